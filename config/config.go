@@ -1,0 +1,184 @@
+// Package config holds coldgraph's settings: their types and defaults, and how they are read from a
+// YAML file and the environment. docs/settings.md is the reference.
+package config
+
+import (
+	_ "embed" // for the example file
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"time"
+	_ "time/tzdata" // zones must work on a host that has none installed
+
+	"github.com/coldgraph/coldgraph/config/when"
+)
+
+// Example is a commented settings file that holds every key with its default.
+//
+//go:embed coldgraph.example.yaml
+var Example string
+
+// Config is every setting. A field's key also names its variable: neo4j.url is COLDGRAPH_NEO4J_URL.
+type Config struct {
+	Timezone      string        `yaml:"timezone"`
+	Neo4j         Neo4j         `yaml:"neo4j"`
+	Elasticsearch Elasticsearch `yaml:"elasticsearch"`
+	Archive       Archive       `yaml:"archive"`
+	Snapshots     Snapshots     `yaml:"snapshots"`
+	AMQP          AMQP          `yaml:"amqp"`
+	UI            UI            `yaml:"ui"`
+	Metrics       Metrics       `yaml:"metrics"`
+	Log           Log           `yaml:"log"`
+}
+
+// Neo4j is the source database.
+type Neo4j struct {
+	URL      string `yaml:"url"`
+	User     string `yaml:"user"`
+	Password Secret `yaml:"password"`
+	Database string `yaml:"database"` // empty for the server's default
+	CAFile   string `yaml:"ca_file"`
+}
+
+// Elasticsearch is the cluster that holds the archive.
+type Elasticsearch struct {
+	URL          []string `yaml:"url"`
+	User         string   `yaml:"user"`
+	Password     Secret   `yaml:"password"`
+	APIKey       Secret   `yaml:"api_key"`
+	CAFile       string   `yaml:"ca_file"`
+	Prefix       string   `yaml:"prefix"`
+	PlainAliases bool     `yaml:"plain_aliases"`
+	Shards       int      `yaml:"shards"`
+}
+
+// Archive says what is due, when it is copied, and what guards its deletion.
+type Archive struct {
+	OlderThan        when.Age            `yaml:"older_than"`
+	Before           string              `yaml:"before"` // a date, as written
+	Schedule         string              `yaml:"schedule"`
+	MaxDuration      when.Age            `yaml:"max_duration"` // unset for no limit
+	MaxRate          float64             `yaml:"max_rate"`     // entities a second; 0 for no limit
+	BatchSize        int                 `yaml:"batch_size"`
+	Lease            when.Age            `yaml:"lease"`
+	Delete           bool                `yaml:"delete"`
+	CutLinks         bool                `yaml:"cut_links"`
+	MaxDeletePercent float64             `yaml:"max_delete_percent"`
+	MinAge           when.Age            `yaml:"min_age"`
+	Rules            []Rule              `yaml:"rules"`
+	Keys             map[string][]string `yaml:"keys"` // by label, or AnyLabel
+}
+
+// Snapshots says how ranges are served as containers.
+type Snapshots struct {
+	Image            string            `yaml:"image"`
+	DockerHost       string            `yaml:"docker_host"` // empty leaves the choice to the Docker client
+	RegistryUser     string            `yaml:"registry_user"`
+	RegistryPassword Secret            `yaml:"registry_password"`
+	Network          string            `yaml:"network"`
+	Bind             string            `yaml:"bind"`
+	Host             string            `yaml:"host"`
+	Ports            Ports             `yaml:"ports"`
+	Password         Secret            `yaml:"password"` // empty for one generated for each snapshot
+	Memory           Bytes             `yaml:"memory"`
+	Env              map[string]string `yaml:"env"`
+	MaxRetain        when.Age          `yaml:"max_retain"`
+	Workers          int               `yaml:"workers"`
+	WorkDir          string            `yaml:"work_dir"`
+	KeepCSV          bool              `yaml:"keep_csv"`
+}
+
+// AMQP is the message broker. Without a URL there is none.
+type AMQP struct {
+	URL                Secret          `yaml:"url"`
+	Exchange           string          `yaml:"exchange"`
+	Queue              string          `yaml:"queue"`
+	RoutingKeys        []string        `yaml:"routing_keys"`
+	DataKey            string          `yaml:"data_key"`
+	HealthKey          string          `yaml:"health_key"`
+	AgentID            string          `yaml:"agent_id"`
+	ArchivalHealthKey  string          `yaml:"archival_health_key"` // empty where it equals HealthKey
+	ArchivalAgentID    string          `yaml:"archival_agent_id"`   // empty where it equals AgentID
+	RequestDefaults    RequestDefaults `yaml:"request_defaults"`
+	DeadLetterExchange string          `yaml:"dead_letter_exchange"`
+}
+
+// RequestDefaults fills in what a snapshot request from the broker leaves out.
+type RequestDefaults struct {
+	All    bool     `yaml:"all"`
+	Labels []string `yaml:"labels"`
+	Types  []string `yaml:"types"`
+}
+
+// UI is the web page and the HTTP API.
+type UI struct {
+	Listen    string `yaml:"listen"`
+	PublicURL string `yaml:"public_url"` // without a trailing slash
+	Token     Secret `yaml:"token"`
+}
+
+// Metrics is where an agent that runs alone serves its metrics. Without an address it serves none.
+type Metrics struct {
+	Listen string `yaml:"listen"`
+}
+
+// Log says how much is logged, and how.
+type Log struct {
+	Format string     `yaml:"format"` // "text" or "json"
+	Level  slog.Level `yaml:"level"`
+}
+
+// Default returns the settings that hold when nothing is configured.
+func Default() *Config {
+	const prefix = "coldgraph"
+	rule := Rule{WithLabels: []string{"DATA"}, WithProperties: []string{"toolName"}}
+	rule.fillDefaults()
+	return &Config{
+		Timezone:      "UTC",
+		Neo4j:         Neo4j{URL: "bolt://localhost:7687", User: "neo4j"},
+		Elasticsearch: Elasticsearch{URL: []string{"http://localhost:9200"}, Prefix: prefix, PlainAliases: true, Shards: 1},
+		Archive: Archive{
+			Schedule:         "0 2 * * *",
+			BatchSize:        5000,
+			Lease:            when.MustAge("30s"),
+			MaxDeletePercent: 25,
+			MinAge:           when.MustAge("1d"),
+			Rules:            []Rule{rule},
+			Keys:             map[string][]string{AnyLabel: {"uuid"}},
+		},
+		Snapshots: Snapshots{
+			Image:     "neo4j:5.26",
+			Bind:      "127.0.0.1",
+			Host:      "localhost",
+			Ports:     Ports{{7575, 7576}, {7577, 7578}, {7579, 7580}, {7581, 7582}, {7583, 7584}},
+			Memory:    2 << 30,
+			MaxRetain: when.MustAge("90d"),
+			Workers:   runtime.GOMAXPROCS(0),
+			WorkDir:   defaultWorkDir(prefix),
+		},
+		AMQP: AMQP{Exchange: "coldgraph", Queue: "coldgraph_requests", DataKey: "coldgraph.data", HealthKey: "coldgraph.health"},
+		UI:   UI{Listen: "127.0.0.1:8080"},
+		Log:  Log{Format: "text", Level: slog.LevelInfo},
+	}
+}
+
+// defaultWorkDir differs by prefix, because two archives may each have a snapshot of the same name.
+func defaultWorkDir(prefix string) string {
+	cache, err := os.UserCacheDir()
+	if err != nil { // a service without a home
+		return filepath.Join(os.TempDir(), "coldgraph-"+strconv.Itoa(os.Getuid()), prefix)
+	}
+	return filepath.Join(cache, "coldgraph", prefix)
+}
+
+// Zone returns the zone that Timezone names. It panics on a name that Validate refuses, since any
+// other zone would move the cutoff.
+func (c *Config) Zone() *time.Location {
+	zone, err := time.LoadLocation(c.Timezone)
+	if err != nil {
+		panic(err)
+	}
+	return zone
+}

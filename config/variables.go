@@ -1,0 +1,78 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+)
+
+const variablePrefix = "COLDGRAPH"
+
+// Variable returns the name of the variable that sets a key: "neo4j.url" gives COLDGRAPH_NEO4J_URL.
+func Variable(key string) string {
+	return variablePrefix + "_" + strings.ToUpper(strings.ReplaceAll(key, ".", "_"))
+}
+
+func variablesOf(environ []string) map[string]string {
+	variables := map[string]string{}
+	for _, entry := range environ {
+		name, value, _ := strings.Cut(entry, "=")
+		variables[name] = value
+	}
+	return variables
+}
+
+// readVariables sets each setting under key from its variable. Rules and maps have none.
+func (l *loader) readVariables(target reflect.Value, key string) error {
+	isList := target.Type() == reflect.TypeFor[[]string]()
+	if isList || isScalar(target) {
+		name, text, err := l.lookUp(Variable(key), isSecret(target))
+		switch {
+		case err != nil:
+		case strings.TrimSpace(text) == "":
+			return nil
+		case isList:
+			target.Set(reflect.ValueOf(splitList(text)))
+		default:
+			err = setScalar(target, text)
+		}
+		l.origins[key] = origin{variable: name}
+		if err != nil {
+			return l.errorAt(key, err)
+		}
+	} else if target.Kind() == reflect.Struct {
+		for i, name := range fieldsOf(target.Type()) {
+			if err := l.readVariables(target.Field(i), joinKey(key, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// lookUp returns a variable's text. For a secret it also tries the _FILE variable, and says which it used.
+func (l *loader) lookUp(name string, secret bool) (used, text string, err error) {
+	fileVariable := name + "_FILE"
+	path := l.variables[fileVariable]
+	if !secret || path == "" {
+		return name, l.variables[name], nil
+	}
+	if l.variables[name] != "" {
+		return fileVariable, "", errors.New(name + " is set too; unset one of the two")
+	}
+	content, err := readFile(path)
+	if err != nil {
+		return fileVariable, "", fmt.Errorf("%w; set the variable to the path of a file that holds the secret alone", err)
+	}
+	return fileVariable, strings.TrimPrefix(string(content), "\ufeff"), nil
+}
+
+func splitList(text string) (items []string) {
+	for item := range strings.SplitSeq(text, ",") {
+		if item = strings.TrimSpace(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}

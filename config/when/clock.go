@@ -1,0 +1,60 @@
+package when
+
+import "time"
+
+// The years 1 to 9999, in epoch seconds. The end is exclusive.
+const (
+	startOfYears int64 = -62135596800
+	endOfYears   int64 = 253402300800
+)
+
+func inYears(seconds int64) bool { return startOfYears <= seconds && seconds < endOfYears }
+
+func orUTC(zone *time.Location) *time.Location {
+	if zone == nil {
+		return time.UTC
+	}
+	return zone
+}
+
+// wallClock returns what a clock in t's own zone shows, as fields in UTC.
+func wallClock(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.Add(time.Duration(offset) * time.Second).UTC()
+}
+
+// atWallClock returns the instant at which clocks in zone show wall. Like Neo4j, it takes the first pass
+// through a repeated hour and moves a skipped time forward; time.Date promises neither.
+func atWallClock(wall time.Time, zone *time.Location) time.Time {
+	zone = orUTC(zone)
+	offsetAt := func(t time.Time) time.Duration {
+		_, offset := t.In(zone).Zone()
+		return time.Duration(offset) * time.Second
+	}
+	wall = wall.UTC()
+	before := offsetAt(wall.Add(-24 * time.Hour))
+	instant := wall.Add(-before)
+	if after := offsetAt(instant); after != before && offsetAt(wall.Add(-after)) == after {
+		return wall.Add(-after)
+	}
+	return instant
+}
+
+// startOfDay returns the first instant of wall's day in zone, also where a clock change skips midnight.
+func startOfDay(wall time.Time, zone *time.Location) time.Time {
+	year, month, day := wall.Date()
+	midnight := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
+	start := atWallClock(midnight, zone).In(orUTC(zone))
+	if !wallClock(start).Equal(midnight) {
+		start, _ = start.ZoneBounds()
+	}
+	return start.UTC()
+}
+
+func isStartOfDay(t time.Time, zone *time.Location) bool {
+	return t.Equal(startOfDay(t.In(orUTC(zone)), zone))
+}
+
+func daysIn(year int, month time.Month) int {
+	return time.Date(year, month+1, 0, 0, 0, 0, 0, time.UTC).Day()
+}

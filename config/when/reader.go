@@ -1,0 +1,84 @@
+package when
+
+import "time"
+
+// Local is a local datetime: a wall clock without a zone, with its fields in UTC.
+type Local time.Time
+
+// Day is a date, with its fields in UTC.
+type Day time.Time
+
+// The forms in which a time is stored, worded for people.
+const (
+	FormDatetime         = "datetime"
+	FormLocalDatetime    = "local datetime"
+	FormDate             = "date"
+	FormISO              = "ISO 8601 text"
+	FormFormatted        = "formatted text"
+	FormFormattedNumber  = "formatted number"
+	FormSeconds          = "epoch seconds"
+	FormMilliseconds     = "epoch milliseconds"
+	FormMicroseconds     = "epoch microseconds"
+	FormNanoseconds      = "epoch nanoseconds"
+	FormSecondsText      = FormSeconds + asText
+	FormMillisecondsText = FormMilliseconds + asText
+	FormMicrosecondsText = FormMicroseconds + asText
+	FormNanosecondsText  = FormNanoseconds + asText
+
+	asText = " as text"
+)
+
+// Reader turns the value of a time property into an instant. Its zero value has the default settings.
+type Reader struct {
+	Unit     string         // of numbers: s, ms, us, ns, or auto (also when empty)
+	Earliest time.Time      // an epoch number that reads as earlier is unreadable; 1990 when zero
+	Format   string         // strftime; tried first on text and numbers
+	Zone     *time.Location // for values without an offset; UTC when nil
+}
+
+// Read returns the instant, in UTC, and the form in which it was stored. The value is an int64, float64,
+// string, time.Time, Local or Day; anything else is unreadable, as is a time outside the years 1 to 9999.
+// Without a Format, Read does not allocate.
+func (r Reader) Read(value any) (t time.Time, form string, ok bool) {
+	switch v := value.(type) {
+	case int64:
+		t, form = r.readInteger(v)
+	case float64:
+		t, form = r.readFloat(v)
+	case string:
+		t, form = r.readText(v)
+	case time.Time:
+		t, form = v, FormDatetime
+	case Local:
+		t, form = atWallClock(wallClock(time.Time(v)), r.Zone), FormLocalDatetime
+	case Day:
+		t, form = startOfDay(time.Time(v), r.Zone), FormDate
+	}
+	if form == "" || !inYears(t.Unix()) {
+		return time.Time{}, "", false
+	}
+	return t.UTC(), form, true
+}
+
+// readText, like the other readers of one type, returns an empty form for what is unreadable.
+func (r Reader) readText(text string) (time.Time, string) {
+	if r.Format != "" {
+		if t, ok := parseFormatted(text, r.Format, r.Zone); ok {
+			return t, FormFormatted
+		}
+	}
+	if n, ok := parseDecimal(text); ok {
+		t, unit := r.readEpoch(n)
+		return t, unit.textForm
+	}
+	switch t, kind := parseISO(text); kind {
+	case isoDay:
+		return startOfDay(t, r.Zone), FormISO
+	case isoLocal:
+		return atWallClock(t, r.Zone), FormISO
+	case isoZoned:
+		return t, FormISO
+	default:
+		return time.Time{}, ""
+	}
+}
