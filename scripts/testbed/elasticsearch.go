@@ -1,0 +1,67 @@
+package testbed
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+)
+
+// Archive is a test's own share of the Elasticsearch server.
+type Archive struct {
+	URL    string
+	Prefix string // no other test has it
+
+	t testing.TB
+}
+
+// Elasticsearch returns a new prefix. When the test ends, every index whose name begins with it is deleted.
+func Elasticsearch(t testing.TB) *Archive {
+	t.Helper()
+	a := &Archive{URL: variable(t, "ELASTICSEARCH_URL"), Prefix: "t" + randomName(), t: t}
+	a.Do(http.MethodGet, "/_cluster/health", "")
+	t.Cleanup(func() {
+		for _, index := range a.Indices() {
+			a.Do(http.MethodDelete, "/"+url.PathEscape(index), "")
+		}
+	})
+	return a
+}
+
+// Do sends a request and returns the answer's body. Any status but 2xx fails the test.
+func (a *Archive) Do(method, path, body string) []byte {
+	a.t.Helper()
+	ctx, cancel := limited()
+	defer cancel()
+	doing := method + " " + path
+	request, err := http.NewRequestWithContext(ctx, method, a.URL+"/"+strings.TrimPrefix(path, "/"), strings.NewReader(body))
+	check(a.t, doing, err)
+	request.Header.Set("Content-Type", "application/json")
+	request.Close = true // an idle connection would look like a leaked goroutine
+	response, err := http.DefaultClient.Do(request)
+	check(a.t, doing, err)
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	check(a.t, doing, err)
+	if response.StatusCode/100 != 2 {
+		a.t.Fatalf("%s: %s: %.2000s", doing, response.Status, answer)
+	}
+	return answer
+}
+
+// Count refreshes an index, alias or pattern, given by its full name, and returns how many documents it holds.
+func (a *Archive) Count(index string) int64 {
+	a.t.Helper()
+	a.Do(http.MethodPost, index+"/_refresh", "")
+	var answer struct{ Count int64 }
+	check(a.t, "count "+index, json.Unmarshal(a.Do(http.MethodGet, index+"/_count", ""), &answer))
+	return answer.Count
+}
+
+// Indices returns the sorted names of the indices that begin with the prefix.
+func (a *Archive) Indices() []string {
+	a.t.Helper()
+	return strings.Fields(string(a.Do(http.MethodGet, "/_cat/indices/"+a.Prefix+"*?h=index&s=index&format=txt", "")))
+}

@@ -1,0 +1,151 @@
+package testbed
+
+import (
+	"fmt"
+	"net/url"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+)
+
+// Graph is a connection to a Neo4j database as the user neo4j. Its methods fail the test on any error.
+type Graph struct {
+	URL       string
+	Password  string
+	Container string // empty after Connect
+
+	t      testing.TB
+	driver neo4j.DriverWithContext
+}
+
+// sourceHolder is the name of the test in this process that has the shared source.
+var sourceHolder struct {
+	sync.Mutex
+	name string
+}
+
+// Neo4j returns the shared source, empty. The Community edition has one database, so it waits until no other test, in
+// any process, has it. The holder and its subtests may call it again, and get it emptied again.
+func Neo4j(t testing.TB) *Graph {
+	t.Helper()
+	address := variable(t, "NEO4J_URL")
+	holdSource(t, address)
+	g := Connect(t, address, variable(t, "NEO4J_PASSWORD"))
+	g.Container = variable(t, "NEO4J_CONTAINER")
+	g.Wipe()
+	return g
+}
+
+func holdSource(t testing.TB, address string) {
+	t.Helper()
+	sourceHolder.Lock()
+	held := strings.HasPrefix(t.Name()+"/", sourceHolder.name+"/")
+	sourceHolder.Unlock()
+	if held {
+		return
+	}
+	setHolder := func(name string) {
+		sourceHolder.Lock()
+		defer sourceHolder.Unlock()
+		sourceHolder.name = name
+	}
+	lock, err := lockFile(url.QueryEscape(address), 0)
+	check(t, "wait for the source", err)
+	setHolder(t.Name())
+	t.Cleanup(func() {
+		setHolder("")
+		_ = lock.Close()
+	})
+}
+
+// Connect reaches any server, such as a snapshot. It neither locks nor empties it.
+func Connect(t testing.TB, address, password string) *Graph {
+	t.Helper()
+	driver, err := neo4j.NewDriverWithContext(address, neo4j.BasicAuth("neo4j", password, ""))
+	check(t, "connect to "+address, err)
+	t.Cleanup(func() {
+		ctx, cancel := limited()
+		defer cancel()
+		_ = driver.Close(ctx)
+	})
+	return &Graph{URL: address, Password: password, t: t, driver: driver}
+}
+
+// Driver returns the driver, which is closed when the test ends.
+func (g *Graph) Driver() neo4j.DriverWithContext { return g.driver }
+
+// Try runs one statement in an implicit transaction, and returns its rows or its error. Any goroutine may call it.
+func (g *Graph) Try(cypher string, params ...map[string]any) ([]map[string]any, error) {
+	ctx, cancel := limited()
+	defer cancel()
+	session := g.driver.NewSession(ctx, neo4j.SessionConfig{FetchSize: neo4j.FetchAll})
+	defer session.Close(ctx)
+	result, err := session.Run(ctx, cypher, append(params, nil)[0])
+	if err != nil {
+		return nil, err
+	}
+	var rows []map[string]any
+	for result.Next(ctx) {
+		rows = append(rows, result.Record().AsMap())
+	}
+	return rows, result.Err()
+}
+
+// Run is Try for a statement that must succeed.
+func (g *Graph) Run(cypher string, params ...map[string]any) []map[string]any {
+	g.t.Helper()
+	rows, err := g.Try(cypher, params...)
+	check(g.t, fmt.Sprintf("%.300s", cypher), err)
+	return rows
+}
+
+// Int runs a statement that returns one integer.
+func (g *Graph) Int(cypher string, params ...map[string]any) int64 {
+	g.t.Helper()
+	rows := g.Run(cypher, params...)
+	if len(rows) == 1 && len(rows[0]) == 1 {
+		for _, value := range rows[0] {
+			if n, ok := value.(int64); ok {
+				return n
+			}
+		}
+	}
+	g.t.Fatalf("%s: got %v, want one integer", cypher, rows)
+	return 0
+}
+
+// Wipe removes all data, constraints and indexes, but for the two lookup indexes of a new database.
+func (g *Graph) Wipe() {
+	g.t.Helper()
+	for _, row := range g.Run("SHOW CONSTRAINTS YIELD name") {
+		g.Run("DROP CONSTRAINT " + quote(row["name"]))
+	}
+	for _, row := range g.Run("SHOW INDEXES YIELD name, type WHERE type <> 'LOOKUP'") {
+		g.Run("DROP INDEX " + quote(row["name"]))
+	}
+	g.Run("CREATE LOOKUP INDEX IF NOT EXISTS FOR (n) ON EACH labels(n)")
+	g.Run("CREATE LOOKUP INDEX IF NOT EXISTS FOR ()-[r]-() ON EACH type(r)")
+	// Small batches, with relationships first, stay under the transaction memory limit whatever a node's degree.
+	for _, pattern := range []string{"()-[e]->()", "(e)"} {
+		for deleted := int64(1); deleted > 0; {
+			deleted = g.Int("MATCH " + pattern + " WITH e LIMIT 4000 DELETE e RETURN count(*)")
+		}
+	}
+}
+
+// quote makes a Cypher identifier of a name.
+func quote(name any) string {
+	return "`" + strings.ReplaceAll(fmt.Sprint(name), "`", "``") + "`"
+}
+
+// texts converts a list of strings from the driver.
+func texts(list any) []string {
+	items, _ := list.([]any)
+	converted := make([]string, len(items))
+	for i, item := range items {
+		converted[i] = fmt.Sprint(item)
+	}
+	return converted
+}

@@ -1,0 +1,85 @@
+package testbed
+
+import (
+	"io"
+	"net"
+	"sync"
+	"testing"
+)
+
+// TCPProxy stands between a client and a server, so that a test can break the network.
+type TCPProxy struct {
+	Addr string // host:port, for the client
+
+	target   string
+	relays   sync.WaitGroup
+	mu       sync.Mutex
+	refusing bool
+	open     map[net.Conn]bool
+}
+
+// Proxy forwards connections to target, a host:port, until the test ends.
+func Proxy(t testing.TB, target string) *TCPProxy {
+	t.Helper()
+	listener, err := net.Listen("tcp", loopback(0))
+	check(t, "start a proxy", err)
+	p := &TCPProxy{Addr: listener.Addr().String(), target: target, open: map[net.Conn]bool{}}
+	p.relays.Go(func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			p.relays.Go(func() { p.relay(client) })
+		}
+	})
+	t.Cleanup(func() {
+		_ = listener.Close()
+		p.Refuse(true)
+		p.Cut()
+		p.relays.Wait()
+	})
+	return p
+}
+
+// Cut closes the connections that are open now.
+func (p *TCPProxy) Cut() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for client := range p.open {
+		_ = client.Close()
+	}
+	clear(p.open)
+}
+
+// Refuse sets whether new connections are closed at once. Open ones go on; Cut ends those.
+func (p *TCPProxy) Refuse(refuse bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.refusing = refuse
+}
+
+func (p *TCPProxy) admit(client net.Conn) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if !p.refusing {
+		p.open[client] = true
+	}
+	return !p.refusing
+}
+
+func (p *TCPProxy) relay(client net.Conn) {
+	defer client.Close()
+	if !p.admit(client) {
+		return
+	}
+	server, err := net.DialTimeout("tcp", p.target, patience)
+	if err != nil {
+		return
+	}
+	p.relays.Go(func() {
+		defer server.Close()
+		_, _ = io.Copy(server, client)
+	})
+	_, _ = io.Copy(client, server)
+}
