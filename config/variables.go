@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"strings"
 )
@@ -34,6 +35,7 @@ func (l *loader) readVariables(target reflect.Value, key string) error {
 			return nil
 		case isList:
 			target.Set(reflect.ValueOf(splitList(text)))
+			maps.DeleteFunc(l.origins, func(item string, _ origin) bool { return strings.HasPrefix(item, key+"[") })
 		default:
 			err = setScalar(target, text)
 		}

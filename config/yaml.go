@@ -29,7 +29,7 @@ func (l *loader) readYAML(text []byte, c *Config) error {
 		}
 		switch {
 		case err != nil:
-			return l.syntaxError(err)
+			return l.syntaxError(err, text)
 		case isEmpty(document.Content[0]):
 			continue
 		case read:
@@ -48,12 +48,16 @@ var (
 	quotedInputPattern = regexp.MustCompile("(anchor) '.*'|(decode) .*|(map key): .*")
 )
 
-func (l *loader) syntaxError(err error) *Error {
+func (l *loader) syntaxError(err error, text []byte) *Error {
 	fault := &Error{File: l.file, Cause: "not valid YAML",
 		Mend: "indent with spaces, save as UTF-8, and put single quotes around a value that begins with a sign such as * or @, or holds \": \""}
 	if match := syntaxErrorPattern.FindStringSubmatch(err.Error()); match != nil {
 		fault.Line, _ = strconv.Atoi(match[1]) // 0 when the library names none
 		fault.Cause += ": " + quotedInputPattern.ReplaceAllString(match[2], "$1$2$3")
+	}
+	if _, rest, found := strings.Cut(err.Error(), "unknown anchor '"); found { // an error without a line
+		before, _, _ := bytes.Cut(text, []byte("*"+strings.TrimSuffix(rest, "' referenced")))
+		fault.Line = 1 + bytes.Count(before, []byte("\n"))
 	}
 	if strings.Contains(fault.Cause, "already defined") {
 		fault.Mend = "keep one of the two"

@@ -51,12 +51,22 @@ type scanner struct {
 	failed bool
 }
 
-func (s *scanner) skip(literal string) (found bool) {
-	s.rest, found = strings.CutPrefix(s.rest, literal)
-	return found
+func (s *scanner) skip(literal string) bool {
+	if !strings.HasPrefix(s.rest, literal) {
+		return false
+	}
+	s.rest = s.rest[len(literal):]
+	return true
 }
 
 func (s *scanner) atDigit() bool { return s.rest != "" && s.rest[0]-'0' <= 9 }
+
+// digit consumes the digit that atDigit found.
+func (s *scanner) digit() int {
+	digit := int(s.rest[0] - '0')
+	s.rest = s.rest[1:]
+	return digit
+}
 
 // number reads exactly width digits.
 func (s *scanner) number(width, lowest, highest int) int {
@@ -66,7 +76,7 @@ func (s *scanner) number(width, lowest, highest int) int {
 			s.failed = true
 			return lowest
 		}
-		n, s.rest = n*10+int(s.rest[0]-'0'), s.rest[1:]
+		n = n*10 + s.digit()
 	}
 	s.failed = s.failed || n < lowest || n > highest
 	return n
@@ -77,7 +87,7 @@ func (s *scanner) billionths() int64 {
 	s.failed = s.failed || !s.atDigit()
 	var n int64
 	for weight := int64(1e8); s.atDigit(); weight /= 10 {
-		n, s.rest = n+weight*int64(s.rest[0]-'0'), s.rest[1:]
+		n += weight * int64(s.digit())
 	}
 	return n
 }

@@ -45,8 +45,8 @@ type decimal struct{ whole, billionths int64 }
 func parseDecimal(text string) (n decimal, ok bool) {
 	s := scanner{rest: text}
 	negative := s.skip("-")
-	for ; s.atDigit(); s.rest = s.rest[1:] {
-		digit := int64(s.rest[0] - '0')
+	for s.atDigit() {
+		digit := int64(s.digit())
 		if n.whole > (math.MaxInt64-digit)/10 {
 			return decimal{}, false
 		}
