@@ -1,0 +1,140 @@
+// Package elastic keeps an archive in Elasticsearch or OpenSearch. It alone talks to that server.
+package elastic
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/elastic/elastic-transport-go/v8/elastictransport"
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/tidwall/gjson"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/config"
+)
+
+const (
+	connectLimit = 5 * time.Second
+	requestLimit = 2 * time.Minute
+)
+
+// An Archive is the set of indices under one prefix. It is safe for concurrent use.
+type Archive struct {
+	Names  format.Names
+	Server Server
+
+	settings  config.Elasticsearch
+	transport *elastictransport.Client
+	pool      *http.Transport
+
+	shelving sync.Mutex
+	shelves  map[format.Shelf]*shelf
+}
+
+// Connect checks that the cluster answers, and writes nothing. It tries each URL once, so that a wrong setting is
+// reported in seconds; later calls wait out a restart.
+func Connect(ctx context.Context, settings config.Elasticsearch) (*Archive, error) {
+	a := &Archive{Names: format.Names(settings.Prefix), settings: settings}
+	if err := a.open(); err != nil {
+		return nil, err
+	}
+	var err error
+	for range settings.URL {
+		if a.Server, err = a.identify(ctx); !Transient(err) {
+			break
+		}
+	}
+	if err != nil {
+		a.Close()
+		return nil, err
+	}
+	return a, nil
+}
+
+func (a *Archive) open() error {
+	authorities, err := config.Authorities("elasticsearch.ca_file", a.settings.CAFile)
+	if err != nil {
+		return err
+	}
+	var urls []*url.URL
+	for _, text := range a.settings.URL {
+		parsed, err := url.Parse(text)
+		if err != nil {
+			return fmt.Errorf("read elasticsearch.url: %w", err)
+		}
+		urls = append(urls, parsed)
+	}
+	a.pool = &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: connectLimit}).DialContext,
+		TLSClientConfig:     &tls.Config{RootCAs: authorities, MinVersion: tls.VersionTLS12},
+		TLSHandshakeTimeout: connectLimit,
+		MaxIdleConnsPerHost: 32,
+		IdleConnTimeout:     time.Minute,
+		DisableCompression:  true, // gzip makes an export a third slower
+	}
+	// The transport's own retry would repeat a scroll page, which answers with the next one.
+	a.transport, err = elastictransport.New(elastictransport.Config{
+		URLs: urls, Transport: a.pool, DisableRetry: true, UserAgent: "coldgraph",
+		Username: a.settings.User, Password: string(a.settings.Password), APIKey: string(a.settings.APIKey),
+	})
+	if err != nil {
+		return fmt.Errorf("set up the Elasticsearch client: %w", err)
+	}
+	return nil
+}
+
+// Close drops the idle connections.
+func (a *Archive) Close() { a.pool.CloseIdleConnections() }
+
+// once sends a request without a retry. The answer is not validated: gjson reads what it is asked for.
+func (a *Archive) once(ctx context.Context, request esapi.Request) (gjson.Result, error) {
+	limited, cancel := context.WithTimeout(ctx, requestLimit)
+	defer cancel()
+	var body strings.Builder
+	response, err := request.Do(limited, a.transport)
+	if err == nil {
+		body.Grow(int(gjson.Parse(response.Header.Get("Content-Length")).Int()))
+		_, err = io.Copy(&body, response.Body)
+		_ = response.Body.Close()
+	}
+	switch {
+	case ctx.Err() != nil:
+		return gjson.Result{}, context.Cause(ctx)
+	case err != nil:
+		return gjson.Result{}, &unreachableError{urls: a.settings.URL, cause: err}
+	case response.IsError():
+		return gjson.Result{}, refusal(response.StatusCode, gjson.Get(body.String(), "error"))
+	}
+	return gjson.Parse(body.String()), nil
+}
+
+// call sends a request that may safely be repeated, until it succeeds or fails for good.
+func (a *Archive) call(ctx context.Context, request func() esapi.Request) (answer gjson.Result, err error) {
+	err = Retry(ctx, func() error {
+		answer, err = a.once(ctx, request())
+		return err
+	})
+	return answer, err
+}
+
+type object = map[string]any
+
+// jsonBody encodes a request that this package built, which cannot fail.
+func jsonBody(request any) io.Reader {
+	text, err := json.Marshal(request)
+	if err != nil {
+		panic(err)
+	}
+	return bytes.NewReader(text)
+}

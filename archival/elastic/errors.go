@@ -1,0 +1,135 @@
+package elastic
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/tidwall/gjson"
+)
+
+// patience is how long a failing call is repeated: enough for a node to restart.
+const patience = 90 * time.Second
+
+// Retry repeats work while its error is Transient.
+func Retry(ctx context.Context, work func() error) error {
+	err := work()
+	if !Transient(err) {
+		return err
+	}
+	slog.Warn("Elasticsearch failed; trying again", "for", patience, "error", err)
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.3, MaxInterval: 3 * time.Second}
+	_, err = backoff.Retry(ctx, func() (struct{}, error) {
+		err := work()
+		if err != nil && !Transient(err) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience))
+	return err
+}
+
+// Transient reports whether the same call may succeed if it is made again.
+func Transient(err error) bool {
+	var transient interface{ transient() bool }
+	return errors.As(err, &transient) && transient.transient()
+}
+
+type unreachableError struct {
+	urls  []string
+	cause error
+}
+
+func (e *unreachableError) Unwrap() error { return e.cause }
+
+func (e *unreachableError) transient() bool {
+	return !errors.As(e.cause, new(*tls.CertificateVerificationError)) && !errors.As(e.cause, new(tls.RecordHeaderError))
+}
+
+func (e *unreachableError) Error() string {
+	mend := "start it, or correct elasticsearch.url"
+	if errors.As(e.cause, new(*tls.CertificateVerificationError)) {
+		mend = "set elasticsearch.ca_file to the authority that signed its certificate, and use a name that the certificate holds"
+	}
+	return fmt.Sprintf("cannot reach Elasticsearch at %s (%v); %s", strings.Join(e.urls, ", "), e.cause, mend)
+}
+
+// A RefusalError is an error status from the server, for a request or for one item of it.
+type RefusalError struct {
+	Status       int
+	Type, Reason string
+}
+
+func refusal(status int, answer gjson.Result) *RefusalError {
+	if cause := answer.Get("root_cause.0"); cause.Exists() {
+		answer = cause
+	}
+	reason := answer.Get("reason").Str
+	if cause := answer.Get("caused_by.reason"); cause.Exists() {
+		reason += ": " + cause.Str
+	}
+	if reason == "" {
+		reason = http.StatusText(status)
+	}
+	return &RefusalError{Status: status, Type: answer.Get("type").Str, Reason: strings.Join(strings.Fields(reason), " ")}
+}
+
+// blocked is what a full disk looks like. Waiting does not mend it, unlike a cluster that is still starting.
+func (e *RefusalError) blocked() bool {
+	return e.Type == "cluster_block_exception" && e.Status != http.StatusServiceUnavailable
+}
+
+func (e *RefusalError) transient() bool {
+	return e.Type == "search_context_missing_exception" || (!e.blocked() && (e.Status == http.StatusTooManyRequests || e.Status >= 500))
+}
+
+func (e *RefusalError) Error() string {
+	switch {
+	case e.blocked():
+		return fmt.Sprintf("Elasticsearch blocks the archive (%.300s); if its disk is full, free some, and then run the same command", e.Reason)
+	case e.Status == http.StatusUnauthorized:
+		return "Elasticsearch refused the login; correct elasticsearch.user and elasticsearch.password, or elasticsearch.api_key"
+	case e.Status == http.StatusForbidden:
+		return fmt.Sprintf("Elasticsearch denied a request (%.300s); `coldgraph doctor` prints the privileges to grant", e.Reason)
+	}
+	return fmt.Sprintf("Elasticsearch answered %d (%.300s); `coldgraph doctor` checks the cluster", e.Status, strings.TrimPrefix(e.Type+": "+e.Reason, ": "))
+}
+
+func hasStatus(err error, status int) bool {
+	var refused *RefusalError
+	return errors.As(err, &refused) && refused.Status == status
+}
+
+func hasType(err error, name string) bool {
+	var refused *RefusalError
+	return errors.As(err, &refused) && refused.Type == name
+}
+
+func isMissingIndex(err error) bool { return hasType(err, "index_not_found_exception") }
+
+// A partialError is a 200 that does not hold the whole answer.
+type partialError string
+
+func (partialError) transient() bool { return true }
+
+func (e partialError) Error() string {
+	return "Elasticsearch gave a partial answer (" + string(e) + "); bring every shard of the archive back, and try again"
+}
+
+// whole checks that every shard took part in a search.
+func whole(answer gjson.Result) error {
+	total, successful := answer.Get("_shards.total"), answer.Get("_shards.successful")
+	switch {
+	case answer.Get("timed_out").Bool():
+		return partialError("the search timed out")
+	case !total.Exists() || total.Int() != successful.Int():
+		return partialError(fmt.Sprintf("%d of %d shards answered", successful.Int(), total.Int()))
+	}
+	return nil
+}

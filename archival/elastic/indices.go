@@ -1,0 +1,191 @@
+package elastic
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/tidwall/gjson"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// indexMeta, in an index's mapping, marks it as ours and says what it holds.
+type indexMeta struct {
+	Format int          `json:"coldgraph_format"`
+	Prefix format.Names `json:"prefix"`
+	Shelf  format.Shelf `json:"shelf,omitzero"`
+}
+
+// An Index holds the documents of one shelf.
+type Index struct {
+	Name  string
+	Shelf format.Shelf
+}
+
+// errTaken says that an index of that name exists, and is not the one asked for.
+var errTaken = errors.New("it exists, and coldgraph did not make it for this archive; if Elasticsearch made it anew after it was deleted during a run, delete it again, and otherwise choose another elasticsearch.prefix")
+
+// Prepare creates the indices that every archive has. Whoever writes calls it first.
+func (a *Archive) Prepare(ctx context.Context) error {
+	if err := a.ensure(ctx, a.Names.State(), format.Shelf{}, stateFields, 1, ""); err != nil {
+		return err
+	}
+	return a.ensure(ctx, a.Names.Receipts(), format.Shelf{}, receiptFields, 1, "")
+}
+
+// ensure creates an index unless it is there, and fails with errTaken if it is there for something else.
+func (a *Archive) ensure(ctx context.Context, name string, shelf format.Shelf, fields object, shards int, alias string) error {
+	want := indexMeta{format.Version, a.Names, shelf}
+	found, err := a.metas(ctx, name)
+	if err != nil {
+		return err
+	}
+	if len(found) == 0 {
+		request := object{"settings": indexSettings(shards), "mappings": a.Server.mappings(object{"dynamic": "strict", "_meta": want, "properties": fields})}
+		if alias != "" {
+			request["aliases"] = object{alias: object{"is_write_index": false}}
+		}
+		_, err = a.call(ctx, func() esapi.Request { return esapi.IndicesCreateRequest{Index: name, Body: jsonBody(request)} })
+		if err != nil && !hasType(err, "resource_already_exists_exception") {
+			return fmt.Errorf("create the index %s: %w", name, err)
+		}
+		if found, err = a.metas(ctx, name); err != nil {
+			return err
+		}
+	}
+	if found[name] != want {
+		return fmt.Errorf("use the index %s: %w", name, errTaken)
+	}
+	return a.dropHazards(ctx, name)
+}
+
+func (a *Archive) dropHazards(ctx context.Context, index string) error {
+	answer, err := a.call(ctx, func() esapi.Request {
+		return esapi.IndicesGetSettingsRequest{Index: []string{index}, Name: inheritedHazards, FlatSettings: new(true)}
+	})
+	reset := object{}
+	for name := range answer.Get("*.settings").Map() {
+		reset[name] = nil
+	}
+	if err == nil && len(reset) > 0 {
+		_, err = a.call(ctx, func() esapi.Request {
+			return esapi.IndicesPutSettingsRequest{Index: []string{index}, Body: jsonBody(reset)}
+		})
+	}
+	if err != nil {
+		return fmt.Errorf("keep lifecycle policies and pipelines off %s: %w", index, err)
+	}
+	return nil
+}
+
+// metas returns the marks of the indices behind a name: none if it is free, and a zero one for a stranger's index.
+func (a *Archive) metas(ctx context.Context, name string) (map[string]indexMeta, error) {
+	answer, err := a.call(ctx, func() esapi.Request { return esapi.IndicesGetMappingRequest{Index: []string{name}} })
+	if err != nil && !isMissingIndex(err) {
+		return nil, fmt.Errorf("look for %s: %w", name, err)
+	}
+	metas := map[string]indexMeta{}
+	for index, described := range answer.Map() {
+		stored := a.Server.meta(described.Get("mappings"))
+		if version := stored.Get("coldgraph_format").Int(); version > format.Version {
+			return nil, fmt.Errorf("the index %s has format %d, and this coldgraph reads up to format %d; upgrade coldgraph", index, version, format.Version)
+		}
+		var meta indexMeta
+		if json.Unmarshal([]byte(stored.Raw), &meta) != nil {
+			meta = indexMeta{}
+		}
+		metas[index] = meta
+	}
+	return metas, nil
+}
+
+// Indices lists the node, context and relationship indices, by name.
+func (a *Archive) Indices(ctx context.Context) ([]Index, error) {
+	var indices []Index
+	for _, alias := range []string{a.Names.Nodes(), a.Names.Relationships()} {
+		metas, err := a.metas(ctx, alias)
+		if err != nil {
+			return nil, err
+		}
+		for name, meta := range metas {
+			if meta.Prefix != a.Names {
+				return nil, fmt.Errorf("the alias %s leads to %s, which is no index of this archive; remove it from the alias, or choose another elasticsearch.prefix", alias, name)
+			}
+			indices = append(indices, Index{name, meta.Shelf})
+		}
+	}
+	slices.SortFunc(indices, func(a, b Index) int { return strings.Compare(a.Name, b.Name) })
+	return indices, nil
+}
+
+// Alias is the name through which documents of this kind are read.
+func (a *Archive) Alias(kind format.Kind) string {
+	if kind == format.Link {
+		return a.Names.Relationships()
+	}
+	return a.Names.Nodes()
+}
+
+// Refresh makes all that was written so far visible to searches. Relationships go first, so that their ends show too.
+func (a *Archive) Refresh(ctx context.Context) error {
+	for _, name := range []string{a.Names.Receipts(), a.Names.Relationships(), a.Names.Nodes()} {
+		if err := a.refresh(ctx, name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *Archive) refresh(ctx context.Context, name string) error {
+	return Retry(ctx, func() error {
+		answer, err := a.once(ctx, esapi.IndicesRefreshRequest{Index: []string{name}})
+		switch {
+		case isMissingIndex(err):
+			return nil
+		case err != nil:
+			return fmt.Errorf("refresh %s: %w", name, err)
+		case answer.Get("_shards.failed").Int() > 0:
+			return partialError("a shard of " + name + " did not refresh")
+		}
+		return nil
+	})
+}
+
+// CheckHealth fails if a shard of the archive has no live copy.
+func (a *Archive) CheckHealth(ctx context.Context) error {
+	indices, err := a.Indices(ctx)
+	if err != nil || len(indices) == 0 {
+		return err
+	}
+	health, err := a.call(ctx, func() esapi.Request { return esapi.ClusterHealthRequest{} })
+	if err == nil && health.Get("status").Str == "red" {
+		health, err = a.call(ctx, func() esapi.Request { return esapi.ClusterHealthRequest{Level: "indices"} })
+	}
+	if err != nil {
+		return fmt.Errorf("check the cluster's health: %w", err)
+	}
+	for _, index := range append(indices, Index{Name: a.Names.State()}, Index{Name: a.Names.Receipts()}) {
+		if health.Get("indices."+gjson.Escape(index.Name)+".status").Str == "red" {
+			return fmt.Errorf("the index %s is red: a shard has no live copy; bring its node back or restore it from a backup", index.Name)
+		}
+	}
+	return nil
+}
+
+// addPlainAlias is a courtesy, so a name that is taken or not permitted is passed over.
+func (a *Archive) addPlainAlias(ctx context.Context, index, alias string) {
+	_, err := a.once(ctx, esapi.IndicesExistsRequest{Index: []string{alias}})
+	if hasStatus(err, http.StatusNotFound) {
+		_, err = a.once(ctx, esapi.IndicesPutAliasRequest{Index: []string{index}, Name: alias, Body: jsonBody(object{"is_write_index": false})})
+	}
+	if err != nil {
+		slog.Debug("no plain alias", "index", index, "alias", alias, "error", err)
+	}
+}

@@ -1,0 +1,104 @@
+package elastic
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/tidwall/gjson"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+const receiptsPerPage = 20
+
+// AddReceipt stores a settled receipt. Doing so twice is harmless: the first one stands.
+func (a *Archive) AddReceipt(ctx context.Context, receipt *format.Receipt) error {
+	document := object{"run": int64(receipt.Run), "node_ids": idsOf(receipt.Nodes), "relationship_ids": idsOf(receipt.Relationships), "body": receipt}
+	_, err := a.call(ctx, func() esapi.Request {
+		return esapi.IndexRequest{Index: a.Names.Receipts(), DocumentID: receiptID(receipt.Run, receipt.Batch), OpType: "create", Body: jsonBody(document)}
+	})
+	if err != nil && !hasType(err, "version_conflict_engine_exception") {
+		return fmt.Errorf("store a receipt: %w", err)
+	}
+	return nil
+}
+
+// Receipt returns one batch's receipt in real time, or nil.
+func (a *Archive) Receipt(ctx context.Context, run format.RunID, batch int64) (*format.Receipt, error) {
+	source, revision, err := a.get(ctx, a.Names.Receipts(), receiptID(run, batch))
+	if err != nil || !revision.Exists() {
+		return nil, err
+	}
+	return parseReceipt(receiptID(run, batch), source.Raw)
+}
+
+func receiptID(run format.RunID, batch int64) string { return fmt.Sprintf("%s-%d", run, batch) }
+
+func idsOf(refs []format.Ref) []int64 {
+	ids := make([]int64, len(refs))
+	for i, ref := range refs {
+		ids[i] = ref.ID
+	}
+	return ids
+}
+
+// Naming selects the receipts that list an entity of this kind under one of these Neo4j ids.
+func Naming(kind format.Kind, ids ...int64) Filter {
+	if kind == format.Link {
+		return Terms("relationship_ids", ids...)
+	}
+	return Terms("node_ids", ids...)
+}
+
+// Receipts passes visit each receipt that filter selects, by Run or Naming. After a Transient error the caller may
+// start over.
+func (a *Archive) Receipts(ctx context.Context, filter Filter, visit func(*format.Receipt) error) error {
+	err := a.scroll(ctx, a.Names.Receipts(), object{"size": receiptsPerPage, "query": filter}, func(hits []Hit) error {
+		for _, hit := range hits {
+			receipt, err := parseReceipt(hit.ID, hit.Source)
+			if err != nil {
+				return err
+			}
+			if err := visit(receipt); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if isMissingIndex(err) {
+		return nil
+	}
+	return err
+}
+
+func parseReceipt(id, source string) (*format.Receipt, error) {
+	var receipt format.Receipt
+	if err := json.Unmarshal([]byte(gjson.Get(source, "body").Raw), &receipt); err != nil {
+		return nil, fmt.Errorf("read the receipt %s: %w", id, err)
+	}
+	return &receipt, nil
+}
+
+// Purged maps those of the stamps' versions that were deleted from the source to the last run that did so.
+func (a *Archive) Purged(ctx context.Context, stamps []format.Stamp) (map[format.Ref]format.RunID, error) {
+	purged := map[format.Ref]format.RunID{}
+	if len(stamps) == 0 {
+		return purged, nil
+	}
+	kind, wanted, ids := stamps[0].Kind, make(map[format.Ref]bool, len(stamps)), make([]int64, len(stamps))
+	for i, stamp := range stamps {
+		wanted[stamp.Ref()], ids[i] = true, stamp.Place.ID
+	}
+	return purged, Retry(ctx, func() error {
+		return a.Receipts(ctx, Naming(kind, ids...), func(receipt *format.Receipt) error {
+			for _, ref := range receipt.Refs(kind) {
+				if wanted[ref] {
+					purged[ref] = max(purged[ref], receipt.Run)
+				}
+			}
+			return nil
+		})
+	})
+}

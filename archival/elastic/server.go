@@ -1,0 +1,74 @@
+package elastic
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/tidwall/gjson"
+)
+
+// A Server is a product and its version. All that differs between them is in this file.
+type Server struct {
+	Product      string // Elasticsearch or OpenSearch
+	Version      string
+	Major, Minor int
+}
+
+func (s Server) String() string { return s.Product + " " + s.Version }
+
+func (a *Archive) identify(ctx context.Context) (Server, error) {
+	silent := &unreachableError{urls: a.settings.URL, cause: errors.New("no answer in " + connectLimit.String())}
+	ctx, cancel := context.WithTimeoutCause(ctx, connectLimit, silent)
+	defer cancel()
+	answer, err := a.once(ctx, esapi.NodesInfoRequest{NodeID: []string{"_local"}, FilterPath: []string{"nodes.*.version", "nodes.*.build_*"}})
+	node := answer.Get("nodes.*")
+	server := Server{Product: "Elasticsearch", Version: node.Get("version").Str}
+	if err != nil && !hasStatus(err, 404) {
+		return server, err
+	}
+	if _, err := fmt.Sscanf(server.Version, "%d.%d", &server.Major, &server.Minor); err != nil {
+		return server, fmt.Errorf("what answers at %s is not Elasticsearch; correct elasticsearch.url", strings.Join(a.settings.URL, ", "))
+	}
+	if node.Get("build_type").Exists() && !node.Get("build_flavor").Exists() {
+		server.Product = "OpenSearch"
+	} else if server.Major < 6 || (server.Major == 6 && server.Minor < 8) {
+		return server, fmt.Errorf("%s is too old: the lease needs the compare-and-set writes of 6.8; upgrade it", server)
+	}
+	return server, nil
+}
+
+// hasTypes reports whether mappings and bulk actions need a document type.
+func (s Server) hasTypes() bool { return s.Product == "Elasticsearch" && s.Major == 6 }
+
+func (s Server) mappings(mapping object) object {
+	if s.hasTypes() {
+		return object{"_doc": mapping}
+	}
+	return mapping
+}
+
+func (s Server) meta(mappings gjson.Result) gjson.Result {
+	if s.hasTypes() {
+		return mappings.Get("_doc._meta")
+	}
+	return mappings.Get("_meta")
+}
+
+// createAction opens a bulk line; the index's name comes next.
+func (s Server) createAction() string {
+	if s.hasTypes() {
+		return `{"create":{"_type":"_doc","_index":"`
+	}
+	return `{"create":{"_index":"`
+}
+
+func (s Server) monthlyHistogram(field Field, zone string) object {
+	interval := "calendar_interval"
+	if s.Product == "Elasticsearch" && (s.Major == 6 || (s.Major == 7 && s.Minor < 2)) {
+		interval = "interval"
+	}
+	return object{"date_histogram": object{"field": field, interval: "month", "time_zone": zone, "min_doc_count": 1}}
+}

@@ -1,0 +1,134 @@
+package elastic
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+const (
+	schemaID = "schema"
+	ledgerID = "indices"
+)
+
+// A shelf is an index that this process has checked or made.
+type shelf struct {
+	index  string
+	schema format.Schema // as stored
+}
+
+type schemaDocument struct {
+	format.Shelf
+	Properties format.Schema `json:"properties"`
+}
+
+// Shelve returns the index for a shelf, which it creates if need be, once its schema lists all that seen does.
+// The caller holds the lease.
+func (a *Archive) Shelve(ctx context.Context, which format.Shelf, seen format.Schema) (string, error) {
+	a.shelving.Lock()
+	defer a.shelving.Unlock()
+	s := a.shelves[which]
+	if s == nil {
+		var err error
+		if s, err = a.openShelf(ctx, which); err != nil {
+			return "", err
+		}
+		if a.shelves == nil {
+			a.shelves = map[format.Shelf]*shelf{}
+		}
+		a.shelves[which] = s
+	}
+	if grown := s.schema.Clone(); which.Kind != format.ContextNode && (grown.Merge(seen) || s.schema == nil) {
+		if err := a.growSchema(ctx, s.index+format.SchemaSuffix, schemaDocument{which, grown}); err != nil {
+			return "", fmt.Errorf("store the schema of %s: %w", s.index, err)
+		}
+		s.schema = grown
+	}
+	return s.index, nil
+}
+
+// ForgetShelves makes Shelve look at the server again. It returns the indices that were in use and have gone since.
+func (a *Archive) ForgetShelves(ctx context.Context) ([]string, error) {
+	a.shelving.Lock()
+	defer a.shelving.Unlock()
+	var used []string
+	for _, s := range a.shelves {
+		used = append(used, s.index)
+	}
+	a.shelves = nil
+	return a.absent(ctx, used)
+}
+
+// LostIndices lists the indices that this archive once had, and that were deleted behind its back.
+func (a *Archive) LostIndices(ctx context.Context) ([]string, error) {
+	var ledger []string
+	if _, err := a.Load(ctx, ledgerID, &ledger); err != nil {
+		return nil, err
+	}
+	return a.absent(ctx, ledger)
+}
+
+func (a *Archive) absent(ctx context.Context, names []string) ([]string, error) {
+	indices, err := a.Indices(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
+		return slices.ContainsFunc(indices, func(index Index) bool { return index.Name == name })
+	}), nil
+}
+
+func (a *Archive) openShelf(ctx context.Context, which format.Shelf) (*shelf, error) {
+	fields := nodeFields
+	if which.Kind == format.Link {
+		fields = linkFields
+	}
+	var name format.IndexName
+	var err error
+	for _, name = range a.Names.Candidates(which) {
+		if err = a.ensure(ctx, name.Index, which, fields, a.settings.Shards, a.Alias(which.Kind)); !errors.Is(err, errTaken) {
+			break
+		}
+	}
+	if err == nil && which.Kind != format.ContextNode {
+		err = a.ensure(ctx, name.Index+format.SchemaSuffix, which, schemaFields, 1, a.Names.Schemas())
+	}
+	if err != nil {
+		return nil, err
+	}
+	if a.settings.PlainAliases && name.Plain != "" {
+		a.addPlainAlias(ctx, name.Index, name.Plain)
+		a.addPlainAlias(ctx, name.Index+format.SchemaSuffix, name.Plain+format.SchemaSuffix)
+	}
+	return &shelf{index: name.Index}, Update(ctx, a, ledgerID, ledgerID, func(ledger *[]string) bool {
+		isNew := !slices.Contains(*ledger, name.Index)
+		*ledger = append(*ledger, name.Index)
+		return isNew
+	})
+}
+
+// growSchema merges a schema with the stored one, in both directions.
+func (a *Archive) growSchema(ctx context.Context, index string, schema schemaDocument) error {
+	source, revision, err := a.get(ctx, index, schemaID)
+	if err != nil {
+		return err
+	}
+	stored := format.Schema{}
+	if revision.Exists() {
+		if err := json.Unmarshal([]byte(source.Get("properties").Raw), &stored); err != nil {
+			return fmt.Errorf("read it: %w", err)
+		}
+	}
+	schema.Properties.Merge(stored)
+	if !stored.Merge(schema.Properties) && revision.Exists() {
+		return nil
+	}
+	_, err = a.swap(ctx, esapi.IndexRequest{Index: index, DocumentID: schemaID, Refresh: "true"}, schema, revision)
+	return err
+}

@@ -1,0 +1,174 @@
+package format
+
+import (
+	"slices"
+	"strconv"
+	"time"
+)
+
+// A Draft is an entity as the source has it now. Its stamp lacks the entity and the revision until Identify has run.
+type Draft struct {
+	Document
+	KeyDefinition *KeyDefinition // behind a node's key
+	// StartDue and EndDue say which ends of a relationship are due themselves.
+	StartDue, EndDue bool
+}
+
+// NewNodeDraft encodes a node, or says why it cannot be kept exactly. kind is DueNode or ContextNode.
+func NewNodeDraft(place Place, kind Kind, at time.Time, node Node, keys Keys) (*Draft, error) {
+	content, err := node.Content()
+	if err != nil {
+		return nil, err
+	}
+	d := &Draft{Document: Document{Stamp: Stamp{Place: place, Kind: kind, Time: at, Digest: content.Digest()}, Content: content}}
+	d.Key, d.KeyDefinition = keys.Of(node)
+	return d, nil
+}
+
+// NewLinkDraft encodes a relationship between the nodes with the Neo4j ids start and end. Attach completes it.
+func NewLinkDraft(place Place, at time.Time, relationship Relationship, start, end int64) (*Draft, error) {
+	content, err := relationship.Content()
+	if err != nil {
+		return nil, err
+	}
+	stamp := Stamp{Place: place, Kind: Link, Time: at, Key: LinkKey(relationship.Type, start, end)}
+	return &Draft{Document: Document{Stamp: stamp, Content: content}}, nil
+}
+
+// Attach gives a relationship its ends, which must be archived already.
+func (d *Draft) Attach(start, end End) {
+	d.Start, d.End = start, end
+	d.Digest = d.ContentDigest()
+}
+
+// Holders keeps each entity's newest stamp, and puts the latest holder first. It reorders its argument.
+func Holders(stamps []Stamp) []Stamp {
+	if len(stamps) < 2 {
+		return stamps
+	}
+	slices.SortFunc(stamps, func(a, b Stamp) int { return b.Compare(a) })
+	seen := make(map[Entity]bool, len(stamps))
+	var holders []Stamp
+	for _, stamp := range stamps {
+		if !seen[stamp.Entity] {
+			seen[stamp.Entity] = true
+			holders = append(holders, stamp)
+		}
+	}
+	return holders
+}
+
+// Evidence is what Identify needs in the rare cases that stamps cannot settle.
+type Evidence struct {
+	Documents map[Ref]Document // the intact ones
+	Purged    map[Ref]bool
+}
+
+// A Verdict says how a draft relates to what the archive holds.
+type Verdict int
+
+// The verdicts.
+const (
+	Undecided Verdict = iota // ask again with evidence
+	Unchanged                // the holder is this very content
+	Edited                   // a new version of the holder
+	Unseen                   // a new entity
+)
+
+// Identify decides which of the holders of the draft's place, if any, is the same entity. evidence may be nil at first.
+func (d *Draft) Identify(holders []Stamp, evidence *Evidence) (Verdict, Stamp) {
+	if len(holders) == 0 {
+		return Unseen, Stamp{}
+	}
+	if i := slices.IndexFunc(holders, d.isStoredAs); i >= 0 {
+		return Unchanged, holders[i]
+	}
+	if i := slices.IndexFunc(holders, func(h Stamp) bool { return h.Digest == d.Digest }); i >= 0 {
+		return Edited, holders[i]
+	}
+	if d.Kind == Link {
+		return d.identifyLink(holders[0], evidence)
+	}
+	return d.identifyNode(holders, evidence)
+}
+
+func (d *Draft) isStoredAs(holder Stamp) bool {
+	return holder.Digest == d.Digest && holder.Time.Equal(d.Time) && (d.Kind != DueNode || holder.Kind == DueNode)
+}
+
+func (d *Draft) identifyNode(holders []Stamp, evidence *Evidence) (Verdict, Stamp) {
+	latest, keysDiffer := holders[0], false
+	for i, holder := range holders {
+		if d.Key.IsZero() {
+			break
+		}
+		key := holder.Key
+		if key.IsZero() || key.Definition != d.Key.Definition {
+			if evidence == nil {
+				return Undecided, Stamp{}
+			}
+			key = d.keyOf(holder, evidence)
+		}
+		if key == d.Key {
+			return Edited, holder
+		}
+		keysDiffer = keysDiffer || (i == 0 && !key.IsZero())
+	}
+	switch {
+	case keysDiffer || d.Time.IsZero() || !latest.Time.Equal(d.Time):
+		return Unseen, Stamp{}
+	case evidence == nil:
+		return Undecided, Stamp{}
+	case evidence.Purged[latest.Ref()]:
+		return Unseen, Stamp{}
+	}
+	return Edited, latest
+}
+
+// keyOf applies the draft's key definition to a holder that was stored under another. A holder without the key's label
+// was relabelled since, unless it was purged: then an Invoice with the number 1 has taken the id of Order 1.
+func (d *Draft) keyOf(holder Stamp, evidence *Evidence) Key {
+	node, err := evidence.Documents[holder.Ref()].Content.Node()
+	if err != nil || (!d.KeyDefinition.Covers(node.Labels) && evidence.Purged[holder.Ref()]) {
+		return Key{}
+	}
+	return d.KeyDefinition.Key(node.Properties)
+}
+
+// identifyLink lets a relationship follow a far end that became another entity, as a hub without a key does with each
+// edit. Where a due end is another entity, the old node keeps its relationship and the new node gets its own.
+func (d *Draft) identifyLink(latest Stamp, evidence *Evidence) (Verdict, Stamp) {
+	if latest.Key != d.Key {
+		return Unseen, Stamp{}
+	}
+	if evidence == nil {
+		return Undecided, Stamp{}
+	}
+	old, intact := evidence.Documents[latest.Ref()]
+	replaced := (d.StartDue && old.Start.Entity != d.Start.Entity) || (d.EndDue && old.End.Entity != d.End.Entity)
+	if evidence.Purged[latest.Ref()] || (intact && replaced) {
+		return Unseen, Stamp{}
+	}
+	return Edited, latest
+}
+
+// Supersede makes the draft the next version of the entity whose newest version is holder.
+func (d *Draft) Supersede(holder Stamp, run RunID) {
+	d.Entity, d.Run, d.Revision = holder.Entity, run, holder.Revision+1
+	d.Moved = holder.Moved || !holder.Time.Equal(d.Time)
+	d.Again = holder.Again || holder.Kind != ContextNode
+}
+
+// Begin makes the draft the first version of an entity that is none of holders. The tag comes from the content, not
+// from a count, so an entity that is copied again after the loss of its documents finds its relationships again.
+func (d *Draft) Begin(holders []Stamp, run RunID) {
+	seed := d.SearchKey()
+	if d.Kind != Link && d.Key.IsZero() && !d.Time.IsZero() {
+		seed = hashOf(strconv.AppendInt(make([]byte, 0, 20), d.Time.UnixMilli(), 10))
+	}
+	d.Entity = Entity{ID: d.Place.ID, Store: d.Place.Store, Tag: uint32(seed >> 48)}
+	for slices.ContainsFunc(holders, func(h Stamp) bool { return h.Entity == d.Entity }) {
+		d.Entity.Tag++
+	}
+	d.Run, d.Revision, d.Moved, d.Again = run, 1, false, false
+}

@@ -1,0 +1,126 @@
+package format
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A Kind says what a document holds.
+type Kind byte
+
+// The kinds of document.
+const (
+	DueNode     Kind = 'n' // a node archived in its own right
+	ContextNode Kind = 'c' // a node archived as the far end of a relationship
+	Link        Kind = 'r' // a relationship
+)
+
+// A Stamp is all that decides a document's identity. It is stored as one line of text, so that Elasticsearch indexes
+// one field and not ten, and returns it without opening the document.
+type Stamp struct {
+	Entity   Entity
+	Place    Place     // where this version was read
+	Run      RunID     // the run that wrote it
+	Revision int64     // 1 for an entity's first version
+	Time     time.Time // zero for a timeless node, and for a relationship without a time of its own
+	Digest   Digest
+	Key      Key
+	Kind     Kind
+	// Moved is set when an earlier version had another time, or none. Older relationships are then not found by Time.
+	Moved bool
+	// Again is set when an earlier version was archived as due, so that sums over documents count an entity once.
+	Again bool
+}
+
+// Compare orders the versions of an entity, and the entities that have held a place, from oldest to newest.
+func (s Stamp) Compare(other Stamp) int {
+	return cmp.Or(cmp.Compare(s.Run, other.Run), cmp.Compare(s.Revision, other.Revision), bytes.Compare(s.Digest[:], other.Digest[:]))
+}
+
+func (s Stamp) append(b []byte) []byte {
+	b = append(s.Entity.append(b), ' ')
+	if s.Place == s.Entity.Origin() {
+		b = append(b, '-')
+	} else {
+		b = s.Place.append(b)
+	}
+	b = strconv.AppendInt(append(b, ' '), int64(s.Run), 10)
+	b = append(strconv.AppendInt(append(b, '.'), s.Revision, 10), ' ')
+	if s.Time.IsZero() {
+		b = append(b, '-')
+	} else {
+		b = strconv.AppendInt(append(strconv.AppendInt(b, s.Time.Unix(), 10), '+'), int64(s.Time.Nanosecond()), 10)
+	}
+	b = append(hex.AppendEncode(append(b, ' '), s.Digest[:]), ' ')
+	if s.Key.IsZero() {
+		b = append(b, '-')
+	} else {
+		b = strconv.AppendUint(append(strconv.AppendUint(b, uint64(s.Key.Definition), 16), '.'), uint64(s.Key.Hash), 16)
+	}
+	b = append(b, ' ', byte(s.Kind))
+	if s.Moved {
+		b = append(b, 'm')
+	}
+	if s.Again {
+		b = append(b, 'a')
+	}
+	return b
+}
+
+func (s Stamp) String() string { return string(s.append(nil)) }
+
+// ParseStamp reads what String wrote.
+func ParseStamp(text string) (Stamp, error) {
+	f := fields{rest: text}
+	s := Stamp{Entity: f.entity(' ')}
+	if s.Place = s.Entity.Origin(); !f.absent() {
+		s.Place = f.place(' ')
+	}
+	s.Run, s.Revision = RunID(f.decimal('.')), f.decimal(' ')
+	if !f.absent() {
+		s.Time = time.Unix(f.decimal('+'), f.decimal(' ')).UTC()
+	}
+	digest, err := hex.AppendDecode(s.Digest[:0], []byte(f.next(' ')))
+	f.bad = f.bad || err != nil || len(digest) != len(s.Digest)
+	if !f.absent() {
+		s.Key = Key{Definition: uint16(f.hex('.', 16)), Hash: Hash(f.hex(' ', 64))}
+	}
+	kind := f.next(' ')
+	kind, s.Again = strings.CutSuffix(kind, "a")
+	kind, s.Moved = strings.CutSuffix(kind, "m")
+	switch kind {
+	case "n", "c", "r":
+		s.Kind = Kind(kind[0])
+	default:
+		f.bad = true
+	}
+	return s, f.finish("stamp", text)
+}
+
+// A Ref names one stored version, in a receipt.
+type Ref struct {
+	Entity   Entity
+	ID       int64 // its Neo4j id at the time
+	Run      RunID
+	Revision int64
+}
+
+// Ref names this version.
+func (s Stamp) Ref() Ref { return Ref{s.Entity, s.Place.ID, s.Run, s.Revision} }
+
+// MarshalText gives the form that receipts use.
+func (r Ref) MarshalText() ([]byte, error) {
+	return fmt.Appendf(r.Entity.append(nil), " %d %d.%d", r.ID, int64(r.Run), r.Revision), nil
+}
+
+// UnmarshalText reads what MarshalText wrote.
+func (r *Ref) UnmarshalText(text []byte) error {
+	f := fields{rest: string(text)}
+	*r = Ref{Entity: f.entity(' '), ID: f.decimal(' '), Run: RunID(f.decimal('.')), Revision: f.decimal(' ')}
+	return f.finish("reference", string(text))
+}

@@ -1,0 +1,128 @@
+package neo4jdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+)
+
+// patience is how long a failing read is repeated: enough for a server to restart.
+const patience = 90 * time.Second
+
+// A Failure classes an Error by what the caller can do about it.
+type Failure int
+
+// The classes.
+const (
+	Refused     Failure = iota // the same statement will fail again
+	Unreachable                // the server or the database is away, perhaps not for long
+	Contended                  // another transaction got in the way
+	TooBig                     // the transaction ran out of memory or time
+	Denied                     // the login, a privilege or a read-only database; no statement of this kind will pass
+)
+
+// An Error is a failure of the server or of the connection, in words that say how to mend it.
+type Error struct {
+	Failure Failure
+	Code    string // Neo4j's, if the server answered
+	message string
+	cause   error
+}
+
+func (e *Error) Error() string { return e.message }
+func (e *Error) Unwrap() error { return e.cause }
+
+// Failed reports whether err is an Error of one of these classes.
+func Failed(err error, classes ...Failure) bool {
+	var failure *Error
+	if errors.As(err, &failure) {
+		for _, class := range classes {
+			if failure.Failure == class {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Retry repeats work while the server is away or another transaction gets in the way.
+func Retry(ctx context.Context, work func() error) error {
+	warned := false
+	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.3, MaxInterval: 3 * time.Second}
+	var failingSince time.Time
+	_, err := backoff.Retry(ctx, func() (struct{}, error) {
+		err := work()
+		if err != nil && failingSince.IsZero() {
+			failingSince = time.Now()
+		}
+		if err != nil && (!Failed(err, Unreachable, Contended) || time.Since(failingSince) > patience) {
+			return struct{}{}, backoff.Permanent(err)
+		}
+		if Failed(err, Unreachable) && !warned {
+			warned = true
+			slog.Warn("Neo4j failed; trying again", "for", patience, "error", err)
+		}
+		return struct{}{}, err
+	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
+	return err
+}
+
+func (db *Database) unreachable(cause error) *Error {
+	mend := "start it, or correct neo4j.url"
+	// The driver reports a failed handshake as text only.
+	if strings.Contains(cause.Error(), "x509: ") {
+		mend = "set neo4j.ca_file to the authority that signed its certificate, and use a name that the certificate holds"
+	}
+	return &Error{Failure: Unreachable, cause: cause, message: fmt.Sprintf("cannot reach Neo4j at %s (%s); %s", db.url, oneLine(cause.Error()), mend)}
+}
+
+// explain turns a driver's error into an Error.
+func (db *Database) explain(ctx context.Context, err error) error {
+	var answer *neo4j.Neo4jError
+	var lost *neo4j.ConnectivityError
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	case errors.As(err, &answer):
+		failure, mend := classify(answer)
+		message := fmt.Sprintf("Neo4j answered %s (%.300s)%s", answer.Title(), oneLine(answer.Msg), mend)
+		return &Error{Failure: failure, Code: answer.Code, cause: err, message: message}
+	case errors.As(err, &lost):
+		return db.unreachable(lost.Inner)
+	case neo4j.IsUsageError(err):
+		return &Error{Failure: Refused, cause: err, message: "use the Neo4j driver: " + oneLine(err.Error())}
+	}
+	return db.unreachable(err)
+}
+
+func classify(answer *neo4j.Neo4jError) (_ Failure, mend string) {
+	switch answer.Title() {
+	case "Unauthorized", "AuthenticationRateLimit", "CredentialsExpired":
+		return Denied, "; correct neo4j.user and neo4j.password"
+	case "DatabaseNotFound":
+		return Denied, "; correct neo4j.database"
+	case "Forbidden":
+		return Denied, "; `coldgraph doctor` prints the privileges to grant"
+	case "ForbiddenOnReadOnlyDatabase", "WriteOnReadOnlyAccessDatabase":
+		return Denied, "; deleting and restoring need a database that takes writes"
+	case "MemoryPoolOutOfMemoryError", "TransactionMemoryLimit", "TransactionOutOfMemoryError", "OutOfMemoryError",
+		"TransactionTimedOut", "TransactionTimedOutClientConfiguration":
+		return TooBig, ""
+	case "DeadlockDetected", "EntityNotFound", "LockAcquisitionTimeout", "LockClientStopped", "Terminated", "Outdated":
+		return Contended, ""
+	}
+	if answer.IsRetriable() {
+		return Unreachable, ""
+	}
+	return Refused, ""
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -1,0 +1,44 @@
+package neo4jdb
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+)
+
+// A Server is a version of Neo4j. From 2025 on, Major is the year.
+type Server struct {
+	Version      string
+	Major, Minor int
+}
+
+func (s Server) String() string { return "Neo4j " + s.Version }
+
+// AtLeast reports whether the server is of this version or a later one.
+func (s Server) AtLeast(major, minor int) bool {
+	return s.Major > major || (s.Major == major && s.Minor >= minor)
+}
+
+func (db *Database) identify(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, connectLimit, db.unreachable(errors.New("no answer in "+connectLimit.String())))
+	defer cancel()
+	// The components procedure is in every version, so a server that is too old can still be named.
+	err := db.autocommit(ctx, neo4j.AccessModeRead, "CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN versions[0]", nil, func(row []any) error {
+		db.Server.Version = as[string](row[0])
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	// Aura calls itself "5.27-aura" or "4-aura"; a missing minor number reads as zero.
+	_, _ = fmt.Sscanf(db.Server.Version, "%d.%d", &db.Server.Major, &db.Server.Minor)
+	if !db.Server.AtLeast(4, 4) {
+		return fmt.Errorf("%s is too old: a safe purge needs SHOW TRANSACTIONS, which came with 4.4; upgrade it", db.Server)
+	}
+	return db.read(ctx, "CALL db.info() YIELD id, name RETURN id, name", nil, func(row []any) error {
+		db.StoreID, db.Name = as[string](row[0]), as[string](row[1])
+		return nil
+	})
+}
