@@ -55,3 +55,20 @@ conda_prefix() {
   fi
   echo "$prefix"
 }
+
+need_go() {
+  have go || die "install Go from https://go.dev/dl and try again"
+}
+
+# python_env NAME REQUIREMENT... prints the bin folder of a virtual environment with those packages, made on first use.
+python_env() {
+  local prefix=$cache/python/$1
+  shift
+  if [ "$(cat "$prefix/.complete" 2>/dev/null)" != "$*" ]; then
+    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3 python3-venv || return
+    say "Installing with pip into $prefix: $*"
+    quietly python3 -m venv --clear "$prefix" && quietly "$prefix/bin/pip" install "$@" || return
+    echo "$*" >"$prefix/.complete"
+  fi
+  echo "$prefix/bin"
+}

@@ -66,3 +66,11 @@ ensure_image() {
     "$root/scripts/standin/build" "$1"
   fi
 }
+
+# remove_labelled KEY=VALUE removes the containers, volumes and networks that carry a label.
+remove_labelled() {
+  local id
+  for id in $(docker ps --all --quiet --filter "label=$1"); do quietly docker rm --force --volumes "$id"; done
+  for id in $(docker volume ls --quiet --filter "label=$1"); do quietly docker volume rm "$id"; done
+  for id in $(docker network ls --quiet --filter "label=$1"); do quietly docker network rm "$id"; done
+}

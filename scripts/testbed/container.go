@@ -49,7 +49,9 @@ func createNeo4j(t testing.TB, env map[string]string, command ...string) *Graph 
 	maps.Copy(variables, env)
 
 	name := throwAwayPrefix + randomName()
-	args := []string{"create", "--name", name, "--publish", address + ":7687"}
+	// By this label `scripts/stack down` finds the container if the test is killed.
+	label := "coldgraph.testbed=" + variable(t, "NEO4J_CONTAINER")
+	args := []string{"create", "--name", name, "--label", label, "--publish", address + ":7687"}
 	var values []string
 	for key, value := range variables {
 		args, values = append(args, "--env", key), append(values, key+"="+value)
