@@ -1,0 +1,116 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const spanSeconds = 4 * 365 * 24 * 3600
+
+// A tool's events each follow from a recent event of an upstream tool.
+type tool struct{ name, category, upstream string }
+
+// rotation gives the tool of node i, as rotation[i%len(rotation)]. Each upstream comes before its first use.
+var rotation = []tool{
+	{"JIRA", "ALM", ""},
+	{"GIT", "SCM", "JIRA"},
+	{"GIT", "SCM", "JIRA"},
+	{"JENKINS", "CI", "GIT"},
+	{"SONAR", "CODEQUALITY", "JENKINS"},
+}
+
+var (
+	statuses = []string{"open", "done", "failed"}
+	verbs    = []string{"Fix", "Add", "Remove", "Update", "Speed up", "Test", "Document", "Simplify"}
+	things   = []string{"the cache", "the retry limit", "the timeout", "paging", "the index", "logging", "the error text", "sorting"}
+	places   = []string{"the parser", "the login page", "the report", "the build", "the queue", "the user list", "the search"}
+	reasons  = []string{"", "", " before the release", " after the merge", " for large projects", " so that the deploy no longer hangs",
+		" when the server is slow to answer", " as agreed in the review of the last incident"}
+)
+
+// graph yields the rows of each file, header first. Ids are dense: events in the order of their time, then branches.
+type graph struct {
+	eventCount, branchCount int
+	start                   int64
+	rng                     *rand.Rand
+}
+
+func newGraph(events int, end time.Time) *graph {
+	return &graph{eventCount: events, branchCount: max(10, events/500), start: end.Unix() - spanSeconds, rng: rand.New(rand.NewPCG(7, 7))}
+}
+
+func (g *graph) events(yield func([]string) bool) {
+	row := strings.Fields(`:ID :LABEL uuid inSightsTime:long inSightsTimeX toolName categoryName execId ref author project
+		status message keys:string[] duration:long score:double passed:boolean url correlationTime:long`)
+	var execution string
+	for id := 0; yield(row) && id < g.eventCount; id++ {
+		if id%400 == 0 {
+			execution = g.uuid()
+		}
+		tool := rotation[id%len(rotation)]
+		at := g.start + spanSeconds*int64(id)/int64(g.eventCount)
+		ref := fmt.Sprintf("%016x%016x%08x", g.rng.Uint64(), g.rng.Uint64(), g.rng.Uint32())
+		project := "project-" + strconv.Itoa(g.pareto(1.1, 200))
+		row = []string{
+			strconv.Itoa(id), "RAW;" + tool.category + ";" + tool.name + ";DATA", g.uuid(),
+			strconv.FormatInt(at, 10), time.Unix(at, 0).UTC().Format(time.RFC3339), tool.name, tool.category, execution, ref,
+			"user" + strconv.Itoa(g.pareto(1.1, 900)), project, g.pick(statuses), g.message(), g.issueKeys(),
+			strconv.Itoa(g.rng.IntN(1_000_000)), fmt.Sprintf("%.2f", g.rng.Float64()*100), strconv.FormatBool(g.rng.IntN(2) == 0),
+			"https://tools.example/" + project + "/" + ref[:12], strconv.FormatInt(at+3600, 10),
+		}
+	}
+}
+
+func (g *graph) branches(yield func([]string) bool) {
+	row := []string{":ID", ":LABEL", "uuid", "branchName"}
+	for i := 0; yield(row) && i < g.branchCount; i++ {
+		row = []string{strconv.Itoa(g.eventCount + i), "GIT_BRANCH", g.uuid(), "release/" + strconv.Itoa(i)}
+	}
+}
+
+func (g *graph) relationships(yield func([]string) bool) {
+	more := yield([]string{":START_ID", ":END_ID", ":TYPE", "uuid"})
+	link := func(from, to int, kind string) {
+		more = more && yield([]string{strconv.Itoa(from), strconv.Itoa(to), kind, g.uuid()})
+	}
+	earlier := map[string][]int{}
+	for id := 0; more && id < g.eventCount; id++ {
+		tool := rotation[id%len(rotation)]
+		earlier[tool.name] = append(earlier[tool.name], id)
+		if causes := earlier[tool.upstream]; len(causes) > 0 {
+			back := min(len(causes), 1+int(g.rng.ExpFloat64()*300))
+			link(causes[len(causes)-back], id, "FROM_"+tool.upstream+"_TO_"+tool.name)
+		}
+		if tool.name == "GIT" {
+			link(g.eventCount+g.pareto(0.7, g.branchCount), id, "BRANCH_HAS_COMMITS")
+		}
+	}
+}
+
+// pareto returns a number below n, mostly a small one. The lower the shape, the longer the tail.
+func (g *graph) pareto(shape float64, n int) int {
+	return int(math.Mod(math.Pow(1-g.rng.Float64(), -1/shape), float64(n)))
+}
+
+func (g *graph) pick(choices []string) string { return choices[g.rng.IntN(len(choices))] }
+
+func (g *graph) message() string {
+	return g.pick(verbs) + " " + g.pick(things) + " in " + g.pick(places) + g.pick(reasons)
+}
+
+func (g *graph) issueKeys() string {
+	keys := make([]string, 1+g.rng.IntN(3))
+	for i := range keys {
+		keys[i] = "P-" + strconv.Itoa(g.rng.IntN(99_999))
+	}
+	return strings.Join(keys, ";")
+}
+
+func (g *graph) uuid() string {
+	a, b := g.rng.Uint64(), g.rng.Uint64()
+	return fmt.Sprintf("%08x-%04x-4%03x-%04x-%012x", a>>32, a>>16&0xffff, a&0xfff, b>>50|0x8000, b&(1<<48-1))
+}
