@@ -110,7 +110,7 @@ func TestFaultsInTheFile(t *testing.T) {
 		"snapshots: {password: hunter/22}":               "no /",
 		"snapshots: {password: -hunter22}":               "leading -",
 		"snapshots: {memory: 2048}":                      "with its unit",
-		"snapshots: {memory: much}":                      "not a size",
+		"snapshots: {memory: '1,5g'}":                    "not a size",
 		"snapshots: {env: {NEO4J_AUTH: neo4j/hunter22}}": "snapshots.password",
 		"snapshots: {env: [A=hunter2]}":                  "keys with values",
 		"snapshots: {max_retain: 0}":                     "max_retain",

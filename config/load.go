@@ -103,7 +103,7 @@ func (l *loader) errorAt(key string, cause error) *Error {
 
 // readFile returns an error without the path, which may be a secret that was put in a _FILE variable.
 func readFile(path string) (text []byte, err error) {
-	file, err := os.Open(path) //nolint:gosec // The user names the file.
+	file, err := os.Open(path)
 	if err == nil {
 		text, err = io.ReadAll(io.LimitReader(file, maxFileSize+1))
 		_ = file.Close() // nothing was written

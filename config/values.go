@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
-	"github.com/docker/go-units"
+	"github.com/dustin/go-humanize"
 )
 
 // Secret is text that stays out of logs, messages and JSON. string(s) gives the text itself.
@@ -33,16 +35,20 @@ func (s Secret) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 // Bytes is an amount of memory, written as Docker does: 2g is 2 GiB.
 type Bytes int64
 
-func (b Bytes) String() string { return units.BytesSize(float64(b)) }
+func (b Bytes) String() string { return humanize.IBytes(uint64(b)) }
+
+var sizePattern = regexp.MustCompile(`^([\d.]+) ?(?:([kmgt])i?)?b?$`)
 
 // UnmarshalText reads a size such as 512m, 2g or 1.5GiB.
 func (b *Bytes) UnmarshalText(text []byte) error {
-	size, err := units.RAMInBytes(string(text))
-	if err != nil {
-		return fmt.Errorf("%.40q is not a size; write it as 2g or 1536m", text)
+	if match := sizePattern.FindStringSubmatch(strings.ToLower(string(text))); match != nil {
+		binaryUnit := strings.TrimPrefix(match[2]+"ib", "i") // the library would read g as 10^9
+		if size, err := humanize.ParseBytes(match[1] + binaryUnit); err == nil && size <= math.MaxInt64 {
+			*b = Bytes(size)
+			return nil
+		}
 	}
-	*b = Bytes(size)
-	return nil
+	return fmt.Errorf("%.40q is not a size; write it as 2g or 1536m", text)
 }
 
 // PortPair is the two host ports of one snapshot.

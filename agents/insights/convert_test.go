@@ -184,7 +184,7 @@ func TestConvertRefuses(t *testing.T) {
 func TestConvertExampleFiles(t *testing.T) {
 	var files []insights.File
 	for _, name := range []string{"archival.json", "transfer.json"} {
-		data, err := os.ReadFile(filepath.Join("../../../shared/insights", name)) //nolint:gosec // Two fixed names.
+		data, err := os.ReadFile(filepath.Join("../../../shared/insights", name))
 		if errors.Is(err, fs.ErrNotExist) {
 			t.Skip("needs the example settings of Insights in ../shared/insights, beside the repository")
 		} else if err != nil {
