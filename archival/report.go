@@ -1,0 +1,48 @@
+package archival
+
+import (
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/progress"
+)
+
+// A Report is the receipt of a run, so far as it has come.
+type Report struct {
+	Run      format.RunID `json:"run"`
+	State    State        `json:"state"`
+	Error    string       `json:"error,omitempty"` // why a run stopped, or was refused
+	Cutoff   time.Time    `json:"cutoff"`          // the latest, where rules differ
+	Delete   bool         `json:"delete"`
+	Started  time.Time    `json:"started"`
+	Finished time.Time    `json:"finished,omitzero"`
+	Tally
+	// ContextNodes counts the far ends that this run wrote.
+	ContextNodes int64            `json:"context_nodes"`
+	Progress     progress.Reading `json:"progress,omitzero"` // while it runs
+	// Documents counts what the run wrote, by index and month. Verification checks the archive against it.
+	Documents map[string]map[string]int64 `json:"documents,omitempty"`
+}
+
+// A State says how a run stands.
+type State string
+
+// The states.
+const (
+	Working   State = "running"
+	Stopped   State = "stopped" // the same command resumes it
+	Finished  State = "finished"
+	Refused   State = "refused"   // it copied, and a guard kept it from deleting
+	Abandoned State = "abandoned" // a run with other rules began before it was finished
+)
+
+// Incomplete counts what needs a person's eye: all that was left in the source other than by design.
+func (r *Report) Incomplete() int64 {
+	count := r.Nodes.Unreadable + r.Nodes.NotArchivable + r.Relationships.Unreadable + r.Relationships.NotArchivable
+	for reason, kept := range r.KeptReasons {
+		if !reason.ByDesign() && reason != KeptNotArchivable {
+			count += kept
+		}
+	}
+	return count
+}

@@ -1,0 +1,164 @@
+package archival
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// maxProblems limits the entities that a report names, for each reason.
+const maxProblems = 10
+
+// Counts say what became of nodes, or of relationships.
+// A copy balances as Due = Written + Unchanged + NotArchivable, and a purge as Seen = Deleted + Kept + Vanished.
+type Counts struct {
+	Due           int64 `json:"due"`
+	Written       int64 `json:"written"`
+	Unchanged     int64 `json:"unchanged"`
+	NotArchivable int64 `json:"not_archivable"`
+	Seen          int64 `json:"seen"`
+	Deleted       int64 `json:"deleted"`
+	Kept          int64 `json:"kept"`
+	Vanished      int64 `json:"vanished"` // the application deleted it first
+	Unreadable    int64 `json:"unreadable"`
+}
+
+func (c *Counts) add(more Counts) {
+	c.Due += more.Due
+	c.Written += more.Written
+	c.Unchanged += more.Unchanged
+	c.NotArchivable += more.NotArchivable
+	c.Seen += more.Seen
+	c.Deleted += more.Deleted
+	c.Kept += more.Kept
+	c.Vanished += more.Vanished
+	c.Unreadable += more.Unreadable
+}
+
+// A Reason says why something stayed in the source.
+type Reason string
+
+// The reasons.
+const (
+	KeptNewerLinks    Reason = "newer_links"
+	KeptOnHold        Reason = "hold"
+	KeptWithEnds      Reason = "ends_stay" // a relationship between nodes that both stay
+	KeptWithOwner     Reason = "owner_stays"
+	KeptNotArchivable Reason = "not_archivable"
+	KeptUnproven      Reason = "unproven"
+	KeptChanging      Reason = "changing"
+	KeptBusy          Reason = "busy"
+	KeptFailed        Reason = "failed"
+	KeptOverBudget    Reason = "over_budget"
+	KeptHalfStripped  Reason = "partly_stripped"
+	Unreadable        Reason = "unreadable" // never due, so never counted as kept
+)
+
+var explanations = map[Reason]string{
+	KeptNewerLinks:    "linked to newer data",
+	KeptOnHold:        "restored, and still on hold",
+	KeptWithEnds:      "between nodes that stay",
+	KeptWithOwner:     "taken along by a node that stays",
+	KeptNotArchivable: "cannot be archived exactly, or touches something that cannot",
+	KeptUnproven:      "did not come back whole from the archive",
+	KeptChanging:      "changed again each time it was copied",
+	KeptBusy:          "in use by another transaction each time",
+	KeptFailed:        "Neo4j refused to delete it",
+	KeptOverBudget:    "past max_delete_percent",
+	KeptHalfStripped:  "changed while its relationships were being deleted; some of them are now only in the archive",
+	Unreadable:        "its time cannot be read",
+}
+
+// Explain words the reason for people.
+func (r Reason) Explain() string { return cmp.Or(explanations[r], string(r)) }
+
+// ByDesign reports whether keeping for this reason is what the settings ask for.
+func (r Reason) ByDesign() bool {
+	return r == KeptNewerLinks || r == KeptOnHold || r == KeptWithEnds || r == KeptWithOwner
+}
+
+// A Problem names an entity that needs a person's eye.
+type Problem struct {
+	Reason Reason      `json:"reason"`
+	Kind   format.Kind `json:"kind"`
+	Name   string      `json:"name"` // its label or type
+	ID     int64       `json:"id"`
+	Detail string      `json:"detail,omitempty"`
+}
+
+// A Tally is the counters of a run, or of a part of one.
+type Tally struct {
+	Nodes         Counts             `json:"nodes"`
+	Relationships Counts             `json:"relationships"`
+	KeptReasons   map[Reason]int64   `json:"kept_reasons"` // nodes and relationships together
+	Labels        map[string]*Counts `json:"labels"`
+	Types         map[string]*Counts `json:"types"`
+	Problems      []Problem          `json:"problems"` // the first few for each reason
+	// Matched counts the nodes that a rule gives a time, due or not, and Dependents the due ones that were taken along.
+	Matched    int64 `json:"matched"`
+	Dependents int64 `json:"dependents"`
+	// MatchedRelationships and DueByType are the same for the relationships that have a time of their own.
+	MatchedRelationships int64 `json:"matched_relationships"`
+	DueByType            int64 `json:"due_by_type"`
+}
+
+func newTally() Tally {
+	return Tally{KeptReasons: map[Reason]int64{}, Labels: map[string]*Counts{}, Types: map[string]*Counts{}, Problems: []Problem{}}
+}
+
+// count adds to the totals, and to those of a label or type.
+func (t *Tally) count(shelf format.Shelf, more Counts) {
+	total, byName := &t.Nodes, t.Labels
+	if shelf.Kind == format.Link {
+		total, byName = &t.Relationships, t.Types
+	}
+	total.add(more)
+	if byName[shelf.Name] == nil {
+		byName[shelf.Name] = &Counts{}
+	}
+	byName[shelf.Name].add(more)
+}
+
+func (t *Tally) keep(shelf format.Shelf, id int64, reason Reason, detail string) {
+	t.count(shelf, Counts{Seen: 1, Kept: 1})
+	t.KeptReasons[reason]++
+	if !reason.ByDesign() {
+		t.name(Problem{reason, shelf.Kind, shelf.Name, id, detail})
+	}
+}
+
+func (t *Tally) name(problem Problem) {
+	alike := 0
+	for _, named := range t.Problems {
+		if named.Reason == problem.Reason {
+			alike++
+			if named.Kind == problem.Kind && named.ID == problem.ID {
+				return
+			}
+		}
+	}
+	if alike < maxProblems {
+		t.Problems = append(t.Problems, problem)
+	}
+}
+
+func (t *Tally) add(more *Tally) {
+	for label, counts := range more.Labels {
+		t.count(format.Shelf{Kind: format.DueNode, Name: label}, *counts)
+	}
+	for kind, counts := range more.Types {
+		t.count(format.Shelf{Kind: format.Link, Name: kind}, *counts)
+	}
+	for _, reason := range slices.Collect(maps.Keys(more.KeptReasons)) {
+		t.KeptReasons[reason] += more.KeptReasons[reason]
+	}
+	for _, problem := range more.Problems {
+		t.name(problem)
+	}
+	t.Matched += more.Matched
+	t.Dependents += more.Dependents
+	t.MatchedRelationships += more.MatchedRelationships
+	t.DueByType += more.DueByType
+}
