@@ -1,0 +1,192 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/coldgraph/coldgraph/config"
+)
+
+// maxAttempts bounds the claims on a snapshot whose agents keep dying, perhaps because of it.
+const maxAttempts = 5
+
+// A pass is one comparison of the records with the engine.
+type pass struct {
+	*Agent
+	scope
+	engine     string
+	owner      string
+	containers []Container
+	held       map[config.PortPair]bool // by this archive's snapshots
+}
+
+// reconcile reads the records before the containers, so that the container of an active record cannot be missed. The
+// records may be stale, so every step decides again on the latest one.
+func (a *Agent) reconcile(ctx context.Context, scope scope) (err error) {
+	p := &pass{Agent: a, scope: scope}
+	records, err := a.store().open(ctx)
+	if err != nil {
+		return err
+	}
+	// Replies do not wait for an engine that is down.
+	defer p.reply(ctx, records)
+	if p.engine, err = a.Engine.Identify(ctx); err != nil {
+		return err
+	}
+	if p.containers, err = a.Engine.Containers(ctx); err != nil {
+		return err
+	}
+	if p.owner, err = a.store().owner(ctx, false); err != nil {
+		return err
+	}
+	var failures []error
+	each := func(step func(context.Context, *record) error) {
+		for _, r := range records {
+			failures = append(failures, step(ctx, r))
+		}
+	}
+	each(p.notice)
+	swept := p.sweep(ctx, records)
+	if swept == nil {
+		each(p.vacate)
+	}
+	p.findHeldPorts(records)
+	each(p.advance)
+	// One line is enough: the others most likely have the same cause.
+	for _, err := range append(failures, swept) {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// errStale stops a change that was decided on a record which has moved on since.
+var errStale = errors.New("the record has moved on")
+
+// update edits a record if it is still as the pass saw it, and reports whether it was. Either way r is then the latest.
+func (p *pass) update(ctx context.Context, r *record, edit func(*record)) (bool, error) {
+	latest, err := p.store().change(ctx, r.Name, func(latest *record) error {
+		if !latest.Requested.Equal(r.Requested) || latest.Status != r.Status || latest.Place.Build != r.Place.Build ||
+			latest.Claim.Holder != r.Claim.Holder || !latest.Claim.Until.Equal(r.Claim.Until) {
+			return errStale
+		}
+		edit(latest)
+		return nil
+	})
+	if err != nil && !errors.Is(err, errStale) {
+		return false, err
+	}
+	*r = *latest
+	return err == nil, nil
+}
+
+func (p *pass) containerOf(r *record) (Container, bool) {
+	i := slices.IndexFunc(p.containers, func(c Container) bool { return c.Snapshot == r.Name && c.Build == r.Place.Build })
+	if i < 0 {
+		return Container{}, false
+	}
+	return p.containers[i], true
+}
+
+// notice brings a record up to date with what has happened: a dead agent, a lost container, an extension.
+func (p *pass) notice(ctx context.Context, r *record) (err error) {
+	c, here := p.containerOf(r)
+	switch {
+	case r.Status == InProgress && r.Claim.Holder != "" && !r.claimed(time.Now()) && !p.working(r.Name):
+		slog.Warn("the process that was building a snapshot is gone", "snapshot", r.Name, "phase", r.Claim.Progress.Phase)
+		_, err = p.update(ctx, r, func(r *record) {
+			if phase := r.Claim.Progress.Phase; r.Attempts >= maxAttempts {
+				r.fail(fmt.Sprintf("%d attempts were cut short, the last while %s; see in the agent's log why it stops, for instance for lack of memory, and rebuild", r.Attempts, phase), time.Now().UTC())
+			} else {
+				r.release()
+			}
+		})
+	case r.Status != Active:
+	case !here && r.Place.Engine == p.engine:
+		slog.Warn("the container of a snapshot was removed", "snapshot", r.Name)
+		_, err = p.update(ctx, r, func(r *record) {
+			r.queue()
+			r.Warnings = append(r.Warnings, "its container was removed, so it must be built again")
+		})
+	case here && c.Stopped:
+		slog.Warn("the container of a snapshot has stopped", "snapshot", r.Name)
+		_, err = p.update(ctx, r, func(r *record) { r.Status = InProgress })
+	case here && (!r.Place.Stops.Equal(r.Expires) || r.Place.Engine != p.engine):
+		expires := r.Expires
+		if err = p.Engine.SetExpiry(ctx, c, expires); err == nil {
+			_, err = p.update(ctx, r, func(r *record) { r.Place.Stops, r.Place.Engine = expires, p.engine })
+		}
+	}
+	return err
+}
+
+// release ends a claim. A container that was verified is worth keeping; half a build is not.
+func (r *record) release() {
+	if r.Claim = (claim{}); r.Place.Container == "" {
+		r.queue()
+	}
+}
+
+// vacate records that an ended snapshot's container is gone. If its engine has no agent any more, another says so once
+// the container must have stopped by itself.
+func (p *pass) vacate(ctx context.Context, r *record) error {
+	if _, here := p.containerOf(r); !r.Status.Ended() || r.Place.Build == "" || here || p.working(r.Name) {
+		return nil
+	}
+	if r.Place.Engine != p.engine && time.Since(later(r.Place.Stops, r.Ended)) < 4*p.lease() {
+		return nil
+	}
+	_, err := p.update(ctx, r, func(r *record) { r.Place = place{} })
+	return err
+}
+
+// advance claims a snapshot that waits, if this engine has room for it.
+func (p *pass) advance(ctx context.Context, r *record) error {
+	if r.settled() { // it expired while it had no container
+		_, err := p.update(ctx, r, func(*record) {})
+		return err
+	}
+	if r.Status != InProgress || r.Claim.Holder != "" || p.working(r.Name) || (p.only != "" && p.only != r.Name) {
+		return nil
+	}
+	if c, here := p.containerOf(r); here {
+		return p.start(ctx, r, c, (*task).restart)
+	}
+	if p.noBuilds {
+		return nil
+	}
+	ports, found := p.choosePorts(r)
+	if !found {
+		return p.lackPorts(ctx, r)
+	}
+	p.held[ports] = true
+	return p.start(ctx, r, Container{Snapshot: r.Name, Build: token(), Owner: p.owner, Ports: ports}, (*task).build)
+}
+
+func (p *pass) start(ctx context.Context, r *record, c Container, work func(*task, context.Context) (func(*record), error)) error {
+	t := newTask(p.Agent, c)
+	claimed, err := p.update(ctx, r, func(r *record) { t.claim(r, p.engine) })
+	if claimed {
+		t.record = *r
+		p.spawn(r.Name, func() { t.run(ctx, work) })
+	}
+	return err
+}
+
+func (p *pass) reply(ctx context.Context, records []*record) {
+	for _, r := range records {
+		if name := r.Name; p.Reply != nil && r.nextReply(time.Now()) != nil {
+			p.spawn("replies of "+name, func() {
+				if err := p.deliver(ctx, name); err != nil && ctx.Err() == nil {
+					slog.Warn("cannot answer a request yet", "snapshot", name, "error", err)
+					pause(ctx, p.lease()/5, nil)
+				}
+			})
+		}
+	}
+}

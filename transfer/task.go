@@ -1,0 +1,132 @@
+package transfer
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/progress"
+)
+
+// A task is the work on one snapshot under one claim.
+type task struct {
+	*Agent
+	container Container
+	holder    string
+	record    record // as it was claimed
+
+	engineMeter, exportMeter progress.Meter
+}
+
+// errClaimLost ends a task whose snapshot was terminated or taken over.
+var errClaimLost = errors.New("the claim was lost")
+
+func newTask(a *Agent, c Container) *task {
+	t := &task{Agent: a, container: c, holder: token()}
+	t.exportMeter.Begin("starting", 0, 0)
+	return t
+}
+
+func (t *task) claim(r *record, engine string) {
+	if r.Place.Build != t.container.Build {
+		r.Place, r.Ports = place{Build: t.container.Build, Host: t.Settings.Host}, t.container.Ports
+		r.Password = cmp.Or(string(t.Settings.Password), r.Password, rand.Text())
+	}
+	r.Place.Engine = engine
+	r.Attempts++
+	t.renew(r)
+}
+
+func (t *task) renew(r *record) {
+	r.Claim = claim{Holder: t.holder, Until: time.Now().Add(t.lease()), Progress: t.reading()}
+}
+
+func (t *task) reading() progress.Reading {
+	if reading := t.engineMeter.Read(); reading.Phase != "" {
+		return reading
+	}
+	return t.exportMeter.Read()
+}
+
+// edit changes the record while the claim holds, which fences off a task that was too slow.
+func (t *task) edit(ctx context.Context, edit func(*record)) (*record, error) {
+	return t.store().change(ctx, t.container.Snapshot, func(r *record) error {
+		if r.Claim.Holder != t.holder {
+			return errClaimLost
+		}
+		edit(r)
+		return nil
+	})
+}
+
+// hold renews the claim and publishes progress, until the claim is lost or ctx ends.
+func (t *task) hold(ctx context.Context, lose context.CancelCauseFunc) {
+	var shown string
+	var renewed time.Time
+	for pause(ctx, t.lease()/75, nil); ctx.Err() == nil; pause(ctx, t.lease()/75, nil) {
+		phase := t.reading().Phase
+		if phase == shown && time.Since(renewed) < t.lease()/15 {
+			continue
+		}
+		shown, renewed = phase, time.Now()
+		if _, err := t.edit(ctx, t.renew); errors.Is(err, errClaimLost) {
+			lose(err)
+		}
+	}
+}
+
+// run does the work, which returns what its success changes in the record.
+func (t *task) run(ctx context.Context, work func(*task, context.Context) (func(*record), error)) {
+	held, lose := context.WithCancelCause(ctx)
+	var holding sync.WaitGroup
+	holding.Go(func() { t.hold(held, lose) })
+	began := time.Now()
+	succeed, failure := work(t, held)
+	lose(nil)
+	holding.Wait()
+
+	cleanup, cancel := afterwards(ctx)
+	defer cancel()
+	r, err := t.edit(cleanup, func(r *record) {
+		switch {
+		case failure == nil:
+			r.Status, r.Claim, r.Attempts, r.Counting = Active, claim{}, 0, true
+			succeed(r)
+		case ctx.Err() != nil:
+			r.Attempts--
+			r.release()
+		case errors.Is(failure, ErrPortTaken):
+			t.refuse(r.Name, r.Ports)
+			r.Attempts--
+			r.queue()
+		case r.Place.Container != "":
+			r.queue()
+			r.Warnings = append(r.Warnings, "it must be built again, because its container did not start: "+failure.Error())
+		default:
+			r.fail(failure.Error(), time.Now().UTC())
+		}
+	})
+	log := slog.With("snapshot", t.container.Snapshot)
+	switch {
+	case errors.Is(err, errClaimLost):
+		log.Info("stopped work on a snapshot that was terminated or taken over")
+	case err != nil:
+		log.Warn("cannot record the outcome; the work will be done again", "error", err)
+		return
+	case r.Status == Active:
+		log.Info("the snapshot is active", "nodes", r.Counts.Nodes, "relationships", r.Counts.Relationships, "expires", r.Expires, "took", time.Since(began).Round(100*time.Millisecond))
+	case r.Status == Failed:
+		log.Error("the snapshot failed", "error", failure)
+	case ctx.Err() == nil:
+		log.Info("the snapshot needs another container", "ports", t.container.Ports, "cause", failure)
+	}
+	if !r.wants(t.container.Build) {
+		if err := t.Engine.Remove(cleanup, t.container); err != nil {
+			log.Warn("cannot remove the container yet", "error", err)
+		}
+	}
+}
