@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -18,20 +19,29 @@ const maxFileSize = 1 << 20
 
 // Load reads the defaults, then the file, then environ (as from os.Environ), and validates the result.
 // An empty path means $COLDGRAPH_CONFIG, then DefaultFile if that exists. Every error is an *Error.
-func Load(path string, environ []string) (*Config, error) {
+func Load(path string, environ []string) (*Config, error) { return Examine(path, environ).result() }
+
+// Parse is Load for settings that are already in memory.
+func Parse(yaml []byte, environ []string) (*Config, error) {
+	return examine("", yaml, variablesOf(environ)).result()
+}
+
+// Examine reads what Load does, and goes on after a fault.
+func Examine(path string, environ []string) *Examination {
 	variables := variablesOf(environ)
 	named := cmp.Or(path, variables[variablePrefix+"_CONFIG"])
 	path = cmp.Or(named, DefaultFile)
 	text, err := readFile(path)
-	if err != nil && (named != "" || !errors.Is(err, fs.ErrNotExist)) {
-		return nil, &Error{File: path, Cause: err.Error(), Mend: "name a readable settings file with --config or COLDGRAPH_CONFIG, or write one with `coldgraph init`"}
+	switch {
+	case err == nil:
+		return examine(path, text, variables)
+	case named == "" && errors.Is(err, fs.ErrNotExist):
+		return examine("", nil, variables)
 	}
-	return parse(path, text, variables)
-}
-
-// Parse is Load for settings that are already in memory.
-func Parse(yaml []byte, environ []string) (*Config, error) {
-	return parse("", yaml, variablesOf(environ))
+	const mend = "name a readable settings file with --config or COLDGRAPH_CONFIG, or write one with `coldgraph init`"
+	e := examine(path, nil, variables)
+	e.Faults = slices.Insert(e.Faults, 0, &Error{File: path, Cause: err.Error(), Mend: mend})
+	return e
 }
 
 // loader fills a Config, and remembers where each setting came from so that an error can point there.
@@ -39,6 +49,7 @@ type loader struct {
 	file      string
 	variables map[string]string
 	origins   map[string]origin // by key
+	faults    []*Error
 }
 
 type origin struct {
@@ -46,20 +57,27 @@ type origin struct {
 	variable string
 }
 
-func parse(file string, text []byte, variables map[string]string) (*Config, error) {
+func examine(file string, text []byte, variables map[string]string) *Examination {
 	l := &loader{file: file, variables: variables, origins: map[string]origin{}}
 	c := Default()
-	if err := l.readYAML(text, c); err != nil {
-		return nil, err
-	}
-	if err := l.readVariables(reflect.ValueOf(c).Elem(), ""); err != nil {
-		return nil, err
-	}
+	l.note(l.readYAML(text, c))
+	l.readVariables(reflect.ValueOf(c).Elem(), "")
 	l.settle(c)
-	if key, err := c.firstFault(); err != nil {
-		return nil, l.errorAt(key, err)
+	unread := l.faults
+	for _, fault := range c.faults() {
+		// What could not be read may look wrong for that reason alone.
+		if !slices.ContainsFunc(unread, func(e *Error) bool { return e.Key != "" && overlap(e.Key, fault.Key) }) {
+			l.note(l.errorAt(fault.Key, errors.New(fault.Cause)))
+		}
 	}
-	return c, nil
+	return &Examination{Config: c, File: file, Faults: l.faults, origins: l.origins}
+}
+
+// note keeps a fault, which is an *Error or nil.
+func (l *loader) note(err error) {
+	if fault, ok := errors.AsType[*Error](err); ok {
+		l.faults = append(l.faults, fault)
+	}
 }
 
 // settle applies the defaults that depend on other settings, and gives URLs one spelling.

@@ -14,21 +14,18 @@ import (
 // Validate checks all that can be known without a server, and returns the first fault as an *Error.
 // Load and Parse call it; call it again after applying flags. Having no cutoff is no fault.
 func (c *Config) Validate() error {
-	if key, err := c.firstFault(); err != nil {
-		return &Error{Key: key, Cause: err.Error()}
+	if found := c.faults(); len(found) > 0 {
+		return found[0]
 	}
 	return nil
 }
 
-// faults keeps the first fault found, with its key.
-type faults struct {
-	key string
-	err error
-}
+// faults keeps the first fault found under each key.
+type faults []*Error
 
 func (f *faults) check(key string, err error) {
-	if f.err == nil && err != nil {
-		f.key, f.err = key, err
+	if err != nil && !slices.ContainsFunc(*f, func(e *Error) bool { return e.Key == key }) {
+		*f = append(*f, &Error{Key: key, Cause: err.Error()})
 	}
 }
 
@@ -38,12 +35,12 @@ func (f *faults) require(key string, holds bool, causeAndMend string) {
 	}
 }
 
-func (c *Config) firstFault() (key string, err error) {
+func (c *Config) faults() faults {
+	f := &faults{}
 	zone, err := time.LoadLocation(c.Timezone)
 	if err != nil || c.Timezone == "Local" {
-		return "timezone", fmt.Errorf("%.60q is not a time zone; write an IANA name such as Europe/Amsterdam, or UTC", c.Timezone)
+		f.check("timezone", fmt.Errorf("%.60q is not a time zone; write an IANA name such as Europe/Amsterdam, or UTC", c.Timezone))
 	}
-	f := &faults{}
 	c.Neo4j.validate(f)
 	c.Elasticsearch.validate(f)
 	c.Archive.validate(f, zone)
@@ -54,7 +51,7 @@ func (c *Config) firstFault() (key string, err error) {
 		f.check("metrics.listen", checkListen(c.Metrics.Listen))
 	}
 	f.check("log.format", checkOneOf(c.Log.Format, "text", "json"))
-	return f.key, f.err
+	return *f
 }
 
 func (n Neo4j) validate(f *faults) {

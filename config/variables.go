@@ -25,14 +25,14 @@ func variablesOf(environ []string) map[string]string {
 }
 
 // readVariables sets each setting under key from its variable. Rules and maps have none.
-func (l *loader) readVariables(target reflect.Value, key string) error {
+func (l *loader) readVariables(target reflect.Value, key string) {
 	isList := target.Type() == reflect.TypeFor[[]string]()
 	if isList || isScalar(target) {
 		name, text, err := l.lookUp(Variable(key), isSecret(target))
 		switch {
 		case err != nil:
 		case strings.TrimSpace(text) == "":
-			return nil
+			return
 		case isList:
 			target.Set(reflect.ValueOf(splitList(text)))
 			maps.DeleteFunc(l.origins, func(item string, _ origin) bool { return strings.HasPrefix(item, key+"[") })
@@ -41,16 +41,13 @@ func (l *loader) readVariables(target reflect.Value, key string) error {
 		}
 		l.origins[key] = origin{variable: name}
 		if err != nil {
-			return l.errorAt(key, err)
+			l.note(l.errorAt(key, err))
 		}
 	} else if target.Kind() == reflect.Struct {
 		for i, name := range fieldsOf(target.Type()) {
-			if err := l.readVariables(target.Field(i), joinKey(key, name)); err != nil {
-				return err
-			}
+			l.readVariables(target.Field(i), joinKey(key, name))
 		}
 	}
-	return nil
 }
 
 // lookUp returns a variable's text. For a secret it also tries the _FILE variable, and says which it used.

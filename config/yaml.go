@@ -76,6 +76,10 @@ func isEmpty(node *yaml.Node) bool {
 	return node.Kind == yaml.ScalarNode && (node.ShortTag() == "!!null" || strings.TrimSpace(node.Value) == "")
 }
 
+func isQuoted(node *yaml.Node) bool {
+	return node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0
+}
+
 func (l *loader) errorIn(node *yaml.Node, key, cause, mend string) *Error {
 	return &Error{File: l.file, Line: node.Line, Key: key, Cause: cause, Mend: mend}
 }
@@ -144,7 +148,7 @@ func (l *loader) decodeList(node *yaml.Node, target reflect.Value, key string) e
 		itemKey := fmt.Sprintf("%s[%d]", key, i)
 		value := reflect.New(target.Type().Elem()).Elem()
 		item = resolve(item)
-		if item.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 && value.Kind() == reflect.String {
+		if isQuoted(item) && value.Kind() == reflect.String {
 			value.SetString(item.Value) // spaces count in a value under unless
 		} else if isEmpty(item) {
 			return l.errorIn(item, itemKey, "the entry is empty", "fill it in or remove it; text such as null needs quotes")
@@ -157,6 +161,7 @@ func (l *loader) decodeList(node *yaml.Node, target reflect.Value, key string) e
 }
 
 // decodeMapping fills a section or a map. Keys merged in with << come first, so that the mapping's own win.
+// It notes a fault under one key, and goes on with the next.
 func (l *loader) decodeMapping(node *yaml.Node, target reflect.Value, key string) error {
 	var own [][]*yaml.Node
 	for pair := range slices.Chunk(node.Content, 2) {
@@ -179,9 +184,7 @@ func (l *loader) decodeMapping(node *yaml.Node, target reflect.Value, key string
 		decodePair = l.decodeEntry
 	}
 	for _, pair := range own {
-		if err := decodePair(resolve(pair[0]), resolve(pair[1]), target, key); err != nil {
-			return err
-		}
+		l.note(decodePair(resolve(pair[0]), resolve(pair[1]), target, key))
 	}
 	return nil
 }
@@ -197,6 +200,9 @@ func (l *loader) decodeEntry(name, value *yaml.Node, target reflect.Value, secti
 	target.SetMapIndex(reflect.ValueOf(name.Value), entry)
 	return err
 }
+
+// graphNames are the keys of a rule that name something in the graph, where spaces count.
+var graphNames = []string{"label", "type", "time"}
 
 func (l *loader) decodeField(name, value *yaml.Node, target reflect.Value, section string) error {
 	index := slices.Index(fieldsOf(target.Type()), name.Value)
@@ -214,6 +220,11 @@ func (l *loader) decodeField(name, value *yaml.Node, target reflect.Value, secti
 			field.SetZero() // the rule's own value replaces one merged in
 		}
 		l.origins[key] = origin{line: name.Line}
+	}
+	if target.Type() == reflect.TypeFor[Rule]() && slices.Contains(graphNames, name.Value) && isQuoted(value) && value.Value != "" {
+		field.SetString(value.Value)
+		l.origins[key] = origin{line: name.Line}
+		return nil
 	}
 	return l.decode(value, field, key)
 }
