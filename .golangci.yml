@@ -63,6 +63,7 @@ linters:
             - "${config-path}/agents/*.go"
             - "${config-path}/agents/rabbit/**"
             - "${config-path}/agents/insights/**"
+            - "${config-path}/agents/doctor/**"
             - "${config-path}/ui/**"
           deny:
             - {pkg: github.com/coldgraph/coldgraph/agents/cli, desc: it is in a higher layer}
@@ -91,6 +92,7 @@ linters:
           files:
             - "${config-path}/transfer/csvexport/**"
             - "${config-path}/archival/slice/**"
+            - "${config-path}/archival/probe/**"
           deny:
             - {pkg: github.com/coldgraph/coldgraph/agents, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/ui, desc: it is in a higher layer}
@@ -107,15 +109,18 @@ linters:
             - {pkg: github.com/coldgraph/coldgraph/transfer, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/archival$, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/archival/slice, desc: it is in a higher layer}
+            - {pkg: github.com/coldgraph/coldgraph/archival/probe, desc: it is in a higher layer}
         layer-format:
           files:
             - "${config-path}/archival/format/**"
+            - "${config-path}/archival/progress/**"
           deny:
             - {pkg: github.com/coldgraph/coldgraph/agents, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/ui, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/transfer, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/archival$, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/archival/slice, desc: it is in a higher layer}
+            - {pkg: github.com/coldgraph/coldgraph/archival/probe, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/archival/elastic, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/archival/neo4jdb, desc: it is in a higher layer}
         layer-config:

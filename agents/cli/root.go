@@ -62,7 +62,7 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group(groupSetup, "Set up:")
+	group(groupSetup, "Set up:", a.initCommand(), a.insightsCommand())
 	group(groupArchive, "Archive:")
 	group(groupRetrieve, "Bring back:")
 	group(groupServices, "Run unattended:")

@@ -13,7 +13,8 @@ import (
 	"unicode"
 )
 
-const maxAgentFileSize = 1 << 20
+// MaxFileSize is the length of the longest File.
+const MaxFileSize = 1 << 20
 
 // agentFile is one agent's settings, and what has become of each. Keys are paths, such as "mqConfig.host".
 type agentFile struct {
@@ -25,7 +26,7 @@ type agentFile struct {
 
 func readAgentFile(file File) (*agentFile, error) {
 	f := &agentFile{name: printableText(file.Name), values: map[string]any{}, fates: map[string][]string{}}
-	if len(file.Data) > maxAgentFileSize {
+	if len(file.Data) > MaxFileSize {
 		return nil, fmt.Errorf("%s is larger than 1 MiB; name an agent's config.json", f.name)
 	}
 	data := bytes.TrimPrefix(file.Data, []byte("\ufeff"))
