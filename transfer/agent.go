@@ -43,6 +43,14 @@ type scope struct {
 	noBuilds bool
 }
 
+// log is silent for the snapshot that a command waits for, because the command reports on it.
+func (s scope) log(name string) *slog.Logger {
+	if name == s.only {
+		return slog.New(slog.DiscardHandler)
+	}
+	return slog.With("snapshot", name)
+}
+
 func (a *Agent) store() store         { return store{a.Archive} }
 func (a *Agent) lease() time.Duration { return cmp.Or(a.Lease, defaultLease) }
 

@@ -3,7 +3,6 @@ package transfer
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"slices"
 	"time"
@@ -15,7 +14,7 @@ import (
 
 // build exports the range while the engine starts a container for it.
 func (t *task) build(ctx context.Context) (func(*record), error) {
-	slog.Info("building a snapshot", "snapshot", t.record.Name, "attempt", t.record.Attempts)
+	t.log.Info("building a snapshot", "attempt", t.record.Attempts)
 	dir := buildDir(t.Settings.WorkDir, t.container)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make a folder for the CSV files (%w); set snapshots.work_dir to one that coldgraph may write in", err)
@@ -81,7 +80,7 @@ func (t *task) expires() time.Time {
 
 // restart starts a container that was verified before, and has been read-only since.
 func (t *task) restart(ctx context.Context) (func(*record), error) {
-	slog.Info("starting a snapshot again", "snapshot", t.record.Name)
+	t.log.Info("starting a snapshot again")
 	t.engineMeter.Begin("starting again", 0, 0)
 	err := t.Engine.SetExpiry(ctx, t.container, t.record.Expires)
 	if err == nil {

@@ -15,12 +15,12 @@ var (
 // A RequestError refuses a request. Any other error is a server's failure, and the same request may pass later.
 type RequestError struct {
 	Reason  error  // ErrInvalid, ErrConflict or ErrNotFound
-	Field   string // the JSON name of the field at fault, if there is one
+	Field   string // the JSON name of the field at fault
 	Message string // the cause and the mend, in one line that stands without the field
 }
 
 func (e *RequestError) Error() string {
-	if e.Field == "" || !errors.Is(e.Reason, ErrInvalid) {
+	if !errors.Is(e.Reason, ErrInvalid) {
 		return e.Message
 	}
 	return e.Field + ": " + e.Message

@@ -169,7 +169,7 @@ func (p *pass) advance(ctx context.Context, r *record) error {
 }
 
 func (p *pass) start(ctx context.Context, r *record, c Container, work func(*task, context.Context) (func(*record), error)) error {
-	t := newTask(p.Agent, c)
+	t := p.newTask(c)
 	claimed, err := p.update(ctx, r, func(r *record) { t.claim(r, p.engine) })
 	if claimed {
 		t.record = *r

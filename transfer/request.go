@@ -3,7 +3,6 @@ package transfer
 import (
 	"errors"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/slice"
@@ -28,57 +27,15 @@ type Request struct {
 // DefaultRetain is how long a snapshot lives unless its request says otherwise.
 const DefaultRetain = "7d"
 
-// A record is read on every pass of every agent, so what a request puts in it is bounded.
-const (
-	maxFilters      = 1000
-	maxFilterLength = 1000
-)
-
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}$`)
 
 // Query checks the part of the request that selects data. Its error is a *RequestError.
-func (r Request) Query(zone *time.Location) (query slice.Query, err error) {
-	query = slice.Query{All: r.All, Neighbors: r.Neighbors}
-	if query.Labels, err = filterNames("labels", r.Labels); err != nil {
-		return query, err
-	}
-	if query.Types, err = filterNames("types", r.Types); err != nil {
-		return query, err
-	}
-	switch {
-	case r.All && (r.From != "" || r.To != ""):
-		return query, invalid("all", "this takes the place of both dates; leave out either it or them")
-	case r.All:
-		return query, nil
-	case r.From == "":
-		return query, invalid("from", "the first date is missing; write one such as 2024-01-01, 2024-Q1 or 2024, or ask for all")
-	case r.To == "":
-		return query, invalid("to", "the last date is missing; write one such as 2024-03-31, 2024-Q1 or 2024, or ask for all")
-	}
-	period, err := when.ParseRange(r.From, r.To, zone)
+func (r Request) Query(zone *time.Location) (slice.Query, error) {
+	query, err := slice.Request{From: r.From, To: r.To, All: r.All, Labels: r.Labels, Types: r.Types, Neighbors: r.Neighbors}.Parse(zone)
 	if fault, ok := errors.AsType[*when.FieldError](err); ok {
 		return query, invalid(fault.Field, "%v", fault.Err)
 	}
-	query.From, query.To = period.Start, period.End
 	return query, err
-}
-
-// filterNames sorts labels or types, so that the same ones in another order are the same request.
-func filterNames(field string, names []string) ([]string, error) {
-	if len(names) > maxFilters {
-		return nil, invalid(field, "%d are too many; name at most %d, or none for all of them", len(names), maxFilters)
-	}
-	for _, name := range names {
-		if name == "" || len(name) > maxFilterLength {
-			return nil, invalid(field, "%.40q is not a name; write 1 to %d bytes", name, maxFilterLength)
-		}
-	}
-	return slices.Compact(slices.Sorted(slices.Values(names))), nil
-}
-
-func sameQuery(a, b slice.Query) bool {
-	return a.All == b.All && a.From.Equal(b.From) && a.To.Equal(b.To) && a.Neighbors == b.Neighbors &&
-		slices.Equal(a.Labels, b.Labels) && slices.Equal(a.Types, b.Types)
 }
 
 func checkName(name string) error {

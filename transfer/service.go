@@ -32,7 +32,7 @@ func (s *Service) Create(ctx context.Context, request Request) (Snapshot, error)
 	}
 	return s.change(ctx, request.Name, func(r *record) error {
 		if r.exists() && !r.Status.Ended() {
-			if !sameQuery(r.Query, fresh.Query) {
+			if !r.Query.Equal(fresh.Query) {
 				return conflict("the name %s is in use for another range or selection; choose another name, or terminate that snapshot first", r.Name)
 			}
 			if r.WantsReplies = r.WantsReplies || request.Reply; request.Reply && r.Status == Active {
@@ -65,8 +65,8 @@ func (s *Service) validate(request Request) (r record, err error) {
 // check refuses a range that holds nothing, and readies the archive for a record.
 func (s *Service) check(ctx context.Context, query slice.Query) (warnings []string, err error) {
 	warnings, err = slice.Check(ctx, s.Archive, query, s.Zone)
-	if errors.As(err, new(*slice.EmptyError)) {
-		return nil, invalid("", "%v", err)
+	if empty, ok := errors.AsType[*slice.EmptyError](err); ok {
+		return nil, invalid(empty.Field, "%s", empty.Message)
 	} else if err != nil {
 		return nil, err
 	}
@@ -153,6 +153,21 @@ func (s *Service) Rebuild(ctx context.Context, name string) (Snapshot, error) {
 func (s *Service) Terminate(ctx context.Context, name string) (Snapshot, error) {
 	return s.changeExisting(ctx, name, func(r *record) error {
 		r.terminate()
+		return nil
+	})
+}
+
+// Withdraw ends a request that still waits, for a command that can wait no longer and knows that no agent will come.
+// With a cause it has failed, and otherwise it is terminated. A snapshot that has been active goes on waiting.
+func (s *Service) Withdraw(ctx context.Context, name string, cause error) (Snapshot, error) {
+	return s.changeExisting(ctx, name, func(r *record) error {
+		switch now := time.Now().UTC(); {
+		case r.Status != InProgress || r.Counting || r.claimed(now):
+		case cause != nil:
+			r.fail(cause.Error(), now)
+		default:
+			r.terminate()
+		}
 		return nil
 	})
 }

@@ -3,7 +3,6 @@ package transfer
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,7 +16,7 @@ func (p *pass) sweep(ctx context.Context, records []*record) (failure error) {
 	for _, c := range p.containers {
 		stray, err := p.stray(ctx, records, c)
 		if stray {
-			slog.Info("removing a container that is no longer needed", "snapshot", c.Snapshot)
+			p.log(c.Snapshot).Info("removing a container that is no longer needed")
 			err = p.Engine.Remove(ctx, c)
 		}
 		if err != nil {

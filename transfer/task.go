@@ -17,6 +17,7 @@ type task struct {
 	*Agent
 	container Container
 	holder    string
+	log       *slog.Logger
 	record    record // as it was claimed
 
 	engineMeter, exportMeter progress.Meter
@@ -25,8 +26,8 @@ type task struct {
 // errClaimLost ends a task whose snapshot was terminated or taken over.
 var errClaimLost = errors.New("the claim was lost")
 
-func newTask(a *Agent, c Container) *task {
-	t := &task{Agent: a, container: c, holder: token()}
+func (p *pass) newTask(c Container) *task {
+	t := &task{Agent: p.Agent, container: c, holder: token(), log: p.log(c.Snapshot)}
 	t.exportMeter.Begin("starting", 0, 0)
 	return t
 }
@@ -110,23 +111,22 @@ func (t *task) run(ctx context.Context, work func(*task, context.Context) (func(
 			r.fail(failure.Error(), time.Now().UTC())
 		}
 	})
-	log := slog.With("snapshot", t.container.Snapshot)
 	switch {
 	case errors.Is(err, errClaimLost):
-		log.Info("stopped work on a snapshot that was terminated or taken over")
+		t.log.Info("stopped work on a snapshot that was terminated or taken over")
 	case err != nil:
-		log.Warn("cannot record the outcome; the work will be done again", "error", err)
+		t.log.Warn("cannot record the outcome; the work will be done again", "error", err)
 		return
 	case r.Status == Active:
-		log.Info("the snapshot is active", "nodes", r.Counts.Nodes, "relationships", r.Counts.Relationships, "expires", r.Expires, "took", time.Since(began).Round(100*time.Millisecond))
+		t.log.Info("the snapshot is active", "nodes", r.Counts.Nodes, "relationships", r.Counts.Relationships, "expires", r.Expires, "took", time.Since(began).Round(100*time.Millisecond))
 	case r.Status == Failed:
-		log.Error("the snapshot failed", "error", failure)
+		t.log.Error("the snapshot failed", "error", failure)
 	case ctx.Err() == nil:
-		log.Info("the snapshot needs another container", "ports", t.container.Ports, "cause", failure)
+		t.log.Info("the snapshot needs another container", "ports", t.container.Ports, "cause", failure)
 	}
 	if !r.wants(t.container.Build) {
 		if err := t.Engine.Remove(cleanup, t.container); err != nil {
-			log.Warn("cannot remove the container yet", "error", err)
+			t.log.Warn("cannot remove the container yet", "error", err)
 		}
 	}
 }

@@ -1,0 +1,134 @@
+// Package docker runs snapshots as containers of the official Neo4j image. It alone uses the Docker SDK.
+package docker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/docker/docker/client"
+
+	"github.com/coldgraph/coldgraph/config"
+)
+
+const (
+	connectLimit = 10 * time.Second
+	callLimit    = 2 * time.Minute
+)
+
+// An Engine is a Docker engine, as far as one archive's snapshots go. It is safe for concurrent use.
+type Engine struct {
+	settings config.Snapshots
+	prefix   string
+	client   *client.Client
+	identity atomic.Pointer[string]
+}
+
+// Open prepares a client, and does not dial yet.
+func Open(settings config.Snapshots, prefix string) (*Engine, error) {
+	host := cmp.Or(settings.DockerHost, os.Getenv(client.EnvOverrideHost), client.DefaultDockerHost)
+	if strings.HasPrefix(host, "ssh://") {
+		return nil, &config.Error{Key: "snapshots.docker_host", Cause: "coldgraph cannot reach Docker over SSH", Mend: "use a unix:// or a tcp:// address"}
+	}
+	options := []client.Opt{client.WithHost(host), client.WithAPIVersionNegotiation()}
+	if strings.HasPrefix(host, "tcp://") && os.Getenv(client.EnvTLSVerify)+os.Getenv("DOCKER_TLS") != "" {
+		home, _ := os.UserHomeDir()
+		dir := cmp.Or(os.Getenv(client.EnvOverrideCertPath), os.Getenv("DOCKER_CONFIG"), filepath.Join(home, ".docker"))
+		options = append(options, client.WithTLSClientConfig(filepath.Join(dir, "ca.pem"), filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")))
+	}
+	c, err := client.NewClientWithOpts(options...)
+	if err != nil {
+		return nil, &config.Error{Key: "snapshots.docker_host", Cause: err.Error(),
+			Mend: "write it as unix:///var/run/docker.sock or tcp://host:2376, and for TLS keep ca.pem, cert.pem and key.pem in $DOCKER_CERT_PATH"}
+	}
+	return &Engine{settings: settings, prefix: prefix, client: c}, nil
+}
+
+// Close drops the idle connections.
+func (e *Engine) Close() { _ = e.client.Close() }
+
+// Address says where the engine is.
+func (e *Engine) Address() string { return e.client.DaemonHost() }
+
+// Version returns the engine's version, or says how to reach it.
+func (e *Engine) Version(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, connectLimit)
+	defer cancel()
+	version, err := e.client.ServerVersion(ctx)
+	if err != nil {
+		return "", e.unreachable(err)
+	}
+	return version.Version, nil
+}
+
+// Identify adds to the engine's id, which cloned hosts share.
+func (e *Engine) Identify(ctx context.Context) (string, error) {
+	if known := e.identity.Load(); known != nil {
+		return *known, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, connectLimit)
+	defer cancel()
+	info, err := e.client.Info(ctx)
+	if err != nil {
+		return "", e.unreachable(err)
+	}
+	identity := info.Name + " " + info.DockerRootDir + " " + info.ID
+	e.identity.Store(&identity)
+	return identity, nil
+}
+
+func (e *Engine) unreachable(cause error) error {
+	// The client keeps only the text of some causes.
+	mend, text := "start it, or correct snapshots.docker_host", cause.Error()
+	switch {
+	case errors.Is(cause, os.ErrPermission):
+		mend = "let this user use the socket, as a member of its group"
+	case strings.Contains(text, "x509: "):
+		mend = "put the authority that signed its certificate in $DOCKER_CERT_PATH/ca.pem, and use a name that the certificate holds"
+	case strings.Contains(text, "tls: ") || strings.Contains(text, "HTTPS"):
+		mend = "for an engine with TLS, and no other, set DOCKER_TLS_VERIFY=1 and keep ca.pem and a cert.pem and key.pem that it accepts in $DOCKER_CERT_PATH"
+	}
+	return fmt.Errorf("cannot reach Docker at %s (%w); %s", e.Address(), cause, mend)
+}
+
+// explain names the operation that failed, unless the engine itself is away.
+func (e *Engine) explain(operation string, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case client.IsErrConnectionFailed(err):
+		return e.unreachable(err)
+	}
+	return fmt.Errorf("%s: %w", operation, err)
+}
+
+// remoteHost returns the name of the engine's host, or "" if that is this one.
+func (e *Engine) remoteHost() string {
+	address, err := url.Parse(e.Address())
+	if err != nil || address.Scheme != "tcp" || address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback() {
+		return ""
+	}
+	return address.Hostname()
+}
+
+// publishedHost returns where this process finds the ports that the engine publishes.
+func (e *Engine) publishedHost() (string, error) {
+	bind, remote := net.ParseIP(e.settings.Bind), e.remoteHost()
+	switch {
+	case bind.IsUnspecified() && bind.To4() == nil:
+		return cmp.Or(remote, "::1"), nil
+	case bind.IsUnspecified():
+		return cmp.Or(remote, "127.0.0.1"), nil
+	case bind.IsLoopback() && remote != "":
+		return "", fmt.Errorf("the Docker engine is on %s, where ports on %s cannot be reached from here; set snapshots.bind and snapshots.host to an address of that host", remote, bind)
+	}
+	return e.settings.Bind, nil
+}

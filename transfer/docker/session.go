@@ -1,0 +1,199 @@
+package docker
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/docker/docker/api/types"
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/pkg/stdcopy"
+
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/transfer"
+)
+
+const (
+	startLimit = 10 * time.Minute
+	// answerLimit is how long a server that says it has started may stay out of reach.
+	answerLimit = time.Minute
+)
+
+// errStopped ends the context of a session whose container has.
+var errStopped = errors.New("the container stopped")
+
+// A session is attached to a container while it starts, and talks to start.sh.
+type session struct {
+	*Engine
+	container transfer.Container
+	stream    types.HijackedResponse
+	said      chan string // the script's lines, without their prefix
+
+	mutex     sync.Mutex
+	started   time.Time // when the latest server said so
+	complaint string    // the line that most likely says why the container stopped
+}
+
+// attend starts a container, and calls work with a context that ends if the container does.
+func (e *Engine) attend(ctx context.Context, c transfer.Container, work func(context.Context, *session) error) error {
+	limited, cancel := context.WithTimeout(ctx, callLimit)
+	stream, err := e.client.ContainerAttach(limited, c.ID, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
+	cancel()
+	if err != nil {
+		return e.explain("attach to the container", err)
+	}
+	s := &session{Engine: e, container: c, stream: stream, said: make(chan string, 8)}
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	output, merged := io.Pipe()
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	defer stream.Close()
+	reading.Go(func() {
+		_, err := stdcopy.StdCopy(merged, merged, stream.Reader)
+		merged.CloseWithError(err)
+	})
+	reading.Go(func() {
+		s.read(output)
+		stop(errStopped)
+	})
+	if err := e.start(ctx, c.ID); err != nil {
+		return err
+	}
+	if err = causeOf(running, work(running, s)); errors.Is(err, errStopped) {
+		return s.explainStop(ctx)
+	}
+	return err
+}
+
+var (
+	complaintPattern = regexp.MustCompile(`(?i)error|exception|caused by|fail|invalid|denied|unrecognized|not found|no space`)
+	noisePattern     = regexp.MustCompile(`^(\s|$|Picked up |Run with |WARNING Import failed)`)
+)
+
+func (s *session) read(output io.Reader) {
+	for lines := bufio.NewReader(output); ; {
+		line, err := lines.ReadString('\n')
+		if err != nil {
+			return
+		}
+		line = strings.TrimRight(line, "\r\n")
+		s.mutex.Lock()
+		if words, ours := strings.CutPrefix(line, "coldgraph: "); ours {
+			s.started, s.complaint = time.Time{}, ""
+			select {
+			case s.said <- words:
+			default:
+			}
+		} else if strings.HasSuffix(line, " Started.") {
+			s.started = time.Now()
+		} else if !noisePattern.MatchString(line) && (complaintPattern.MatchString(line) || !complaintPattern.MatchString(s.complaint)) {
+			s.complaint = line
+		}
+		s.mutex.Unlock()
+	}
+}
+
+func (s *session) explainStop(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, connectLimit)
+	defer cancel()
+	// The output ends a moment before the engine knows why.
+	ended, failed := s.client.ContainerWait(ctx, s.container.ID, container.WaitConditionNotRunning)
+	select {
+	case <-ended:
+	case <-failed:
+	}
+	found, err := s.client.ContainerInspect(ctx, s.container.ID)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	switch {
+	case err != nil:
+		return fmt.Errorf("the container was lost (%w); rebuild the snapshot", err)
+	case found.State.OOMKilled || strings.Contains(s.complaint, "OutOfMemoryError"):
+		return fmt.Errorf("the container ran out of its %s of memory; raise snapshots.memory", s.settings.Memory)
+	}
+	return fmt.Errorf("the container stopped with code %d (its last words: %.400q); check snapshots.image, snapshots.env and snapshots.memory, and the Docker host's disk",
+		found.State.ExitCode, s.complaint)
+}
+
+// hear waits for the script's next line.
+func (s *session) hear(ctx context.Context, what string, limit time.Duration) (string, error) {
+	select {
+	case words := <-s.said:
+		return words, nil
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	case <-time.After(limit):
+		return "", fmt.Errorf("the container did not %s within %s; see whether the Docker host is short of CPU, memory or disk", what, limit)
+	}
+}
+
+// proceed tells the script that our part is done.
+func (s *session) proceed() error {
+	_, err := s.stream.Conn.Write([]byte("\n"))
+	return s.explain("write to the container", err)
+}
+
+func (s *session) sinceStarted() (time.Duration, bool) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return time.Since(s.started), !s.started.IsZero()
+}
+
+func (s *session) boltAddress(ctx context.Context) (string, error) {
+	if s.settings.Network == "" {
+		host, err := s.publishedHost()
+		return net.JoinHostPort(host, strconv.Itoa(s.container.Ports.Bolt)), err
+	}
+	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	defer cancel()
+	found, err := s.client.ContainerInspect(ctx, s.container.ID)
+	if err != nil {
+		return "", s.explain("inspect the container", err)
+	}
+	for _, network := range found.NetworkSettings.Networks {
+		if network.IPAddress != "" {
+			return net.JoinHostPort(network.IPAddress, boltPort.Port()), nil
+		}
+	}
+	return "", fmt.Errorf("the container has no address on the network %s; set snapshots.network to a bridge or overlay network", s.settings.Network)
+}
+
+// connect waits until the server that is starting takes the login.
+func (s *session) connect(ctx context.Context, password config.Secret) (*neo4jdb.Database, error) {
+	address, err := s.boltAddress(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		db, err := neo4jdb.Connect(ctx, config.Neo4j{URL: "bolt://" + address, User: transfer.User, Password: password, Database: "neo4j"})
+		// The advice in these errors is about the source, so only their causes are passed on.
+		switch since, started := s.sinceStarted(); {
+		case ctx.Err() != nil || !neo4jdb.Failed(err, neo4jdb.Unreachable, neo4jdb.Denied):
+			return db, err
+		case neo4jdb.Failed(err, neo4jdb.Denied):
+			return nil, fmt.Errorf("the snapshot's server refused coldgraph (%w); check snapshots.image and snapshots.env", errors.Unwrap(err))
+		case (started && since > answerLimit) || time.Since(began) > startLimit:
+			return nil, fmt.Errorf("the snapshot's server does not answer at %s (%w); if coldgraph runs in a container, set snapshots.network to a network that it is on",
+				address, errors.Unwrap(err))
+		}
+	}
+}
+
+// awaitBrowser gives HTTP, which starts after Bolt, a moment. An image may log in other words, so it cannot fail.
+func (s *session) awaitBrowser(ctx context.Context) {
+	for began := time.Now(); ctx.Err() == nil && time.Since(began) < 15*time.Second; time.Sleep(20 * time.Millisecond) {
+		if _, started := s.sinceStarted(); started {
+			return
+		}
+	}
+}
