@@ -62,9 +62,9 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(command)
 		}
 	}
-	group(groupSetup, "Set up:", a.initCommand(), a.insightsCommand())
+	group(groupSetup, "Set up:", a.initCommand(), a.doctorCommand(), a.insightsCommand())
 	group(groupArchive, "Archive:")
-	group(groupRetrieve, "Bring back:")
+	group(groupRetrieve, "Bring back:", a.exportCommand())
 	group(groupServices, "Run unattended:")
 	root.AddCommand(a.versionCommand())
 	return root

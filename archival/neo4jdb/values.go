@@ -113,15 +113,15 @@ func driverTemporal(t format.Temporal) any {
 	case t.Kind == format.Time:
 		return dbtype.Time(t.At)
 	case t.Zone != "":
-		return t.At.In(zoneNamed(t.Zone))
+		return t.At.In(ZoneNamed(t.Zone))
 	}
 	return t.At.In(time.FixedZone(fixedOffset, offset))
 }
 
 var zones sync.Map
 
-// zoneNamed returns a zone that the driver will send by this name. Only servers before 4.4.9 need its offsets too.
-func zoneNamed(name string) *time.Location {
+// ZoneNamed returns a zone that the driver will send by this name. Only servers before 4.4.9 need its offsets too.
+func ZoneNamed(name string) *time.Location {
 	if known, ok := zones.Load(name); ok {
 		return as[*time.Location](known)
 	}
