@@ -58,13 +58,14 @@ func (a *Agent) lease() time.Duration { return cmp.Or(a.Lease, defaultLease) }
 // of a server, which Health reports, so its error is always nil.
 func (a *Agent) Run(ctx context.Context) error {
 	defer a.tasks.Wait()
-	a.tasks.Go(func() { a.keepBeating(ctx) })
-	for {
+	for first := true; ; first = false {
 		err := a.reconcile(ctx, scope{})
 		if ctx.Err() != nil {
 			return nil
 		}
-		a.report(err)
+		if a.report(err); first {
+			a.tasks.Go(func() { a.keepBeating(ctx) })
+		}
 		pause(ctx, a.lease()/5, a.wakes())
 	}
 }

@@ -48,10 +48,10 @@ func (t *task) build(ctx context.Context) (func(*record), error) {
 			}
 		},
 	})
-	if ctx.Err() != nil {
+	if err != nil {
+		stop(err) // unless the export or the claim failed first
+		t.removeContainer(ctx)
 		return nil, context.Cause(ctx)
-	} else if err != nil {
-		return nil, err
 	}
 	warnings = slices.Concat(warnings, manifest.Warnings, built.Warnings)
 	if t.record.Counting {

@@ -22,6 +22,7 @@ type pass struct {
 	owner      string
 	containers []Container
 	held       map[config.PortPair]bool // by this archive's snapshots
+	failure    error
 }
 
 // reconcile reads the records before the containers, so that the container of an active record cannot be missed. The
@@ -43,26 +44,25 @@ func (a *Agent) reconcile(ctx context.Context, scope scope) (err error) {
 	if p.owner, err = a.store().owner(ctx, false); err != nil {
 		return err
 	}
-	var failures []error
 	each := func(step func(context.Context, *record) error) {
 		for _, r := range records {
-			failures = append(failures, step(ctx, r))
+			p.note(r.Name, step(ctx, r))
 		}
 	}
 	each(p.notice)
-	swept := p.sweep(ctx, records)
-	if swept == nil {
-		each(p.vacate)
-	}
+	p.sweepContainers(ctx, records)
+	p.sweepFiles(ctx, records)
+	each(p.vacate)
 	p.findHeldPorts(records)
 	each(p.advance)
-	// One line is enough: the others most likely have the same cause.
-	for _, err := range append(failures, swept) {
-		if err != nil {
-			return err
-		}
+	return p.failure
+}
+
+// note keeps the first failure in scope. One snapshot's trouble does not hold up the others.
+func (p *pass) note(name string, err error) {
+	if p.failure == nil && (p.only == "" || p.only == name) {
+		p.failure = err
 	}
-	return nil
 }
 
 // errStale stops a change that was decided on a record which has moved on since.
@@ -106,13 +106,14 @@ func (p *pass) notice(ctx context.Context, r *record) (err error) {
 				r.release()
 			}
 		})
-	case r.Status != Active:
+	case r.Status.Ended() || r.Claim.Holder != "":
 	case !here && r.Place.Engine == p.engine:
 		slog.Warn("the container of a snapshot was removed", "snapshot", r.Name)
 		_, err = p.update(ctx, r, func(r *record) {
 			r.queue()
 			r.Warnings = append(r.Warnings, "its container was removed, so it must be built again")
 		})
+	case r.Status != Active:
 	case here && c.Stopped:
 		slog.Warn("the container of a snapshot has stopped", "snapshot", r.Name)
 		_, err = p.update(ctx, r, func(r *record) { r.Status = InProgress })
@@ -170,7 +171,10 @@ func (p *pass) advance(ctx context.Context, r *record) error {
 
 func (p *pass) start(ctx context.Context, r *record, c Container, work func(*task, context.Context) (func(*record), error)) error {
 	t := p.newTask(c)
-	claimed, err := p.update(ctx, r, func(r *record) { t.claim(r, p.engine) })
+	// A claim that was cut short might be stored all the same, and nobody would hand it back.
+	claiming, cancel := afterwards(ctx)
+	defer cancel()
+	claimed, err := p.update(claiming, r, func(r *record) { t.claim(r, p.engine) })
 	if claimed {
 		t.record = *r
 		p.spawn(r.Name, func() { t.run(ctx, work) })

@@ -118,12 +118,12 @@ func (r *record) view(now time.Time) Snapshot {
 	if !r.Expires.IsZero() {
 		s.Expires = new(r.Expires)
 	}
+	s.Pending = r.Place.Container != "" && !r.Place.Stops.Equal(r.Expires)
 	switch {
 	case r.Status.Ended():
 		s.Pending = r.Place.Build != ""
 	case r.Status == Active:
 		s.URL, s.BoltURL, s.Password = r.browserURL(), "bolt://"+r.address(r.Ports.Bolt), r.Password
-		s.Pending = !r.Place.Stops.Equal(r.Expires)
 	case r.claimed(now):
 		s.Phase, s.Progress = r.Claim.Progress.Phase, new(r.Claim.Progress)
 	case now.Before(r.Claim.Until):

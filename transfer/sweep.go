@@ -2,7 +2,6 @@ package transfer
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,8 +9,8 @@ import (
 	"time"
 )
 
-// sweep removes the containers, volumes and files that no record wants.
-func (p *pass) sweep(ctx context.Context, records []*record) (failure error) {
+// sweepContainers removes the containers and volumes that no record wants.
+func (p *pass) sweepContainers(ctx context.Context, records []*record) {
 	var kept []Container
 	for _, c := range p.containers {
 		stray, err := p.stray(ctx, records, c)
@@ -19,9 +18,7 @@ func (p *pass) sweep(ctx context.Context, records []*record) (failure error) {
 			p.log(c.Snapshot).Info("removing a container that is no longer needed")
 			err = p.Engine.Remove(ctx, c)
 		}
-		if err != nil {
-			failure = err
-		}
+		p.note(c.Snapshot, err)
 		if !stray || err != nil {
 			kept = append(kept, c)
 		}
@@ -33,15 +30,9 @@ func (p *pass) sweep(ctx context.Context, records []*record) (failure error) {
 		return !here && (r.Place.Engine == p.engine || (r.Status == InProgress && r.Claim.Until.IsZero()))
 	})
 	if lost || time.Since(p.pruned) > 4*p.lease() {
-		if err := p.Engine.Prune(ctx); err != nil {
-			return err
-		}
+		p.note("", p.Engine.Prune(ctx))
 		p.pruned = time.Now()
 	}
-	if err := p.sweepFiles(ctx, records); err != nil {
-		return err
-	}
-	return failure
 }
 
 // stray asks the latest record before it says yes. A build is recorded before anything is made for it.
@@ -78,7 +69,7 @@ func keepFiles(workDir string, c Container) error {
 	return os.Rename(dir, filepath.Join(workDir, c.Snapshot))
 }
 
-func (p *pass) sweepFiles(ctx context.Context, records []*record) error {
+func (p *pass) sweepFiles(ctx context.Context, records []*record) {
 	entries, _ := os.ReadDir(p.Settings.WorkDir) // a build reports a folder that cannot be used
 	for _, entry := range entries {
 		dir, name := filepath.Join(p.Settings.WorkDir, entry.Name()), entry.Name()
@@ -90,15 +81,10 @@ func (p *pass) sweepFiles(ctx context.Context, records []*record) error {
 			continue
 		}
 		stray, err := p.stray(ctx, records, Container{Snapshot: parts[1], Owner: parts[2], Build: parts[3]})
-		if err != nil {
-			return err
-		}
 		// A task that is still writing removes its own files.
 		if stray && !p.working(parts[1]) {
-			if err := os.RemoveAll(dir); err != nil {
-				return fmt.Errorf("remove the files of %s: %w", parts[1], err)
-			}
+			err = os.RemoveAll(dir)
 		}
+		p.note(parts[1], err)
 	}
-	return nil
 }

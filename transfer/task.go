@@ -108,6 +108,7 @@ func (t *task) run(ctx context.Context, work func(*task, context.Context) (func(
 			r.queue()
 			r.Warnings = append(r.Warnings, "it must be built again, because its container did not start: "+failure.Error())
 		default:
+			r.queue()
 			r.fail(failure.Error(), time.Now().UTC())
 		}
 	})
@@ -125,8 +126,15 @@ func (t *task) run(ctx context.Context, work func(*task, context.Context) (func(
 		t.log.Info("the snapshot needs another container", "ports", t.container.Ports, "cause", failure)
 	}
 	if !r.wants(t.container.Build) {
-		if err := t.Engine.Remove(cleanup, t.container); err != nil {
-			t.log.Warn("cannot remove the container yet", "error", err)
-		}
+		t.removeContainer(ctx)
+	}
+}
+
+// removeContainer leaves a failure to the next sweep.
+func (t *task) removeContainer(ctx context.Context) {
+	cleanup, cancel := afterwards(ctx)
+	defer cancel()
+	if err := t.Engine.Remove(cleanup, t.container); err != nil {
+		t.log.Warn("cannot remove the container yet", "error", err)
 	}
 }

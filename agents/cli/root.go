@@ -64,7 +64,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	group(groupSetup, "Set up:", a.initCommand(), a.doctorCommand(), a.insightsCommand())
 	group(groupArchive, "Archive:")
-	group(groupRetrieve, "Bring back:", a.exportCommand())
+	group(groupRetrieve, "Bring back:", a.snapshotCommand(), a.exportCommand())
 	group(groupServices, "Run unattended:")
 	root.AddCommand(a.versionCommand())
 	return root

@@ -1,0 +1,159 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/transfer"
+)
+
+const (
+	snapshotPoll = 100 * time.Millisecond
+	// pendingLimit is how long a command waits for an extension or a removal.
+	pendingLimit = 30 * time.Second
+)
+
+// A snapshotDesk is what the snapshot commands work with. Without a broker, the command is its own agent.
+type snapshotDesk struct {
+	*app
+	*transfer.Service
+	agent *transfer.Agent // nil with a broker
+}
+
+func (a *app) withSnapshots(ctx context.Context, work func(snapshotDesk) error) error {
+	settings, archive, err := a.openArchive(ctx)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	desk := snapshotDesk{app: a, Service: newSnapshotService(settings, archive)}
+	if settings.AMQP.URL == "" {
+		agent, engine, err := newSnapshotAgent(settings, archive)
+		if err != nil {
+			return err
+		}
+		defer engine.Close()
+		desk.agent = agent
+	}
+	err = work(desk)
+	if refusal, ok := errors.AsType[*transfer.RequestError](err); ok {
+		if refusal.Field == "name" {
+			return usagef("%s", refusal.Message)
+		}
+		return rangeError(&when.FieldError{Field: refusal.Field, Err: errors.New(refusal.Message)})
+	}
+	return err
+}
+
+// tidy makes what is about to be shown true, where no agent does.
+func (d snapshotDesk) tidy(ctx context.Context) {
+	if d.agent == nil {
+		return
+	}
+	if err := d.agent.Tidy(ctx); err != nil && ctx.Err() == nil && !d.agentAlive(ctx) {
+		slog.Warn("the containers could not be checked", "error", err)
+	}
+}
+
+func (d snapshotDesk) agentAlive(ctx context.Context) bool {
+	agents, _ := d.Agents(ctx) // the next call reports a failure
+	return slices.ContainsFunc(agents, func(agent transfer.Heartbeat) bool { return agent.Problem == "" })
+}
+
+// await returns the snapshot once it is no longer busy. It gives up with errWaitedOut when nobody has worked on it for
+// so long. Meanwhile the command's own agent runs, if it has one.
+func (d snapshotDesk) await(ctx context.Context, name string, patience time.Duration, busy func(transfer.Snapshot) bool) (transfer.Snapshot, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if d.agent != nil {
+		ended := make(chan struct{})
+		defer func() { stop(nil); <-ended }()
+		go func() {
+			defer close(ended)
+			if err := d.agent.RunFor(ctx, name); err != nil && !d.agentAlive(ctx) {
+				stop(err)
+			}
+		}()
+	}
+	var reading atomic.Pointer[progress.Reading]
+	reading.Store(new(progress.Reading))
+	defer d.watch(func() progress.Reading { return *reading.Load() })()
+
+	for idleSince := time.Now(); ; time.Sleep(snapshotPoll) {
+		snapshot, err := d.Get(ctx, name)
+		switch idle := time.Since(idleSince); {
+		case err != nil || !busy(snapshot):
+			return snapshot, err
+		case snapshot.Progress != nil:
+			idleSince = time.Now()
+			reading.Store(snapshot.Progress)
+		case idle > patience:
+			return snapshot, errWaitedOut
+		case idle > time.Second: // an agent takes a moment to come
+			reading.Store(&progress.Reading{Phase: snapshot.Phase})
+		}
+	}
+}
+
+var errWaitedOut = errors.New("waited in vain")
+
+// awaitBuild shows the snapshot when it is active, and fails if it never is.
+func (d snapshotDesk) awaitBuild(ctx context.Context, name string, patience time.Duration) error {
+	snapshot, err := d.await(ctx, name, patience, func(s transfer.Snapshot) bool { return s.Status == transfer.InProgress })
+	if errors.Is(err, errWaitedOut) {
+		mend := "start `coldgraph agent transfer`, or see why it cannot work"
+		if snapshot.Phase == transfer.WaitingForPort {
+			mend = "terminate another snapshot, or add to snapshots.ports"
+		}
+		err = fmt.Errorf("%s is still %s after %s; %s", name, snapshot.Phase, patience, mend)
+	}
+	switch {
+	case err != nil:
+		return d.leave(ctx, name, err)
+	case snapshot.Status == transfer.Active:
+		return d.printSnapshot(snapshot)
+	case d.json:
+		_ = d.printJSON(snapshot)
+	}
+	if snapshot.Status == transfer.Terminated {
+		return fmt.Errorf("%s was terminated before it was ready", name)
+	}
+	return errors.New(snapshot.Error)
+}
+
+// leave withdraws a request that nobody else would build.
+func (d snapshotDesk) leave(ctx context.Context, name string, cause error) error {
+	failure := cause
+	if ctx.Err() != nil {
+		failure = nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+	defer cancel()
+	if d.agent == nil || d.agentAlive(ctx) {
+		return fmt.Errorf("%w; the request stands, and `coldgraph snapshot show %s` follows it", cause, name)
+	}
+	_, _ = d.Withdraw(ctx, name, failure) // if this fails too, the same command takes the request up again
+	return cause
+}
+
+// awaitChange shows the snapshot when an extension or a removal has reached its container.
+func (d snapshotDesk) awaitChange(ctx context.Context, name string) error {
+	patience := pendingLimit
+	if d.agent == nil && !d.agentAlive(ctx) {
+		patience = 0
+	}
+	snapshot, err := d.await(ctx, name, patience, func(s transfer.Snapshot) bool { return s.Pending })
+	if errors.Is(err, errWaitedOut) {
+		slog.Warn("this is recorded, but reaches the container only when the agent of its Docker engine runs", "snapshot", name)
+	} else if err != nil {
+		return fmt.Errorf("the change is recorded, but has not reached the container: %w", err)
+	}
+	return d.printSnapshot(snapshot)
+}
