@@ -109,6 +109,12 @@ func TestSettingsAsPeopleSaveThem(t *testing.T) {
 			`{neo4j: {url: "bolt://db:7687/"}, archive: {before: "2023-01-01", batch_size: "2000", delete: "true"}}`,
 			`{neo4j: {url: 'bolt://db:7687'}, archive: {before: 2023-01-01, batch_size: 2_000, delete: Yes}}`,
 		},
+		{"archive: {max_delete_percent: 12.5}", "archive: {max_delete_percent: '12.5'}"},
+		{"archive: {before: 2023}", "archive: {before: '2023'}"},
+		{"archive: {older_than: 90d}", "archive: {older_than: 90}", "archive: {older_than: '90'}"},
+		{"ui: {public_url: https://x/a}", "ui: {public_url: https://x/a/}"},
+		{"amqp: {url: amqp://u:p$@x}", "amqp: {url: amqp://u:p$@x/}"},
+		{"archive: {keys: {A: [id]}}", "archive: {keys: {A: id}}"},
 		{"elasticsearch: {url: [https://es/path]}", "elasticsearch: {url: https://es/path/}"},
 		{"archive: {rules: [{label: A, with_labels: [B]}]}", "archive: {rules: {label: A, with_labels: B}}"},
 		{"snapshots: {ports: 1-4}", "snapshots: {ports: [1, 2, 3, 4]}", "snapshots: {ports: [[1, 2], ['3', 4]]}", "snapshots: {ports: [1-2, 3-4]}"},
@@ -135,7 +141,7 @@ func TestPasswordsArriveIntact(t *testing.T) {
 			t.Errorf("%q: got %q", written, string(got))
 		}
 	}
-	for _, content := range []string{" s=$#@", " s=$#@\n", "\ufeff s=$#@\r\n"} {
+	for _, content := range []string{" s=$#@", " s=$#@\n", "\ufeff s=$#@\r\n", " s=$#@\n  \n\n"} {
 		if got := mustParse(t, "", "COLDGRAPH_NEO4J_PASSWORD_FILE="+writeFile(t, content)).Neo4j.Password; got != " s=$#@" {
 			t.Errorf("a file of %q: got %q", content, string(got))
 		}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"strings"
+	"unicode/utf8"
 )
 
 const variablePrefix = "COLDGRAPH"
@@ -60,11 +61,27 @@ func (l *loader) lookUp(name string, secret bool) (used, text string, err error)
 	if l.variables[name] != "" {
 		return fileVariable, "", errors.New(name + " is set too; unset one of the two")
 	}
+	text, err = readSecret(path)
+	return fileVariable, text, err
+}
+
+// readSecret drops the blank lines at the end. A space after the secret could be part of it, or an editor's.
+func readSecret(path string) (string, error) {
 	content, err := readFile(path)
 	if err != nil {
-		return fileVariable, "", fmt.Errorf("%w; set the variable to the path of a file that holds the secret alone", err)
+		return "", fmt.Errorf("%w; set the variable to the path of a file that holds the secret alone", err)
 	}
-	return fileVariable, strings.TrimPrefix(string(content), "\ufeff"), nil
+	whole := strings.TrimPrefix(string(content), "\ufeff")
+	secret := strings.TrimRight(whole, " \t\r\n")
+	switch rest := whole[len(secret):]; {
+	case secret == "":
+		return "", errors.New("the file is empty; put the secret in it, or unset the variable")
+	case !utf8.ValidString(secret) || strings.ContainsRune(secret, 0):
+		return "", errors.New("the file is not UTF-8 text; save it as that")
+	case strings.HasPrefix(rest, " ") || strings.HasPrefix(rest, "\t"):
+		return "", errors.New("the secret ends with a space; remove it or, if it belongs there, use the variable without _FILE")
+	}
+	return secret, nil
 }
 
 func splitList(text string) (items []string) {

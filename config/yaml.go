@@ -44,16 +44,21 @@ func (l *loader) readYAML(text []byte, c *Config) error {
 
 var (
 	syntaxErrorPattern = regexp.MustCompile(`^yaml: (?:unmarshal errors:\s+)?(?:line (\d+): )?(.*)`)
+	// misplacedPattern finds the errors for which the library names any line but the first.
+	misplacedPattern = regexp.MustCompile(`^(found|did not find|could not find) |in this context`)
 	// quotedInputPattern finds what the library repeats from a value, which may be a password.
 	quotedInputPattern = regexp.MustCompile("(anchor) '.*'|(decode) .*|(map key): .*")
 )
 
 func (l *loader) syntaxError(err error, text []byte) *Error {
 	fault := &Error{File: l.file, Cause: "not valid YAML",
-		Mend: "indent with spaces, save as UTF-8, and put single quotes around a value that begins with a sign such as * or @, or holds \": \""}
+		Mend: "indent with spaces, use no tab or no-break space, save as UTF-8, and put single quotes around a value that begins with a sign such as * or @, or holds \": \""}
 	if match := syntaxErrorPattern.FindStringSubmatch(err.Error()); match != nil {
 		fault.Line, _ = strconv.Atoi(match[1]) // 0 when the library names none
 		fault.Cause += ": " + quotedInputPattern.ReplaceAllString(match[2], "$1$2$3")
+		if fault.Line == 0 && misplacedPattern.MatchString(match[2]) {
+			fault.Line = 1
+		}
 	}
 	if _, rest, found := strings.Cut(err.Error(), "unknown anchor '"); found { // an error without a line
 		before, _, _ := bytes.Cut(text, []byte("*"+strings.TrimSuffix(rest, "' referenced")))
