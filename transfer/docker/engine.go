@@ -39,7 +39,7 @@ func Open(settings config.Snapshots, prefix string) (*Engine, error) {
 		return nil, &config.Error{Key: "snapshots.docker_host", Cause: "coldgraph cannot reach Docker over SSH", Mend: "use a unix:// or a tcp:// address"}
 	}
 	options := []client.Opt{client.WithHost(host), client.WithAPIVersionNegotiation()}
-	if strings.HasPrefix(host, "tcp://") && os.Getenv(client.EnvTLSVerify)+os.Getenv("DOCKER_TLS") != "" {
+	if strings.HasPrefix(host, "tcp://") && wantsTLS() {
 		home, _ := os.UserHomeDir()
 		dir := cmp.Or(os.Getenv(client.EnvOverrideCertPath), os.Getenv("DOCKER_CONFIG"), filepath.Join(home, ".docker"))
 		options = append(options, client.WithTLSClientConfig(filepath.Join(dir, "ca.pem"), filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")))
