@@ -11,6 +11,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 	driverconfig "github.com/neo4j/neo4j-go-driver/v5/neo4j/config"
 
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 )
 
@@ -132,15 +133,17 @@ func (db *Database) integer(ctx context.Context, cypher string, values parameter
 	return fallback, err
 }
 
-// IDLimits returns numbers above every node id and every relationship id.
-func (db *Database) IDLimits(ctx context.Context) (nodes, relationships int64, err error) {
-	if nodes, err = db.integer(ctx, "MATCH (n) RETURN max(id(n)) + 1", nil, 0); err == nil {
-		relationships, err = db.integer(ctx, "MATCH ()-[r]->() RETURN max(id(r)) + 1", nil, 0)
+// IDLimit returns a number above the id of every relationship, for format.Link, or else of every node.
+func (db *Database) IDLimit(ctx context.Context, kind format.Kind) (int64, error) {
+	cypher := "MATCH (n) RETURN max(id(n)) + 1"
+	if kind == format.Link {
+		cypher = "MATCH ()-[r]->() RETURN max(id(r)) + 1"
 	}
+	limit, err := db.integer(ctx, cypher, nil, 0)
 	if err != nil {
-		return 0, 0, fmt.Errorf("find the highest ids: %w", err)
+		return 0, fmt.Errorf("find the highest id: %w", err)
 	}
-	return nodes, relationships, nil
+	return limit, nil
 }
 
 // as returns a column's value, or the zero value for null.

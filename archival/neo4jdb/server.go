@@ -42,3 +42,11 @@ func (db *Database) identify(ctx context.Context) error {
 		return nil
 	})
 }
+
+// count is the number of matches of a pattern. For one hop from a node, the server reads it from the node's degree.
+func (s Server) count(pattern string) string {
+	if s.AtLeast(5, 0) {
+		return "COUNT { " + pattern + " }"
+	}
+	return "size(" + pattern + ")"
+}

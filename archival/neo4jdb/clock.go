@@ -1,0 +1,142 @@
+package neo4jdb
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j/dbtype"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/config/when"
+)
+
+// A Standing says what the rules make of a node or a relationship.
+type Standing uint8
+
+// The standings.
+const (
+	Timeless   Standing = iota
+	Due                 // its time is before the cutoff
+	Staying             // it has a time, and is not due in this run
+	Unreadable          // it has a time property that cannot be read
+)
+
+// A Clock is the time that the rules give an entity.
+type Clock struct {
+	Standing Standing
+	// Dependent is set for a node that takes the time of its one Owner.
+	Dependent bool
+	Owner     int64
+	Time      time.Time // zero if it is timeless or unreadable
+	Form      string    // how the time is stored; for an unreadable one, the property and its value
+	rule      *rule
+}
+
+// Anchors reports whether the entity has a time and is not due, which keeps the due nodes that it touches.
+func (c Clock) Anchors() bool { return c.Standing == Staying || c.Standing == Unreadable }
+
+// clock reads the columns of clockColumns.
+func (s *Selection) clock(verdict, value, owners any) Clock {
+	if list := as[[]any](owners); len(list) > 0 {
+		owner := as[[]any](list[0])
+		if slices.ContainsFunc(list, func(other any) bool { return as[[]any](other)[0] != owner[0] }) {
+			return Clock{}
+		}
+		clock := s.ownClock(owner[1], valueFrom(owner[2]))
+		if clock.Standing == Unreadable { // the owner is named for that, once
+			clock.Standing = Staying
+		}
+		clock.Dependent, clock.Owner, clock.Form = true, as[int64](owner[0]), "its owner's"
+		return clock
+	}
+	return s.ownClock(verdict, valueFrom(value))
+}
+
+func (s *Selection) ownClock(verdict, value any) Clock {
+	code, matched := verdict.(int64)
+	if !matched || value == nil {
+		return Clock{}
+	}
+	r, spared := &s.rules[code/2], code%2 == 1
+	at, form, readable := r.reader.Read(TimeValue(value))
+	switch {
+	case (!readable || at.IsZero()) && spared:
+		return Clock{Standing: Staying, rule: r}
+	case !readable || at.IsZero():
+		shown, _ := format.AppendValue(nil, value)
+		return Clock{Standing: Unreadable, Form: fmt.Sprintf("%s is %.60s", r.Time, shown), rule: r}
+	case spared || !at.Before(r.cutoff):
+		return Clock{Standing: Staying, Time: at, Form: form, rule: r}
+	}
+	return Clock{Standing: Due, Time: at, Form: form, rule: r}
+}
+
+// TimeValue converts a property's value to what a when.Reader takes.
+func TimeValue(value any) any {
+	switch t, _ := value.(format.Temporal); t.Kind {
+	case format.DateTime:
+		return t.At
+	case format.LocalDateTime:
+		return when.Local(t.At)
+	case format.Date:
+		return when.Day(t.At)
+	}
+	return value
+}
+
+// label chooses the one label under which a node is filed and counted.
+func (c Clock) label(labels []string, toolName any) string {
+	var common []string
+	if c.rule != nil && !c.Dependent {
+		if c.rule.Label != config.AnyLabel {
+			return c.rule.Label
+		}
+		common = c.rule.WithLabels
+	}
+	if name, isText := toolName.(string); isText && slices.Contains(labels, name) {
+		return name
+	}
+	if len(labels) == 0 {
+		return ""
+	}
+	return labels[max(0, slices.IndexFunc(labels, func(label string) bool { return !slices.Contains(common, label) }))]
+}
+
+// zoneMargin covers every offset that a time without a zone can be read with.
+const zoneMargin = 48 * time.Hour
+
+// later needs a test for each type, since Cypher compares values of different types as null.
+func (s *Selection) later(t string, r rule) string {
+	var tests []string
+	between := func(from, to any) {
+		tests = append(tests, fmt.Sprintf("(%s >= %s AND %[1]s < %[3]s)", t, s.parameter(from), s.parameter(to)))
+	}
+	for _, span := range r.reader.NumbersFrom(r.cutoff) {
+		between(span[0], span[1])
+	}
+	safe, end := r.cutoff.Add(zoneMargin).UTC(), time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
+	// Cypher orders equal instants by their zones, hence the second.
+	between(r.cutoff.Add(time.Second).UTC(), end)
+	between(dbtype.LocalDateTime(safe), dbtype.LocalDateTime(end))
+	between(dbtype.Date(safe), dbtype.Date(end))
+	return strings.Join(tests, " OR ")
+}
+
+// notDueText compares text as text, which says that it is not due, but not that it is readable.
+func (s *Selection) notDueText(t string, r rule) string {
+	if r.Format != "" {
+		return "false"
+	}
+	day := r.cutoff.Add(zoneMargin).UTC().Format(time.DateOnly)
+	tests := []string{fmt.Sprintf("(%s >= %s AND substring(%[1]s, 4, 1) = '-')", t, s.parameter(day))}
+	for _, span := range r.reader.NumbersFrom(r.cutoff) {
+		if from, to := strconv.FormatInt(span[0], 10), strconv.FormatInt(span[1], 10); span[0] > 0 && len(from) == len(to) {
+			tests = append(tests, fmt.Sprintf("(size(%s) = %d AND %[1]s >= %[3]s AND %[1]s < %[4]s)", t, len(from), s.parameter(from), s.parameter(to)))
+		}
+	}
+	return fmt.Sprintf("CASE WHEN %s >= '' THEN %s END", t, strings.Join(tests, " OR "))
+}
