@@ -68,7 +68,6 @@ func serverSettings(settings config.Snapshots, server neo4jdb.Server, ports conf
 		"internal.dbms.cypher_ip_blocklist":             "0.0.0.0/0,::/0",
 		"dbms.usage_report.enabled":                     false,
 		"client.allow_telemetry":                        false,
-		"browser.allow_outgoing_connections":            false,
 
 		"internal.dbms.bolt.netty_server_shutdown_quiet_period": 0,
 		// A version that we have not tried may lack one of these, and would refuse to start.
