@@ -3,6 +3,7 @@ package archival
 import (
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
 )
@@ -17,11 +18,11 @@ type Report struct {
 	Started  time.Time    `json:"started"`
 	Finished time.Time    `json:"finished,omitzero"`
 	Tally
-	// ContextNodes counts the far ends that this run wrote.
+	// ContextNodes counts the far ends that this run wrote. It is known once the run is over.
 	ContextNodes int64            `json:"context_nodes"`
 	Progress     progress.Reading `json:"progress,omitzero"` // while it runs
 	// Documents counts what the run wrote, by index and month. Verification checks the archive against it.
-	Documents map[string]map[string]int64 `json:"documents,omitempty"`
+	Documents map[string]elastic.Tally `json:"documents,omitempty"`
 }
 
 // A State says how a run stands.
@@ -45,4 +46,11 @@ func (r *Report) Incomplete() int64 {
 		}
 	}
 	return count
+}
+
+func (r *Report) clone() *Report {
+	clone := *r
+	clone.Tally = newTally()
+	clone.add(&r.Tally)
+	return &clone
 }

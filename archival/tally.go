@@ -2,8 +2,6 @@ package archival
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 )
@@ -45,7 +43,7 @@ const (
 	KeptNewerLinks    Reason = "newer_links"
 	KeptOnHold        Reason = "hold"
 	KeptWithEnds      Reason = "ends_stay" // a relationship between nodes that both stay
-	KeptWithOwner     Reason = "owner_stays"
+	KeptNotDue        Reason = "no_longer_due"
 	KeptNotArchivable Reason = "not_archivable"
 	KeptUnproven      Reason = "unproven"
 	KeptChanging      Reason = "changing"
@@ -60,7 +58,7 @@ var explanations = map[Reason]string{
 	KeptNewerLinks:    "linked to newer data",
 	KeptOnHold:        "restored, and still on hold",
 	KeptWithEnds:      "between nodes that stay",
-	KeptWithOwner:     "taken along by a node that stays",
+	KeptNotDue:        "edited, and no longer due",
 	KeptNotArchivable: "cannot be archived exactly, or touches something that cannot",
 	KeptUnproven:      "did not come back whole from the archive",
 	KeptChanging:      "changed again each time it was copied",
@@ -76,7 +74,7 @@ func (r Reason) Explain() string { return cmp.Or(explanations[r], string(r)) }
 
 // ByDesign reports whether keeping for this reason is what the settings ask for.
 func (r Reason) ByDesign() bool {
-	return r == KeptNewerLinks || r == KeptOnHold || r == KeptWithEnds || r == KeptWithOwner
+	return r == KeptNewerLinks || r == KeptOnHold || r == KeptWithEnds || r == KeptNotDue
 }
 
 // A Problem names an entity that needs a person's eye.
@@ -102,6 +100,8 @@ type Tally struct {
 	// MatchedRelationships and DueByType are the same for the relationships that have a time of their own.
 	MatchedRelationships int64 `json:"matched_relationships"`
 	DueByType            int64 `json:"due_by_type"`
+	// Recopied counts the documents that the purge wrote, for what had changed or was damaged since the copy.
+	Recopied int64 `json:"recopied"`
 }
 
 func newTally() Tally {
@@ -151,8 +151,8 @@ func (t *Tally) add(more *Tally) {
 	for kind, counts := range more.Types {
 		t.count(format.Shelf{Kind: format.Link, Name: kind}, *counts)
 	}
-	for _, reason := range slices.Collect(maps.Keys(more.KeptReasons)) {
-		t.KeptReasons[reason] += more.KeptReasons[reason]
+	for reason, kept := range more.KeptReasons {
+		t.KeptReasons[reason] += kept
 	}
 	for _, problem := range more.Problems {
 		t.name(problem)
@@ -161,4 +161,5 @@ func (t *Tally) add(more *Tally) {
 	t.Dependents += more.Dependents
 	t.MatchedRelationships += more.MatchedRelationships
 	t.DueByType += more.DueByType
+	t.Recopied += more.Recopied
 }

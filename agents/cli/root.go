@@ -63,7 +63,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group(groupSetup, "Set up:", a.initCommand(), a.doctorCommand(), a.insightsCommand())
-	group(groupArchive, "Archive:")
+	group(groupArchive, "Archive:", a.planCommand(), a.archiveCommand(), a.statusCommand())
 	group(groupRetrieve, "Bring back:", a.snapshotCommand(), a.exportCommand())
 	group(groupServices, "Run unattended:")
 	root.AddCommand(a.versionCommand())

@@ -112,8 +112,12 @@ func (a *Archive) Stamps(ctx context.Context, kind format.Kind, filter Filter) (
 
 // Documents returns a selection that fits in memory.
 func (a *Archive) Documents(ctx context.Context, kind format.Kind, filter Filter) ([]Hit, error) {
-	query := object{"size": maxHits, "query": filter, "post_filter": Not(Has(size)), "aggs": object{"large": object{"filter": Has(size)}}}
-	return lookUp(ctx, a, kind, filter, query, func(hits []Hit) []Hit { return hits }, a.Read)
+	return lookUp(ctx, a, kind, filter, documentsQuery(filter), func(hits []Hit) []Hit { return hits }, a.Read)
+}
+
+// documentsQuery counts the large documents instead of returning them, so that one answer stays small.
+func documentsQuery(filter Filter) object {
+	return object{"size": maxHits, "query": filter, "post_filter": Not(Has(size)), "aggs": object{"large": object{"filter": Has(size)}}}
 }
 
 // lookUp tries one search, and reads part by part if that leaves anything out.

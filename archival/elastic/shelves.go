@@ -53,16 +53,19 @@ func (a *Archive) Shelve(ctx context.Context, which format.Shelf, seen format.Sc
 	return s.index, nil
 }
 
-// ForgetShelves makes Shelve look at the server again. It returns the indices that were in use and have gone since.
-func (a *Archive) ForgetShelves(ctx context.Context) ([]string, error) {
+// ForgetShelves makes Shelve create anew the indices that were deleted since it last used them.
+func (a *Archive) ForgetShelves(ctx context.Context) error {
 	a.shelving.Lock()
 	defer a.shelving.Unlock()
 	var used []string
 	for _, s := range a.shelves {
 		used = append(used, s.index)
 	}
-	a.shelves = nil
-	return a.absent(ctx, used)
+	gone, err := a.absent(ctx, used)
+	if len(gone) > 0 {
+		a.shelves = nil
+	}
+	return err
 }
 
 // LostIndices lists the indices that this archive once had, and that were deleted behind its back.

@@ -69,12 +69,19 @@ func ParseRunID(text string) (RunID, error) {
 
 func (r RunID) String() string { return time.Unix(int64(r), 0).UTC().Format(runLayout) }
 
-// MarshalText gives the form that people see.
-func (r RunID) MarshalText() ([]byte, error) { return []byte(r.String()), nil }
+// MarshalText gives the form that people see, and nothing for no run.
+func (r RunID) MarshalText() ([]byte, error) {
+	if r == 0 {
+		return nil, nil
+	}
+	return []byte(r.String()), nil
+}
 
 // UnmarshalText reads what MarshalText wrote.
 func (r *RunID) UnmarshalText(text []byte) (err error) {
-	*r, err = ParseRunID(string(text))
+	if *r = 0; len(text) > 0 {
+		*r, err = ParseRunID(string(text))
+	}
 	return err
 }
 

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/config/when"
+)
+
+// jobFlags are the flags that plan and archive share.
+type jobFlags struct {
+	before, olderThan, maxDuration, newStore string
+	maxPercent                               float64
+	labels                                   []string
+}
+
+func (f *jobFlags) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.StringVar(&f.before, "before", "", "what is dated before this `date` is due, such as 2023-01-01 or 2023; replaces every configured cutoff")
+	flags.StringVar(&f.olderThan, "older-than", "", "what is older than this `age` is due, such as 90d or 2y; replaces every configured cutoff")
+	flags.StringArrayVar(&f.labels, "label", nil, "only nodes with this `label`, or relationships of this type, are due; repeatable")
+	flags.Float64Var(&f.maxPercent, "max-delete-percent", 0, "delete at most this `percent` of what the rules match (default archive.max_delete_percent, 25)")
+	flags.StringVar(&f.maxDuration, "max-duration", "", "stop after this `age`, such as 4h; the same command resumes")
+	flags.StringVar(&f.newStore, "new-store", "", "confirm that the store with this `id` is the archived graph, rebuilt")
+	command.MarkFlagsMutuallyExclusive("before", "older-than")
+}
+
+// apply lays the flags over the settings, and makes sure that every rule then has a cutoff.
+func (f *jobFlags) apply(command *cobra.Command, settings *config.Config) (err error) {
+	given, archive := command.Flags().Changed, &settings.Archive
+	var olderThan when.Age
+	// An empty value is an error, and not the configured cutoff: it is what a script passes for an unset variable.
+	if given("before") {
+		if _, err := when.ParseDate(f.before, settings.Zone()); err != nil {
+			return usagef("--before: %w", err)
+		}
+	}
+	if given("older-than") {
+		if olderThan, err = when.ParseAge(f.olderThan); err != nil {
+			return usagef("--older-than: %w", err)
+		}
+	}
+	archive.SetCutoff(f.before, olderThan)
+	if given("max-duration") {
+		if archive.MaxDuration, err = when.ParseAge(f.maxDuration); err != nil {
+			return usagef("--max-duration: %w", err)
+		}
+	}
+	if given("max-delete-percent") {
+		archive.MaxDeletePercent = f.maxPercent
+	}
+	var fault *config.Error
+	if errors.As(settings.Validate(), &fault) {
+		fault.Key = "--" + strings.ReplaceAll(strings.TrimPrefix(fault.Key, "archive."), "_", "-")
+		return fault
+	}
+	return archival.CheckCutoffs(settings.Archive, settings.Zone())
+}
+
+// openJob connects to both servers. The caller closes them.
+func (a *app) openJob(command *cobra.Command, flags *jobFlags) (archival.Job, servers, error) {
+	settings, err := a.settings()
+	if err == nil {
+		err = flags.apply(command, settings)
+	}
+	if err != nil {
+		return archival.Job{}, servers{}, err
+	}
+	s, err := connect(command.Context(), settings)
+	job := s.job(settings)
+	job.Labels, job.NewStore = flags.labels, flags.newStore
+	return job, s, err
+}
+
+// job is the run that the settings describe. It does not delete.
+func (s servers) job(settings *config.Config) archival.Job {
+	return archival.Job{Source: s.source, Archive: s.archive, Settings: settings.Archive, Zone: settings.Zone(), Meter: &progress.Meter{}}
+}

@@ -1,0 +1,241 @@
+package archival
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+)
+
+const (
+	// maxTries is how often one unit is tried while other transactions are in the way.
+	maxTries = 5
+	// maxRefused units in a row say that the fault is the server's, and not theirs.
+	maxRefused = 50
+)
+
+// delete deletes the units that fit the budget, and returns those that had changed.
+func (p *purger) delete(ctx context.Context, units []*unit) ([]*unit, error) {
+	state := p.state()
+	nodes, links := state.NodeBudget-state.Report.Nodes.Deleted, state.LinkBudget-state.Report.Relationships.Deleted
+	units = slices.DeleteFunc(units, func(u *unit) bool {
+		left, cost := &nodes, int64(len(u.members))
+		if u.node == nil {
+			left, cost = &links, 1
+		}
+		if cost > *left {
+			p.keep(u, KeptOverBudget, "")
+			return true
+		}
+		*left -= cost
+		return false
+	})
+	return p.deleteOrHalve(ctx, units, 1)
+}
+
+// deleteOrHalve halves a transaction that fails, until the unit at fault stands alone and can be kept.
+func (p *purger) deleteOrHalve(ctx context.Context, units []*unit, try int) ([]*unit, error) {
+	if len(units) == 0 {
+		return nil, nil
+	}
+	changed, err := p.transactPatiently(ctx, units)
+	busy := neo4jdb.Failed(err, neo4jdb.Contended) || errors.Is(err, ErrLapsed)
+	tooBig := neo4jdb.Failed(err, neo4jdb.TooBig)
+	if !busy && !tooBig && !neo4jdb.Failed(err, neo4jdb.Refused) {
+		return changed, err
+	}
+	slog.Debug("a batch was not deleted", "units", len(units), "error", err)
+	if tooBig {
+		p.size.Store(max(1, min(p.size.Load(), int64(len(units)/2))))
+	}
+	switch u := units[0]; {
+	case len(units) > 1:
+		return p.deleteInTurn(ctx, units[:len(units)/2], units[len(units)/2:])
+	case busy && try < maxTries:
+		if err := pause(ctx, time.Duration(try*try)*20*time.Millisecond); err != nil {
+			return nil, err
+		}
+		return p.deleteOrHalve(ctx, units, try+1)
+	case busy:
+		p.keep(u, KeptBusy, err.Error())
+	case tooBig && len(u.members) == 1 && len(u.attached) > 1:
+		return p.deleteInParts(ctx, u)
+	case p.refused >= maxRefused:
+		return nil, fmt.Errorf("delete from the source: %w", err)
+	default:
+		p.refused++
+		p.keep(u, KeptFailed, err.Error())
+	}
+	return nil, nil
+}
+
+func (p *purger) deleteInTurn(ctx context.Context, first, second []*unit) ([]*unit, error) {
+	changed, err := p.deleteOrHalve(ctx, first, 1)
+	if err != nil {
+		return nil, err
+	}
+	more, err := p.deleteOrHalve(ctx, second, 1)
+	return slices.Concat(changed, more), err
+}
+
+// deleteInParts strips a node of half of its relationships first, where they are few but large.
+func (p *purger) deleteInParts(ctx context.Context, u *unit) ([]*unit, error) {
+	half, kept := len(u.attached)/2, p.tally.Nodes.Kept
+	part := &unit{target: &target{node: u.node, strip: true}, members: u.members, attached: u.attached[:half]}
+	changed, err := p.deleteOrHalve(ctx, []*unit{part}, 1)
+	switch {
+	case err != nil || p.tally.Nodes.Kept > kept:
+		return nil, err
+	case len(changed) > 0:
+		u.faults = part.faults
+		return []*unit{u}, nil
+	}
+	u.attached = u.attached[half:]
+	return p.deleteOrHalve(ctx, []*unit{u}, 1)
+}
+
+// transactPatiently waits for a server that is away.
+func (p *purger) transactPatiently(ctx context.Context, units []*unit) (changed []*unit, failure error) {
+	err := neo4jdb.Retry(ctx, func() error {
+		if changed, failure = p.transact(ctx, units); neo4jdb.Failed(failure, neo4jdb.Unreachable) {
+			return failure
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return changed, failure
+}
+
+// transact runs one transaction, between the opening and the settling of its receipt. It returns the units that it
+// left, although it did not fail.
+func (p *purger) transact(ctx context.Context, units []*unit) ([]*unit, error) {
+	for _, u := range units {
+		u.faults = nil
+		u.attached = slices.DeleteFunc(slices.Clone(u.attached), func(l *provenLink) bool { return p.gone[l.ID] || p.going[l.ID] })
+	}
+	open := receiptFor(units)
+	p.copier.pace(open.size())
+	var name string
+	if err := p.lease.Commit(func(c *Control) { name = c.Run.open(open) }); err != nil {
+		return nil, err
+	}
+	p.trace(stepLock)
+	deleted, failure := p.deleteUnderLock(ctx, name, units)
+	var err error
+	if errors.Is(failure, neo4jdb.ErrUnknownOutcome) {
+		slog.Warn("a commit was not answered; looking at the source for its outcome", "error", failure)
+		deleted, err = p.settleOpen(ctx, p.lease)
+		failure = nil
+	} else {
+		err = settle(ctx, p.lease, open.narrowed(deleted))
+	}
+	if err != nil || failure != nil {
+		return nil, errors.Join(err, failure)
+	}
+	p.refused = 0
+	for e := range deleted {
+		if e.link {
+			p.going[e.id] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(units), func(u *unit) bool { return u.wentWith(deleted) }), nil
+}
+
+func (u *unit) wentWith(deleted map[element]bool) bool {
+	if u.strip {
+		return len(u.faults) == 0 && slices.ContainsFunc(u.attached, func(l *provenLink) bool { return deleted[element{true, l.ID}] })
+	}
+	return deleted[element{u.node == nil, u.id()}]
+}
+
+// deleteUnderLock locks the units, reads them again, and deletes those that equal their documents. It never calls the
+// archive, so no writer waits for it.
+func (p *purger) deleteUnderLock(ctx context.Context, name string, units []*unit) (map[element]bool, error) {
+	tx, err := p.source.BeginPurge(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer tx.Close(ctx)
+	view, err := p.lockAndRead(ctx, tx, units)
+	if err != nil {
+		return nil, err
+	}
+	deleted := map[element]bool{}
+	var nodes, links []int64
+	for _, u := range units {
+		if !view.admits(u) {
+			continue
+		}
+		for _, node := range u.doomed() {
+			nodes, deleted[element{id: node.ID}] = append(nodes, node.ID), true
+		}
+		for _, link := range u.attached {
+			if _, exists := view.links[link.ID]; exists && !deleted[element{true, link.ID}] {
+				links, deleted[element{true, link.ID}] = append(links, link.ID), true
+			}
+		}
+	}
+	if len(deleted) == 0 {
+		return nil, nil
+	}
+	p.trace(stepDelete)
+	if err := tx.Delete(ctx, nodes, links); err != nil {
+		return nil, err
+	}
+	if err := tx.Commit(ctx, p.lease.Check); err != nil {
+		return nil, err
+	}
+	return deleted, nil
+}
+
+func (p *purger) lockAndRead(ctx context.Context, tx *neo4jdb.Purge, units []*unit) (*lockedView, error) {
+	nodes, links := map[int64]*provenNode{}, map[int64]*provenLink{}
+	var nodeIDs, linkIDs []int64
+	var unique []string
+	for _, u := range units {
+		for _, node := range u.members {
+			nodes[node.ID], nodeIDs = node, append(nodeIDs, node.ID)
+			for _, label := range node.Labels {
+				if slices.Contains(p.unique, label) && !slices.Contains(unique, label) {
+					unique = append(unique, label)
+				}
+			}
+		}
+		for _, link := range u.attached {
+			if links[link.ID] == nil {
+				links[link.ID], linkIDs = link, append(linkIDs, link.ID)
+			}
+		}
+	}
+	slices.Sort(unique)
+	if err := tx.Lock(ctx, nodeIDs, linkIDs, unique); err != nil {
+		return nil, err
+	}
+	view := &lockedView{make(map[int64]lockedNode, len(nodes)), make(map[int64]lockedLink, len(links))}
+	err := tx.Nodes(ctx, nodeIDs, neo4jdb.WithProperties|neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
+		content, err := node.Content()
+		view.nodes[node.ID] = lockedNode{node.Clock, node.Degree, err == nil && content.Digest() == nodes[node.ID].document.Digest}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	detail := neo4jdb.WithProperties
+	if !p.Settings.CutLinks {
+		detail |= neo4jdb.WithEndClocks
+	}
+	return view, tx.Relationships(ctx, linkIDs, detail, func(link *neo4jdb.Relationship) error {
+		seen := links[link.ID]
+		content, err := link.Content()
+		same := err == nil && link.Start.ID == seen.Start.ID && link.End.ID == seen.End.ID &&
+			content.DigestBetween(seen.document.Start.Entity, seen.document.End.Entity) == seen.document.Digest
+		view.links[link.ID] = lockedLink{link.Start.ID, link.End.ID, link.Clock.Standing, same, !p.Settings.CutLinks && link.Anchors()}
+		return nil
+	})
+}

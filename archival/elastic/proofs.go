@@ -1,0 +1,36 @@
+package elastic
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// Among selects the documents that were read under these Neo4j ids. Where the ids lie close together it selects those
+// between them too, since a range costs the server far less than a list.
+func Among(ids []int64) Filter {
+	if len(ids) > 0 {
+		if low, high := slices.Min(ids), slices.Max(ids); high-low < int64(len(ids))*5/4 {
+			return Span(ID, low, high+1)
+		}
+	}
+	return Terms(ID, ids...)
+}
+
+// Intact reads a selection back, and returns the documents that match their digests, without their content.
+func (a *Archive) Intact(ctx context.Context, kind format.Kind, filter Filter) ([]format.Document, error) {
+	prove := func(hits []Hit) []format.Document {
+		documents := make([]format.Document, 0, len(hits))
+		for _, hit := range hits {
+			if document, err := hit.Document(); err == nil {
+				document.Content = ""
+				documents = append(documents, document)
+			}
+		}
+		return documents
+	}
+	return lookUp(ctx, a, kind, filter, documentsQuery(filter), prove, func(ctx context.Context, part Part, visit func([]format.Document) error) error {
+		return a.Read(ctx, part, func(hits []Hit) error { return visit(prove(hits)) })
+	})
+}

@@ -1,0 +1,90 @@
+package archival
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/progress"
+)
+
+// reportKind is the kind of the records that hold reports.
+const reportKind = "run"
+
+var everything = elastic.And()
+
+func reportID(run format.RunID) string { return reportKind + "-" + run.String() }
+
+// File stores the report of a run that is over, with a count of the documents that it wrote.
+func File(ctx context.Context, archive *elastic.Archive, report *Report) (err error) {
+	report.Progress = progress.Reading{}
+	if report.Nodes.Due+report.Relationships.Due > 0 || report.State == Abandoned {
+		if err := archive.Refresh(ctx); err != nil {
+			return err
+		}
+		if report.Documents, err = Inventory(ctx, archive, report.Run); err != nil {
+			return err
+		}
+		report.ContextNodes = report.Documents[archive.Names.Context()].Count
+	}
+	return elastic.Update(ctx, archive, reportID(report.Run), reportKind, func(stored *Report) bool {
+		*stored = *report
+		return true
+	})
+}
+
+// Inventory counts the documents that a run wrote, by index and by month in UTC.
+func Inventory(ctx context.Context, archive *elastic.Archive, run format.RunID) (map[string]elastic.Tally, error) {
+	written := elastic.Terms(elastic.Run, int64(run))
+	nodes, err := archive.Census(ctx, format.DueNode, written, elastic.Time, time.UTC)
+	if err != nil {
+		return nil, err
+	}
+	links, err := archive.Census(ctx, format.Link, written, elastic.EndTimes, time.UTC)
+	maps.Copy(nodes, links)
+	return nodes, err
+}
+
+// Running returns the run that is under way or waits to be resumed, or nil.
+func Running(ctx context.Context, archive *elastic.Archive) (*Report, error) {
+	var control Control
+	if _, err := archive.Load(ctx, controlID, &control); err != nil || control.Run == nil {
+		return nil, err
+	}
+	report := &control.Run.Report
+	if report.State == Working && (control.Holder == "" || time.Since(control.Renewed) > control.Term) {
+		report.State, report.Error = Stopped, "its process ended; the same command resumes"
+	}
+	if report.State != Working {
+		report.Progress = progress.Reading{}
+	}
+	return report, nil
+}
+
+// Runs returns up to limit reports, newest first. The first may be of a run that is not over.
+func Runs(ctx context.Context, archive *elastic.Archive, limit int) ([]Report, error) {
+	current, err := Running(ctx, archive)
+	if err != nil {
+		return nil, err
+	}
+	reports, err := elastic.List[Report](ctx, archive, reportKind, limit)
+	if current != nil && !slices.ContainsFunc(reports, func(r Report) bool { return r.Run == current.Run }) {
+		reports = append(reports, *current)
+	}
+	slices.SortFunc(reports, func(a, b Report) int { return int(b.Run - a.Run) })
+	return reports[:min(limit, len(reports))], err
+}
+
+// FindRun returns one run's report, or nil.
+func FindRun(ctx context.Context, archive *elastic.Archive, run format.RunID) (*Report, error) {
+	current, err := Running(ctx, archive)
+	if err != nil || (current != nil && current.Run == run) {
+		return current, err
+	}
+	var report *Report
+	_, err = archive.Load(ctx, reportID(run), &report)
+	return report, err
+}

@@ -1,0 +1,240 @@
+package archival
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+)
+
+const maxHubs = 5
+
+// A Plan says what a run that deletes would do now.
+type Plan struct {
+	Cutoff        time.Time           `json:"cutoff"` // the latest, where rules differ
+	Nodes         Outlook             `json:"nodes"`
+	Relationships Outlook             `json:"relationships"`
+	Labels        map[string]*Outlook `json:"labels"`
+	Types         map[string]*Outlook `json:"types"`
+	ContextNodes  int64               `json:"context_nodes"`
+	// Keyless counts the far ends that have no key, by label. Each edit of one makes it another node in the archive.
+	Keyless  map[string]int64 `json:"far_ends_without_key"`
+	Hubs     []Hub            `json:"hubs"`
+	Problems []Problem        `json:"problems"`
+	Guards   []Verdict        `json:"guards"`
+}
+
+// An Outlook is the plan for a label or a type, or for all of them.
+type Outlook struct {
+	Due        int64 `json:"due"`
+	Staying    int64 `json:"staying"` // it has a time, and is not due
+	Unreadable int64 `json:"unreadable"`
+	// Kept counts the due nodes that would be copied, and stay for their links to newer data.
+	Kept   int64            `json:"kept"`
+	Oldest time.Time        `json:"oldest,omitzero"`
+	Newest time.Time        `json:"newest,omitzero"`
+	Forms  map[string]int64 `json:"forms,omitempty"` // how the times are stored
+}
+
+// A Hub is one of the due nodes or far ends with the most relationships.
+type Hub struct {
+	ID     int64  `json:"id"`
+	Label  string `json:"label"`
+	Degree int64  `json:"degree"`
+	Due    bool   `json:"due"`
+}
+
+// Refusal returns the first guard's no, or nil.
+func (p *Plan) Refusal() error { return firstRefusal(p.Guards...) }
+
+// Plan scans the source as a run would. It writes nothing, to either server.
+func (j Job) Plan(ctx context.Context) (*Plan, error) {
+	cutoffs, err := j.cutoffs()
+	if err != nil {
+		return nil, err
+	}
+	source := j.Source.Select(j.Settings.Rules, cutoffs, j.Zone, j.Labels)
+	if err := j.checkRules(ctx, source); err != nil {
+		return nil, err
+	}
+	s, err := j.surveyLinks(ctx, ctx, source)
+	if err == nil {
+		err = j.surveyNodes(ctx, source, s)
+	}
+	if err == nil {
+		err = j.surveyFarEnds(ctx, source, s)
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.Cutoff, s.Problems = latest(cutoffs), s.tally.Problems
+	return &s.Plan, j.consultGuards(ctx, s)
+}
+
+// A survey is a plan in the making.
+type survey struct {
+	Plan
+	tally    Tally
+	anchored idSet // the due nodes that newer links keep
+	far      idSet
+}
+
+func (s *survey) observe(shelf format.Shelf, id int64, clock neo4jdb.Clock, due, kept bool) {
+	s.tally.admit(shelf, id, clock)
+	total, byName, matched := &s.Nodes, s.Labels, &s.tally.Matched
+	if shelf.Kind == format.Link {
+		total, byName, matched = &s.Relationships, s.Types, &s.tally.MatchedRelationships
+	}
+	if clock.Standing != neo4jdb.Timeless && !clock.Dependent {
+		*matched++
+	}
+	if byName[shelf.Name] == nil {
+		byName[shelf.Name] = &Outlook{}
+	}
+	total.add(clock, due, kept)
+	byName[shelf.Name].add(clock, due, kept)
+}
+
+func (o *Outlook) add(clock neo4jdb.Clock, due, kept bool) {
+	if due {
+		o.Due++
+	} else if clock.Standing == neo4jdb.Staying {
+		o.Staying++
+	}
+	if due && kept {
+		o.Kept++
+	}
+	if clock.Standing == neo4jdb.Unreadable {
+		o.Unreadable++
+	}
+	if clock.Time.IsZero() {
+		return
+	}
+	if o.Forms == nil {
+		o.Forms, o.Oldest, o.Newest = map[string]int64{}, clock.Time, clock.Time
+	}
+	o.Forms[clock.Form]++
+	if clock.Time.Before(o.Oldest) {
+		o.Oldest = clock.Time
+	} else if clock.Time.After(o.Newest) {
+		o.Newest = clock.Time
+	}
+}
+
+func (s *survey) rank(node *neo4jdb.Node) {
+	if node.Degree > 1 && (len(s.Hubs) < maxHubs || node.Degree > s.Hubs[maxHubs-1].Degree) {
+		s.Hubs = append(s.Hubs, Hub{node.ID, node.Label, node.Degree, node.Clock.Standing == neo4jdb.Due})
+		slices.SortStableFunc(s.Hubs, func(a, b Hub) int { return cmp.Compare(b.Degree, a.Degree) })
+		s.Hubs = s.Hubs[:min(len(s.Hubs), maxHubs)]
+	}
+}
+
+// look passes visit all that read finds, in the order of the windows.
+func look[T any](ctx, stop context.Context, j Job, kind format.Kind, read func(context.Context, neo4jdb.Window, func(T) error) error, visit func(T)) error {
+	limit, err := j.Source.IDLimit(ctx, kind)
+	if err != nil {
+		return err
+	}
+	j.Meter.Begin("looking at "+kind.String()+"s", 0, limit)
+	// A window is held whole, so it starts small enough to fit when it has widened and turns out full.
+	return sweep(ctx, stop, newWindows(0, limit, 2000), func(ctx context.Context, window neo4jdb.Window) (found []T, _ int64, err error) {
+		err = read(ctx, window, func(entity T) error {
+			found = append(found, entity)
+			return nil
+		})
+		return found, int64(len(found)), err
+	}, func(window neo4jdb.Window, found []T) {
+		for _, entity := range found {
+			visit(entity)
+		}
+		j.Meter.Advance(window.To-window.From, int64(len(found)))
+	})
+}
+
+func (j Job) surveyLinks(ctx, stop context.Context, source *neo4jdb.Selection) (*survey, error) {
+	s := &survey{tally: newTally(), anchored: idSet{}, far: idSet{}}
+	s.Plan = Plan{Labels: map[string]*Outlook{}, Types: map[string]*Outlook{}, Keyless: map[string]int64{}, Hubs: []Hub{}}
+	return s, look(ctx, stop, j, format.Link, func(ctx context.Context, window neo4jdb.Window, visit func(*neo4jdb.Relationship) error) error {
+		return source.RelationshipsIn(ctx, window, neo4jdb.WithStaying, visit)
+	}, func(link *neo4jdb.Relationship) {
+		if link.Due() || link.Clock.Standing != neo4jdb.Timeless {
+			s.observe(linkShelf(link), link.ID, link.Clock, link.Due(), false)
+		}
+		for _, end := range [...]neo4jdb.End{link.Start, link.End} {
+			switch due := end.Clock.Standing == neo4jdb.Due; {
+			case !due && link.Due():
+				s.far.add(end.ID)
+			case due && link.Anchors() && !j.Settings.CutLinks:
+				s.anchored.add(head(end.ID, end.Clock))
+			}
+		}
+	})
+}
+
+// head is the node with which this one stays or goes.
+func head(id int64, clock neo4jdb.Clock) int64 {
+	if clock.Dependent {
+		return clock.Owner
+	}
+	return id
+}
+
+func (j Job) surveyNodes(ctx context.Context, source *neo4jdb.Selection, s *survey) error {
+	return look(ctx, ctx, j, format.DueNode, func(ctx context.Context, window neo4jdb.Window, visit func(*neo4jdb.Node) error) error {
+		return source.NodesIn(ctx, window, neo4jdb.WithStaying|neo4jdb.WithDegree, visit)
+	}, func(node *neo4jdb.Node) {
+		due := node.Clock.Standing == neo4jdb.Due
+		if node.Clock.Standing != neo4jdb.Timeless {
+			s.observe(nodeShelf(node), node.ID, node.Clock, due, s.anchored.has(head(node.ID, node.Clock)))
+		}
+		if due {
+			s.rank(node)
+		}
+	})
+}
+
+func (j Job) surveyFarEnds(ctx context.Context, source *neo4jdb.Selection, s *survey) error {
+	indexes, err := j.Source.Definitions(ctx)
+	keys := Keys(j.Settings.Keys, indexes)
+	s.ContextNodes = s.far.count()
+	j.Meter.Begin("looking at far ends", 0, s.ContextNodes)
+	var ids []int64
+	flush := func() {
+		err = source.Nodes(ctx, ids, neo4jdb.WithProperties|neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
+			if key, _ := keys.Of(node.Node); key.IsZero() {
+				s.Keyless[node.Label]++
+			}
+			s.rank(node)
+			return nil
+		})
+		j.Meter.Advance(int64(len(ids)), int64(len(ids)))
+		ids = ids[:0]
+	}
+	for id := range s.far.all() {
+		if ids = append(ids, id); len(ids) == j.Settings.BatchSize && err == nil {
+			flush()
+		}
+	}
+	if err == nil {
+		flush()
+	}
+	return err
+}
+
+func (j Job) consultGuards(ctx context.Context, s *survey) error {
+	var control Control
+	if _, err := j.Archive.Load(ctx, controlID, &control); err != nil {
+		return err
+	}
+	store, _, err := j.judgeStore(ctx, &control)
+	if err != nil {
+		return err
+	}
+	spared, err := j.countHeld(ctx, control.heldRuns(), s.Cutoff)
+	spared.nodes, s.tally.Nodes.Due = max(spared.nodes, s.anchored.count()), s.Nodes.Due
+	s.Guards = []Verdict{store, j.judgeAge(s.Cutoff), j.judgePercent(&s.tally, spared)}
+	return err
+}

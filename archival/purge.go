@@ -1,0 +1,244 @@
+package archival
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+)
+
+const (
+	// A transaction's size decides how long writers may wait, and how wide the window is in which one can be missed.
+	batchNodes = 1000
+	batchLinks = 5000
+	// maxRounds is how often a target is copied again before it is left for the next run.
+	maxRounds = 4
+)
+
+// A purger deletes what is due and proven. One goroutine scans and proves a batch ahead; one deletes.
+type purger struct {
+	*run
+	size atomic.Int64 // targets in a batch; it shrinks when the server finds one too big
+
+	// The rest is the deleter's.
+	tally   *Tally         // what the batch at hand kept; it commits with the cursor
+	gone    map[int64]bool // relationships deleted since the batch at hand was surveyed
+	going   map[int64]bool // and since the next one was
+	refused int            // units in a row that the server would not delete
+}
+
+// A round is targets that were surveyed together.
+type round struct {
+	proven, faulty []*unit
+	spared         map[*unit]Reason
+}
+
+// A step is the targets below a cursor.
+type step struct {
+	cursor  int64
+	targets []*target
+	round   *round // nil if they are yet to be proven
+}
+
+func (r *run) purgeNodes(ctx context.Context) error {
+	return r.purge(ctx, r.state().NodeLimit, func(window neo4jdb.Window) (targets []*target, err error) {
+		err = r.source.NodesIn(ctx, window, neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
+			if node.Clock.Standing == neo4jdb.Due && !node.Clock.Dependent {
+				targets = append(targets, &target{node: node, strip: node.Degree > batchLinks})
+			}
+			return nil
+		})
+		return targets, err
+	})
+}
+
+// purgeLinks deletes the relationships that are due by their own time, and counts those that stay with their ends.
+func (r *run) purgeLinks(ctx context.Context) error {
+	state := r.state()
+	if state.Report.Nodes.Kept == 0 && state.Report.DueByType == 0 {
+		return nil
+	}
+	if state.LinkBudget == 0 {
+		r.note(func(s *runState) {
+			s.LinkBudget = s.Report.Relationships.Deleted + r.budget(s.Report.MatchedRelationships)
+		})
+	}
+	limit, err := r.linkLimit(ctx)
+	if err != nil {
+		return err
+	}
+	return r.purge(ctx, limit, func(window neo4jdb.Window) (targets []*target, err error) {
+		err = r.source.RelationshipsIn(ctx, window, 0, func(link *neo4jdb.Relationship) error {
+			if link.Due() {
+				targets = append(targets, &target{links: []*neo4jdb.Relationship{link}})
+			}
+			return nil
+		})
+		return targets, err
+	})
+}
+
+func (r *run) purge(ctx context.Context, limit int64, scan func(neo4jdb.Window) ([]*target, error)) error {
+	state := r.state()
+	r.Meter.Begin(string(state.Stage), state.Cursor, limit)
+	r.trace(stepPurge)
+	p := &purger{run: r}
+	p.size.Store(int64(min(batchNodes, r.copier.size)))
+	steps := make(chan step)
+	group, ahead := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		defer close(steps)
+		return p.prepare(ahead, newWindows(state.Cursor, limit, int(p.size.Load())), scan, steps)
+	})
+	// The deleter has the outer context, so that a failure ahead of it does not cut its transaction short.
+	group.Go(func() error { return p.consume(ctx, limit, steps) })
+	return group.Wait()
+}
+
+// prepare cuts the scan into steps, and proves each while the one before is being deleted.
+func (p *purger) prepare(ctx context.Context, w *windows, scan func(neo4jdb.Window) ([]*target, error), steps chan<- step) error {
+	var pending []*target
+	var links int64
+	send := func(cursor int64) (err error) {
+		next := step{cursor: cursor, targets: pending}
+		if pending, links = nil, 0; len(next.targets) > 0 && !next.targets[0].strip {
+			if next.round, err = p.prove(ctx, next.targets); err != nil {
+				return err
+			}
+		}
+		select {
+		case steps <- next:
+			return nil
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	for window, more := w.take(); more; window, more = w.take() {
+		var targets []*target
+		err := neo4jdb.Retry(ctx, func() (err error) {
+			targets, err = scan(window)
+			return err
+		})
+		w.found(window, int64(len(targets)))
+		slices.SortFunc(targets, func(a, b *target) int { return cmp.Compare(a.id(), b.id()) })
+		for i := 0; i < len(targets) && err == nil; i++ {
+			var degree int64
+			if targets[i].node != nil {
+				degree = targets[i].node.Degree
+			}
+			if len(pending) > 0 && (int64(len(pending)) >= p.size.Load() || links+degree > batchLinks) {
+				err = send(targets[i].id())
+			}
+			pending, links = append(pending, targets[i]), links+degree
+		}
+		if err == nil && (len(pending) == 0 || window.To == w.limit || p.stop.Err() != nil) {
+			err = send(window.To)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *purger) consume(ctx context.Context, limit int64, steps <-chan step) (err error) {
+	afterHub := false
+	for next := range steps {
+		p.tally, p.gone, p.going = new(newTally()), p.going, map[int64]bool{}
+		before := p.state().Report.Tally
+		isHub := len(next.targets) > 0 && next.targets[0].strip
+		if afterHub && !isHub { // too much has gone since this step was proven to keep a list of it
+			if next.round, err = p.prove(ctx, next.targets); err != nil {
+				return err
+			}
+		}
+		if afterHub = isHub; isHub {
+			err = p.purgeHub(ctx, next.targets[0].node)
+		} else if next.round != nil {
+			_, err = p.finish(ctx, next.round, p.delete)
+		}
+		if err != nil {
+			return err
+		}
+		after := p.state().Report.Tally
+		p.advance(next.cursor, p.tally, after.Nodes.Seen+after.Relationships.Seen-before.Nodes.Seen-before.Relationships.Seen)
+		if p.stop.Err() != nil && next.cursor < limit {
+			return context.Cause(p.stop)
+		}
+	}
+	return nil
+}
+
+// prove sorts targets into those that the settings keep, those that the archive lacks, and those that may go.
+func (p *purger) prove(ctx context.Context, targets []*target) (*round, error) {
+	r := &round{spared: map[*unit]Reason{}}
+	targets = slices.DeleteFunc(slices.Clone(targets), func(t *target) bool {
+		stays := t.node == nil && t.links[0].Clock.Standing != neo4jdb.Due
+		if stays {
+			r.spared[&unit{target: t}] = KeptWithEnds
+		}
+		return stays
+	})
+	d, err := p.compile(ctx, targets)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range targets {
+		u := d.unitOf(t)
+		if reason := u.spared(p.Settings.CutLinks); reason != "" {
+			r.spared[u] = reason
+		} else if d.findFaults(u); len(u.faults) > 0 || len(u.members)+len(u.attached) == 0 {
+			r.faulty = append(r.faulty, u)
+		} else {
+			r.proven = append(r.proven, u)
+		}
+	}
+	return r, nil
+}
+
+// finish acts on the proven units, and copies and proves the others again, until each is done with or kept. act
+// returns the units that it found changed. finish reports whether it kept none.
+func (p *purger) finish(ctx context.Context, r *round, act func(context.Context, []*unit) ([]*unit, error)) (bool, error) {
+	settled := p.tally.Nodes.Seen + p.tally.Relationships.Seen
+	for {
+		for u, reason := range r.spared {
+			p.keep(u, reason, "")
+		}
+		changed, err := act(ctx, r.proven)
+		if err != nil {
+			return false, err
+		}
+		targets, err := p.catchUp(ctx, slices.Concat(p.within(r.faulty, KeptUnproven), p.within(changed, KeptChanging)))
+		if err != nil || len(targets) == 0 {
+			return settled == p.tally.Nodes.Seen+p.tally.Relationships.Seen, err
+		}
+		if r, err = p.prove(ctx, targets); err != nil {
+			return false, err
+		}
+	}
+}
+
+// within returns the units that have a round left, and keeps the others.
+func (p *purger) within(units []*unit, reason Reason) []*unit {
+	return slices.DeleteFunc(units, func(u *unit) bool {
+		if u.rounds >= maxRounds {
+			p.keep(u, reason, "")
+		}
+		return u.rounds >= maxRounds
+	})
+}
+
+// keep counts a unit as kept, with the dependents that stay with their owner.
+func (p *purger) keep(u *unit, reason Reason, detail string) {
+	for _, dependent := range u.members[min(1, len(u.members)):] {
+		p.tally.keep(nodeShelf(dependent.Node), dependent.ID, reason, detail)
+	}
+	if stripping := p.state().Stripping; u.node != nil && stripping != nil && *stripping == u.node.ID {
+		reason, detail = KeptHalfStripped, cmp.Or(detail, reason.Explain())
+	}
+	p.tally.keep(u.shelf(), u.id(), reason, detail)
+}

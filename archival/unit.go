@@ -1,0 +1,176 @@
+package archival
+
+import (
+	"slices"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+)
+
+// A target is what the purge means to delete: a node with all of its relationships, one relationship that is due by
+// its own time, or some relationships of a hub.
+type target struct {
+	node  *neo4jdb.Node           // nil for a relationship
+	links []*neo4jdb.Relationship // that relationship, or those of the hub
+	strip bool                    // the node stays, for now
+	// rounds counts how often the target was copied again.
+	rounds int
+}
+
+func (t *target) id() int64 {
+	if t.node != nil {
+		return t.node.ID
+	}
+	return t.links[0].ID
+}
+
+func (t *target) shelf() format.Shelf {
+	if t.node != nil {
+		return nodeShelf(t.node)
+	}
+	return linkShelf(t.links[0])
+}
+
+// A unit is a target with all that goes with it. It is deleted whole, or not at all.
+type unit struct {
+	*target
+	members  []*provenNode // the target's node, then its dependents
+	attached []*provenLink
+	// faults names what the archive lacks, or has otherwise than the source.
+	faults []element
+}
+
+// doomed returns the nodes that go with the unit.
+func (u *unit) doomed() []*provenNode {
+	if u.strip {
+		return u.members[1:]
+	}
+	return u.members
+}
+
+// unitOf gathers a target's part of the dossier.
+func (d *dossier) unitOf(t *target) *unit {
+	u := &unit{target: t}
+	if t.node == nil {
+		if link := d.links[t.links[0].ID]; link != nil {
+			u.attached = []*provenLink{link}
+		}
+		return u
+	}
+	owner := d.nodes[t.node.ID]
+	u.members, u.attached = []*provenNode{owner}, slices.Clip(owner.links)
+	taken := map[int64]bool{}
+	for _, link := range owner.links {
+		for _, end := range [...]neo4jdb.End{link.Start, link.End} {
+			// One that the copy took for context had several owners then, and does not go with whichever is left.
+			node := d.nodes[end.ID]
+			shared := node.document != nil && node.document.Kind == format.ContextNode && t.rounds == 0
+			if end.Clock.Dependent && end.Clock.Owner == owner.ID && !shared && !taken[end.ID] {
+				u.members, u.attached, taken[end.ID] = append(u.members, node), append(u.attached, node.links...), true
+			}
+		}
+	}
+	if len(taken) > 0 {
+		slices.SortFunc(u.attached, func(a, b *provenLink) int { return int(a.ID - b.ID) })
+		u.attached = slices.Compact(u.attached)
+	}
+	return u
+}
+
+// spared returns the reason for which the settings keep a unit, if there is one.
+func (u *unit) spared(cutLinks bool) Reason {
+	switch {
+	case slices.ContainsFunc(u.members, func(n *provenNode) bool { return n.held }),
+		slices.ContainsFunc(u.attached, func(l *provenLink) bool { return l.held }):
+		return KeptOnHold
+	case u.node != nil && !cutLinks && slices.ContainsFunc(u.attached, func(l *provenLink) bool { return l.Anchors() }):
+		return KeptNewerLinks
+	}
+	return ""
+}
+
+// findFaults checks that the archive has every part of a unit, and both ends of every relationship. Content is compared
+// later, under the lock.
+func (d *dossier) findFaults(u *unit) {
+	for _, node := range u.members {
+		if stored := node.document; stored == nil || stored.Kind != format.DueNode || !stored.Time.Equal(node.Clock.Time) {
+			u.faults = append(u.faults, element{id: node.ID})
+		}
+	}
+	for _, link := range u.attached {
+		start, end := d.nodes[link.Start.ID], d.nodes[link.End.ID]
+		for _, node := range [...]*provenNode{start, end} {
+			if !node.standsFor(u.rounds > 0) {
+				u.faults = append(u.faults, element{id: node.ID})
+			}
+		}
+		if stored := link.document; stored == nil || !start.is(stored.Start) || !end.is(stored.End) || !stored.Time.Equal(link.Clock.Time) {
+			u.faults = append(u.faults, element{true, link.ID})
+		}
+	}
+}
+
+// standsFor reports whether the archived node is this one, and not one that had its id before. A far end may differ in
+// content, since it stays; one without a key is known only by content, unless it was copied a moment ago.
+func (n *provenNode) standsFor(justCopied bool) bool {
+	switch {
+	case n.document == nil:
+		return false
+	case justCopied || n.live.Kind == 0:
+		return true
+	}
+	return n.live.Digest == n.document.Digest || (!n.live.Key.IsZero() && n.live.Key == n.document.Key)
+}
+
+func (n *provenNode) is(end format.End) bool {
+	return n.document != nil && n.document.Entity == end.Entity
+}
+
+// A lockedView is what a transaction read under its locks.
+type lockedView struct {
+	nodes map[int64]lockedNode
+	links map[int64]lockedLink
+}
+
+type lockedNode struct {
+	clock  neo4jdb.Clock
+	degree int64
+	proven bool // its content is that of its document
+}
+
+type lockedLink struct {
+	start, end    int64
+	own           neo4jdb.Standing
+	proven, keeps bool
+}
+
+// admits reports whether a unit is, under the lock, still due and just as the archive has it. Otherwise it records
+// the faults that it can name.
+func (v *lockedView) admits(u *unit) bool {
+	sound, ends := true, make(map[int64]int64, len(u.members))
+	for _, link := range u.attached {
+		now, exists := v.links[link.ID]
+		if exists && !now.proven {
+			u.faults = append(u.faults, element{true, link.ID})
+		}
+		if exists {
+			ends[now.start]++
+			ends[now.end]++
+		}
+		if u.node == nil {
+			sound = now.own == neo4jdb.Due
+		} else {
+			sound = sound && !now.keeps
+		}
+	}
+	for i, node := range u.members {
+		now, exists := v.nodes[node.ID]
+		if exists && !now.proven {
+			u.faults = append(u.faults, element{id: node.ID})
+		}
+		inPlace := now.clock.Dependent == (i > 0) && (i == 0 || now.clock.Owner == u.node.ID)
+		bare := now.degree == ends[node.ID] || (u.strip && i == 0)
+		sound = sound && now.clock.Standing == neo4jdb.Due && inPlace && bare
+	}
+	return sound && len(u.faults) == 0
+}

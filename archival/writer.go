@@ -1,0 +1,180 @@
+package archival
+
+import (
+	"context"
+	"sync"
+
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// An Entry is an entity on its way into the archive.
+type Entry struct {
+	*format.Draft // once written, its stamp is that of the version that holds this content
+	Shelf         format.Shelf
+	// Renew asks for a new version even if the archive seems to have this one.
+	Renew bool
+	// Written says that this run stored it, now or before it was resumed. Rejected says why it never can.
+	Written  bool
+	Rejected error
+}
+
+// A Batch is entries that are all nodes or all relationships, each with a place of its own.
+type Batch struct {
+	Entries []*Entry
+	bytes   int
+	schemas map[format.Shelf]format.Schema
+}
+
+// maxBatchBytes bounds the content that one worker holds.
+const maxBatchBytes = 6 << 20
+
+// Add files a draft under a label or type. Its properties go into the schema.
+func (b *Batch) Add(draft *format.Draft, name string, properties format.Properties) *Entry {
+	entry := &Entry{Draft: draft, Shelf: format.Shelf{Kind: draft.Kind, Name: name}}
+	if draft.Kind == format.ContextNode {
+		entry.Shelf.Name = ""
+	}
+	if b.schemas == nil {
+		b.schemas = map[format.Shelf]format.Schema{}
+	}
+	if b.schemas[entry.Shelf] == nil {
+		b.schemas[entry.Shelf] = format.Schema{}
+	}
+	b.schemas[entry.Shelf].Observe(properties)
+	b.Entries, b.bytes = append(b.Entries, entry), b.bytes+len(draft.Content)
+	return entry
+}
+
+// Full reports whether the batch should be written before more is added.
+func (b *Batch) Full(size int) bool { return len(b.Entries) >= size || b.bytes >= maxBatchBytes }
+
+// A Writer decides what each draft is to the archive, and stores those that are new. It is safe for concurrent use.
+// It sees only what was written before the last refresh; writing the same draft again before one is harmless.
+type Writer struct {
+	Archive *elastic.Archive
+	Run     format.RunID
+	// OtherStores makes it look for an entity in other stores before it begins a new one.
+	OtherStores bool
+
+	tying sync.Mutex
+}
+
+// Write returns once every entry is stored, was there already, or is rejected.
+func (w *Writer) Write(ctx context.Context, batch *Batch) error {
+	if len(batch.Entries) == 0 {
+		return nil
+	}
+	fresh, unseen, err := w.identify(ctx, batch.Entries)
+	if err != nil {
+		return err
+	}
+	if w.OtherStores && len(unseen) > 0 {
+		return w.tieAndCreate(ctx, batch, fresh, unseen)
+	}
+	return w.create(ctx, batch, fresh)
+}
+
+// identify gives each entry its entity. It returns those that need a document, and those of them that begin an entity.
+func (w *Writer) identify(ctx context.Context, entries []*Entry) (fresh, unseen []*Entry, err error) {
+	kind, store := entries[0].Kind, entries[0].Place.Store
+	stamps, err := stampsAt(ctx, w.Archive, kind, store, placesOf(entries))
+	if err != nil {
+		return nil, nil, err
+	}
+	var evidence *format.Evidence
+	for len(entries) > 0 {
+		var undecided []*Entry
+		var doubted []format.Stamp
+		for _, entry := range entries {
+			holders := format.Holders(stamps[entry.Place.ID])
+			switch verdict, holder := entry.Identify(holders, evidence); {
+			case verdict == format.Undecided:
+				undecided, doubted = append(undecided, entry), append(doubted, holders...)
+			case verdict == format.Unchanged && !entry.Renew:
+				entry.Stamp, entry.Written = holder, holder.Run == w.Run
+			case verdict == format.Unseen:
+				entry.Begin(holders, w.Run)
+				fresh, unseen = append(fresh, entry), append(unseen, entry)
+			default:
+				entry.Supersede(holder, w.Run)
+				fresh = append(fresh, entry)
+			}
+		}
+		if entries = undecided; len(entries) > 0 {
+			if evidence, err = w.gather(ctx, kind, placesOf(entries), doubted); err != nil {
+				return nil, nil, err
+			}
+		}
+	}
+	return fresh, unseen, nil
+}
+
+func placesOf(entries []*Entry) []int64 {
+	ids := make([]int64, len(entries))
+	for i, entry := range entries {
+		ids[i] = entry.Place.ID
+	}
+	return ids
+}
+
+// stampsAt returns every version that was read under these ids of a store.
+func stampsAt(ctx context.Context, archive *elastic.Archive, kind format.Kind, store format.Store, ids []int64) (map[int64][]format.Stamp, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	stamps, err := archive.Stamps(ctx, kind, elastic.Among(ids))
+	byID := make(map[int64][]format.Stamp, min(len(ids), len(stamps)))
+	for i, stamp := range stamps {
+		if stamp.Place.Store != store {
+			continue
+		}
+		if others := byID[stamp.Place.ID]; others != nil {
+			byID[stamp.Place.ID] = append(others, stamp)
+		} else {
+			byID[stamp.Place.ID] = stamps[i : i+1 : i+1]
+		}
+	}
+	return byID, err
+}
+
+func (w *Writer) gather(ctx context.Context, kind format.Kind, ids []int64, holders []format.Stamp) (*format.Evidence, error) {
+	evidence := &format.Evidence{Documents: map[format.Ref]format.Document{}, Purged: map[format.Ref]bool{}}
+	hits, err := w.Archive.Documents(ctx, kind, elastic.Among(ids))
+	if err != nil {
+		return nil, err
+	}
+	for _, hit := range hits {
+		if document, err := hit.Document(); err == nil {
+			evidence.Documents[document.Ref()] = document
+		}
+	}
+	purged, err := w.Archive.Purged(ctx, holders)
+	for ref := range purged {
+		evidence.Purged[ref] = true
+	}
+	return evidence, err
+}
+
+func (w *Writer) create(ctx context.Context, batch *Batch, entries []*Entry) error {
+	indices := map[format.Shelf]string{}
+	writes := make([]*elastic.Write, len(entries))
+	for i, entry := range entries {
+		index, known := indices[entry.Shelf]
+		if !known {
+			var err error
+			if index, err = w.Archive.Shelve(ctx, entry.Shelf, batch.schemas[entry.Shelf]); err != nil {
+				return err
+			}
+			indices[entry.Shelf] = index
+		}
+		writes[i] = &elastic.Write{Index: index, Document: &entry.Document}
+	}
+	if err := w.Archive.Create(ctx, writes); err != nil {
+		return err
+	}
+	for i, entry := range entries {
+		entry.Written, entry.Rejected = writes[i].Rejected == nil, writes[i].Rejected
+	}
+	return nil
+}
