@@ -47,14 +47,18 @@ func (db *Database) NamesInUse(ctx context.Context) (labels, types []string, err
 	return labels, types, nil
 }
 
-// A Population is the nodes that have all of Labels, or the relationships of Type.
+// A Population is the nodes that have all of Labels, or the relationships of Type, or all relationships.
 type Population struct {
-	Labels []string
-	Type   string
+	Labels  []string
+	Type    string
+	AnyType bool
 }
 
 // match binds each member to e.
 func (p Population) match() string {
+	if p.AnyType {
+		return "MATCH ()-[e]->()"
+	}
 	if p.Type != "" {
 		return "MATCH ()-[e:" + Quote(p.Type) + "]->()"
 	}

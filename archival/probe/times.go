@@ -105,7 +105,7 @@ func read(rule config.Rule, values []any, zone *time.Location) Time {
 	t := Time{Property: rule.Time, Format: rule.Format, Unit: rule.Unit, Earliest: rule.Earliest, reader: rule.Reader(zone)}
 	soon := time.Now().AddDate(1, 0, 0)
 	for _, value := range values {
-		at, form, ok := t.reader.Read(format.TimeValue(value))
+		at, form, ok := t.reader.Read(neo4jdb.TimeValue(value))
 		if !ok {
 			t.Unreadable, t.misfit = t.Unreadable+1, value
 			continue
@@ -139,6 +139,6 @@ func isNumber(value any, form string) bool {
 
 // of returns the time that this property gives an entity.
 func (t Time) of(properties format.Properties) (time.Time, bool) {
-	at, _, ok := t.reader.Read(format.TimeValue(properties.Get(t.Property)))
+	at, _, ok := t.reader.Read(neo4jdb.TimeValue(properties.Get(t.Property)))
 	return at, ok
 }

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -68,7 +69,7 @@ func expectProposal(t *testing.T, source *testbed.Graph, want string, phrases ..
 func TestInitOnNorthwind(t *testing.T) {
 	expectProposal(t, testbed.Northwind(t), `rules: [{label: Order, time: orderDate}],
 		keys: {Order: orderID, Customer: customerID, Product: productID, Supplier: supplierID, Category: categoryID}`,
-		"orderDate, ISO 8601 text, 4 Jul 1996 to 6 May 1998", "Or shippedDate", "a uniqueness constraint")
+		"orderDate, ISO 8601 text, 4 Jul 1996 to 6 May 1998", "Or shippedDate")
 }
 
 func TestInitOnEachShape(t *testing.T) {
@@ -92,13 +93,15 @@ func TestInitOnEachShape(t *testing.T) {
 		// The sample of a ticket's ids misses the one repeat, and that of its codes the one gap.
 		g.Run(`UNWIND range(0, 2999) AS i CREATE (t:Ticket {id: i, code: 'c' + i, serial: 's' + i, day: 20200101 + i % 28})
 			WITH collect(t) AS all UNWIND [t IN all WHERE id(t) * 0.6180339887498949 % 1 > 0.5][1..2] AS t SET t.id = 0, t.code = null`)
+		g.Run("CREATE CONSTRAINT FOR (l:Line) REQUIRE (l.order, l.n) IS UNIQUE")
+		g.Run("CREATE CONSTRAINT FOR (o:Order) REQUIRE o.voucher IS UNIQUE")
 		g.Run(`CREATE (e:Employee {birthDate: date('1970-05-01'), hireDate: date('2019-12-01')}) WITH e UNWIND range(10, 29) AS i
 			CREATE (e)-[:SOLD]->(o:Order {updatedAt: '2021-02-' + (i - 1), createdAt: i + '.01.2021', phone: 1212555000 + i}),
-				(o)-[:HAS_LINE]->(:Line {n: 1}), (o)-[:HAS_LINE]->(:Line {n: 2})
+				(o)-[:HAS_LINE]->(:Line {order: i, n: 1}), (o)-[:HAS_LINE]->(:Line {order: i, n: 2})
 			FOREACH (_ IN CASE WHEN i < 12 THEN [1] ELSE [] END | SET o:Rush)`)
 		g.Run("CREATE (:`a: b #\n- \"c\" \x1b[2J ` {` no: [t` : datetime('2020-01-01'), `{x}, id`: 1}), (:`null` {date: '01/02/2020'}), (:`*` {at: date('2020-01-01')})")
 		expectProposal(t, g, `rules: [{label: Ticket, time: day, format: "%Y%m%d"}, {label: Order, time: createdAt, format: "%d.%m.%Y"},
-			{label: "a: b #\n- \"c\" \e[2J ", time: " no: [t"}], keys: {Ticket: serial, "a: b #\n- \"c\" \e[2J ": "{x}, id"}`,
+			{label: "a: b #\n- \"c\" \e[2J ", time: " no: [t"}], keys: {Ticket: serial, Line: [order, n], "a: b #\n- \"c\" \e[2J ": "{x}, id"}`,
 			`# take_along: ["-HAS_LINE->"]`, "Or updatedAt", "# - label: Employee", `# - label: "*"`, "could also be %m/%d/%Y")
 	})
 	t.Run("an empty graph", func(t *testing.T) {
@@ -111,6 +114,20 @@ func TestInitOnEachShape(t *testing.T) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	})
+}
+
+// Counting these ids on the server would take several times the memory that a transaction has.
+func TestInitOnALargeGraph(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	g := testbed.StartNeo4j(t, map[string]string{"NEO4J_db_memory_transaction_max": "64m"})
+	g.Run("CREATE (:Hub {name: 'a'})")
+	for first := 0; first < 2_400_000; first += 20_000 {
+		g.Run(`MATCH (h:Hub) UNWIND range($first, $first + 19999) AS i
+			CREATE (h)-[:SAW]->(:Event {id: i, at: 1577836800 + i * 52})`, map[string]any{"first": first})
+	}
+	began := time.Now()
+	expectProposal(t, g, `rules: [{label: Event, time: at}], keys: {Event: id, Hub: name}`, "Jan 2020 to", "Dec 2023 in a sample")
+	t.Log("init took", time.Since(began))
 }
 
 func TestInitRefuses(t *testing.T) {

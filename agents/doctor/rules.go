@@ -1,0 +1,140 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/probe"
+	"github.com/coldgraph/coldgraph/config"
+)
+
+// trialsAtOnce keeps a long list of rules from taking all of the source's connections.
+const trialsAtOnce = 4
+
+func (v *visit) ruleChecks() (checks []check) {
+	const area = "Rules"
+	if !v.Sound("archive.rules") && len(v.Config.Archive.Rules) == 0 {
+		return []check{{area, "rules", []string{"archive.rules"}, nil}}
+	}
+	turns := make(chan struct{}, trialsAtOnce)
+	for i, rule := range v.Config.Archive.Rules {
+		needs := []string{"timezone", fmt.Sprintf("archive.rules[%d]", i)}
+		checks = append(checks, check{area, fmt.Sprintf("rule %d", i+1), needs, with(v.bench, nil, func(ctx context.Context, bench *probe.Bench) findings {
+			turns <- struct{}{}
+			defer func() { <-turns }()
+			return v.checkRule(ctx, bench, i, rule)
+		})})
+	}
+	return append(checks, check{area, "keys", []string{"archive.keys"}, with(v.bench, nil, v.checkKeys)})
+}
+
+func (v *visit) checkRule(ctx context.Context, bench *probe.Bench, i int, rule config.Rule) (all findings) {
+	name := cmp.Or(rule.Type, rule.Label)
+	if earlier := slices.IndexFunc(v.Config.Archive.Rules[:i], func(other config.Rule) bool { return shadows(other, rule) }); earlier >= 0 {
+		return fault("%s never applies, because rule %d matches all that it would; put the narrower rule first", name, earlier+1)
+	}
+	trial, err := bench.TryRule(ctx, rule, v.Config.Zone())
+	if err != nil {
+		return unchecked(err)
+	}
+	if trial.Matched == 0 {
+		return v.matchesNothing(ctx, rule, trial.Misses)
+	}
+	for _, miss := range trial.Misses {
+		// A mark such as a legal hold may be on no node yet. Misspelt, it protects nothing.
+		all = append(all, found(faultIf(miss.Near != ""), "%s: %s", name, describeMiss(miss))...)
+	}
+	if t := trial.Time; t.Unreadable > 0 {
+		all = append(all, found(faultIf(t.Readable == 0), "%s: %s is no time in %d of the first %d, which are never due, such as %.60s; %s",
+			name, rule.Time, t.Unreadable, trial.Matched, trial.Misfit, howToRead(trial.Better))...)
+	}
+	if all == nil {
+		return ok("%s has its time in %s, as %s", name, rule.Time, strings.Join(trial.Time.Forms, " or "))
+	}
+	return all
+}
+
+// shadows reports whether all that a later rule matches is matched by an earlier one.
+func shadows(earlier, later config.Rule) bool {
+	within := func(some, all []string) bool {
+		return !slices.ContainsFunc(some, func(name string) bool { return name != config.AnyLabel && !slices.Contains(all, name) })
+	}
+	names := func(r config.Rule) []string { return append([]string{cmp.Or(r.Type, r.Label)}, r.WithLabels...) }
+	return (earlier.Type == "") == (later.Type == "") && within(names(earlier), names(later)) &&
+		within(earlier.WithProperties, later.WithProperties) && within(earlier.WithoutLabels, later.WithoutLabels)
+}
+
+// matchesNothing is no fault if earlier runs have moved all of it to the archive.
+func (v *visit) matchesNothing(ctx context.Context, rule config.Rule, misses []probe.Miss) findings {
+	name, cause := cmp.Or(rule.Type, rule.Label), "no entity has all that it asks for; correct the rule, or let `coldgraph init` propose one"
+	if len(misses) > 0 {
+		cause = describeMiss(misses[0])
+	}
+	if archive, err := v.archive(); err == nil && (len(misses) == 0 || misses[0].Setting != "time") {
+		indices, _ := archive.Indices(ctx) // another check reports the error
+		if slices.ContainsFunc(indices, func(index elastic.Index) bool {
+			return index.Shelf.Kind != format.ContextNode && (name == config.AnyLabel || index.Shelf.Name == name)
+		}) {
+			return warning("%s matches nothing now, though the archive holds some; if new data should be there, correct the rule", name)
+		}
+	}
+	return fault("%s matches nothing: %s", name, cause)
+}
+
+func describeMiss(miss probe.Miss) string {
+	mend := "correct it, or let `coldgraph init` propose rules and keys"
+	if miss.Near != "" {
+		mend = fmt.Sprintf("did you mean %q?", miss.Near)
+	}
+	switch miss.Setting {
+	case "label", "with_labels", "without_labels":
+		return fmt.Sprintf("no node has the label %q; %s", miss.Name, mend)
+	case "type", "take_along":
+		return fmt.Sprintf("no relationship has the type %q; %s", miss.Name, mend)
+	}
+	return fmt.Sprintf("none has the property %q; %s", miss.Name, mend)
+}
+
+func howToRead(better *probe.Time) string {
+	switch {
+	case better == nil:
+		return "correct those values, or the rule's time, format, unit or earliest"
+	case better.OtherFormat != "":
+		return fmt.Sprintf("set format to %q or %q, whichever is right", better.Format, better.OtherFormat)
+	case better.Format != "":
+		return fmt.Sprintf("set format to %q", better.Format)
+	case better.Unit != "":
+		return fmt.Sprintf("set unit to %s and earliest to %s", better.Unit, better.Earliest)
+	}
+	return "remove the rule's format, unit and earliest"
+}
+
+func (v *visit) checkKeys(ctx context.Context, bench *probe.Bench) (all findings) {
+	keys, tried := v.Config.Archive.Keys, []string{}
+	for _, label := range slices.Sorted(maps.Keys(keys)) {
+		if len(keys[label]) == 0 || slices.Equal(keys[label], config.Default().Archive.Keys[label]) {
+			continue
+		}
+		misses, err := bench.TryKey(ctx, label, keys[label])
+		if err != nil {
+			return append(all, unchecked(err)...)
+		}
+		for _, miss := range misses {
+			all = append(all, warning("the key of %s has no effect: %s", label, describeMiss(miss))...)
+		}
+		tried = append(tried, label)
+	}
+	switch {
+	case all != nil:
+		return all
+	case len(tried) == 0:
+		return ok("none besides the default and the source's constraints")
+	}
+	return ok("their properties exist on %s", few(tried))
+}

@@ -1,0 +1,73 @@
+package elastic
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+
+	"github.com/elastic/go-elasticsearch/v8/esapi"
+)
+
+// TestedVersions names the versions for which Tested is true.
+const TestedVersions = "Elasticsearch 6.8, 7.17, 8.19 and 9.1, and OpenSearch 2.19"
+
+// Tested reports whether coldgraph's tests run on this version.
+func (s Server) Tested() bool {
+	tested := map[string][][2]int{"Elasticsearch": {{6, 8}, {7, 17}, {8, 19}, {9, 1}}, "OpenSearch": {{2, 19}}}
+	return slices.Contains(tested[s.Product], [2]int{s.Major, s.Minor})
+}
+
+// A Role is a set of privileges. Its JSON is what the APIs for roles and for API keys take.
+type Role struct {
+	Cluster []string          `json:"cluster"`
+	Indices []IndexPrivileges `json:"indices"`
+}
+
+// IndexPrivileges are what a Role may do with some indices and aliases.
+type IndexPrivileges struct {
+	Names      []string `json:"names"`
+	Privileges []string `json:"privileges"`
+}
+
+func (r Role) String() string {
+	text, _ := json.Marshal(r)
+	return string(text)
+}
+
+// LeastRole is the least that the calls of this package need for an archive. A plain alias also needs manage on its own name.
+func LeastRole(prefix string) Role {
+	return Role{
+		Cluster: []string{"monitor"}, // the version, health, disks and limits
+		Indices: []IndexPrivileges{{Names: []string{prefix + "-*"}, Privileges: []string{
+			"manage", // create an index with its aliases, read its mapping, reset its settings, refresh it
+			"create", // write documents, and replace records; not delete them
+			"read",
+		}}},
+	}
+}
+
+// ErrNoPrivilegeCheck says that the server cannot be asked about privileges.
+var ErrNoPrivilegeCheck = errors.New("the server has no API to ask for them, as with OpenSearch, a proxy, or security switched off")
+
+// MissingPrivileges lists what the login lacks of LeastRole.
+func (a *Archive) MissingPrivileges(ctx context.Context) ([]string, error) {
+	role := LeastRole(string(a.Names))
+	answer, err := a.once(ctx, esapi.SecurityHasPrivilegesRequest{Body: jsonBody(object{"cluster": role.Cluster, "index": role.Indices})})
+	if errors.As(err, new(*RefusalError)) && !hasStatus(err, http.StatusUnauthorized) || err == nil && !answer.Get("has_all_requested").Exists() {
+		return nil, ErrNoPrivilegeCheck
+	}
+	var missing []string
+	scopes := answer.Get("index").Map()
+	scopes["the cluster"] = answer.Get("cluster")
+	for _, scope := range slices.Sorted(maps.Keys(scopes)) {
+		for privilege, held := range scopes[scope].ForEach {
+			if !held.Bool() {
+				missing = append(missing, privilege.Str+" on "+scope)
+			}
+		}
+	}
+	return missing, err
+}

@@ -1,0 +1,113 @@
+package probe
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+)
+
+// groupOf makes a label whose nodes have one value of each property.
+func groupOf(columns map[string][]any) *Group {
+	g := &Group{Name: "Order"}
+	for property, values := range columns {
+		for i, value := range values {
+			if i == len(g.sample) {
+				g.sample = append(g.sample, neo4jdb.Specimen{})
+			}
+			g.sample[i].Properties = append(g.sample[i].Properties, format.Property{Key: property, Value: value})
+			g.sample[i].Properties.Sort()
+		}
+	}
+	g.Sampled, g.Times = int64(len(g.sample)), findTimes(g.sample, time.UTC)
+	return g
+}
+
+func TestHowAPropertyIsRead(t *testing.T) {
+	for _, c := range []struct {
+		property string
+		values   []any
+		want     string // how it is read, its oldest day, and the doubt
+	}{
+		{"at", []any{"2020-01-31", int64(1600000000000)}, "2020-01-31"},
+		{"ts", []any{"1600000000", 1600000000.5}, "2020-09-13"},
+		{"day", []any{int64(20200131)}, "%Y%m%d 2020-01-31"},
+		{"on", []any{"01/02/2020", "01/13/2020"}, "%m/%d/%Y 2020-01-02"},
+		{"on", []any{"01/02/2020 10:00"}, "%d/%m/%Y %H:%M 2020-02-01 the format could also be %m/%d/%Y %H:%M, so check which is right"},
+		{"sent", []any{"Fri, 31 Jan 2020 10:00:00 +0100"}, "%a, %d %b %Y %H:%M:%S %z 2020-01-31"},
+		{"created", []any{int64(400000000000), int64(1600000000000)}, "ms 1971 1982-09-04"},
+		{"since", []any{"2020-01-31"}, "2020-01-31 looks like a hub: since dates something that stays in use"},
+		{"population", []any{int64(1400000000)}, "2014-05-13 population reads as a time, but may be another number"},
+		{"at", []any{"2020-01-31", "NULL"}, ""},
+		{"phone", []any{"1212555000"}, ""},
+		{"responseTime", []any{int64(900000000)}, ""},
+		{"x", []any{int64(4000000000)}, ""},
+		{"year", []any{int64(2020)}, ""},
+		{"article", []any{int64(10230415)}, ""},
+	} {
+		got := ""
+		if g := groupOf(map[string][]any{c.property: c.values}); len(g.Times) > 0 {
+			t := g.Times[0]
+			got = strings.Join(strings.Fields(fmt.Sprintln(t.Format, t.Unit, t.Earliest, t.Oldest.Format(time.DateOnly), g.weakness())), " ")
+		}
+		if got != c.want {
+			t.Errorf("%s %v: got %q, want %q", c.property, c.values, got, c.want)
+		}
+	}
+}
+
+func TestTimesAreOrderedByNameAndPresence(t *testing.T) {
+	days := []any{"2020-01-01", "2020-01-02", "2020-01-03"}
+	var got []string
+	for _, t := range groupOf(map[string][]any{
+		"birthDate": days, "updated_at": days, "orderDate": days, "CREATED_ON": days, "placedAt": days[:1], "x": days,
+	}).Times {
+		got = append(got, t.Property)
+	}
+	if want := "CREATED_ON orderDate updated_at x birthDate placedAt"; strings.Join(got, " ") != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+func TestKeyCandidates(t *testing.T) {
+	unique := []any{"a", "b"}
+	got := groupOf(map[string][]any{
+		"customerID": unique, "orderID": unique, "shipName": unique, "total": unique, "id": {"a", "a"}, "code": {"a"}, "key": {1.5, 2.5},
+	}).keyCandidates()
+	if want := "orderID customerID"; strings.Join(got, " ") != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+func TestOverlappingLabels(t *testing.T) {
+	label := func(name, property string, labelSets ...string) *Group {
+		days := make([]any, len(labelSets))
+		for i := range days {
+			days[i] = "2020-01-01"
+		}
+		g := groupOf(map[string][]any{property: days})
+		g.Name, g.Count = name, g.Sampled
+		for i, set := range labelSets {
+			g.sample[i].Labels = strings.Fields(set)
+		}
+		return g
+	}
+	s := &Survey{Labels: []*Group{
+		label("Entity", "createdAt", "Entity Person", "Entity", "Entity"),
+		label("Event", "at", "Event Click", "Event View"),
+		label("Click", "at", "Event Click"),
+		label("View", "createdAt", "Event View"),
+		label("Person", "born", "Entity Person"),
+	}}
+	s.judge()
+	var got []string
+	for _, g := range s.Labels {
+		got = append(got, g.Name+":"+string(g.Verdict))
+	}
+	if want := "Entity:doubtful View:archive Event:archive Click:covered Person:doubtful"; strings.Join(got, " ") != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}

@@ -1,0 +1,137 @@
+package probe
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/config"
+)
+
+const trialSize = 200
+
+// A Miss is a name in the settings that the graph does not have.
+type Miss struct {
+	Setting string // the key of the rule that holds it, such as "time"
+	Name    string
+	Near    string // what it may misspell
+}
+
+// A Trial is what a rule makes of the graph.
+type Trial struct {
+	// Matched is how many of the first few matches were read. If there are none, Misses says why, where one name is at fault.
+	Matched int64
+	Time    Time
+	Misfit  string // a value that is unreadable
+	Better  *Time  // a way to read more of the values
+	Misses  []Miss
+}
+
+// A Bench tries settings out on a graph. A name that nothing has takes a scan to find, so give its calls a deadline.
+type Bench struct {
+	Labels, Types []string
+
+	db *neo4jdb.Database
+}
+
+// NewBench reads the names that the graph uses.
+func NewBench(ctx context.Context, db *neo4jdb.Database) (*Bench, error) {
+	labels, types, err := db.NamesInUse(ctx)
+	return &Bench{labels, types, db}, err
+}
+
+// TryRule looks for each name that a rule uses, and reads the times of its first matches.
+func (b *Bench) TryRule(ctx context.Context, rule config.Rule, zone *time.Location) (trial Trial, err error) {
+	population := neo4jdb.Population{Labels: rule.WithLabels, Type: rule.Type, AnyType: rule.Type == config.AnyLabel}
+	if rule.Type != "" && !population.AnyType {
+		trial.Misses = unknown("type", []string{rule.Type}, b.Types)
+	} else if rule.Type == "" && rule.Label != config.AnyLabel {
+		population.Labels = append([]string{rule.Label}, rule.WithLabels...)
+		trial.Misses = unknown("label", []string{rule.Label}, b.Labels)
+	}
+	if trial.Misses = append(trial.Misses, unknown("with_labels", rule.WithLabels, b.Labels)...); len(trial.Misses) > 0 {
+		return trial, nil
+	}
+	matches, err := b.db.FirstWith(ctx, population, append([]string{rule.Time}, rule.WithProperties...), trialSize)
+	if err != nil {
+		return trial, err
+	}
+	if len(matches) == 0 {
+		if trial.Misses, err = b.absent(ctx, population, "time", []string{rule.Time}); len(trial.Misses) == 0 && err == nil {
+			trial.Misses, err = b.absent(ctx, population, "with_properties", rule.WithProperties)
+		}
+		return trial, err
+	}
+	trial.readTimes(rule, matches, zone)
+	trial.Misses, err = b.absent(ctx, population, "unless", slices.Sorted(maps.Keys(rule.Unless)))
+	trial.Misses = append(trial.Misses, unknown("without_labels", rule.WithoutLabels, b.Labels)...)
+	for _, hop := range rule.TakeAlong {
+		trial.Misses = append(trial.Misses, unknown("take_along", []string{hop.Type}, b.Types)...)
+	}
+	return trial, err
+}
+
+func (trial *Trial) readTimes(rule config.Rule, matches []format.Properties, zone *time.Location) {
+	values := make([]any, len(matches))
+	for i, properties := range matches {
+		values[i] = properties.Get(rule.Time)
+	}
+	trial.Matched, trial.Time = int64(len(matches)), read(rule, values, zone)
+	if trial.Time.Unreadable == 0 {
+		return
+	}
+	shown, _ := format.AppendValue(nil, trial.Time.misfit)
+	trial.Misfit = string(shown)
+	if best := bestReading(rule.Time, values, zone); best.Readable > trial.Time.Readable {
+		trial.Better = &best
+	}
+}
+
+// TryKey looks for the label and the properties of a key.
+func (b *Bench) TryKey(ctx context.Context, label string, properties []string) ([]Miss, error) {
+	if label == config.AnyLabel {
+		return b.absent(ctx, neo4jdb.Population{}, "property", properties)
+	}
+	if misses := unknown("label", []string{label}, b.Labels); len(misses) > 0 {
+		return misses, nil
+	}
+	return b.absent(ctx, nodesOf(label), "property", properties)
+}
+
+func unknown(setting string, names, known []string) (misses []Miss) {
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			near, _ := config.Nearest(name, known)
+			misses = append(misses, Miss{setting, name, near})
+		}
+	}
+	return misses
+}
+
+// absent returns the properties that no member of a population has.
+func (b *Bench) absent(ctx context.Context, population neo4jdb.Population, setting string, properties []string) (misses []Miss, err error) {
+	if len(properties) == 0 {
+		return nil, nil
+	}
+	sample, err := b.db.FirstWith(ctx, population, nil, trialSize)
+	if err != nil || len(sample) == 0 {
+		return nil, err
+	}
+	seen := format.Schema{}
+	for _, properties := range sample {
+		seen.Observe(properties)
+	}
+	for _, miss := range unknown(setting, properties, slices.Sorted(maps.Keys(seen))) {
+		holders, err := b.db.FirstWith(ctx, population, []string{miss.Name}, 1)
+		if err != nil {
+			return nil, err
+		}
+		if len(holders) == 0 {
+			misses = append(misses, miss)
+		}
+	}
+	return misses, nil
+}
