@@ -53,7 +53,10 @@ func Check(ctx context.Context, archive *elastic.Archive, query Query, zone *tim
 
 // openScope makes all that was written visible, and fails if a part of the archive cannot be read.
 func openScope(ctx context.Context, archive *elastic.Archive, query Query) (scope, error) {
-	if err := checkWhole(ctx, archive); err != nil {
+	if err := archive.CheckHealth(ctx); err != nil {
+		return scope{}, err
+	}
+	if err := checkNoneLost(ctx, archive); err != nil {
 		return scope{}, err
 	}
 	if err := archive.Refresh(ctx); err != nil {
@@ -62,10 +65,7 @@ func openScope(ctx context.Context, archive *elastic.Archive, query Query) (scop
 	return newScope(ctx, archive, query)
 }
 
-func checkWhole(ctx context.Context, archive *elastic.Archive) error {
-	if err := archive.CheckHealth(ctx); err != nil {
-		return err
-	}
+func checkNoneLost(ctx context.Context, archive *elastic.Archive) error {
 	lost, err := archive.LostIndices(ctx)
 	if err == nil && len(lost) > 0 {
 		err = fmt.Errorf("the archive has lost the index %s, so any range may be incomplete; restore it from a backup", strings.Join(lost, ", "))

@@ -84,7 +84,7 @@ func Read(ctx context.Context, archive *elastic.Archive, query Query, sink Sink,
 		return Counts{}, err
 	}
 	// An index that was deleted meanwhile has simply dropped out of its alias.
-	return r.counts, checkWhole(ctx, archive)
+	return r.counts, checkNoneLost(ctx, archive)
 }
 
 // A seat is a node's dense id and its role, in one word. The zero seat is that of a node not met yet.

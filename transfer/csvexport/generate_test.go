@@ -83,11 +83,13 @@ func points(srid uint32, dimensions int, limit float64) *rapid.Generator[any] {
 func graphs(least, most int) *rapid.Generator[graph] {
 	return rapid.Custom(func(t *rapid.T) (g graph) {
 		size := rapid.IntRange(least, most).Draw(t, "size")
+		// Each odd label and type costs the server a query plan, so a graph has few.
+		tokens := rapid.SampledFrom(append(rapid.SliceOfN(names, 6+size/100, 6+size/100).Draw(t, "tokens"), "a", "`\\u0060\r\n"))
 		for range size {
-			labels := slices.Compact(slices.Sorted(slices.Values(rapid.SliceOfN(names, 0, 2).Draw(t, "labels"))))
+			labels := slices.Compact(slices.Sorted(slices.Values(rapid.SliceOfN(tokens, 0, 2).Draw(t, "labels"))))
 			g.nodes = append(g.nodes, format.Node{Labels: labels, Properties: properties.Draw(t, "node")})
 			end := rapid.Int64Range(0, int64(size)-1)
-			relationship := format.Relationship{Type: names.Draw(t, "type"), Properties: properties.Draw(t, "relationship")}
+			relationship := format.Relationship{Type: tokens.Draw(t, "type"), Properties: properties.Draw(t, "relationship")}
 			g.links = append(g.links, link{end.Draw(t, "start"), end.Draw(t, "end"), relationship})
 		}
 		return g

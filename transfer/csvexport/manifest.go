@@ -3,7 +3,6 @@ package csvexport
 import (
 	"context"
 	"fmt"
-	"path"
 	"strconv"
 	"strings"
 
@@ -63,7 +62,7 @@ func (m *Manifest) importOptions(dir string) []string {
 		for _, group := range groups {
 			paths := make([]string, len(group))
 			for i, file := range group {
-				paths[i] = path.Join(dir, file)
+				paths[i] = dir + "/" + file // from 2026 on, a bare name is refused
 			}
 			options = append(options, option+strings.Join(paths, ","))
 		}

@@ -7,9 +7,10 @@ import (
 	"sync"
 )
 
-// The limits keep the importer's command line short, and a header within its read buffer.
+// The importer sets up its buffers anew for each table, so there are few. The limits also keep its command line short,
+// and a header within its read buffer.
 const (
-	maxExactTables  = 128
+	maxExactTables  = 32
 	maxSharedTables = 128
 	maxColumns      = 1000
 	maxKeyBytes     = 1000
@@ -17,6 +18,12 @@ const (
 )
 
 type column struct{ key, kind string }
+
+// needsValue reports whether Neo4j 4.4 would take an empty field for an empty list, and not for a missing property.
+func (c column) needsValue() bool {
+	element, isList := strings.CutSuffix(c.kind, "[]")
+	return isList && !slices.Contains([]string{"string", "long", "double", "boolean", "byte"}, element)
+}
 
 // A table is one file group. An exact table holds the rows of one signature, under a header. A shared table holds any
 // rows whose types do not clash, and gains columns as they come, so its header is a file of its own.
@@ -46,7 +53,7 @@ type tables struct {
 	placements    map[string]placement
 }
 
-// place finds a table for the rows of a signature. There is none once all tables are taken by clashing types.
+// place finds a table for the rows of a signature. There may be none once the exact tables are all taken.
 func (t *tables) place(signature []byte, columns []column) placement {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
@@ -67,6 +74,9 @@ func (t *tables) place(signature []byte, columns []column) placement {
 }
 
 func (t *tables) share(columns []column) placement {
+	if slices.ContainsFunc(columns, column.needsValue) {
+		return placement{}
+	}
 	i := slices.IndexFunc(t.shared, func(shared *table) bool { return shared.admits(columns) })
 	if i < 0 {
 		if i = len(t.shared); i == maxSharedTables {
