@@ -68,6 +68,7 @@ snapshots:
 
 amqp:
   url:                           # amqp://user:password@host:5672; empty: no broker
+  ca_file:                       # for amqps://
   exchange: coldgraph
   queue: coldgraph_requests
   routing_keys: []               # bound besides the queue's own name

@@ -93,6 +93,7 @@ type Snapshots struct {
 // AMQP is the message broker. Without a URL there is none.
 type AMQP struct {
 	URL                Secret          `yaml:"url"`
+	CAFile             string          `yaml:"ca_file"`
 	Exchange           string          `yaml:"exchange"`
 	Queue              string          `yaml:"queue"`
 	RoutingKeys        []string        `yaml:"routing_keys"`

@@ -154,6 +154,8 @@ func (s Snapshots) validate(f *faults) {
 func (a AMQP) validate(f *faults) {
 	if a.URL != "" {
 		f.check("amqp.url", checkBrokerURL(string(a.URL)))
+		f.require("amqp.ca_file", a.CAFile == "" || strings.HasPrefix(strings.ToLower(string(a.URL)), "amqps:"),
+			"amqp.url is not encrypted; use amqps://, or remove ca_file")
 	}
 	names := map[string][]string{
 		"exchange": {a.Exchange}, "queue": {a.Queue}, "routing_keys": a.RoutingKeys, "data_key": {a.DataKey},

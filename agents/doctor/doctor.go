@@ -63,7 +63,7 @@ func Examine(ctx context.Context, settings *config.Examination) *Report {
 	defer cancel()
 	v := newVisit(ctx, settings)
 	defer v.close()
-	checks := slices.Concat(v.settingsChecks(), v.sourceChecks(), v.ruleChecks(), v.archiveChecks(), v.snapshotChecks())
+	checks := slices.Concat(v.settingsChecks(), v.sourceChecks(), v.ruleChecks(), v.archiveChecks(), v.snapshotChecks(), v.brokerChecks())
 	results := make([]findings, len(checks))
 	var running sync.WaitGroup
 	for i, c := range checks {
