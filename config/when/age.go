@@ -86,10 +86,10 @@ func (a Age) shift(t time.Time, sign int) time.Time {
 	if months == 0 {
 		return t.Add(time.Duration(sign) * a.Duration())
 	}
-	wall := wallClock(t)
+	wall := WallClock(t)
 	first := wall.AddDate(0, sign*months, 1-wall.Day())
 	day := min(wall.Day(), daysIn(first.Year(), first.Month()))
-	return atWallClock(first.AddDate(0, 0, day-1), t.Location()).In(t.Location())
+	return AtWallClock(first.AddDate(0, 0, day-1), t.Location()).In(t.Location())
 }
 
 // Duration returns the length, with months and years at their mean. It is 0 when the age is unset.

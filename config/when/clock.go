@@ -17,15 +17,15 @@ func orUTC(zone *time.Location) *time.Location {
 	return zone
 }
 
-// wallClock returns what a clock in t's own zone shows, as fields in UTC.
-func wallClock(t time.Time) time.Time {
+// WallClock returns what a clock in t's own zone shows, as fields in UTC.
+func WallClock(t time.Time) time.Time {
 	_, offset := t.Zone()
 	return t.Add(time.Duration(offset) * time.Second).UTC()
 }
 
-// atWallClock returns the instant at which clocks in zone show wall. Like Neo4j, it takes the first pass
+// AtWallClock returns the instant at which clocks in zone show wall. Like Neo4j, it takes the first pass
 // through a repeated hour and moves a skipped time forward; time.Date promises neither.
-func atWallClock(wall time.Time, zone *time.Location) time.Time {
+func AtWallClock(wall time.Time, zone *time.Location) time.Time {
 	zone = orUTC(zone)
 	offsetAt := func(t time.Time) time.Duration {
 		_, offset := t.In(zone).Zone()
@@ -44,8 +44,8 @@ func atWallClock(wall time.Time, zone *time.Location) time.Time {
 func startOfDay(wall time.Time, zone *time.Location) time.Time {
 	year, month, day := wall.Date()
 	midnight := time.Date(year, month, day, 0, 0, 0, 0, time.UTC)
-	start := atWallClock(midnight, zone).In(orUTC(zone))
-	if !wallClock(start).Equal(midnight) {
+	start := AtWallClock(midnight, zone).In(orUTC(zone))
+	if !WallClock(start).Equal(midnight) {
 		start, _ = start.ZoneBounds()
 	}
 	return start.UTC()

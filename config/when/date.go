@@ -90,7 +90,7 @@ func parsePeriod(text string, zone *time.Location) (Period, bool) {
 
 func periodFrom(wall time.Time, months, days int, zone *time.Location) Period {
 	if months == 0 && days == 0 {
-		instant := atWallClock(wall, zone)
+		instant := AtWallClock(wall, zone)
 		return Period{instant, instant}
 	}
 	return Period{startOfDay(wall, zone), startOfDay(wall.AddDate(0, months, days), zone)}

@@ -50,7 +50,7 @@ func (r Reader) Read(value any) (t time.Time, form string, ok bool) {
 	case time.Time:
 		t, form = v, FormDatetime
 	case Local:
-		t, form = atWallClock(wallClock(time.Time(v)), r.Zone), FormLocalDatetime
+		t, form = AtWallClock(WallClock(time.Time(v)), r.Zone), FormLocalDatetime
 	case Day:
 		t, form = startOfDay(time.Time(v), r.Zone), FormDate
 	}
@@ -75,7 +75,7 @@ func (r Reader) readText(text string) (time.Time, string) {
 	case isoDay:
 		return startOfDay(t, r.Zone), FormISO
 	case isoLocal:
-		return atWallClock(t, r.Zone), FormISO
+		return AtWallClock(t, r.Zone), FormISO
 	case isoZoned:
 		return t, FormISO
 	default:

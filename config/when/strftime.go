@@ -40,7 +40,7 @@ func parseFormatted(text, format string, zone *time.Location) (time.Time, bool) 
 		return time.Time{}, false
 	}
 	if t.Location() == noZone {
-		return atWallClock(t, zone), true
+		return AtWallClock(t, zone), true
 	}
 	if name, offset := t.Zone(); offset != 0 || name == "" || name == "UTC" || name == "GMT" {
 		return t, true
