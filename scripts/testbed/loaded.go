@@ -5,7 +5,7 @@ import "testing"
 // StartLoadedNeo4j is StartNeo4j for a server that first gets a copy of dir as /import, and runs a shell script.
 func StartLoadedNeo4j(t testing.TB, dir, script string) *Graph {
 	t.Helper()
-	g := createNeo4j(t, nil, "sh", "-c", "JAVA_OPTS=-XX:TieredStopAtLevel=1 "+script+" && exec /startup/docker-entrypoint.sh neo4j")
+	g := createNeo4j(t, nil, "sh", "-c", "JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 "+script+" && exec /startup/docker-entrypoint.sh neo4j")
 	g.docker("cp", dir+"/.", g.Container+":/import")
 	g.boot("start")
 	return g
