@@ -43,10 +43,7 @@ func (e *Engine) Build(ctx context.Context, order transfer.Order) (built transfe
 			return err
 		}
 		built.Expires = order.Expires()
-		if err := e.SetExpiry(ctx, order.Container, built.Expires); err != nil {
-			return err
-		}
-		return s.proceed()
+		return e.SetExpiry(ctx, order.Container, built.Expires)
 	})
 	return built, err
 }
@@ -93,6 +90,9 @@ func (s *session) scriptFiles(order transfer.Order, server neo4jdb.Server, manif
 	}
 	if entities(manifest) > briefEntities {
 		files[stateDir+"/build.options"] = servingOptions
+	}
+	if entities(manifest) <= overlapEntities && s.settings.Memory >= overlapMemory {
+		files[stateDir+"/overlap"] = ""
 	}
 	if manifest.NeedsWrites() {
 		files[stateDir+"/writable.conf"] = serverSettings(s.settings, server, order.Ports, true)

@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -17,15 +15,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/pkg/stdcopy"
 
-	"github.com/coldgraph/coldgraph/archival/neo4jdb"
-	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer"
-)
-
-const (
-	startLimit = 10 * time.Minute
-	// answerLimit is how long a server that says it has started may stay out of reach.
-	answerLimit = time.Minute
 )
 
 // errStopped ends the context of a session whose container has.
@@ -75,10 +65,22 @@ func (e *Engine) attend(ctx context.Context, c transfer.Container, work func(con
 	return err
 }
 
-var (
-	complaintPattern = regexp.MustCompile(`(?i)error|exception|caused by|fail|invalid|denied|unrecognized|not found|no space`)
-	noisePattern     = regexp.MustCompile(`^(\s|$|Picked up |Run with |WARNING Import failed)`)
-)
+// tellingPatterns find ever more telling lines.
+var tellingPatterns = []*regexp.Regexp{
+	regexp.MustCompile(`^\S`),
+	regexp.MustCompile(`(?i)^\S.*(error|exception|fail|invalid|denied|not found)|^error`),
+	regexp.MustCompile(`^Caused by|Error: |Unrecognized setting|No space left|OutOfMemoryError`),
+}
+
+// weight says how likely a line is to tell why the container stopped.
+func weight(line string) (weight int) {
+	for i, pattern := range tellingPatterns {
+		if pattern.MatchString(line) && !strings.HasPrefix(line, "Picked up ") && !strings.HasPrefix(line, "Run with ") {
+			weight = i + 1
+		}
+	}
+	return weight
+}
 
 func (s *session) read(output io.Reader) {
 	for lines := bufio.NewReader(output); ; {
@@ -96,7 +98,7 @@ func (s *session) read(output io.Reader) {
 			}
 		} else if strings.HasSuffix(line, " Started.") {
 			s.started = time.Now()
-		} else if !noisePattern.MatchString(line) && (complaintPattern.MatchString(line) || !complaintPattern.MatchString(s.complaint)) {
+		} else if weight(line) >= max(1, weight(s.complaint)) {
 			s.complaint = line
 		}
 		s.mutex.Unlock()
@@ -147,53 +149,4 @@ func (s *session) sinceStarted() (time.Duration, bool) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return time.Since(s.started), !s.started.IsZero()
-}
-
-func (s *session) boltAddress(ctx context.Context) (string, error) {
-	if s.settings.Network == "" {
-		host, err := s.publishedHost()
-		return net.JoinHostPort(host, strconv.Itoa(s.container.Ports.Bolt)), err
-	}
-	ctx, cancel := context.WithTimeout(ctx, callLimit)
-	defer cancel()
-	found, err := s.client.ContainerInspect(ctx, s.container.ID)
-	if err != nil {
-		return "", s.explain("inspect the container", err)
-	}
-	for _, network := range found.NetworkSettings.Networks {
-		if network.IPAddress != "" {
-			return net.JoinHostPort(network.IPAddress, boltPort.Port()), nil
-		}
-	}
-	return "", fmt.Errorf("the container has no address on the network %s; set snapshots.network to a bridge or overlay network", s.settings.Network)
-}
-
-// connect waits until the server that is starting takes the login.
-func (s *session) connect(ctx context.Context, password config.Secret) (*neo4jdb.Database, error) {
-	address, err := s.boltAddress(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
-		db, err := neo4jdb.Connect(ctx, config.Neo4j{URL: "bolt://" + address, User: transfer.User, Password: password, Database: "neo4j"})
-		// The advice in these errors is about the source, so only their causes are passed on.
-		switch since, started := s.sinceStarted(); {
-		case ctx.Err() != nil || !neo4jdb.Failed(err, neo4jdb.Unreachable, neo4jdb.Denied):
-			return db, err
-		case neo4jdb.Failed(err, neo4jdb.Denied):
-			return nil, fmt.Errorf("the snapshot's server refused coldgraph (%w); check snapshots.image and snapshots.env", errors.Unwrap(err))
-		case (started && since > answerLimit) || time.Since(began) > startLimit:
-			return nil, fmt.Errorf("the snapshot's server does not answer at %s (%w); if coldgraph runs in a container, set snapshots.network to a network that it is on",
-				address, errors.Unwrap(err))
-		}
-	}
-}
-
-// awaitBrowser gives HTTP, which starts after Bolt, a moment. An image may log in other words, so it cannot fail.
-func (s *session) awaitBrowser(ctx context.Context) {
-	for began := time.Now(); ctx.Err() == nil && time.Since(began) < 15*time.Second; time.Sleep(20 * time.Millisecond) {
-		if _, started := s.sinceStarted(); started {
-			return
-		}
-	}
 }

@@ -2,7 +2,7 @@
 # The command of a snapshot's container, which the image's entrypoint runs once it has applied its variables.
 #
 # The first start builds the snapshot. coldgraph is attached then: it reads the lines that begin with "coldgraph:", and
-# sends a line whenever it has done its part. If coldgraph dies, the input ends, and so does the container.
+# sends a line whenever it has done its part. If the input ends before there is an expiry, so does the container.
 set -eu
 state=/data/coldgraph
 conf=$NEO4J_HOME/conf/neo4j.conf
@@ -15,12 +15,16 @@ configure() {
 }
 
 # The server's command line takes a JVM to work out, so that is done once, beside the import.
-import_files() {
+begin_import() {
   local arguments
   mapfile -d '' arguments <"$state/import-arguments"
-  _JAVA_OPTIONS=$(<"$state/brief.options") neo4j console --dry-run >"$state/command" &
-  _JAVA_OPTIONS=$(<"$state/build.options") neo4j-admin "${arguments[@]}"
-  wait $!
+  _JAVA_OPTIONS=$(<"$state/build.options") neo4j-admin "${arguments[@]}" &
+  importer=$!
+  _JAVA_OPTIONS=$(<"$state/brief.options") neo4j console --dry-run >"$state/command"
+}
+
+await_import() {
+  wait "$importer"
   rm -r "$state/import"
 }
 
@@ -33,10 +37,17 @@ server() {
 
 # take_writes runs a server until coldgraph has written what CSV cannot carry.
 take_writes() {
-  configure "$state/writable.conf"
-  echo "coldgraph: writable"
+  [ -e "$state/overlap" ] || await_import
   server build &
   local pid=$!
+  if [ -e "$state/overlap" ]; then
+    # It may load its code beside the import, but is held when it begins on the system database, seconds before ours.
+    while [ ! -e /data/databases/system ] && [ -e "/proc/$importer" ] && [ -e "/proc/$pid" ]; do sleep 0.02; done
+    kill -STOP "$pid"
+    await_import
+    kill -CONT "$pid"
+  fi
+  echo "coldgraph: writable"
   { read -r && touch "$state/written"; kill "$pid"; } <&0 &
   wait "$pid" || true
   [ -e "$state/written" ]
@@ -49,10 +60,16 @@ else
   mkdir -p /data/dbms
   echo "coldgraph:" "$NEO4J_HOME"/lib/neo4j-kernel-[0-9]*.jar
   read -r
-  configure "$state/serving.conf"
-  import_files
-  [ ! -e "$state/writable.conf" ] || take_writes
-  { read -r || kill 1; } <&0 &
+  if [ -e "$state/writable.conf" ]; then
+    configure "$state/writable.conf"
+    begin_import
+    take_writes
+  else
+    configure "$state/serving.conf"
+    begin_import
+    await_import
+  fi
+  { read -r || [ -e "$state/expires" ] || kill 1; } <&0 &
 fi
 configure "$state/serving.conf"
 echo "coldgraph: serving"

@@ -98,8 +98,11 @@ const (
 	// The image's own jars need no verifying. The optimising compiler waits for code that is hot after the start.
 	servingOptions = "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-AlwaysPreTouch " +
 		"-XX:Tier4InvocationThreshold=50000 -XX:Tier4MinInvocationThreshold=6000 -XX:Tier4CompileThreshold=150000"
-	// For a JVM that lives for seconds.
-	briefOptions = servingOptions + " -XX:TieredStopAtLevel=1 -XX:-UseG1GC -XX:+UseSerialGC"
+	// For a JVM that lives for seconds. The image chooses a collector for the server, and another for the importer.
+	briefOptions = servingOptions + " -XX:TieredStopAtLevel=1 -XX:-UseG1GC -XX:-UseParallelGC -XX:-UseZGC -XX:-UseShenandoahGC -XX:+UseSerialGC"
 	// briefEntities is the most that are imported and indexed in seconds.
 	briefEntities = 500_000
+	// Within these, there is room for a server to start while the importer runs.
+	overlapEntities = 100_000
+	overlapMemory   = 1536 << 20
 )
