@@ -46,7 +46,7 @@ func Northwind(t testing.TB) *Graph {
 
 func loadDump(t testing.TB, dump string) *Graph {
 	t.Helper()
-	g := createNeo4j(t, nil, "sh", "-c", "neo4j-admin database load neo4j --from-stdin </tmp/graph.dump && exec neo4j console")
+	g := createNeo4j(t, nil, "sh", "-c", "neo4j-admin database load neo4j --from-stdin </tmp/graph.dump && exec /startup/docker-entrypoint.sh neo4j")
 	g.docker("cp", dump, g.Container+":/tmp/graph.dump")
 	g.boot("start")
 	return g

@@ -16,6 +16,7 @@ RUN groupadd --system --gid 7474 neo4j \
  && echo "Version: $VERSION" >packaging_info \
  && case $VERSION in 4.*) cp /startup/neo4j-4.conf conf/neo4j.conf ;; *) cp /startup/neo4j.conf conf/ ;; esac \
  && case $VERSION in 20*) printf '%s\n' dbms.fleet_manager.enabled=false server.fleet_discovery.enabled=false >>conf/neo4j.conf ;; esac \
+ && case $VERSION in 4.*) ;; *) sed -n '/PreTouch/d; s/UseG1GC/UseParallelGC/; /jvm.additional/p' conf/neo4j.conf >conf/neo4j-admin.conf ;; esac \
  && for command in neo4j neo4j-admin cypher-shell; do cp /startup/launch bin/$command; done \
  && rm /startup/launch /startup/*.conf \
  && chown -R neo4j:neo4j . /data /logs && chmod -R 777 . /data /logs && chmod -R 755 bin \

@@ -90,7 +90,6 @@ apply_variables() {
   done
 }
 
-# apply_auth runs before any command, not only before the server.
 apply_auth() {
   local auth=${NEO4J_AUTH:-}
   [ -z "${NEO4J_AUTH_PATH:-}" ] || auth=$(<"$NEO4J_AUTH_PATH")
@@ -109,7 +108,7 @@ read_secret_files
 adopt_mounts
 [ -z "${NEO4J_PLUGINS:-}" ] || echo "Warning: this stand-in image cannot install NEO4J_PLUGINS" >&2
 apply_variables
-apply_auth
+[ "$1" != neo4j ] || apply_auth
 rm -f "$NEO4J_HOME/run/neo4j.pid"
 # shellcheck source=/dev/null
 [ ! -f "${EXTENSION_SCRIPT:-}" ] || . "$EXTENSION_SCRIPT"
