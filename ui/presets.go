@@ -1,0 +1,88 @@
+package ui
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/config/when"
+)
+
+// A preset is a month, a quarter or a year to pick with one click.
+type preset struct {
+	Title    string
+	Period   string // as a date is typed
+	Name     string // for a snapshot of it
+	From, To string
+}
+
+// presetsFor offers the latest periods that hold something.
+func presetsFor(coverage slice.Coverage) (presets []preset) {
+	var months []month
+	for _, s := range allSeries(coverage) {
+		for m := range s.months {
+			months = append(months, m)
+		}
+	}
+	slices.Sort(months)
+	for _, kind := range []struct{ length, count int }{{1, 1}, {3, 4}, {12, 2}} {
+		var starts []month
+		for _, m := range slices.Backward(months) {
+			starts = append(starts, m.floor(kind.length))
+		}
+		starts = slices.Compact(starts)
+		for _, start := range starts[:min(kind.count, len(starts))] {
+			presets = append(presets, newPreset(start, kind.length))
+		}
+	}
+	return presets
+}
+
+func newPreset(start month, length int) preset {
+	p := preset{Title: start.title(length), From: start.firstDay(), To: start.lastDay(length)}
+	p.Name = strings.ToLower(strings.ReplaceAll(p.Title, " ", "_"))
+	if p.Period = p.Title; length == 3 {
+		p.Period = fmt.Sprintf("%04d-Q%d", start/12, start%12/3+1)
+	}
+	return p
+}
+
+// parsePreset reads the button that a browser without JavaScript sends.
+func parsePreset(period string) (preset, bool) {
+	span, err := when.ParseDate(period, time.UTC)
+	start, length := monthOf(span.Start), int(monthOf(span.End)-monthOf(span.Start))
+	return newPreset(start, length), err == nil && length > 0
+}
+
+// A month is counted from January of the year 0.
+type month int
+
+func monthOf(t time.Time) month { return month(12*t.Year() + int(t.Month()) - 1) }
+
+func (m month) time() time.Time {
+	return time.Date(int(m)/12, time.Month(m%12+1), 1, 0, 0, 0, 0, time.UTC)
+}
+
+// floor returns the start of the period of so many months that m is in.
+func (m month) floor(length int) month { return m - m%month(length) }
+
+func (m month) firstDay() string { return m.time().Format(time.DateOnly) }
+
+func (m month) lastDay(length int) string {
+	return m.time().AddDate(0, length, -1).Format(time.DateOnly)
+}
+
+// title names the period of so many months that starts with m.
+func (m month) title(length int) string {
+	switch {
+	case length > 12:
+		return fmt.Sprintf("%d to %d", m/12, (int(m)+length-1)/12)
+	case length == 12:
+		return m.time().Format("2006")
+	case length == 3:
+		return fmt.Sprintf("Q%d %d", m%12/3+1, m/12)
+	}
+	return m.time().Format("Jan 2006")
+}

@@ -1,0 +1,108 @@
+// The chart's readout, and what makes the request form quicker. The form works without any of it.
+"use strict";
+
+// Under the pointer, the legend gives one bar's counts in place of the totals.
+document.addEventListener("pointerover", ({ target }) => {
+  const bar = target.closest(".bar");
+  const show = (element, text) => {
+    element.dataset.usual ??= element.textContent;
+    element.textContent = text ?? element.dataset.usual;
+    if (!text) delete element.dataset.usual;
+  };
+  const readout = document.querySelector(".readout");
+  if (!readout || !(bar || readout.dataset.usual)) return;
+  show(readout, bar?.querySelector("title").textContent);
+  for (const item of document.querySelectorAll(".legend li")) {
+    const count = item.querySelector("span");
+    count.style.minWidth ||= count.offsetWidth + "px"; // so that the legend keeps still
+    show(count, bar ? bar.querySelector("." + item.dataset.colour)?.dataset.count ?? "0" : null);
+  }
+});
+
+function enliven(form) {
+  const { from, to, all, name } = form.elements;
+  const estimate = document.getElementById("estimate");
+  const bars = [...form.querySelectorAll(".bar")], presets = [...form.querySelectorAll(".presets button")];
+  let suggested = "", timer, latest = 0;
+
+  function mark(range) {
+    for (const bar of bars) bar.classList.toggle("picked", range.all === "true" || (bar.dataset.from <= range.to && bar.dataset.to >= range.from));
+    for (const preset of presets) preset.ariaPressed = preset.dataset.from === range.from && preset.dataset.to === range.to;
+  }
+
+  async function reckon() {
+    const mine = ++latest;
+    estimate.ariaBusy = true;
+    const response = await ask(form.dataset.estimate + "?" + new URLSearchParams(new FormData(form))).catch(() => null);
+    const fresh = response?.ok && parse(await response.text()).querySelector(".estimate");
+    if (mine !== latest) return;
+    estimate.ariaBusy = null;
+    if (!fresh) return estimate.replaceChildren(Object.assign(document.createElement("p"), { className: "error", textContent: "No estimate can be had just now." }));
+    estimate.replaceChildren(fresh);
+    mark(fresh.dataset);
+  }
+
+  function reckonSoon() {
+    latest++;
+    clearTimeout(timer);
+    timer = setTimeout(reckon, 120);
+  }
+
+  // An error is about what was sent, so it goes when the field changes.
+  function forgive(input) {
+    if (!input.ariaInvalid) return;
+    input.ariaInvalid = null;
+    document.getElementById("about-" + input.name).textContent = "";
+  }
+
+  function pick(range) {
+    [from.value, to.value, all.checked] = [range.from, range.to, false];
+    const preset = presets.find(({ dataset }) => dataset.from === range.from && dataset.to === range.to);
+    if (name.value === "" || name.value === suggested) {
+      name.value = suggested = preset?.dataset.name ?? [...new Set([range.from.slice(0, 7), range.to.slice(0, 7)])].join("_to_");
+      forgive(name);
+    }
+    [from, to].forEach(forgive);
+    mark(range);
+    reckonSoon();
+  }
+
+  for (const preset of presets) {
+    preset.type = "button";
+    preset.addEventListener("click", () => pick(preset.dataset));
+  }
+
+  const plot = form.querySelector(".bars");
+  let anchor = null;
+  function barAt({ clientX }) {
+    const { left, width } = plot.getBoundingClientRect();
+    return Math.max(0, Math.min(bars.length - 1, Math.floor((clientX - left) / width * bars.length)));
+  }
+  const stretch = (end) => pick({ from: bars[Math.min(anchor, end)].dataset.from, to: bars[Math.max(anchor, end)].dataset.to });
+  plot?.addEventListener("pointerdown", (event) => {
+    if (event.button !== 0) return;
+    anchor = barAt(event);
+    plot.setPointerCapture(event.pointerId);
+  });
+  // A finger that scrolls the page leaves the range as it is.
+  plot?.addEventListener("pointermove", (event) => anchor !== null && (event.pointerType === "mouse" || Math.abs(event.movementX) > Math.abs(event.movementY)) && stretch(barAt(event)));
+  plot?.addEventListener("pointerup", (event) => anchor !== null && stretch(barAt(event)));
+  plot?.addEventListener("lostpointercapture", () => { anchor = null; });
+
+  form.addEventListener("input", ({ target }) => {
+    if (target.matches("[data-filter]")) {
+      for (const label of target.nextElementSibling.children) {
+        label.hidden = !label.control.checked && !label.textContent.toLowerCase().includes(target.value.toLowerCase());
+      }
+      return;
+    }
+    forgive(target);
+    if (target === from || target === to) all.checked = false;
+    if (target !== name && target.name !== "retain") reckonSoon();
+  });
+  form.addEventListener("keydown", (event) => { if (event.key === "Enter" && event.target.matches("[data-filter]")) event.preventDefault(); });
+  mark(estimate.firstElementChild.dataset);
+}
+
+const request = document.getElementById("request");
+if (request) enliven(request);
