@@ -1,0 +1,128 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coldgraph/coldgraph/agents"
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/ui"
+)
+
+func (a *app) uiCommand() *cobra.Command {
+	var printLogin bool
+	command := &cobra.Command{
+		Use:   "ui",
+		Short: "Serve the web page and the HTTP API",
+		Long: "Serves the web page and the HTTP API on ui.listen. It stores requests for snapshots, and a transfer agent builds them;\n" +
+			"`coldgraph serve` runs both in one process.",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			settings, err := a.settings()
+			if err != nil {
+				return err
+			}
+			if printLogin {
+				return a.printLogin(command.Context(), settings)
+			}
+			if settings.AMQP.URL == "" {
+				slog.Warn("this process builds no snapshots, and amqp.url is not set: a request waits until `coldgraph agent transfer` " +
+					"finds it in the archive; `coldgraph serve` runs the page and the agents together")
+			}
+			archive := newLazyArchive(settings)
+			defer archive.close()
+			return a.runSite(command.Context(), settings, siteHooks{Metrics: agents.Metrics(archive.get)})
+		},
+	}
+	command.Flags().BoolVar(&printLogin, "print-login", false, "print the login link and exit, whether or not the site is running")
+	return command
+}
+
+// siteHooks tie the site to the agents of its process. Each is optional.
+type siteHooks struct {
+	Wake    func()
+	Metrics http.Handler
+	Health  func(context.Context) error
+}
+
+func newSite(settings *config.Config, hooks siteHooks) (*ui.Site, error) {
+	return ui.New(ui.Options{
+		Settings: settings.UI, Prefix: settings.Elasticsearch.Prefix, Zone: settings.Zone(), Version: version(),
+		Metrics: hooks.Metrics, Health: hooks.Health,
+		Connect: func(ctx context.Context) (*transfer.Service, error) {
+			archive, err := elastic.Connect(ctx, settings.Elasticsearch)
+			if err != nil {
+				return nil, err
+			}
+			service := newSnapshotService(settings, archive)
+			if throughBroker := service.Wake; hooks.Wake != nil {
+				service.Wake = func(ctx context.Context, name string) error {
+					if hooks.Wake(); throughBroker == nil {
+						return nil
+					}
+					return throughBroker(ctx, name)
+				}
+			}
+			return service, nil
+		},
+	})
+}
+
+func (a *app) printLogin(ctx context.Context, settings *config.Config) error {
+	site, err := newSite(settings, siteHooks{})
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	link, token, err := site.Login(ctx, settings.UI.Listen)
+	if err != nil {
+		return err
+	}
+	return a.result(map[string]string{"url": link, "token": token}, func(w io.Writer) { say(w, "%s", link) })
+}
+
+// runSite serves until ctx ends.
+func (a *app) runSite(ctx context.Context, settings *config.Config, hooks siteHooks) error {
+	site, err := newSite(settings, hooks)
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	listener, err := net.Listen("tcp", settings.UI.Listen)
+	if err != nil {
+		return fmt.Errorf("the web page cannot start (%w); choose another ui.listen", err)
+	}
+	address := listener.Addr().String()
+	slog.Info("the web page is up; `coldgraph ui --print-login` prints its login link", "url", site.Address(address))
+	go a.offerLogin(ctx, site, address)
+	return site.Serve(ctx, listener)
+}
+
+// offerLogin waits for the token, and shows the link to a person at a terminal. It must never reach a log.
+func (a *app) offerLogin(ctx context.Context, site *ui.Site, address string) {
+	link, _, err := site.Login(ctx, address)
+	if err != nil && ctx.Err() == nil {
+		slog.Warn("the web page waits for Elasticsearch, which keeps its login", "error", err)
+	}
+	for ; err != nil; link, _, err = site.Login(ctx, address) {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(2 * time.Second):
+		}
+	}
+	// `docker run --tty` gives a terminal too, and logs it. Only a person's shell has a parent.
+	if a.console.canAsk() && os.Getppid() > 1 {
+		a.console.printf("\nLog in at %s\n\n", link)
+	}
+}
