@@ -63,9 +63,9 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group(groupSetup, "Set up:", a.initCommand(), a.doctorCommand(), a.insightsCommand())
-	group(groupArchive, "Archive:", a.planCommand(), a.archiveCommand(), a.statusCommand())
-	group(groupRetrieve, "Bring back:", a.snapshotCommand(), a.exportCommand())
-	group(groupServices, "Run unattended:")
+	group(groupArchive, "Archive:", a.planCommand(), a.archiveCommand(), a.statusCommand(), a.verifyCommand(), a.findCommand())
+	group(groupRetrieve, "Bring back:", a.snapshotCommand(), a.exportCommand(), a.restoreCommand())
+	group(groupServices, "Run unattended:", a.serveCommand(), a.agentCommand(), a.uiCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

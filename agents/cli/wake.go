@@ -3,8 +3,11 @@ package cli
 import (
 	"context"
 
+	"github.com/coldgraph/coldgraph/agents"
 	"github.com/coldgraph/coldgraph/config"
 )
 
 // wakeAgents tells the agents on the broker that a snapshot's record has changed.
-func wakeAgents(context.Context, *config.Config, string) error { return nil }
+func wakeAgents(ctx context.Context, settings *config.Config, name string) error {
+	return agents.Wake(ctx, settings.AMQP, name)
+}

@@ -122,7 +122,7 @@ func explain(settings config.AMQP, cause error) error {
 	switch {
 	case errors.Is(cause, amqp.ErrCredentials):
 		mend = "correct the user and the password in amqp.url"
-	case errors.Is(cause, amqp.ErrVhost):
+	case errors.Is(cause, amqp.ErrVhost), refusal != nil && refusal.Code == amqp.NotAllowed:
 		mend = "correct the virtual host at the end of amqp.url, or give the user access to it"
 	case refusal != nil && refusal.Code == amqp.AccessRefused:
 		mend = "let the user configure, write and read the exchange and the queues"

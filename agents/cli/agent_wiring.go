@@ -1,0 +1,100 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+
+	"github.com/coldgraph/coldgraph/agents"
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/config"
+)
+
+// A lazyArchive connects when it is first needed, so that a service can start while Elasticsearch is down.
+type lazyArchive struct {
+	settings  config.Elasticsearch
+	connected atomic.Pointer[elastic.Archive]
+}
+
+func newLazyArchive(settings *config.Config) *lazyArchive {
+	return &lazyArchive{settings: settings.Elasticsearch}
+}
+
+func (l *lazyArchive) get(ctx context.Context) (*elastic.Archive, error) {
+	if l.connected.Load() == nil {
+		archive, err := elastic.Connect(ctx, l.settings)
+		if err != nil {
+			return nil, err
+		}
+		if !l.connected.CompareAndSwap(nil, archive) {
+			archive.Close()
+		}
+	}
+	return l.connected.Load(), nil
+}
+
+func (l *lazyArchive) close() {
+	if archive := l.connected.Load(); archive != nil {
+		archive.Close()
+	}
+}
+
+// serviceSettings also finds the faults that a service would otherwise take for an outage, and wait out for ever.
+func (a *app) serviceSettings() (*config.Config, error) {
+	settings, err := a.settings()
+	if err != nil {
+		return nil, err
+	}
+	_, source := config.Authorities("neo4j.ca_file", settings.Neo4j.CAFile)
+	_, archive := config.Authorities("elasticsearch.ca_file", settings.Elasticsearch.CAFile)
+	_, broker := config.Authorities("amqp.ca_file", settings.AMQP.CAFile)
+	return settings, cmp.Or(source, archive, broker)
+}
+
+// errNoCutoff is config.ErrNoCutoff for commands that have no flag for one.
+var errNoCutoff error = &config.Error{Cause: "no cutoff is set", Mend: "set archive.older_than (such as 2y) or archive.before (such as 2023-01-01)"}
+
+func (a *app) newArchivalAgent(settings *config.Config, archive *lazyArchive, now bool) (*agents.Archival, error) {
+	if err := archival.CheckCutoffs(settings.Archive, settings.Zone()); errors.Is(err, config.ErrNoCutoff) {
+		return nil, errNoCutoff
+	} else if err != nil {
+		return nil, err
+	}
+	schedule, err := agents.ParseSchedule(settings.Archive.Schedule, settings.Zone())
+	if err != nil {
+		return nil, err
+	}
+	run := func(ctx context.Context) (*archival.Report, error) {
+		servers, err := connect(ctx, settings)
+		if err != nil {
+			return nil, err
+		}
+		defer servers.close()
+		job := servers.job(settings)
+		job.Delete = settings.Archive.Delete
+		defer a.watch(job.Meter.Read)()
+		return job.Run(ctx)
+	}
+	return &agents.Archival{
+		Schedule: schedule, Now: now, Delete: settings.Archive.Delete, Job: run, Archive: archive.get, Identity: agents.ArchivalIdentity(settings.AMQP),
+	}, nil
+}
+
+// untilStopped returns a context that also ends when a message tells one of the agents to stop.
+func untilStopped(ctx context.Context, identities ...agents.Identity) (_ context.Context, release func()) {
+	ctx, stop := context.WithCancel(ctx)
+	var listening sync.WaitGroup
+	for _, identity := range identities {
+		listening.Go(func() {
+			identity.AwaitStop(ctx)
+			stop()
+		})
+	}
+	return ctx, func() {
+		stop()
+		listening.Wait()
+	}
+}

@@ -1,0 +1,151 @@
+package agents
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/transfer"
+)
+
+// A rig is a real broker, a real archive with a node on each of the first 12 days of 2020, and a fake engine.
+type rig struct {
+	*testbed.Peer
+	t       *testing.T
+	broker  config.AMQP          // for the agent
+	cluster config.Elasticsearch // for the agent
+	service *transfer.Service
+	engine  *fakeEngine
+}
+
+func newRig(t *testing.T, brokerURL string, deadLetters bool) *rig {
+	bed, peer := testbed.Elasticsearch(t), testbed.NewPeer(t, brokerURL, deadLetters)
+	r := &rig{
+		Peer: peer, t: t, engine: &fakeEngine{containers: map[string]transfer.Container{}},
+		cluster: config.Elasticsearch{URL: []string{bed.URL}, Prefix: bed.Prefix, Shards: 1},
+		broker: config.AMQP{
+			URL: config.Secret(peer.URL), Exchange: peer.Exchange, Queue: testbed.QueueOf(peer.RequestKey), RoutingKeys: []string{peer.RequestKey},
+			DataKey: peer.DataKey, HealthKey: peer.HealthKey, AgentID: peer.AgentID, DeadLetterExchange: peer.DeadLetterExchange,
+		},
+	}
+	archive := must(elastic.Connect(t.Context(), r.cluster))
+	t.Cleanup(archive.Close)
+	r.service = &transfer.Service{Archive: archive, Settings: config.Default().Snapshots, Zone: must(time.LoadLocation("America/New_York"))}
+	r.service.Settings.WorkDir = t.TempDir()
+	r.check(archive.Prepare(t.Context()))
+	index := must(archive.Shelve(t.Context(), format.Shelf{Kind: format.DueNode, Name: "Order"}, format.Schema{}))
+	content := must(format.Node{Labels: []string{"Order"}}.Content())
+	var writes []*elastic.Write
+	for id := range int64(12) {
+		writes = append(writes, &elastic.Write{Index: index, Document: &format.Document{Content: content, Stamp: format.Stamp{
+			Entity: format.Entity{ID: id, Store: 1}, Place: format.Place{ID: id, Store: 1}, Run: 1700000000, Revision: 1,
+			Time: time.Date(2020, 1, int(id+1), 23, 0, 0, 0, r.service.Zone).UTC(), Digest: content.Digest(), Kind: format.DueNode,
+		}}})
+	}
+	r.check(errors.Join(archive.Create(t.Context(), writes), archive.Refresh(t.Context())))
+	return r
+}
+
+func (r *rig) check(err error) {
+	r.t.Helper()
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+// start runs a transfer agent until stop is called or the test ends.
+func (r *rig) start() (agent *Transfer, stop func()) {
+	builder := &transfer.Agent{Engine: r.engine, Settings: r.service.Settings, Zone: r.service.Zone, Lease: 5 * time.Second}
+	agent = NewTransfer(r.broker, func(ctx context.Context) (*elastic.Archive, error) { return elastic.Connect(ctx, r.cluster) }, builder)
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { agent.Run(ctx) })
+	stop = func() { cancel(); running.Wait() }
+	r.t.Cleanup(stop)
+	return agent, stop
+}
+
+// request is what Insights sends for 2 to 4 January.
+func request(name string) string {
+	return `{"archivalName": "` + name + `", "startDate": "2020-01-02T00:00:00Z", "endDate": "2020-01-04T00:00:00Z", "daysToRetain": 3}`
+}
+
+// created waits for the reply about a snapshot, past any repeat of an earlier one, and returns its container.
+func (r *rig) created(name string) (container string) {
+	reply := r.Reply()
+	for reply["archivalName"] != name {
+		reply = r.Reply()
+	}
+	return reply["containerID"].(string)
+}
+
+func (r *rig) until(what string, holds func() bool) {
+	r.t.Helper()
+	for deadline := time.Now().Add(3 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			r.t.Fatalf("waited in vain until %s", what)
+		}
+	}
+}
+
+// requireActive fails unless there are so many snapshots, each active and built once.
+func (r *rig) requireActive(count int) {
+	r.t.Helper()
+	all := must(r.service.List(r.t.Context()))
+	r.engine.mutex.Lock()
+	defer r.engine.mutex.Unlock()
+	inactive := func(s transfer.Snapshot) bool { return s.Status != transfer.Active }
+	if len(all) != count || slices.ContainsFunc(all, inactive) || r.engine.builds != count {
+		r.t.Errorf("want %d active snapshots, but %d builds left %+v", count, r.engine.builds, all)
+	}
+}
+
+// A fakeEngine keeps containers in memory, and cannot build a snapshot named "doomed".
+type fakeEngine struct {
+	transfer.Engine
+	gate sync.RWMutex // builds do not end while it is locked
+
+	mutex      sync.Mutex
+	containers map[string]transfer.Container
+	builds     int
+}
+
+func (*fakeEngine) Address() string                                                { return "fake" }
+func (*fakeEngine) Identify(context.Context) (string, error)                       { return "fake", nil }
+func (*fakeEngine) Prune(context.Context) error                                    { return nil }
+func (*fakeEngine) SetExpiry(context.Context, transfer.Container, time.Time) error { return nil }
+
+func (e *fakeEngine) Containers(context.Context) ([]transfer.Container, error) {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	return slices.Collect(maps.Values(e.containers)), nil
+}
+
+func (e *fakeEngine) Build(ctx context.Context, order transfer.Order) (transfer.Built, error) {
+	if _, err := order.Exported(ctx); err != nil || order.Snapshot == "doomed" {
+		return transfer.Built{}, errors.Join(err, errors.New("the disk is full"))
+	}
+	e.gate.RLock()
+	defer e.gate.RUnlock()
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	order.ID = "id-" + order.Build
+	e.containers[order.Build] = order.Container
+	e.builds++
+	return transfer.Built{ID: order.ID, Expires: order.Expires()}, nil
+}
+
+func (e *fakeEngine) Remove(_ context.Context, c transfer.Container) error {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	delete(e.containers, c.Build)
+	return nil
+}
