@@ -1,10 +1,76 @@
-# The servers that coldgraph works with, published on loopback only.
-# `docker compose up --wait` starts them; `scripts/stack up` also gets whatever is missing.
+# coldgraph's two agents and its page, with the servers that they work with. All is published on loopback only, and
+# nothing is deleted until config/compose.yaml says so. docs/agents.md explains it.
+#
+#   docker compose up --wait
+#   docker compose exec ui coldgraph ui --print-login
 name: coldgraph
 
+x-coldgraph: &coldgraph
+  build: .
+  restart: unless-stopped
+  read_only: true
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  stop_grace_period: 30s # a run finishes the batch at hand
+  configs:
+    - {source: settings, target: /etc/coldgraph.yaml}
+  healthcheck:
+    test: [CMD, coldgraph, agent, health]
+    interval: 5s
+    timeout: 20s
+    start_period: 1m
+  depends_on:
+    elasticsearch: {condition: service_healthy}
+    rabbitmq: {condition: service_healthy}
+
+x-environment: &environment
+  COLDGRAPH_CONFIG: /etc/coldgraph.yaml
+  COLDGRAPH_ELASTICSEARCH_URL: http://elasticsearch:9200
+  COLDGRAPH_ELASTICSEARCH_PREFIX: ${COMPOSE_PROJECT_NAME}
+  COLDGRAPH_AMQP_URL: amqp://coldgraph:${STACK_PASSWORD:-coldgraph-local}@rabbitmq:5672/
+
 services:
+  archival:
+    <<: *coldgraph
+    command: [agent, archival]
+    environment:
+      <<: *environment
+      COLDGRAPH_NEO4J_URL: bolt://neo4j:7687
+      COLDGRAPH_NEO4J_PASSWORD: ${STACK_PASSWORD:-coldgraph-local}
+    depends_on:
+      neo4j: {condition: service_healthy}
+      elasticsearch: {condition: service_healthy}
+      rabbitmq: {condition: service_healthy}
+
+  transfer:
+    <<: *coldgraph
+    command: [agent, transfer]
+    # The socket's group differs from host to host, and only its owner is sure to get in. To do without root:
+    # STACK_TRANSFER_USER=65532:$(stat -c %g /var/run/docker.sock)
+    user: ${STACK_TRANSFER_USER:-0:0}
+    environment:
+      <<: *environment
+      COLDGRAPH_SNAPSHOTS_IMAGE: ${STACK_SNAPSHOT_IMAGE:-neo4j:5.26}
+      COLDGRAPH_SNAPSHOTS_PORTS: ${STACK_SNAPSHOT_PORTS:-7575-7584}
+      COLDGRAPH_SNAPSHOTS_NETWORK: ${COMPOSE_PROJECT_NAME}_snapshots
+      COLDGRAPH_SNAPSHOTS_WORK_DIR: /work
+    volumes:
+      - ${STACK_DOCKER_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
+      - work:/work
+    networks: [default, snapshots]
+
+  ui:
+    <<: *coldgraph
+    command: [ui]
+    ports:
+      - 127.0.0.1:${STACK_UI_PORT:-8080}:8080
+    environment:
+      <<: *environment
+      COLDGRAPH_UI_PUBLIC_URL: http://localhost:${STACK_UI_PORT:-8080}
+
   neo4j:
     image: ${STACK_NEO4J_IMAGE:-neo4j:5.26}
+    restart: ${STACK_RESTART:-unless-stopped}
     ports:
       - 127.0.0.1:${STACK_BROWSER_PORT:-7474}:7474
       - 127.0.0.1:${STACK_BOLT_PORT:-7687}:7687
@@ -27,6 +93,7 @@ services:
 
   elasticsearch:
     image: ${STACK_SEARCH_IMAGE:-elasticsearch:8.19.7}
+    restart: ${STACK_RESTART:-unless-stopped}
     ports:
       - 127.0.0.1:${STACK_SEARCH_PORT:-9200}:9200
     environment:
@@ -46,6 +113,7 @@ services:
 
   rabbitmq:
     image: ${STACK_RABBITMQ_IMAGE:-rabbitmq:4}
+    restart: ${STACK_RESTART:-unless-stopped}
     hostname: rabbitmq # the broker files its data under its host name
     ports:
       - 127.0.0.1:${STACK_AMQP_PORT:-5672}:5672
@@ -62,7 +130,15 @@ services:
       retries: 5
       start_period: 5m
 
+configs:
+  settings:
+    file: config/compose.yaml
+
+networks:
+  snapshots: # snapshots meet only the transfer agent, and none of the servers
+
 volumes:
+  work:
   neo4j:
   elasticsearch:
   rabbitmq:
