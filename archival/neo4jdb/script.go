@@ -13,6 +13,9 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
+// SizeQuery returns one text, such as "2 nodes, 1 relationships". It may stand between double quotes in a shell script.
+const SizeQuery = "CALL { MATCH (n) RETURN count(n) AS nodes } CALL { MATCH ()-[r]->() RETURN count(r) AS links } RETURN nodes + ' nodes, ' + links + ' relationships' AS size"
+
 // PatchScript returns statements for cypher-shell that do what AddToNodes and CreateRelationships do. Cypher has no
 // way to write a byte array, so each becomes a list of integers, and is counted.
 func PatchScript(additions []Addition, connections []Connection) (script string, byteArrays int64) {

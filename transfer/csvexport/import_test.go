@@ -122,6 +122,9 @@ func TestLoadScriptAloneIsExact(t *testing.T) {
 	if _, err := server.Shell("/import/load.sh finish"); err == nil || !strings.Contains(err.Error(), "is a plain index now") {
 		t.Errorf("the broken constraint gave: %v", err)
 	}
+	if _, err := server.Shell("/import/load.sh finish"); err == nil || !strings.Contains(err.Error(), "nothing was written") {
+		t.Errorf("a second finish gave: %v", err)
+	}
 	if err := manifest.Verify(t.Context(), db); err != nil {
 		t.Error(err)
 	}

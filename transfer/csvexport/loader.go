@@ -26,9 +26,10 @@ var loadScript = template.Must(template.New(LoadScript).Parse(loadScriptText))
 // writeLoader adds what loads the export with Neo4j's own tools. The manifest comes last, and so marks a whole export.
 func (m *Manifest) writeLoader(into *folder) error {
 	var byteArrays int64
+	imported := m.Checksum.Relationships
 	err := m.readPatch(into.dir, func(batch patchBatch) error {
 		script, inexact := neo4jdb.PatchScript(batch.additions, batch.connections)
-		byteArrays += inexact
+		byteArrays, imported = byteArrays+inexact, imported-int64(len(batch.connections))
 		return into.add("patch.cypher", "", []byte(script))
 	})
 	if err != nil {
@@ -44,6 +45,7 @@ func (m *Manifest) writeLoader(into *folder) error {
 	err = loadScript.Execute(&script, map[string]any{
 		"Command4": strings.Join(importCommand(`"$database"`, 4), " "), "Command": strings.Join(importCommand(`"$database"`, 5), " "),
 		"Options": m.importOptions("."), "Patched": m.Patched > 0,
+		"SizeQuery": neo4jdb.SizeQuery, "Nodes": m.Checksum.Nodes, "Relationships": imported,
 	})
 	if err == nil {
 		err = into.add(LoadScript, "", script.Bytes())
