@@ -34,8 +34,9 @@ type owedReply struct {
 	Taken time.Time `json:"taken,omitzero"`  // until when one agent alone tries to hand it over
 }
 
+// owe adds a reply unless the same one waits. One that was taken may have gone out before this request came.
 func (r *record) owe(reply Reply, after string) {
-	if !slices.ContainsFunc(r.Owed, func(owed owedReply) bool { return owed.Reply == reply }) {
+	if !slices.ContainsFunc(r.Owed, func(owed owedReply) bool { return owed.Reply == reply && owed.Taken.IsZero() }) {
 		r.Owed = append(r.Owed, owedReply{Reply: reply, After: after})
 	}
 }
@@ -108,7 +109,7 @@ func (a *Agent) deliver(ctx context.Context, name string) error {
 		}
 		cleanup, cancel := afterwards(ctx)
 		_, err = a.store().change(cleanup, name, func(r *record) error {
-			r.Owed = slices.DeleteFunc(r.Owed, func(owed owedReply) bool { return owed.Reply == reply })
+			r.Owed = slices.DeleteFunc(r.Owed, func(owed owedReply) bool { return owed.Reply == reply && !owed.Taken.IsZero() })
 			return nil
 		})
 		cancel()
