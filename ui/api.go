@@ -2,7 +2,6 @@ package ui
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"errors"
 	"io"
@@ -70,7 +69,7 @@ func readJSON(r *http.Request, into any, example string) error {
 	return unreadable(err, "send one JSON object, such as "+example)
 }
 
-func named(act func(*transfer.Service, context.Context, string) (transfer.Snapshot, error)) call {
+func named(act action) call {
 	return func(r *http.Request, service *transfer.Service) (any, error) {
 		return act(service, r.Context(), r.PathValue("name"))
 	}

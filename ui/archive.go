@@ -2,17 +2,14 @@ package ui
 
 import (
 	"cmp"
-	"maps"
 	"net/http"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/coldgraph/coldgraph/agents"
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
-	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/slice"
 	"github.com/coldgraph/coldgraph/transfer"
 )
@@ -70,73 +67,4 @@ func (s *Site) showArchive(w http.ResponseWriter, r *http.Request, service *tran
 	page.Holdings = []holdings{holdingsOf("Labels", "Nodes", page.Labels), holdingsOf("Relationship types", "Relationships", page.Types)}
 	s.render(w, http.StatusOK, "archive", frame{Title: "Archive", Tab: "/archive", Poll: "/archive", Every: pace(page.Running != nil), Page: page})
 	return nil
-}
-
-func (s *Site) showRun(w http.ResponseWriter, r *http.Request, service *transfer.Service) error {
-	id, err := format.ParseRunID(r.PathValue("run"))
-	if err != nil {
-		return refuse(http.StatusNotFound, "%.200v", err)
-	}
-	report, err := archival.FindRun(r.Context(), service.Archive, id)
-	if err != nil {
-		return err
-	}
-	if report == nil {
-		return refuse(http.StatusNotFound, "this archive has no run %s; the Archive page lists the last ones", id)
-	}
-	f := frame{Title: "Run " + id.String(), Tab: "/archive", Page: runView{report}}
-	if report.Finished.IsZero() {
-		f.Poll, f.Every = "/runs/"+id.String(), pace(report.State == archival.Working)
-	}
-	s.render(w, http.StatusOK, "run", f)
-	return nil
-}
-
-// A runView is a report with the words that a page needs.
-type runView struct{ *archival.Report }
-
-// Took is empty until the run is over.
-func (v runView) Took() string {
-	if v.Finished.IsZero() {
-		return ""
-	}
-	return span(v.Finished.Sub(v.Started))
-}
-
-// Rate is the entities handled in a second.
-func (v runView) Rate() int64 { return int64(v.Progress.Rate(time.Now())) }
-
-// Left is empty while the phase has no pace.
-func (v runView) Left() string {
-	if left, known := v.Progress.Left(time.Now()); known {
-		return span(left)
-	}
-	return ""
-}
-
-type receiptRow struct {
-	Name  string
-	Total bool
-	archival.Counts
-}
-
-// Rows lists all nodes and each label, and then all relationships and each type.
-func (v runView) Rows() (rows []receiptRow) {
-	add := func(title string, total archival.Counts, parts map[string]*archival.Counts) {
-		rows = append(rows, receiptRow{title, true, total})
-		for _, name := range slices.Sorted(maps.Keys(parts)) {
-			rows = append(rows, receiptRow{labelName(name), false, *parts[name]})
-		}
-	}
-	add("Nodes", v.Nodes, v.Labels)
-	add("Relationships", v.Relationships, v.Types)
-	return rows
-}
-
-// Noun says what a problem is about.
-func (runView) Noun(problem archival.Problem) string {
-	if problem.Kind == format.Link {
-		return "relationship"
-	}
-	return "node"
 }

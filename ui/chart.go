@@ -23,6 +23,12 @@ const (
 	maxTicks  = 10
 )
 
+// The months that a bar may span, and that may lie between two ticks.
+var (
+	barLengths  = []int{1, 3, 12, 60, 120, 600, 1200}
+	tickLengths = []int{1, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 6000, 12000}
+)
+
 // A chart is what the archive holds, as stacked bars. Every place in it is a percentage, so that it fits any width.
 type chart struct {
 	Unit   string // what a bar spans
@@ -117,18 +123,23 @@ func newChart(coverage slice.Coverage) *chart {
 		}
 	}
 	first = max(0, min(first, last-minBars+1))
-	length := fitting(first, last, 1, maxBars)
+	length := fitting(first, last, barLengths, maxBars)
 	first = first.floor(length)
 	c.Unit = cmp.Or(map[int]string{1: "month", 3: "quarter", 12: "year"}[length], fmt.Sprintf("%d years", length/12))
 	c.Bars = make([]bar, int(last-first)/length+1)
-	width, tickLength, tallest := 100/percentage(len(c.Bars)), fitting(first, last, length, maxTicks), int64(0)
+	tickLength := fitting(first, last, slices.DeleteFunc(slices.Clone(tickLengths), func(l int) bool { return l%length != 0 }), maxTicks)
+	width, tallest := 100/percentage(len(c.Bars)), int64(0)
+	tickTitle := 12
+	if tickLength < 12 {
+		tickTitle = 1
+	}
 	for i := range c.Bars {
 		start, x := first+month(i*length), percentage(i)*width
 		c.Bars[i] = bar{Title: start.title(length), From: start.firstDay(), To: start.lastDay(length), X: x, Width: width}
 		c.Bars[i].stack(c.Series, start, length)
 		tallest = max(tallest, c.Bars[i].Total)
 		if start.floor(tickLength) == start && x < 94 {
-			c.Ticks = append(c.Ticks, tick{At: x, Text: start.title(map[bool]int{true: 12, false: 1}[tickLength >= 12])})
+			c.Ticks = append(c.Ticks, tick{At: x, Text: start.title(tickTitle)})
 		}
 	}
 	for i := range c.Ticks {
@@ -138,17 +149,14 @@ func newChart(coverage slice.Coverage) *chart {
 	return c
 }
 
-// fitting returns the shortest round number of months, from least up, that cuts a span into at most so many parts.
-func fitting(first, last month, least, parts int) int {
-	for _, length := range []int{1, 3, 6, 12, 24, 60, 120, 240, 600, 1200, 6000} {
-		if length == 6 && parts == maxBars {
-			continue // nobody asks for half a year
-		}
-		if length >= least && length%least == 0 && int(last.floor(length)-first.floor(length))/length < parts {
-			return length
+// fitting returns the first of the lengths that cuts a span into at most so many parts.
+func fitting(first, last month, lengths []int, parts int) (length int) {
+	for _, length = range lengths {
+		if int(last.floor(length)-first.floor(length))/length < parts {
+			break
 		}
 	}
-	return 12000
+	return length
 }
 
 func (b *bar) stack(all []series, start month, length int) {

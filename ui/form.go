@@ -110,6 +110,7 @@ func (s *Site) submitForm(w http.ResponseWriter, r *http.Request) error {
 	if refused, ok := errors.AsType[*transfer.RequestError](err); ok {
 		page.Errors = map[string]string{refused.Field: refused.Message}
 		err = cmp.Or(s.furnish(r.Context(), service, &page), err)
+		page.Estimate.Problem = "" // it stands beside its field
 	}
 	s.renderForm(w, page, err)
 	return nil

@@ -67,12 +67,13 @@ func TestFormsWithoutJavaScript(t *testing.T) {
 	f.send("GET /api/snapshots/mine", "").is(http.StatusOK, `"from":"2020-03-31T22:00:00Z"`, `"labels":["Visit"]`, `"neighbors":true`, `"retain":"36h"`)
 	f.send("POST /new", "name=everything&all=true&from=left+over").leadsTo("/")
 
+	f.send("POST /snapshots/taken/terminate", "ended=true").leadsTo("/") // from a page on which it had failed
 	f.send("POST /snapshots/taken/extend", "retain=3m").is(http.StatusBadRequest, `value="3m"`, "ambiguous")
 	f.send("POST /snapshots/taken/extend", "retain=30").leadsTo("/?extended=taken")
 	f.send("GET /?extended=taken", "").is(http.StatusOK, "is kept until", "30 days", "bolt://localhost:7576", "secret-of-taken", "http://localhost:7575/browser/?")
 	f.send("POST /snapshots/taken/terminate", "").leadsTo("/")
 	f.send("GET /?extended=taken", "").is(http.StatusOK, `data-name="taken" data-status="TERMINATED"`).lacks("secret-of-taken", "is kept until")
-	f.send("POST /snapshots/taken/rebuild", "").leadsTo("/")
+	f.send("POST /snapshots/taken/rebuild", "ended=true").leadsTo("/")
 	f.send("GET /", "").is(http.StatusOK, `data-name="taken" data-status="INPROGRESS"`, transfer.WaitingForAgent)
 }
 
@@ -133,8 +134,12 @@ func TestRunsAndReceipts(t *testing.T) {
 	f.record("control", "", object{"holder": "someone", "term": time.Hour, "renewed": time.Now(), "run": object{"report": object{
 		"run": "20240331T020000Z", "state": "running", "progress": object{"phase": "copying nodes", "done": 1, "total": 4},
 	}}})
+	f.record("run-20240329T020000Z", "run", object{"run": "20240329T020000Z", "state": "finished", "restore": archival.RestoreReport{
+		Selection: "2020", Nodes: archival.RestoreCounts{Restored: 4321}, Conflicts: []archival.Unrestored{{Name: "Order 7", Reason: "its key is taken"}},
+	}})
+	f.send("GET /runs/20240329T020000Z", "").is(http.StatusOK, "Restore of 2020", "4,321", "needs a look", "Its key is taken")
 	f.record("archival-agent", "", object{"next": "2099-01-02T02:00:00Z", "until": time.Now().Add(time.Hour)})
-	f.send("GET /archive", "").is(http.StatusOK, "A run is in progress", "copying nodes", "25%", "2 Jan 2099, 02:00", `href="/runs/20240330T020000Z"`, "1,193", "15 Dec 2020")
+	f.send("GET /archive", "").is(http.StatusOK, "A run is in progress", "copying nodes", "25%", "2 Jan 2099, 02:00", `href="/runs/20240330T020000Z"`, "1,193", "4,321", "15 Dec 2020")
 	f.send("GET /runs/20240330T020000Z", "").is(http.StatusOK, "Took 5 minutes", "1,200", archival.KeptNewerLinks.Explain())
 	f.send("GET /runs/20240331T020000Z", "").is(http.StatusOK, "copying nodes", `data-poll="/runs/20240331T020000Z"`)
 }

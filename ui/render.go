@@ -11,6 +11,7 @@ import (
 	"log/slog"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -161,18 +162,15 @@ func span(d time.Duration) string {
 // openers are the words with which messages begin. Any other may be a name, which must keep its case.
 var openers = strings.Fields("a an cannot count estimate it its list no nothing read that the there this")
 
+var command = regexp.MustCompile("`(coldgraph [^`]*)`")
+
 // sentence sets a message, which is worded for a terminal, as a sentence with its `commands` marked.
 func sentence(message string) template.HTML {
-	first, _, _ := strings.Cut(message, " ")
-	for _, opener := range openers {
-		if first == opener {
-			message = strings.ToUpper(message[:1]) + message[1:]
-		}
+	if first, _, _ := strings.Cut(message, " "); slices.Contains(openers, first) {
+		message = strings.ToUpper(message[:1]) + message[1:]
 	}
 	if !strings.HasSuffix(message, "?") && !strings.HasSuffix(message, ".") {
 		message += "."
 	}
 	return template.HTML(command.ReplaceAllString(template.HTMLEscapeString(message), "<code>$1</code>"))
 }
-
-var command = regexp.MustCompile("`(coldgraph [^`]*)`")

@@ -35,8 +35,8 @@ func (s *Site) routes() []route {
 		{pattern: "POST /new", handle: s.submitForm},
 		{pattern: "GET /new/estimate", handle: s.withArchive(s.showEstimate)},
 		{pattern: "POST /snapshots/{name}/extend", handle: s.withArchive(s.extend)},
-		{pattern: "POST /snapshots/{name}/rebuild", handle: s.withArchive(s.rebuild)},
-		{pattern: "POST /snapshots/{name}/terminate", handle: s.withArchive(s.terminate)},
+		{pattern: "POST /snapshots/{name}/rebuild", handle: s.button((*transfer.Service).Rebuild)},
+		{pattern: "POST /snapshots/{name}/terminate", handle: s.button((*transfer.Service).Terminate)},
 		{pattern: "GET /archive", handle: s.withArchive(s.showArchive)},
 		{pattern: "GET /runs/{run}", handle: s.withArchive(s.showRun)},
 

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"slices"
@@ -39,8 +38,6 @@ func (v snapshotView) State() string {
 	}
 	return string(v.Status[:1]) + strings.ToLower(string(v.Status[1:]))
 }
-
-type extendForm struct{ Name, Retain, Error string }
 
 func (s *Site) view(snapshot transfer.Snapshot) snapshotView {
 	view := snapshotView{Snapshot: snapshot, Range: "The whole archive", Form: extendForm{Name: snapshot.Name, Retain: strings.TrimSuffix(snapshot.Retain, "d")}}
@@ -148,35 +145,4 @@ func (s *Site) history(past []transfer.Snapshot, query url.Values) history {
 		h.Older = link(number + 1)
 	}
 	return h
-}
-
-func (s *Site) extend(w http.ResponseWriter, r *http.Request, service *transfer.Service) error {
-	if err := parseForm(r); err != nil {
-		return err
-	}
-	form := extendForm{Name: r.PathValue("name"), Retain: r.Form.Get("retain")}
-	_, err := service.Extend(r.Context(), form.Name, strings.TrimSpace(form.Retain))
-	if refused, ok := errors.AsType[*transfer.RequestError](err); ok && refused.Field == "retain" {
-		form.Error = refused.Message
-		s.render(w, statusOf(err), "extend", frame{Title: "Extend " + form.Name, Tab: "/", Page: form})
-		return nil
-	}
-	return s.backToList(w, r, "/?extended="+form.Name, err)
-}
-
-func (s *Site) rebuild(w http.ResponseWriter, r *http.Request, service *transfer.Service) error {
-	_, err := service.Rebuild(r.Context(), r.PathValue("name"))
-	return s.backToList(w, r, "/", err)
-}
-
-func (s *Site) terminate(w http.ResponseWriter, r *http.Request, service *transfer.Service) error {
-	_, err := service.Terminate(r.Context(), r.PathValue("name"))
-	return s.backToList(w, r, "/", err)
-}
-
-func (s *Site) backToList(w http.ResponseWriter, r *http.Request, path string, err error) error {
-	if err != nil {
-		return err
-	}
-	return s.redirect(w, r, path)
 }
