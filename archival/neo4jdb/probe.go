@@ -47,6 +47,11 @@ func (db *Database) NamesInUse(ctx context.Context) (labels, types []string, err
 	return labels, types, nil
 }
 
+// PropertyKeys lists every key that the graph has ever had.
+func (db *Database) PropertyKeys(ctx context.Context) ([]string, error) {
+	return db.glanceAtTexts(ctx, "CALL db.propertyKeys()", nil)
+}
+
 // A Population is the nodes that have all of Labels, or the relationships of Type, or all relationships.
 type Population struct {
 	Labels  []string

@@ -23,10 +23,13 @@ type Privilege struct {
 	given string
 }
 
-// Privileges are the least that the statements of this package need.
+const readsAll = `(ALL GRAPH PRIVILEGES ON|(MATCH|READ) \{\*\} ON .* `
+
+// Privileges are the least that the statements of this package need, besides the procedures that PUBLIC may execute.
 var Privileges = []Privilege{
 	{"ACCESS ON DATABASE DB", false, `(ACCESS|ALL DATABASE PRIVILEGES) ON`},
-	{"MATCH {*} ON GRAPH DB", false, `(MATCH \{\*\}|READ \{\*\}|ALL GRAPH PRIVILEGES) ON`},
+	{"MATCH {*} ON GRAPH DB NODE *", false, readsAll + `NODE \*)`},
+	{"MATCH {*} ON GRAPH DB RELATIONSHIP *", false, readsAll + `RELATIONSHIP \*)`},
 	{"SHOW INDEX ON DATABASE DB", false, `(SHOW INDEX|INDEX MANAGEMENT|ALL DATABASE PRIVILEGES) ON`},
 	{"WRITE ON GRAPH DB", true, `(WRITE|ALL GRAPH PRIVILEGES) ON`},
 	{"NAME MANAGEMENT ON DATABASE DB", true, `(NAME MANAGEMENT|ALL DATABASE PRIVILEGES) ON`},

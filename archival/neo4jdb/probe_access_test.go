@@ -13,6 +13,7 @@ func TestRightsFromTheServersList(t *testing.T) {
 	}
 	admin := []string{
 		"GRANT ACCESS ON HOME DATABASE TO $role", "GRANT MATCH {*} ON GRAPH * NODE * TO $role", "GRANT WRITE ON GRAPH * TO $role",
+		"GRANT MATCH {*} ON GRAPH * RELATIONSHIP * TO $role",
 		"GRANT INDEX MANAGEMENT ON DATABASE * TO $role", "GRANT NAME MANAGEMENT ON DATABASE * TO $role",
 	}
 	for name, c := range map[string]struct {
@@ -23,6 +24,7 @@ func TestRightsFromTheServersList(t *testing.T) {
 		"an administrator":      {append(slices.Clone(admin), "GRANT TRANSACTION MANAGEMENT (*) ON DATABASE * TO $role"), 0, 0},
 		"one user's statements": {append(slices.Clone(admin), "GRANT SHOW TRANSACTION (ann) ON DATABASE * TO $role"), 1, 0},
 		"a hidden property":     {append(slices.Clone(printed), "DENY READ {ssn} ON GRAPH * NODE Person TO $role"), 0, 1},
+		"one label":             {append(slices.Delete(slices.Clone(printed), 1, 2), "GRANT MATCH {*} ON GRAPH * NODE Order TO $role"), 1, 0},
 		"another database":      {strings.Split(strings.ReplaceAll(strings.Join(printed, "\n"), "a.b", "axb"), "\n"), len(Privileges), 0},
 	} {
 		if got := rightsFrom(c.commands, "a.b"); len(got.Missing) != c.missing || len(got.Denials) != c.denials {

@@ -26,6 +26,8 @@ func (s *Survey) judge() {
 	for _, kind := range s.Types {
 		if kind.Verdict != Unseen && kind.all(func(r neo4jdb.Specimen) bool { return s.ruleFor(r.Start) != nil || s.ruleFor(r.End) != nil }) {
 			kind.Verdict, kind.Reason = Covered, "archived with their nodes"
+		} else if kind.Verdict == Archive && kind.Count <= max(s.peers(kind.sample[0].Start), s.peers(kind.sample[0].End)) {
+			kind.doubt("looks like a lasting link and not an event: there is at most one for each node")
 		}
 	}
 	s.findDependents()
@@ -57,6 +59,8 @@ func (g *Group) weakness() string {
 		return "most have no " + t.Property
 	case meaningOf(t.Property) == lifelong:
 		return "looks like a hub: " + t.Property + " dates something that stays in use"
+	case hasWord(t.Property, "updated", "update", "modified", "changed", "edited", "synced", "last"):
+		return t.Property + " dates a change, and what has not changed may still be in use"
 	case t.OtherFormat != "":
 		return "the format could also be " + t.OtherFormat + ", so check which is right"
 	case t.numbers > 0 && meaningOf(t.Property) == unsaid:
@@ -126,6 +130,16 @@ func (s *Survey) ruleFor(node format.Node) *Group {
 		}
 	}
 	return nil
+}
+
+// peers is the size of a node's narrowest label.
+func (s *Survey) peers(node format.Node) (count int64) {
+	for _, g := range s.Labels {
+		if slices.Contains(node.Labels, g.Name) && (count == 0 || g.Count < count) {
+			count = g.Count
+		}
+	}
+	return count
 }
 
 // findDependents notes the timeless labels of which each node has one relationship of some type to an archived node.

@@ -40,6 +40,7 @@ func TestHowAPropertyIsRead(t *testing.T) {
 		{"sent", []any{"Fri, 31 Jan 2020 10:00:00 +0100"}, "%a, %d %b %Y %H:%M:%S %z 2020-01-31"},
 		{"created", []any{int64(400000000000), int64(1600000000000)}, "ms 1971 1982-09-04"},
 		{"since", []any{"2020-01-31"}, "2020-01-31 looks like a hub: since dates something that stays in use"},
+		{"lastLogin", []any{"2020-01-31"}, "2020-01-31 lastLogin dates a change, and what has not changed may still be in use"},
 		{"population", []any{int64(1400000000)}, "2014-05-13 population reads as a time, but may be another number"},
 		{"at", []any{"2020-01-31", "NULL"}, ""},
 		{"phone", []any{"1212555000"}, ""},

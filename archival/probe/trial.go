@@ -30,17 +30,30 @@ type Trial struct {
 	Misses  []Miss
 }
 
-// A Bench tries settings out on a graph. A name that nothing has takes a scan to find, so give its calls a deadline.
+// A Bench tries settings out on a graph. A property that only other labels have takes a scan, so give its calls a deadline.
 type Bench struct {
 	Labels, Types []string
 
-	db *neo4jdb.Database
+	db   *neo4jdb.Database
+	keys []string
 }
 
 // NewBench reads the names that the graph uses.
 func NewBench(ctx context.Context, db *neo4jdb.Database) (*Bench, error) {
 	labels, types, err := db.NamesInUse(ctx)
-	return &Bench{labels, types, db}, err
+	if err != nil {
+		return nil, err
+	}
+	keys, err := db.PropertyKeys(ctx)
+	return &Bench{labels, types, db, keys}, err
+}
+
+// firstWith spares a large graph the scan for a misspelt property.
+func (b *Bench) firstWith(ctx context.Context, of neo4jdb.Population, properties []string, limit int) ([]format.Properties, error) {
+	if slices.ContainsFunc(properties, func(key string) bool { return !slices.Contains(b.keys, key) }) {
+		return nil, nil
+	}
+	return b.db.FirstWith(ctx, of, properties, limit)
 }
 
 // TryRule looks for each name that a rule uses, and reads the times of its first matches.
@@ -55,7 +68,7 @@ func (b *Bench) TryRule(ctx context.Context, rule config.Rule, zone *time.Locati
 	if trial.Misses = append(trial.Misses, unknown("with_labels", rule.WithLabels, b.Labels)...); len(trial.Misses) > 0 {
 		return trial, nil
 	}
-	matches, err := b.db.FirstWith(ctx, population, append([]string{rule.Time}, rule.WithProperties...), trialSize)
+	matches, err := b.firstWith(ctx, population, append([]string{rule.Time}, rule.WithProperties...), trialSize)
 	if err != nil {
 		return trial, err
 	}
@@ -116,7 +129,7 @@ func (b *Bench) absent(ctx context.Context, population neo4jdb.Population, setti
 	if len(properties) == 0 {
 		return nil, nil
 	}
-	sample, err := b.db.FirstWith(ctx, population, nil, trialSize)
+	sample, err := b.firstWith(ctx, population, nil, trialSize)
 	if err != nil || len(sample) == 0 {
 		return nil, err
 	}
@@ -125,7 +138,7 @@ func (b *Bench) absent(ctx context.Context, population neo4jdb.Population, setti
 		seen.Observe(properties)
 	}
 	for _, miss := range unknown(setting, properties, slices.Sorted(maps.Keys(seen))) {
-		holders, err := b.db.FirstWith(ctx, population, []string{miss.Name}, 1)
+		holders, err := b.firstWith(ctx, population, []string{miss.Name}, 1)
 		if err != nil {
 			return nil, err
 		}

@@ -77,8 +77,10 @@ func TestInitOnEachShape(t *testing.T) {
 	t.Run("readings and payments", func(t *testing.T) {
 		fillReadings(g)
 		fillPayments(g)
+		g.Run("MATCH ()-[r:STANDS_AT]->() SET r.createdAt = date('2019-06-01')")
 		expectProposal(t, g, `rules: [{label: Reading, time: takenAt}, {type: PAID, time: at}], keys: {Account: iban}`,
-			"takenAt, datetime, 1 Jan 2020 to 27 Dec 2023", "at, epoch milliseconds", "# - label: Account", "looks like a hub", "Sensor has none")
+			"takenAt, datetime, 1 Jan 2020 to 27 Dec 2023", "at, epoch milliseconds", "# - label: Account", "looks like a hub", "Sensor has none",
+			"# - type: STANDS_AT")
 	})
 	t.Run("Insights", func(t *testing.T) {
 		g.Wipe()
