@@ -75,9 +75,11 @@ func (a *Archival) runOnce(ctx context.Context) {
 	report, err := a.Job(ctx)
 	outcome, failed := judge(ctx, report, err)
 	a.change(func(s *archivalState) {
-		if s.running, s.hasRun, s.problem = false, true, ""; failed {
-			s.problem = outcome
-			s.failures++
+		switch s.running = false; {
+		case failed:
+			s.hasRun, s.problem, s.failures = true, outcome, s.failures+1
+		case err == nil || errors.Is(err, archival.ErrOutOfTime): // one that was skipped or interrupted proves nothing
+			s.hasRun, s.problem = true, ""
 		}
 	})
 	if ctx.Err() != nil {

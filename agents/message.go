@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/tidwall/gjson"
 
@@ -124,5 +125,11 @@ func readMidnight(date string, days int) string {
 
 // nameIn finds what it can of a snapshot's name in a message that is refused, so that its sender can tell which one was.
 func nameIn(body []byte) string {
-	return fmt.Sprintf("%.255s", gjson.GetBytes(body[:min(len(body), MaxMessageSize)], "archivalName").Str)
+	name := gjson.GetBytes(body[:min(len(body), MaxMessageSize)], "archivalName").Str
+	return strings.Map(func(r rune) rune {
+		if unicode.IsGraphic(r) {
+			return r
+		}
+		return '?' // it is logged too
+	}, fmt.Sprintf("%.255s", name))
 }

@@ -67,8 +67,8 @@ func FuzzMessage(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
 		isStop(body)
-		if name := nameIn(body); utf8.RuneCountInString(name) > 255 {
-			t.Errorf("the name is not cut: %q", name)
+		if name := nameIn(body); utf8.RuneCountInString(name) > 255 || strings.ContainsAny(name, "\x00\n\x1b") {
+			t.Errorf("the name is not fit for a log: %q", name)
 		}
 		o, err := parseOrder(body, config.RequestDefaults{})
 		if err == nil && o.task != taskCreate {
