@@ -76,6 +76,7 @@ linters:
         layer-transfer:
           files:
             - "${config-path}/transfer/*.go"
+            - "${config-path}/transfer/restore/**"
           deny:
             - {pkg: github.com/coldgraph/coldgraph/agents, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/ui, desc: it is in a higher layer}
@@ -83,6 +84,7 @@ linters:
         layer-archival:
           files:
             - "${config-path}/archival/*.go"
+            - "${config-path}/archival/audit/**"
           deny:
             - {pkg: github.com/coldgraph/coldgraph/agents, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/ui, desc: it is in a higher layer}

@@ -25,7 +25,9 @@ type Control struct {
 	Holds map[format.RunID]time.Time `json:"holds,omitempty"`
 
 	Run *runState `json:"run,omitempty"` // the run that is not finished
-	// Tasks is where other writers, such as a restore, keep what they need in order to resume.
+	// Restore is the restore whose report is not filed yet.
+	Restore *Restoration `json:"restore,omitempty"`
+	// Tasks is where other writers keep what they need in order to resume.
 	Tasks map[string]json.RawMessage `json:"tasks,omitempty"`
 }
 

@@ -21,7 +21,7 @@ func reportID(run format.RunID) string { return reportKind + "-" + run.String() 
 // File stores the report of a run that is over, with a count of the documents that it wrote.
 func File(ctx context.Context, archive *elastic.Archive, report *Report) (err error) {
 	report.Progress = progress.Reading{}
-	if report.Nodes.Due+report.Relationships.Due > 0 || report.State == Abandoned {
+	if report.Nodes.Due+report.Relationships.Due > 0 || report.State == Abandoned || report.Restore != nil {
 		if err := archive.Refresh(ctx); err != nil {
 			return err
 		}
@@ -38,7 +38,11 @@ func File(ctx context.Context, archive *elastic.Archive, report *Report) (err er
 
 // Inventory counts the documents that a run wrote, by index and by month in UTC.
 func Inventory(ctx context.Context, archive *elastic.Archive, run format.RunID) (map[string]elastic.Tally, error) {
-	written := elastic.Terms(elastic.Run, int64(run))
+	return Census(ctx, archive, elastic.Terms(elastic.Run, int64(run)))
+}
+
+// Census is Inventory for any selection of documents.
+func Census(ctx context.Context, archive *elastic.Archive, written elastic.Filter) (map[string]elastic.Tally, error) {
 	nodes, err := archive.Census(ctx, format.DueNode, written, elastic.Time, time.UTC)
 	if err != nil {
 		return nil, err
@@ -48,31 +52,50 @@ func Inventory(ctx context.Context, archive *elastic.Archive, run format.RunID) 
 	return nodes, err
 }
 
-// Running returns the run that is under way or waits to be resumed, or nil.
+// Running returns the newest run that is under way or waits to be resumed, or nil.
 func Running(ctx context.Context, archive *elastic.Archive) (*Report, error) {
-	var control Control
-	if _, err := archive.Load(ctx, controlID, &control); err != nil || control.Run == nil {
+	reports, err := unfinished(ctx, archive)
+	if len(reports) == 0 {
 		return nil, err
 	}
-	report := &control.Run.Report
-	if report.State == Working && (control.Holder == "" || time.Since(control.Renewed) > control.Term) {
-		report.State, report.Error = Stopped, "its process ended; the same command resumes"
+	return &reports[len(reports)-1], nil
+}
+
+// unfinished returns the reports that are not filed yet, oldest first.
+func unfinished(ctx context.Context, archive *elastic.Archive) (reports []Report, err error) {
+	var control Control
+	if _, err := archive.Load(ctx, controlID, &control); err != nil {
+		return nil, err
 	}
-	if report.State != Working {
-		report.Progress = progress.Reading{}
+	if control.Run != nil {
+		reports = append(reports, control.Run.Report)
 	}
-	return report, nil
+	if control.Restore != nil {
+		reports = append(reports, control.Restore.Report)
+	}
+	for i := range reports {
+		report := &reports[i]
+		if report.State == Working && (control.Holder == "" || time.Since(control.Renewed) > control.Term || i < len(reports)-1) {
+			report.State, report.Error = Stopped, "its process ended; the same command resumes"
+		}
+		if report.State != Working {
+			report.Progress = progress.Reading{}
+		}
+	}
+	return reports, nil
 }
 
 // Runs returns up to limit reports, newest first. The first may be of a run that is not over.
 func Runs(ctx context.Context, archive *elastic.Archive, limit int) ([]Report, error) {
-	current, err := Running(ctx, archive)
+	current, err := unfinished(ctx, archive)
 	if err != nil {
 		return nil, err
 	}
 	reports, err := elastic.List[Report](ctx, archive, reportKind, limit)
-	if current != nil && !slices.ContainsFunc(reports, func(r Report) bool { return r.Run == current.Run }) {
-		reports = append(reports, *current)
+	for _, report := range current {
+		if !slices.ContainsFunc(reports, func(r Report) bool { return r.Run == report.Run }) {
+			reports = append(reports, report)
+		}
 	}
 	slices.SortFunc(reports, func(a, b Report) int { return int(b.Run - a.Run) })
 	return reports[:min(limit, len(reports))], err
@@ -80,9 +103,12 @@ func Runs(ctx context.Context, archive *elastic.Archive, limit int) ([]Report, e
 
 // FindRun returns one run's report, or nil.
 func FindRun(ctx context.Context, archive *elastic.Archive, run format.RunID) (*Report, error) {
-	current, err := Running(ctx, archive)
-	if err != nil || (current != nil && current.Run == run) {
-		return current, err
+	current, err := unfinished(ctx, archive)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(current, func(r Report) bool { return r.Run == run }); i >= 0 {
+		return &current[i], nil
 	}
 	var report *Report
 	_, err = archive.Load(ctx, reportID(run), &report)

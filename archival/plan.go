@@ -78,8 +78,8 @@ func (j Job) Plan(ctx context.Context) (*Plan, error) {
 type survey struct {
 	Plan
 	tally    Tally
-	anchored idSet // the due nodes that newer links keep
-	far      idSet
+	anchored IDSet // the due nodes that newer links keep
+	far      IDSet
 }
 
 func (s *survey) observe(shelf format.Shelf, id int64, clock neo4jdb.Clock, due, kept bool) {
@@ -155,7 +155,7 @@ func look[T any](ctx, stop context.Context, j Job, kind format.Kind, read func(c
 }
 
 func (j Job) surveyLinks(ctx, stop context.Context, source *neo4jdb.Selection) (*survey, error) {
-	s := &survey{tally: newTally(), anchored: idSet{}, far: idSet{}}
+	s := &survey{tally: newTally(), anchored: IDSet{}, far: IDSet{}}
 	s.Plan = Plan{Labels: map[string]*Outlook{}, Types: map[string]*Outlook{}, Keyless: map[string]int64{}, Hubs: []Hub{}}
 	return s, look(ctx, stop, j, format.Link, func(ctx context.Context, window neo4jdb.Window, visit func(*neo4jdb.Relationship) error) error {
 		return source.RelationshipsIn(ctx, window, neo4jdb.WithStaying, visit)
@@ -166,9 +166,9 @@ func (j Job) surveyLinks(ctx, stop context.Context, source *neo4jdb.Selection) (
 		for _, end := range [...]neo4jdb.End{link.Start, link.End} {
 			switch due := end.Clock.Standing == neo4jdb.Due; {
 			case !due && link.Due():
-				s.far.add(end.ID)
+				s.far.Add(end.ID)
 			case due && link.Anchors() && !j.Settings.CutLinks:
-				s.anchored.add(head(end.ID, end.Clock))
+				s.anchored.Add(head(end.ID, end.Clock))
 			}
 		}
 	})
@@ -188,7 +188,7 @@ func (j Job) surveyNodes(ctx context.Context, source *neo4jdb.Selection, s *surv
 	}, func(node *neo4jdb.Node) {
 		due := node.Clock.Standing == neo4jdb.Due
 		if node.Clock.Standing != neo4jdb.Timeless {
-			s.observe(nodeShelf(node), node.ID, node.Clock, due, s.anchored.has(head(node.ID, node.Clock)))
+			s.observe(nodeShelf(node), node.ID, node.Clock, due, s.anchored.Has(head(node.ID, node.Clock)))
 		}
 		if due {
 			s.rank(node)

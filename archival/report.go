@@ -21,8 +21,14 @@ type Report struct {
 	// ContextNodes counts the far ends that this run wrote. It is known once the run is over.
 	ContextNodes int64            `json:"context_nodes"`
 	Progress     progress.Reading `json:"progress,omitzero"` // while it runs
+	// Restore is set if the run is a restore, whose Tally is empty.
+	Restore *RestoreReport `json:"restore,omitempty"`
+	// Import is set if the run is an import, for which Due counts the old documents that could be read.
+	Import *ImportReport `json:"import,omitempty"`
 	// Documents counts what the run wrote, by index and month. Verification checks the archive against it.
 	Documents map[string]elastic.Tally `json:"documents,omitempty"`
+	// DocumentsBefore is how many the archive held when a copy began, which tells whether damage came before it.
+	DocumentsBefore *int64 `json:"documents_before,omitempty"`
 }
 
 // A State says how a run stands.

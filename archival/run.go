@@ -106,12 +106,12 @@ func (r *run) begin(ctx context.Context, cutoffs []time.Time) error {
 		source: r.source, store: store, keys: keys, ends: newEndCache(store),
 		writer: &Writer{Archive: r.Archive, Run: state.Report.Run, OtherStores: others},
 	}
-	r.copier.size, r.copier.pace = r.throttle()
+	r.copier.size, r.copier.pace = r.Throttle(r.stop)
 	return err
 }
 
-// Claim makes the archive the source's, or returns a *Refusal, and settles what a killed purge left open. Whoever takes
-// the lease in order to write to the source, or to copy from it, calls it first.
+// Claim makes the archive the source's, or returns a *Refusal, and settles what a killed purge or restore left open.
+// Whoever takes the lease in order to write to the source, or to copy from it, calls it first.
 func (j Job) Claim(ctx context.Context, lease *Lease) error {
 	var control Control
 	lease.Read(func(c *Control) { control = Control{Store: c.Store, OtherStores: c.OtherStores, Run: c.Run} })
@@ -120,6 +120,9 @@ func (j Job) Claim(ctx context.Context, lease *Lease) error {
 		return err
 	}
 	if _, err := j.settleOpen(ctx, lease); err != nil {
+		return err
+	}
+	if err := j.SettleRestore(ctx, lease); err != nil {
 		return err
 	}
 	lease.Note(func(c *Control) { c.Store, c.OtherStores = j.Source.StoreID, c.OtherStores || foreign })
@@ -155,6 +158,7 @@ func (r *run) start(ctx context.Context, cutoffs []time.Time) (err error) {
 	}
 	return r.lease.Commit(func(c *Control) {
 		state.Report = Report{Run: c.NextRun(), State: Working, Cutoff: latest(cutoffs), Delete: r.Delete, Started: time.Now().UTC(), Tally: newTally()}
+		state.Report.DocumentsBefore = new(state.Documents)
 		c.Run = state
 	})
 }
@@ -178,9 +182,9 @@ func (r *run) learnDefinitions(ctx context.Context, store format.Store) (format.
 	return Keys(r.Settings.Keys, indexes), err
 }
 
-// throttle returns the size of a batch, and what keeps batches to the maximum rate.
-func (r *run) throttle() (int, func(int)) {
-	size, limit := r.Settings.BatchSize, r.Settings.MaxRate
+// Throttle returns the size of a batch, and what keeps batches to the maximum rate.
+func (j Job) Throttle(stop context.Context) (int, func(int)) {
+	size, limit := j.Settings.BatchSize, j.Settings.MaxRate
 	if limit == 0 {
 		return size, func(int) {}
 	}
@@ -190,7 +194,7 @@ func (r *run) throttle() (int, func(int)) {
 		for ; entities > 0; entities -= size {
 			if wait := limiter.ReserveN(time.Now(), min(entities, size)).Delay(); wait > 0 {
 				// Once told to stop, the work at hand is finished at full speed.
-				_ = pause(r.stop, wait)
+				_ = pause(stop, wait)
 			}
 		}
 	}

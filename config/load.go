@@ -44,6 +44,15 @@ func Examine(path string, environ []string) *Examination {
 	return e
 }
 
+// SecretVariable returns the secret that environ has in a variable of this name, or in the file of its _FILE variable.
+func SecretVariable(name string, environ []string) (Secret, error) {
+	used, text, err := (&loader{variables: variablesOf(environ)}).lookUp(name, true)
+	if err != nil {
+		return "", &Error{Variable: used, Cause: err.Error()}
+	}
+	return Secret(text), nil
+}
+
 // loader fills a Config, and remembers where each setting came from so that an error can point there.
 type loader struct {
 	file      string

@@ -14,6 +14,10 @@ import (
 
 // describeReport prints a run's receipt.
 func describeReport(w io.Writer, report *archival.Report, zone *time.Location) {
+	if report.Import != nil {
+		describeImport(w, report)
+		return
+	}
 	took := ""
 	if !report.Finished.IsZero() {
 		took = " in " + report.Finished.Sub(report.Started).Round(100*time.Millisecond).String()
@@ -22,6 +26,11 @@ func describeReport(w io.Writer, report *archival.Report, zone *time.Location) {
 		say(w, "Run %s: %s%s", report.Run, report.State, took)
 	} else {
 		say(w, "Run %s, cutoff %s: %s%s", report.Run, when.Describe(report.Cutoff, zone), report.State, took)
+	}
+	if report.Restore != nil {
+		say(w, "A restore of %s.", report.Restore.Selection)
+		describeRestored(w, report.Restore, "Restored", zone)
+		return
 	}
 	if len(report.Labels)+len(report.Types) == 0 {
 		if report.State == archival.Finished {

@@ -138,6 +138,9 @@ func describeRuns(w io.Writer, runs []archival.Report, zone *time.Location) {
 		if !run.Cutoff.IsZero() {
 			cutoff = when.Describe(run.Cutoff, zone)
 		}
+		if run.Restore != nil {
+			cutoff = "(restored " + cell(run.Restore.Nodes.Restored+run.Restore.Relationships.Restored) + ")"
+		}
 		rows = append(rows, []any{run.Run, state, cutoff, n.Due + r.Due, n.Written + r.Written, n.Deleted + r.Deleted, n.Kept + r.Kept})
 	}
 	table(w, rows)

@@ -17,7 +17,7 @@ const (
 
 type transaction struct {
 	id, status, query string
-	purge             string // the name that BeginPurge gave it
+	purge             string // the name that BeginPurge or Insert gave it
 	ours              bool
 	age               time.Duration
 }
@@ -25,7 +25,7 @@ type transaction struct {
 // transactions goes to the server that takes writes.
 func (db *Database) transactions(ctx context.Context) ([]transaction, error) {
 	const cypher = `SHOW TRANSACTIONS YIELD transactionId, status, currentQueryId, metaData, elapsedTime, database WHERE database = $database
-		RETURN transactionId, status, currentQueryId, metaData.purge, metaData.app = 'coldgraph', elapsedTime.milliseconds`
+		RETURN transactionId, status, currentQueryId, coalesce(metaData.purge, metaData.restore), metaData.app = 'coldgraph', elapsedTime.milliseconds`
 	var all []transaction
 	err := db.write(ctx, cypher, parameters{"database": db.Name}, func(row []any) error {
 		all = append(all, transaction{
@@ -84,7 +84,7 @@ func (db *Database) AwaitPurge(ctx context.Context, name string) error {
 			return err
 		}
 		if time.Since(began) > 4*PurgeLimit {
-			return fmt.Errorf("the transaction %s of an earlier purge is still open; end it with TERMINATE TRANSACTION, and run the same command", all[at].id)
+			return fmt.Errorf("the transaction %s of an earlier run is still open; end it with TERMINATE TRANSACTION, and run the same command", all[at].id)
 		}
 	}
 }

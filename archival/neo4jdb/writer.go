@@ -3,6 +3,7 @@ package neo4jdb
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
@@ -27,9 +28,13 @@ type Addition struct {
 // WriteBatch commits what work writes, unless work fails. It does not retry, because after a lost connection nobody
 // knows whether the commit was made.
 func (db *Database) WriteBatch(ctx context.Context, work func(Writer) error) error {
+	return db.writeBatch(ctx, statementLimit, nil, work)
+}
+
+func (db *Database) writeBatch(ctx context.Context, limit time.Duration, metadata map[string]any, work func(Writer) error) error {
 	session := db.session(ctx, neo4j.AccessModeWrite)
 	defer func() { _ = session.Close(ctx) }() // rolls back what is still open
-	transaction, err := session.BeginTransaction(ctx, neo4j.WithTxTimeout(statementLimit), tagged(nil))
+	transaction, err := session.BeginTransaction(ctx, neo4j.WithTxTimeout(limit), tagged(metadata))
 	if err != nil {
 		return db.explain(ctx, err)
 	}
@@ -97,7 +102,7 @@ func (w Writer) unwind(ctx context.Context, count int, describe func(i int) (cla
 		}
 	}
 	if written != count {
-		return nil, fmt.Errorf("%d of %d writes name a node that is not in the database", count-written, count)
+		return nil, &Error{Failure: Refused, message: fmt.Sprintf("%d of %d writes name a node that is not in the database", count-written, count)}
 	}
 	return ids, nil
 }

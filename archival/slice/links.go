@@ -46,7 +46,7 @@ func (r *reader) readLinks(ctx context.Context) error {
 		}
 		parts = append(parts, windows...)
 	}
-	r.meter.Begin("reading relationships", 0, total(parts))
+	r.meter.Begin(r.verb+" relationships", 0, total(parts))
 	err := scroll(ctx, r.workers, parts, r.archive.Read, func(ctx context.Context, hits []elastic.Hit) error {
 		links := make([]Relationship, 0, len(hits))
 		for _, hit := range hits {
@@ -56,7 +56,7 @@ func (r *reader) readLinks(ctx context.Context) error {
 			case err != nil:
 				return damaged(err)
 			default:
-				links = append(links, Relationship{Document: document})
+				links = append(links, Relationship{Version: elastic.Version{Index: hit.Index, Document: document}})
 			}
 		}
 		r.meter.Advance(int64(len(hits)), 0)

@@ -24,7 +24,7 @@ func (r *reader) readNodes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.meter.Begin("reading nodes", 0, total(parts)+int64(len(revised)))
+	r.meter.Begin(r.verb+" nodes", 0, total(parts)+int64(len(revised)))
 	err = scroll(ctx, r.workers, parts, r.archive.Read, func(ctx context.Context, hits []elastic.Hit) error {
 		nodes := make([]Node, 0, len(hits))
 		for _, hit := range hits {
@@ -34,7 +34,7 @@ func (r *reader) readNodes(ctx context.Context) error {
 			case err != nil:
 				return damaged(err)
 			case r.covers(document.Time):
-				nodes = append(nodes, Node{Role: Selected, Document: document})
+				nodes = append(nodes, Node{Role: Selected, Version: elastic.Version{Index: hit.Index, Document: document}})
 			}
 		}
 		r.meter.Advance(int64(len(hits)), 0)
@@ -127,7 +127,7 @@ func (r *reader) fetch(ctx context.Context, choices map[format.Entity]choice) er
 				return damaged(err)
 			}
 			if role != 0 && (role != Selected || r.hasLabel(document.Content)) {
-				nodes = append(nodes, Node{Role: role, Document: document})
+				nodes = append(nodes, Node{Role: role, Version: elastic.Version{Index: hit.Index, Document: document}})
 			}
 		}
 		return r.passNodes(ctx, nodes)

@@ -1,6 +1,7 @@
 package slice
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -25,13 +26,13 @@ const (
 type Node struct {
 	ID   int64 // dense: the nodes of a range are numbered from 0, without gaps
 	Role Role
-	format.Document
+	elastic.Version
 }
 
 // A Relationship is the version of a relationship that a range shows.
 type Relationship struct {
 	StartID, EndID int64 // the dense ids of its ends
-	format.Document
+	elastic.Version
 }
 
 // A Sink takes the entities of a range, each once and each proven against its digest. Calls come from several
@@ -46,6 +47,7 @@ type Sink interface {
 type Options struct {
 	Workers int // scrolls at once; the number of CPUs if zero
 	Meter   *progress.Meter
+	Verb    string // begins the names of the meter's phases; "reading" if empty
 }
 
 // A reader holds a few words for each entity, and no content but for the pages in hand.
@@ -54,6 +56,7 @@ type reader struct {
 	sink    Sink
 	workers int
 	meter   *progress.Meter
+	verb    string
 
 	mutex  sync.Mutex
 	counts Counts
@@ -68,14 +71,9 @@ type reader struct {
 
 // Read passes a whole range to sink, or fails. It never gives less in silence.
 func Read(ctx context.Context, archive *elastic.Archive, query Query, sink Sink, options Options) (Counts, error) {
-	s, err := openScope(ctx, archive, query)
+	r, err := newReader(ctx, archive, query, sink, options)
 	if err != nil {
 		return Counts{}, err
-	}
-	r := &reader{scope: s, sink: sink, workers: options.Workers, meter: options.Meter}
-	r.seats, r.passed = map[format.Entity]seat{}, map[format.Entity]struct{}{}
-	if r.workers <= 0 {
-		r.workers = runtime.GOMAXPROCS(0)
 	}
 	if err := r.readNodes(ctx); err != nil {
 		return Counts{}, err
@@ -85,6 +83,19 @@ func Read(ctx context.Context, archive *elastic.Archive, query Query, sink Sink,
 	}
 	// An index that was deleted meanwhile has simply dropped out of its alias.
 	return r.counts, checkNoneLost(ctx, archive)
+}
+
+func newReader(ctx context.Context, archive *elastic.Archive, query Query, sink Sink, options Options) (*reader, error) {
+	s, err := openScope(ctx, archive, query)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader{scope: s, sink: sink, workers: options.Workers, meter: options.Meter, verb: cmp.Or(options.Verb, "reading")}
+	r.seats, r.passed = map[format.Entity]seat{}, map[format.Entity]struct{}{}
+	if r.workers <= 0 {
+		r.workers = runtime.GOMAXPROCS(0)
+	}
+	return r, nil
 }
 
 // A seat is a node's dense id and its role, in one word. The zero seat is that of a node not met yet.

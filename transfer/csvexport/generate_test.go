@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/slice"
 )
@@ -106,10 +107,10 @@ func must[T any](value T, err error) T {
 func (g graph) entities() (nodes []slice.Node, links []slice.Relationship) {
 	for id, node := range g.nodes {
 		content := must(node.Content())
-		nodes = append(nodes, slice.Node{ID: int64(id), Role: slice.Selected, Document: format.Document{Stamp: format.Stamp{Digest: content.Digest()}, Content: content}})
+		nodes = append(nodes, slice.Node{ID: int64(id), Role: slice.Selected, Version: elastic.Version{Document: format.Document{Stamp: format.Stamp{Digest: content.Digest()}, Content: content}}})
 	}
 	for _, l := range g.links {
-		links = append(links, slice.Relationship{StartID: l.start, EndID: l.end, Document: format.Document{Content: must(l.Content())}})
+		links = append(links, slice.Relationship{StartID: l.start, EndID: l.end, Version: elastic.Version{Document: format.Document{Content: must(l.Content())}}})
 	}
 	return nodes, links
 }

@@ -1,0 +1,220 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/transfer/restore"
+)
+
+const intoPassword = "COLDGRAPH_INTO_PASSWORD"
+
+// intoNames turns the mends for the source's settings into those for --into.
+var intoNames = strings.NewReplacer("neo4j.url", "--into", "neo4j.user", "--into-user", "neo4j.password", intoPassword,
+	"neo4j.database", "--into-database", "neo4j.ca_file", "--into-ca-file")
+
+type restoreOptions struct {
+	rangeFlags
+	run, hold, newStore         string
+	dryRun, yes, includeDeleted bool
+	into                        config.Neo4j
+	given                       func(flag string) bool
+}
+
+func (a *app) restoreCommand() *cobra.Command {
+	var o restoreOptions
+	command := &cobra.Command{
+		Use:   "restore --from DATE --to DATE",
+		Short: "Put a time range, or what one run deleted, back into the source",
+		Long: "Puts archived nodes and relationships back into the source, attached to the nodes that stayed. It never changes\n" +
+			"a live node, and skips what is there already. With --into it loads an empty database instead.\n\n" +
+			"Stop it at any moment: the same command adds the rest.",
+		Example: "  coldgraph restore --from 2020-Q1 --to 2020-Q1 --dry-run\n  coldgraph restore --run 20240331T020000Z\n" +
+			"  " + intoPassword + "=… coldgraph restore --all --into bolt://scratch:7687",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return a.restore(command.Context(), &o) },
+	}
+	o.add(command)
+	flags := command.Flags()
+	o.given = flags.Changed
+	flags.StringVar(&o.run, "run", "", "what this `run` deleted, in place of a range")
+	flags.BoolVar(&o.dryRun, "dry-run", false, "show what would be restored, and write nothing")
+	flags.BoolVar(&o.yes, "yes", false, "do not ask before writing")
+	flags.StringVar(&o.hold, "hold", "30d", "the purge spares what is restored for this `age`; 0 for no hold")
+	flags.BoolVar(&o.includeDeleted, "include-deleted", false, "also what the application itself deleted after it was copied")
+	flags.StringVar(&o.newStore, "new-store", "", "confirm that the store with this `id` is the archived graph, rebuilt")
+	flags.StringVar(&o.into.URL, "into", "", "load the empty database at this `URL` instead; its password is $"+intoPassword)
+	flags.StringVar(&o.into.User, "into-user", "neo4j", "the `user` for --into")
+	flags.StringVar(&o.into.Database, "into-database", "", "the `database` for --into (default the server's)")
+	flags.StringVar(&o.into.CAFile, "into-ca-file", "", "`file` of the authority that signed the certificate of --into")
+	for _, flag := range []string{"from", "to", "all", "label", "type"} {
+		command.MarkFlagsMutuallyExclusive("run", flag)
+	}
+	for _, flag := range []string{"hold", "include-deleted", "new-store"} {
+		command.MarkFlagsMutuallyExclusive("into", flag)
+	}
+	return command
+}
+
+func (a *app) restore(ctx context.Context, o *restoreOptions) error {
+	settings, err := a.settings()
+	if err != nil {
+		return err
+	}
+	job, err := o.job(settings)
+	if err != nil {
+		return err
+	}
+	ask := !o.yes && !o.dryRun
+	if ask && !a.console.canAsk() {
+		return usagef("restore asks first, and this is no terminal; look at it with --dry-run, and then add --yes")
+	}
+	var s servers
+	if s.archive, err = elastic.Connect(ctx, settings.Elasticsearch); err != nil {
+		return err
+	}
+	defer s.archive.Close()
+	warnings, err := findSelection(ctx, s.archive, &job.Selection, settings)
+	if err != nil {
+		return err
+	}
+	if s.source, err = neo4jdb.Connect(ctx, settings.Neo4j); err != nil {
+		return o.reword(err)
+	}
+	defer s.source.Close()
+	job.Job = s.job(settings)
+	job.NewStore = o.newStore
+
+	if ask {
+		if err := a.confirmRestore(ctx, o, job, warnings); err != nil {
+			return o.reword(err)
+		}
+	}
+	result, err := a.carryOut(ctx, o, job, o.dryRun, warnings)
+	if result == nil {
+		return o.reword(err)
+	}
+	printErr := a.result(result, func(w io.Writer) { describeRestoreResult(w, result, job.Zone) })
+	if conflicts := result.Nodes.Conflicts + result.Relationships.Conflicts; err == nil && conflicts > 0 {
+		err = incompletef("%s; what is in conflict stays in the archive, and the same command restores it once the cause is gone", counted(conflicts, "conflict"))
+	}
+	return cmp.Or(err, printErr)
+}
+
+// job checks the flags. With --into it makes that database the settings' source.
+func (o *restoreOptions) job(settings *config.Config) (job restore.Job, err error) {
+	hold, err := when.ParseAge(o.hold)
+	if err != nil {
+		return job, usagef("--hold: %w", err)
+	}
+	job.Hold, job.ShortenHolds, job.IncludeDeleted = hold.Duration(), o.given("hold"), o.includeDeleted
+	if o.given("run") {
+		job.Deletion = &slice.Deletion{}
+		if job.Deletion.Run, err = format.ParseRunID(o.run); err != nil {
+			return job, usagef("--run: %w", err)
+		}
+	} else if job.Query, err = o.query(settings.Zone()); err != nil {
+		return job, err
+	}
+	if !o.given("into") {
+		if o.given("into-user") || o.given("into-database") || o.given("into-ca-file") {
+			return job, usagef("--into is missing; give the URL of the empty database")
+		}
+		return job, nil
+	}
+	settings.Neo4j = o.into
+	if settings.Neo4j.Password, err = config.SecretVariable(intoPassword, os.Environ()); err != nil {
+		return job, err
+	}
+	return job, o.reword(settings.Validate())
+}
+
+// reword lets an error name the flags of --into.
+func (o *restoreOptions) reword(err error) error {
+	switch {
+	case err == nil || !o.given("into"):
+		return err
+	case errors.Is(err, restore.ErrOccupied):
+		return usagef("--into: %w", err)
+	}
+	return codedError{exitCode(err), errors.New(intoNames.Replace(err.Error()))}
+}
+
+// findSelection refuses a selection that holds nothing.
+func findSelection(ctx context.Context, archive *elastic.Archive, selection *restore.Selection, settings *config.Config) ([]string, error) {
+	if selection.Deletion == nil {
+		warnings, err := slice.Check(ctx, archive, selection.Query, settings.Zone())
+		return warnings, rangeError(err)
+	}
+	run := selection.Deletion.Run
+	report, err := archival.FindRun(ctx, archive, run)
+	if err == nil {
+		*selection.Deletion, err = slice.FindDeletion(ctx, archive, run)
+	}
+	switch {
+	case err != nil || selection.Deletion.Nodes+selection.Deletion.Relationships > 0:
+		return nil, err
+	case report == nil:
+		return nil, usagef("--run: this archive has no run %s; `coldgraph status` lists the last ones", run)
+	case report.Delete && report.State == archival.Stopped: // its first batch may be unsettled
+		return nil, nil
+	}
+	return nil, usagef("--run: the run %s deleted nothing; `coldgraph status` shows which runs did", run)
+}
+
+func (a *app) carryOut(ctx context.Context, o *restoreOptions, job restore.Job, dryRun bool, warnings []string) (*restoreResult, error) {
+	defer a.watch(job.Meter.Read)()
+	result := &restoreResult{DryRun: dryRun, Database: job.Source.Name, Warnings: append([]string{}, warnings...)}
+	var report *archival.Report
+	var err error
+	switch {
+	case o.given("into"):
+		var loaded *restore.Loaded
+		if loaded, err = (restore.Load{Job: job.Job, Selection: job.Selection, DryRun: dryRun}).Run(ctx); err != nil {
+			return nil, err
+		}
+		report, result.Into, result.Warnings = loaded.Report, o.into.URL, append(result.Warnings, loaded.Warnings...)
+		result.LinksLeftOut, result.Indexes = loaded.LinksLeftOut, loaded.Indexes
+	case dryRun:
+		report, err = job.Rehearse(ctx)
+	default:
+		report, err = job.Run(ctx)
+	}
+	if report == nil {
+		return nil, err
+	}
+	result.Run, result.State, result.RestoreReport = report.Run, report.State, *report.Restore
+	if err != nil {
+		err = fmt.Errorf("%w; the same command adds the rest", err)
+	}
+	return result, err
+}
+
+func (a *app) confirmRestore(ctx context.Context, o *restoreOptions, job restore.Job, warnings []string) error {
+	plan, err := a.carryOut(ctx, o, job, true, warnings)
+	if err != nil {
+		return err
+	}
+	var text strings.Builder
+	describeRestoreResult(&text, plan, job.Zone)
+	a.console.printf("%s\n", &text)
+	yes, err := a.console.confirm(ctx, "Write this to "+plain(job.Source.Name)+"?")
+	if err == nil && !yes {
+		return errors.New("not confirmed; nothing was restored")
+	}
+	return err
+}
