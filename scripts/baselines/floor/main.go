@@ -3,9 +3,10 @@
 //
 //	floor copy CUTOFF     stream the due entities, then bulk-write them, then scroll them back
 //	floor delete CUTOFF   delete them with Cypher's batched DETACH DELETE
+//	floor restore CUTOFF  read and delete them, then create them again with a batched UNWIND … CREATE
 //
 // CUTOFF is in epoch seconds. It prints one JSON object: "entities", and the seconds that "read", "write" and "scroll",
-// or "delete", took.
+// or "delete", or "restore", took.
 package main
 
 import (
@@ -36,10 +37,10 @@ var dueQueries = [workers]string{
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("floor: ")
-	measures := map[string]func(source) map[string]any{"copy": measureCopy, "delete": measureDelete}
+	measures := map[string]func(source) map[string]any{"copy": measureCopy, "delete": measureDelete, "restore": measureRestore}
 	address := os.Getenv("COLDGRAPH_TEST_NEO4J_URL")
 	if len(os.Args) != 3 || measures[os.Args[1]] == nil || address == "" {
-		log.Fatal(`usage: eval "$(scripts/stack env NAME)"; floor copy|delete CUTOFF`)
+		log.Fatal(`usage: eval "$(scripts/stack env NAME)"; floor copy|delete|restore CUTOFF`)
 	}
 	login := neo4j.BasicAuth("neo4j", os.Getenv("COLDGRAPH_TEST_NEO4J_PASSWORD"), "")
 	s := source{driver: must(neo4j.NewDriverWithContext(address, login)), cutoff: must(strconv.ParseInt(os.Args[2], 10, 64))}
