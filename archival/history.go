@@ -73,6 +73,7 @@ func unfinished(ctx context.Context, archive *elastic.Archive) (reports []Report
 	if control.Restore != nil {
 		reports = append(reports, control.Restore.Report)
 	}
+	reports = withImport(reports, control.Tasks[ImportTask])
 	for i := range reports {
 		report := &reports[i]
 		if report.State == Working && (control.Holder == "" || time.Since(control.Renewed) > control.Term || i < len(reports)-1) {

@@ -1,6 +1,8 @@
 package archival
 
 import (
+	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -19,6 +21,19 @@ type ImportReport struct {
 	// UnreadableIndexes counts the definitions that did not parse. Problems names the first of all that was left out.
 	UnreadableIndexes int64    `json:"unreadable_indexes"`
 	Problems          []string `json:"problems"`
+}
+
+// ImportTask names, in Control.Tasks, the state of an unfinished import. Its member "report" is a Report.
+const ImportTask = "insights_import"
+
+// withImport adds an unfinished import to reports that are oldest first.
+func withImport(reports []Report, task json.RawMessage) []Report {
+	var state struct{ Report Report }
+	if json.Unmarshal(task, &state) != nil {
+		return reports
+	}
+	later, _ := slices.BinarySearchFunc(reports, state.Report.Run, func(r Report, run format.RunID) int { return cmp.Compare(r.Run, run) })
+	return slices.Insert(reports, later, state.Report)
 }
 
 // InsightsFlag is the property that the Insights archiver leaves on what it has copied. An import drops it.

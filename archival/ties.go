@@ -36,7 +36,7 @@ func (w *Writer) tieAndCreate(ctx context.Context, batch *Batch, fresh, unseen [
 func searchKeys(entry *Entry) []format.Hash {
 	switch {
 	case entry.Kind == format.Link:
-		return []format.Hash{entry.SearchKey()}
+		return linkKeys(entry)
 	case entry.Key.IsZero():
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 func (a *app) insightsCommand() *cobra.Command {
-	return parent("insights", "Take over from the Data Archival agents of Cognizant Insights", a.insightsConvertCommand())
+	return parent("insights", "Take over from the Data Archival agents of Cognizant Insights", a.insightsConvertCommand(), a.insightsImportCommand())
 }
 
 func (a *app) insightsConvertCommand() *cobra.Command {

@@ -50,11 +50,14 @@ func (s Server) mappings(mapping object) object {
 	return mapping
 }
 
-func (s Server) meta(mappings gjson.Result) gjson.Result {
+func (s Server) meta(mappings gjson.Result) gjson.Result { return s.untyped(mappings).Get("_meta") }
+
+// untyped returns the one mapping of an index, whatever its document type is called.
+func (s Server) untyped(mappings gjson.Result) gjson.Result {
 	if s.hasTypes() {
-		return mappings.Get("_doc._meta")
+		return mappings.Get("*")
 	}
-	return mappings.Get("_meta")
+	return mappings
 }
 
 // createAction opens a bulk line; the index's name comes next.

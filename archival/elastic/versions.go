@@ -62,5 +62,5 @@ func (a *Archive) Sources(ctx context.Context) ([]format.Store, error) {
 	for i, d := range definitions {
 		stores[i] = d.Store
 	}
-	return stores, err
+	return slices.DeleteFunc(stores, func(store format.Store) bool { return store == format.ImportedStore }), err
 }

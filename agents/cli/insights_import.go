@@ -1,0 +1,142 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coldgraph/coldgraph/agents/insights"
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/config"
+)
+
+type importOptions struct {
+	url, user, caFile string
+	indices           []string
+	dryRun, noSource  bool
+}
+
+func (a *app) insightsImportCommand() *cobra.Command {
+	var options importOptions
+	command := &cobra.Command{
+		Use:   "import --from-url URL",
+		Short: "Copy the archive that Insights wrote into coldgraph's",
+		Long: "Reads the indices of the Neo4jArchival agent, and stores their nodes, relationships and index definitions like\n" +
+			"any others. It changes neither the old indices nor the source. The same command resumes, and a repeat adds nothing.\n\n" +
+			"The password for --from-user comes from " + insights.PasswordVariable + ", or " + insights.PasswordVariable + "_FILE.",
+		Example: "  coldgraph insights import --from-url http://localhost:9200 --dry-run",
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return a.runImport(command.Context(), options) },
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.url, "from-url", "", "the `URL` of the Elasticsearch that holds the old archive")
+	flags.StringVar(&options.user, "from-user", "", "the `user` there")
+	flags.StringVar(&options.caFile, "from-ca-file", "", "a PEM `file` with the authority that signed its certificate")
+	flags.StringArrayVar(&options.indices, "index", nil, "import only this old `index`; repeatable")
+	flags.BoolVar(&options.dryRun, "dry-run", false, "only read and count the old archive")
+	flags.BoolVar(&options.noSource, "no-source", false, "do not look in Neo4j for the ends that were never archived")
+	_ = command.MarkFlagRequired("from-url")
+	return command
+}
+
+// connectOld holds the old cluster's settings to the rules for the archive's, and shares none of them.
+func (o importOptions) connectOld(ctx context.Context) (*elastic.Archive, error) {
+	if o.url == "" {
+		return nil, usagef("--from-url is empty; write it as in http://localhost:9200")
+	}
+	password := config.Variable("elasticsearch.password")
+	settings, err := config.Parse(nil, []string{
+		config.Variable("elasticsearch.url") + "=" + o.url,
+		config.Variable("elasticsearch.user") + "=" + o.user,
+		config.Variable("elasticsearch.ca_file") + "=" + o.caFile,
+		password + "=" + os.Getenv(insights.PasswordVariable),
+		password + "_FILE=" + os.Getenv(insights.PasswordVariable+"_FILE"),
+	})
+	if err != nil {
+		return nil, insights.AboutOldCluster(err)
+	}
+	old, err := elastic.Connect(ctx, settings.Elasticsearch)
+	return old, insights.AboutOldCluster(err)
+}
+
+func (a *app) runImport(ctx context.Context, options importOptions) error {
+	settings, err := a.settings()
+	if err != nil {
+		return err
+	}
+	job := insights.Import{Indices: options.indices, Settings: settings.Archive, Zone: settings.Zone(), Meter: &progress.Meter{}}
+	if job.Old, err = options.connectOld(ctx); err != nil {
+		return err
+	}
+	defer job.Old.Close()
+	run := insights.Import.DryRun
+	if !options.dryRun {
+		if job.Archive, err = elastic.Connect(ctx, settings.Elasticsearch); err != nil {
+			return err
+		}
+		defer job.Archive.Close()
+		run = insights.Import.Run
+	}
+	if !options.dryRun && !options.noSource {
+		if job.Source, err = neo4jdb.Connect(ctx, settings.Neo4j); err != nil {
+			return fmt.Errorf("%w; or pass --no-source, and ends that were never archived keep only their uuid and time", err)
+		}
+		defer job.Source.Close()
+	}
+	stop := a.watch(job.Meter.Read)
+	report, err := run(job, ctx)
+	stop()
+	if err != nil {
+		return err
+	}
+	if left := leftOut(report); left > 0 {
+		err = incompletef("of the old archive, %s could not be read or stored; keep the old indices, and see what the report names", counted(left, "item"))
+	}
+	return cmp.Or(err, a.result(report, func(w io.Writer) { describeImport(w, report) }))
+}
+
+func leftOut(report *archival.Report) int64 {
+	return report.Incomplete() + report.Import.UnreadableIndexes
+}
+
+// describeImport prints an import's receipt. A dry run has no id.
+func describeImport(w io.Writer, report *archival.Report) {
+	imported, rows := report.Import, countRows(report)
+	if rows[0][1] = "Read"; report.Run == 0 {
+		say(w, "Dry run: nothing was written.")
+		for i, row := range rows {
+			rows[i] = slices.Delete(row, 2, 4) // written and unchanged
+		}
+	} else if report.Finished.IsZero() {
+		say(w, "Run %s, an import: %s", report.Run, report.State)
+	} else {
+		say(w, "Run %s, an import: %s in %s", report.Run, report.State, report.Finished.Sub(report.Started).Round(100*time.Millisecond))
+	}
+	indices := slices.Sorted(maps.Keys(imported.Indices))
+	say(w, "Old indices: %s\n", firstOf(indices, len(indices)))
+	table(w, rows)
+	say(w, "\nFor snapshots: %s.", counted(int64(len(imported.Indexes)), "index definition"))
+	if report.ContextNodes > 0 {
+		say(w, "Far ends that were never archived: %s from the source, and %s with only a uuid and a time.",
+			report.ContextNodes-imported.Placeholders, imported.Placeholders)
+	}
+	if imported.Superseded > 0 {
+		say(w, "Counted as unchanged, because the archive has a later copy: %s.", counted(imported.Superseded, "document"))
+	}
+	if left := leftOut(report); left > 0 {
+		say(w, "\nLeft out: %s.", counted(left, "item"))
+	}
+	for _, problem := range imported.Problems {
+		say(w, "  %s", problem)
+	}
+}

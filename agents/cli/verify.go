@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coldgraph/coldgraph/archival/audit"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/config/when"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	var sample string
+	command := &cobra.Command{
+		Use:   "verify",
+		Short: "Read the archive back, and check it against its digests and receipts",
+		Long: "Checks every document against its digest, every run's documents and deletions against its receipts, and that\n" +
+			"every relationship has both ends. It needs no source, changes nothing, and may run beside `coldgraph archive`.\n\n" +
+			"Exits 1 if data is lost or in doubt. Damage that a later copy has mended is shown, and is no fault.",
+		Example: "  coldgraph verify\n  coldgraph verify --sample 5%",
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return a.runVerify(command, sample) },
+	}
+	command.Flags().StringVar(&sample, "sample", "100%", "read only this `percent` of the documents, another share each time; counts are still checked for all")
+	return command
+}
+
+func (a *app) runVerify(command *cobra.Command, sample string) error {
+	percent, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(sample, "%")), 64)
+	if inRange := percent > 0 && percent <= 100; err != nil || !inRange {
+		return usagef("--sample: %.40q is not a percentage above 0 and up to 100; write it as in 5%% or 0.5%%", sample)
+	}
+	_, archive, err := a.openArchive(command.Context())
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	meter := &progress.Meter{}
+	stop := a.watch(meter.Read)
+	result, err := audit.Verify(command.Context(), archive, percent/100, meter)
+	stop()
+	if errors.Is(err, audit.ErrNoArchive) {
+		return usagef("no index has the prefix %q; run `coldgraph archive` first, or correct elasticsearch.prefix", archive.Names)
+	} else if err != nil {
+		return err
+	}
+	result.SamplePercent = percent // as typed, without the rounding of a division
+	if !result.Sound {
+		err = fmt.Errorf("the archive %s is damaged", archive.Names)
+	}
+	return cmp.Or(err, a.result(result, func(w io.Writer) { describeVerification(w, archive.Names, result) }))
+}
+
+func describeVerification(w io.Writer, prefix format.Names, result *audit.Verification) {
+	read := counted(result.Checked, "document")
+	if result.SamplePercent < 100 {
+		read = fmt.Sprintf("a sample of %s of the %s", cell(result.Checked), counted(result.Documents, "document"))
+	}
+	if result.Complete {
+		say(w, "Read back %s, and checked the counts of %s and %s.", read, counted(result.Runs, "run"), counted(result.Receipts, "receipt"))
+	}
+	for _, finding := range result.Findings {
+		describeFinding(w, finding)
+	}
+	if result.Sound && len(result.Findings) > 0 {
+		say(w, "")
+	}
+	if result.Sound {
+		say(w, "No fault was found in the archive %s.", prefix)
+	}
+}
+
+func describeFinding(w io.Writer, f *audit.Finding) {
+	verdict := "No fault"
+	if f.Fault {
+		verdict = "FAULT"
+	}
+	say(w, "\n%s. %s: %s", verdict, f.What, f.Count)
+	if f.IndexCount > 0 {
+		say(w, "  Indices:  %s", firstOf(f.Indices, f.IndexCount))
+	}
+	if f.RunCount > 0 {
+		say(w, "  Runs:     %s", firstOf(f.Runs, f.RunCount))
+	}
+	if !f.From.IsZero() {
+		say(w, "  Dates:    %s (UTC)", when.Period{Start: f.From, End: f.To}.Describe(time.UTC))
+	}
+	for _, example := range f.Examples {
+		say(w, "  Such as:  %s", example)
+	}
+	if f.Mend != "" {
+		say(w, "  To do:    %s", f.Mend)
+	}
+}
+
+// firstOf lists items, and says how many of total are left out.
+func firstOf[T any](items []T, total int) string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = fmt.Sprint(item)
+	}
+	if total > len(items) {
+		names = append(names, fmt.Sprintf("and %d more", total-len(items)))
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,124 @@
+package insights
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/config"
+)
+
+const definitionsIndex = "neo4j_index"
+
+// An oldArchive is the indices to read: those of nodes, and then those of relationships.
+type oldArchive struct {
+	indices     []oldIndex
+	definitions []string
+}
+
+type oldIndex struct {
+	name  string
+	kind  format.Kind
+	limit int64 // of its sequence numbers
+}
+
+// kindOf knows the old archiver's indices by the fields that it adds. It is zero for any other index.
+func kindOf(index elastic.ForeignIndex) format.Kind {
+	switch {
+	case index.Ours || strings.HasPrefix(index.Name, ".") || strings.HasSuffix(index.Name, format.SchemaSuffix):
+	case slices.Contains(index.Fields, typeKey) && slices.Contains(index.Fields, linkIDKey):
+		return format.Link
+	case slices.Contains(index.Fields, labelsKey):
+		return format.DueNode
+	}
+	return 0
+}
+
+// holdsDefinitions allows for a prefix, which indices often get when they are restored beside others.
+func holdsDefinitions(index elastic.ForeignIndex) bool {
+	return !index.Ours && strings.HasSuffix(index.Name, definitionsIndex)
+}
+
+func (i Import) discover(ctx context.Context) (old oldArchive, err error) {
+	all, err := i.Old.ForeignIndices(ctx, "*")
+	if err != nil {
+		return old, AboutOldCluster(err)
+	}
+	chosen, err := i.chosen(ctx)
+	if err != nil {
+		return old, err
+	}
+	for _, index := range all {
+		if index.Name == definitionsIndex || (chosen[index.Name] && holdsDefinitions(index)) {
+			old.definitions = append(old.definitions, index.Name)
+		}
+	}
+	for _, kind := range []format.Kind{format.DueNode, format.Link} {
+		for _, index := range all {
+			if kindOf(index) != kind || (len(chosen) > 0 && !chosen[index.Name]) {
+				continue
+			}
+			limit, err := i.Old.ForeignLimit(ctx, index.Name)
+			if err != nil {
+				return old, AboutOldCluster(err)
+			}
+			old.indices = append(old.indices, oldIndex{index.Name, kind, limit})
+		}
+	}
+	if len(old.indices) == 0 {
+		return old, &config.Error{Key: "--from-url", Cause: "no index there was written by the Insights archiver",
+			Mend: "name the cluster in its elasticsearch_hostname_uri, with a login that may read its indices"}
+	}
+	return old, nil
+}
+
+// chosen returns the old indices that were asked for by name.
+func (i Import) chosen(ctx context.Context) (map[string]bool, error) {
+	chosen := map[string]bool{}
+	for _, pattern := range i.Indices {
+		const mend = "name an index of nodes or relationships, such as git or from_jira_to_git, or leave it out to import all"
+		if pattern == "" || strings.ContainsAny(pattern, `/?#%<>"| `) {
+			return nil, &config.Error{Key: "--index", Cause: fmt.Sprintf("%.60q is not the name of an index", pattern), Mend: mend}
+		}
+		found, err := i.Old.ForeignIndices(ctx, strings.ToLower(pattern))
+		if err != nil {
+			return nil, AboutOldCluster(err)
+		}
+		if found = slices.DeleteFunc(found, func(index elastic.ForeignIndex) bool { return kindOf(index) == 0 && !holdsDefinitions(index) }); len(found) == 0 {
+			return nil, &config.Error{Key: "--index", Cause: fmt.Sprintf("%.60q leads to no index that the Insights archiver wrote", pattern), Mend: mend}
+		}
+		for _, index := range found {
+			chosen[index.Name] = true
+		}
+	}
+	return chosen, nil
+}
+
+// AboutOldCluster rewords an error of the old cluster, which would otherwise name the settings of the archive's.
+func AboutOldCluster(err error) error {
+	if err == nil {
+		return nil
+	}
+	return oldClusterError{err}
+}
+
+type oldClusterError struct{ error }
+
+func (e oldClusterError) Unwrap() error { return e.error }
+
+func (e oldClusterError) Error() string {
+	return "the old cluster: " + strings.NewReplacer(
+		", or elasticsearch.api_key", "", "elasticsearch.url[0]", "--from-url", "elasticsearch.url", "--from-url",
+		"elasticsearch.user", "--from-user", "elasticsearch.password", PasswordVariable, "elasticsearch.ca_file", "--from-ca-file",
+		"COLDGRAPH_ELASTICSEARCH_PASSWORD", PasswordVariable, "COLDGRAPH_ELASTICSEARCH_URL", "--from-url",
+		"the settings for user and password", "--from-user and "+PasswordVariable, "ca_file", "--from-ca-file",
+		"`coldgraph doctor` prints the privileges to grant", "grant monitor on the cluster, and read and view_index_metadata on the indices",
+		"; `coldgraph doctor` checks the cluster", "",
+	).Replace(e.error.Error())
+}
+
+// PasswordVariable holds the password for the old cluster.
+const PasswordVariable = "COLDGRAPH_FROM_PASSWORD"

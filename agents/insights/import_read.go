@@ -1,0 +1,194 @@
+package insights
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+const (
+	maxProblems = 20
+	// chunkBytes bounds the old documents that are written at once; their number is archive.batch_size.
+	chunkBytes = 16 << 20
+	// Looking for ends in the source scans it, so the relationships that need that wait for each other, this long at most.
+	maxWaiting = 50_000
+	maxWait    = 5 * time.Minute
+)
+
+// A chunk is old documents on their way into the archive.
+type chunk struct {
+	nodes []*oldNode
+	links []*oldLink
+	bytes int
+}
+
+// A stretch is what was learnt since the cursor last moved. It commits with the cursor, or not at all.
+type stretch struct {
+	tally    archival.Tally
+	read     int64
+	outdated int64
+	problems []string
+	waiting  chunk // relationships with an end that the archive lacks
+}
+
+func (s *stretch) count(shelf format.Shelf, more archival.Counts) {
+	total, part := countsOf(&s.tally, shelf)
+	for _, c := range []*archival.Counts{total, part} {
+		c.Due, c.NotArchivable, c.Unreadable = c.Due+more.Due, c.NotArchivable+more.NotArchivable, c.Unreadable+more.Unreadable
+	}
+}
+
+func (s *stretch) leaveOut(shelf format.Shelf, counts archival.Counts, origin string, cause error) {
+	s.count(shelf, counts)
+	s.problems = withProblems(s.problems, fmt.Sprintf("%s: %v", origin, cause))
+}
+
+func withProblems(problems []string, more ...string) []string {
+	return append(problems, more[:min(len(more), maxProblems-len(problems))]...)
+}
+
+func (s *stretch) add(more *stretch) {
+	for label, counts := range more.tally.Labels {
+		s.count(format.Shelf{Kind: format.DueNode, Name: label}, *counts)
+	}
+	for kind, counts := range more.tally.Types {
+		s.count(format.Shelf{Kind: format.Link, Name: kind}, *counts)
+	}
+	s.read, s.outdated, s.problems = s.read+more.read, s.outdated+more.outdated, withProblems(s.problems, more.problems...)
+	s.waiting.links, s.waiting.bytes = append(s.waiting.links, more.waiting.links...), s.waiting.bytes+more.waiting.bytes
+}
+
+func emptyTally() archival.Tally {
+	return archival.Tally{KeptReasons: map[archival.Reason]int64{}, Labels: map[string]*archival.Counts{}, Types: map[string]*archival.Counts{}, Problems: []archival.Problem{}}
+}
+
+// countsOf returns the counts of all nodes or relationships, and of one label or type.
+func countsOf(t *archival.Tally, shelf format.Shelf) (total, part *archival.Counts) {
+	total, byName := &t.Nodes, t.Labels
+	if shelf.Kind == format.Link {
+		total, byName = &t.Relationships, t.Types
+	}
+	byName[shelf.Name] = cmp.Or(byName[shelf.Name], &archival.Counts{})
+	return total, byName[shelf.Name]
+}
+
+// balance calls unchanged what was neither written nor refused.
+func balance(t *archival.Tally) {
+	settle := func(c *archival.Counts) { c.Unchanged = max(0, c.Due-c.Written-c.NotArchivable) }
+	settle(&t.Nodes)
+	settle(&t.Relationships)
+	for _, byName := range []map[string]*archival.Counts{t.Labels, t.Types} {
+		for _, counts := range byName {
+			settle(counts)
+		}
+	}
+}
+
+func (im *importer) readIndices(ctx context.Context) error {
+	for ; im.Index < len(im.old.indices); im.Index, im.Cursor = im.Index+1, 0 {
+		if err := im.readIndex(ctx, im.old.indices[im.Index]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (im *importer) readIndex(ctx context.Context, index oldIndex) error {
+	im.Meter.Begin("reading "+index.name, im.Cursor, index.limit)
+	open, width, committed := &stretch{tally: emptyTally()}, 4*int64(im.Settings.BatchSize), time.Now()
+	for from := im.Cursor; from < index.limit; from += width {
+		to := min(from+width, index.limit)
+		window, err := im.readWindow(ctx, index, elastic.Stripe(from, to, index.limit))
+		if err != nil {
+			return err
+		}
+		open.add(window)
+		im.Meter.Advance(to-from, window.read)
+		waiting := len(open.waiting.links)
+		if waiting > 0 && waiting < maxWaiting && open.waiting.bytes < chunkBytes && to < index.limit && time.Since(committed) < maxWait {
+			continue
+		}
+		if err := im.putWaiting(ctx, open); err != nil {
+			return err
+		}
+		im.commit(index, to, open)
+		open, committed = &stretch{tally: emptyTally()}, time.Now()
+	}
+	return nil
+}
+
+func (im *importer) commit(index oldIndex, cursor int64, done *stretch) {
+	whole := &stretch{tally: im.Report.Tally, problems: im.Report.Import.Problems}
+	whole.add(done)
+	im.Report.Tally, im.Report.Import.Problems, im.Cursor = whole.tally, whole.problems, cursor
+	im.Report.Import.Indices[index.name] += done.read
+	im.Report.Import.Superseded += done.outdated
+	if im.lease != nil {
+		im.Report.Progress = im.Meter.Read()
+		im.lease.Note(im.store)
+	}
+}
+
+// readWindow imports a part of an index. If the scroll is lost it starts again, which is harmless.
+func (im *importer) readWindow(ctx context.Context, index oldIndex, filter elastic.Filter) (window *stretch, err error) {
+	var failed error // on our side, and so no reason to read again
+	err = elastic.Retry(ctx, func() error {
+		window = &stretch{tally: emptyTally()}
+		var held chunk
+		err := im.Old.ReadForeign(ctx, index.name, filter, func(hits []elastic.Hit) error {
+			for _, hit := range hits {
+				im.admit(index, hit, &held, window)
+			}
+			if len(held.nodes)+len(held.links) >= im.Settings.BatchSize || held.bytes >= chunkBytes {
+				failed, held = im.put(ctx, index, held, window), chunk{}
+			}
+			return failed
+		})
+		if err == nil {
+			failed = im.put(ctx, index, held, window)
+		}
+		if failed != nil {
+			return nil
+		}
+		return err
+	})
+	return window, cmp.Or(failed, AboutOldCluster(err))
+}
+
+func (im *importer) admit(index oldIndex, hit elastic.Hit, held *chunk, window *stretch) {
+	window.read, held.bytes = window.read+1, held.bytes+len(hit.Source)
+	var err error
+	if index.kind == format.Link {
+		var link *oldLink
+		if link, err = parseLink(hit); err == nil {
+			link.bytes = len(hit.Source)
+			held.links = append(held.links, link)
+			window.count(link.shelf(), archival.Counts{Due: 1})
+		}
+	} else {
+		var node *oldNode
+		if node, err = im.parseNode(hit); err == nil {
+			held.nodes = append(held.nodes, node)
+			window.count(node.shelf, archival.Counts{Due: 1})
+		}
+	}
+	if err != nil {
+		window.leaveOut(format.Shelf{Kind: index.kind, Name: index.name}, archival.Counts{Unreadable: 1}, originOf(hit), err)
+	}
+}
+
+func (im *importer) put(ctx context.Context, index oldIndex, held chunk, window *stretch) error {
+	switch {
+	case im.lease == nil:
+		return nil
+	case index.kind == format.Link:
+		return im.putLinks(ctx, held.links, window)
+	}
+	_, err := im.putNodes(ctx, index.name, held.nodes, window)
+	return err
+}
