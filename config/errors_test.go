@@ -26,7 +26,7 @@ func TestFaultsInTheFile(t *testing.T) {
 	for text, want := range map[string]string{
 		"archive:\n  olderthan: 2y":                         `line 2: archive: unknown key "olderthan"; did you mean "older_than"?`,
 		"archive:\nolder_than: 2y":                          "line 2…under archive or under archive.rules",
-		"archive:\n  rules:\n    - label: A\n      tiem: t": `line 4: archive.rules[0]: …"time"`,
+		"archive:\n  rules:\n    - label: A\n      tmie: t": `line 4: archive.rules[0]: …"time"`,
 		"log: {colour: 1}":                                  "the keys here are format, level",
 		`"\e[31m": 1`:                                       "unknown key",
 		"timezone: UTC\ntimezone: UTC":                      "line 2…keep one",

@@ -15,7 +15,7 @@ func TestExamineGoesOnAfterAFault(t *testing.T) {
 	}{
 		{"neo4j: {user: a}", "", 0, ""},
 		{"neo4j: {ulr: x}\nelasticsearch: {shards: 0}\narchive: {batch_size: many}", "", 3, "neo4j elasticsearch"},
-		{"timezone: Mars\narchive: {rules: [{label: A}, {label: B, tiem: t}]}", "COLDGRAPH_SNAPSHOTS_PORTS=1", 3, "timezone archive.rules[1] snapshots"},
+		{"timezone: Mars\narchive: {rules: [{label: A}, {label: B, tmie: t}]}", "COLDGRAPH_SNAPSHOTS_PORTS=1", 3, "timezone archive.rules[1] snapshots"},
 		{"neo4J: {url: bolt://db}\nelasticsearch: {prefix: a}\narchive: {delete: no}", "", 1, "timezone neo4j snapshots"},
 		{"neo4j: [", "COLDGRAPH_ELASTICSEARCH_URL=http://es", 1, "timezone neo4j archive.rules[0] archive.rules[1] archive.keys snapshots"},
 	} {

@@ -127,7 +127,7 @@ func TestDoctorOnAGraph(t *testing.T) {
     - {label: Invoice, with_labels: Paid, time: day}
     - {label: Site, with_labels: Sensor, time: at}
     - {type: "*", time: at}
-    - {label: Account, tiem: openedOn}
+    - {label: Account, tmie: openedOn}
 `)
 		s.expectFindings(1, "Settings/cutoff unchecked", `Settings/file fault did you mean "time"`,
 			`Rules/rule1 fault did you mean "Reading"`, `Rules/rule2 fault did you mean "takenAt"`, `Rules/rule3 fault did you mean "PAID"`,
@@ -161,8 +161,8 @@ func TestDoctorGoesOnWhenServersAreDown(t *testing.T) {
 func TestDoctorOnATroubledCluster(t *testing.T) {
 	s := newBareSite(t)
 	s.answerInstead(map[string]string{
-		"/_nodes/_local":   `{"nodes": {"a": {"version": "8.3.1", "build_type": "tar", "build_flavor": "default"}}}`,
-		"/_nodes/data":     `{"nodes": {"a": {"name": "one", "fs": {"total": {"total_in_bytes": 1000000, "available_in_bytes": 30000}}},
+		"/_nodes/_local": `{"nodes": {"a": {"version": "8.3.1", "build_type": "tar", "build_flavor": "default"}}}`,
+		"/_nodes/data": `{"nodes": {"a": {"name": "one", "fs": {"total": {"total_in_bytes": 1000000, "available_in_bytes": 30000}}},
 			"b": {"name": "cache", "roles": ["data_frozen"], "fs": {"total": {"total_in_bytes": 1000000, "available_in_bytes": 1}}}}}`,
 		"/_cluster/health": `{"status": "yellow", "number_of_data_nodes": 1, "active_shards": 17, "unassigned_shards": 2}`,
 		"/_cluster/settings": `{"persistent": {"cluster.max_shards_per_node": "20"},
