@@ -19,7 +19,7 @@ import (
 // Build does everything in the one container that then serves. It is started first, so that it holds its ports, and a
 // wrong setting shows before a long export.
 func (e *Engine) Build(ctx context.Context, order transfer.Order) (built transfer.Built, err error) {
-	if _, err := e.publishedHost(); err != nil && e.settings.Network == "" {
+	if err := e.CheckReach(); err != nil {
 		return built, err
 	}
 	if err := e.ensureImage(ctx, order.Meter); err != nil {
