@@ -64,7 +64,9 @@ func token() string { return strings.ToLower(rand.Text()[:16]) }
 
 func (r *record) exists() bool { return r.Name != "" }
 
-func (r *record) claimed(now time.Time) bool { return r.Claim.Holder != "" && now.Before(r.Claim.Until) }
+func (r *record) claimed(now time.Time) bool {
+	return r.Claim.Holder != "" && now.Before(r.Claim.Until)
+}
 
 func (r *record) expired(now time.Time) bool {
 	return r.Counting && !r.Status.Ended() && !now.Before(r.Expires)

@@ -75,7 +75,7 @@ func (s *session) load(ctx context.Context, order transfer.Order) (*csvexport.Ma
 }
 
 func entities(m *csvexport.Manifest) int64 {
-	return m.Counts.Nodes + m.Counts.ContextNodes + m.Counts.Relationships
+	return m.Nodes + m.ContextNodes + m.Relationships
 }
 
 // scriptFiles returns what start.sh reads, by path.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"regexp"
 	"strings"
 	"sync"
@@ -112,7 +113,8 @@ func (s *session) explainStop(ctx context.Context) error {
 	ended, failed := s.client.ContainerWait(ctx, s.container.ID, container.WaitConditionNotRunning)
 	select {
 	case <-ended:
-	case <-failed:
+	case err := <-failed:
+		slog.Debug("cannot wait for the container", "error", err) // the inspection says more
 	}
 	found, err := s.client.ContainerInspect(ctx, s.container.ID)
 	s.mutex.Lock()
