@@ -146,7 +146,7 @@ func (o *restoreOptions) job(settings *config.Config) (job restore.Job, err erro
 // reword lets an error name the flags of --into.
 func (o *restoreOptions) reword(err error) error {
 	switch {
-	case err == nil || !o.given("into"):
+	case err == nil || !o.given("into") || errors.Is(err, errInterrupted):
 		return err
 	case errors.Is(err, restore.ErrOccupied):
 		return usagef("--into: %w", err)

@@ -16,6 +16,7 @@ var troubles = map[standing]string{
 	edited:    "has no key, and was edited since it was copied",
 	ambiguous: "has a key that several live nodes share",
 	blocked:   "is in conflict",
+	archived:  "is only in the archive",
 }
 
 func (r *restorer) restoreLinks(ctx context.Context, page []slice.Relationship) error {
@@ -76,7 +77,7 @@ func (r *restorer) attach(link *parcel) bool {
 	ends := r.endsOf(link)
 	link.link.Start, link.link.End = ends[0].id, ends[1].id
 	for side, end := range ends {
-		if end.standing < archived {
+		if end.standing < archived || (end.standing == archived && link.conflict == "") {
 			link.conflict = "its end, " + r.tally.recall(link.seats[side]) + ", " + troubles[end.standing]
 		}
 	}

@@ -225,7 +225,14 @@ func (r *restorer) commit(ctx context.Context, batch []*parcel) error {
 		err = r.Record(ctx, r.run, delivery, versions)
 	}
 	if err == nil {
-		r.lease.Note(forget)
+		r.lease.Note(func(c *archival.Control) {
+			forget(c)
+			if counts := c.Restore.Report.Restore; delivery.Kind == format.Link {
+				counts.Relationships.Restored += int64(len(batch))
+			} else {
+				counts.Nodes.Restored += int64(len(batch))
+			}
+		})
 	}
 	return err
 }
