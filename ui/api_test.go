@@ -23,7 +23,7 @@ func TestSnapshotsOverTheAPI(t *testing.T) {
 	f.send("POST /api/snapshots", `{"name": "q1", "all": true}`).is(http.StatusConflict, "in use")
 
 	f.snapshot("q1", transfer.Active, nil)
-	f.send("GET /api/snapshots/q1", "").is(http.StatusOK, `"password":"secret-of-q1"`, "&dbms=bolt")
+	f.send("GET /api/snapshots/q1", "").is(http.StatusOK, `"password":"secret-of-q1"`, `"bolt_url":"bolt://localhost:7576"`)
 	f.send("GET /api/snapshots", "").is(http.StatusOK, `"name":"q1"`).lacks("password")
 	extended := decoded[transfer.Snapshot](f.send("POST /api/snapshots/q1/extend", `{"retain": "30d"}`).is(http.StatusOK))
 	if time.Until(*extended.Expires) < 29*24*time.Hour {

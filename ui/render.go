@@ -104,10 +104,10 @@ type problemPage struct {
 func (s *Site) showProblem(w http.ResponseWriter, r *http.Request, err error) {
 	status := statusOf(err)
 	f := frame{Title: "That did not work", Page: problemPage{Message: err.Error()}}
-	switch {
-	case status == http.StatusNotFound:
+	switch status {
+	case http.StatusNotFound:
 		f.Title = "Not found"
-	case status == http.StatusServiceUnavailable:
+	case http.StatusServiceUnavailable:
 		f.Title = "The archive is not available"
 		if r.Method == http.MethodGet {
 			f.Page, f.Poll, f.Every = problemPage{err.Error(), true}, r.URL.RequestURI(), 2*pollBusy

@@ -64,6 +64,29 @@ func TestUIKeepsItsLoginOutOfTheLog(t *testing.T) {
 	}
 }
 
+func TestUIOpenPagesFollowAnOutage(t *testing.T) {
+	s := newSite(t, "ui: {token: the-token}")
+	address := s.hostPage()
+	proxy := testbed.Proxy(t, strings.TrimPrefix(s.archive.URL, "http://"))
+	s.set("COLDGRAPH_ELASTICSEARCH_URL", "http://"+proxy.Addr)
+	s.start("ui")
+	page := startChromium(t)
+	eventually(t, "the site is up", func() bool { return httpStatus(address+"/healthz", "") == http.StatusOK })
+	page.do(chromedp.Navigate(address + "/archive"))
+	page.enter("#token", "the-token")
+	page.submit(".primary")
+	page.require(`location.pathname === "/archive" && $("#stale").hidden`)
+
+	proxy.Refuse(true)
+	proxy.Cut()
+	page.require(`document.dispatchEvent(new Event("visibilitychange"))`)
+	page.await(`$("#stale").innerText.includes("Cannot reach Elasticsearch") && !$("#stale").hidden`)
+	page.do(chromedp.Reload())
+	page.require(`$("h1").innerText === "The archive is not available"`)
+	proxy.Refuse(false)
+	page.do(chromedp.WaitVisible(chromedp.CSS("#runs")))
+}
+
 func TestUIJourneyInChromium(t *testing.T) {
 	const hostile = "<img src=x onerror=alert(1)>"
 	s := newSite(t, "archive: {before: 2021, rules: [{label: '*', time: at}]}")
