@@ -114,6 +114,7 @@ func (e oldClusterError) Error() string {
 		", or elasticsearch.api_key", "", "elasticsearch.url[0]", "--from-url", "elasticsearch.url", "--from-url",
 		"elasticsearch.user", "--from-user", "elasticsearch.password", PasswordVariable, "elasticsearch.ca_file", "--from-ca-file",
 		"COLDGRAPH_ELASTICSEARCH_PASSWORD", PasswordVariable, "COLDGRAPH_ELASTICSEARCH_URL", "--from-url",
+		"COLDGRAPH_ELASTICSEARCH_CA_FILE", "--from-ca-file", "COLDGRAPH_ELASTICSEARCH_USER", "--from-user",
 		"the settings for user and password", "--from-user and "+PasswordVariable, "ca_file", "--from-ca-file",
 		"`coldgraph doctor` prints the privileges to grant", "grant monitor on the cluster, and read and view_index_metadata on the indices",
 		"; `coldgraph doctor` checks the cluster", "",

@@ -25,12 +25,15 @@ func (v *verifier) checkDocuments(ctx context.Context, kind format.Kind) (int64,
 	err = inParallel(ctx, parts, func(ctx context.Context, part elastic.Part) error {
 		var learnt tally
 		err := elastic.Retry(ctx, func() error {
-			learnt = tally{}
+			learnt = tally{byRun: map[format.RunID]int64{}}
 			return v.archive.Read(ctx, part, func(hits []elastic.Hit) error { return v.checkPage(ctx, kind, hits, &learnt) })
 		})
 		v.mutex.Lock()
 		defer v.mutex.Unlock()
 		v.findings.merge(learnt.findings)
+		for run, count := range learnt.byRun {
+			v.byRun[run] += count
+		}
 		v.checked, v.versions = v.checked+learnt.checked, append(v.versions, learnt.versions...)
 		if kind != format.Link { // the other workers read it by then
 			v.nodes = append(v.nodes, learnt.nodes...)
@@ -55,10 +58,12 @@ func (v *verifier) checkPage(ctx context.Context, kind format.Kind, hits []elast
 		if document.Kind != 0 && kind != format.Link {
 			learnt.nodes = append(learnt.nodes, nodeHash(document.Entity))
 		}
-		switch {
-		case err != nil:
+		if err != nil {
 			damaged = append(damaged, stored{hit, document})
-		case kind == format.Link && !(v.nodes.has(nodeHash(document.Start.Entity)) && v.nodes.has(nodeHash(document.End.Entity))):
+			continue
+		}
+		learnt.byRun[document.Run]++
+		if kind == format.Link && (!v.nodes.has(nodeHash(document.Start.Entity)) || !v.nodes.has(nodeHash(document.End.Entity))) {
 			doubtful = append(doubtful, stored{hit, document})
 		}
 	}

@@ -34,6 +34,7 @@ const (
 	Replaced      Problem = "replaced"
 	Recopied      Problem = "recopied"
 	Surplus       Problem = "surplus"
+	Unreported    Problem = "unreported"
 )
 
 const (
@@ -62,6 +63,8 @@ var problems = []Finding{
 		Mend: "Delete them from Elasticsearch, because an export or a snapshot of their dates may stop at them."},
 	{Problem: Recopied, What: "Missing documents that a later run has copied again"},
 	{Problem: Surplus, What: "Documents beyond those that their run counted"},
+	{Problem: Unreported, What: "Documents of a run whose report is gone, so that nothing says whether others are missing",
+		Mend: "Restore the index PREFIX-state from an Elasticsearch backup, if there is one."},
 }
 
 // A Finding is all the damage of one kind. Its size does not depend on how much there is.

@@ -19,6 +19,24 @@ type shortfall struct {
 	written, present elastic.Tally
 }
 
+// checkReported looks for the report of each run whose documents were read. It may be one that is not over.
+func (v *verifier) checkReported(ctx context.Context) error {
+	for _, report := range v.reports {
+		delete(v.byRun, report.Run)
+	}
+	for run, count := range v.byRun {
+		report, err := archival.FindRun(ctx, v.archive, run)
+		if err != nil {
+			return err
+		}
+		if report == nil {
+			v.findings.of(Unreported).Count += count
+			v.findings.of(Unreported).runs[run] = true
+		}
+	}
+	return nil
+}
+
 // checkInventories compares each run's count of its documents with the archive.
 func (v *verifier) checkInventories(ctx context.Context) error {
 	writers := slices.DeleteFunc(slices.Clone(v.reports), func(r archival.Report) bool { return len(r.Documents) == 0 })

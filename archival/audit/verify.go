@@ -53,6 +53,7 @@ type verifier struct {
 type tally struct {
 	findings findings
 	checked  int64
+	byRun    map[format.RunID]int64 // the intact ones
 	// versions and nodes spare most look-ups. What they lack is asked of the archive before it is called missing.
 	versions, nodes hashSet
 }
@@ -61,6 +62,7 @@ type tally struct {
 // that counting can show is checked for the whole archive. A run may be writing meanwhile.
 func Verify(ctx context.Context, archive *elastic.Archive, share float64, meter *progress.Meter) (*Verification, error) {
 	v := &verifier{archive: archive, meter: meter, share: share, purgedLost: map[format.RunID]bool{}}
+	v.byRun = map[format.RunID]int64{}
 	result := &Verification{SamplePercent: 100 * share}
 	var err error
 	if result.Complete, err = v.checkIndices(ctx); err != nil {
@@ -90,6 +92,9 @@ func (v *verifier) checkContents(ctx context.Context, result *Verification) erro
 	}
 	var err error
 	if result.Receipts, err = v.checkReceipts(ctx); err != nil {
+		return err
+	}
+	if err := v.checkReported(ctx); err != nil {
 		return err
 	}
 	return v.checkInventories(ctx)

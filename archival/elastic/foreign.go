@@ -22,7 +22,10 @@ type ForeignIndex struct {
 
 // ForeignIndices describes the indices behind a name, an alias or a pattern.
 func (a *Archive) ForeignIndices(ctx context.Context, pattern string) ([]ForeignIndex, error) {
-	answer, err := a.call(ctx, func() esapi.Request { return esapi.IndicesGetMappingRequest{Index: []string{pattern}} })
+	answer, err := a.call(ctx, func() esapi.Request {
+		// A closed index must fail later, and not be passed over.
+		return esapi.IndicesGetMappingRequest{Index: []string{pattern}, ExpandWildcards: "open,closed"}
+	})
 	if err != nil && !isMissingIndex(err) {
 		return nil, fmt.Errorf("look for %s: %w", pattern, err)
 	}
@@ -43,7 +46,14 @@ func (a *Archive) ForeignIndices(ctx context.Context, pattern string) ([]Foreign
 // ForeignLimit returns a number above the Sequence of every document of an index; zero if it has none.
 func (a *Archive) ForeignLimit(ctx context.Context, index string) (int64, error) {
 	limits, err := a.sequenceLimits(ctx, index)
-	return limits[index], err
+	if err != nil || limits[index] > 0 {
+		return limits[index], err
+	}
+	answer, err := a.search(ctx, index, object{"size": 0})
+	if err == nil && answer.Get("_shards.total").Int() == 0 {
+		err = fmt.Errorf("searches pass over the index %s, as they do when it is frozen; unfreeze it", index)
+	}
+	return 0, err
 }
 
 // ReadForeign is Read for any index.

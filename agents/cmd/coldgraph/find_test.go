@@ -57,6 +57,7 @@ func TestFind(t *testing.T) {
 		source.Run(`MATCH (c:Customer) CREATE (:Spacer), (:Spacer), (:Spacer) WITH c
 			CREATE (:Order {number: 1, at: date('2020-12-24')})-[:FOR]->(c), (:Invoice {day: date('2020-05-01'), paid: true, at: date('2020-12-24')})`)
 		second = decode[archival.Report](s.run(0, "archive", "--json"))
+		s.run(0, "restore", "--from", "2020-03", "--to", "2020-03", "--yes")
 	})
 	s.set("COLDGRAPH_NEO4J_PASSWORD", "no source is needed")
 
@@ -71,6 +72,10 @@ func TestFind(t *testing.T) {
 	t.Log(&s.run(0, "find", "--label", "Order", "--key", "number=1").says("Node 1 of 2 was deleted from the source by run "+first.Run.String(),
 		`-[:BY {line: 1}]-> (:Customer {name: "Ann"})`, "dated 10 Feb 2020", `note: "as ordered"`).stdout)
 
+	if back := s.find(1, "Order", "number=2").Nodes[0]; back.RestoredBy == "" || back.DeletedBy != "" || back.RelationshipCount != 1 {
+		t.Errorf("the restored order: %+v", back)
+	}
+	s.verify(0)
 	if customer := s.find(1, "Customer", "name=Ann"); customer.Scanned || customer.Nodes[0].RelationshipCount != 13 {
 		t.Errorf("the context node: %+v", customer)
 	}

@@ -112,6 +112,12 @@ func TestVerifyFindsDamage(t *testing.T) {
 	receipt.remove()
 	s.run(1, "verify").says("deleted 12 nodes and 12 relationships, and its receipts list 0 and 0")
 	receipt.putBack()
+	report := s.victim("state", `"run":"`+later.Run.String())
+	report.remove()
+	s.archive.Count(s.archive.Prefix + "-state")
+	s.verify(0, "unreported 24")
+	report.putBack()
+	s.archive.Count(s.archive.Prefix + "-state")
 	s.verify(0)
 
 	links, alias := s.archive.Prefix+"-rel-by", s.archive.Prefix+"-rels"
