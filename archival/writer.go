@@ -95,9 +95,11 @@ func (w *Writer) identify(ctx context.Context, entries []*Entry) (fresh, unseen 
 				entry.Stamp, entry.Written = holder, holder.Run == w.Run
 			case verdict == format.Unseen:
 				entry.Begin(holders, w.Run)
+				entry.Follow(holders)
 				fresh, unseen = append(fresh, entry), append(unseen, entry)
 			default:
 				entry.Supersede(holder, w.Run)
+				entry.Follow(holders)
 				fresh = append(fresh, entry)
 			}
 		}

@@ -80,8 +80,9 @@ func (d *Draft) Identify(holders []Stamp, evidence *Evidence) (Verdict, Stamp) {
 	if len(holders) == 0 {
 		return Unseen, Stamp{}
 	}
-	if i := slices.IndexFunc(holders, d.isStoredAs); i >= 0 {
-		return Unchanged, holders[i]
+	// An earlier holder that comes back gets a new version, so that the latest holder is always the one in the source.
+	if d.isStoredAs(holders[0]) {
+		return Unchanged, holders[0]
 	}
 	if i := slices.IndexFunc(holders, func(h Stamp) bool { return h.Digest == d.Digest }); i >= 0 {
 		return Edited, holders[i]
@@ -171,4 +172,11 @@ func (d *Draft) Begin(holders []Stamp, run RunID) {
 		d.Entity.Tag++
 	}
 	d.Run, d.Revision, d.Moved, d.Again = run, 1, false, false
+}
+
+// Follow makes the draft the latest of the holders of its place, also where one run writes two of them.
+func (d *Draft) Follow(holders []Stamp) {
+	if len(holders) > 0 && holders[0].Run == d.Run {
+		d.Revision = max(d.Revision, holders[0].Revision+1)
+	}
 }

@@ -26,7 +26,7 @@ type Stamp struct {
 	Entity   Entity
 	Place    Place     // where this version was read
 	Run      RunID     // the run that wrote it
-	Revision int64     // 1 for an entity's first version
+	Revision int64     // counts up from 1, and may skip
 	Time     time.Time // zero for a timeless node, and for a relationship without a time of its own
 	Digest   Digest
 	Key      Key

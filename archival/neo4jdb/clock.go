@@ -3,7 +3,6 @@ package neo4jdb
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -126,17 +125,16 @@ func (s *Selection) later(t string, r rule) string {
 	return strings.Join(tests, " OR ")
 }
 
-// notDueText compares text as text, which says that it is not due, but not that it is readable.
+// notDueText is laxer than the reader, so it says that text is not due, but not that it is readable.
 func (s *Selection) notDueText(t string, r rule) string {
 	if r.Format != "" {
 		return "false"
 	}
-	day := r.cutoff.Add(zoneMargin).UTC().Format(time.DateOnly)
-	tests := []string{fmt.Sprintf("(%s >= %s AND substring(%[1]s, 4, 1) = '-')", t, s.parameter(day))}
+	tests := []string{"false"}
 	for _, span := range r.reader.NumbersFrom(r.cutoff) {
-		if from, to := strconv.FormatInt(span[0], 10), strconv.FormatInt(span[1], 10); span[0] > 0 && len(from) == len(to) {
-			tests = append(tests, fmt.Sprintf("(size(%s) = %d AND %[1]s >= %[3]s AND %[1]s < %[4]s)", t, len(from), s.parameter(from), s.parameter(to)))
-		}
+		tests = append(tests, fmt.Sprintf("(epoch >= %s AND epoch < %s)", s.parameter(span[0]), s.parameter(span[1])))
 	}
-	return fmt.Sprintf("CASE WHEN %s >= '' THEN %s END", t, strings.Join(tests, " OR "))
+	day := s.parameter(r.cutoff.Add(zoneMargin).UTC().Format(time.DateOnly))
+	return fmt.Sprintf("CASE WHEN %s >= '' THEN CASE substring(%[1]s, 4, 1) WHEN '-' THEN %[1]s >= %s ELSE any(epoch IN [toIntegerOrNull(%[1]s)] WHERE %[3]s) END END",
+		t, day, strings.Join(tests, " OR "))
 }

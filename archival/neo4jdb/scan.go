@@ -57,6 +57,10 @@ const (
 // A Window is the ids from From up to, but not including, To.
 type Window struct{ From, To int64 }
 
+// propertiesOf hides the variable from the planner. Where a statement also tests `n.key IS NOT NULL`, Neo4j 5.26 answers
+// a plain properties(n) with true in place of that key's value.
+func propertiesOf(variable string) string { return "properties([" + variable + "][0])" }
+
 func (s *Selection) with(more parameters) parameters {
 	values := maps.Clone(s.values)
 	maps.Copy(values, more)
@@ -65,7 +69,7 @@ func (s *Selection) with(more parameters) parameters {
 
 // NodesIn visits the nodes of a window that are due or unreadable, and may visit others.
 func (s *Selection) NodesIn(ctx context.Context, window Window, detail Detail, visit func(*Node) error) error {
-	filter, properties := s.nodeFilter, "CASE WHEN "+s.nodeUnlikely+" THEN null ELSE properties(n) END"
+	filter, properties := s.nodeFilter, "CASE WHEN "+s.nodeUnlikely+" THEN null ELSE "+propertiesOf("n")+" END"
 	if detail&WithStaying != 0 {
 		filter = "(" + timeOf(s.nodes, "n") + ") IS NOT NULL" + s.orOwned("n")
 	}
@@ -93,7 +97,7 @@ func (s *Selection) nodesByID(ctx context.Context, run runner, ids []int64, deta
 	if len(ids) == 0 {
 		return nil
 	}
-	return s.readNodes(ctx, run, "MATCH (n) WHERE id(n) IN $ids", "properties(n)", parameters{"ids": ids}, detail, visit)
+	return s.readNodes(ctx, run, "MATCH (n) WHERE id(n) IN $ids", propertiesOf("n"), parameters{"ids": ids}, detail, visit)
 }
 
 func (s *Selection) readNodes(ctx context.Context, run runner, match, properties string, values parameters, detail Detail, visit func(*Node) error) error {
@@ -167,7 +171,7 @@ func (s *Selection) Attached(ctx context.Context, nodes []int64, limit int64, de
 func (s *Selection) readRelationships(ctx context.Context, run runner, match string, values parameters, detail Detail, visit func(*Relationship) error) error {
 	columns := []any{s.linkColumns, "null", ""}
 	if detail&WithProperties != 0 {
-		columns[1] = "properties(r)"
+		columns[1] = propertiesOf("r")
 	}
 	if detail&WithEndClocks != 0 {
 		columns[2] = ", " + s.endColumns
