@@ -132,7 +132,8 @@ func parseLink(hit elastic.Hit) (*oldLink, error) {
 	if err != nil {
 		return nil, err
 	}
-	link, isInteger := &oldLink{origin: originOf(hit)}, false
+	link := &oldLink{origin: originOf(hit)}
+	var isInteger bool
 	link.Type, _ = take(&properties, typeKey).(string)
 	if link.id, isInteger = take(&properties, linkIDKey).(int64); !isInteger || link.Type == "" {
 		return nil, fmt.Errorf("it lacks its %s or its %s", typeKey, linkIDKey)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -63,7 +64,7 @@ func (v *verifier) checkPage(ctx context.Context, kind format.Kind, hits []elast
 			continue
 		}
 		learnt.byRun[document.Run]++
-		if kind == format.Link && (!v.nodes.has(nodeHash(document.Start.Entity)) || !v.nodes.has(nodeHash(document.End.Entity))) {
+		if kind == format.Link && v.follows() && (!v.nodes.has(nodeHash(document.Start.Entity)) || !v.nodes.has(nodeHash(document.End.Entity))) {
 			doubtful = append(doubtful, stored{hit, document})
 		}
 	}
@@ -74,6 +75,10 @@ func (v *verifier) checkPage(ctx context.Context, kind format.Kind, hits []elast
 	}
 	return v.checkEnds(ctx, doubtful, &learnt.findings)
 }
+
+// follows says whether to look for what a sampled document or receipt names. That costs more than reading it, and the
+// runs' counts show any missing document anyway, so a sample does it for its share of them.
+func (v *verifier) follows() bool { return rand.Float64() < v.share }
 
 // A stored document is one with the place where it lies.
 type stored struct {

@@ -14,9 +14,9 @@ import (
 const (
 	// pieceSize is how many documents one scroll reads, and so how many are read again if it is lost.
 	pieceSize = 50_000
-	// A sample takes one stretch from every period, so that it meets damage that lies together.
-	samplePeriod = 10_000
-	maxPeriods   = 200
+	// stretchSize is the most neighbours that a sample reads together. Each stretch has a scroll of its own, since the
+	// server reads a page several times faster if it has no gaps.
+	stretchSize = 2500
 )
 
 // pieces divides a random share of a selection among scrolls, and counts the whole selection.
@@ -28,32 +28,37 @@ func pieces(ctx context.Context, archive *elastic.Archive, kind format.Kind, fil
 	limits, err := archive.SequenceLimits(ctx, kind)
 	for _, part := range parts {
 		total += part.Count
-		limit, count := limits[part.Index], int64(float64(part.Count)*share)/pieceSize+1
+		filters := stripes(limits[part.Index], part.Count/pieceSize+1)
 		if share < 1 {
-			part = part.Narrow(sample(limit, share, rand.Float64()))
+			filters = sample(limits[part.Index], share, rand.Float64())
 		}
-		if count == 1 {
-			pieces = append(pieces, part)
-			continue
-		}
-		for i := range count {
-			pieces = append(pieces, part.Narrow(elastic.Stripe(limit*i/count, limit*(i+1)/count, limit)))
+		for _, filter := range filters {
+			pieces = append(pieces, part.Narrow(filter))
 		}
 	}
 	return pieces, total, err
 }
 
-// sample selects stretches of the sequence numbers below limit. Over all phases from 0 to 1, each number is in the
-// given share of the samples, however few there are.
-func sample(limit int64, share, phase float64) elastic.Filter {
-	periods := min(limit/samplePeriod+1, maxPeriods)
+// stripes cuts the sequence numbers below limit into so many parts.
+func stripes(limit, count int64) (filters []elastic.Filter) {
+	for i := range count {
+		filters = append(filters, elastic.Stripe(limit*i/count, limit*(i+1)/count, limit))
+	}
+	return filters
+}
+
+// sample selects evenly spaced stretches of the sequence numbers below limit. Over all phases from 0 to 1, each number
+// is in the given share of the samples, however few there are.
+func sample(limit int64, share, phase float64) (stretches []elastic.Filter) {
+	periods := int64(float64(limit)*share)/stretchSize + 1
 	length := float64(limit) / float64(periods)
-	var stretches []elastic.Filter
 	for i := int64(-1); i < periods; i++ {
 		start := (float64(i) + phase) * length
-		stretches = append(stretches, elastic.Span(elastic.Sequence, int64(math.Ceil(start)), int64(math.Ceil(start+share*length))))
+		if from, to := max(0, int64(math.Ceil(start))), int64(math.Ceil(start+share*length)); from < to {
+			stretches = append(stretches, elastic.Span(elastic.Sequence, from, to))
+		}
 	}
-	return elastic.Or(stretches...)
+	return stretches
 }
 
 // A hashSet takes eight bytes for each member. It must be sorted before it is asked.

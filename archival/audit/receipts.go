@@ -36,6 +36,9 @@ func (v *verifier) checkReceipts(ctx context.Context) (receipts int64, err error
 				found.of(BadReceipts).Count += nodes + relationships - 1
 				return nil
 			}
+			if !v.follows() {
+				return nil
+			}
 			if err := v.checkRefs(ctx, receipt, format.DueNode, &found); err != nil {
 				return err
 			}

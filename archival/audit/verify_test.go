@@ -76,19 +76,19 @@ func TestSamplesDifferAndReachEveryDocument(t *testing.T) {
 	}
 	var sampled, striped []int64
 	for quarter := range int64(4) {
-		sampled = append(sampled, read(parts[0].Narrow(sample(1000, 0.25, 0.125+float64(quarter)/4)))...)
-		striped = append(striped, read(parts[0].Narrow(elastic.Stripe(200*quarter, 200*(quarter+1), 800)))...)
+		sampled = append(sampled, read(parts[0].Narrow(elastic.Or(sample(1000, 0.25, 0.125+float64(quarter)/4)...)))...)
+		striped = append(striped, read(parts[0].Narrow(stripes(800, 4)[quarter]))...)
 	}
 	for _, ids := range [][]int64{sampled, striped} {
 		if slices.Sort(ids); len(ids) != 1000 || len(slices.Compact(ids)) != 1000 {
 			t.Errorf("four quarters hold %d documents, and not each once", len(ids))
 		}
 	}
-	firsts := map[int64]bool{}
+	firsts := map[string]bool{}
 	for range 8 {
 		share, _, err := pieces(t.Context(), archive, format.DueNode, elastic.And(), 0.01)
 		must(t, err)
-		firsts[read(share[0])[0]] = true
+		firsts[fmt.Sprint(read(share[0]))] = true
 	}
 	if len(firsts) == 1 {
 		t.Error("eight samples are the same")

@@ -44,8 +44,7 @@ func (r StoredReceipt) Counts() (run format.RunID, nodes, relationships int64) {
 	// The _id names the run even if the body is beyond reading.
 	name, _, _ := strings.Cut(r.ID, "-")
 	run, _ = format.ParseRunID(name)
-	body := gjson.Get(r.Source, "body")
-	return run, body.Get("nodes.#").Int(), body.Get("relationships.#").Int()
+	return run, gjson.Get(r.Source, "body.nodes.#").Int(), gjson.Get(r.Source, "body.relationships.#").Int()
 }
 
 // Receipt decodes it.
