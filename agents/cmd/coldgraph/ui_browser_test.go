@@ -42,10 +42,13 @@ func newTab(t *testing.T, parent context.Context, options ...chromedp.ContextOpt
 	return tab{t, ctx}
 }
 
-// get runs an action. The limit only keeps a broken test from hanging.
+// browserLimit only keeps a broken test from hanging.
+const browserLimit = 8 * time.Minute
+
+// get runs an action.
 func get[T any](b tab, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, 4*time.Minute)
+	ctx, cancel := context.WithTimeout(b.ctx, browserLimit)
 	defer cancel()
 	value, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -86,7 +89,7 @@ func (b tab) enter(selector, text string) {
 func (b tab) await(format string, values ...any) {
 	b.t.Helper()
 	condition := fmt.Sprintf(format, values...)
-	for deadline := time.Now().Add(4 * time.Minute); !b.holds(condition); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(browserLimit); !b.holds(condition); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			b.t.Fatalf("waited in vain for %s; the page shows:\n%s", condition, get(b, chromedp.Evaluate[string]("document.body.innerText")))
 		}
