@@ -94,8 +94,9 @@ func (c *Consumer) listen(ctx context.Context) error {
 	defer hangUp(nil)
 	closed := l.channel.NotifyClose(make(chan *amqp.Error, 1))
 	go func() {
-		<-closed
-		hangUp(explain(c.Settings, errHungUp))
+		if cause := <-closed; cause != nil {
+			hangUp(explain(c.Settings, cause))
+		}
 	}()
 	if c.report(nil); c.Connected != nil {
 		c.Connected(ctx)
