@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 )
@@ -21,8 +22,24 @@ func (s Server) AtLeast(major, minor int) bool {
 	return s.Major > major || (s.Major == major && s.Minor >= minor)
 }
 
-func (db *Database) identify(ctx context.Context) error {
+// greet begins a transaction, which even a busy server does at once.
+func (db *Database) greet(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, connectLimit, db.unreachable(errors.New("no answer in "+connectLimit.String())))
+	defer cancel()
+	session := db.session(ctx, neo4j.AccessModeRead)
+	defer func() { _ = session.Close(ctx) }()
+	if _, err := session.BeginTransaction(ctx, tagged(nil)); err != nil {
+		return db.explain(ctx, err)
+	}
+	return nil
+}
+
+func (db *Database) identify(ctx context.Context) error {
+	if err := db.greet(ctx); err != nil {
+		return err
+	}
+	// A server that has just started takes many seconds to plan its first statement.
+	ctx, cancel := context.WithTimeoutCause(ctx, time.Minute, db.unreachable(errors.New("no answer in a minute")))
 	defer cancel()
 	// The components procedure is in every version, so a server that is too old can still be named.
 	err := db.autocommit(ctx, neo4j.AccessModeRead, "CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN versions[0]", nil, func(row []any) error {
