@@ -110,8 +110,20 @@ func (p *purger) recopy(ctx context.Context, units []*unit) (map[element]error, 
 		source: p.source, writer: p.copier.writer, store: p.copier.store, keys: p.copier.keys, size: p.copier.size, pace: p.copier.pace,
 		ends: newEndCache(p.copier.store), renew: map[element]bool{},
 	}
-	ids := map[bool]map[int64]bool{false: {}, true: {}}
+	// The writer must see the last receipts, and what an earlier try has written.
+	if err := p.Archive.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	ids, shared := map[bool]map[int64]bool{false: {}, true: {}}, map[int64]bool{}
+	asCopied := func(id int64, clock *neo4jdb.Clock) {
+		if shared[id] {
+			*clock = neo4jdb.Clock{}
+		}
+	}
 	for _, u := range units {
+		for _, id := range u.shared {
+			shared[id] = true
+		}
 		for _, e := range u.elements() {
 			ids[e.link][e.id] = true
 		}
@@ -129,12 +141,19 @@ func (p *purger) recopy(ctx context.Context, units []*unit) (map[element]error, 
 		}
 	}
 	err := c.copyNodes(ctx, func(visit func(*neo4jdb.Node) error) error {
-		return p.source.Nodes(ctx, slices.Sorted(maps.Keys(ids[false])), neo4jdb.WithProperties, visit)
+		return p.source.Nodes(ctx, slices.Sorted(maps.Keys(ids[false])), neo4jdb.WithProperties, func(node *neo4jdb.Node) error {
+			asCopied(node.ID, &node.Clock)
+			return visit(node)
+		})
 	}, tell)
 	if err != nil {
 		return nil, err
 	}
 	return failures, c.copyLinks(ctx, func(visit func(*neo4jdb.Relationship) error) error {
-		return p.source.Relationships(ctx, slices.Sorted(maps.Keys(ids[true])), neo4jdb.WithProperties|neo4jdb.WithEndClocks, visit)
+		return p.source.Relationships(ctx, slices.Sorted(maps.Keys(ids[true])), neo4jdb.WithProperties|neo4jdb.WithEndClocks, func(link *neo4jdb.Relationship) error {
+			asCopied(link.Start.ID, &link.Start.Clock)
+			asCopied(link.End.ID, &link.End.Clock)
+			return visit(link)
+		})
 	}, tell)
 }

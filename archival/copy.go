@@ -1,6 +1,7 @@
 package archival
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,6 +51,9 @@ func (r *run) sweepCopy(ctx context.Context, limit int64, work func(context.Cont
 	return sweep(ctx, r.stop, newWindows(state.Cursor, limit, r.copier.size), func(ctx context.Context, window neo4jdb.Window) (*Tally, int64, error) {
 		tally := new(newTally())
 		err := work(ctx, window, tally)
+		if neo4jdb.Failed(err, neo4jdb.Unreachable, neo4jdb.Contended) { // another try must see what this one wrote, in case it was edited since
+			err = cmp.Or(r.Archive.Refresh(ctx), err)
+		}
 		return tally, tally.Nodes.Due + tally.Relationships.Due, err
 	}, func(window neo4jdb.Window, tally *Tally) {
 		r.advance(window.To, tally, tally.Nodes.Due+tally.Relationships.Due)

@@ -130,8 +130,9 @@ func (p *purger) transact(ctx context.Context, units []*unit) ([]*unit, error) {
 	var err error
 	if errors.Is(failure, neo4jdb.ErrUnknownOutcome) {
 		slog.Warn("a commit was not answered; looking at the source for its outcome", "error", failure)
-		deleted, err = p.settleOpen(ctx, p.lease)
-		failure = nil
+		if deleted, err = p.settleOpen(ctx, p.lease); len(deleted) > 0 {
+			failure = nil
+		}
 	} else {
 		err = settle(ctx, p.lease, open.narrowed(deleted))
 	}
@@ -139,6 +140,9 @@ func (p *purger) transact(ctx context.Context, units []*unit) ([]*unit, error) {
 		return nil, errors.Join(err, failure)
 	}
 	p.refused = 0
+	if size := p.size.Load(); int64(len(units)) >= size {
+		p.size.Store(min(size+size/8+1, p.fullSize()))
+	}
 	for e := range deleted {
 		if e.link {
 			p.going[e.id] = true

@@ -14,10 +14,8 @@ var errKept = errors.New("the hub stays")
 // purgeHub deletes a node that has too many relationships for one transaction. Each transaction locks and compares the
 // node again. Nothing is stripped until all of it is known to be deletable, since a node that stays should stay whole.
 func (p *purger) purgeHub(ctx context.Context, hub *neo4jdb.Node) error {
-	if stripping := p.state().Stripping; stripping == nil || *stripping != hub.ID {
-		if err := neo4jdb.Retry(ctx, func() error { return p.vet(ctx, hub) }); err != nil {
-			return ignore(err, errKept)
-		}
+	if err := neo4jdb.Retry(ctx, func() error { return p.vet(ctx, hub) }); err != nil {
+		return ignore(err, errKept)
 	}
 	for {
 		t, err := p.nextStrip(ctx, hub)
@@ -70,6 +68,9 @@ func (p *purger) vet(ctx context.Context, hub *neo4jdb.Node) error {
 		if err != nil {
 			return err
 		}
+	}
+	if stripping := p.state().Stripping; stripping != nil && *stripping == hub.ID {
+		return nil // it was proven before the first strip
 	}
 	var chunk []*neo4jdb.Relationship
 	flush := func() error {

@@ -66,6 +66,14 @@ func CheckCutoffs(settings config.Archive, zone *time.Location) error {
 
 func latest(times []time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
 
+func (j Job) basis(cutoffs []time.Time) Basis {
+	basis := Basis{Store: j.Source.StoreID, Timezone: j.Zone.String(), Only: j.Labels, CutLinks: j.Settings.CutLinks}
+	for i, rule := range j.Settings.Rules {
+		basis.Rules = append(basis.Rules, RuleBasis{rule.Label, rule.Type, rule.Time, cutoffs[i]})
+	}
+	return basis
+}
+
 // request hashes all that decides what a run does, with an age as it was written and not as the date that it gives.
 func (j Job) request() string {
 	s := j.Settings
@@ -122,10 +130,11 @@ func (j Job) checkLabels(ctx context.Context) error {
 	if len(j.Labels) == 0 {
 		return nil
 	}
-	known, err := j.Source.Names(ctx)
+	labels, types, err := j.Source.NamesInUse(ctx)
 	if err != nil {
 		return err
 	}
+	known := slices.Concat(labels, types)
 	// A label may be gone from the source because all of its nodes were purged.
 	indices, err := j.Archive.Indices(ctx)
 	if err != nil {

@@ -141,7 +141,7 @@ func (p *purger) readBack(ctx context.Context, kind format.Kind, ids []int64, pr
 	if len(current) == 0 {
 		return nil
 	}
-	documents, err := p.Archive.Intact(ctx, kind, elastic.And(elastic.Among(ids), elastic.Terms(elastic.Run, slices.Collect(maps.Keys(runs))...)))
+	documents, err := p.Archive.Intact(ctx, kind, elastic.And(elastic.Among(ids), elastic.Terms(elastic.Run, slices.Collect(maps.Keys(runs))...)), nil)
 	for i, document := range documents {
 		if newest, wanted := current[document.Place.ID]; wanted && document.Stamp == newest {
 			proofOf(document.Place.ID).document = &documents[i]

@@ -22,7 +22,7 @@ const (
 // A purger deletes what is due and proven. One goroutine scans and proves a batch ahead; one deletes.
 type purger struct {
 	*run
-	size atomic.Int64 // targets in a batch; it shrinks when the server finds one too big
+	size atomic.Int64 // targets in a batch; it shrinks when the server finds one too big, and grows back
 
 	// The rest is the deleter's.
 	tally   *Tally         // what the batch at hand kept; it commits with the cursor
@@ -87,7 +87,7 @@ func (r *run) purge(ctx context.Context, limit int64, scan func(neo4jdb.Window) 
 	r.Meter.Begin(string(state.Stage), state.Cursor, limit)
 	r.trace(stepPurge)
 	p := &purger{run: r}
-	p.size.Store(int64(min(batchNodes, r.copier.size)))
+	p.size.Store(p.fullSize())
 	steps := make(chan step)
 	group, ahead := errgroup.WithContext(ctx)
 	group.Go(func() error {
@@ -98,6 +98,8 @@ func (r *run) purge(ctx context.Context, limit int64, scan func(neo4jdb.Window) 
 	group.Go(func() error { return p.consume(ctx, limit, steps) })
 	return group.Wait()
 }
+
+func (p *purger) fullSize() int64 { return int64(min(batchNodes, p.copier.size)) }
 
 // prepare cuts the scan into steps, and proves each while the one before is being deleted.
 func (p *purger) prepare(ctx context.Context, w *windows, scan func(neo4jdb.Window) ([]*target, error), steps chan<- step) error {

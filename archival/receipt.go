@@ -175,7 +175,8 @@ func (j Job) findDeleted(ctx context.Context, open *openReceipt) (map[element]bo
 			}
 		}
 	}
-	if absent == 0 && len(deleted) < len(listed) {
+	// A transaction may leave a few units out, and an application may delete a few. Neither is likely to be most.
+	if survivors := len(listed) - len(deleted); survivors > 9*absent {
 		clear(deleted)
 	}
 	return deleted, nil

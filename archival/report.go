@@ -17,6 +17,7 @@ type Report struct {
 	Delete   bool         `json:"delete"`
 	Started  time.Time    `json:"started"`
 	Finished time.Time    `json:"finished,omitzero"`
+	Basis    Basis        `json:"basis,omitzero"`
 	Tally
 	// ContextNodes counts the far ends that this run wrote. It is known once the run is over.
 	ContextNodes int64            `json:"context_nodes"`
@@ -29,6 +30,24 @@ type Report struct {
 	Documents map[string]elastic.Tally `json:"documents,omitempty"`
 	// DocumentsBefore is how many the archive held when a copy began, which tells whether damage came before it.
 	DocumentsBefore *int64 `json:"documents_before,omitempty"`
+}
+
+// A Basis says what a run went by, for whoever reads its documents years later.
+type Basis struct {
+	Store    string      `json:"store"`
+	Timezone string      `json:"timezone"`
+	Rules    []RuleBasis `json:"rules"`
+	Only     []string    `json:"only,omitempty"` // the labels that it was narrowed to
+	CutLinks bool        `json:"cut_links"`
+	Keys     format.Keys `json:"keys"`
+}
+
+// A RuleBasis says where a rule took its times from.
+type RuleBasis struct {
+	Label  string    `json:"label,omitempty"`
+	Type   string    `json:"type,omitempty"`
+	Time   string    `json:"time"`
+	Cutoff time.Time `json:"cutoff"`
 }
 
 // A State says how a run stands.
@@ -45,7 +64,7 @@ const (
 
 // Incomplete counts what needs a person's eye: all that was left in the source other than by design.
 func (r *Report) Incomplete() int64 {
-	count := r.Nodes.Unreadable + r.Nodes.NotArchivable + r.Relationships.Unreadable + r.Relationships.NotArchivable
+	count := r.Nodes.Unreadable + r.Relationships.Unreadable + max(r.Nodes.NotArchivable+r.Relationships.NotArchivable, r.KeptReasons[KeptNotArchivable])
 	for reason, kept := range r.KeptReasons {
 		if !reason.ByDesign() && reason != KeptNotArchivable {
 			count += kept

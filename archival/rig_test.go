@@ -64,9 +64,17 @@ func (r *rig) connect(source, archive string) {
 	r.job.Source, err = neo4jdb.Connect(r.t.Context(), config.Neo4j{URL: source, User: "neo4j", Password: config.Secret(r.Password)})
 	r.check(err)
 	r.t.Cleanup(r.job.Source.Close)
-	r.job.Archive, err = elastic.Connect(r.t.Context(), config.Elasticsearch{URL: []string{archive}, Prefix: r.server.Prefix, Shards: 1})
-	r.check(err)
-	r.t.Cleanup(r.job.Archive.Close)
+	r.job.Archive = openArchive(r.t, archive, r.server.Prefix)
+}
+
+func openArchive(t *testing.T, url, prefix string) *elastic.Archive {
+	t.Helper()
+	archive, err := elastic.Connect(t.Context(), config.Elasticsearch{URL: []string{url}, Prefix: prefix, Shards: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(archive.Close)
+	return archive
 }
 
 func (r *rig) check(err error) {

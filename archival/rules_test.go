@@ -113,14 +113,13 @@ func TestTakeAlong(t *testing.T) {
 }
 
 func TestOddNamesInRules(t *testing.T) {
-	for _, name := range []string{"a`b", `a\u0060b`, `\x`, "a'\"\n$b"} {
-		r := newRig(t, eventRule)
-		rule := &r.job.Settings.Rules[0]
-		rule.Label, rule.Time, rule.WithProperties, rule.Unless = name, name, []string{name}, map[string][]string{name: {name}}
-		rule.TakeAlong, r.job.Labels = []config.Hop{{Type: name, Outgoing: true}}, []string{name}
-		r.Run("CREATE (n:$($name) {name: 'a'}), (m {name: 'b'}), (n)-[:$($name)]->(m) SET n[$name] = 1600000000", map[string]any{"name": name})
-		equal(t, name, r.purge().Nodes.Deleted, 2)
-	}
+	const name = "a`b\\u0060 \\x\\h'\"\n$b"
+	r := newRig(t, eventRule)
+	rule := &r.job.Settings.Rules[0]
+	rule.Label, rule.Time, rule.WithProperties, rule.Unless = name, name, []string{name}, map[string][]string{name: {name}}
+	rule.TakeAlong, r.job.Labels = []config.Hop{{Type: name, Outgoing: true}}, []string{name}
+	r.Run("CREATE (n:$($name) {name: 'a'}), (m {name: 'b'}), (n)-[:$($name)]->(m) SET n[$name] = 1600000000", map[string]any{"name": name})
+	equal(t, name, r.purge().Nodes.Deleted, 2)
 }
 
 func TestPropertiesThatARuleTestsKeepTheirValues(t *testing.T) {
@@ -128,4 +127,13 @@ func TestPropertiesThatARuleTestsKeepTheirValues(t *testing.T) {
 	r.do("CREATE (:Event {name: 'a', at: OLD, v: 1})-[:T {v: 2, at: OLD}]->(:Event {name: 'timeless', v: 3})")
 	r.purge()
 	r.holds("timeless'3", "a'1 timeless'3 a'1-T'2->timeless'3")
+}
+
+func TestWhatIsNotTakenAlong(t *testing.T) {
+	r := newRig(t, `batch_size: 1, cut_links: true, rules: [{label: Event, time: at, take_along: ["-HAS->"]}, {label: Line, time: at, unless: {v: [1]}}]`)
+	r.do(`CREATE (a:Event {name: 'a', at: OLD}), (b:Event {name: 'b', at: OLD}), (a)-[:HAS]->(:Line {name: 'protected', v: 1}),
+		(a)-[:HAS]->(:Line {name: 'opens'})<-[:HAS]-(:Event {name: 'open'}), (a)-[:HAS]->(:Line {name: 'shared'})<-[:HAS]-(b)`)
+	r.at(stepPurge, func() { r.do("MATCH (e:Event {at: OLD}) SET e.w = 1") }) // so that both owners need a second round
+	r.purge()
+	r.holds("protected'1 opens open open-HAS->opens shared", "a b protected'1 opens shared a-HAS->protected'1 a-HAS->opens a-HAS->shared b-HAS->shared")
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
+	"slices"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -101,6 +102,7 @@ func (r *run) begin(ctx context.Context, cutoffs []time.Time) error {
 	}
 	state, store := r.state(), format.StoreOf(r.Source.StoreID)
 	keys, err := r.learnDefinitions(ctx, store)
+	r.note(func(s *runState) { s.Report.Basis.Keys = keys })
 	r.source = r.Source.Select(r.Settings.Rules, state.Cutoffs, r.Zone, r.Labels)
 	r.copier = &copier{
 		source: r.source, store: store, keys: keys, ends: newEndCache(store),
@@ -159,6 +161,9 @@ func (r *run) start(ctx context.Context, cutoffs []time.Time) (err error) {
 	return r.lease.Commit(func(c *Control) {
 		state.Report = Report{Run: c.NextRun(), State: Working, Cutoff: latest(cutoffs), Delete: r.Delete, Started: time.Now().UTC(), Tally: newTally()}
 		state.Report.DocumentsBefore = new(state.Documents)
+		if state.Report.Basis = r.basis(cutoffs); c.Run != nil && c.Run.Report.Basis.Store == state.Report.Basis.Store {
+			state.Stripping = c.Run.Stripping
+		}
 		c.Run = state
 	})
 }
@@ -264,7 +269,19 @@ func (r *run) passGuards(ctx context.Context) (err error) {
 		s.Report.Matched, s.Report.MatchedRelationships = tally.Matched, tally.MatchedRelationships
 		s.NodeBudget = r.budget(tally.Matched) + tally.Dependents
 	})
-	return firstRefusal(r.judgeAge(state.Report.Cutoff), r.judgePercent(&tally, spared))
+	return cmp.Or(firstRefusal(r.judgeAge(state.Report.Cutoff), r.judgePercent(&tally, spared)), r.checkRights(ctx))
+}
+
+// checkRights refuses a login that would be blind to the writers that wait for it.
+func (r *run) checkRights(ctx context.Context) error {
+	rights, err := r.Source.Rights(ctx)
+	if err != nil {
+		slog.Warn("could not check that this login sees others' transactions; `coldgraph doctor` says what to grant", "error", err)
+	}
+	if err == nil && slices.Contains(rights.Missing, neo4jdb.SeeTransactions) {
+		return fmt.Errorf("this login cannot see others' transactions, so a purge could not give way to writers; run %s", neo4jdb.SeeTransactions.Command(r.Source.Name))
+	}
+	return nil
 }
 
 // end files the report of a run that is over, and leaves any other to be resumed.

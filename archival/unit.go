@@ -36,6 +36,8 @@ type unit struct {
 	*target
 	members  []*provenNode // the target's node, then its dependents
 	attached []*provenLink
+	// shared are dependents that the copy took for context. They had several owners, and do not go with the last.
+	shared []int64
 	// faults names what the archive lacks, or has otherwise than the source.
 	faults []element
 }
@@ -62,10 +64,11 @@ func (d *dossier) unitOf(t *target) *unit {
 	taken := map[int64]bool{}
 	for _, link := range owner.links {
 		for _, end := range [...]neo4jdb.End{link.Start, link.End} {
-			// One that the copy took for context had several owners then, and does not go with whichever is left.
-			node := d.nodes[end.ID]
-			shared := node.document != nil && node.document.Kind == format.ContextNode && t.rounds == 0
-			if end.Clock.Dependent && end.Clock.Owner == owner.ID && !shared && !taken[end.ID] {
+			switch node := d.nodes[end.ID]; {
+			case !end.Clock.Dependent || end.Clock.Owner != owner.ID || end.Clock.Standing != neo4jdb.Due || taken[end.ID]:
+			case node.document != nil && node.document.Kind == format.ContextNode:
+				u.shared = append(u.shared, end.ID)
+			default:
 				u.members, u.attached, taken[end.ID] = append(u.members, node), append(u.attached, node.links...), true
 			}
 		}

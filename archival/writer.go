@@ -2,6 +2,7 @@ package archival
 
 import (
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
@@ -104,7 +105,7 @@ func (w *Writer) identify(ctx context.Context, entries []*Entry) (fresh, unseen 
 			}
 		}
 		if entries = undecided; len(entries) > 0 {
-			if evidence, err = w.gather(ctx, kind, placesOf(entries), doubted); err != nil {
+			if evidence, err = w.gather(ctx, entries, doubted); err != nil {
 				return nil, nil, err
 			}
 		}
@@ -140,22 +141,41 @@ func stampsAt(ctx context.Context, archive *elastic.Archive, kind format.Kind, s
 	return byID, err
 }
 
-func (w *Writer) gather(ctx context.Context, kind format.Kind, ids []int64, holders []format.Stamp) (*format.Evidence, error) {
+func (w *Writer) gather(ctx context.Context, entries []*Entry, holders []format.Stamp) (*format.Evidence, error) {
 	evidence := &format.Evidence{Documents: map[format.Ref]format.Document{}, Purged: map[format.Ref]bool{}}
-	hits, err := w.Archive.Documents(ctx, kind, elastic.Among(ids))
+	documents, err := w.Archive.Intact(ctx, entries[0].Kind, elastic.Among(placesOf(entries)), keysOnly(entries))
 	if err != nil {
 		return nil, err
 	}
-	for _, hit := range hits {
-		if document, err := hit.Document(); err == nil {
-			evidence.Documents[document.Ref()] = document
-		}
+	for _, document := range documents {
+		evidence.Documents[document.Ref()] = document
 	}
 	purged, err := w.Archive.Purged(ctx, holders)
 	for ref := range purged {
 		evidence.Purged[ref] = true
 	}
 	return evidence, err
+}
+
+// keysOnly cuts a stored node down to what the entries' keys need, since an id may have had many large holders.
+func keysOnly(entries []*Entry) func(format.Content) format.Content {
+	wanted := map[string]bool{}
+	for _, entry := range entries {
+		if entry.KeyDefinition != nil {
+			for _, name := range entry.KeyDefinition.Properties {
+				wanted[name] = true
+			}
+		}
+	}
+	if len(wanted) == 0 {
+		return nil
+	}
+	return func(content format.Content) format.Content {
+		node, _ := content.Node()
+		node.Properties = slices.DeleteFunc(node.Properties, func(p format.Property) bool { return !wanted[p.Key] })
+		content, _ = node.Content() // it was encoded once before
+		return content
+	}
 }
 
 func (w *Writer) create(ctx context.Context, batch *Batch, entries []*Entry) error {

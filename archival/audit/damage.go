@@ -32,7 +32,7 @@ func (v *verifier) judgeAltered(ctx context.Context, kind format.Kind, altered [
 	if len(altered) == 0 {
 		return nil
 	}
-	intact, err := v.archive.Intact(ctx, kind, anyVersionOf(entitiesOf(altered)))
+	intact, err := v.archive.Intact(ctx, kind, anyVersionOf(entitiesOf(altered)), nil)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (v *verifier) judgeUnreadable(ctx context.Context, kind format.Kind, unread
 	for i, document := range unreadable {
 		ids[i] = openingOf(document.hit.ID).id
 	}
-	intact, err := v.archive.Intact(ctx, kind, elastic.Terms(elastic.ID, ids...))
+	intact, err := v.archive.Intact(ctx, kind, elastic.Terms(elastic.ID, ids...), nil)
 	lastCopied := map[opening]format.RunID{}
 	for _, document := range intact {
 		same := openingOf(string(document.AppendID(nil, nil)))

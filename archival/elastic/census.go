@@ -30,7 +30,7 @@ func (a *Archive) Census(ctx context.Context, kind format.Kind, filter Filter, f
 		for _, month := range bucket.Get("months.buckets").Array() {
 			tally.Months[timeOf(month.Get("key")).In(zone).Format("2006-01")] += month.Get("doc_count").Int()
 		}
-		tallies[bucket.Get("key").Str] = tally
+		tallies[ownName(bucket.Get("key").Str)] = tally
 	}
 	return tallies, err
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -60,7 +61,7 @@ func (a *Archive) ensure(ctx context.Context, name string, shelf format.Shelf, f
 			return err
 		}
 	}
-	if found[name] != want {
+	if meta := found[name]; meta.Format == 0 || meta.Prefix != want.Prefix || meta.Shelf != want.Shelf {
 		return fmt.Errorf("use the index %s: %w", name, errTaken)
 	}
 	return a.dropHazards(ctx, name)
@@ -85,6 +86,16 @@ func (a *Archive) dropHazards(ctx context.Context, index string) error {
 	return nil
 }
 
+var upgradeMark = regexp.MustCompile(`^reindexed-v\d+-`)
+
+// ownName is the name that we gave an index. Kibana's Upgrade Assistant renames indices, and leaves that as an alias.
+func ownName(index string) string {
+	if strings.HasPrefix(index, "reindexed-") {
+		return upgradeMark.ReplaceAllString(index, "")
+	}
+	return index
+}
+
 // metas returns the marks of the indices behind a name: none if it is free, and a zero one for a stranger's index.
 func (a *Archive) metas(ctx context.Context, name string) (map[string]indexMeta, error) {
 	answer, err := a.call(ctx, func() esapi.Request { return esapi.IndicesGetMappingRequest{Index: []string{name}} })
@@ -101,7 +112,7 @@ func (a *Archive) metas(ctx context.Context, name string) (map[string]indexMeta,
 		if json.Unmarshal([]byte(stored.Raw), &meta) != nil {
 			meta = indexMeta{}
 		}
-		metas[index] = meta
+		metas[ownName(index)] = meta
 	}
 	return metas, nil
 }

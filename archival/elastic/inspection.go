@@ -139,7 +139,7 @@ func (a *Archive) listIndices(ctx context.Context) (map[string]Condition, error)
 	}
 	listed := map[string]Condition{}
 	for _, row := range answer.Array() {
-		name := row.Get("index").Str
+		name := ownName(row.Get("index").Str)
 		listed[name] = Condition{Index: name, Unavailable: row.Get("health").Str == "red" || row.Get("status").Str != "open"}
 	}
 	return listed, nil

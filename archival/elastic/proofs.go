@@ -18,13 +18,17 @@ func Among(ids []int64) Filter {
 	return Terms(ID, ids...)
 }
 
-// Intact reads a selection back, and returns the documents that match their digests, without their content.
-func (a *Archive) Intact(ctx context.Context, kind format.Kind, filter Filter) ([]format.Document, error) {
+// Intact reads a selection back, and returns the documents that match their digests. Of their content they have only
+// what keep returns, which must share no memory with its argument; none if keep is nil.
+func (a *Archive) Intact(ctx context.Context, kind format.Kind, filter Filter, keep func(format.Content) format.Content) ([]format.Document, error) {
 	prove := func(hits []Hit) []format.Document {
 		documents := make([]format.Document, 0, len(hits))
 		for _, hit := range hits {
 			if document, err := hit.Document(); err == nil {
-				document.Content = ""
+				content := document.Content
+				if document.Content = ""; keep != nil {
+					document.Content = keep(content)
+				}
 				documents = append(documents, document)
 			}
 		}

@@ -61,7 +61,7 @@ func (a *Archive) Parts(ctx context.Context, kind format.Kind, filter Filter) ([
 	})}})
 	var parts []Part
 	for _, bucket := range answer.Get("aggregations.indices.buckets").Array() {
-		small := Part{bucket.Get("key").Str, bucket.Get("doc_count").Int(), filter, pageHits}
+		small := Part{ownName(bucket.Get("key").Str), bucket.Get("doc_count").Int(), filter, pageHits}
 		for name, tier := range map[string]Filter{"large": large, "huge": huge} {
 			if count := bucket.Get(name + ".doc_count").Int(); count > 0 {
 				parts = append(parts, Part{small.Index, count, And(filter, tier), max(1, pageBytes/bucket.Get(name+".largest.value").Int())})
@@ -216,7 +216,7 @@ func hitsOf(answer gjson.Result) (hits []Hit, total int64) {
 		stored.ForEach(func(key, value gjson.Result) bool {
 			switch key.Str {
 			case "_index":
-				hit.Index = value.Str
+				hit.Index = ownName(value.Str)
 			case "_id":
 				hit.ID = value.Str
 			case "_source":

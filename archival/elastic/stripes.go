@@ -22,7 +22,7 @@ func (a *Archive) sequenceLimits(ctx context.Context, name string) (map[string]i
 	answer, err := a.search(ctx, name, object{"size": 0, "aggs": object{"indices": byIndex(object{"last": object{"max": object{"field": Sequence}}})}})
 	limits := map[string]int64{}
 	for _, bucket := range answer.Get("aggregations.indices.buckets").Array() {
-		limits[bucket.Get("key").Str] = max(0, bucket.Get("last.value").Int()) + 1
+		limits[ownName(bucket.Get("key").Str)] = max(0, bucket.Get("last.value").Int()) + 1
 	}
 	return limits, err
 }

@@ -27,8 +27,8 @@ const AnyLabel = "*"
 
 // A KeyDefinition names the properties that identify the nodes of a label.
 type KeyDefinition struct {
-	Label      string
-	Properties []string // sorted
+	Label      string   `json:"label"`
+	Properties []string `json:"properties"` // sorted
 	text       []byte
 	hash       uint16
 }

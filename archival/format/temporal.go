@@ -85,16 +85,31 @@ func parseTemporal(kind TemporalKind, text, zone string) (Temporal, error) {
 			layout += "T" + clockLayout
 		}
 	}
+	location, sound := time.UTC, true
 	if kind == Time || kind == DateTime {
-		layout += "Z07:00"
-		if sign := strings.LastIndexAny(rest, "+-Z"); len(rest)-sign == len("+01:00:00") {
-			layout += ":00"
-		}
+		rest, location, sound = cutOffset(rest)
 	}
-	at, err := time.ParseInLocation(layout, rest, time.UTC)
-	if err != nil {
+	at, err := time.Parse(layout, rest)
+	if err != nil || !sound {
 		return Temporal{}, fmt.Errorf("%q is not a %s", text, kind)
 	}
-	at = time.Date(year, at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), at.Location())
+	at = time.Date(year, at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), location)
 	return Temporal{Kind: kind, At: at, Zone: zone}, nil
+}
+
+// cutOffset stands in for the time package, which reads an offset of minus one second as none.
+func cutOffset(text string) (rest string, _ *time.Location, sound bool) {
+	if rest, isUTC := strings.CutSuffix(text, "Z"); isUTC {
+		return rest, time.UTC, true
+	}
+	sign := strings.LastIndexAny(text, "+-")
+	length, err := time.Parse(time.TimeOnly[:min(len(text)-sign-1, len(time.TimeOnly))], text[sign+1:])
+	if sign < 0 || err != nil {
+		return text, nil, false
+	}
+	seconds := length.Hour()*3600 + length.Minute()*60 + length.Second()
+	if text[sign] == '-' {
+		seconds = -seconds
+	}
+	return text[:sign], time.FixedZone("", seconds), true
 }

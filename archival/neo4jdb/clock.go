@@ -39,20 +39,31 @@ type Clock struct {
 func (c Clock) Anchors() bool { return c.Standing == Staying || c.Standing == Unreadable }
 
 // clock reads the columns of clockColumns.
-func (s *Selection) clock(verdict, value, owners any) Clock {
-	if list := as[[]any](owners); len(list) > 0 {
-		owner := as[[]any](list[0])
-		if slices.ContainsFunc(list, func(other any) bool { return as[[]any](other)[0] != owner[0] }) {
+func (s *Selection) clock(verdict, value, candidates any) Clock {
+	var owner []any
+	for _, candidate := range as[[]any](candidates) {
+		// An owner counts also if it has no time yet: what it shares must not go with another.
+		row := as[[]any](candidate)
+		if code, matched := row[1].(int64); !matched || !slices.Contains(s.rules[code/verdicts].TakeAlong, s.hops[as[int64](row[3])]) {
+			continue
+		}
+		if owner != nil && owner[0] != row[0] {
 			return Clock{}
 		}
-		clock := s.ownClock(owner[1], valueFrom(owner[2]))
-		if clock.Standing == Unreadable { // the owner is named for that, once
-			clock.Standing = Staying
-		}
-		clock.Dependent, clock.Owner, clock.Form = true, as[int64](owner[0]), "its owner's"
+		owner = row
+	}
+	if owner == nil {
+		return s.ownClock(verdict, valueFrom(value))
+	}
+	clock := s.ownClock(owner[1], valueFrom(owner[2]))
+	if clock.Standing == Timeless {
 		return clock
 	}
-	return s.ownClock(verdict, valueFrom(value))
+	if clock.Standing == Unreadable || as[int64](verdict)%verdicts == protected { // an unreadable owner is named, once
+		clock.Standing = Staying
+	}
+	clock.Dependent, clock.Owner, clock.Form = true, as[int64](owner[0]), "its owner's"
+	return clock
 }
 
 func (s *Selection) ownClock(verdict, value any) Clock {
@@ -60,7 +71,7 @@ func (s *Selection) ownClock(verdict, value any) Clock {
 	if !matched || value == nil {
 		return Clock{}
 	}
-	r, spared := &s.rules[code/2], code%2 == 1
+	r, spared := &s.rules[code/verdicts], code%verdicts != eligible
 	at, form, readable := r.reader.Read(TimeValue(value))
 	switch {
 	case (!readable || at.IsZero()) && spared:

@@ -148,7 +148,7 @@ func (db *Database) FirstWith(ctx context.Context, of Population, properties []s
 	for _, property := range properties {
 		cypher += " AND e." + Quote(property) + " IS NOT NULL"
 	}
-	err = db.glance(ctx, cypher+" RETURN properties(e) LIMIT $limit", parameters{"limit": limit}, func(row []any) error {
+	err = db.glance(ctx, cypher+" RETURN "+propertiesOf("e")+" LIMIT $limit", parameters{"limit": limit}, func(row []any) error {
 		found = append(found, propertiesFrom(row[0]))
 		return nil
 	})

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 )
@@ -205,15 +204,4 @@ func (s *Selection) Matched(ctx context.Context, limit int64) (nodes, relationsh
 	nodes, err = count(s.nodes, "(x)")
 	relationships, err = count(s.links, "()-[x]->()")
 	return nodes, relationships, err
-}
-
-// Names lists the labels and the relationship types that are in use.
-func (db *Database) Names(ctx context.Context) ([]string, error) {
-	var names []string
-	err := db.read(ctx, "CALL db.labels() YIELD label AS name RETURN name UNION CALL db.relationshipTypes() YIELD relationshipType AS name RETURN name", nil, func(row []any) error {
-		names = append(names, as[string](row[0]))
-		return nil
-	})
-	slices.Sort(names)
-	return names, err
 }

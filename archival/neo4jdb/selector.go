@@ -1,6 +1,7 @@
 package neo4jdb
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -22,6 +23,7 @@ type Selection struct {
 	db           *Database
 	rules        []rule
 	nodes, links []clause
+	hops         []config.Hop
 	values       parameters
 	// The statements' parts, for a node n, a relationship r, and its ends a and b.
 	nodeColumns, nodeFilter, nodeUnlikely, linkColumns, endColumns, linkFilter string
@@ -37,14 +39,26 @@ type rule struct {
 type clause struct {
 	rule    int
 	matches string
-	spared  string // whether a match has a time and yet is not due; may be empty
-	time    string
-	later   string // true only for a time that is certainly at or after the cutoff
-	notDue  string // true only for text that is later or unreadable
+	// leftOut and protected say whether a match has a time and yet is not due. Either may be empty.
+	leftOut, protected string
+	time               string
+	later              string // true only for a time that is certainly at or after the cutoff
+	notDue             string // true only for text that is later or unreadable
 }
 
-// subject cannot clash with a name, in which Quote doubles every backtick and escapes every backslash.
-const subject = `\x`
+// These placeholders cannot clash with a name, in which Quote escapes every backslash.
+const (
+	subject   = `\x`
+	hopNumber = `\h`
+)
+
+// A verdict is a rule's number times verdicts, plus one of these.
+const (
+	eligible  = iota
+	leftOut   // the run is narrowed to other labels
+	protected // by unless or without_labels
+	verdicts
+)
 
 // Select applies rules, each with its cutoff. If only is not empty, nothing without one of those labels or types is due.
 func (db *Database) Select(rules []config.Rule, cutoffs []time.Time, zone *time.Location, only []string) *Selection {
@@ -52,6 +66,11 @@ func (db *Database) Select(rules []config.Rule, cutoffs []time.Time, zone *time.
 	var excluded []clause
 	for i, r := range rules {
 		s.rules = append(s.rules, rule{r, cutoffs[i], r.Reader(zone)})
+		for _, hop := range r.TakeAlong {
+			if !slices.Contains(s.hops, hop) {
+				s.hops = append(s.hops, hop)
+			}
+		}
 		c := s.clause(i, only)
 		switch {
 		case r.Type != "":
@@ -60,7 +79,7 @@ func (db *Database) Select(rules []config.Rule, cutoffs []time.Time, zone *time.
 		case len(r.WithoutLabels) > 0:
 			// What no later rule takes still has a time, so that its links count as those of newer data.
 			fallback := c
-			fallback.spared = "true"
+			fallback.protected = "true"
 			excluded = append(excluded, fallback)
 			c.matches += " AND NOT (" + anyLabel(r.WithoutLabels) + ")"
 		}
@@ -100,11 +119,12 @@ func (s *Selection) clause(i int, only []string) clause {
 		values := s.parameter(typedForms(r.Unless[key]))
 		spared = append(spared, fmt.Sprintf("coalesce(any(v IN [] + %s.%s WHERE v IN %s OR toStringOrNull(v) IN %[3]s), false)", subject, Quote(key), values))
 	}
-	if len(only) > 0 {
-		spared = append(spared, "NOT ("+anyLabel(only)+")")
-	}
 	t := subject + "." + Quote(r.Time)
-	return clause{i, strings.Join(matches, " AND "), strings.Join(spared, " OR "), t, s.later(t, r), s.notDueText(t, r)}
+	c := clause{rule: i, matches: strings.Join(matches, " AND "), protected: strings.Join(spared, " OR "), time: t, later: s.later(t, r), notDue: s.notDueText(t, r)}
+	if len(only) > 0 {
+		c.leftOut = "NOT (" + anyLabel(only) + ")"
+	}
+	return c
 }
 
 // typedForms lets a value in the settings equal a number or a boolean, since YAML users do not think of it as text.
@@ -162,13 +182,14 @@ func choose(clauses []clause, variable string, outcome func(clause) string) stri
 	return strings.ReplaceAll(text, subject, variable)
 }
 
-// verdict is twice the number of the rule that matches, plus one if the match is spared.
 func verdict(clauses []clause, variable string) string {
 	return choose(clauses, variable, func(c clause) string {
-		if c.spared == "" {
-			return strconv.Itoa(2 * c.rule)
+		base := c.rule * verdicts
+		if c.protected+c.leftOut == "" {
+			return strconv.Itoa(base)
 		}
-		return fmt.Sprintf("CASE WHEN %s THEN %d ELSE %d END", c.spared, 2*c.rule+1, 2*c.rule)
+		return fmt.Sprintf("CASE WHEN %s THEN %d WHEN %s THEN %d ELSE %d END",
+			cmp.Or(c.protected, "false"), base+protected, cmp.Or(c.leftOut, "false"), base+leftOut, base+eligible)
 	})
 }
 
@@ -183,8 +204,10 @@ func mayBeDue(clauses []clause, variable string, dropUnreadable bool) string {
 		if dropUnreadable {
 			drop += " OR " + c.notDue
 		}
-		if c.spared != "" {
-			drop += " OR " + c.spared
+		for _, spared := range []string{c.leftOut, c.protected} {
+			if spared != "" {
+				drop += " OR " + spared
+			}
 		}
 		return c.time + " IS NOT NULL AND NOT coalesce(" + drop + ", false)"
 	})
@@ -192,33 +215,31 @@ func mayBeDue(clauses []clause, variable string, dropUnreadable bool) string {
 
 // clockColumns are the three columns that clock reads.
 func (s *Selection) clockColumns(variable string) string {
-	owners := s.owners(variable, "true", "[id(o), "+verdict(s.nodes, "o")+", "+timeOf(s.nodes, "o")+"]")
+	owners := s.owners(variable, "true", "[id(o), "+verdict(s.nodes, "o")+", "+timeOf(s.nodes, "o")+", "+hopNumber+"]")
 	return verdict(s.nodes, variable) + ", " + timeOf(s.nodes, variable) + ", " + owners
 }
 
 func (s *Selection) orOwned(variable string) string {
-	if owners := s.owners(variable, mayBeDue(s.nodes, "o", true), "1"); owners != "null" {
-		return " OR size(" + owners + ") > 0"
+	if len(s.hops) == 0 {
+		return ""
 	}
-	return ""
+	return " OR size(" + s.owners(variable, mayBeDue(s.nodes, "o", false), "1") + ") > 0"
 }
 
-// owners lists a value for each node o that takes a timeless node along and passes filter. It is null for any other node.
+// owners lists a value for each node o that passes filter, and from which a take_along hop leads to a timeless node.
+// It is null for any other node.
 func (s *Selection) owners(variable, filter, value string) string {
-	var lists, few []string
-	for i, r := range s.rules {
-		for _, hop := range r.TakeAlong {
-			arrow := "-[:" + Quote(hop.Type) + "]->"
-			if hop.Outgoing {
-				arrow = "<-[:" + Quote(hop.Type) + "]-"
-			}
-			few = append(few, fmt.Sprintf("%s <= %d", s.db.Server.count("("+variable+")"+arrow+"()"), maxOwnerLinks))
-			lists = append(lists, fmt.Sprintf("[(%s)%s(o) WHERE (%s) / 2 = %d AND (%s) IS NOT NULL AND %s | %s]",
-				variable, arrow, verdict(s.nodes, "o"), i, timeOf(s.nodes, "o"), filter, value))
-		}
-	}
-	if len(lists) == 0 {
+	if len(s.hops) == 0 {
 		return "null"
+	}
+	var lists, few []string
+	for i, hop := range s.hops {
+		arrow := "-[:" + Quote(hop.Type) + "]->"
+		if hop.Outgoing {
+			arrow = "<-[:" + Quote(hop.Type) + "]-"
+		}
+		few = append(few, fmt.Sprintf("%s <= %d", s.db.Server.count("("+variable+")"+arrow+"()"), maxOwnerLinks))
+		lists = append(lists, fmt.Sprintf("[(%s)%s(o) WHERE %s | %s]", variable, arrow, filter, strings.ReplaceAll(value, hopNumber, strconv.Itoa(i))))
 	}
 	return fmt.Sprintf("CASE WHEN (%s) IS NULL AND %s THEN %s END", timeOf(s.nodes, variable), strings.Join(few, " AND "), strings.Join(lists, " + "))
 }

@@ -6,7 +6,7 @@
 //	floor restore CUTOFF  read and delete them, then create them again with a batched UNWIND … CREATE
 //
 // CUTOFF is in epoch seconds. It prints one JSON object: "entities", and the seconds that "read", "write" and "scroll",
-// or "delete", or "restore", took.
+// or "delete" and "restore", took.
 package main
 
 import (

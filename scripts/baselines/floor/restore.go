@@ -10,7 +10,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 )
 
-// measureRestore holds the due entities in memory and deletes them. Only creating them again is timed.
+// measureRestore holds the due entities in memory and times deleting them, and then creating them again.
 func measureRestore(s source) map[string]any {
 	nodes, links := map[string][]any{}, map[string][]any{} // by labels, and by type
 	entities := 0
@@ -25,7 +25,7 @@ func measureRestore(s source) map[string]any {
 		link := row[3].([]any)
 		links[link[0].(string)], entities = append(links[link[0].(string)], []any{link[1], link[2], row[2]}), entities+1
 	})
-	measureDelete(s)
+	measures := measureDelete(s)
 
 	start, moved := time.Now(), map[any]any{}
 	for _, labels := range slices.Sorted(maps.Keys(nodes)) {
@@ -47,7 +47,8 @@ func measureRestore(s source) map[string]any {
 			s.write("UNWIND $rows AS row MATCH (a) WHERE id(a) = row[0] MATCH (b) WHERE id(b) = row[1] CREATE (a)-[r:`"+kind+"`]->(b) SET r = row[2]", rows)
 		}
 	}
-	return map[string]any{"restore": time.Since(start).Seconds(), "entities": entities}
+	measures["restore"], measures["entities"] = time.Since(start).Seconds(), entities
+	return measures
 }
 
 func (s source) write(query string, rows []any) []*neo4j.Record {

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+	"github.com/tidwall/gjson"
+)
+
+// An outcome is a program's whole life, from its start to its exit.
+type outcome struct {
+	took time.Duration
+	peak int64 // resident bytes
+	gjson.Result
+}
+
+func (o outcome) seconds(member string) time.Duration {
+	return time.Duration(o.Get(member).Float() * float64(time.Second))
+}
+
+func (o outcome) both(counter string) float64 {
+	return o.Get("nodes."+counter).Float() + o.Get("relationships."+counter).Float()
+}
+
+func finish(command *exec.Cmd) outcome {
+	var stderr bytes.Buffer
+	command.Stderr = &stderr
+	start := time.Now()
+	printed, err := command.Output()
+	took := time.Since(start)
+	if err != nil {
+		log.Fatalf("%s: %v\n%s%s", command, err, printed, &stderr)
+	}
+	usage, _ := command.ProcessState.SysUsage().(*syscall.Rusage)
+	if runtime.GOOS == "linux" {
+		usage.Maxrss <<= 10
+	}
+	return outcome{took, usage.Maxrss, gjson.ParseBytes(printed)}
+}
+
+func run(program string, args ...string) outcome { return finish(exec.Command(program, args...)) }
+
+func (b *bench) floor(work string) outcome {
+	return run(filepath.Join(b.folder, "floor"), work, cutoffSeconds)
+}
+
+// command has the default settings, but for the servers and the cutoff, and for cut_links, which the baselines also do.
+func (b *bench) command(args ...string) *exec.Cmd {
+	command := exec.Command(filepath.Join(b.folder, "coldgraph"), append(args, "--json")...)
+	command.Dir, command.Env = b.folder, append(os.Environ(),
+		"COLDGRAPH_NEO4J_URL="+server("NEO4J_URL"), "COLDGRAPH_NEO4J_PASSWORD="+server("NEO4J_PASSWORD"),
+		"COLDGRAPH_ELASTICSEARCH_URL="+server("ELASTICSEARCH_URL"), "COLDGRAPH_ELASTICSEARCH_PREFIX="+b.prefix,
+		"COLDGRAPH_ARCHIVE_BEFORE="+cutoff, "COLDGRAPH_ARCHIVE_CUT_LINKS=true", "COLDGRAPH_ARCHIVE_MAX_DELETE_PERCENT=100",
+		"COLDGRAPH_SNAPSHOTS_IMAGE="+server("IMAGE"), "COLDGRAPH_SNAPSHOTS_WORK_DIR="+filepath.Join(b.folder, "work"))
+	return command
+}
+
+func (b *bench) coldgraph(args ...string) outcome { return finish(b.command(args...)) }
+
+// fill gives the source a fresh graph. The server restarts, and so is cold.
+func (b *bench) fill() {
+	log.Print("filling the source")
+	run("scripts/stack", "fill", b.stack, strconv.Itoa(b.nodes))
+}
+
+func (b *bench) newArchive() {
+	b.dropArchive()
+	b.prefix = fmt.Sprint("bench", time.Now().UnixMilli())
+}
+
+func (b *bench) dropArchive() {
+	if b.prefix == "" {
+		return
+	}
+	for index := range strings.FieldsSeq(request("GET", server("ELASTICSEARCH_URL")+"/_cat/indices/"+b.prefix+"-*?h=index", "")) {
+		request("DELETE", server("ELASTICSEARCH_URL")+"/"+index, "")
+	}
+}
+
+// quiesce waits for Elasticsearch's merges, so that one measure does not pay for the one before.
+func quiesce() {
+	request("POST", server("ELASTICSEARCH_URL")+"/_flush", "")
+	for gjson.Get(request("GET", server("ELASTICSEARCH_URL")+"/_stats/merge", ""), "_all.total.merges.current").Int() > 0 {
+		time.Sleep(250 * time.Millisecond)
+	}
+	time.Sleep(time.Second)
+}
+
+func request(method, url, token string) string {
+	r := must(http.NewRequest(method, url, nil))
+	if token != "" {
+		r.Header.Set("Authorization", "Bearer "+token)
+	}
+	response := must(http.DefaultClient.Do(r))
+	defer response.Body.Close()
+	body := must(io.ReadAll(response.Body))
+	if response.StatusCode != http.StatusOK {
+		log.Fatalf("%s %s: %s: %s", method, url, response.Status, body)
+	}
+	return string(body)
+}
+
+// cypher returns a statement's first row as JSON.
+func cypher(url, password, statement string) (gjson.Result, error) {
+	ctx := context.Background()
+	driver := must(neo4j.NewDriverWithContext(url, neo4j.BasicAuth("neo4j", password, "")))
+	defer driver.Close(ctx)
+	session := driver.NewSession(ctx, neo4j.SessionConfig{})
+	defer session.Close(ctx)
+	result, err := session.Run(ctx, statement, nil)
+	if err != nil {
+		return gjson.Result{}, err
+	}
+	rows, err := result.Collect(ctx)
+	if err != nil || len(rows) == 0 {
+		return gjson.Result{}, err
+	}
+	return gjson.ParseBytes(must(json.Marshal(rows[0].Values))), nil
+}
+
+func onSource(statement string) gjson.Result {
+	return must(cypher(server("NEO4J_URL"), server("NEO4J_PASSWORD"), statement))
+}
