@@ -49,9 +49,7 @@ func createNeo4j(t testing.TB, env map[string]string, command ...string) *Graph 
 	maps.Copy(variables, env)
 
 	name := throwAwayPrefix + randomName()
-	// By this label `scripts/stack down` finds the container if the test is killed.
-	label := "coldgraph.testbed=" + variable(t, "NEO4J_CONTAINER")
-	args := []string{"create", "--name", name, "--label", label, "--publish", address + ":7687"}
+	args := []string{"create", "--name", name, "--label", throwAwayLabel(t), "--publish", address + ":7687"}
 	var values []string
 	for key, value := range variables {
 		args, values = append(args, "--env", key), append(values, key+"="+value)
@@ -83,7 +81,5 @@ func (g *Graph) boot(verb string) {
 
 func (g *Graph) docker(args ...string) string {
 	g.t.Helper()
-	out, err := run(nil, "docker", args...)
-	check(g.t, "control the Neo4j container", err)
-	return out
+	return docker(g.t, args...)
 }

@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -14,13 +15,14 @@ type Archive struct {
 	URL    string
 	Prefix string // no other test has it
 
-	t testing.TB
+	t      testing.TB
+	client *http.Client
 }
 
 // Elasticsearch returns a new prefix. When the test ends, every index whose name begins with it is deleted.
 func Elasticsearch(t testing.TB) *Archive {
 	t.Helper()
-	a := &Archive{URL: variable(t, "ELASTICSEARCH_URL"), Prefix: "t" + randomName(), t: t}
+	a := &Archive{URL: variable(t, "ELASTICSEARCH_URL"), Prefix: "t" + randomName(), t: t, client: http.DefaultClient}
 	a.Do(http.MethodGet, "/_cluster/health", "")
 	t.Cleanup(func() {
 		for _, index := range a.Indices() {
@@ -33,22 +35,30 @@ func Elasticsearch(t testing.TB) *Archive {
 // Do sends a request and returns the answer's body. Any status but 2xx fails the test.
 func (a *Archive) Do(method, path, body string) []byte {
 	a.t.Helper()
+	answer, err := a.try(method, path, body)
+	check(a.t, method+" "+path, err)
+	return answer
+}
+
+func (a *Archive) try(method, path, body string) ([]byte, error) {
 	ctx, cancel := limited()
 	defer cancel()
-	doing := method + " " + path
 	request, err := http.NewRequestWithContext(ctx, method, a.URL+"/"+strings.TrimPrefix(path, "/"), strings.NewReader(body))
-	check(a.t, doing, err)
+	if err != nil {
+		return nil, err
+	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Close = true // an idle connection would look like a leaked goroutine
-	response, err := http.DefaultClient.Do(request)
-	check(a.t, doing, err)
+	response, err := a.client.Do(request)
+	if err != nil {
+		return nil, err
+	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	check(a.t, doing, err)
-	if response.StatusCode/100 != 2 {
-		a.t.Fatalf("%s: %s: %.2000s", doing, response.Status, answer)
+	if err == nil && response.StatusCode/100 != 2 {
+		err = fmt.Errorf("%s: %.2000s", response.Status, answer)
 	}
-	return answer
+	return answer, err
 }
 
 // Count refreshes an index, alias or pattern, given by its full name, and returns how many documents it holds.

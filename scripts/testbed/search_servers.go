@@ -1,0 +1,111 @@
+package testbed
+
+import (
+	"crypto/tls"
+	"fmt"
+	"net/http"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// A SearchNode is an Elasticsearch server of the test's own, from the image of the shared one.
+type SearchNode struct {
+	*Archive
+	Container string // also the node's name
+}
+
+// StartSecuredElasticsearch starts a server with security on, and with TLS under a certificate of the authority. Its
+// Archive acts as a superuser.
+func StartSecuredElasticsearch(t testing.TB, authority *Authority) SearchNode {
+	t.Helper()
+	node := createSearchNode(t, throwAwayPrefix+randomName(), "bridge", "discovery.type=single-node", "xpack.security.enabled=true",
+		"xpack.security.http.ssl.enabled=true", "xpack.security.http.ssl.certificate=cert.pem", "xpack.security.http.ssl.key=key.pem")
+	identity, password := authority.Issue(24*time.Hour), randomName()
+	for _, file := range []string{"cert.pem", "key.pem"} {
+		docker(t, "cp", filepath.Join(identity.Dir, file), node.Container+":/usr/share/elasticsearch/config/")
+	}
+	docker(t, "start", node.Container)
+	docker(t, "exec", node.Container, "elasticsearch-users", "useradd", "admin", "-p", password, "-r", "superuser")
+	node.URL = strings.Replace(node.URL, "http:", "https:", 1)
+	node.client = &http.Client{Transport: asAdmin{password, &http.Transport{TLSClientConfig: &tls.Config{RootCAs: authority.Pool}}}}
+	node.Await("wait_for_status=yellow")
+	return node
+}
+
+type asAdmin struct {
+	password string
+	next     http.RoundTripper
+}
+
+func (a asAdmin) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.SetBasicAuth("admin", a.password)
+	return a.next.RoundTrip(request)
+}
+
+// StartElasticsearchCluster starts a cluster of small nodes, whose Archives have one prefix.
+func StartElasticsearchCluster(t testing.TB, size int) []SearchNode {
+	t.Helper()
+	network := throwAwayPrefix + randomName()
+	docker(t, "network", "create", "--label", throwAwayLabel(t), network)
+	t.Cleanup(func() { docker(t, "network", "rm", network) })
+	var names []string
+	for i := range size {
+		names = append(names, fmt.Sprint(network, "-", i))
+	}
+	var nodes []SearchNode
+	for _, name := range names {
+		nodes = append(nodes, createSearchNode(t, name, network, "xpack.security.enabled=false",
+			"discovery.seed_hosts="+strings.Join(names, ","), "cluster.initial_master_nodes="+strings.Join(names, ",")))
+	}
+	docker(t, append([]string{"start"}, names...)...)
+	for _, node := range nodes {
+		node.Await(fmt.Sprint("wait_for_nodes=", size))
+	}
+	return nodes
+}
+
+func createSearchNode(t testing.TB, name, network string, settings ...string) SearchNode {
+	t.Helper()
+	image := docker(t, "inspect", "--format", "{{.Config.Image}}", variable(t, "ELASTICSEARCH_CONTAINER"))
+	address := loopback(reservePorts(t, 1))
+	args := []string{"create", "--name", name, "--label", throwAwayLabel(t), "--network", network, "--publish", address + ":9200"}
+	for _, setting := range append(settings, "node.name="+name, "ES_JAVA_OPTS=-Xms384m -Xmx384m -XX:TieredStopAtLevel=1",
+		"node.store.allow_mmap=false", // or a cluster asks for a higher vm.max_map_count
+		"cluster.routing.allocation.disk.threshold_enabled=false", "xpack.ml.enabled=false", "ingest.geoip.downloader.enabled=false") {
+		args = append(args, "--env", setting)
+	}
+	docker(t, append(args, image)...)
+	t.Cleanup(func() { docker(t, "rm", "--force", "--volumes", name) })
+	return SearchNode{&Archive{URL: "http://" + address, Prefix: "coldgraph", t: t, client: http.DefaultClient}, name}
+}
+
+// Await waits until the cluster's health meets conditions such as "wait_for_status=green&wait_for_nodes=2".
+func (n SearchNode) Await(conditions string) {
+	n.t.Helper()
+	for deadline := time.Now().Add(patience); ; time.Sleep(time.Second) {
+		_, err := n.try(http.MethodGet, "/_cluster/health?timeout=5s&"+conditions, "")
+		if err == nil {
+			return
+		}
+		if time.Now().After(deadline) || docker(n.t, "inspect", "--format", "{{.State.Running}}", n.Container) != "true" {
+			log, _ := run(nil, "sh", "-c", `docker logs --tail 30 "$0" 2>&1`, n.Container)
+			n.t.Fatalf("Elasticsearch did not meet %s: %v\n%s", conditions, err, log)
+		}
+	}
+}
+
+// throwAwayLabel is that by which `scripts/stack down` finds what a killed test has left.
+func throwAwayLabel(t testing.TB) string {
+	t.Helper()
+	return "coldgraph.testbed=" + variable(t, "NEO4J_CONTAINER")
+}
+
+func docker(t testing.TB, args ...string) string {
+	t.Helper()
+	out, err := run(nil, "docker", args...)
+	check(t, "control a container", err)
+	return out
+}
