@@ -116,12 +116,12 @@ func (p *purger) recopy(ctx context.Context, units []*unit) (map[element]error, 
 	}
 	ids, shared := map[bool]map[int64]bool{false: {}, true: {}}, map[int64]bool{}
 	asCopied := func(id int64, clock *neo4jdb.Clock) {
-		if shared[id] {
+		if shared[id] && clock.Dependent {
 			*clock = neo4jdb.Clock{}
 		}
 	}
 	for _, u := range units {
-		for _, id := range u.shared {
+		for _, id := range u.context {
 			shared[id] = true
 		}
 		for _, e := range u.elements() {

@@ -47,18 +47,23 @@ func Acquire(ctx context.Context, archive *elastic.Archive, term time.Duration) 
 	if err := archive.Prepare(ctx); err != nil {
 		return nil, err
 	}
-	l := &Lease{archive: archive, term: term}
-	if err := l.await(ctx); err != nil {
-		return nil, err
-	}
-	l.life, l.end = context.WithCancelCause(context.WithoutCancel(ctx))
 	host, _ := os.Hostname()
 	holder := fmt.Sprintf("process %d on %s (%.6s)", os.Getpid(), host, rand.Text())
-	if err := l.Commit(func(c *Control) { c.Holder, c.Term = holder, term }); err != nil {
-		return nil, err
+	for {
+		l := &Lease{archive: archive, term: term}
+		if err := l.await(ctx); err != nil {
+			return nil, err
+		}
+		l.life, l.end = context.WithCancelCause(context.WithoutCancel(ctx))
+		// A conflict may be a rival, or only the last holder's late release. Another look tells which.
+		switch err := l.Commit(func(c *Control) { c.Holder, c.Term = holder, term }); {
+		case err == nil:
+			go l.renew()
+			return l, nil
+		case !errors.Is(err, ErrHeld):
+			return nil, err
+		}
 	}
-	go l.renew()
-	return l, nil
 }
 
 func (l *Lease) await(ctx context.Context) error {

@@ -19,7 +19,7 @@ func (r *rig) fillChain(events int) (nodes, links Counts) {
 	due := int64(events * 2 / 3)
 	r.do(fmt.Sprintf(`CREATE (h:Hub {name: 'h', uuid: 0}) WITH h UNWIND range(1, %d) AS i
 		CREATE (e:Event {name: 'e' + i, uuid: i, at: CASE WHEN i <= %d THEN OLD ELSE NEW END})-[:ON]->(h)
-		WITH collect(e) AS all UNWIND range(1, size(all) - 1) AS i WITH all[i] AS e, all[i - 1] AS before CREATE (e)-[:AFTER]->(before)`, events, due))
+		WITH collect(e) AS chain UNWIND range(1, size(chain) - 1) AS i WITH chain[i] AS e, chain[i - 1] AS before CREATE (e)-[:AFTER]->(before)`, events, due))
 	return Counts{Due: due, Written: due, Seen: due, Deleted: due - 1, Kept: 1}, Counts{Due: 2 * due, Written: 2 * due, Seen: 2 * due, Deleted: 2*due - 2, Kept: 2}
 }
 
@@ -85,6 +85,7 @@ func TestARedArchiveStopsARun(t *testing.T) {
 	r.copy()
 	r.server.Do("PUT", r.server.Prefix+"-node-lost?wait_for_active_shards=0", fmt.Sprintf(`{"settings": {"index.routing.allocation.require._name": "nowhere"},
 		"aliases": {"%s-nodes": {}}, "mappings": {"_meta": {"coldgraph_format": 1, "prefix": "%[1]s"}}}`, r.server.Prefix))
+	r.server.Do("POST", "_cluster/reroute", "") // until the server has tried to place the shard, it calls the index yellow
 	r.job.Delete = true
 	if _, err := r.job.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "is red") {
 		t.Errorf("a red index gave %v", err)

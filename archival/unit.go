@@ -36,8 +36,8 @@ type unit struct {
 	*target
 	members  []*provenNode // the target's node, then its dependents
 	attached []*provenLink
-	// shared are dependents that the copy took for context. They had several owners, and do not go with the last.
-	shared []int64
+	// context are the far ends that the copy took for such. One that had several owners then does not go with the last.
+	context []int64
 	// faults names what the archive lacks, or has otherwise than the source.
 	faults []element
 }
@@ -65,10 +65,9 @@ func (d *dossier) unitOf(t *target) *unit {
 	for _, link := range owner.links {
 		for _, end := range [...]neo4jdb.End{link.Start, link.End} {
 			switch node := d.nodes[end.ID]; {
-			case !end.Clock.Dependent || end.Clock.Owner != owner.ID || end.Clock.Standing != neo4jdb.Due || taken[end.ID]:
 			case node.document != nil && node.document.Kind == format.ContextNode:
-				u.shared = append(u.shared, end.ID)
-			default:
+				u.context = append(u.context, end.ID)
+			case end.Clock.Dependent && end.Clock.Owner == owner.ID && end.Clock.Standing == neo4jdb.Due && !taken[end.ID]:
 				u.members, u.attached, taken[end.ID] = append(u.members, node), append(u.attached, node.links...), true
 			}
 		}

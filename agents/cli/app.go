@@ -34,7 +34,7 @@ func (a *app) settings() (*config.Config, error) {
 	}
 	var handler slog.Handler = slog.NewJSONHandler(a.console, &slog.HandlerOptions{Level: settings.Log.Level})
 	if settings.Log.Format != "json" {
-		handler = tint.NewHandler(a.console, &tint.Options{Level: settings.Log.Level, TimeFormat: time.RFC3339, NoColor: !a.console.colored()})
+		handler = tint.NewTextHandler(a.console, &tint.Options{Level: settings.Log.Level, TimeFormat: time.RFC3339, NoColor: !a.console.colored()})
 	}
 	slog.SetDefault(slog.New(handler))
 	return settings, nil

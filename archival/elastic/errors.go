@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -23,7 +24,9 @@ func Retry(ctx context.Context, work func() error) error {
 	if !Transient(err) {
 		return err
 	}
-	slog.Warn("Elasticsearch failed; trying again", "for", patience, "error", err)
+	// An index that was just created is away for a moment, which is no news.
+	first := err
+	defer time.AfterFunc(2*time.Second, func() { slog.Warn("Elasticsearch failed; trying again", "for", patience, "error", first) }).Stop()
 	pauses := &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.3, MaxInterval: 3 * time.Second}
 	_, err = backoff.Retry(ctx, func() (struct{}, error) {
 		err := work()
@@ -54,8 +57,13 @@ func (e *unreachableError) transient() bool {
 
 func (e *unreachableError) Error() string {
 	mend := "start it, or correct elasticsearch.url"
-	if errors.As(e.cause, new(*tls.CertificateVerificationError)) {
+	switch {
+	case errors.As(e.cause, new(*tls.CertificateVerificationError)):
 		mend = "set elasticsearch.ca_file to the authority that signed its certificate, and use a name that the certificate holds"
+	case errors.As(e.cause, new(tls.RecordHeaderError)):
+		mend = "that port has no TLS, so write elasticsearch.url with http://, or correct the port"
+	case errors.Is(e.cause, io.EOF) && strings.HasPrefix(e.urls[0], "http:"): // a port with TLS just hangs up
+		mend += "; if it has TLS, as a new server has, write https://"
 	}
 	return fmt.Sprintf("cannot reach Elasticsearch at %s (%v); %s", strings.Join(e.urls, ", "), e.cause, mend)
 }

@@ -60,6 +60,16 @@ need_go() {
   have go || die "install Go from https://go.dev/dl and try again"
 }
 
+# go_tool PACKAGE VERSION prints the path of a Go program, compiling it on first use.
+go_tool() {
+  local program=$cache/${1##*/}-$2/${1##*/}
+  if [ ! -x "$program" ]; then
+    say "Compiling ${1##*/} $2 into ${program%/*} (a few minutes, once)"
+    GOBIN=${program%/*} quietly go install "$1@$2" || return
+  fi
+  echo "$program"
+}
+
 # python_env NAME REQUIREMENT... prints the bin folder of a virtual environment with those packages, made on first use.
 python_env() {
   local prefix=$cache/python/$1
