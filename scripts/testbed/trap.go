@@ -1,0 +1,95 @@
+package testbed
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"strings"
+	"testing"
+	"time"
+)
+
+// A Message is a kind of thing that a client sends to a server.
+type Message string
+
+// The messages: two for Neo4j, and the rest for Elasticsearch.
+const (
+	Statement Message = "statement" // anything but a commit
+	Commit    Message = "commit"
+	Bulk      Message = "bulk"
+	Search    Message = "search"
+	Scroll    Message = "scroll"  // any page but the first
+	Save      Message = "save"    // of one document
+	Request   Message = "request" // any other
+)
+
+// A Fate is what becomes of a message.
+type Fate int
+
+// The fates. Neo4j's messages can meet only the first three.
+const (
+	Pass          Fate = iota
+	Lose               // the connection ends before the server has it
+	LoseAnswer         // the server applies it, and the connection ends before the answer
+	Throttle           // 429
+	ThrottleItems      // 429 for every other item of a bulk; the rest are applied
+	LoseScroll         // the server has forgotten the scroll
+)
+
+// A Trap decides each message's fate, and may hold the message while it does. Several goroutines call it at once.
+type Trap func(Message) Fate
+
+// boltCommit is a whole COMMIT. A client sends nothing else until the statement before it is answered.
+var boltCommit = []byte{0, 2, 0xB0, 0x12, 0, 0}
+
+// TrapBolt relays connections to the Neo4j at a bolt:// URL until the test ends, and returns the URL for clients.
+func TrapBolt(t testing.TB, url string, trap Trap) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", loopback(0))
+	check(t, "start a proxy", err)
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go relayBolt(client, strings.TrimPrefix(url, "bolt://"), trap)
+		}
+	}()
+	return "bolt://" + listener.Addr().String()
+}
+
+func relayBolt(client net.Conn, address string, trap Trap) {
+	defer client.Close()
+	server, err := net.DialTimeout("tcp", address, patience)
+	if err != nil {
+		return
+	}
+	defer server.Close()
+	answered := make(chan struct{})
+	go func() {
+		defer close(answered)
+		defer client.Close()
+		_, _ = io.Copy(client, server)
+	}()
+	for buffer := make([]byte, 1<<16); ; {
+		n, err := client.Read(buffer)
+		if err != nil {
+			return
+		}
+		message := Statement
+		if bytes.Equal(buffer[:n], boltCommit) {
+			message = Commit
+		}
+		switch trap(message) {
+		case Lose:
+			return
+		case LoseAnswer:
+			// A server that saw the connection end might not apply the message.
+			_ = client.Close()
+			_ = server.SetDeadline(time.Now().Add(5 * time.Second))
+			_, _ = server.Write(buffer[:n])
+			<-answered
+			return
+		default:
+			_, _ = server.Write(buffer[:n])
+		}
+	}
+}
