@@ -102,9 +102,10 @@ func (l *Lease) renew() {
 	}
 }
 
-// Bind returns a context that also ends when the lease is lost.
+// Bind returns a context that also ends when the lease is lost, and that holds back writes to the archive while it is
+// in doubt: a stale version that came late could pass for the newest.
 func (l *Lease) Bind(ctx context.Context) (context.Context, context.CancelCauseFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
+	ctx, cancel := context.WithCancelCause(elastic.Fenced(ctx, l.Check))
 	context.AfterFunc(l.life, func() { cancel(context.Cause(l.life)) })
 	return ctx, cancel
 }

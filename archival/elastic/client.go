@@ -102,7 +102,7 @@ func (a *Archive) once(ctx context.Context, request esapi.Request) (gjson.Result
 	limited, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
 	var body strings.Builder
-	response, err := request.Do(limited, a.transport)
+	response, err := request.Do(limited, fencedTransport{a.transport})
 	if err == nil {
 		body.Grow(int(gjson.Parse(response.Header.Get("Content-Length")).Int()))
 		_, err = io.Copy(&body, response.Body)
