@@ -6,9 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"syscall"
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
@@ -25,12 +22,10 @@ type Options struct {
 	Warnings   []string // for the manifest, such as those of slice.Check
 }
 
-// ErrOccupied says that the folder for an export is not empty, or is no folder.
-var ErrOccupied = errors.New("name a new or empty folder")
-
-// Export writes a range into dir, which must be new or empty. After a failure dir is as it was.
+// Export writes a range into dir, which must be new, empty, or left by an export that was killed. After a failure it
+// holds nothing.
 func Export(ctx context.Context, archive *elastic.Archive, query slice.Query, dir string, options Options) (_ *Manifest, err error) {
-	undo, err := claim(dir)
+	release, err := claim(dir)
 	if err != nil {
 		return nil, err
 	}
@@ -38,9 +33,9 @@ func Export(ctx context.Context, archive *elastic.Archive, query slice.Query, di
 	defer func() {
 		if err != nil {
 			w.folder.remove()
-			undo()
 			err = explainFullDisk(err, dir)
 		}
+		release(err == nil)
 	}()
 	counts, err := slice.Read(ctx, archive, query, w, slice.Options{Workers: options.Workers, Meter: options.Meter})
 	if err != nil {
@@ -66,38 +61,12 @@ func Export(ctx context.Context, archive *elastic.Archive, query slice.Query, di
 	return manifest, nil
 }
 
-// claim makes sure of an empty folder, and returns what removes the folders that it had to create.
-func claim(dir string) (undo func(), err error) {
-	var created []string
-	for path := filepath.Clean(dir); ; path = filepath.Dir(path) {
-		if _, err := os.Lstat(path); !errors.Is(err, fs.ErrNotExist) || path == filepath.Dir(path) {
-			break
-		}
-		created = append(created, path)
-	}
-	undo = func() {
-		for _, path := range created {
-			_ = os.Remove(path)
-		}
-	}
-	var entries []os.DirEntry
-	if err = os.MkdirAll(dir, 0o777); err == nil {
-		entries, err = os.ReadDir(dir)
-	}
-	switch {
-	case errors.Is(err, syscall.ENOTDIR):
-		return nil, fmt.Errorf("%s is not a folder; %w", dir, ErrOccupied)
-	case err != nil:
-		undo()
-		return nil, fmt.Errorf("cannot use the folder %s (%w); name one that you may write to", dir, err)
-	case len(entries) > 0:
-		return nil, fmt.Errorf("%s is not empty; %w", dir, ErrOccupied)
-	}
-	return undo, nil
+func isFullDisk(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
 func explainFullDisk(err error, dir string) error {
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if isFullDisk(err) {
 		return fmt.Errorf("the disk under %s is full (%w); free some space, use a folder on another disk, or take a shorter range", dir, err)
 	}
 	return err
