@@ -86,7 +86,7 @@ services:
       - neo4j:/data
     healthcheck:
       test: [CMD, wget, --quiet, --output-document=/dev/null, "http://localhost:7474"]
-      interval: 2s
+      interval: 4s
       timeout: 5s
       retries: 5
       start_period: 5m
@@ -106,7 +106,7 @@ services:
       - elasticsearch:/usr/share/elasticsearch/data
     healthcheck:
       test: [CMD, curl, --fail, --silent, "http://localhost:9200/_cluster/health?wait_for_status=yellow&timeout=1s"]
-      interval: 2s
+      interval: 4s
       timeout: 5s
       retries: 5
       start_period: 5m
@@ -125,7 +125,7 @@ services:
     healthcheck:
       # The port opens last. rabbitmq-diagnostics would start an Erlang VM for every check.
       test: [CMD, bash, -c, ": </dev/tcp/127.0.0.1/5672"]
-      interval: 2s
+      interval: 4s
       timeout: 5s
       retries: 5
       start_period: 5m

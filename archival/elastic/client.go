@@ -84,10 +84,11 @@ func (a *Archive) open() error {
 		DisableCompression:  true, // gzip makes an export a third slower
 	}
 	// The transport's own retry would repeat a scroll page, which answers with the next one.
-	a.transport, err = elastictransport.New(elastictransport.Config{
-		URLs: urls, Transport: a.pool, DisableRetry: true, UserAgent: "coldgraph",
-		Username: a.settings.User, Password: string(a.settings.Password), APIKey: string(a.settings.APIKey),
-	})
+	a.transport, err = elastictransport.NewClient(
+		elastictransport.WithURLs(urls...), elastictransport.WithTransport(a.pool), elastictransport.WithDisableRetry(),
+		elastictransport.WithUserAgent("coldgraph"), elastictransport.WithAPIKey(string(a.settings.APIKey)),
+		elastictransport.WithBasicAuth(a.settings.User, string(a.settings.Password)),
+	)
 	if err != nil {
 		return fmt.Errorf("set up the Elasticsearch client: %w", err)
 	}

@@ -29,12 +29,12 @@ quietly() {
   return 1
 }
 
-# apt_install PACKAGE...
+# apt_install PACKAGE... may be called by two scripts at once.
 apt_install() {
   have apt-get || die "install these and try again: $*"
   say "Installing with apt-get: $*"
-  quietly as_root apt-get update
-  quietly as_root env DEBIAN_FRONTEND=noninteractive \
+  quietly as_root flock /var/lib/apt/lists apt-get update
+  quietly as_root flock /var/lib/apt/lists env DEBIAN_FRONTEND=noninteractive \
     apt-get install --yes --no-install-recommends -o DPkg::Lock::Timeout=300 "$@"
 }
 
