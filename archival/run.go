@@ -297,8 +297,8 @@ func (r *run) end(ctx context.Context, cause error) (*Report, error) {
 		r.Meter.Begin(string(closing), 0, 0)
 		err := File(ctx, r.Archive, report)
 		if err == nil {
-			r.lease.Note(func(c *Control) { c.Run = nil })
-			return report, cause
+			// Unless this is saved, the next command resumes this run, and looks at nothing that is due by then.
+			return report, cmp.Or(r.lease.Commit(func(c *Control) { c.Run = nil }), cause)
 		}
 		cause = err
 	}
