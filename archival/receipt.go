@@ -165,21 +165,27 @@ func (j Job) findDeleted(ctx context.Context, open *openReceipt) (map[element]bo
 		for _, id := range ids[link] {
 			e := element{link, id}
 			now, exists := live[e]
-			if !exists {
-				absent++
-			}
 			if !exists || !slices.ContainsFunc(stored[id], func(s format.Stamp) bool {
 				return s.Ref() == listed[e] && (s.Digest == now.Digest || (!s.Key.IsZero() && s.Key == now.Key))
 			}) {
-				deleted[e] = true
+				if deleted[e] = true; !exists || !now.Key.IsZero() { // an edit seldom changes a key
+					absent++
+				}
 			}
 		}
 	}
+	// Ids that were freed together are used again together, so a stranger may have a relationship's id, type and end ids.
+	err = j.Source.Select(nil, nil, j.Zone, nil).Relationships(ctx, ids[true], 0, func(link *neo4jdb.Relationship) error {
+		if deleted[element{id: link.Start.ID}] || deleted[element{id: link.End.ID}] {
+			deleted[element{true, link.ID}] = true
+		}
+		return nil
+	})
 	// A transaction may leave a few units out, and an application may delete a few. Neither is likely to be most.
 	if survivors := len(listed) - len(deleted); survivors > 9*absent {
 		clear(deleted)
 	}
-	return deleted, nil
+	return deleted, err
 }
 
 // readStamps returns the keys, and the nodes' digests, of those entities that the source has.
