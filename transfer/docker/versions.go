@@ -99,7 +99,9 @@ const (
 	servingOptions = "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote -XX:-AlwaysPreTouch " +
 		"-XX:Tier4InvocationThreshold=50000 -XX:Tier4MinInvocationThreshold=6000 -XX:Tier4CompileThreshold=150000"
 	// For a JVM that lives for seconds. The image chooses a collector for the server, and another for the importer.
-	briefOptions = servingOptions + " -XX:TieredStopAtLevel=1 -XX:-UseG1GC -XX:-UseParallelGC -XX:-UseZGC -XX:-UseShenandoahGC -XX:+UseSerialGC"
+	// In Java 11, which 4.4 runs on, ZGC is experimental, and cannot even be switched off without the unlock.
+	briefOptions = servingOptions + " -XX:TieredStopAtLevel=1 -XX:+UnlockExperimentalVMOptions " +
+		"-XX:-UseG1GC -XX:-UseParallelGC -XX:-UseZGC -XX:-UseShenandoahGC -XX:+UseSerialGC"
 	// briefEntities is the most that are imported and indexed in seconds.
 	briefEntities = 500_000
 	// Within these, there is room for a server to start while the importer runs.
