@@ -104,6 +104,8 @@ func (e *Engine) start(ctx context.Context, id string) error {
 		return fmt.Errorf("the Docker host has no address %s; correct snapshots.bind", e.settings.Bind)
 	case errdefs.IsNotFound(err) && strings.Contains(text, "network"):
 		return fmt.Errorf("the Docker engine has no network %s; create it, or correct snapshots.network", e.settings.Network)
+	case strings.Contains(text, "executable file not found"):
+		return fmt.Errorf("%s is not a Neo4j image, since it has no bash; correct snapshots.image", e.settings.Image)
 	}
 	return e.explain("start the container", err)
 }
