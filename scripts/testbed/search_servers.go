@@ -26,6 +26,10 @@ func StartSecuredElasticsearch(t testing.TB, authority *Authority) SearchNode {
 	for _, file := range []string{"cert.pem", "key.pem"} {
 		docker(t, "cp", filepath.Join(identity.Dir, file), node.Container+":/usr/share/elasticsearch/config/")
 	}
+	if strings.HasPrefix(docker(t, "inspect", "--format", "{{.Config.Image}}", node.Container), "coldgraph-standin-") {
+		_, err := run(nil, filepath.Join(repositoryRoot(), "scripts", "standin", "analysis", "install"), node.Container)
+		check(t, "complete the stand-in", err)
+	}
 	docker(t, "start", node.Container)
 	docker(t, "exec", node.Container, "elasticsearch-users", "useradd", "admin", "-p", password, "-r", "superuser")
 	node.URL = strings.Replace(node.URL, "http:", "https:", 1)

@@ -75,6 +75,20 @@ func schemaOf(g *testbed.Graph, on4 bool) []map[string]any {
 	return append(indexes, g.Run("SHOW CONSTRAINTS YIELD name, labelsOrTypes, properties RETURN name, labelsOrTypes, properties ORDER BY name")...)
 }
 
+// expectEveryCheck requires that doctor runs all its checks and finds no fault. A server that has just started may need
+// more time than one visit has.
+func (s *site) expectEveryCheck(want ...string) {
+	s.t.Helper()
+	for range 4 {
+		if report := decode[doctor.Report](s.run(0, "doctor", "--json")); report.Count(doctor.Unchecked) == 0 {
+			break
+		}
+	}
+	if report := s.expectFindings(0, want...); report.Count(doctor.Unchecked) > 0 {
+		s.t.Errorf("not every check ran: %+v", report.Findings)
+	}
+}
+
 // TestMainJob is what `scripts/test matrix` runs on each version of each server.
 func TestMainJob(t *testing.T) {
 	const nodes, relationships = 22 + 44 + 22, 22 + 44 + 22 + 24
@@ -85,16 +99,10 @@ func TestMainJob(t *testing.T) {
 	s.use(source)
 	s.hostSnapshots(1)
 	s.set("COLDGRAPH_ELASTICSEARCH_PLAIN_ALIASES", "true")
-	examine := func() {
-		t.Helper()
-		report := s.expectFindings(0, "Neo4j/version ok", "Neo4j/transactions ok", "Elasticsearch/version ok", "Elasticsearch/aliases ok", "Docker/image ok")
-		if report.Count(doctor.Unchecked) > 0 {
-			t.Errorf("not every check ran: %+v", report.Findings)
-		}
-	}
+	healthy := []string{"Neo4j/version ok", "Neo4j/transactions ok", "Elasticsearch/version ok", "Elasticsearch/aliases ok", "Docker/image ok"}
 
 	s.run(0, "init", "--config", "proposed.yaml").says("Order", "Ticket", "PAID")
-	examine()
+	s.expectEveryCheck(healthy...)
 	plan := decode[archival.Report](s.run(0, "plan", "--json"))
 	purge := s.purge()
 	got := []int64{plan.Nodes.Due, plan.Relationships.Due, purge.Nodes.Written, purge.Relationships.Written, purge.Nodes.Deleted, purge.Relationships.Deleted}
@@ -109,7 +117,7 @@ func TestMainJob(t *testing.T) {
 
 	s.verify(0)
 	s.run(0, "verify", "--sample", "50%")
-	examine()
+	s.expectEveryCheck(healthy...)
 	if order := s.find(1, "Order", "number=3"); order.Scanned || order.Nodes[0].DeletedBy != purge.Run.String() || order.Nodes[0].RelationshipCount != 3 {
 		t.Errorf("find: %+v", order)
 	}
@@ -179,7 +187,7 @@ func TestFromInitToRestoreWithNoEditButTheCutoff(t *testing.T) {
 			}
 			s.configure(regexp.MustCompile(`(?m)^  before:.*$`).ReplaceAllString(string(proposed), "  before: "+c.cutoff))
 
-			s.expectFindings(0, "Settings/cutoff ok", "Rules/rule1 ok")
+			s.expectEveryCheck("Settings/cutoff ok", "Rules/rule1 ok")
 			if plan := s.run(0, "plan"); strings.Contains(plan.stdout.String(), "REFUSES") {
 				t.Fatal(&plan.stdout)
 			}
