@@ -105,9 +105,12 @@ func request(method, url, token string) string {
 	if token != "" {
 		r.Header.Set("Authorization", "Bearer "+token)
 	}
-	response := must(http.DefaultClient.Do(r))
-	defer response.Body.Close()
+	response, err := http.DefaultClient.Do(r)
+	if err != nil {
+		log.Fatal(err)
+	}
 	body := must(io.ReadAll(response.Body))
+	_ = response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		log.Fatalf("%s %s: %s: %s", method, url, response.Status, body)
 	}
