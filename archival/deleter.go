@@ -1,6 +1,7 @@
 package archival
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -136,8 +137,12 @@ func (p *purger) transact(ctx context.Context, units []*unit) ([]*unit, error) {
 	} else {
 		err = settle(ctx, p.lease, open.narrowed(deleted))
 	}
-	if err != nil || failure != nil {
-		return nil, errors.Join(err, failure)
+	if err != nil {
+		// Not wrapped, or the batch would be tried again, and its new receipt would replace the one that is still open.
+		return nil, cmp.Or(context.Cause(ctx), errors.New("a batch is not settled, which the same command does: "+err.Error()))
+	}
+	if failure != nil {
+		return nil, failure
 	}
 	p.refused = 0
 	if size := p.size.Load(); int64(len(units)) >= size {

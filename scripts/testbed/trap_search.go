@@ -55,7 +55,8 @@ func (s *searchRelay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if message == Search && r.URL.Query().Has("scroll") {
 		body = s.withSmallPages(body)
 	}
-	status, answer := http.StatusOK, []byte(nil)
+	var status int
+	var answer []byte
 	switch fate := s.trap(message); fate {
 	case Lose:
 		panic(http.ErrAbortHandler)

@@ -86,8 +86,8 @@ func (s *soak) observeArchive() {
 // awaitTransactions returns once no transaction of coldgraph's can still change the source.
 func (s *soak) awaitTransactions() {
 	eventually(s.t, "coldgraph's transactions have ended", func() bool {
-		return 0 == s.source.Int(`SHOW TRANSACTIONS YIELD metaData, status
-			WHERE coalesce(metaData.purge, metaData.restore) IS NOT NULL AND NOT status STARTS WITH 'Terminated' RETURN count(*)`)
+		return s.source.Int(`SHOW TRANSACTIONS YIELD metaData, status
+			WHERE coalesce(metaData.purge, metaData.restore) IS NOT NULL AND NOT status STARTS WITH 'Terminated' RETURN count(*)`) == 0
 	})
 }
 

@@ -67,15 +67,17 @@ func (s *soak) faults() []soakFault {
 	return faults
 }
 
-// slowFaults take half a minute each, so a round has every other one.
-func slowFaults() []soakFault {
+// slowFaults take half a minute each. Rounds take turns at those of a snapshot.
+func slowFaults(seed uint64) []soakFault {
 	type on = []testbed.Message
 	changers, snapshot := []soakCommand{soakPurge, soakRestore}, []soakCommand{soakSnapshot}
 	return []soakFault{
 		{"Neo4j restarted", changers, on{testbed.Commit, testbed.Statement}, func(s *soak, b *blow) { b.release(testbed.Pass); s.source.Crash() }, true},
 		{"Elasticsearch restarted", changers, on{testbed.Bulk, testbed.Save, testbed.Commit}, func(s *soak, b *blow) { b.release(testbed.Pass); s.archive.Crash() }, true},
-		{"disk full", snapshot, on{testbed.Scroll}, (*soak).fillDisk, true},
-		{"kill -9", snapshot, on{testbed.Scroll, testbed.Save}, (*soak).kill, true},
+		[]soakFault{
+			{"disk full", snapshot, on{testbed.Scroll}, (*soak).fillDisk, true},
+			{"kill -9", snapshot, on{testbed.Scroll, testbed.Save}, (*soak).kill, true},
+		}[seed%2],
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
@@ -39,6 +40,27 @@ func TestAKilledPurgeIsSettledAfterAllOfItsIdsWereUsedAgain(t *testing.T) {
 	s.restore(0, 20, 20, "--all")
 }
 
+func TestALongOutageAfterACommitLosesNoReceipt(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s := newSite(t, eventSettings)
+	source := s.use(testbed.StartNeo4j(t, nil))
+	fillEvents(source)
+	var since atomic.Pointer[time.Time]
+	trapped := *s
+	trapped.set("COLDGRAPH_NEO4J_URL", testbed.TrapBolt(t, source.URL, func(message testbed.Message) testbed.Fate {
+		if message == testbed.Commit && since.CompareAndSwap(nil, new(time.Now())) {
+			return testbed.LoseAnswer
+		}
+		if began := since.Load(); began != nil && time.Since(*began) < 105*time.Second { // longer than one wait for the server
+			return testbed.Lose
+		}
+		return testbed.Pass
+	}))
+	trapped.run(1, "archive", "--delete", "--yes").says("cannot reach Neo4j")
+	s.purge()
+	s.restore(0, 30, 30, "--all")
+}
+
 // blockArchive sets the block that Elasticsearch sets at its flood stage, or with "null" lifts it.
 func (s *site) blockArchive(value string) {
 	s.archive.Do("PUT", s.archive.Prefix+"-*/_settings", `{"index.blocks.read_only_allow_delete": `+value+`}`)
@@ -61,7 +83,7 @@ func TestAConnectionThatFallsSilentIsGivenUp(t *testing.T) {
 	}
 	s.set("COLDGRAPH_NEO4J_URL", testbed.TrapBolt(t, source.URL, trap))
 	s.set("COLDGRAPH_ELASTICSEARCH_URL", testbed.TrapSearch(t, s.archive.URL, 100, trap))
-	t.Log(&s.run(0, "archive", "--delete", "--yes").says("Elasticsearch failed; trying again", "a commit was not answered").stderr)
+	t.Log(&s.run(0, "archive", "--delete", "--yes").says("a commit was not answered").stderr)
 	if left := graphSize(source); left != 1 {
 		t.Errorf("%d entities are left", left)
 	}

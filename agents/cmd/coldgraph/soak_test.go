@@ -68,9 +68,9 @@ func TestSoak(t *testing.T) {
 		more = t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			s := newSoak(t, seed, duration > 0, figures)
 			faults := s.faults()
-			if slow := slowFaults(); s.long && os.Getenv("COLDGRAPH_SOAK_RESTART") == "1" {
-				for i := int(seed % 2); i < len(slow); i += 2 {
-					faults = slices.Insert(faults, s.random.IntN(len(faults)), slow[i])
+			if s.long && os.Getenv("COLDGRAPH_SOAK_RESTART") == "1" {
+				for _, slow := range slowFaults(seed) {
+					faults = slices.Insert(faults, s.random.IntN(len(faults)/2), slow)
 				}
 			}
 			for _, fault := range faults {
