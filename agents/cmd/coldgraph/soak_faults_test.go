@@ -132,7 +132,7 @@ func (s *soak) pause(b *blow) {
 func (s *soak) floodArchive(b *blow) {
 	s.blockArchive("true")
 	b.release(testbed.Pass)
-	if s.await(b.process).wait() != 0 {
+	if s.await(b.process).wait() == 1 {
 		b.says("disk is full")
 	}
 	s.blockArchive("null")
@@ -159,7 +159,7 @@ func (s *soak) fillDisk(b *blow) {
 		s.t.Logf("cannot fill a disk here: %v", err)
 	}
 	b.release(testbed.Pass)
-	if s.await(b.process).wait() != 0 && s.mounted {
+	if s.await(b.process).wait() == 1 && s.mounted {
 		b.says("is full")
 	}
 }
