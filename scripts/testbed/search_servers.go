@@ -20,13 +20,14 @@ type SearchNode struct {
 // Archive acts as a superuser.
 func StartSecuredElasticsearch(t testing.TB, authority *Authority) SearchNode {
 	t.Helper()
-	node := createSearchNode(t, throwAwayPrefix+randomName(), "bridge", "discovery.type=single-node", "xpack.security.enabled=true",
+	port := reservePorts(t, 1)
+	node := createSearchNode(t, throwAwayPrefix+randomName(), port, publish(port), "discovery.type=single-node", "xpack.security.enabled=true",
 		"xpack.security.http.ssl.enabled=true", "xpack.security.http.ssl.certificate=cert.pem", "xpack.security.http.ssl.key=key.pem")
 	identity, password := authority.Issue(24*time.Hour), randomName()
 	for _, file := range []string{"cert.pem", "key.pem"} {
 		docker(t, "cp", filepath.Join(identity.Dir, file), node.Container+":/usr/share/elasticsearch/config/")
 	}
-	if strings.HasPrefix(docker(t, "inspect", "--format", "{{.Config.Image}}", node.Container), "coldgraph-standin-") {
+	if strings.HasPrefix(searchImage(t), "coldgraph-standin-") {
 		_, err := run(nil, filepath.Join(repositoryRoot(), "scripts", "standin", "analysis", "install"), node.Container)
 		check(t, "complete the stand-in", err)
 	}
@@ -49,20 +50,23 @@ func (a asAdmin) RoundTrip(request *http.Request) (*http.Response, error) {
 	return a.next.RoundTrip(request)
 }
 
-// StartElasticsearchCluster starts a cluster of small nodes, whose Archives have one prefix.
+// StartElasticsearchCluster starts a cluster of small nodes, whose Archives have one prefix. They meet on the loopback
+// of one more container, since on any other address they would demand the host's limits to be those for production.
 func StartElasticsearchCluster(t testing.TB, size int) []SearchNode {
 	t.Helper()
-	network := throwAwayPrefix + randomName()
-	docker(t, "network", "create", "--label", throwAwayLabel(t), network)
-	t.Cleanup(func() { docker(t, "network", "rm", network) })
-	var names []string
+	host, first := throwAwayPrefix+randomName(), reservePorts(t, size)
+	args := []string{"run", "--detach", "--name", host, "--label", throwAwayLabel(t), "--entrypoint", "sleep"}
+	var names, seeds []string
 	for i := range size {
-		names = append(names, fmt.Sprint(network, "-", i))
+		args, names, seeds = append(args, publish(first+i)), append(names, fmt.Sprint(host, "-", i)), append(seeds, loopback(9300+i))
 	}
+	docker(t, append(args, searchImage(t), "infinity")...)
+	t.Cleanup(func() { docker(t, "rm", "--force", "--volumes", host) })
 	var nodes []SearchNode
-	for _, name := range names {
-		nodes = append(nodes, createSearchNode(t, name, network, "xpack.security.enabled=false",
-			"discovery.seed_hosts="+strings.Join(names, ","), "cluster.initial_master_nodes="+strings.Join(names, ",")))
+	for i, name := range names {
+		nodes = append(nodes, createSearchNode(t, name, first+i, "--network=container:"+host, "xpack.security.enabled=false",
+			"transport.host=127.0.0.1", fmt.Sprint("transport.port=", 9300+i),
+			"discovery.seed_hosts="+strings.Join(seeds, ","), "cluster.initial_master_nodes="+strings.Join(names, ",")))
 	}
 	docker(t, append([]string{"start"}, names...)...)
 	for _, node := range nodes {
@@ -71,19 +75,24 @@ func StartElasticsearchCluster(t testing.TB, size int) []SearchNode {
 	return nodes
 }
 
-func createSearchNode(t testing.TB, name, network string, settings ...string) SearchNode {
+// createSearchNode creates a container without starting it. The flag says how its port is reached.
+func createSearchNode(t testing.TB, name string, port int, flag string, settings ...string) SearchNode {
 	t.Helper()
-	image := docker(t, "inspect", "--format", "{{.Config.Image}}", variable(t, "ELASTICSEARCH_CONTAINER"))
-	address := loopback(reservePorts(t, 1))
-	args := []string{"create", "--name", name, "--label", throwAwayLabel(t), "--network", network, "--publish", address + ":9200"}
-	for _, setting := range append(settings, "node.name="+name, "ES_JAVA_OPTS=-Xms384m -Xmx384m -XX:TieredStopAtLevel=1",
-		"node.store.allow_mmap=false", // or a cluster asks for a higher vm.max_map_count
+	args := []string{"create", "--name", name, "--label", throwAwayLabel(t), flag}
+	for _, setting := range append(settings, "node.name="+name, fmt.Sprint("http.port=", port), "ES_JAVA_OPTS=-Xms384m -Xmx384m -XX:TieredStopAtLevel=1",
 		"cluster.routing.allocation.disk.threshold_enabled=false", "xpack.ml.enabled=false", "ingest.geoip.downloader.enabled=false") {
 		args = append(args, "--env", setting)
 	}
-	docker(t, append(args, image)...)
+	docker(t, append(args, searchImage(t))...)
 	t.Cleanup(func() { docker(t, "rm", "--force", "--volumes", name) })
-	return SearchNode{&Archive{URL: "http://" + address, Prefix: "coldgraph", t: t, client: http.DefaultClient}, name}
+	return SearchNode{&Archive{URL: "http://" + loopback(port), Prefix: "coldgraph", t: t, client: http.DefaultClient}, name}
+}
+
+func publish(port int) string { return fmt.Sprintf("--publish=%s:%d", loopback(port), port) }
+
+func searchImage(t testing.TB) string {
+	t.Helper()
+	return docker(t, "inspect", "--format", "{{.Config.Image}}", variable(t, "ELASTICSEARCH_CONTAINER"))
 }
 
 // Await waits until the cluster's health meets conditions such as "wait_for_status=green&wait_for_nodes=2".
