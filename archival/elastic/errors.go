@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 	"strings"
@@ -62,8 +61,6 @@ func (e *unreachableError) Error() string {
 		mend = "set elasticsearch.ca_file to the authority that signed its certificate, and use a name that the certificate holds"
 	case errors.As(e.cause, new(tls.RecordHeaderError)):
 		mend = "that port has no TLS, so write elasticsearch.url with http://, or correct the port"
-	case errors.Is(e.cause, io.EOF) && strings.HasPrefix(e.urls[0], "http:"): // a port with TLS just hangs up
-		mend += "; if it has TLS, as a new server has, write https://"
 	}
 	return fmt.Sprintf("cannot reach Elasticsearch at %s (%v); %s", strings.Join(e.urls, ", "), e.cause, mend)
 }

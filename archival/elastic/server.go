@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
@@ -26,6 +27,9 @@ func (a *Archive) identify(ctx context.Context) (Server, error) {
 	answer, err := a.once(ctx, esapi.NodesInfoRequest{NodeID: []string{"_local"}, FilterPath: []string{"nodes.*.version", "nodes.*.build_*"}})
 	node := answer.Get("nodes.*")
 	server := Server{Product: "Elasticsearch", Version: node.Get("version").Str}
+	if errors.Is(err, io.EOF) && strings.HasPrefix(a.settings.URL[0], "http:") { // a port with TLS just hangs up
+		return server, fmt.Errorf("%w; if it has TLS, as a new server has, write https://", err)
+	}
 	if err != nil && !hasStatus(err, 404) {
 		return server, err
 	}

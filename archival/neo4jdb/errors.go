@@ -78,8 +78,6 @@ func (db *Database) unreachable(cause error) *Error {
 	// The driver reports a failed handshake as text only.
 	if strings.Contains(cause.Error(), "x509: ") {
 		mend = "set neo4j.ca_file to the authority that signed its certificate, and use a name that the certificate holds"
-	} else if scheme, _, _ := strings.Cut(db.url, ":"); strings.HasSuffix(cause.Error(), "EOF") && !strings.Contains(scheme, "+") {
-		mend += "; if it requires TLS, write " + scheme + "+s://" // such a server just hangs up
 	}
 	return &Error{Failure: Unreachable, cause: cause, message: fmt.Sprintf("cannot reach Neo4j at %s (%s); %s", db.url, oneLine(cause.Error()), mend)}
 }

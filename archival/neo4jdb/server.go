@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
@@ -28,10 +29,12 @@ func (db *Database) greet(ctx context.Context) error {
 	defer cancel()
 	session := db.session(ctx, neo4j.AccessModeRead)
 	defer func() { _ = session.Close(ctx) }()
-	if _, err := session.BeginTransaction(ctx, tagged(nil)); err != nil {
-		return db.explain(ctx, err)
+	_, err := session.BeginTransaction(ctx, tagged(nil))
+	// A server that requires TLS just hangs up.
+	if scheme, _, _ := strings.Cut(db.url, ":"); err != nil && strings.HasSuffix(err.Error(), "EOF") && !strings.Contains(scheme, "+") {
+		return fmt.Errorf("%w; if it requires TLS, write %s+s://", db.explain(ctx, err), scheme)
 	}
-	return nil
+	return db.explain(ctx, err)
 }
 
 func (db *Database) identify(ctx context.Context) error {
