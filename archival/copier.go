@@ -212,8 +212,9 @@ func (c *copier) lookUpDue(ctx context.Context, unknown map[int64]neo4jdb.End, f
 	stamps, err := stampsAt(ctx, c.writer.Archive, format.DueNode, c.store, due)
 	for _, id := range due {
 		at := unknown[id].Clock.Time
-		holders := slices.DeleteFunc(format.Holders(stamps[id]), func(s format.Stamp) bool { return !s.Time.Equal(at) })
-		if len(holders) == 1 && holders[0].Kind == format.DueNode {
+		// Only the latest holder can be the live node. An earlier one has its time only by chance.
+		holders, sameTime := format.Holders(stamps[id]), func(s format.Stamp) bool { return s.Time.Equal(at) }
+		if len(holders) > 0 && sameTime(holders[0]) && holders[0].Kind == format.DueNode && !slices.ContainsFunc(holders[1:], sameTime) {
 			found[id] = resolution{End: format.End{Entity: holders[0].Entity, Time: at}}
 			delete(unknown, id)
 		}
