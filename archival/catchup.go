@@ -34,7 +34,7 @@ func (p *purger) catchUp(ctx context.Context, units []*unit) (targets []*target,
 		if i := slices.IndexFunc(u.elements(), func(e element) bool { return failures[e] != nil }); i >= 0 {
 			p.keep(u, KeptNotArchivable, failures[u.elements()[i]].Error())
 		} else {
-			u.rounds++
+			u.rounds, u.renewed = u.rounds+1, u.faults
 			targets = append(targets, u.target)
 		}
 	}

@@ -227,10 +227,15 @@ func (p *purger) finish(ctx context.Context, r *round, act func(context.Context,
 // within returns the units that have a round left, and keeps the others.
 func (p *purger) within(units []*unit, reason Reason) []*unit {
 	return slices.DeleteFunc(units, func(u *unit) bool {
-		if u.rounds >= maxRounds {
+		switch {
+		case u.rounds < maxRounds:
+			return false
+		case slices.ContainsFunc(u.faults, func(e element) bool { return slices.Contains(u.renewed, e) }):
 			p.keep(u, reason, "")
+		default: // each round brought something new
+			p.keep(u, KeptChanging, "")
 		}
-		return u.rounds >= maxRounds
+		return true
 	})
 }
 

@@ -13,8 +13,9 @@ type target struct {
 	node  *neo4jdb.Node           // nil for a relationship
 	links []*neo4jdb.Relationship // that relationship, or those of the hub
 	strip bool                    // the node stays, for now
-	// rounds counts how often the target was copied again.
-	rounds int
+	// rounds counts how often the target was copied again, and renewed is what got a new version the last time.
+	rounds  int
+	renewed []element
 }
 
 func (t *target) id() int64 {
