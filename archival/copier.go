@@ -201,7 +201,7 @@ func (c *copier) resolve(ctx context.Context, unknown map[int64]neo4jdb.End) (ma
 	})
 }
 
-// lookUpDue moves to found the due nodes that the archive has without doubt, which spares reading them again.
+// lookUpDue moves to found the due nodes that this run has written, which spares reading them again.
 func (c *copier) lookUpDue(ctx context.Context, unknown map[int64]neo4jdb.End, found map[int64]resolution) error {
 	var due []int64
 	for id, end := range unknown {
@@ -212,9 +212,8 @@ func (c *copier) lookUpDue(ctx context.Context, unknown map[int64]neo4jdb.End, f
 	stamps, err := stampsAt(ctx, c.writer.Archive, format.DueNode, c.store, due)
 	for _, id := range due {
 		at := unknown[id].Clock.Time
-		// Only the latest holder can be the live node. An earlier one has its time only by chance.
-		holders, sameTime := format.Holders(stamps[id]), func(s format.Stamp) bool { return s.Time.Equal(at) }
-		if len(holders) > 0 && sameTime(holders[0]) && holders[0].Kind == format.DueNode && !slices.ContainsFunc(holders[1:], sameTime) {
+		// A holder from an earlier run may have been purged since, and have this time only by chance.
+		if holders := format.Holders(stamps[id]); len(holders) > 0 && holders[0].Run == c.writer.Run && holders[0].Kind == format.DueNode && holders[0].Time.Equal(at) {
 			found[id] = resolution{End: format.End{Entity: holders[0].Entity, Time: at}}
 			delete(unknown, id)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"maps"
 	"math"
 	"slices"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
@@ -127,4 +129,42 @@ func (j Job) countHeld(ctx context.Context, held map[format.RunID]bool, cutoff t
 		spared.links, err = j.Archive.Count(ctx, format.Link, filter)
 	}
 	return spared, err
+}
+
+// passGuards returns a *Refusal, or sets the run's budget.
+func (r *run) passGuards(ctx context.Context) (err error) {
+	state := r.state()
+	tally := state.Report.Tally
+	if tally.Matched, tally.MatchedRelationships, err = r.source.Matched(ctx, math.MaxInt64); err != nil {
+		return err
+	}
+	spared, err := r.countHeld(ctx, r.held, state.Report.Cutoff)
+	if err != nil {
+		return err
+	}
+	// Counting the nodes that newer links keep takes a scan, so it is done only where it could change the verdict.
+	if !r.judgePercent(&tally, spared).Passes && !r.Settings.CutLinks {
+		links, err := r.surveyLinks(ctx, r.stop, r.source)
+		if err != nil {
+			return err
+		}
+		spared.nodes = max(spared.nodes, links.anchored.count())
+	}
+	r.note(func(s *runState) {
+		s.Report.Matched, s.Report.MatchedRelationships = tally.Matched, tally.MatchedRelationships
+		s.NodeBudget = r.budget(tally.Matched) + tally.Dependents
+	})
+	return cmp.Or(firstRefusal(r.judgeAge(state.Report.Cutoff), r.judgePercent(&tally, spared)), r.checkRights(ctx))
+}
+
+// checkRights refuses a login that would be blind to the writers that wait for it.
+func (r *run) checkRights(ctx context.Context) error {
+	rights, err := r.Source.Rights(ctx)
+	if err != nil {
+		slog.Warn("could not check that this login sees others' transactions; `coldgraph doctor` says what to grant", "error", err)
+	}
+	if err == nil && slices.Contains(rights.Missing, neo4jdb.SeeTransactions) {
+		return fmt.Errorf("this login cannot see others' transactions, so a purge could not give way to writers; run %s", neo4jdb.SeeTransactions.Command(r.Source.Name))
+	}
+	return nil
 }
