@@ -9,6 +9,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
 func TestNewerDataKeepsItsLinks(t *testing.T) {
@@ -24,7 +25,7 @@ func TestNewerDataKeepsItsLinks(t *testing.T) {
 	r.holds("new h", all)
 }
 
-// Each change lands once after the copy, and once after the read-back, when only the lock is still ahead.
+// Each change lands after the read-back, when only the lock is still ahead, and in the long suite also just after the copy.
 func TestChangesBeforeTheLock(t *testing.T) {
 	const dense = "MATCH (a {name: 'a'}), (h {name: 'h'}) UNWIND range(1, 60) AS i CREATE (a)-[:D]->(h)"
 	denseLinks := strings.Repeat(" a-D->h", 60)
@@ -41,7 +42,7 @@ func TestChangesBeforeTheLock(t *testing.T) {
 		{"an edited relationship on a dense node", dense, "MATCH ()-[r:T]->() SET r.v = 2", "h", "a h a-T'2->h" + denseLinks},
 		{"the application deletes it", "", "MATCH (a {name: 'a'}) DETACH DELETE a", "h", "a h a-T'1->h"},
 	} {
-		for _, step := range []string{stepPurge, stepLock} {
+		for _, step := range []string{stepLock, stepPurge}[:testbed.Scale(1, 2)] {
 			t.Run(c.name+" "+step, func(t *testing.T) {
 				r := newRig(t, eventRule)
 				r.do("CREATE (:Event {name: 'a', at: OLD})-[:T {v: 1}]->(:Hub {name: 'h', uuid: 1})")
@@ -218,6 +219,7 @@ func TestHubsAreStripped(t *testing.T) {
 }
 
 func TestWhatCannotBeArchivedStays(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	r := newRig(t, eventRule)
 	r.do("CREATE (:Event {name: 'a', at: OLD})-[:T]->(:Event {name: 'huge', at: OLD}), (:Event {name: 'b', at: OLD})")
 	// Each control character takes six bytes as JSON.

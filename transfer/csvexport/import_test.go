@@ -57,6 +57,7 @@ func imported(t *testing.T, g graph, indexes []format.IndexDefinition) (*Manifes
 }
 
 func TestImportedDatabaseIsProven(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	manifest, dir, server, db := imported(t, hardGraph(), sourceIndexes)
 	if err := manifest.Verify(t.Context(), db); err == nil {
 		t.Error("a database without its patch passed")

@@ -64,6 +64,7 @@ func TestANewerFormatIsRefusedByName(t *testing.T) {
 }
 
 func TestIndicesThatAnUpgradeRenamed(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s := newSite(t, sampleSettings)
 	const mark = "reindexed-v8-"
 	for _, index := range s.loadSample(filepath.Join("testdata", "format-1.json")).Indices {

@@ -91,6 +91,7 @@ func (s *site) expectEveryCheck(want ...string) {
 
 // TestMainJob is what `scripts/test matrix` runs on each version of each server.
 func TestMainJob(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	const nodes, relationships = 22 + 44 + 22, 22 + 44 + 22 + 24
 	source := testbed.Neo4j(t)
 	fillMainJob(source)

@@ -165,6 +165,7 @@ func TestRestoreTypeRulesAndDependents(t *testing.T) {
 }
 
 func TestRestoreTheAwkwardGraph(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s := newSite(t, `archive: {before: 2021, max_delete_percent: 100, rules: [{label: "*", time: at}]}`)
 	source := s.use(testbed.Neo4j(t))
 	source.FillAwkward()

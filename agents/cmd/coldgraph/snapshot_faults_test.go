@@ -88,6 +88,7 @@ func (s *site) startBuild(after, phase string) *process {
 }
 
 func TestSnapshotOutlivesWhatHappensToIt(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	phases, schema := []string{"importing"}, []string(nil)
 	if testbed.Long() {
 		phases = []string{"importing", "creating indexes", "starting read-only", "verifying"}

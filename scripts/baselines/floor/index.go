@@ -49,7 +49,7 @@ func (x index) scroll(comparison string, millis int64) int {
 			return total
 		}
 		total += hits
-		page = x.call(http.MethodPost, "/_search/scroll", fmt.Appendf(nil, `{"scroll":"1m",%s}`, scrollID.Find(page)))
+		page = x.call(http.MethodPost, "/_search/scroll", fmt.Appendf(nil, `{"scroll":"1m",%s}`, bytes.Replace(scrollID.Find(page), []byte("_"), nil, 1)))
 	}
 }
 
