@@ -34,7 +34,7 @@ linters:
     rules:
       - path: _test\.go$
         linters: [bodyclose]
-      - path: (_test\.go$|^scripts/)
+      - path: (_test\.go$|(^|/)scripts/)
         linters: [depguard]
 
   settings:
