@@ -203,12 +203,19 @@ func (j Job) surveyFarEnds(ctx context.Context, source *neo4jdb.Selection, s *su
 	j.Meter.Begin("looking at far ends", 0, s.ContextNodes)
 	var ids []int64
 	flush := func() {
-		err = source.Nodes(ctx, ids, neo4jdb.WithProperties|neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
-			if key, _ := keys.Of(node.Node); key.IsZero() {
-				s.Keyless[node.Label]++
-			}
-			s.rank(node)
-			return nil
+		seen := IDSet{} // by an earlier try
+		err = neo4jdb.Retry(ctx, func() error {
+			return source.Nodes(ctx, ids, neo4jdb.WithProperties|neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
+				if seen.Has(node.ID) {
+					return nil
+				}
+				if key, _ := keys.Of(node.Node); key.IsZero() {
+					s.Keyless[node.Label]++
+				}
+				seen.Add(node.ID)
+				s.rank(node)
+				return nil
+			})
 		})
 		j.Meter.Advance(int64(len(ids)), int64(len(ids)))
 		ids = ids[:0]

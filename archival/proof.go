@@ -98,7 +98,7 @@ func (p *purger) survey(ctx context.Context, d *dossier, targets []*target) erro
 // widen adds the relationships of these nodes, and every end that the dossier lacks.
 func (p *purger) widen(ctx context.Context, d *dossier, nodes []int64) error {
 	// Whatever the limit cuts off shows under the lock, as a degree that does not add up.
-	err := p.source.Attached(ctx, nodes, 10*batchLinks, 0, func(link *neo4jdb.Relationship) error {
+	err := p.source.Attached(ctx, nodes, 10*batchLinks, func(link *neo4jdb.Relationship) error {
 		d.links[link.ID] = &provenLink{Relationship: link}
 		return nil
 	})

@@ -27,11 +27,15 @@ func (db *Database) Checksum(ctx context.Context) (format.Checksum, error) {
 	var merging sync.Mutex
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(min(runtime.GOMAXPROCS(0)+1, 8))
-	sum := func(limit int64, cypher string, add func(*format.Checksum, []any) error) {
+	sum := func(limit int64, match, row string, add func(*format.Checksum, []any) error) {
 		for low := int64(0); low < limit && ctx.Err() == nil; low += checksumWindow {
 			group.Go(func() error {
 				var part format.Checksum
-				err := db.read(ctx, cypher, parameters{"low": low, "high": min(low+checksumWindow, limit) - 1}, func(row []any) error { return add(&part, row) })
+				err := Retry(ctx, func() error {
+					part = format.Checksum{}
+					window := Window{low, min(low+checksumWindow, limit)}
+					return db.seek(ctx, db.read, window.packs, query{match, row, nil, WithProperties}, func(row []any) error { return add(&part, row) })
+				})
 				merging.Lock()
 				defer merging.Unlock()
 				whole.Merge(part)
@@ -39,12 +43,12 @@ func (db *Database) Checksum(ctx context.Context) (format.Checksum, error) {
 			})
 		}
 	}
-	sum(nodes, "MATCH (n) WHERE id(n) IN range($low, $high) RETURN id(n), labels(n), properties(n)", func(part *format.Checksum, row []any) error {
+	sum(nodes, nodesInPack, "id(n), labels(n), properties(n)", func(part *format.Checksum, row []any) error {
 		content, err := nodeFrom(row[1], row[2]).Content()
 		part.AddNode(as[int64](row[0]), content.Digest())
 		return err
 	})
-	sum(relationships, "MATCH (a)-[r]->(b) WHERE id(r) IN range($low, $high) RETURN id(a), id(b), type(r), properties(r)", func(part *format.Checksum, row []any) error {
+	sum(relationships, linksInPack, "id(a), id(b), type(r), properties(r)", func(part *format.Checksum, row []any) error {
 		content, err := format.Relationship{Type: as[string](row[2]), Properties: propertiesFrom(row[3])}.Content()
 		part.AddRelationship(as[int64](row[0]), as[int64](row[1]), content)
 		return err

@@ -119,21 +119,22 @@ func (c Clock) label(labels []string, toolName any) string {
 // zoneMargin covers every offset that a time without a zone can be read with.
 const zoneMargin = 48 * time.Hour
 
-// later needs a test for each type, since Cypher compares values of different types as null.
+// later needs a test for each type, since Cypher compares values of different types as null. A number leaves the ladder
+// at the first bound above it.
 func (s *Selection) later(t string, r rule) string {
-	var tests []string
-	between := func(from, to any) {
-		tests = append(tests, fmt.Sprintf("(%s >= %s AND %[1]s < %[3]s)", t, s.parameter(from), s.parameter(to)))
-	}
+	ladder := "CASE"
 	for _, span := range r.reader.NumbersFrom(r.cutoff) {
-		between(span[0], span[1])
+		ladder += fmt.Sprintf(" WHEN %s < %s THEN false WHEN %[1]s < %[3]s THEN true", t, s.parameter(span[0]), s.parameter(span[1]))
+	}
+	between := func(from, to any) {
+		ladder += fmt.Sprintf(" WHEN %s >= %s THEN %[1]s < %[3]s", t, s.parameter(from), s.parameter(to))
 	}
 	safe, end := r.cutoff.Add(zoneMargin).UTC(), time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
 	// Cypher orders equal instants by their zones, hence the second.
 	between(r.cutoff.Add(time.Second).UTC(), end)
 	between(dbtype.LocalDateTime(safe), dbtype.LocalDateTime(end))
 	between(dbtype.Date(safe), dbtype.Date(end))
-	return strings.Join(tests, " OR ")
+	return ladder + " END"
 }
 
 // notDueText is laxer than the reader, so it says that text is not due, but not that it is readable.

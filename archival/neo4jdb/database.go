@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
+	"sync/atomic"
 	"time"
 	_ "time/tzdata" // the driver looks up every named zone that it reads
 
@@ -29,8 +30,9 @@ type Database struct {
 	StoreID string // survives a dump and a load; new after an import
 	Server  Server
 
-	url    string
-	driver neo4j.DriverWithContext
+	url      string
+	driver   neo4j.DriverWithContext
+	unpacked atomic.Bool // see seek
 }
 
 // Connect logs in and identifies the server and the store. It tries once, so that a wrong setting is reported in seconds.

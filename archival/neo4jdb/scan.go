@@ -53,18 +53,14 @@ const (
 	WithStaying           // in a window, all that has a time, and not only what may be due
 )
 
-// A Window is the ids from From up to, but not including, To.
-type Window struct{ From, To int64 }
+const (
+	nodesInPack = "MATCH (n) WHERE id(n) IN pack"
+	linksInPack = "MATCH (a)-[r]->(b) WHERE id(r) IN pack"
+)
 
 // propertiesOf hides the variable from the planner. Where a statement also tests `n.key IS NOT NULL`, Neo4j 5.26 answers
 // a plain properties(n) with true in place of that key's value.
 func propertiesOf(variable string) string { return "properties([" + variable + "][0])" }
-
-func (s *Selection) with(more parameters) parameters {
-	values := maps.Clone(s.values)
-	maps.Copy(values, more)
-	return values
-}
 
 // NodesIn visits the nodes of a window that are due or unreadable, and may visit others.
 func (s *Selection) NodesIn(ctx context.Context, window Window, detail Detail, visit func(*Node) error) error {
@@ -73,8 +69,7 @@ func (s *Selection) NodesIn(ctx context.Context, window Window, detail Detail, v
 		filter = "(" + timeOf(s.nodes, "n") + ") IS NOT NULL" + s.orOwned("n")
 	}
 	var misjudged []int64
-	match := "MATCH (n) WHERE id(n) IN range($from, $to - 1) WITH n WHERE " + filter
-	err := s.readNodes(ctx, s.db.read, match, properties, parameters{"from": window.From, "to": window.To}, detail, func(node *Node) error {
+	err := s.readNodes(ctx, s.db.read, window.packs, " WITH n WHERE "+filter, properties, detail, func(node *Node) error {
 		if detail&WithProperties != 0 && node.Properties == nil && node.Clock.Standing == Due {
 			misjudged = append(misjudged, node.ID)
 			return nil
@@ -96,10 +91,10 @@ func (s *Selection) nodesByID(ctx context.Context, run runner, ids []int64, deta
 	if len(ids) == 0 {
 		return nil
 	}
-	return s.readNodes(ctx, run, "MATCH (n) WHERE id(n) IN $ids", propertiesOf("n"), parameters{"ids": ids}, detail, visit)
+	return s.readNodes(ctx, run, listed(ids), "", propertiesOf("n"), detail, visit)
 }
 
-func (s *Selection) readNodes(ctx context.Context, run runner, match, properties string, values parameters, detail Detail, visit func(*Node) error) error {
+func (s *Selection) readNodes(ctx context.Context, run runner, ids seek, filter, properties string, detail Detail, visit func(*Node) error) error {
 	degree := "null"
 	if detail&WithDegree != 0 {
 		degree = s.db.Server.count("(n)-->()") + " + " + s.db.Server.count("(n)<--()")
@@ -107,9 +102,8 @@ func (s *Selection) readNodes(ctx context.Context, run runner, match, properties
 	if detail&WithProperties == 0 {
 		properties = "n.toolName"
 	}
-	cypher := fmt.Sprintf("%s RETURN [id(n), %s, labels(n), %s, %s]", match, s.nodeColumns, properties, degree)
-	return run(ctx, cypher, s.with(values), func(record []any) error {
-		row := as[[]any](record[0])
+	columns := fmt.Sprintf("id(n), %s, labels(n), %s, %s", s.nodeColumns, properties, degree)
+	return s.db.seek(ctx, run, ids, query{nodesInPack + filter, columns, s.values, detail}, func(row []any) error {
 		node := &Node{ID: as[int64](row[0]), Node: nodeFrom(row[4], row[5]), Degree: as[int64](row[6])}
 		toolName := row[5]
 		if node.Clock = s.clock(row[1], row[2], row[3]); node.Properties != nil {
@@ -135,11 +129,11 @@ func (s *Selection) reread(clock Clock, verdict, value any, properties format.Pr
 // RelationshipsIn visits the relationships of a window that are due or unreadable, and may visit others. Their ends
 // have clocks.
 func (s *Selection) RelationshipsIn(ctx context.Context, window Window, detail Detail, visit func(*Relationship) error) error {
-	match := "MATCH (a)-[r]->(b) WHERE id(r) IN range($from, $to - 1) WITH a, r, b WHERE " + s.linkFilter
+	match := linksInPack + " WITH a, r, b WHERE " + s.linkFilter
 	if detail&WithStaying != 0 {
 		match += " OR (" + timeOf(s.links, "r") + ") IS NOT NULL"
 	}
-	return s.readRelationships(ctx, s.db.read, match, parameters{"from": window.From, "to": window.To}, detail|WithEndClocks, visit)
+	return s.readRelationships(ctx, s.db.read, window.packs, match, detail|WithEndClocks, visit)
 }
 
 // Relationships visits those of the relationships that exist.
@@ -151,45 +145,66 @@ func (s *Selection) relationshipsByID(ctx context.Context, run runner, ids []int
 	if len(ids) == 0 {
 		return nil
 	}
-	return s.readRelationships(ctx, run, "MATCH (a)-[r]->(b) WHERE id(r) IN $ids", parameters{"ids": ids}, detail, visit)
+	return s.readRelationships(ctx, run, listed(ids), linksInPack, detail, visit)
 }
 
-// Attached visits up to limit relationships of these nodes. It may visit a loop twice.
-func (s *Selection) Attached(ctx context.Context, nodes []int64, limit int64, detail Detail, visit func(*Relationship) error) error {
+// Attached visits up to limit relationships of these nodes, some perhaps twice. The server holds them all at once.
+func (s *Selection) Attached(ctx context.Context, nodes []int64, limit int, visit func(*Relationship) error) error {
 	if len(nodes) == 0 {
 		return nil
 	}
-	distinct := "DISTINCT"
-	if len(nodes) == 1 { // a hub's relationships need not fit in the server's memory
-		distinct = ""
-	}
-	match := "MATCH (n) WHERE id(n) IN $ids MATCH (n)-[r]-() WITH " + distinct + " r LIMIT $limit WITH r, startNode(r) AS a, endNode(r) AS b"
-	return s.readRelationships(ctx, s.db.read, match, parameters{"ids": nodes, "limit": limit}, detail, visit)
+	cypher := attachedTo + " LIMIT $limit" + withEnds + " RETURN collect([" + s.linkRow(0) + "])"
+	return s.db.read(ctx, cypher, s.with(parameters{"ids": nodes, "limit": limit}), func(record []any) error {
+		return eachRow(record, func(row []any) error { return visit(s.linkFrom(row)) })
+	})
 }
 
-func (s *Selection) readRelationships(ctx context.Context, run runner, match string, values parameters, detail Detail, visit func(*Relationship) error) error {
-	columns := []any{s.linkColumns, "null", ""}
+// HubLinks visits every relationship of a node, however many there are. It may visit a loop twice.
+func (s *Selection) HubLinks(ctx context.Context, node int64, detail Detail, visit func(*Relationship) error) error {
+	cypher := attachedTo + withEnds + " RETURN " + s.linkRow(detail)
+	return s.db.read(ctx, cypher, s.with(parameters{"ids": []int64{node}}), func(row []any) error { return visit(s.linkFrom(row)) })
+}
+
+const (
+	attachedTo = "MATCH (n) WHERE id(n) IN $ids MATCH (n)-[r]-() WITH r"
+	withEnds   = " WITH r, startNode(r) AS a, endNode(r) AS b"
+)
+
+func (s *Selection) with(values parameters) parameters {
+	maps.Copy(values, s.values)
+	return values
+}
+
+func (s *Selection) readRelationships(ctx context.Context, run runner, ids seek, match string, detail Detail, visit func(*Relationship) error) error {
+	return s.db.seek(ctx, run, ids, query{match, s.linkRow(detail), s.values, detail}, func(row []any) error { return visit(s.linkFrom(row)) })
+}
+
+// linkRow is the columns that linkFrom reads.
+func (s *Selection) linkRow(detail Detail) string {
+	row := "id(r), type(r), id(a), id(b), " + s.linkColumns
 	if detail&WithProperties != 0 {
-		columns[1] = propertiesOf("r")
+		row += ", " + propertiesOf("r")
+	} else {
+		row += ", null"
 	}
 	if detail&WithEndClocks != 0 {
-		columns[2] = ", " + s.endColumns
+		row += ", " + s.endColumns
 	}
-	cypher := match + fmt.Sprintf(" RETURN [id(r), type(r), id(a), id(b), %s, %s%s]", columns...)
-	return run(ctx, cypher, s.with(values), func(record []any) error {
-		row := as[[]any](record[0])
-		r := &Relationship{
-			ID: as[int64](row[0]), Start: End{ID: as[int64](row[2])}, End: End{ID: as[int64](row[3])},
-			Clock: s.clock(row[4], row[5], nil), Relationship: format.Relationship{Type: as[string](row[1]), Properties: propertiesFrom(row[6])},
-		}
-		if r.Properties != nil {
-			r.Clock = s.reread(r.Clock, row[4], row[5], r.Properties)
-		}
-		if detail&WithEndClocks != 0 {
-			r.Start.Clock, r.End.Clock = s.clock(row[7], row[8], row[9]), s.clock(row[10], row[11], row[12])
-		}
-		return visit(r)
-	})
+	return row
+}
+
+func (s *Selection) linkFrom(row []any) *Relationship {
+	r := &Relationship{
+		ID: as[int64](row[0]), Start: End{ID: as[int64](row[2])}, End: End{ID: as[int64](row[3])},
+		Clock: s.clock(row[4], row[5], nil), Relationship: format.Relationship{Type: as[string](row[1]), Properties: propertiesFrom(row[6])},
+	}
+	if r.Properties != nil {
+		r.Clock = s.reread(r.Clock, row[4], row[5], r.Properties)
+	}
+	if len(row) > 7 {
+		r.Start.Clock, r.End.Clock = s.clock(row[7], row[8], row[9]), s.clock(row[10], row[11], row[12])
+	}
+	return r
 }
 
 // Matched counts the nodes, and the relationships, to which a rule gives a time. It stops at limit.
