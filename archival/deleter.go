@@ -35,7 +35,19 @@ func (p *purger) delete(ctx context.Context, units []*unit) ([]*unit, error) {
 		*left -= cost
 		return false
 	})
-	return p.deleteOrHalve(ctx, units, 1)
+	var changed []*unit
+	for len(units) > 0 {
+		count, links := 1, len(units[0].attached)
+		for ; count < min(len(units), p.size) && links+len(units[count].attached) <= batchLinks; count++ {
+			links += len(units[count].attached)
+		}
+		more, err := p.deleteOrHalve(ctx, units[:count], 1)
+		if err != nil {
+			return nil, err
+		}
+		changed, units = append(changed, more...), units[count:]
+	}
+	return changed, nil
 }
 
 // deleteOrHalve halves a transaction that fails, until the unit at fault stands alone and can be kept.
@@ -51,7 +63,7 @@ func (p *purger) deleteOrHalve(ctx context.Context, units []*unit, try int) ([]*
 	}
 	slog.Debug("a batch was not deleted", "units", len(units), "error", err)
 	if tooBig {
-		p.size.Store(max(1, min(p.size.Load(), int64(len(units)/2))))
+		p.size = max(1, min(p.size, len(units)/2))
 	}
 	switch u := units[0]; {
 	case len(units) > 1:
@@ -145,8 +157,8 @@ func (p *purger) transact(ctx context.Context, units []*unit) ([]*unit, error) {
 		return nil, failure
 	}
 	p.refused = 0
-	if size := p.size.Load(); int64(len(units)) >= size {
-		p.size.Store(min(size+size/8+1, p.fullSize()))
+	if len(units) >= p.size {
+		p.size = min(p.size+p.size/8+1, p.fullSize())
 	}
 	for e := range deleted {
 		if e.link {

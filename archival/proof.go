@@ -126,6 +126,15 @@ func (p *purger) widen(ctx context.Context, d *dossier, nodes []int64) error {
 
 // readBack fetches the current document of each id, and recomputes its digest.
 func (p *purger) readBack(ctx context.Context, kind format.Kind, ids []int64, proofOf func(id int64) *proof) error {
+	for _, stretch := range elastic.Stretches(ids) {
+		if err := p.readStretch(ctx, kind, stretch, proofOf); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *purger) readStretch(ctx context.Context, kind format.Kind, ids []int64, proofOf func(id int64) *proof) error {
 	stamps, err := stampsAt(ctx, p.Archive, kind, p.copier.store, ids)
 	if err != nil {
 		return err

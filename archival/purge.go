@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,18 +14,21 @@ const (
 	// A transaction's size decides how long writers may wait, and how wide the window is in which one can be missed.
 	batchNodes = 1000
 	batchLinks = 5000
+	// Several transactions are proven at once, since most far ends of a small batch are targets of the next.
+	stepNodes = 5 * batchNodes
+	stepLinks = 3 * batchLinks
 	// maxRounds is how often a target is copied again before it is left for the next run.
 	maxRounds = 4
 )
 
-// A purger deletes what is due and proven. One goroutine scans and proves a batch ahead; one deletes.
+// A purger deletes what is due and proven. One goroutine scans and proves a step ahead; one deletes.
 type purger struct {
 	*run
-	size atomic.Int64 // targets in a batch; it shrinks when the server finds one too big, and grows back
 
 	// The rest is the deleter's.
-	tally   *Tally         // what the batch at hand kept; it commits with the cursor
-	gone    map[int64]bool // relationships deleted since the batch at hand was surveyed
+	size    int            // targets in a transaction; it shrinks when the server finds one too big, and grows back
+	tally   *Tally         // what the step at hand kept; it commits with the cursor
+	gone    map[int64]bool // relationships deleted since the step at hand was surveyed
 	going   map[int64]bool // and since the next one was
 	refused int            // units in a row that the server would not delete
 }
@@ -87,19 +89,19 @@ func (r *run) purge(ctx context.Context, limit int64, scan func(neo4jdb.Window) 
 	r.Meter.Begin(string(state.Stage), state.Cursor, limit)
 	r.trace(stepPurge)
 	p := &purger{run: r}
-	p.size.Store(p.fullSize())
+	p.size = p.fullSize()
 	steps := make(chan step)
 	group, ahead := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(steps)
-		return p.prepare(ahead, newWindows(state.Cursor, limit, int(p.size.Load())), scan, steps)
+		return p.prepare(ahead, newWindows(state.Cursor, limit, min(stepNodes, p.copier.size)), scan, steps)
 	})
 	// The deleter has the outer context, so that a failure ahead of it does not cut its transaction short.
 	group.Go(func() error { return p.consume(ctx, limit, steps) })
 	return group.Wait()
 }
 
-func (p *purger) fullSize() int64 { return int64(min(batchNodes, p.copier.size)) }
+func (p *purger) fullSize() int { return min(batchNodes, p.copier.size) }
 
 // prepare cuts the scan into steps, and proves each while the one before is being deleted.
 func (p *purger) prepare(ctx context.Context, w *windows, scan func(neo4jdb.Window) ([]*target, error), steps chan<- step) error {
@@ -132,12 +134,12 @@ func (p *purger) prepare(ctx context.Context, w *windows, scan func(neo4jdb.Wind
 			if targets[i].node != nil {
 				degree = targets[i].node.Degree
 			}
-			if len(pending) > 0 && (int64(len(pending)) >= p.size.Load() || links+degree > batchLinks) {
+			if len(pending) > 0 && (int64(len(pending)) >= w.size || links+degree > stepLinks || pending[0].strip || targets[i].strip) {
 				err = send(targets[i].id())
 			}
 			pending, links = append(pending, targets[i]), links+degree
 		}
-		if err == nil && (len(pending) == 0 || window.To == w.limit || p.stop.Err() != nil) {
+		if err == nil && (len(pending) == 0 || int64(len(pending)) >= w.size || window.To == w.limit || p.stop.Err() != nil) {
 			err = send(window.To)
 		}
 		if err != nil {

@@ -11,7 +11,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"sync"
 	"time"
 
@@ -98,15 +97,19 @@ func (a *Archive) open() error {
 // Close drops the idle connections.
 func (a *Archive) Close() { a.pool.CloseIdleConnections() }
 
+// buffers take in answers, whose length the server does not state beforehand.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // once sends a request without a retry. The answer is not validated: gjson reads what it is asked for.
 func (a *Archive) once(ctx context.Context, request esapi.Request) (gjson.Result, error) {
 	limited, cancel := context.WithTimeout(ctx, requestLimit)
 	defer cancel()
-	var body strings.Builder
+	body, _ := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(body)
+	body.Reset()
 	response, err := request.Do(limited, fencedTransport{a.transport})
 	if err == nil {
-		body.Grow(int(gjson.Parse(response.Header.Get("Content-Length")).Int()))
-		_, err = io.Copy(&body, response.Body)
+		_, err = body.ReadFrom(response.Body)
 		_ = response.Body.Close()
 	}
 	switch {

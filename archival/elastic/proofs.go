@@ -11,11 +11,34 @@ import (
 // between them too, since a range costs the server far less than a list.
 func Among(ids []int64) Filter {
 	if len(ids) > 0 {
-		if low, high := slices.Min(ids), slices.Max(ids); high-low < int64(len(ids))*5/4 {
+		if low, high := slices.Min(ids), slices.Max(ids); dense(low, high, len(ids)) {
 			return Span(ID, low, high+1)
 		}
 	}
 	return Terms(ID, ids...)
+}
+
+func dense(low, high int64, ids int) bool { return high-low < 2*int64(ids) }
+
+// Stretches sorts ids, and divides them into lists for Among that each fit one answer. Those that lie close together get
+// lists of their own, because the server reads neighbours on disk far faster if no stray document is asked for with them.
+func Stretches(ids []int64) (lists [][]int64) {
+	const widestGap, fewest, most = 32, 500, maxHits * 3 / 4
+	slices.Sort(ids)
+	var strays []int64
+	for len(ids) > 0 {
+		count := 1
+		for count < len(ids) && ids[count]-ids[count-1] <= widestGap && ids[count]-ids[0] < most {
+			count++
+		}
+		if count >= fewest && dense(ids[0], ids[count-1], count) {
+			lists = append(lists, ids[:count])
+		} else {
+			strays = append(strays, ids[:count]...)
+		}
+		ids = ids[count:]
+	}
+	return slices.AppendSeq(lists, slices.Chunk(strays, most))
 }
 
 // Intact reads a selection back, and returns the documents that match their digests. Of their content they have only

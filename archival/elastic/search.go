@@ -21,7 +21,7 @@ const (
 	scrollLife = 5 * time.Minute
 )
 
-// A Hit is a stored document. Its strings share memory with the whole page, so clone those that outlive it.
+// A Hit is a stored document. Its id and source share memory with the whole page, so clone those that outlive it.
 type Hit struct {
 	Index, ID, Source string
 	stamp             string // alone, when no source was asked for
@@ -210,13 +210,16 @@ func hitsOf(answer gjson.Result) (hits []Hit, total int64) {
 	_, list, _ := strings.Cut(answer.Raw, `"hits":[`)
 	total = answer.Get("hits.total").Int()
 	hits = make([]Hit, 0, min(total, pageHits))
-	start := max(0, len(answer.Raw)-len(list)-1)
+	start, index := max(0, len(answer.Raw)-len(list)-1), ""
 	gjson.Result{Type: gjson.JSON, Raw: answer.Raw[start:]}.ForEach(func(_, stored gjson.Result) bool {
 		var hit Hit
 		stored.ForEach(func(key, value gjson.Result) bool {
 			switch key.Str {
 			case "_index":
-				hit.Index = ownName(value.Str)
+				if value.Str != index {
+					index = strings.Clone(value.Str)
+				}
+				hit.Index = ownName(index)
 			case "_id":
 				hit.ID = value.Str
 			case "_source":

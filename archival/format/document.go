@@ -124,13 +124,12 @@ var ErrAltered = errors.New("the document does not match its digest")
 // ParseDocument reads a stored document and proves it against its _id and its digest. After an error the stamp is
 // still returned if it could be read; its Kind is zero otherwise. The content shares memory with source.
 func ParseDocument(id, source string) (Document, error) {
-	stamp, err := ParseStamp(gjson.Get(source, "stamp").Str)
+	d, err := parseHead(source)
 	if err != nil {
 		return Document{}, err
 	}
-	d, opening := Document{Stamp: stamp}, `,"labels":`
+	opening := `,"labels":`
 	if d.Kind == Link {
-		d.parseEnds(source)
 		opening = `,"type":`
 	}
 	// The head holds no text of users', so the first match is the real one.
@@ -143,11 +142,29 @@ func ParseDocument(id, source string) (Document, error) {
 	return d, d.parseReformatted(id, source)
 }
 
-func (d *Document) parseEnds(source string) {
-	times := gjson.Get(source, "end_times")
-	start, end := fields{rest: gjson.Get(source, "start").Str}, fields{rest: gjson.Get(source, "end").Str}
-	d.Start = End{start.entity(' '), parseSearchTime(times.Get("0"))}
-	d.End = End{end.entity(' '), parseSearchTime(times.Get("1"))}
+// parseHead reads the stamp and the ends, and stops once it has them.
+func parseHead(source string) (d Document, err error) {
+	wanted := 4
+	err = errors.New("the document has no stamp")
+	gjson.Parse(source).ForEach(func(key, value gjson.Result) bool {
+		switch key.Str {
+		case "stamp":
+			if d.Stamp, err = ParseStamp(value.Str); d.Kind != Link {
+				return false
+			}
+		case "start":
+			d.Start.Entity = (&fields{rest: value.Str}).entity(' ')
+		case "end":
+			d.End.Entity = (&fields{rest: value.Str}).entity(' ')
+		case "end_times":
+			d.Start.Time, d.End.Time = parseSearchTime(value.Get("0")), parseSearchTime(value.Get("1"))
+		default:
+			return true
+		}
+		wanted--
+		return wanted > 0
+	})
+	return d, err
 }
 
 // parseReformatted accepts a document that a migration tool has given other spacing or another order of members.

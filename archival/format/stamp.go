@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/hex"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -115,7 +114,9 @@ func (s Stamp) Ref() Ref { return Ref{s.Entity, s.Place.ID, s.Run, s.Revision} }
 
 // MarshalText gives the form that receipts use.
 func (r Ref) MarshalText() ([]byte, error) {
-	return fmt.Appendf(r.Entity.append(nil), " %d %d.%d", r.ID, int64(r.Run), r.Revision), nil
+	b := strconv.AppendInt(append(r.Entity.append(make([]byte, 0, 64)), ' '), r.ID, 10)
+	b = strconv.AppendInt(append(b, ' '), int64(r.Run), 10)
+	return strconv.AppendInt(append(b, '.'), r.Revision, 10), nil
 }
 
 // UnmarshalText reads what MarshalText wrote.

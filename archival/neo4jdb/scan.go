@@ -148,12 +148,12 @@ func (s *Selection) relationshipsByID(ctx context.Context, run runner, ids []int
 	return s.readRelationships(ctx, run, listed(ids), linksInPack, detail, visit)
 }
 
-// Attached visits up to limit relationships of these nodes, some perhaps twice. The server holds them all at once.
+// Attached visits up to limit relationships of these nodes. The server holds them all at once.
 func (s *Selection) Attached(ctx context.Context, nodes []int64, limit int, visit func(*Relationship) error) error {
 	if len(nodes) == 0 {
 		return nil
 	}
-	cypher := attachedTo + " LIMIT $limit" + withEnds + " RETURN collect([" + s.linkRow(0) + "])"
+	cypher := attachedTo + " WITH DISTINCT r LIMIT $limit" + withEnds + " RETURN collect([" + s.linkRow(0) + "])"
 	return s.db.read(ctx, cypher, s.with(parameters{"ids": nodes, "limit": limit}), func(record []any) error {
 		return eachRow(record, func(row []any) error { return visit(s.linkFrom(row)) })
 	})
@@ -166,7 +166,7 @@ func (s *Selection) HubLinks(ctx context.Context, node int64, detail Detail, vis
 }
 
 const (
-	attachedTo = "MATCH (n) WHERE id(n) IN $ids MATCH (n)-[r]-() WITH r"
+	attachedTo = "MATCH (n) WHERE id(n) IN $ids MATCH (n)-[r]-()"
 	withEnds   = " WITH r, startNode(r) AS a, endNode(r) AS b"
 )
 
