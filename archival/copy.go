@@ -33,6 +33,7 @@ func (r *run) copyLinks(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	defer func() { r.copier.ends = newEndCache(r.copier.store) }() // a purge has better use for the memory
 	return r.sweepCopy(ctx, limit, func(ctx context.Context, window neo4jdb.Window, tally *Tally) error {
 		return r.copier.copyLinks(ctx, func(visit func(*neo4jdb.Relationship) error) error {
 			return r.source.RelationshipsIn(ctx, window, neo4jdb.WithProperties, func(link *neo4jdb.Relationship) error {
@@ -103,7 +104,7 @@ func (r *run) copyIsWhole(ctx context.Context) (bool, error) {
 		return false, fmt.Errorf("the archive holds %d documents, and should hold %d; stop whatever deletes from it, and run `coldgraph verify`", documents, expected)
 	}
 	slog.Warn("documents went missing from the archive; copying again. Run `coldgraph verify`", "found", documents, "expected", expected)
-	r.copiedAgain, r.copier.ends = true, newEndCache(r.copier.store)
+	r.copiedAgain = true
 	r.note(func(s *runState) { s.Documents, s.Report.Tally = 0, newTally() })
 	return false, r.Archive.ForgetShelves(ctx)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
@@ -179,18 +181,13 @@ func keysOnly(entries []*Entry) func(format.Content) format.Content {
 }
 
 func (w *Writer) create(ctx context.Context, batch *Batch, entries []*Entry) error {
-	indices := map[format.Shelf]string{}
+	indices, err := w.shelve(ctx, batch, entries)
+	if err != nil {
+		return err
+	}
 	writes := make([]*elastic.Write, len(entries))
 	for i, entry := range entries {
-		index, known := indices[entry.Shelf]
-		if !known {
-			var err error
-			if index, err = w.Archive.Shelve(ctx, entry.Shelf, batch.schemas[entry.Shelf]); err != nil {
-				return err
-			}
-			indices[entry.Shelf] = index
-		}
-		writes[i] = &elastic.Write{Index: index, Document: &entry.Document}
+		writes[i] = &elastic.Write{Index: *indices[entry.Shelf], Document: &entry.Document}
 	}
 	if err := w.Archive.Create(ctx, writes); err != nil {
 		return err
@@ -199,4 +196,23 @@ func (w *Writer) create(ctx context.Context, batch *Batch, entries []*Entry) err
 		entry.Written, entry.Rejected = writes[i].Rejected == nil, writes[i].Rejected
 	}
 	return nil
+}
+
+// shelve returns the index of each shelf that the entries need.
+func (w *Writer) shelve(ctx context.Context, batch *Batch, entries []*Entry) (map[format.Shelf]*string, error) {
+	const atOnce = 16
+	indices := map[format.Shelf]*string{}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(atOnce)
+	for _, entry := range entries {
+		if indices[entry.Shelf] == nil {
+			index := new(string)
+			indices[entry.Shelf] = index
+			group.Go(func() (err error) {
+				*index, err = w.Archive.Shelve(ctx, entry.Shelf, batch.schemas[entry.Shelf])
+				return err
+			})
+		}
+	}
+	return indices, group.Wait()
 }

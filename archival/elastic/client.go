@@ -36,8 +36,9 @@ type Archive struct {
 	transport *elastictransport.Client
 	pool      *http.Transport
 
-	shelving sync.Mutex
-	shelves  map[format.Shelf]*shelf
+	shelves  sync.Map   // a *shelf for each format.Shelf
+	shelving sync.Map   // a *sync.Mutex for each name in lower case
+	listing  sync.Mutex // of an index in the ledger
 }
 
 // Connect checks that the cluster answers, and writes nothing. It tries each URL once, so that a wrong setting is

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 
@@ -29,20 +31,21 @@ type schemaDocument struct {
 }
 
 // Shelve returns the index for a shelf, which it creates if need be, once its schema lists all that seen does.
-// The caller holds the lease.
+// The caller holds the lease. Calls for several shelves gain from running at once, since the cluster then makes their
+// indices together.
 func (a *Archive) Shelve(ctx context.Context, which format.Shelf, seen format.Schema) (string, error) {
-	a.shelving.Lock()
-	defer a.shelving.Unlock()
-	s := a.shelves[which]
+	// Shelves that could meet in an index's name or a plain alias take turns.
+	turn, _ := a.shelving.LoadOrStore(strings.ToLower(which.Name), new(sync.Mutex))
+	turn.(*sync.Mutex).Lock()
+	defer turn.(*sync.Mutex).Unlock()
+	known, _ := a.shelves.Load(which)
+	s, _ := known.(*shelf)
 	if s == nil {
 		var err error
 		if s, err = a.openShelf(ctx, which); err != nil {
 			return "", err
 		}
-		if a.shelves == nil {
-			a.shelves = map[format.Shelf]*shelf{}
-		}
-		a.shelves[which] = s
+		a.shelves.Store(which, s)
 	}
 	if grown := s.schema.Clone(); which.Kind != format.ContextNode && (grown.Merge(seen) || s.schema == nil) {
 		if err := a.growSchema(ctx, s.index+format.SchemaSuffix, schemaDocument{which, grown}); err != nil {
@@ -55,15 +58,13 @@ func (a *Archive) Shelve(ctx context.Context, which format.Shelf, seen format.Sc
 
 // ForgetShelves makes Shelve create anew the indices that were deleted since it last used them.
 func (a *Archive) ForgetShelves(ctx context.Context) error {
-	a.shelving.Lock()
-	defer a.shelving.Unlock()
 	var used []string
-	for _, s := range a.shelves {
-		used = append(used, s.index)
+	for _, s := range a.shelves.Range {
+		used = append(used, s.(*shelf).index)
 	}
 	gone, err := a.absent(ctx, used)
 	if len(gone) > 0 {
-		a.shelves = nil
+		a.shelves.Clear()
 	}
 	return err
 }
@@ -109,6 +110,8 @@ func (a *Archive) openShelf(ctx context.Context, which format.Shelf) (*shelf, er
 		a.addPlainAlias(ctx, name.Index, name.Plain)
 		a.addPlainAlias(ctx, name.Index+format.SchemaSuffix, name.Plain+format.SchemaSuffix)
 	}
+	a.listing.Lock()
+	defer a.listing.Unlock()
 	return &shelf{index: name.Index}, Update(ctx, a, ledgerID, ledgerID, func(ledger *[]string) bool {
 		isNew := !slices.Contains(*ledger, name.Index)
 		*ledger = append(*ledger, name.Index)

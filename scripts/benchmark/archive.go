@@ -6,16 +6,21 @@ import (
 	"time"
 )
 
-// copy leaves a whole copy in the archive.
-func (b *bench) copy(measure bool) {
+// warmUp has the servers compile what a copy uses, and begins an empty archive.
+func (b *bench) warmUp() {
 	log.Print("warming the servers")
 	b.newArchive()
 	b.coldgraph("archive")
-	b.dropArchive()
+	b.newArchive()
+	quiesce()
+}
+
+// copy leaves a whole copy in the archive.
+func (b *bench) copy(measure bool) {
+	b.warmUp()
 	floor := b.floor("copy")
 	b.entities, b.scroll = floor.Get("entities").Float(), floor.seconds("scroll")
 
-	b.newArchive()
 	quiesce()
 	first := b.coldgraph("archive")
 	if b.first = first.took; first.both("written") != b.entities {
@@ -37,22 +42,26 @@ func (b *bench) copy(measure bool) {
 // purge measures deleting, the nights after it, and restoring. Each side first writes to a server that has only read.
 func (b *bench) purge() {
 	quiesce()
-	check := b.coldgraph("archive")
-	purge := b.coldgraph("archive", "--delete", "--yes")
-	if purge.both("deleted") != b.entities {
-		log.Fatalf("the purge deleted %.0f of %.0f entities", purge.both("deleted"), b.entities)
-	}
-	b.note("`archive --delete` on a copied graph takes %.1f s in all: the same copy again, and then the purge.", purge.took.Seconds())
-	purge.took -= check.took
+	purge := b.deleteAll(b.entities, b.coldgraph("archive"))
 	b.nights()
 	quiesce()
 	restore := b.coldgraph("restore", "--run", purge.Get("run").Str, "--yes")
 
-	b.fill()
+	b.fill(b.nodes)
 	b.floor("copy")
 	floor := b.floor("restore")
 	b.compare("Purge", purge, "Cypher's batched `DETACH DELETE`", floor.seconds("delete"), 2)
 	b.compare("Restore", restore, "A plain batched `UNWIND … CREATE`", floor.seconds("restore"), 1.5)
+}
+
+// deleteAll times a purge: `archive --delete`, less the copy with which that begins.
+func (b *bench) deleteAll(due float64, copyAgain outcome) outcome {
+	purge := b.coldgraph("archive", "--delete", "--yes")
+	if purge.both("deleted") != due {
+		log.Fatalf("the purge deleted %.0f of %.0f entities", purge.both("deleted"), due)
+	}
+	purge.took -= copyAgain.took
+	return purge
 }
 
 func (b *bench) nights() {

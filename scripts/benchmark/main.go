@@ -34,10 +34,16 @@ func main() {
 	flag.StringVar(&b.folder, "folder", "", "where coldgraph and floor are, and where files may be written")
 	flag.IntVar(&b.nodes, "nodes", 400_000, "size of the graph")
 	only := flag.String("only", "copy,read,snapshot,purge", "the parts to measure; a first copy is always made")
+	shapes := flag.String("shapes", "", "instead, time the main job on these shapes of scripts/graphgen, such as plain,hub")
 	flag.Parse()
+	defer b.dropArchive()
+	if *shapes != "" {
+		fmt.Println(b.shapes(strings.Split(*shapes, ",")))
+		return
+	}
 	wanted := func(part string) bool { return slices.Contains(strings.Split(*only, ","), part) }
 
-	b.fill()
+	b.fill(b.nodes)
 	b.copy(wanted("copy"))
 	if wanted("read") {
 		b.read()
@@ -48,7 +54,6 @@ func main() {
 	if wanted("purge") {
 		b.purge()
 	}
-	b.dropArchive()
 	fmt.Printf("%d nodes, of which %.0f entities are due.\n\n", b.nodes, b.entities)
 	fmt.Println("| Work | coldgraph | Peak memory | Baseline | Its time | Ratio | Target |\n|---|--:|--:|---|--:|--:|--:|")
 	fmt.Println(strings.Join(b.rows, "\n"))

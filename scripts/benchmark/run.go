@@ -72,9 +72,9 @@ func (b *bench) command(args ...string) *exec.Cmd {
 func (b *bench) coldgraph(args ...string) outcome { return finish(b.command(args...)) }
 
 // fill gives the source a fresh graph. The server restarts, and so is cold.
-func (b *bench) fill() {
+func (b *bench) fill(nodes int, flags ...string) {
 	log.Print("filling the source")
-	run("scripts/stack", "fill", b.stack, strconv.Itoa(b.nodes))
+	run("scripts/stack", append([]string{"fill", b.stack, strconv.Itoa(nodes)}, flags...)...)
 }
 
 func (b *bench) newArchive() {

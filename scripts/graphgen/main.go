@@ -11,8 +11,11 @@ import (
 	"fmt"
 	"iter"
 	"log"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -21,28 +24,33 @@ func main() {
 	nodes := flag.Int("nodes", 20_000, "number of nodes that have a time; one branch is added for every 500")
 	end := flag.String("end", "2023-12-31", "`date` on which the four years end")
 	out := flag.String("out", ".", "`folder` for nodes.csv, branches.csv and relationships.csv")
+	shape := flag.String("shape", "plain", "one of "+strings.Join(slices.Sorted(maps.Keys(shapes)), ", "))
 	flag.Parse()
-	if err := generate(*nodes, *end, *out); err != nil {
+	if err := generate(*nodes, *end, *shape, *out); err != nil {
 		log.Fatal("graphgen: ", err)
 	}
 }
 
-func generate(nodes int, lastDay, folder string) error {
+func generate(nodes int, lastDay, shapeName, folder string) error {
 	end, err := time.Parse(time.DateOnly, lastDay)
 	if err != nil {
 		return fmt.Errorf("-end must be a date such as 2023-12-31: %w", err)
 	}
-	if nodes < 1 {
-		return errors.New("-nodes must be 1 or more")
+	if nodes < 2 {
+		return errors.New("-nodes must be 2 or more")
+	}
+	shape, known := shapes[shapeName]
+	if !known {
+		return fmt.Errorf("there is no shape %q; -help lists them", shapeName)
 	}
 	if err := os.MkdirAll(folder, 0o750); err != nil {
 		return err
 	}
 	g := newGraph(nodes, end)
 	return errors.Join(
-		writeCSV(filepath.Join(folder, "nodes.csv"), g.events),
-		writeCSV(filepath.Join(folder, "branches.csv"), g.branches),
-		writeCSV(filepath.Join(folder, "relationships.csv"), g.relationships),
+		writeCSV(filepath.Join(folder, "nodes.csv"), g.bent(g.events, shape.event, nil)),
+		writeCSV(filepath.Join(folder, "branches.csv"), g.bent(g.branches, shape.branch, nil)),
+		writeCSV(filepath.Join(folder, "relationships.csv"), g.bent(g.relationships, shape.relationship, shape.more)),
 	)
 }
 
