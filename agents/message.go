@@ -1,6 +1,7 @@
 package agents
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,16 +9,16 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/coldgraph/coldgraph/agents/rabbit"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer"
 )
 
-// MaxMessageSize is the length in bytes of the longest message that is read.
-const MaxMessageSize = 256 << 10
+// maxMessageSize is the length in bytes of the longest message that is read.
+const maxMessageSize = 256 << 10
 
 // The tasks that a message can name.
 const (
@@ -52,8 +53,8 @@ var memberNames = map[string]string{"name": "archivalName", "from": "startDate",
 
 // parseOrder ignores members that it does not know. Its error is one line for whoever sent the message.
 func parseOrder(body []byte, defaults config.RequestDefaults) (order, error) {
-	if len(body) > MaxMessageSize {
-		return order{}, fmt.Errorf("the message has %d bytes, and the limit is %d; send only the request", len(body), MaxMessageSize)
+	if len(body) > maxMessageSize {
+		return order{}, fmt.Errorf("the message has %d bytes, and the limit is %d; send only the request", len(body), maxMessageSize)
 	}
 	var m requestMessage
 	if err := json.Unmarshal(body, &m); err != nil {
@@ -125,11 +126,13 @@ func readMidnight(date string, days int) string {
 
 // nameIn finds what it can of a snapshot's name in a message that is refused, so that its sender can tell which one was.
 func nameIn(body []byte) string {
-	name := gjson.GetBytes(body[:min(len(body), MaxMessageSize)], "archivalName").Str
-	return strings.Map(func(r rune) rune {
-		if unicode.IsGraphic(r) {
-			return r
-		}
-		return '?' // it is logged too
-	}, fmt.Sprintf("%.255s", name))
+	name := gjson.GetBytes(body[:min(len(body), maxMessageSize)], "archivalName").Str
+	return config.Printable(fmt.Sprintf("%.255s", name))
+}
+
+func publish(ctx context.Context, broker config.AMQP, message rabbit.Message, body any) (err error) {
+	if message.Body, err = json.Marshal(body); err != nil {
+		return err
+	}
+	return rabbit.Publish(ctx, broker, message)
 }

@@ -47,9 +47,9 @@ func TestDefaultsFillOnlyWhatIsLeftOut(t *testing.T) {
 }
 
 func TestTheSizeLimitIsExact(t *testing.T) {
-	body := []byte(`{"archivalName": "a"}` + strings.Repeat(" ", MaxMessageSize))
-	_, within := parseOrder(body[:MaxMessageSize], config.RequestDefaults{})
-	if _, past := parseOrder(body[:MaxMessageSize+1], config.RequestDefaults{}); within != nil || past == nil {
+	body := []byte(`{"archivalName": "a"}` + strings.Repeat(" ", maxMessageSize))
+	_, within := parseOrder(body[:maxMessageSize], config.RequestDefaults{})
+	if _, past := parseOrder(body[:maxMessageSize+1], config.RequestDefaults{}); within != nil || past == nil {
 		t.Errorf("at the limit: %v; past it: %v", within, past)
 	}
 }

@@ -79,7 +79,7 @@ func (s scrape) runs(ctx context.Context, archive *elastic.Archive) error {
 		if err != nil {
 			return err
 		}
-		runs = slices.DeleteFunc(all, func(r archival.Report) bool { return r.Restore != nil })
+		runs = slices.DeleteFunc(all, func(r archival.Report) bool { return r.Restore != nil || r.Import != nil })
 		if len(all) < limit || slices.ContainsFunc(runs, finished) {
 			break
 		}
@@ -149,7 +149,7 @@ func (s scrape) snapshots(ctx context.Context, archive *elastic.Archive) error {
 	}
 	var able, waiting float64
 	for _, beat := range beats {
-		able += oneIf(beat.Problem == "")
+		able += oneIf(beat.Able())
 	}
 	counts := map[transfer.Status]float64{transfer.InProgress: 0, transfer.Active: 0, transfer.Failed: 0, transfer.Terminated: 0}
 	for _, snapshot := range snapshots {

@@ -65,7 +65,7 @@ func (t *Transfer) Run(ctx context.Context) {
 	t.builder.Archive, t.service.Archive = archive, archive
 	close(t.ready)
 	slog.Info("looking after the snapshots", "engine", t.builder.Engine.Address())
-	_ = t.builder.Run(ctx)
+	t.builder.Run(ctx)
 }
 
 // BrokerHealth returns why no requests are being taken from the broker, if there is one.

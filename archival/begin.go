@@ -99,7 +99,7 @@ func (r *run) start(ctx context.Context, cutoffs []time.Time) (err error) {
 		return err
 	}
 	return r.lease.Commit(func(c *Control) {
-		state.Report = Report{Run: c.NextRun(), State: Working, Cutoff: latest(cutoffs), Delete: r.Delete, Started: time.Now().UTC(), Tally: newTally()}
+		state.Report = Report{Run: c.NextRun(), State: Working, Cutoff: latest(cutoffs), Delete: r.Delete, Started: time.Now().UTC(), Tally: NewTally()}
 		state.Report.DocumentsBefore = new(state.Documents)
 		if state.Report.Basis = r.basis(cutoffs); c.Run != nil && c.Run.Report.Basis.Store == state.Report.Basis.Store {
 			state.Stripping = c.Run.Stripping

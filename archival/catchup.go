@@ -91,7 +91,7 @@ func (p *purger) stillDue(ctx context.Context, units []*unit) ([]*unit, error) {
 		}
 		switch {
 		case now.node == nil && (u.node != nil || len(now.links) == 0):
-			p.tally.count(u.shelf(), Counts{Seen: 1, Vanished: 1})
+			p.tally.Count(u.shelf(), Counts{Seen: 1, Vanished: 1})
 		case clock.Standing != neo4jdb.Due || clock.Dependent:
 			p.keep(u, KeptNotDue, "")
 		case now.node != nil && !now.strip && now.node.Degree > 2*batchLinks:

@@ -3,9 +3,6 @@ package archival
 import (
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"sync"
 
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -25,7 +22,7 @@ type copier struct {
 	// renew names what must get a new version, whatever the archive says that it has.
 	renew map[element]bool
 
-	fetching sync.Mutex // so that a hub is written once
+	fetching sync.Mutex // of context, so that a hub is written once
 }
 
 // An element names a node or a relationship of the source.
@@ -134,89 +131,4 @@ func (c *copier) copyLinks(ctx context.Context, read func(func(*neo4jdb.Relation
 		return err
 	}
 	return flush()
-}
-
-// A resolution is a node as the end of a relationship, or why it cannot be one.
-type resolution struct {
-	format.End
-	failure error
-}
-
-// attach gives each relationship of a batch its ends, and takes those out that cannot have them.
-func (c *copier) attach(ctx context.Context, batch *Batch, ends [][2]neo4jdb.End, tell outcome) error {
-	unknown := map[int64]neo4jdb.End{}
-	resolved := make([][2]resolution, len(ends))
-	for i, pair := range ends {
-		for side, end := range pair {
-			entity, known := c.ends.recall(end.ID, end.Clock.Time)
-			if resolved[i][side].End = (format.End{Entity: entity, Time: end.Clock.Time}); !known {
-				unknown[end.ID], resolved[i][side].failure = end, errVanished
-			}
-		}
-	}
-	found, err := c.resolve(ctx, unknown)
-	if err != nil {
-		return err
-	}
-	attached := batch.Entries[:0]
-	for i, entry := range batch.Entries {
-		for side, end := range ends[i] {
-			if late, isLate := found[end.ID]; isLate {
-				resolved[i][side] = late
-			}
-		}
-		if start, end := resolved[i][0], resolved[i][1]; start.failure != nil || end.failure != nil {
-			tell(entry.Shelf, entry.Place.ID, nil, errors.Join(start.failure, end.failure))
-		} else {
-			entry.Attach(start.End, end.End)
-			attached = append(attached, entry)
-		}
-	}
-	batch.Entries = attached
-	return nil
-}
-
-// resolve finds the entities of nodes that the cache does not know, and archives those that need it.
-func (c *copier) resolve(ctx context.Context, unknown map[int64]neo4jdb.End) (map[int64]resolution, error) {
-	found := map[int64]resolution{}
-	if err := c.lookUpDue(ctx, unknown, found); err != nil || len(unknown) == 0 {
-		return found, err
-	}
-	c.fetching.Lock()
-	defer c.fetching.Unlock()
-	for id, end := range unknown {
-		if entity, known := c.ends.recall(id, end.Clock.Time); known {
-			found[id] = resolution{End: format.End{Entity: entity, Time: end.Clock.Time}}
-			delete(unknown, id)
-		}
-	}
-	return found, c.copyNodes(ctx, func(visit func(*neo4jdb.Node) error) error {
-		return c.source.Nodes(ctx, slices.Sorted(maps.Keys(unknown)), neo4jdb.WithProperties, visit)
-	}, func(_ format.Shelf, id int64, entry *Entry, failure error) {
-		if failure != nil {
-			found[id] = resolution{failure: fmt.Errorf("its end, node %d: %w", id, failure)}
-		} else {
-			found[id] = resolution{End: format.End{Entity: entry.Entity, Time: entry.Time}}
-		}
-	})
-}
-
-// lookUpDue moves to found the due nodes that this run has written, which spares reading them again.
-func (c *copier) lookUpDue(ctx context.Context, unknown map[int64]neo4jdb.End, found map[int64]resolution) error {
-	var due []int64
-	for id, end := range unknown {
-		if end.Clock.Standing == neo4jdb.Due {
-			due = append(due, id)
-		}
-	}
-	stamps, err := stampsAt(ctx, c.writer.Archive, format.DueNode, c.store, due)
-	for _, id := range due {
-		at := unknown[id].Clock.Time
-		// A holder from an earlier run may have been purged since, and have this time only by chance.
-		if holders := format.Holders(stamps[id]); len(holders) > 0 && holders[0].Run == c.writer.Run && holders[0].Kind == format.DueNode && holders[0].Time.Equal(at) {
-			found[id] = resolution{End: format.End{Entity: holders[0].Entity, Time: at}}
-			delete(unknown, id)
-		}
-	}
-	return err
 }

@@ -50,7 +50,7 @@ func (r *run) sweepCopy(ctx context.Context, limit int64, work func(context.Cont
 	state := r.state()
 	r.Meter.Begin(string(state.Stage), state.Cursor, limit)
 	return sweep(ctx, r.stop, newWindows(state.Cursor, limit, r.copier.size), func(ctx context.Context, window neo4jdb.Window) (*Tally, int64, error) {
-		tally := new(newTally())
+		tally := new(NewTally())
 		err := work(ctx, window, tally)
 		if neo4jdb.Failed(err, neo4jdb.Unreachable, neo4jdb.Contended) { // another try must see what this one wrote, in case it was edited since
 			err = cmp.Or(r.Archive.Refresh(ctx), err)
@@ -65,7 +65,7 @@ func (r *run) sweepCopy(ctx context.Context, limit int64, work func(context.Cont
 func (t *Tally) admit(shelf format.Shelf, id int64, clock neo4jdb.Clock) bool {
 	switch {
 	case clock.Standing == neo4jdb.Unreadable:
-		t.count(shelf, Counts{Unreadable: 1})
+		t.Count(shelf, Counts{Unreadable: 1})
 		t.name(Problem{Unreadable, shelf.Kind, shelf.Name, id, clock.Form})
 	case clock.Standing == neo4jdb.Due && shelf.Kind == format.Link:
 		t.DueByType++
@@ -80,12 +80,12 @@ func (t *Tally) copied(shelf format.Shelf, id int64, entry *Entry, failure error
 	switch {
 	case errors.Is(failure, errVanished):
 	case failure != nil:
-		t.count(shelf, Counts{Due: 1, NotArchivable: 1})
+		t.Count(shelf, Counts{Due: 1, NotArchivable: 1})
 		t.name(Problem{KeptNotArchivable, shelf.Kind, shelf.Name, id, failure.Error()})
 	case entry.Written:
-		t.count(shelf, Counts{Due: 1, Written: 1})
+		t.Count(shelf, Counts{Due: 1, Written: 1})
 	default:
-		t.count(shelf, Counts{Due: 1, Unchanged: 1})
+		t.Count(shelf, Counts{Due: 1, Unchanged: 1})
 	}
 }
 
@@ -105,7 +105,7 @@ func (r *run) copyIsWhole(ctx context.Context) (bool, error) {
 	}
 	slog.Warn("documents went missing from the archive; copying again. Run `coldgraph verify`", "found", documents, "expected", expected)
 	r.copiedAgain = true
-	r.note(func(s *runState) { s.Documents, s.Report.Tally = 0, newTally() })
+	r.note(func(s *runState) { s.Documents, s.Report.Tally = 0, NewTally() })
 	return false, r.Archive.ForgetShelves(ctx)
 }
 

@@ -52,15 +52,6 @@ func Census(ctx context.Context, archive *elastic.Archive, written elastic.Filte
 	return nodes, err
 }
 
-// Running returns the newest run that is under way or waits to be resumed, or nil.
-func Running(ctx context.Context, archive *elastic.Archive) (*Report, error) {
-	reports, err := unfinished(ctx, archive)
-	if len(reports) == 0 {
-		return nil, err
-	}
-	return &reports[len(reports)-1], nil
-}
-
 // unfinished returns the reports that are not filed yet, oldest first.
 func unfinished(ctx context.Context, archive *elastic.Archive) (reports []Report, err error) {
 	var control Control

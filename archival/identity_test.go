@@ -3,6 +3,10 @@ package archival
 import (
 	"errors"
 	"testing"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
 
 func TestUnchangedIsNotWrittenAgain(t *testing.T) {
@@ -144,4 +148,23 @@ func TestARebuiltStore(t *testing.T) {
 	r.job.NewStore = ""
 	equal(t, "the run after", r.purge().Nodes, Counts{Due: 4, Unchanged: 4, Seen: 4, Deleted: 4})
 	r.holds("h'2", "a h'2 a-T->h'2 a-T->h'2 twin twin purged purged")
+}
+
+// The node pass of a run never sees a node that comes after it, and a purged holder of its id may have had the same time.
+func TestALateNodeIsNotTakenForThePurgedHolderOfItsID(t *testing.T) {
+	r := newRig(t, eventRule)
+	r.do("CREATE (:Event {name: 'purged', uuid: 1, at: OLD}), (:Hub {name: 'h', uuid: 0})")
+	id, purge := r.id("purged"), r.purge()
+	r.reuseNode(id, "n:Event, n = {name: 'late', uuid: 2, at: OLD}")
+	r.do("MATCH (n {name: 'late'}), (h:Hub) CREATE (n)-[:T]->(h)")
+
+	ctx, store, link := t.Context(), format.StoreOf(r.job.Source.StoreID), r.Int("MATCH ()-[r]->() RETURN id(r)")
+	c := &copier{
+		source: r.job.Source.Select(r.job.Settings.Rules, []time.Time{purge.Cutoff}, r.job.Zone, nil), store: store, keys: Keys(r.job.Settings.Keys, nil),
+		writer: &Writer{Archive: r.job.Archive, Run: purge.Run + 1}, ends: newEndCache(store), size: 10, pace: func(int) {},
+	}
+	r.check(c.copyLinks(ctx, func(visit func(*neo4jdb.Relationship) error) error {
+		return c.source.Relationships(ctx, []int64{link}, neo4jdb.WithProperties|neo4jdb.WithEndClocks, visit)
+	}, new(NewTally()).copied))
+	r.shows("the archive", r.archived(), "purged late h late-T->h")
 }

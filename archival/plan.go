@@ -155,7 +155,7 @@ func look[T any](ctx, stop context.Context, j Job, kind format.Kind, read func(c
 }
 
 func (j Job) surveyLinks(ctx, stop context.Context, source *neo4jdb.Selection) (*survey, error) {
-	s := &survey{tally: newTally(), anchored: IDSet{}, far: IDSet{}}
+	s := &survey{tally: NewTally(), anchored: IDSet{}, far: IDSet{}}
 	s.Plan = Plan{Labels: map[string]*Outlook{}, Types: map[string]*Outlook{}, Keyless: map[string]int64{}, Hubs: []Hub{}}
 	return s, look(ctx, stop, j, format.Link, func(ctx context.Context, window neo4jdb.Window, visit func(*neo4jdb.Relationship) error) error {
 		return source.RelationshipsIn(ctx, window, neo4jdb.WithStaying, visit)

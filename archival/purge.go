@@ -152,7 +152,7 @@ func (p *purger) prepare(ctx context.Context, w *windows, scan func(neo4jdb.Wind
 func (p *purger) consume(ctx context.Context, limit int64, steps <-chan step) (err error) {
 	afterHub := false
 	for next := range steps {
-		p.tally, p.gone, p.going = new(newTally()), p.going, map[int64]bool{}
+		p.tally, p.gone, p.going = new(NewTally()), p.going, map[int64]bool{}
 		before := p.state().Report.Tally
 		isHub := len(next.targets) > 0 && next.targets[0].strip
 		if afterHub && !isHub { // too much has gone since this step was proven to keep a list of it

@@ -232,3 +232,28 @@ func TestWhatCannotBeArchivedStays(t *testing.T) {
 	}
 	r.holds("a huge a-T->huge", "a b")
 }
+
+func TestNodesTooLargeToTravelTogether(t *testing.T) {
+	r := newRig(t, eventRule)
+	// Together they are past the test server's limit for one transaction.
+	text := map[string]any{"text": strings.Repeat("x", 5<<20)}
+	for range 16 {
+		r.Run("CREATE (:Event {name: 'a', at: date('2020-01-01'), text: $text})", text)
+	}
+	equal(t, "counts", r.purge().Nodes, Counts{Due: 16, Written: 16, Seen: 16, Deleted: 16})
+}
+
+func TestAStepIsDeletedInSeveralTransactions(t *testing.T) {
+	const nodes = stepNodes + batchNodes + 1
+	r := newRig(t, eventRule)
+	r.do(fmt.Sprintf(`UNWIND range(1, %d) AS i CREATE (n:Event {at: OLD}) WITH collect(n) AS all
+		UNWIND range(0, size(all) - 1) AS i WITH all[i] AS a, all[(i + %d) %% size(all)] AS b CREATE (a)-[:T]->(b)`, nodes, batchNodes+1))
+	report := r.purge()
+	equal(t, "deleted, and copied again", []int64{report.Nodes.Deleted, report.Relationships.Deleted, report.Recopied}, []int64{nodes, nodes, 0})
+	r.check(r.job.Archive.Receipts(t.Context(), everything, func(receipt *format.Receipt) error {
+		if len(receipt.Nodes) > batchNodes {
+			t.Errorf("one transaction deleted %d nodes", len(receipt.Nodes))
+		}
+		return nil
+	}))
+}

@@ -78,10 +78,10 @@ func (s *runState) transaction() string { return fmt.Sprintf("%s-%d", s.Report.R
 // settle files what the open batch deleted, and counts it. If the process dies before the counts are saved, the next
 // one finds the filed receipt and counts from that.
 func settle(ctx context.Context, lease *Lease, deleted *openReceipt) error {
-	receipt, tally := &format.Receipt{At: time.Now().UTC()}, newTally()
+	receipt, tally := &format.Receipt{At: time.Now().UTC()}, NewTally()
 	lease.Read(func(c *Control) { receipt.Run, receipt.Batch = c.Run.Report.Run, c.Run.Batch })
 	for _, lot := range deleted.Lots {
-		tally.count(lot.Shelf, Counts{Seen: int64(len(lot.Refs)), Deleted: int64(len(lot.Refs))})
+		tally.Count(lot.Shelf, Counts{Seen: int64(len(lot.Refs)), Deleted: int64(len(lot.Refs))})
 		if lot.Shelf.Kind == format.Link {
 			receipt.Relationships = append(receipt.Relationships, lot.Refs...)
 		} else {
@@ -95,7 +95,7 @@ func settle(ctx context.Context, lease *Lease, deleted *openReceipt) error {
 	}
 	lease.Note(func(c *Control) {
 		c.Run.Open = nil
-		c.Run.Report.add(&tally)
+		c.Run.Report.Add(&tally)
 		if deleted.Hub != nil && len(deleted.Lots) > 0 {
 			c.Run.Stripping = deleted.Hub
 		}

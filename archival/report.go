@@ -75,7 +75,7 @@ func (r *Report) Incomplete() int64 {
 
 func (r *Report) clone() *Report {
 	clone := *r
-	clone.Tally = newTally()
-	clone.add(&r.Tally)
+	clone.Tally = NewTally()
+	clone.Add(&r.Tally)
 	return &clone
 }

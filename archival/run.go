@@ -40,7 +40,7 @@ func (j Job) Run(ctx context.Context) (*Report, error) {
 		defer time.AfterFunc(limit.Duration(), func() { halt(ErrOutOfTime) }).Stop()
 	}
 	if err := j.preflight(ctx, cutoffs); errors.As(err, new(*Refusal)) {
-		return &Report{State: Refused, Error: err.Error(), Cutoff: latest(cutoffs), Delete: j.Delete, Started: time.Now().UTC(), Tally: newTally()}, err
+		return &Report{State: Refused, Error: err.Error(), Cutoff: latest(cutoffs), Delete: j.Delete, Started: time.Now().UTC(), Tally: NewTally()}, err
 	} else if err != nil {
 		return nil, err
 	}
@@ -144,7 +144,7 @@ func (r *run) advance(cursor int64, tally *Tally, entities int64) {
 	r.note(func(s *runState) {
 		r.Meter.Advance(cursor-s.Cursor, entities)
 		s.Cursor, s.Report.Progress = cursor, r.Meter.Read()
-		s.Report.add(tally)
+		s.Report.Add(tally)
 	})
 }
 

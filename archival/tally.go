@@ -86,6 +86,14 @@ type Problem struct {
 	Detail string      `json:"detail,omitempty"`
 }
 
+// Noun says what the problem is about.
+func (p Problem) Noun() string {
+	if p.Kind == format.Link {
+		return "relationship"
+	}
+	return "node"
+}
+
 // A Tally is the counters of a run, or of a part of one.
 type Tally struct {
 	Nodes         Counts             `json:"nodes"`
@@ -104,12 +112,13 @@ type Tally struct {
 	Recopied int64 `json:"recopied"`
 }
 
-func newTally() Tally {
+// NewTally returns a Tally whose lists and maps are empty, and not nil.
+func NewTally() Tally {
 	return Tally{KeptReasons: map[Reason]int64{}, Labels: map[string]*Counts{}, Types: map[string]*Counts{}, Problems: []Problem{}}
 }
 
-// count adds to the totals, and to those of a label or type.
-func (t *Tally) count(shelf format.Shelf, more Counts) {
+// Count adds to the totals, and to those of a label or type.
+func (t *Tally) Count(shelf format.Shelf, more Counts) {
 	total, byName := &t.Nodes, t.Labels
 	if shelf.Kind == format.Link {
 		total, byName = &t.Relationships, t.Types
@@ -122,7 +131,7 @@ func (t *Tally) count(shelf format.Shelf, more Counts) {
 }
 
 func (t *Tally) keep(shelf format.Shelf, id int64, reason Reason, detail string) {
-	t.count(shelf, Counts{Seen: 1, Kept: 1})
+	t.Count(shelf, Counts{Seen: 1, Kept: 1})
 	t.KeptReasons[reason]++
 	if !reason.ByDesign() {
 		t.name(Problem{reason, shelf.Kind, shelf.Name, id, detail})
@@ -144,12 +153,13 @@ func (t *Tally) name(problem Problem) {
 	}
 }
 
-func (t *Tally) add(more *Tally) {
+// Add takes in the counters of another part.
+func (t *Tally) Add(more *Tally) {
 	for label, counts := range more.Labels {
-		t.count(format.Shelf{Kind: format.DueNode, Name: label}, *counts)
+		t.Count(format.Shelf{Kind: format.DueNode, Name: label}, *counts)
 	}
 	for kind, counts := range more.Types {
-		t.count(format.Shelf{Kind: format.Link, Name: kind}, *counts)
+		t.Count(format.Shelf{Kind: format.Link, Name: kind}, *counts)
 	}
 	for reason, kept := range more.KeptReasons {
 		t.KeptReasons[reason] += kept

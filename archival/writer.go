@@ -30,7 +30,7 @@ type Batch struct {
 }
 
 // maxBatchBytes bounds the content that one worker holds.
-const maxBatchBytes = 6 << 20
+const maxBatchBytes = 4 << 20
 
 // Add files a draft under a label or type. Its properties go into the schema.
 func (b *Batch) Add(draft *format.Draft, name string, properties format.Properties) *Entry {

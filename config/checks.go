@@ -103,7 +103,7 @@ func parseURL(text, example string, schemes ...string) (*url.URL, error) {
 	if !slices.Contains(schemes, parsed.Scheme) {
 		return nil, fmt.Errorf("the URL's scheme is not one of %s; write it as in %s", strings.Join(schemes, ", "), example)
 	}
-	isSocket := strings.HasSuffix(parsed.Scheme, "unix") || parsed.Scheme == "npipe"
+	isSocket := strings.HasSuffix(parsed.Scheme, "unix")
 	if isSocket && parsed.Path == "" || !isSocket && (parsed.Hostname() == "" || strings.Contains(parsed.Host, ",")) {
 		return nil, fmt.Errorf("the URL does not name one server; write it as in %s", example)
 	}

@@ -3,7 +3,6 @@
 package config
 
 import (
-	_ "embed" // for the example file
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -14,11 +13,6 @@ import (
 
 	"github.com/coldgraph/coldgraph/config/when"
 )
-
-// Example is a commented settings file that holds every key with its default.
-//
-//go:embed coldgraph.example.yaml
-var Example string
 
 // Config is every setting. A field's key also names its variable: neo4j.url is COLDGRAPH_NEO4J_URL.
 type Config struct {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -42,8 +43,11 @@ func writeFile(t *testing.T, text string) string {
 	return path
 }
 
+//go:embed coldgraph.example.yaml
+var exampleFile string
+
 func TestExampleHoldsTheDefaults(t *testing.T) {
-	for _, text := range []string{Example, "", "# nothing\n", "---\n", "neo4j:\narchive:\n  rules:\n  lease: ''\n  batch_size: ~"} {
+	for _, text := range []string{exampleFile, "", "# nothing\n", "---\n", "neo4j:\narchive:\n  rules:\n  lease: ''\n  batch_size: ~"} {
 		if d := diff(Default(), mustParse(t, text)); d != "" {
 			t.Errorf("%.30q:\n%s", text, d)
 		}
@@ -53,7 +57,7 @@ func TestExampleHoldsTheDefaults(t *testing.T) {
 func TestEveryKeyIsInTheExampleAndTheManual(t *testing.T) {
 	var example map[string]any
 	manual, err := os.ReadFile("../docs/settings.md")
-	if err := errors.Join(err, yaml.Unmarshal([]byte(Example), &example)); err != nil {
+	if err := errors.Join(err, yaml.Unmarshal([]byte(exampleFile), &example)); err != nil {
 		t.Fatal(err)
 	}
 	var visit func(section reflect.Type, written map[string]any)

@@ -132,7 +132,7 @@ func (r Rule) validate(f *faults, prefix string, zone *time.Location) {
 func (s Snapshots) validate(f *faults) {
 	f.check("snapshots.image", checkPattern(s.Image, imagePattern, "an image", "write it as in neo4j:5.26"))
 	if s.DockerHost != "" {
-		_, err := checkURL(s.DockerHost, "tcp://host:2376 or unix:///var/run/docker.sock", "unix", "tcp", "npipe", "http", "https")
+		_, err := checkURL(s.DockerHost, "tcp://host:2376 or unix:///var/run/docker.sock", "unix", "tcp")
 		f.check("snapshots.docker_host", err)
 	}
 	f.require("snapshots.registry_password", s.RegistryPassword == "" || s.RegistryUser != "", "there is no user for this password; set snapshots.registry_user")

@@ -55,13 +55,13 @@ func (a *Agent) store() store         { return store{a.Archive} }
 func (a *Agent) lease() time.Duration { return cmp.Or(a.Lease, defaultLease) }
 
 // Run works until ctx ends, and then hands back what it was building. Active snapshots go on. It outlasts any failure
-// of a server, which Health reports, so its error is always nil.
-func (a *Agent) Run(ctx context.Context) error {
+// of a server, which Health reports.
+func (a *Agent) Run(ctx context.Context) {
 	defer a.tasks.Wait()
 	for first := true; ; first = false {
 		err := a.reconcile(ctx, scope{})
 		if ctx.Err() != nil {
-			return nil
+			return
 		}
 		if a.report(err); first {
 			a.tasks.Go(func() { a.keepBeating(ctx) })

@@ -266,7 +266,7 @@ func TestRepliesAreOwedUntilTheyAreSent(t *testing.T) {
 		}
 		return err
 	}
-	f.run(agent)
+	stop = f.run(agent)
 	created := next(transfer.ReplyCreated)
 	if created.Name != "q1" || created.BaseURL != "http://localhost:7575" || created.BoltPort != 7576 {
 		t.Errorf("got %+v", created)
@@ -275,6 +275,13 @@ func TestRepliesAreOwedUntilTheyAreSent(t *testing.T) {
 	if rebuilt := next(transfer.ReplyCreated); rebuilt.ContainerID == created.ContainerID || rebuilt.BaseURL != created.BaseURL {
 		t.Errorf("got %+v after %+v", rebuilt, created)
 	}
+	stop()
+	for _, container := range engine.all() {
+		engine.setStopped(container, container.Snapshot == "q1")
+	}
+	engine.with(func() { engine.restarting = func() { _, _ = f.Create(t.Context(), request) } })
+	f.run(agent)
+	next(transfer.ReplyCreated) // for the request that came during the restart
 	f.must(f.RemoveContainer(t.Context(), created.ContainerID))
 	if removed := next(transfer.ReplyRemoved); removed.ContainerID != created.ContainerID || len(engine.all()) != 1 {
 		t.Errorf("got %+v with %v", removed, engine.all())

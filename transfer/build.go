@@ -86,5 +86,8 @@ func (t *task) restart(ctx context.Context) (func(*record), error) {
 	if err == nil {
 		err = t.Engine.Restart(ctx, t.container, config.Secret(t.record.Password))
 	}
-	return func(r *record) { r.Place.Stops = t.record.Expires }, err
+	return func(r *record) {
+		r.Place.Stops = t.record.Expires
+		r.oweOutcome() // to whoever asked while it was starting
+	}, err
 }

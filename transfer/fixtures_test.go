@@ -76,7 +76,7 @@ func (f *fleet) agent(engine transfer.Engine) *transfer.Agent {
 func (f *fleet) run(agent *transfer.Agent) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { _ = agent.Run(ctx) })
+	running.Go(func() { agent.Run(ctx) })
 	f.agents = append(f.agents, agent)
 	stop = func() { cancel(); running.Wait() }
 	f.t.Cleanup(stop)
@@ -155,6 +155,7 @@ type fakeEngine struct {
 	stalled    bool                          // builds stay in the phase "importing"
 	failure    error                         // of builds
 	broken     error                         // of restarts
+	restarting func()                        // is called during each
 	down       error
 	builds     int
 }
@@ -227,7 +228,11 @@ func (e *fakeEngine) Build(ctx context.Context, order transfer.Order) (built tra
 }
 
 func (e *fakeEngine) Restart(_ context.Context, c transfer.Container, _ config.Secret) (err error) {
-	if e.with(func() { err = e.broken }); err == nil {
+	var during func()
+	if e.with(func() { err, during = e.broken, e.restarting }); during != nil {
+		during()
+	}
+	if err == nil {
 		e.setStopped(c, false)
 	}
 	return err

@@ -21,6 +21,9 @@ type Heartbeat struct {
 	Until   time.Time `json:"until"` // when it counts as gone
 }
 
+// Able reports whether the agent can work.
+func (h Heartbeat) Able() bool { return h.Problem == "" }
+
 // Agents returns the agents that are alive.
 func (s *Service) Agents(ctx context.Context) ([]Heartbeat, error) {
 	beats, err := elastic.List[Heartbeat](ctx, s.Archive, agentKind, 100)

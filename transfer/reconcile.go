@@ -126,13 +126,6 @@ func (p *pass) notice(ctx context.Context, r *record) (err error) {
 	return err
 }
 
-// release ends a claim. A container that was verified is worth keeping; half a build is not.
-func (r *record) release() {
-	if r.Claim = (claim{}); r.Place.Container == "" {
-		r.queue()
-	}
-}
-
 // vacate records that an ended snapshot's container is gone. If its engine has no agent any more, another says so once
 // the container must have stopped by itself.
 func (p *pass) vacate(ctx context.Context, r *record) error {
@@ -180,17 +173,4 @@ func (p *pass) start(ctx context.Context, r *record, c Container, work func(*tas
 		p.spawn(r.Name, func() { t.run(ctx, work) })
 	}
 	return err
-}
-
-func (p *pass) reply(ctx context.Context, records []*record) {
-	for _, r := range records {
-		if name := r.Name; p.Reply != nil && r.nextReply(time.Now()) != nil {
-			p.spawn("replies of "+name, func() {
-				if err := p.deliver(ctx, name); err != nil && ctx.Err() == nil {
-					slog.Warn("cannot answer a request yet", "snapshot", name, "error", err)
-					pause(ctx, p.lease()/5, nil)
-				}
-			})
-		}
-	}
 }

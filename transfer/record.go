@@ -135,3 +135,27 @@ func (r *record) view(now time.Time) Snapshot {
 	}
 	return s
 }
+
+func (r *record) terminate() {
+	if r.Status == Terminated {
+		return
+	}
+	unanswered := r.Status == InProgress && !r.Counting
+	r.end(Terminated, "", time.Now().UTC())
+	if unanswered {
+		r.oweOutcome()
+	}
+}
+
+// release ends a claim. A container that was verified is worth keeping; half a build is not.
+func (r *record) release() {
+	if r.Claim = (claim{}); r.Place.Container == "" {
+		r.queue()
+	}
+}
+
+func (r *record) expire() {
+	if r.expired(time.Now()) {
+		r.end(Terminated, "", r.Expires)
+	}
+}

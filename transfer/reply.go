@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 )
@@ -115,6 +116,19 @@ func (a *Agent) deliver(ctx context.Context, name string) error {
 		cancel()
 		if err != nil {
 			return err
+		}
+	}
+}
+
+func (p *pass) reply(ctx context.Context, records []*record) {
+	for _, r := range records {
+		if name := r.Name; p.Reply != nil && r.nextReply(time.Now()) != nil {
+			p.spawn("replies of "+name, func() {
+				if err := p.deliver(ctx, name); err != nil && ctx.Err() == nil {
+					slog.Warn("cannot answer a request yet", "snapshot", name, "error", err)
+					pause(ctx, p.lease()/5, nil)
+				}
+			})
 		}
 	}
 }

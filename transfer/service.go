@@ -172,17 +172,6 @@ func (s *Service) Withdraw(ctx context.Context, name string, cause error) (Snaps
 	})
 }
 
-func (r *record) terminate() {
-	if r.Status == Terminated {
-		return
-	}
-	unanswered := r.Status == InProgress && !r.Counting
-	r.end(Terminated, "", time.Now().UTC())
-	if unanswered {
-		r.oweOutcome()
-	}
-}
-
 func (s *Service) changeExisting(ctx context.Context, name string, edit func(*record) error) (Snapshot, error) {
 	if err := checkName(name); err != nil {
 		return Snapshot{}, notFound(name)

@@ -65,6 +65,14 @@ type Snapshot struct {
 // Waiting reports whether the snapshot is queued, and nobody is working on it.
 func (s Snapshot) Waiting() bool { return s.Phase == WaitingForAgent || s.Phase == WaitingForPort }
 
+// Range words the snapshot's dates for people.
+func (s Snapshot) Range(zone *time.Location) string {
+	if s.All {
+		return slice.Query{All: true}.Describe(zone)
+	}
+	return slice.Query{From: *s.From, To: *s.To}.Describe(zone)
+}
+
 // MarshalJSON leaves the password out of a list's entries.
 func (s Snapshot) MarshalJSON() ([]byte, error) {
 	type fields Snapshot

@@ -56,12 +56,6 @@ func (s store) change(ctx context.Context, name string, edit func(*record) error
 	}
 }
 
-func (r *record) expire() {
-	if r.expired(time.Now()) {
-		r.end(Terminated, "", r.Expires)
-	}
-}
-
 func (s store) list(ctx context.Context, kind string, limit int) ([]*record, error) {
 	records, err := elastic.List[*record](ctx, s.archive, kind, limit)
 	for _, r := range records {

@@ -42,14 +42,6 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 	_ = encoder.Encode(value) // it fails only when the client has gone
 }
 
-func writeError(w http.ResponseWriter, status int, err error) {
-	body := map[string]string{"error": err.Error()}
-	if refused, ok := errors.AsType[*transfer.RequestError](err); ok {
-		body["field"] = refused.Field
-	}
-	writeJSON(w, status, body)
-}
-
 // readJSON refuses an unknown member, since a misspelt filter would silently select more. No body is an empty object.
 func readJSON(r *http.Request, into any, example string) error {
 	decoder := json.NewDecoder(r.Body)

@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/slice"
 )
 
@@ -83,7 +84,7 @@ func allSeries(coverage slice.Coverage) (all []series) {
 		}
 	}
 	for label, tally := range coverage.Labels {
-		add(labelName(label), tally)
+		add(format.LabelName(label), tally)
 	}
 	for kind, tally := range coverage.Types {
 		add("-["+kind+"]->", tally)

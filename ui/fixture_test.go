@@ -60,10 +60,12 @@ func (f fixture) restart(adjust ...func(*config.Config)) *fixture {
 		Metrics: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "up 1\n") }),
 		Connect: func(ctx context.Context) (*transfer.Service, error) {
 			archive, err := elastic.Connect(ctx, settings.Elasticsearch)
+			if err == nil {
+				f.t.Cleanup(archive.Close)
+			}
 			return &transfer.Service{Archive: archive, Settings: settings.Snapshots, Zone: settings.Zone()}, err
 		},
 	}))
-	f.t.Cleanup(f.Close)
 	return &f
 }
 

@@ -2,7 +2,6 @@ package ui
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"embed"
 	"fmt"
@@ -10,13 +9,12 @@ import (
 	"io/fs"
 	"log/slog"
 	"net/http"
-	"regexp"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
@@ -66,7 +64,7 @@ func (s *Site) parsePages() pages {
 		"count":    humanize.Comma,
 		"sum":      func(a, b int64) int64 { return a + b },
 		"percent":  func(fraction float64) int { return int(100 * fraction) },
-		"label":    labelName,
+		"label":    format.LabelName,
 		"sentence": sentence,
 	}).ParseFS(files, "templates/frame.html", "templates/parts.html"))
 	for _, name := range []string{"login", "problem", "snapshots", "extend", "new", "archive", "run"} {
@@ -96,27 +94,6 @@ func (s *Site) redirect(w http.ResponseWriter, r *http.Request, path string) err
 	return nil
 }
 
-type problemPage struct {
-	Message string
-	Passing bool // a server's fault, which asking again may get past
-}
-
-func (s *Site) showProblem(w http.ResponseWriter, r *http.Request, err error) {
-	status := statusOf(err)
-	f := frame{Title: "That did not work", Page: problemPage{Message: err.Error()}}
-	switch status {
-	case http.StatusNotFound:
-		f.Title = "Not found"
-	case http.StatusServiceUnavailable:
-		f.Title = "The archive is not available"
-		if r.Method == http.MethodGet {
-			f.Page, f.Poll, f.Every = problemPage{err.Error(), true}, r.URL.RequestURI(), 2*pollBusy
-		}
-	}
-	f.Anonymous = r.URL.Path == "/login"
-	s.render(w, status, "problem", f)
-}
-
 // staticStamp changes with the static files, so that browsers may keep them.
 func staticStamp() string {
 	sum := sha256.New()
@@ -136,41 +113,4 @@ func serveStatic(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Cache-Control", "private, max-age=604800")
 	http.ServeContent(w, r, r.URL.Path, time.Time{}, bytes.NewReader(content))
 	return nil
-}
-
-func labelName(label string) string { return cmp.Or(label, "(no label)") }
-
-// span words a length of time in its largest fitting unit.
-func span(d time.Duration) string {
-	count, unit := max(0, d.Seconds()), "second"
-	switch {
-	case d >= 47*time.Hour+30*time.Minute:
-		count, unit = d.Hours()/24, "day"
-	case d >= 2*time.Hour:
-		count, unit = d.Hours(), "hour"
-	case d >= 2*time.Minute:
-		count, unit = d.Minutes(), "minute"
-	case d < time.Second:
-		return "under a second"
-	}
-	if int(count+0.5) != 1 {
-		unit += "s"
-	}
-	return fmt.Sprintf("%d %s", int(count+0.5), unit)
-}
-
-// openers are the words with which messages begin. Any other may be a name, which must keep its case.
-var openers = strings.Fields("a an cannot count estimate it its list no nothing read that the there this")
-
-var command = regexp.MustCompile("`(coldgraph [^`]*)`")
-
-// sentence sets a message, which is worded for a terminal, as a sentence with its `commands` marked.
-func sentence(message string) template.HTML {
-	if first, _, _ := strings.Cut(message, " "); slices.Contains(openers, first) {
-		message = strings.ToUpper(message[:1]) + message[1:]
-	}
-	if !strings.HasSuffix(message, "?") && !strings.HasSuffix(message, ".") {
-		message += "."
-	}
-	return template.HTML(command.ReplaceAllString(template.HTMLEscapeString(message), "<code>$1</code>"))
 }

@@ -1,8 +1,6 @@
 package ui
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 
@@ -99,59 +97,9 @@ func (s *Site) notFound(w http.ResponseWriter, r *http.Request) error {
 	return refuse(http.StatusMethodNotAllowed, "%.100q takes only %s", r.URL.Path, strings.Join(allowed, " and "))
 }
 
-// A refusal is a fault of the request. Any other error is a server's.
-type refusal struct {
-	status  int
-	message string
-}
-
-func (r *refusal) Error() string { return r.message }
-
-func refuse(status int, format string, values ...any) error {
-	return &refusal{status, fmt.Sprintf(format, values...)}
-}
-
-func statusOf(err error) int {
-	if refused, ok := errors.AsType[*refusal](err); ok {
-		return refused.status
-	}
-	switch {
-	case errors.Is(err, transfer.ErrInvalid):
-		return http.StatusBadRequest
-	case errors.Is(err, transfer.ErrConflict):
-		return http.StatusConflict
-	case errors.Is(err, transfer.ErrNotFound):
-		return http.StatusNotFound
-	}
-	return http.StatusServiceUnavailable
-}
-
-// unreadable refuses a body that is too large or malformed.
-func unreadable(err error, mend string) error {
-	if errors.As(err, new(*http.MaxBytesError)) {
-		return refuse(http.StatusRequestEntityTooLarge, "the request is over the limit of %d KiB; send less", maxBody>>10)
-	}
-	return refuse(http.StatusBadRequest, "the request cannot be read (%.200v); %s", err, mend)
-}
-
 func parseForm(r *http.Request) error {
 	if err := r.ParseForm(); err != nil {
 		return unreadable(err, "encode its values as a browser does")
 	}
 	return nil
-}
-
-func (s *Site) fail(w http.ResponseWriter, r *http.Request, err error) {
-	status := statusOf(err)
-	if status == http.StatusUnauthorized {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-	}
-	switch path := r.URL.Path; {
-	case strings.HasPrefix(path, "/api/") || path == "/metrics" || path == "/healthz":
-		writeError(w, status, err)
-	case status == http.StatusUnauthorized || errors.Is(err, errNoToken):
-		s.showLogin(w, r, err)
-	default:
-		s.showProblem(w, r, err)
-	}
 }

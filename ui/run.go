@@ -83,18 +83,10 @@ func (v runView) Rows() (rows []receiptRow) {
 	add := func(title string, total archival.Counts, parts map[string]*archival.Counts) {
 		rows = append(rows, receiptRow{title, true, total})
 		for _, name := range slices.Sorted(maps.Keys(parts)) {
-			rows = append(rows, receiptRow{labelName(name), false, *parts[name]})
+			rows = append(rows, receiptRow{format.LabelName(name), false, *parts[name]})
 		}
 	}
 	add("Nodes", v.Nodes, v.Labels)
 	add("Relationships", v.Relationships, v.Types)
 	return rows
-}
-
-// Noun says what a problem is about.
-func (runView) Noun(problem archival.Problem) string {
-	if problem.Kind == format.Link {
-		return "relationship"
-	}
-	return "node"
 }

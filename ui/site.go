@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/coldgraph/coldgraph/config"
@@ -28,7 +27,7 @@ type Options struct {
 	Prefix   string // of the archive
 	Zone     *time.Location
 	Version  string
-	// Connect is called until it succeeds, so that a site can start while Elasticsearch is down.
+	// Connect is called for each request, so that a site can start while Elasticsearch is down.
 	Connect func(context.Context) (*transfer.Service, error)
 	Metrics http.Handler
 	// Health, if set, reports on the rest of the process.
@@ -43,12 +42,11 @@ type Site struct {
 	origins *http.CrossOriginProtection
 	pages   pages
 
-	service   atomic.Pointer[transfer.Service]
 	generated memo[string]
 	coverage  coverageMemo
 }
 
-// New returns a site that has not yet spoken to Elasticsearch. The caller closes it.
+// New returns a site that has not yet spoken to Elasticsearch.
 func New(options Options) (*Site, error) {
 	s := &Site{Options: options, origins: http.NewCrossOriginProtection()}
 	var err error
@@ -63,13 +61,6 @@ func New(options Options) (*Site, error) {
 		s.mux.Handle(route.pattern, s.guard(route))
 	}
 	return s, nil
-}
-
-// Close drops the connections to Elasticsearch.
-func (s *Site) Close() {
-	if service := s.service.Load(); service != nil {
-		service.Archive.Close()
-	}
 }
 
 // Serve answers requests until ctx ends.
@@ -139,15 +130,9 @@ func (s *Site) link(path string) string { return s.public.EscapedPath() + path }
 
 // open returns the service if Elasticsearch answers now. A person is better told at once than kept waiting for it.
 func (s *Site) open(ctx context.Context) (*transfer.Service, error) {
-	if service := s.service.Load(); service != nil {
-		return service, service.Archive.Ping(ctx)
-	}
 	service, err := s.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if !s.service.CompareAndSwap(nil, service) {
-		service.Archive.Close()
-	}
-	return s.service.Load(), nil
+	return service, service.Archive.Ping(ctx)
 }

@@ -11,7 +11,6 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/coldgraph/coldgraph/archival/slice"
 	"github.com/coldgraph/coldgraph/transfer"
 )
 
@@ -42,7 +41,7 @@ func (v snapshotView) State() string {
 func (s *Site) view(snapshot transfer.Snapshot) snapshotView {
 	view := snapshotView{Snapshot: snapshot, Range: "The whole archive", Form: extendForm{Name: snapshot.Name, Retain: strings.TrimSuffix(snapshot.Retain, "d")}}
 	if !snapshot.All {
-		view.Range = slice.Query{From: *snapshot.From, To: *snapshot.To}.Describe(s.Zone)
+		view.Range = snapshot.Range(s.Zone)
 	}
 	return view
 }
@@ -55,7 +54,7 @@ type builders struct {
 
 func readBuilders(ctx context.Context, service *transfer.Service) (builders, error) {
 	agents, err := service.Agents(ctx)
-	if err != nil || slices.ContainsFunc(agents, func(agent transfer.Heartbeat) bool { return agent.Problem == "" }) {
+	if err != nil || slices.ContainsFunc(agents, transfer.Heartbeat.Able) {
 		return builders{}, err
 	}
 	if len(agents) > 0 {

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -34,10 +35,19 @@ func (a *app) settings() (*config.Config, error) {
 	}
 	var handler slog.Handler = slog.NewJSONHandler(a.console, &slog.HandlerOptions{Level: settings.Log.Level})
 	if settings.Log.Format != "json" {
-		handler = tint.NewTextHandler(a.console, &tint.Options{Level: settings.Log.Level, TimeFormat: time.RFC3339, NoColor: !a.console.colored()})
+		handler = tint.NewTextHandler(a.console, &tint.Options{Level: settings.Log.Level, TimeFormat: time.RFC3339, NoColor: !a.console.colored(), ReplaceAttr: plainAttribute})
 	}
 	slog.SetDefault(slog.New(handler))
 	return settings, nil
+}
+
+// plainAttribute keeps what a server quotes from the data from acting on the terminal.
+func plainAttribute(_ []string, attribute slog.Attr) slog.Attr {
+	switch value := attribute.Value.Any().(type) {
+	case string, error:
+		return slog.String(attribute.Key, plain(fmt.Sprint(value)))
+	}
+	return attribute
 }
 
 // openArchive loads the settings and connects to the archive. The caller closes it.

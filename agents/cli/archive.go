@@ -3,9 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -45,10 +43,16 @@ func (a *app) runArchive(command *cobra.Command, options *archiveOptions) error 
 		return err
 	}
 	defer servers.close()
+	var refusal error
 	if job.Delete = options.delete; ask {
-		if err := a.confirmDeletion(ctx, job); err != nil {
+		plan, err := a.makePlan(ctx, job)
+		if err != nil {
 			return err
 		}
+		if job.Delete, err = a.confirmDeletion(ctx, job, plan); err != nil {
+			return err
+		}
+		refusal = plan.Refusal()
 	}
 	stop := a.watch(job.Meter.Read)
 	report, err := job.Run(ctx)
@@ -62,33 +66,24 @@ func (a *app) runArchive(command *cobra.Command, options *archiveOptions) error 
 			adviseAfter(w, report)
 		}
 	})
-	if left := report.Incomplete(); err == nil && left > 0 {
+	if left := report.Incomplete(); err == nil && refusal == nil && left > 0 {
 		err = incompletef("the run is finished, but left %s in the source that it could not handle; its report names them", cell(left))
 	}
-	return cmp.Or(err, printErr)
+	return cmp.Or(err, refusal, printErr)
 }
 
-// confirmDeletion shows the plan and asks, also where a guard will refuse: the run that follows is judged afresh.
-func (a *app) confirmDeletion(ctx context.Context, job archival.Job) error {
-	plan, err := a.makePlan(ctx, job)
-	if err != nil {
-		return err
-	}
-	var text strings.Builder
-	describePlan(&text, plan, job.Zone)
-	a.console.printf("%s\n", &text)
+// confirmDeletion shows the plan and asks. It reports whether the run may delete, and fails if it may not even copy. A
+// guard that refuses now might pass after the copy, and nobody would have agreed to that.
+func (a *app) confirmDeletion(ctx context.Context, job archival.Job, plan *archival.Plan) (bool, error) {
+	a.console.show(func(w io.Writer) { describePlan(w, plan, job.Zone) })
 	if plan.Nodes.Due+plan.Relationships.Due == 0 || plan.Guards[0].Refusal() != nil {
-		return nil
+		return false, nil
 	}
 	question := "Copy these, and delete them from " + plain(job.Source.Name) + "?"
 	if plan.Refusal() != nil {
 		question = "A guard refuses this deletion, so the run will only copy. Go on?"
 	}
-	yes, err := a.console.confirm(ctx, question)
-	if err == nil && !yes {
-		return errors.New("not confirmed; nothing was copied or deleted")
-	}
-	return err
+	return plan.Refusal() == nil, a.console.confirm(ctx, question, "nothing was copied or deleted")
 }
 
 func adviseAfter(w io.Writer, report *archival.Report) {

@@ -3,7 +3,9 @@ package cli
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"sync"
@@ -57,8 +59,15 @@ func (c *console) canAsk() bool {
 	return term.IsTerminal(int(os.Stdin.Fd())) && term.IsTerminal(int(c.file.Fd()))
 }
 
-// confirm asks a question to which only yes is a yes.
-func (c *console) confirm(ctx context.Context, question string) (bool, error) {
+// show prints what a question is about.
+func (c *console) show(describe func(io.Writer)) {
+	var text strings.Builder
+	describe(&text)
+	c.printf("%s\n", &text)
+}
+
+// confirm asks a question to which only yes is a yes. Any other answer is an error that says what was left undone.
+func (c *console) confirm(ctx context.Context, question, undone string) error {
 	c.printf("%s [y/N] ", question)
 	answers := make(chan string, 1)
 	go func() {
@@ -67,8 +76,11 @@ func (c *console) confirm(ctx context.Context, question string) (bool, error) {
 	}()
 	select {
 	case answer := <-answers:
-		return answer == "y" || answer == "yes", nil
+		if answer != "y" && answer != "yes" {
+			return errors.New("not confirmed; " + undone)
+		}
+		return nil
 	case <-ctx.Done():
-		return false, context.Cause(ctx)
+		return context.Cause(ctx)
 	}
 }

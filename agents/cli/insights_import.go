@@ -5,15 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents/insights"
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
@@ -103,40 +99,4 @@ func (a *app) runImport(ctx context.Context, options importOptions) error {
 		err = incompletef("of the old archive, %s could not be read or stored; keep the old indices, and see what the report names", counted(left, "item"))
 	}
 	return cmp.Or(err, a.result(report, func(w io.Writer) { describeImport(w, report) }))
-}
-
-func leftOut(report *archival.Report) int64 {
-	return report.Incomplete() + report.Import.UnreadableIndexes
-}
-
-// describeImport prints an import's receipt. A dry run has no id.
-func describeImport(w io.Writer, report *archival.Report) {
-	imported, rows := report.Import, countRows(report)
-	if rows[0][1] = "Read"; report.Run == 0 {
-		say(w, "Dry run: nothing was written.")
-		for i, row := range rows {
-			rows[i] = slices.Delete(row, 2, 4) // written and unchanged
-		}
-	} else if report.Finished.IsZero() {
-		say(w, "Run %s, an import: %s", report.Run, report.State)
-	} else {
-		say(w, "Run %s, an import: %s in %s", report.Run, report.State, report.Finished.Sub(report.Started).Round(100*time.Millisecond))
-	}
-	indices := slices.Sorted(maps.Keys(imported.Indices))
-	say(w, "Old indices: %s\n", firstOf(indices, len(indices)))
-	table(w, rows)
-	say(w, "\nFor snapshots: %s.", counted(int64(len(imported.Indexes)), "index definition"))
-	if report.ContextNodes > 0 {
-		say(w, "Far ends that were never archived: %s from the source, and %s with only a uuid and a time.",
-			report.ContextNodes-imported.Placeholders, imported.Placeholders)
-	}
-	if imported.Superseded > 0 {
-		say(w, "Counted as unchanged, because the archive has a later copy: %s.", counted(imported.Superseded, "document"))
-	}
-	if left := leftOut(report); left > 0 {
-		say(w, "\nLeft out: %s.", counted(left, "item"))
-	}
-	for _, problem := range imported.Problems {
-		say(w, "  %s", problem)
-	}
 }

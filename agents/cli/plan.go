@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
@@ -69,23 +70,16 @@ func describePlan(w io.Writer, plan *archival.Plan, zone *time.Location) {
 		say(w, "\nBiggest hubs:")
 	}
 	for _, hub := range plan.Hubs {
-		say(w, "  %s node %s, %s: %s", labelName(hub.Label), int(hub.ID), map[bool]string{true: "due", false: "stays"}[hub.Due], counted(hub.Degree, "relationship"))
+		say(w, "  %s node %s, %s: %s", format.LabelName(hub.Label), int(hub.ID), either(hub.Due, "due", "stays"), counted(hub.Degree, "relationship"))
 	}
 	if len(plan.Keyless) > 0 {
 		say(w, "\nFar ends without a key. Each edit of a timeless one is another node in the archive; archive.keys mends that:")
 	}
 	for _, label := range slices.Sorted(maps.Keys(plan.Keyless)) {
-		say(w, "  %s: %s", labelName(label), counted(plan.Keyless[label], "node"))
+		say(w, "  %s: %s", format.LabelName(label), counted(plan.Keyless[label], "node"))
 	}
 	say(w, "\nGuards:")
 	for _, verdict := range plan.Guards {
-		say(w, "  %s %s: %s", verdict.Guard, map[bool]string{true: "passes", false: "REFUSES"}[verdict.Passes], verdict.Reason)
+		say(w, "  %s %s: %s", verdict.Guard, either(verdict.Passes, "passes", "REFUSES"), verdict.Reason)
 	}
-}
-
-func day(at time.Time, zone *time.Location) string {
-	if at.IsZero() {
-		return ""
-	}
-	return at.In(zone).Format(time.DateOnly)
 }

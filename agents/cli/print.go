@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"text/tabwriter"
+	"time"
 	"unicode"
 
 	"github.com/dustin/go-humanize"
@@ -90,4 +91,30 @@ func counted(n int64, noun string) string {
 		return "1 " + noun
 	}
 	return humanize.Comma(n) + " " + noun + "s"
+}
+
+// firstOf lists items, and says how many of total are left out.
+func firstOf[T any](items []T, total int) string {
+	names := make([]string, len(items))
+	for i, item := range items {
+		names[i] = fmt.Sprint(item)
+	}
+	if total > len(items) {
+		names = append(names, fmt.Sprintf("and %d more", total-len(items)))
+	}
+	return strings.Join(names, ", ")
+}
+
+func day(at time.Time, zone *time.Location) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.In(zone).Format(time.DateOnly)
+}
+
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"io"
 	"maps"
 	"slices"
@@ -92,15 +91,13 @@ func namedRows[T any](nodes T, labels map[string]*T, relationships T, types map[
 	add := func(title string, total T, parts map[string]*T) {
 		names, values = append(names, title), append(values, total)
 		for _, name := range slices.Sorted(maps.Keys(parts)) {
-			names, values = append(names, "  "+labelName(name)), append(values, *parts[name])
+			names, values = append(names, "  "+format.LabelName(name)), append(values, *parts[name])
 		}
 	}
 	add("Nodes", nodes, labels)
 	add("Relationships", relationships, types)
 	return names, values
 }
-
-func labelName(label string) string { return cmp.Or(label, "(no label)") }
 
 func describeProblems(w io.Writer, problems []archival.Problem) {
 	byReason := map[archival.Reason][]archival.Problem{}
@@ -110,14 +107,46 @@ func describeProblems(w io.Writer, problems []archival.Problem) {
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
 		say(w, "\nStays in the source, %s: %s. For example:", reason, reason.Explain())
 		for _, problem := range byReason[reason] {
-			kind := "node"
-			if problem.Kind == format.Link {
-				kind = "relationship"
-			}
-			say(w, "  %s %s %s  %s", labelName(problem.Name), kind, int(problem.ID), problem.Detail)
+			say(w, "  %s %s %s  %s", format.LabelName(problem.Name), problem.Noun(), int(problem.ID), problem.Detail)
 		}
 		if reason == archival.Unreadable {
 			say(w, "  Mend the values, or give the rule a `format`, a `unit` or an `earliest` that reads them.")
 		}
 	}
+}
+
+// describeImport prints an import's receipt. A dry run has no id.
+func describeImport(w io.Writer, report *archival.Report) {
+	imported, rows := report.Import, countRows(report)
+	if rows[0][1] = "Read"; report.Run == 0 {
+		say(w, "Dry run: nothing was written.")
+		for i, row := range rows {
+			rows[i] = slices.Delete(row, 2, 4) // written and unchanged
+		}
+	} else if report.Finished.IsZero() {
+		say(w, "Run %s, an import: %s", report.Run, report.State)
+	} else {
+		say(w, "Run %s, an import: %s in %s", report.Run, report.State, report.Finished.Sub(report.Started).Round(100*time.Millisecond))
+	}
+	indices := slices.Sorted(maps.Keys(imported.Indices))
+	say(w, "Old indices: %s\n", firstOf(indices, len(indices)))
+	table(w, rows)
+	say(w, "\nFor snapshots: %s.", counted(int64(len(imported.Indexes)), "index definition"))
+	if report.ContextNodes > 0 {
+		say(w, "Far ends that were never archived: %s from the source, and %s with only a uuid and a time.",
+			report.ContextNodes-imported.Placeholders, imported.Placeholders)
+	}
+	if imported.Superseded > 0 {
+		say(w, "Counted as unchanged, because the archive has a later copy: %s.", counted(imported.Superseded, "document"))
+	}
+	if left := leftOut(report); left > 0 {
+		say(w, "\nLeft out: %s.", counted(left, "item"))
+	}
+	for _, problem := range imported.Problems {
+		say(w, "  %s", problem)
+	}
+}
+
+func leftOut(report *archival.Report) int64 {
+	return report.Incomplete() + report.Import.UnreadableIndexes
 }

@@ -209,12 +209,6 @@ func (a *app) confirmRestore(ctx context.Context, o *restoreOptions, job restore
 	if err != nil {
 		return err
 	}
-	var text strings.Builder
-	describeRestoreResult(&text, plan, job.Zone)
-	a.console.printf("%s\n", &text)
-	yes, err := a.console.confirm(ctx, "Write this to "+plain(job.Source.Name)+"?")
-	if err == nil && !yes {
-		return errors.New("not confirmed; nothing was restored")
-	}
-	return err
+	a.console.show(func(w io.Writer) { describeRestoreResult(w, plan, job.Zone) })
+	return a.console.confirm(ctx, "Write this to "+plain(job.Source.Name)+"?", "nothing was restored")
 }

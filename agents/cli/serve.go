@@ -62,5 +62,5 @@ func (a *app) serve(ctx context.Context, now bool) error {
 	}
 	// Docker is no part of the health, since a host that only archives has none.
 	health := func(context.Context) error { return transfers.BrokerHealth() }
-	return a.runSite(ctx, settings, siteHooks{Wake: builder.Wake, Metrics: agents.Metrics(archive.get), Health: health})
+	return a.runSite(ctx, settings, archive, siteHooks{Wake: builder.Wake, Health: health})
 }

@@ -33,7 +33,7 @@ func (a *app) withSnapshots(ctx context.Context, work func(snapshotDesk) error) 
 		return err
 	}
 	defer archive.Close()
-	desk := snapshotDesk{app: a, Service: newSnapshotService(settings, archive)}
+	desk := snapshotDesk{app: a, Service: newSnapshotService(settings, archive, nil)}
 	if settings.AMQP.URL == "" {
 		agent, engine, err := newSnapshotAgent(settings, archive)
 		if err != nil {
@@ -64,7 +64,7 @@ func (d snapshotDesk) tidy(ctx context.Context) {
 
 func (d snapshotDesk) agentAlive(ctx context.Context) bool {
 	agents, _ := d.Agents(ctx) // the next call reports a failure
-	return slices.ContainsFunc(agents, func(agent transfer.Heartbeat) bool { return agent.Problem == "" })
+	return slices.ContainsFunc(agents, transfer.Heartbeat.Able)
 }
 
 // await returns the snapshot once it is no longer busy. It gives up with errWaitedOut when nobody has worked on it for

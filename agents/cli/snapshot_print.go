@@ -1,12 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"io"
 	"strings"
-	"time"
 
-	"github.com/coldgraph/coldgraph/archival/slice"
 	"github.com/coldgraph/coldgraph/config/when"
 	"github.com/coldgraph/coldgraph/transfer"
 )
@@ -20,7 +17,7 @@ func (d snapshotDesk) printSnapshot(s transfer.Snapshot) error {
 				rows = append(rows, []any{"  " + heading, value})
 			}
 		}
-		add("Range", d.snapshotRange(s))
+		add("Range", s.Range(d.Zone))
 		add("Labels", strings.Join(s.Labels, ", "))
 		add("Types", strings.Join(s.Types, ", "))
 		if s.Status == transfer.Active {
@@ -53,7 +50,7 @@ func (d snapshotDesk) printSnapshots(snapshots []transfer.Snapshot) error {
 		}
 		rows := [][]any{{"Name", "Status", "Range", "Nodes", "Relationships", "Expires", "Bolt"}}
 		for _, s := range snapshots {
-			rows = append(rows, []any{s.Name, snapshotState(s), d.snapshotRange(s), s.Nodes, s.Relationships, d.snapshotExpiry(s), s.BoltURL})
+			rows = append(rows, []any{s.Name, snapshotState(s), s.Range(d.Zone), s.Nodes, s.Relationships, d.snapshotExpiry(s), s.BoltURL})
 		}
 		table(w, rows)
 	})
@@ -64,11 +61,6 @@ func snapshotState(s transfer.Snapshot) string {
 		return string(s.Status)
 	}
 	return string(s.Status) + " (" + s.Phase + ")"
-}
-
-func (d snapshotDesk) snapshotRange(s transfer.Snapshot) string {
-	unset := new(time.Time)
-	return slice.Query{All: s.All, From: *cmp.Or(s.From, unset), To: *cmp.Or(s.To, unset)}.Describe(d.Zone)
 }
 
 func (d snapshotDesk) snapshotExpiry(s transfer.Snapshot) string {

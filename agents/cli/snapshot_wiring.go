@@ -3,19 +3,25 @@ package cli
 import (
 	"context"
 
+	"github.com/coldgraph/coldgraph/agents"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer"
 	"github.com/coldgraph/coldgraph/transfer/docker"
 )
 
-// newSnapshotService returns a service that wakes the agents through the broker, if there is one.
-func newSnapshotService(settings *config.Config, archive *elastic.Archive) *transfer.Service {
-	service := &transfer.Service{Archive: archive, Settings: settings.Snapshots, Zone: settings.Zone()}
-	if settings.AMQP.URL != "" {
-		service.Wake = func(ctx context.Context, name string) error { return wakeAgents(ctx, settings, name) }
+// newSnapshotService returns a service that wakes this process's agent, unless local is nil, and those on the broker.
+func newSnapshotService(settings *config.Config, archive *elastic.Archive, local func()) *transfer.Service {
+	wake := func(ctx context.Context, name string) error {
+		if local != nil {
+			local()
+		}
+		if settings.AMQP.URL == "" {
+			return nil
+		}
+		return agents.Wake(ctx, settings.AMQP, name)
 	}
-	return service
+	return &transfer.Service{Archive: archive, Settings: settings.Snapshots, Zone: settings.Zone(), Wake: wake}
 }
 
 // newSnapshotAgent does not dial Docker yet. The caller closes the engine.

@@ -90,7 +90,7 @@ func describeCoverage(w io.Writer, prefix format.Names, coverage slice.Coverage,
 		counted(coverage.Relationships, "relationship"), counted(coverage.ContextNodes, "context node"), coverage.Days(zone).Describe(zone))
 	rows := [][]any{append([]any{"", "Total"}, anySlice(strings.Fields("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"))...)}
 	for _, label := range slices.Sorted(maps.Keys(coverage.Labels)) {
-		rows = append(rows, yearRows(labelName(label), coverage.Labels[label])...)
+		rows = append(rows, yearRows(format.LabelName(label), coverage.Labels[label])...)
 	}
 	for _, kind := range slices.Sorted(maps.Keys(coverage.Types)) {
 		rows = append(rows, yearRows("-["+kind+"]->", coverage.Types[kind])...)

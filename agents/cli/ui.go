@@ -6,14 +6,12 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"net/http"
 	"os"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer"
 	"github.com/coldgraph/coldgraph/ui"
@@ -28,20 +26,20 @@ func (a *app) uiCommand() *cobra.Command {
 			"`coldgraph serve` runs both in one process.",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			settings, err := a.settings()
+			settings, err := a.serviceSettings()
 			if err != nil {
 				return err
 			}
+			archive := newLazyArchive(settings)
+			defer archive.close()
 			if printLogin {
-				return a.printLogin(command.Context(), settings)
+				return a.printLogin(command.Context(), settings, archive)
 			}
 			if settings.AMQP.URL == "" {
 				slog.Warn("this process builds no snapshots, and amqp.url is not set: a request waits until `coldgraph agent transfer` " +
 					"finds it in the archive; `coldgraph serve` runs the page and the agents together")
 			}
-			archive := newLazyArchive(settings)
-			defer archive.close()
-			return a.runSite(command.Context(), settings, siteHooks{Metrics: agents.Metrics(archive.get)})
+			return a.runSite(command.Context(), settings, archive, siteHooks{})
 		},
 	}
 	command.Flags().BoolVar(&printLogin, "print-login", false, "print the login link and exit, whether or not the site is running")
@@ -50,40 +48,26 @@ func (a *app) uiCommand() *cobra.Command {
 
 // siteHooks tie the site to the agents of its process. Each is optional.
 type siteHooks struct {
-	Wake    func()
-	Metrics http.Handler
-	Health  func(context.Context) error
+	Wake   func()
+	Health func(context.Context) error
 }
 
-func newSite(settings *config.Config, hooks siteHooks) (*ui.Site, error) {
+func newSite(settings *config.Config, lazy *lazyArchive, hooks siteHooks) (*ui.Site, error) {
 	return ui.New(ui.Options{
 		Settings: settings.UI, Prefix: settings.Elasticsearch.Prefix, Zone: settings.Zone(), Version: version(),
-		Metrics: hooks.Metrics, Health: hooks.Health,
+		Metrics: agents.Metrics(lazy.get), Health: hooks.Health,
 		Connect: func(ctx context.Context) (*transfer.Service, error) {
-			archive, err := elastic.Connect(ctx, settings.Elasticsearch)
-			if err != nil {
-				return nil, err
-			}
-			service := newSnapshotService(settings, archive)
-			if throughBroker := service.Wake; hooks.Wake != nil {
-				service.Wake = func(ctx context.Context, name string) error {
-					if hooks.Wake(); throughBroker == nil {
-						return nil
-					}
-					return throughBroker(ctx, name)
-				}
-			}
-			return service, nil
+			archive, err := lazy.get(ctx)
+			return newSnapshotService(settings, archive, hooks.Wake), err
 		},
 	})
 }
 
-func (a *app) printLogin(ctx context.Context, settings *config.Config) error {
-	site, err := newSite(settings, siteHooks{})
+func (a *app) printLogin(ctx context.Context, settings *config.Config, archive *lazyArchive) error {
+	site, err := newSite(settings, archive, siteHooks{})
 	if err != nil {
 		return err
 	}
-	defer site.Close()
 	link, token, err := site.Login(ctx, settings.UI.Listen)
 	if err != nil {
 		return err
@@ -92,12 +76,11 @@ func (a *app) printLogin(ctx context.Context, settings *config.Config) error {
 }
 
 // runSite serves until ctx ends.
-func (a *app) runSite(ctx context.Context, settings *config.Config, hooks siteHooks) error {
-	site, err := newSite(settings, hooks)
+func (a *app) runSite(ctx context.Context, settings *config.Config, archive *lazyArchive, hooks siteHooks) error {
+	site, err := newSite(settings, archive, hooks)
 	if err != nil {
 		return err
 	}
-	defer site.Close()
 	listener, err := net.Listen("tcp", settings.UI.Listen)
 	if err != nil {
 		return fmt.Errorf("the web page cannot start (%w); choose another ui.listen", err)

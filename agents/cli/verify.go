@@ -100,15 +100,3 @@ func describeFinding(w io.Writer, f *audit.Finding) {
 		say(w, "  To do:    %s", f.Mend)
 	}
 }
-
-// firstOf lists items, and says how many of total are left out.
-func firstOf[T any](items []T, total int) string {
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = fmt.Sprint(item)
-	}
-	if total > len(items) {
-		names = append(names, fmt.Sprintf("and %d more", total-len(items)))
-	}
-	return strings.Join(names, ", ")
-}

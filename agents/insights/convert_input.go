@@ -10,7 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/coldgraph/coldgraph/config"
 )
 
 // MaxFileSize is the length of the longest File.
@@ -25,7 +26,7 @@ type agentFile struct {
 }
 
 func readAgentFile(file File) (*agentFile, error) {
-	f := &agentFile{name: printableText(file.Name), values: map[string]any{}, fates: map[string][]string{}}
+	f := &agentFile{name: config.Printable(file.Name), values: map[string]any{}, fates: map[string][]string{}}
 	if len(file.Data) > MaxFileSize {
 		return nil, fmt.Errorf("%s is larger than 1 MiB; name an agent's config.json", f.name)
 	}
@@ -86,7 +87,7 @@ func (f *agentFile) allNotes() (notes []string) {
 		if fate == "" {
 			fate = "not needed"
 		}
-		notes = append(notes, printableText(f.name+": "+key+": "+fate))
+		notes = append(notes, config.Printable(f.name+": "+key+": "+fate))
 	}
 	return notes
 }
@@ -146,13 +147,4 @@ func (f *agentFile) isOn(key string) bool {
 		f.fail(key, "%.40q is not a switch; write true or false", text)
 	}
 	return on
-}
-
-func printableText(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return '?'
-	}, text)
 }

@@ -62,7 +62,7 @@ func (i Import) open(ctx context.Context) (*importer, error) {
 	if at := slices.IndexFunc(i.Settings.Rules, func(r config.Rule) bool { return r.Time == timeKey }); at >= 0 {
 		im.times = i.Settings.Rules[at].Reader(i.Zone)
 	}
-	im.Report = archival.Report{State: archival.Working, Started: time.Now().UTC(), Tally: emptyTally(), Import: &archival.ImportReport{
+	im.Report = archival.Report{State: archival.Working, Started: time.Now().UTC(), Tally: archival.NewTally(), Import: &archival.ImportReport{
 		Indices: map[string]int64{}, Indexes: []format.IndexDefinition{}, Problems: []string{},
 	}}
 	for _, index := range old.indices {
@@ -176,14 +176,13 @@ func (im *importer) file(ctx context.Context, report *archival.Report) error {
 	if err != nil {
 		return err
 	}
-	report.Nodes.Written, report.Relationships.Written = 0, 0
+	forEach(&report.Tally, func(c *archival.Counts) { c.Written = 0 })
 	for _, index := range indices {
 		if count := written[index.Name].Count; count > 0 && index.Shelf.Kind != format.ContextNode {
-			total, part := countsOf(&report.Tally, index.Shelf)
-			total.Written, part.Written = total.Written+count, count
+			report.Count(index.Shelf, archival.Counts{Written: count})
 		}
 	}
-	balance(&report.Tally)
+	forEach(&report.Tally, func(c *archival.Counts) { c.Unchanged = max(0, c.Due-c.Written-c.NotArchivable) })
 	unlabelled := elastic.And(elastic.Terms(elastic.Run, int64(report.Run)), elastic.Not(elastic.Has(elastic.Labels)), elastic.Terms("_index", im.Archive.Names.Context()))
 	if report.Import.Placeholders, err = im.Archive.Count(ctx, format.ContextNode, unlabelled); err != nil {
 		return err

@@ -36,15 +36,8 @@ type stretch struct {
 	waiting  chunk // relationships with an end that the archive lacks
 }
 
-func (s *stretch) count(shelf format.Shelf, more archival.Counts) {
-	total, part := countsOf(&s.tally, shelf)
-	for _, c := range []*archival.Counts{total, part} {
-		c.Due, c.NotArchivable, c.Unreadable = c.Due+more.Due, c.NotArchivable+more.NotArchivable, c.Unreadable+more.Unreadable
-	}
-}
-
 func (s *stretch) leaveOut(shelf format.Shelf, counts archival.Counts, origin string, cause error) {
-	s.count(shelf, counts)
+	s.tally.Count(shelf, counts)
 	s.problems = withProblems(s.problems, fmt.Sprintf("%s: %v", origin, cause))
 }
 
@@ -53,38 +46,18 @@ func withProblems(problems []string, more ...string) []string {
 }
 
 func (s *stretch) add(more *stretch) {
-	for label, counts := range more.tally.Labels {
-		s.count(format.Shelf{Kind: format.DueNode, Name: label}, *counts)
-	}
-	for kind, counts := range more.tally.Types {
-		s.count(format.Shelf{Kind: format.Link, Name: kind}, *counts)
-	}
+	s.tally.Add(&more.tally)
 	s.read, s.outdated, s.problems = s.read+more.read, s.outdated+more.outdated, withProblems(s.problems, more.problems...)
 	s.waiting.links, s.waiting.bytes = append(s.waiting.links, more.waiting.links...), s.waiting.bytes+more.waiting.bytes
 }
 
-func emptyTally() archival.Tally {
-	return archival.Tally{KeptReasons: map[archival.Reason]int64{}, Labels: map[string]*archival.Counts{}, Types: map[string]*archival.Counts{}, Problems: []archival.Problem{}}
-}
-
-// countsOf returns the counts of all nodes or relationships, and of one label or type.
-func countsOf(t *archival.Tally, shelf format.Shelf) (total, part *archival.Counts) {
-	total, byName := &t.Nodes, t.Labels
-	if shelf.Kind == format.Link {
-		total, byName = &t.Relationships, t.Types
-	}
-	byName[shelf.Name] = cmp.Or(byName[shelf.Name], &archival.Counts{})
-	return total, byName[shelf.Name]
-}
-
-// balance calls unchanged what was neither written nor refused.
-func balance(t *archival.Tally) {
-	settle := func(c *archival.Counts) { c.Unchanged = max(0, c.Due-c.Written-c.NotArchivable) }
-	settle(&t.Nodes)
-	settle(&t.Relationships)
+// forEach changes the totals, and the counts of each label and type.
+func forEach(t *archival.Tally, change func(*archival.Counts)) {
+	change(&t.Nodes)
+	change(&t.Relationships)
 	for _, byName := range []map[string]*archival.Counts{t.Labels, t.Types} {
 		for _, counts := range byName {
-			settle(counts)
+			change(counts)
 		}
 	}
 }
@@ -100,7 +73,7 @@ func (im *importer) readIndices(ctx context.Context) error {
 
 func (im *importer) readIndex(ctx context.Context, index oldIndex) error {
 	im.Meter.Begin("reading "+index.name, im.Cursor, index.limit)
-	open, width, committed := &stretch{tally: emptyTally()}, 4*int64(im.Settings.BatchSize), time.Now()
+	open, width, committed := &stretch{tally: archival.NewTally()}, 4*int64(im.Settings.BatchSize), time.Now()
 	for from := im.Cursor; from < index.limit; from += width {
 		to := min(from+width, index.limit)
 		window, err := im.readWindow(ctx, index, elastic.Stripe(from, to, index.limit))
@@ -117,7 +90,7 @@ func (im *importer) readIndex(ctx context.Context, index oldIndex) error {
 			return err
 		}
 		im.commit(index, to, open)
-		open, committed = &stretch{tally: emptyTally()}, time.Now()
+		open, committed = &stretch{tally: archival.NewTally()}, time.Now()
 	}
 	return nil
 }
@@ -138,7 +111,7 @@ func (im *importer) commit(index oldIndex, cursor int64, done *stretch) {
 func (im *importer) readWindow(ctx context.Context, index oldIndex, filter elastic.Filter) (window *stretch, err error) {
 	var failed error // on our side, and so no reason to read again
 	err = elastic.Retry(ctx, func() error {
-		window = &stretch{tally: emptyTally()}
+		window = &stretch{tally: archival.NewTally()}
 		var held chunk
 		err := im.Old.ReadForeign(ctx, index.name, filter, func(hits []elastic.Hit) error {
 			for _, hit := range hits {
@@ -168,13 +141,13 @@ func (im *importer) admit(index oldIndex, hit elastic.Hit, held *chunk, window *
 		if link, err = parseLink(hit); err == nil {
 			link.bytes = len(hit.Source)
 			held.links = append(held.links, link)
-			window.count(link.shelf(), archival.Counts{Due: 1})
+			window.tally.Count(link.shelf(), archival.Counts{Due: 1})
 		}
 	} else {
 		var node *oldNode
 		if node, err = im.parseNode(hit); err == nil {
 			held.nodes = append(held.nodes, node)
-			window.count(node.shelf, archival.Counts{Due: 1})
+			window.tally.Count(node.shelf, archival.Counts{Due: 1})
 		}
 	}
 	if err != nil {

@@ -54,7 +54,7 @@ func (v *verifier) checkPage(ctx context.Context, kind format.Kind, hits []elast
 	for _, hit := range hits {
 		document, err := hit.Document()
 		if document.Kind != 0 {
-			learnt.versions = append(learnt.versions, versionHash(kind, document.Ref()))
+			learnt.versions = append(learnt.versions, document.Ref().Hash(kind))
 		}
 		if document.Kind != 0 && kind != format.Link {
 			learnt.nodes = append(learnt.nodes, nodeHash(document.Entity))
@@ -64,7 +64,7 @@ func (v *verifier) checkPage(ctx context.Context, kind format.Kind, hits []elast
 			continue
 		}
 		learnt.byRun[document.Run]++
-		if kind == format.Link && v.follows() && (!v.nodes.has(nodeHash(document.Start.Entity)) || !v.nodes.has(nodeHash(document.End.Entity))) {
+		if kind == format.Link && v.drawn() && (!v.nodes.has(nodeHash(document.Start.Entity)) || !v.nodes.has(nodeHash(document.End.Entity))) {
 			doubtful = append(doubtful, stored{hit, document})
 		}
 	}
@@ -76,9 +76,9 @@ func (v *verifier) checkPage(ctx context.Context, kind format.Kind, hits []elast
 	return v.checkEnds(ctx, doubtful, &learnt.findings)
 }
 
-// follows says whether to look for what a sampled document or receipt names. That costs more than reading it, and the
-// runs' counts show any missing document anyway, so a sample does it for its share of them.
-func (v *verifier) follows() bool { return rand.Float64() < v.share }
+// drawn picks the sample's share of whatever it is asked about. Looking for what a sampled document or receipt names
+// takes a second draw: that costs more than reading it, and the runs' counts show any missing document anyway.
+func (v *verifier) drawn() bool { return rand.Float64() < v.share }
 
 // A stored document is one with the place where it lies.
 type stored struct {

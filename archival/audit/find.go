@@ -60,7 +60,7 @@ func Find(ctx context.Context, archive *elastic.Archive, search Search) (*Found,
 		return nil, err
 	}
 	entities := slices.SortedFunc(maps.Keys(f.first), func(a, b format.Entity) int {
-		return cmp.Or(cmp.Compare(f.first[a], f.first[b]), compareEntities(a, b))
+		return cmp.Or(cmp.Compare(f.first[a], f.first[b]), a.Compare(b))
 	})
 	found.Total = int64(len(entities))
 	for _, entity := range entities[:min(len(entities), search.Limit)] {
@@ -71,10 +71,6 @@ func Find(ctx context.Context, archive *elastic.Archive, search Search) (*Found,
 		found.Nodes = append(found.Nodes, history)
 	}
 	return found, nil
-}
-
-func compareEntities(a, b format.Entity) int {
-	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Store, b.Store), cmp.Compare(a.Tag, b.Tag))
 }
 
 type finder struct {

@@ -119,5 +119,5 @@ func (f *finder) listLinks(ctx context.Context, h *History, sole bool) ([]format
 	if h.RelationshipCount = int64(len(last)); hub {
 		h.RelationshipCount = counted
 	}
-	return slices.SortedFunc(maps.Keys(last), compareEntities)[:min(len(last), f.Limit)], nil
+	return slices.SortedFunc(maps.Keys(last), format.Entity.Compare)[:min(len(last), f.Limit)], nil
 }

@@ -2,10 +2,8 @@ package audit
 
 import (
 	"context"
-	"hash/maphash"
 	"math"
 	"math/rand/v2"
-	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -59,24 +57,4 @@ func sample(limit int64, share, phase float64) (stretches []elastic.Filter) {
 		}
 	}
 	return stretches
-}
-
-// A hashSet takes eight bytes for each member. It must be sorted before it is asked.
-type hashSet []uint64
-
-var seed = maphash.MakeSeed()
-
-func (s hashSet) has(hash uint64) bool {
-	_, found := slices.BinarySearch(s, hash)
-	return found
-}
-
-func nodeHash(entity format.Entity) uint64 { return maphash.Comparable(seed, entity) }
-
-// versionHash tells nodes from relationships, which are numbered apart.
-func versionHash(kind format.Kind, ref format.Ref) uint64 {
-	if kind == format.Link {
-		return ^maphash.Comparable(seed, ref)
-	}
-	return maphash.Comparable(seed, ref)
 }

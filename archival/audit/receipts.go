@@ -3,7 +3,6 @@ package audit
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
@@ -27,7 +26,7 @@ func (v *verifier) checkReceipts(ctx context.Context) (receipts int64, err error
 			run, nodes, relationships := stored.Counts()
 			receipts, listed[run] = receipts+1, deletions{listed[run].nodes + nodes, listed[run].relationships + relationships}
 			v.meter.Advance(nodes+relationships, nodes+relationships)
-			if rand.Float64() >= v.share {
+			if !v.drawn() {
 				return nil
 			}
 			receipt, err := stored.Receipt()
@@ -36,7 +35,7 @@ func (v *verifier) checkReceipts(ctx context.Context) (receipts int64, err error
 				found.of(BadReceipts).Count += nodes + relationships - 1
 				return nil
 			}
-			if !v.follows() {
+			if !v.drawn() {
 				return nil
 			}
 			if err := v.checkRefs(ctx, receipt, format.DueNode, &found); err != nil {
@@ -62,7 +61,7 @@ func distance(a, b int64) int64 { return max(a-b, b-a) }
 
 // checkRefs requires, for each version that a receipt lists, that one or a later one.
 func (v *verifier) checkRefs(ctx context.Context, receipt *format.Receipt, kind format.Kind, found *findings) error {
-	absent := slices.DeleteFunc(receipt.Refs(kind), func(ref format.Ref) bool { return v.versions.has(versionHash(kind, ref)) })
+	absent := slices.DeleteFunc(receipt.Refs(kind), func(ref format.Ref) bool { return v.versions.has(ref.Hash(kind)) })
 	err := v.lookUpTwice(ctx, func() (settled bool, err error) {
 		entities := make([]format.Entity, len(absent))
 		for i, ref := range absent {

@@ -190,13 +190,18 @@ func (a *Archive) CheckHealth(ctx context.Context) error {
 	return nil
 }
 
-// addPlainAlias is a courtesy, so a name that is taken or not permitted is passed over.
-func (a *Archive) addPlainAlias(ctx context.Context, index, alias string) {
-	_, err := a.once(ctx, esapi.IndicesExistsRequest{Index: []string{alias}})
-	if hasStatus(err, http.StatusNotFound) {
-		_, err = a.once(ctx, esapi.IndicesPutAliasRequest{Index: []string{index}, Name: alias, Body: jsonBody(object{"is_write_index": false})})
+// addPlainAliases names an index and its schema index. It is a courtesy, so what is taken or not permitted is passed over.
+func (a *Archive) addPlainAliases(ctx context.Context, name format.IndexName) {
+	var actions []object
+	for _, suffix := range []string{"", format.SchemaSuffix} {
+		if _, err := a.once(ctx, esapi.IndicesExistsRequest{Index: []string{name.Plain + suffix}}); hasStatus(err, http.StatusNotFound) {
+			actions = append(actions, object{"add": object{"index": name.Index + suffix, "alias": name.Plain + suffix, "is_write_index": false}})
+		}
 	}
-	if err != nil {
-		slog.Debug("no plain alias", "index", index, "alias", alias, "error", err)
+	if len(actions) == 0 {
+		return
+	}
+	if _, err := a.once(ctx, esapi.IndicesUpdateAliasesRequest{Body: jsonBody(object{"actions": actions})}); err != nil {
+		slog.Debug("no plain alias", "index", name.Index, "error", err)
 	}
 }

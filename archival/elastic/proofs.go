@@ -23,7 +23,7 @@ func dense(low, high int64, ids int) bool { return high-low < 2*int64(ids) }
 // Stretches sorts ids, and divides them into lists for Among that each fit one answer. Those that lie close together get
 // lists of their own, because the server reads neighbours on disk far faster if no stray document is asked for with them.
 func Stretches(ids []int64) (lists [][]int64) {
-	const widestGap, fewest, most = 32, 500, maxHits * 3 / 4
+	const widestGap, fewest, most = 32, 500, maxHits / 2
 	slices.Sort(ids)
 	var strays []int64
 	for len(ids) > 0 {

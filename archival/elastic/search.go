@@ -16,10 +16,12 @@ const (
 	maxHits    = 10000 // the server's default limit for one answer
 	maxIndices = 10000
 	pageHits   = 2500
-	pageBytes  = 16 << 20
-	hugeBytes  = 256 << 10
+	pageBytes  = 4 << 20
 	scrollLife = 5 * time.Minute
 )
+
+// sizeTiers part the documents that state their size, so that a few huge ones do not make every page short.
+var sizeTiers = []int64{0, 16 << 10, 256 << 10, 1 << 62}
 
 // A Hit is a stored document. Its id and source share memory with the whole page, so clone those that outlive it.
 type Hit struct {
@@ -53,16 +55,17 @@ func (p Part) Narrow(filter Filter) Part {
 
 // Parts divides the documents of a kind that pass filter. Both kinds of node are always selected together.
 func (a *Archive) Parts(ctx context.Context, kind format.Kind, filter Filter) ([]Part, error) {
-	large, huge := Span(size, 0, hugeBytes), Span(size, hugeBytes, 1<<62)
-	largest := object{"largest": object{"max": object{"field": size}}}
-	answer, err := a.search(ctx, a.Alias(kind), object{"size": 0, "query": filter, "aggs": object{"indices": byIndex(object{
-		"large": object{"filter": large, "aggs": largest},
-		"huge":  object{"filter": huge, "aggs": largest},
-	})}})
+	tiers, within := map[string]Filter{}, object{}
+	for i, from := range sizeTiers[:len(sizeTiers)-1] {
+		name := fmt.Sprint("tier", i)
+		tiers[name] = Span(size, from, sizeTiers[i+1])
+		within[name] = object{"filter": tiers[name], "aggs": object{"largest": object{"max": object{"field": size}}}}
+	}
+	answer, err := a.search(ctx, a.Alias(kind), object{"size": 0, "query": filter, "aggs": object{"indices": byIndex(within)}})
 	var parts []Part
 	for _, bucket := range answer.Get("aggregations.indices.buckets").Array() {
 		small := Part{ownName(bucket.Get("key").Str), bucket.Get("doc_count").Int(), filter, pageHits}
-		for name, tier := range map[string]Filter{"large": large, "huge": huge} {
+		for name, tier := range tiers {
 			if count := bucket.Get(name + ".doc_count").Int(); count > 0 {
 				parts = append(parts, Part{small.Index, count, And(filter, tier), max(1, pageBytes/bucket.Get(name+".largest.value").Int())})
 				small = small.Narrow(Not(tier))

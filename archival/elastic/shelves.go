@@ -107,8 +107,7 @@ func (a *Archive) openShelf(ctx context.Context, which format.Shelf) (*shelf, er
 		return nil, err
 	}
 	if a.settings.PlainAliases && name.Plain != "" {
-		a.addPlainAlias(ctx, name.Index, name.Plain)
-		a.addPlainAlias(ctx, name.Index+format.SchemaSuffix, name.Plain+format.SchemaSuffix)
+		a.addPlainAliases(ctx, name)
 	}
 	a.listing.Lock()
 	defer a.listing.Unlock()

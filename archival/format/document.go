@@ -11,7 +11,7 @@ import (
 )
 
 // LargeBytes is the content size above which a document states its size, so that readers can ask for fewer at once.
-const LargeBytes = 8 << 10
+const LargeBytes = 2 << 10
 
 // A Document is one version of an entity.
 type Document struct {

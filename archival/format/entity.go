@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -25,6 +26,11 @@ type Entity struct {
 	ID    int64
 	Store Store
 	Tag   uint32
+}
+
+// Compare orders entities by id first.
+func (e Entity) Compare(other Entity) int {
+	return cmp.Or(cmp.Compare(e.ID, other.ID), cmp.Compare(e.Store, other.Store), cmp.Compare(e.Tag, other.Tag))
 }
 
 // Origin is the place where the entity was first seen.

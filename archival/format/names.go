@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 )
@@ -36,6 +37,9 @@ type Shelf struct {
 	Kind Kind   `json:"kind"`
 	Name string `json:"name"` // the label or type; empty for context, and for nodes without a label
 }
+
+// LabelName words a label for people, also where a node has none.
+func LabelName(label string) string { return cmp.Or(label, "(no label)") }
 
 // An IndexName is a name that a shelf may take, and the short alias that goes with it, if any.
 type IndexName struct{ Index, Plain string }

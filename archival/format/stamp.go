@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/hex"
+	"hash/maphash"
 	"strconv"
 	"strings"
 	"time"
@@ -111,6 +112,16 @@ type Ref struct {
 
 // Ref names this version.
 func (s Stamp) Ref() Ref { return Ref{s.Entity, s.Place.ID, s.Run, s.Revision} }
+
+var refSeed = maphash.MakeSeed()
+
+// Hash stands for the version in this process. It needs the kind, since nodes and relationships are numbered apart.
+func (r Ref) Hash(kind Kind) uint64 {
+	if kind == Link {
+		return ^maphash.Comparable(refSeed, r)
+	}
+	return maphash.Comparable(refSeed, r)
+}
 
 // MarshalText gives the form that receipts use.
 func (r Ref) MarshalText() ([]byte, error) {

@@ -30,6 +30,11 @@ func listed(ids []int64) seek {
 	}
 }
 
+const (
+	nodesInPack = "MATCH (n) WHERE id(n) IN pack"
+	linksInPack = "MATCH (a)-[r]->(b) WHERE id(r) IN pack"
+)
+
 // A query matches the ids in the list pack, and gives a row for each match.
 type query struct {
 	match, row string
@@ -71,3 +76,7 @@ func eachRow(record []any, visit func(row []any) error) error {
 	}
 	return nil
 }
+
+// propertiesOf hides the variable from the planner. Where a statement also tests `n.key IS NOT NULL`, Neo4j 5.26 answers
+// a plain properties(n) with true in place of that key's value.
+func propertiesOf(variable string) string { return "properties([" + variable + "][0])" }

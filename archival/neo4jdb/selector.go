@@ -2,6 +2,7 @@ package neo4jdb
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -242,4 +243,18 @@ func (s *Selection) owners(variable, filter, value string) string {
 		lists = append(lists, fmt.Sprintf("[(%s)%s(o) WHERE %s | %s]", variable, arrow, filter, strings.ReplaceAll(value, hopNumber, strconv.Itoa(i))))
 	}
 	return fmt.Sprintf("CASE WHEN (%s) IS NULL AND %s THEN %s END", timeOf(s.nodes, variable), strings.Join(few, " AND "), strings.Join(lists, " + "))
+}
+
+// Matched counts the nodes, and the relationships, to which a rule gives a time. It stops at limit.
+func (s *Selection) Matched(ctx context.Context, limit int64) (nodes, relationships int64, err error) {
+	count := func(clauses []clause, pattern string) (int64, error) {
+		if len(clauses) == 0 || err != nil {
+			return 0, err
+		}
+		cypher := "MATCH " + pattern + " WHERE (" + timeOf(clauses, "x") + ") IS NOT NULL WITH x LIMIT $limit RETURN count(*)"
+		return s.db.integer(ctx, cypher, parameters{"limit": limit}, 0)
+	}
+	nodes, err = count(s.nodes, "(x)")
+	relationships, err = count(s.links, "()-[x]->()")
+	return nodes, relationships, err
 }

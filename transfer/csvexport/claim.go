@@ -68,11 +68,17 @@ func markUnfinished(dir string) (*os.File, error) {
 	if slices.ContainsFunc(entries, func(e os.DirEntry) bool { return !marked || !ownFile.MatchString(e.Name()) }) {
 		return nil, fmt.Errorf("%s is not empty; %w", dir, ErrOccupied)
 	}
-	mark, err := os.OpenFile(filepath.Join(dir, unfinishedFile), os.O_CREATE|os.O_WRONLY, 0o666)
+	flags := os.O_WRONLY
+	if !marked {
+		flags |= os.O_CREATE
+	}
+	mark, err := os.OpenFile(filepath.Join(dir, unfinishedFile), flags, 0o666)
 	if err != nil {
 		return nil, err
 	}
-	if errors.Is(syscall.Flock(int(mark.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
+	locked := errors.Is(syscall.Flock(int(mark.Fd()), syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+	// A mark that has gone since the folder was listed was that of an export which is now whole.
+	if _, gone := os.Stat(mark.Name()); locked || gone != nil {
 		err = fmt.Errorf("another export is writing to %s; %w", dir, ErrOccupied)
 	}
 	for _, entry := range entries {

@@ -121,6 +121,9 @@ func (p *page) encode(properties format.Properties) {
 func (p *page) addRow(place placement) {
 	rows := p.rows[place.table]
 	start := len(rows)
+	if need := len(p.lead) + len(p.cells); cap(rows)-start < need { // append grows a large slice by only a quarter
+		rows = slices.Grow(rows, start+need)
+	}
 	rows = append(rows, p.lead...)
 	if place.order == nil {
 		rows = append(rows, p.cells...)

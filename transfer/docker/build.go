@@ -3,7 +3,6 @@ package docker
 import (
 	"archive/tar"
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -101,17 +100,15 @@ func (s *session) scriptFiles(order transfer.Order, server neo4jdb.Server, manif
 }
 
 func (s *session) send(ctx context.Context, order transfer.Order, texts map[string]string) error {
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	stalled := time.AfterFunc(stallLimit, func() { cancel(errors.New("the engine took nothing for " + stallLimit.String())) })
-	defer stalled.Stop()
+	ctx, moved, stop := untilStalled(ctx, "the engine took nothing")
+	defer stop()
 	return s.explain("send the files to the container", s.upload(ctx, order.ID, func(files *tar.Writer) error {
 		for name, text := range texts {
 			if err := addText(files, name, text); err != nil {
 				return err
 			}
 		}
-		return addExport(files, order.Dir, order.Meter, func() { stalled.Reset(stallLimit) })
+		return addExport(files, order.Dir, order.Meter, moved)
 	}))
 }
 

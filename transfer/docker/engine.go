@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -35,8 +33,8 @@ type Engine struct {
 // Open prepares a client, and does not dial yet.
 func Open(settings config.Snapshots, prefix string) (*Engine, error) {
 	host := cmp.Or(settings.DockerHost, os.Getenv(client.EnvOverrideHost), client.DefaultDockerHost)
-	if strings.HasPrefix(host, "ssh://") {
-		return nil, &config.Error{Key: "snapshots.docker_host", Cause: "coldgraph cannot reach Docker over SSH", Mend: "use a unix:// or a tcp:// address"}
+	if scheme, _, _ := strings.Cut(host, "://"); scheme != "unix" && scheme != "tcp" {
+		return nil, &config.Error{Key: "snapshots.docker_host", Cause: "coldgraph cannot reach Docker at " + scheme + "://", Mend: "use a unix:// or a tcp:// address"}
 	}
 	options := []client.Opt{client.WithHost(host), client.WithAPIVersionNegotiation()}
 	if strings.HasPrefix(host, "tcp://") && wantsTLS() {
@@ -108,27 +106,4 @@ func (e *Engine) explain(operation string, err error) error {
 		return e.unreachable(err)
 	}
 	return fmt.Errorf("%s: %w", operation, err)
-}
-
-// remoteHost returns the name of the engine's host, or "" if that is this one.
-func (e *Engine) remoteHost() string {
-	address, err := url.Parse(e.Address())
-	if err != nil || address.Scheme != "tcp" || address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback() {
-		return ""
-	}
-	return address.Hostname()
-}
-
-// publishedHost returns where this process finds the ports that the engine publishes.
-func (e *Engine) publishedHost() (string, error) {
-	bind, remote := net.ParseIP(e.settings.Bind), e.remoteHost()
-	switch {
-	case bind.IsUnspecified() && bind.To4() == nil:
-		return cmp.Or(remote, "::1"), nil
-	case bind.IsUnspecified():
-		return cmp.Or(remote, "127.0.0.1"), nil
-	case bind.IsLoopback() && remote != "":
-		return "", fmt.Errorf("the Docker engine is on %s, where ports on %s cannot be reached from here; set snapshots.bind and snapshots.host to an address of that host", remote, bind)
-	}
-	return e.settings.Bind, nil
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
@@ -15,9 +14,6 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/progress"
 )
-
-// stallLimit is how long a pull may go without any news.
-const stallLimit = 5 * time.Minute
 
 // HasImage reports whether the engine has the snapshots' image, so that nothing must be pulled.
 func (e *Engine) HasImage(ctx context.Context) (bool, error) {
@@ -52,16 +48,14 @@ func (e *Engine) pull(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	stalled := time.AfterFunc(stallLimit, func() { cancel(errors.New("nothing came for " + stallLimit.String())) })
-	defer stalled.Stop()
+	ctx, moved, stop := untilStalled(ctx, "nothing came")
+	defer stop()
 	stream, err := e.client.ImagePull(ctx, e.settings.Image, options)
 	if err != nil {
 		return causeOf(ctx, err)
 	}
 	defer stream.Close()
-	for messages := json.NewDecoder(stream); ; stalled.Reset(stallLimit) {
+	for messages := json.NewDecoder(stream); ; moved() {
 		var message struct {
 			Detail struct{ Message string } `json:"errorDetail"`
 		}
@@ -74,12 +68,4 @@ func (e *Engine) pull(ctx context.Context) (err error) {
 			return errors.New(message.Detail.Message)
 		}
 	}
-}
-
-// causeOf prefers the reason why ctx ended to the error that this led to.
-func causeOf(ctx context.Context, err error) error {
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
 }

@@ -2,7 +2,6 @@ package restore
 
 import (
 	"context"
-	"hash/maphash"
 	"maps"
 	"slices"
 	"sync"
@@ -17,7 +16,6 @@ const spareReceipts = 1 << 20
 // A history says what has happened to an entity since the version that a range shows.
 type history struct {
 	archive *elastic.Archive
-	seed    maphash.Seed
 
 	mutex sync.Mutex
 	// A receipt lists entities of many pages, so all that it lists is remembered, as hashes.
@@ -27,7 +25,7 @@ type history struct {
 }
 
 func newHistory(archive *elastic.Archive) *history {
-	return &history{archive: archive, seed: maphash.MakeSeed(), purged: map[uint64]struct{}{}, met: map[format.RunID]int64{}}
+	return &history{archive: archive, purged: map[uint64]struct{}{}, met: map[format.RunID]int64{}}
 }
 
 // update gives each parcel its entity's newest version, decoded, and says whether a purge deleted that. An older one
@@ -83,7 +81,7 @@ func (h *history) markPurged(ctx context.Context, kind format.Kind, parcels []*p
 	unknown := map[uint64]*parcel{}
 	var ids []int64
 	for _, p := range parcels {
-		hash := h.hash(kind, p.Ref())
+		hash := p.Ref().Hash(kind)
 		if _, p.purged = h.purged[hash]; !p.purged {
 			unknown[hash], ids = p, append(ids, p.Place.ID)
 		}
@@ -95,7 +93,7 @@ func (h *history) markPurged(ctx context.Context, kind format.Kind, parcels []*p
 		return h.archive.Receipts(ctx, elastic.Naming(kind, ids...), func(receipt *format.Receipt) error {
 			for _, listed := range []format.Kind{format.DueNode, format.Link} {
 				for _, ref := range receipt.Refs(listed) {
-					hash := h.hash(listed, ref)
+					hash := ref.Hash(listed)
 					if p := unknown[hash]; p != nil {
 						p.purged = true
 					}
@@ -107,13 +105,6 @@ func (h *history) markPurged(ctx context.Context, kind format.Kind, parcels []*p
 			return nil
 		})
 	})
-}
-
-func (h *history) hash(kind format.Kind, ref format.Ref) uint64 {
-	if kind == format.Link {
-		ref.Revision = -ref.Revision // nodes and relationships are numbered apart
-	}
-	return maphash.Comparable(h.seed, ref)
 }
 
 // holders returns the entity that was last seen under each of these ids of a store.

@@ -15,7 +15,10 @@ import (
 
 // load reads the selection twice, since far ends come among the relationships.
 func (w *loader) load(ctx context.Context, write bool) (slice.Counts, error) {
-	verb := map[bool]string{false: "checking", true: "loading"}[write]
+	verb := "checking"
+	if write {
+		verb = "loading"
+	}
 	w.tally, w.members, w.sum = newTally(w.Describe(w.Zone)), nil, format.Checksum{}
 	complete, err := w.loadNodes(ctx, verb, write)
 	if err != nil {
@@ -61,7 +64,7 @@ func (w *loader) loadLinks(ctx context.Context, verb string, write, complete boo
 			if !complete {
 				continue
 			}
-			i, known := slices.BinarySearchFunc(w.members, node.Entity, func(m member, e format.Entity) int { return compareEntities(m.entity, e) })
+			i, known := slices.BinarySearchFunc(w.members, node.Entity, func(m member, e format.Entity) int { return m.entity.Compare(e) })
 			if !known {
 				return errors.New("a run added to this range while it was being loaded; empty the database, and load it again when that run is over")
 			}
@@ -123,16 +126,12 @@ func (w *loader) pair() {
 		return cmp.Or(bytes.Compare(a.digest[:], b.digest[:]), cmp.Compare(a.id, b.id))
 	})
 	slices.SortFunc(w.members, func(a, b member) int {
-		return cmp.Or(bytes.Compare(a.digest[:], b.digest[:]), compareEntities(a.entity, b.entity))
+		return cmp.Or(bytes.Compare(a.digest[:], b.digest[:]), a.entity.Compare(b.entity))
 	})
 	for i := range w.members {
 		w.members[i].id = w.held[i].id
 	}
-	slices.SortFunc(w.members, func(a, b member) int { return compareEntities(a.entity, b.entity) })
-}
-
-func compareEntities(a, b format.Entity) int {
-	return cmp.Or(cmp.Compare(a.ID, b.ID), cmp.Compare(a.Store, b.Store), cmp.Compare(a.Tag, b.Tag))
+	slices.SortFunc(w.members, func(a, b member) int { return a.entity.Compare(b.entity) })
 }
 
 // take removes one from a multiset, if it is there.

@@ -84,7 +84,7 @@ func (t *tally) report(run format.RunID, cause error) *archival.Report {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	report := &archival.Report{Run: run, State: archival.Finished, Started: t.started, Finished: time.Now().UTC(), Restore: new(t.counts)}
-	if report.Tally = archival.EmptyTally(); cause != nil {
+	if report.Tally = archival.NewTally(); cause != nil {
 		report.State, report.Error, report.Finished = archival.Stopped, cause.Error(), time.Time{}
 	}
 	return report

@@ -155,3 +155,12 @@ func eventually(t *testing.T, what string, holds func() bool) {
 		}
 	}
 }
+
+// changed returns the site with other variables, given as names and values in turn.
+func (s *site) changed(variables ...string) *site {
+	other := *s
+	for i := 0; i < len(variables); i += 2 {
+		other.set(variables[i], variables[i+1])
+	}
+	return &other
+}

@@ -1,13 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"net"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -15,62 +11,6 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
-
-// commitTrap relays Bolt to a graph, and returns its URL. It asks spring about each commit, counted from 1: whether the
-// server gets it, and whether the client hears the answer.
-func commitTrap(t *testing.T, graph *testbed.Graph, spring func(commit int64) (made, answered bool)) string {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = listener.Close() })
-	var commits atomic.Int64
-	relay := func(client net.Conn) {
-		defer client.Close()
-		server, err := net.Dial("tcp", strings.TrimPrefix(graph.URL, "bolt://"))
-		if err != nil {
-			return
-		}
-		defer server.Close()
-		go func() { _, _ = io.Copy(client, server) }()
-		for buffer := make([]byte, 1<<16); ; {
-			n, err := client.Read(buffer)
-			made, answered := err == nil, true
-			if bytes.Equal(buffer[:n], []byte{0, 2, 0xB0, 0x12, 0, 0}) {
-				made, answered = spring(commits.Add(1))
-			}
-			if !made {
-				return
-			}
-			if !answered {
-				_ = client.Close()
-				defer time.Sleep(2 * time.Second) // a server that saw the connection end might not commit
-			}
-			_, _ = server.Write(buffer[:n])
-		}
-	}
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go relay(client)
-		}
-	}()
-	return "bolt://" + listener.Addr().String()
-}
-
-// dieAtCommit kills a command when it sends its n-th commit. The command gets the URL by which to reach the graph.
-func dieAtCommit(t *testing.T, graph *testbed.Graph, n int64, made bool, start func(url string) *process) {
-	t.Helper()
-	started := make(chan *process, 1)
-	p := start(commitTrap(t, graph, func(commit int64) (bool, bool) {
-		if commit == n {
-			(<-started).kill()
-		}
-		return commit != n || made, commit != n
-	}))
-	started <- p
-	p.expect(-1)
-}
 
 func graphSize(graph *testbed.Graph) int64 {
 	return graph.Int("MATCH (n) RETURN count(n)") + graph.Int("MATCH ()-[r]->() RETURN count(r)")

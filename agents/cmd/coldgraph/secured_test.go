@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"crypto/tls"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -22,39 +21,6 @@ import (
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
-
-// behindTLS ends TLS on loopback in front of a server, and returns that host and port. With clients, it lets in only
-// those whose certificate that authority signed.
-func behindTLS(t *testing.T, server string, identity testbed.Identity, clients *testbed.Authority) string {
-	network, address, _ := strings.Cut(server, "://")
-	if network != "unix" {
-		network = "tcp"
-	}
-	settings := &tls.Config{Certificates: []tls.Certificate{identity.Certificate}}
-	if clients != nil {
-		settings.ClientAuth, settings.ClientCAs = tls.RequireAndVerifyClientCert, clients.Pool
-	}
-	listener, err := tls.Listen("tcp", "127.0.0.1:0", settings)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { listener.Close() })
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go relay(client, network, address)
-		}
-	}()
-	return listener.Addr().String()
-}
-
-// changed returns the site with other variables, given as names and values in turn.
-func (s *site) changed(variables ...string) *site {
-	other := *s
-	for i := 0; i < len(variables); i += 2 {
-		other.set(variables[i], variables[i+1])
-	}
-	return &other
-}
 
 // purgeAndRestore takes the graph of fillReadings, under readingRules, into the archive and back.
 func (s *site) purgeAndRestore(source *testbed.Graph) {

@@ -1,13 +1,6 @@
 package main
 
 import (
-	"cmp"
-	"crypto/tls"
-	"crypto/x509"
-	"encoding/pem"
-	"io"
-	"net"
-	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,47 +74,4 @@ func newOrdersSite(t *testing.T, schema ...string) *site {
 		s.run(0, "archive")
 	})
 	return s
-}
-
-// dockerOverTLS puts the engine behind TLS on loopback, and returns that address and a folder of certificates for it.
-func dockerOverTLS(t *testing.T) (host, certificates string) {
-	network, address, _ := strings.Cut(cmp.Or(os.Getenv("DOCKER_HOST"), "unix:///var/run/docker.sock"), "://")
-	lender := httptest.NewTLSServer(nil)
-	lender.Close()
-	identity := lender.TLS.Certificates[0]
-	key, err := x509.MarshalPKCS8PrivateKey(identity.PrivateKey)
-	if err != nil {
-		t.Fatal(err)
-	}
-	certificates = t.TempDir()
-	certificate := &pem.Block{Type: "CERTIFICATE", Bytes: identity.Certificate[0]}
-	for name, block := range map[string]*pem.Block{"ca.pem": certificate, "cert.pem": certificate, "key.pem": {Type: "PRIVATE KEY", Bytes: key}} {
-		if err := os.WriteFile(filepath.Join(certificates, name), pem.EncodeToMemory(block), 0o600); err != nil {
-			t.Fatal(err)
-		}
-	}
-	listener, err := tls.Listen("tcp", "127.0.0.1:0", &tls.Config{Certificates: []tls.Certificate{identity}, ClientAuth: tls.RequireAnyClientCert})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { listener.Close() })
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go relay(client, network, address)
-		}
-	}()
-	return "tcp://" + listener.Addr().String(), certificates
-}
-
-func relay(client net.Conn, network, address string) {
-	defer client.Close()
-	server, err := net.Dial(network, address)
-	if err != nil {
-		return
-	}
-	go func() {
-		_, _ = io.Copy(server, client)
-		server.Close()
-	}()
-	_, _ = io.Copy(client, server)
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/coldgraph/coldgraph/config"
 )
 
-// This file holds the settings of a snapshot's server, and all that differs between the versions of the image.
-
 const readOnlySetting = "server.databases.default_to_read_only"
 
 // namesIn4 gives the names that differ in 4.4, and "" for a setting that it lacks.

@@ -1,0 +1,35 @@
+package agents
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+)
+
+func TestOnlyArchiveRunsCountAsSuccesses(t *testing.T) {
+	bed := testbed.Elasticsearch(t)
+	archive := must(elastic.Connect(t.Context(), config.Elasticsearch{URL: []string{bed.URL}, Prefix: bed.Prefix, Shards: 1}))
+	defer archive.Close()
+	if err := archive.Prepare(t.Context()); err != nil {
+		t.Fatal(err)
+	}
+	for _, report := range []*archival.Report{{Run: 1}, {Run: 2, Restore: &archival.RestoreReport{}}, {Run: 3, Import: &archival.ImportReport{}}} {
+		report.State, report.Finished = archival.Finished, time.Unix(int64(report.Run), 0)
+		if err := archival.File(t.Context(), archive, report); err != nil {
+			t.Fatal(err)
+		}
+	}
+	answer := httptest.NewRecorder()
+	Metrics(func(context.Context) (*elastic.Archive, error) { return archive, nil }).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	if !strings.Contains(answer.Body.String(), "\ncoldgraph_last_success_timestamp_seconds 1\n") {
+		t.Errorf("got:\n%s", answer.Body)
+	}
+}
