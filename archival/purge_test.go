@@ -246,8 +246,8 @@ func TestNodesTooLargeToTravelTogether(t *testing.T) {
 func TestAStepIsDeletedInSeveralTransactions(t *testing.T) {
 	const nodes = stepNodes + batchNodes + 1
 	r := newRig(t, eventRule)
-	r.do(fmt.Sprintf(`UNWIND range(1, %d) AS i CREATE (n:Event {at: OLD}) WITH collect(n) AS all
-		UNWIND range(0, size(all) - 1) AS i WITH all[i] AS a, all[(i + %d) %% size(all)] AS b CREATE (a)-[:T]->(b)`, nodes, batchNodes+1))
+	r.do(fmt.Sprintf(`UNWIND range(1, %d) AS i CREATE (n:Event {at: OLD}) WITH collect(n) AS ring
+		UNWIND range(0, size(ring) - 1) AS i WITH ring[i] AS a, ring[(i + %d) %% size(ring)] AS b CREATE (a)-[:T]->(b)`, nodes, batchNodes+1))
 	report := r.purge()
 	equal(t, "deleted, and copied again", []int64{report.Nodes.Deleted, report.Relationships.Deleted, report.Recopied}, []int64{nodes, nodes, 0})
 	r.check(r.job.Archive.Receipts(t.Context(), everything, func(receipt *format.Receipt) error {
