@@ -30,13 +30,10 @@ func (b *bench) copy(measure bool) {
 		return
 	}
 	again := b.coldgraph("archive")
-	plan := b.coldgraph("plan")
 	peer := run("scripts/baselines/peer", cutoffSeconds)
 	b.compare("First copy", first, "A tuned Python script with no checks", peer.seconds("copy"), 0.5)
 	b.compare("The same copy again", again, "Our first copy", first.took, 0.7)
 	b.note("The servers alone take %.1f s to stream the due entities, and %.1f s to index them.", floor.Get("read").Float(), floor.Get("write").Float())
-	b.note("`plan` takes %.1f s and %d MB.", plan.took.Seconds(), plan.peak>>20)
-	b.note("The archive takes %s on disk.", diskOf(b.prefix))
 }
 
 // purge measures deleting, the nights after it, and restoring. Each side first writes to a server that has only read.

@@ -29,10 +29,18 @@ func (b *bench) read() {
 	b.compare("Export", all, "The raw scroll", b.scroll, 2)
 	b.compare("Export of a 1% range", slice, "5% of twice the raw scroll", b.scroll/10, 1)
 	b.compare("`verify`", b.coldgraph("verify"), "The raw scroll", b.scroll, 2)
+	b.lookUps()
+}
+
+// lookUps times what a person waits for.
+func (b *bench) lookUps() {
 	uuid := onSource("MATCH (n:GIT) RETURN n.uuid LIMIT 1").Get("0").Str
 	b.note("`verify --sample 5%%` takes %.2f s, `status` %.2f s, `find` %.2f s and `doctor` %.2f s.",
 		b.coldgraph("verify", "--sample", "5%").took.Seconds(), b.coldgraph("status").took.Seconds(),
 		b.coldgraph("find", "--label", "GIT", "--key", "uuid="+uuid).took.Seconds(), b.coldgraph("doctor").took.Seconds())
+	plan := b.coldgraph("plan")
+	b.note("`plan` takes %.1f s and %d MB.", plan.took.Seconds(), plan.peak>>20)
+	b.note("The archive takes %s on disk.", diskOf(b.prefix))
 	b.pages()
 }
 

@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// shapes times the main job on graphs of other shapes, and on the plain one for comparison. Each has a quarter of the nodes.
+// shapes times the main job on graphs of other shapes.
 func (b *bench) shapes(names []string) string {
 	table := []string{"| Shape | Entities due | First copy | Again | Export | `verify` | Purge | Peak memory |", "|---|--:|--:|--:|--:|--:|--:|--:|"}
 	for _, name := range names {
-		nodes := b.nodes / 4
+		nodes := b.nodes
 		if name == "large" { // 100 KB each
 			nodes /= 20
 		}
@@ -21,6 +21,9 @@ func (b *bench) shapes(names []string) string {
 		again := b.coldgraph("archive")
 		_, export := b.export("shape", "--all")
 		verify := b.coldgraph("verify")
+		if name == "plain" {
+			b.lookUps()
+		}
 		purge := b.deleteAll(first.both("due"), again)
 		row := fmt.Sprintf("| %s | %.0f |", name, first.both("due"))
 		for _, work := range []outcome{first, again, export, verify, purge} {
@@ -30,5 +33,5 @@ func (b *bench) shapes(names []string) string {
 		log.Print(row)
 		table = append(table, row)
 	}
-	return strings.Join(table, "\n")
+	return strings.Join(table, "\n") + "\n\n" + strings.Join(b.measures, "\n")
 }
