@@ -20,9 +20,6 @@ const (
 	scrollLife = 5 * time.Minute
 )
 
-// sizeTiers part the documents that state their size, so that a few huge ones do not make every page short.
-var sizeTiers = []int64{0, 16 << 10, 256 << 10, 1 << 62}
-
 // A Hit is a stored document. Its id and source share memory with the whole page, so clone those that outlive it.
 type Hit struct {
 	Index, ID, Source string
@@ -36,62 +33,6 @@ func (h Hit) Document() (format.Document, error) {
 		err = fmt.Errorf("document %s in %s: %w", h.ID, h.Index, err)
 	}
 	return document, err
-}
-
-// A Part is the share of a selection that lies in one index and has documents of like size. Reading an index at a time
-// spares the server a merge, and keeps clear of its limit on open scrolls however many labels there are.
-type Part struct {
-	Index  string
-	Count  int64
-	filter Filter
-	page   int64
-}
-
-// Narrow returns the part's documents that also pass filter. Its Count is then only an upper bound.
-func (p Part) Narrow(filter Filter) Part {
-	p.filter = And(p.filter, filter)
-	return p
-}
-
-// Parts divides the documents of a kind that pass filter. Both kinds of node are always selected together.
-func (a *Archive) Parts(ctx context.Context, kind format.Kind, filter Filter) ([]Part, error) {
-	tiers, within := map[string]Filter{}, object{}
-	for i, from := range sizeTiers[:len(sizeTiers)-1] {
-		name := fmt.Sprint("tier", i)
-		tiers[name] = Span(size, from, sizeTiers[i+1])
-		within[name] = object{"filter": tiers[name], "aggs": object{"largest": object{"max": object{"field": size}}}}
-	}
-	answer, err := a.search(ctx, a.Alias(kind), object{"size": 0, "query": filter, "aggs": object{"indices": byIndex(within)}})
-	var parts []Part
-	for _, bucket := range answer.Get("aggregations.indices.buckets").Array() {
-		small := Part{ownName(bucket.Get("key").Str), bucket.Get("doc_count").Int(), filter, pageHits}
-		for name, tier := range tiers {
-			if count := bucket.Get(name + ".doc_count").Int(); count > 0 {
-				parts = append(parts, Part{small.Index, count, And(filter, tier), max(1, pageBytes/bucket.Get(name+".largest.value").Int())})
-				small = small.Narrow(Not(tier))
-				small.Count -= count
-			}
-		}
-		if small.Count > 0 {
-			parts = append(parts, small)
-		}
-	}
-	return parts, err
-}
-
-func byIndex(within object) object {
-	return object{"terms": object{"field": "_index", "size": maxIndices}, "aggs": within}
-}
-
-// Read passes every document of a part to visit, a page at a time, or fails: it never ends early in silence.
-// After a Transient error the caller may start over, and then sees the earlier pages again.
-func (a *Archive) Read(ctx context.Context, part Part, visit func([]Hit) error) error {
-	return a.scroll(ctx, part.Index, object{"size": part.page, "query": part.filter}, visit)
-}
-
-// ReadStamps is Read for the stamps alone, at a third of the cost. Nothing proves them, and malformed ones are left out.
-func (a *Archive) ReadStamps(ctx context.Context, part Part, visit func([]format.Stamp) error) error {
-	return a.scroll(ctx, part.Index, stampsQuery(part.filter), func(hits []Hit) error { return visit(stampsOf(hits)) })
 }
 
 func stampsQuery(filter Filter) object {
@@ -166,46 +107,6 @@ func (a *Archive) search(ctx context.Context, index string, query object) (answe
 
 func searchRequest(index string, query object) esapi.SearchRequest {
 	return esapi.SearchRequest{Index: []string{index}, Body: jsonBody(query), RestTotalHitsAsInt: new(true)}
-}
-
-func (a *Archive) scroll(ctx context.Context, index string, query object, visit func([]Hit) error) error {
-	first := searchRequest(index, with(query, object{"sort": "_doc"}))
-	first.Scroll = scrollLife
-	var next esapi.Request = first
-	var id string
-	defer func() { a.clearScroll(ctx, id) }()
-	for seen, total := int64(0), int64(-1); seen != total; {
-		answer, err := a.once(ctx, next)
-		if err == nil {
-			id = strings.Clone(answer.Get("_scroll_id").Str)
-			err = whole(answer)
-		}
-		hits, stated := hitsOf(answer)
-		if total < 0 {
-			total = stated
-		}
-		if seen += int64(len(hits)); err == nil && (seen > total || (seen < total && len(hits) == 0)) {
-			err = partialError(fmt.Sprintf("%d of %d documents came", seen, total))
-		}
-		if err != nil {
-			return fmt.Errorf("read %s: %w", index, err)
-		}
-		if err := visit(hits); err != nil {
-			return err
-		}
-		next = esapi.ScrollRequest{Body: jsonBody(object{"scroll_id": id}), Scroll: scrollLife, RestTotalHitsAsInt: new(true)}
-	}
-	return nil
-}
-
-// clearScroll is a courtesy: a scroll that is left open expires.
-func (a *Archive) clearScroll(ctx context.Context, id string) {
-	if id == "" {
-		return
-	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
-	defer cancel()
-	_, _ = a.once(ctx, esapi.ClearScrollRequest{Body: jsonBody(object{"scroll_id": id})})
 }
 
 // hitsOf walks the hits where they lie: a gjson path to the list would first scan all of it for its end.

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 )
@@ -57,17 +58,11 @@ func finishContent(b []byte, properties Properties) (Content, error) {
 	return Content(b), nil
 }
 
-// members returns the labels or the type, and the properties.
+// members returns the labels or the type, and the properties. A quote within a name is escaped, so it cannot mislead.
 func (c Content) members() (name, properties gjson.Result) {
-	gjson.Result{Type: gjson.JSON, Raw: "{" + string(c) + "}"}.ForEach(func(key, value gjson.Result) bool {
-		if key.Str == "properties" {
-			properties = value
-		} else {
-			name = value
-		}
-		return true
-	})
-	return name, properties
+	first, second, _ := strings.Cut(string(c), `,"properties":`)
+	_, first, _ = strings.Cut(first, ":")
+	return gjson.Parse(first), gjson.Parse(second)
 }
 
 // Node decodes a node's content.

@@ -14,7 +14,8 @@ func parseProperties(object gjson.Result) (properties Properties, err error) {
 	if !object.IsObject() {
 		return nil, fmt.Errorf("the properties are %.40q, not an object", object.Raw)
 	}
-	properties = make(Properties, 0, min(strings.Count(object.Raw, `":`), 64))
+	const typicalBytes = 24
+	properties = make(Properties, 0, min(len(object.Raw)/typicalBytes+1, 64))
 	sorted := true
 	object.ForEach(func(key, stored gjson.Result) bool {
 		var value any
