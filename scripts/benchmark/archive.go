@@ -69,19 +69,26 @@ func (b *bench) nights() {
 	b.compare("A night with nothing due", b.coldgraph("archive", "--delete", "--yes"), "2 s for each million entities left", scan, 1)
 
 	// Each night's late arrivals take the ids that the purges have freed.
-	for night := range 11 {
+	night := 0
+	arrive := func() {
+		night++
 		onSource(fmt.Sprintf(`MATCH (like:DATA) WITH like LIMIT %d
 			CREATE (n:RAW:SCM:GIT:DATA) SET n = properties(like), n.uuid = randomUUID(), n.toolName = 'GIT', n.inSightsTime = like.inSightsTime - 150000000 + %d
 			WITH collect(n) AS new MATCH (branch:GIT_BRANCH) WITH new, collect(branch) AS branches
 			UNWIND range(1, size(new) - 1) AS i WITH i, new[i] AS n, new[i - 1] AS before, branches[i %% size(branches)] AS branch
 			FOREACH (_ IN CASE WHEN i %% 5 < 4 THEN [1] END | CREATE (before)-[:FROM_JIRA_TO_GIT {uuid: randomUUID()}]->(n))
 			FOREACH (_ IN CASE WHEN i %% 5 < 2 THEN [1] END | CREATE (branch)-[:BRANCH_HAS_COMMITS {uuid: randomUUID()}]->(n))`, b.nodes/100, night*86400))
-		if night == 10 {
-			quiesce()
-			copied := b.coldgraph("archive")
-			allowed := time.Duration(2*copied.both("due")/b.entities*float64(b.first)) + scan
-			b.compare("A night with 1% due, after eleven purges", copied, "Twice our first copy for each entity, plus the above", allowed, 1)
-		}
+	}
+	for range 9 {
+		arrive()
 		b.coldgraph("archive", "--delete", "--yes")
 	}
+	copied := median(func() outcome {
+		arrive()
+		quiesce()
+		defer b.coldgraph("archive", "--delete", "--yes")
+		return b.coldgraph("archive")
+	})
+	allowed := time.Duration(2*copied.both("due")/b.entities*float64(b.first)) + scan
+	b.compare("A night with 1% due, after ten purges", copied, "Twice our first copy for each entity, plus the above", allowed, 1)
 }

@@ -23,12 +23,16 @@ func (b *bench) export(name string, args ...string) (folder string, _ outcome) {
 
 func (b *bench) read() {
 	quiesce()
-	b.export("all", "--all") // the floor's scroll also ran on a warm index
-	_, all := b.export("all", "--all")
-	_, slice := b.export("slice", "--from", "2021-06-01", "--to", "2021-06-11")
+	exporting := func(args ...string) outcome {
+		return median(func() outcome {
+			_, export := b.export("files", args...)
+			return export
+		})
+	}
+	all, slice := exporting("--all"), exporting("--from", "2021-06-01", "--to", "2021-06-11")
 	b.compare("Export", all, "The raw scroll", b.scroll, 2)
 	b.compare("Export of a 1% range", slice, "5% of twice the raw scroll", b.scroll/10, 1)
-	b.compare("`verify`", b.coldgraph("verify"), "The raw scroll", b.scroll, 2)
+	b.compare("`verify`", median(func() outcome { return b.coldgraph("verify") }), "The raw scroll", b.scroll, 2)
 	b.lookUps()
 }
 

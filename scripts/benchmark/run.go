@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -50,6 +52,13 @@ func finish(command *exec.Cmd) outcome {
 		usage.Maxrss <<= 10
 	}
 	return outcome{took, usage.Maxrss, gjson.ParseBytes(printed)}
+}
+
+// median steadies a measure of a few seconds.
+func median(measure func() outcome) outcome {
+	tries := []outcome{measure(), measure(), measure()}
+	slices.SortFunc(tries, func(a, b outcome) int { return cmp.Compare(a.took, b.took) })
+	return tries[1]
 }
 
 func run(program string, args ...string) outcome { return finish(exec.Command(program, args...)) }

@@ -2,8 +2,7 @@
 // scripts/graphgen, in the stack whose variables `scripts/stack env` printed.
 //
 //	floor copy CUTOFF     stream the due entities, then bulk-write them, then scroll them back
-//	floor delete CUTOFF   delete them with Cypher's batched DETACH DELETE
-//	floor restore CUTOFF  read and delete them, then create them again with a batched UNWIND … CREATE
+//	floor restore CUTOFF  delete them with a batched DETACH DELETE, then create them again with a batched UNWIND … CREATE
 //
 // CUTOFF is in epoch seconds. It prints one JSON object: "entities", and the seconds that "read", "write" and "scroll",
 // or "delete" and "restore", took.
@@ -15,6 +14,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -37,20 +37,14 @@ var dueQueries = [workers]string{
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("floor: ")
-	measures := map[string]func(source) map[string]any{"copy": measureCopy, "delete": measureDelete, "restore": measureRestore}
+	measures := map[string]func(source) map[string]any{"copy": measureCopy, "restore": measureRestore}
 	address := os.Getenv("COLDGRAPH_TEST_NEO4J_URL")
 	if len(os.Args) != 3 || measures[os.Args[1]] == nil || address == "" {
-		log.Fatal(`usage: eval "$(scripts/stack env NAME)"; floor copy|delete|restore CUTOFF`)
+		log.Fatal(`usage: eval "$(scripts/stack env NAME)"; floor copy|restore CUTOFF`)
 	}
 	login := neo4j.BasicAuth("neo4j", os.Getenv("COLDGRAPH_TEST_NEO4J_PASSWORD"), "")
 	s := source{driver: must(neo4j.NewDriverWithContext(address, login)), cutoff: must(strconv.ParseInt(os.Args[2], 10, 64))}
 	fmt.Printf("%s\n", must(json.Marshal(measures[os.Args[1]](s))))
-}
-
-func measureDelete(s source) map[string]any {
-	start := time.Now()
-	deleted := s.stream("MATCH (n:DATA) WHERE n.inSightsTime < $cutoff CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 5000 ROWS", nil)
-	return map[string]any{"delete": time.Since(start).Seconds(), "entities": deleted.NodesDeleted() + deleted.RelationshipsDeleted()}
 }
 
 func measureCopy(s source) map[string]any {
@@ -80,14 +74,18 @@ func measureCopy(s source) map[string]any {
 	})
 
 	var rows [workers]int
-	scroll := timed(func(worker int) {
-		rows[worker] = index.scroll([workers]string{"lt", "gte"}[worker], (earliest+s.cutoff)/2*1000)
-	})
+	var scrolls [3]float64 // for their median
+	for i := range scrolls {
+		scrolls[i] = timed(func(worker int) {
+			rows[worker] = index.scroll([workers]string{"lt", "gte"}[worker], (earliest+s.cutoff)/2*1000)
+		})
+	}
+	slices.Sort(scrolls[:])
 	index.drop()
 	if rows[0]+rows[1] != entities {
 		log.Fatalf("scrolled %v of %d documents", rows, entities)
 	}
-	return map[string]any{"entities": entities, "read": read, "write": write, "scroll": scroll}
+	return map[string]any{"entities": entities, "read": read, "write": write, "scroll": scrolls[1]}
 }
 
 type source struct {

@@ -54,3 +54,9 @@ func measureRestore(s source) map[string]any {
 func (s source) write(query string, rows []any) []*neo4j.Record {
 	return must(neo4j.ExecuteQuery(context.Background(), s.driver, query, map[string]any{"rows": rows}, neo4j.EagerResultTransformer)).Records
 }
+
+func measureDelete(s source) map[string]any {
+	start := time.Now()
+	deleted := s.stream("MATCH (n:DATA) WHERE n.inSightsTime < $cutoff CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 5000 ROWS", nil)
+	return map[string]any{"delete": time.Since(start).Seconds(), "entities": deleted.NodesDeleted() + deleted.RelationshipsDeleted()}
+}
