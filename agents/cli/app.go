@@ -33,12 +33,16 @@ func (a *app) settings() (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	var handler slog.Handler = slog.NewJSONHandler(a.console, &slog.HandlerOptions{Level: settings.Log.Level})
-	if settings.Log.Format != "json" {
-		handler = tint.NewTextHandler(a.console, &tint.Options{Level: settings.Log.Level, TimeFormat: time.RFC3339, NoColor: !a.console.colored(), ReplaceAttr: plainAttribute})
+	a.logAs(settings.Log)
+	return settings, nil
+}
+
+func (a *app) logAs(settings config.Log) {
+	var handler slog.Handler = slog.NewJSONHandler(a.console, &slog.HandlerOptions{Level: settings.Level})
+	if settings.Format != "json" {
+		handler = tint.NewTextHandler(a.console, &tint.Options{Level: settings.Level, TimeFormat: time.RFC3339, NoColor: !a.console.colored(), ReplaceAttr: plainAttribute})
 	}
 	slog.SetDefault(slog.New(handler))
-	return settings, nil
 }
 
 // plainAttribute keeps what a server quotes from the data from acting on the terminal.

@@ -10,11 +10,14 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/coldgraph/coldgraph/config"
 )
 
 // Main runs one command and returns its exit code.
 func Main(args []string) int {
 	a := &app{out: os.Stdout, console: newConsole(os.Stderr)}
+	a.logAs(config.Default().Log) // until there are settings
 	root := a.rootCommand()
 	root.SetArgs(args)
 	ctx := a.interruptible()
