@@ -22,7 +22,7 @@ type copier struct {
 	// renew names what must get a new version, whatever the archive says that it has.
 	renew map[element]bool
 
-	fetching sync.Mutex // of context, so that a hub is written once
+	fetching sync.Mutex // so that an end is written once
 }
 
 // An element names a node or a relationship of the source.

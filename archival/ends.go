@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -53,37 +54,19 @@ func (c *copier) attach(ctx context.Context, batch *Batch, ends [][2]neo4jdb.End
 // resolve finds the entities of nodes that the cache does not know, and archives those that need it.
 func (c *copier) resolve(ctx context.Context, unknown map[int64]neo4jdb.End) (map[int64]resolution, error) {
 	found := map[int64]resolution{}
-	var due, others []int64
-	for id, end := range unknown {
-		if end.Clock.Standing == neo4jdb.Due {
-			due = append(due, id)
-		} else {
-			others = append(others, id)
-		}
-	}
-	due, err := c.lookUpDue(ctx, due, unknown, found)
-	if err == nil {
-		err = c.fetchEnds(ctx, due, found)
-	}
-	if err != nil || len(others) == 0 {
+	if err := c.lookUpDue(ctx, unknown, found); err != nil || len(unknown) == 0 {
 		return found, err
 	}
 	c.fetching.Lock()
 	defer c.fetching.Unlock()
-	others = slices.DeleteFunc(others, func(id int64) bool {
-		entity, known := c.ends.recall(id, unknown[id].Clock.Time)
-		if known {
-			found[id] = resolution{End: format.End{Entity: entity, Time: unknown[id].Clock.Time}}
+	for id, end := range unknown {
+		if entity, known := c.ends.recall(id, end.Clock.Time); known {
+			found[id] = resolution{End: format.End{Entity: entity, Time: end.Clock.Time}}
+			delete(unknown, id)
 		}
-		return known
-	})
-	return found, c.fetchEnds(ctx, others, found)
-}
-
-func (c *copier) fetchEnds(ctx context.Context, ids []int64, found map[int64]resolution) error {
-	slices.Sort(ids)
-	return c.copyNodes(ctx, func(visit func(*neo4jdb.Node) error) error {
-		return c.source.Nodes(ctx, ids, neo4jdb.WithProperties, visit)
+	}
+	return found, c.copyNodes(ctx, func(visit func(*neo4jdb.Node) error) error {
+		return c.source.Nodes(ctx, slices.Sorted(maps.Keys(unknown)), neo4jdb.WithProperties, visit)
 	}, func(_ format.Shelf, id int64, entry *Entry, failure error) {
 		if failure != nil {
 			found[id] = resolution{failure: fmt.Errorf("its end, node %d: %w", id, failure)}
@@ -93,16 +76,38 @@ func (c *copier) fetchEnds(ctx context.Context, ids []int64, found map[int64]res
 	})
 }
 
-// lookUpDue finds the due nodes that this run has written, which spares reading them again, and returns the others.
-func (c *copier) lookUpDue(ctx context.Context, due []int64, ends map[int64]neo4jdb.End, found map[int64]resolution) ([]int64, error) {
-	stamps, err := stampsAt(ctx, c.writer.Archive, format.DueNode, c.store, due)
-	return slices.DeleteFunc(due, func(id int64) bool {
-		at, holders := ends[id].Clock.Time, format.Holders(stamps[id])
-		// A holder from an earlier run may have been purged since, and have this time only by chance.
-		written := len(holders) > 0 && holders[0].Run == c.writer.Run && holders[0].Kind == format.DueNode && holders[0].Time.Equal(at)
-		if written {
-			found[id] = resolution{End: format.End{Entity: holders[0].Entity, Time: at}}
+// lookUpDue moves to found the due nodes that the archive has as they are. That needs no write, and so no turn.
+func (c *copier) lookUpDue(ctx context.Context, unknown map[int64]neo4jdb.End, found map[int64]resolution) error {
+	var due, earlier []int64
+	for id, end := range unknown {
+		if end.Clock.Standing == neo4jdb.Due {
+			due = append(due, id)
 		}
-		return written
-	}), err
+	}
+	stamps, err := stampsAt(ctx, c.writer.Archive, format.DueNode, c.store, due)
+	if err != nil {
+		return err
+	}
+	take := func(holder format.Stamp) {
+		found[holder.Place.ID] = resolution{End: format.End{Entity: holder.Entity, Time: holder.Time}}
+		delete(unknown, holder.Place.ID)
+	}
+	for _, id := range due {
+		switch holders := format.Holders(stamps[id]); {
+		case len(holders) == 0 || holders[0].Kind != format.DueNode || !holders[0].Time.Equal(unknown[id].Clock.Time):
+		case holders[0].Run == c.writer.Run:
+			take(holders[0])
+		default: // it may have been purged since, and have this time only by chance
+			earlier = append(earlier, id)
+		}
+	}
+	slices.Sort(earlier)
+	return c.source.Nodes(ctx, earlier, neo4jdb.WithProperties, func(node *neo4jdb.Node) error {
+		if draft, err := draftNode(c.store, c.keys, node); err == nil {
+			if verdict, holder := draft.Identify(format.Holders(stamps[node.ID]), nil); verdict == format.Unchanged {
+				take(holder)
+			}
+		}
+		return nil
+	})
 }

@@ -159,12 +159,15 @@ func TestALateNodeIsNotTakenForThePurgedHolderOfItsID(t *testing.T) {
 	r.do("MATCH (n {name: 'late'}), (h:Hub) CREATE (n)-[:T]->(h)")
 
 	ctx, store, link := t.Context(), format.StoreOf(r.job.Source.StoreID), r.Int("MATCH ()-[r]->() RETURN id(r)")
-	c := &copier{
-		source: r.job.Source.Select(r.job.Settings.Rules, []time.Time{purge.Cutoff}, r.job.Zone, nil), store: store, keys: Keys(r.job.Settings.Keys, nil),
-		writer: &Writer{Archive: r.job.Archive, Run: purge.Run + 1}, ends: newEndCache(store), size: 10, pace: func(int) {},
+	for _, run := range []format.RunID{purge.Run + 1, purge.Run + 2} { // the second finds it unchanged
+		c := &copier{
+			source: r.job.Source.Select(r.job.Settings.Rules, []time.Time{purge.Cutoff}, r.job.Zone, nil), store: store, keys: Keys(r.job.Settings.Keys, nil),
+			writer: &Writer{Archive: r.job.Archive, Run: run}, ends: newEndCache(store), size: 10, pace: func(int) {},
+		}
+		r.check(c.copyLinks(ctx, func(visit func(*neo4jdb.Relationship) error) error {
+			return c.source.Relationships(ctx, []int64{link}, neo4jdb.WithProperties|neo4jdb.WithEndClocks, visit)
+		}, new(NewTally()).copied))
+		r.shows("the archive", r.archived(), "purged late h late-T->h")
+		equal(t, "documents of nodes", r.server.Count(r.job.Archive.Names.Nodes()), 3)
 	}
-	r.check(c.copyLinks(ctx, func(visit func(*neo4jdb.Relationship) error) error {
-		return c.source.Relationships(ctx, []int64{link}, neo4jdb.WithProperties|neo4jdb.WithEndClocks, visit)
-	}, new(NewTally()).copied))
-	r.shows("the archive", r.archived(), "purged late h late-T->h")
 }

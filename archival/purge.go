@@ -90,11 +90,12 @@ func (r *run) purge(ctx context.Context, limit int64, scan func(neo4jdb.Window) 
 	r.trace(stepPurge)
 	p := &purger{run: r}
 	p.size = p.fullSize()
+	nodes, links := p.stepSize()
 	steps := make(chan step)
 	group, ahead := errgroup.WithContext(ctx)
 	group.Go(func() error {
 		defer close(steps)
-		return p.prepare(ahead, newWindows(state.Cursor, limit, min(stepNodes, p.copier.size)), scan, steps)
+		return p.prepare(ahead, newWindows(state.Cursor, limit, nodes), links, scan, steps)
 	})
 	// The deleter has the outer context, so that a failure ahead of it does not cut its transaction short.
 	group.Go(func() error { return p.consume(ctx, limit, steps) })
@@ -103,8 +104,16 @@ func (r *run) purge(ctx context.Context, limit int64, scan func(neo4jdb.Window) 
 
 func (p *purger) fullSize() int { return min(batchNodes, p.copier.size) }
 
+// stepSize is that of one transaction where there are dependents, whose relationships the scan does not count.
+func (p *purger) stepSize() (nodes int, links int64) {
+	if p.source.TakesAlong() {
+		return p.fullSize(), batchLinks
+	}
+	return min(stepNodes, p.copier.size), stepLinks
+}
+
 // prepare cuts the scan into steps, and proves each while the one before is being deleted.
-func (p *purger) prepare(ctx context.Context, w *windows, scan func(neo4jdb.Window) ([]*target, error), steps chan<- step) error {
+func (p *purger) prepare(ctx context.Context, w *windows, maxLinks int64, scan func(neo4jdb.Window) ([]*target, error), steps chan<- step) error {
 	var pending []*target
 	var links int64
 	send := func(cursor int64) (err error) {
@@ -134,7 +143,7 @@ func (p *purger) prepare(ctx context.Context, w *windows, scan func(neo4jdb.Wind
 			if targets[i].node != nil {
 				degree = targets[i].node.Degree
 			}
-			if len(pending) > 0 && (int64(len(pending)) >= w.size || links+degree > stepLinks || pending[0].strip || targets[i].strip) {
+			if len(pending) > 0 && (int64(len(pending)) >= w.size || links+degree > maxLinks || pending[0].strip || targets[i].strip) {
 				err = send(targets[i].id())
 			}
 			pending, links = append(pending, targets[i]), links+degree

@@ -11,6 +11,7 @@ import (
 )
 
 // LargeBytes is the content size above which a document states its size, so that readers can ask for fewer at once.
+// It is part of the format, since the _id covers the head.
 const LargeBytes = 2 << 10
 
 // A Document is one version of an entity.

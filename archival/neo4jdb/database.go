@@ -32,7 +32,7 @@ type Database struct {
 
 	url      string
 	driver   neo4j.DriverWithContext
-	unpacked atomic.Bool // see seek
+	unpacked atomic.Bool // see readPacks
 }
 
 // Connect logs in and identifies the server and the store. It tries once, so that a wrong setting is reported in seconds.

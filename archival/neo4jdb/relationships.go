@@ -29,15 +29,17 @@ func (s *Selection) relationshipsByID(ctx context.Context, run runner, ids []int
 	return s.readRelationships(ctx, run, listed(ids), linksInPack, detail, visit)
 }
 
-// Attached visits up to limit relationships of these nodes. The server holds them all at once.
+// Attached visits up to limit relationships of these nodes.
 func (s *Selection) Attached(ctx context.Context, nodes []int64, limit int, visit func(*Relationship) error) error {
 	if len(nodes) == 0 {
 		return nil
 	}
-	cypher := attachedTo + " WITH DISTINCT r LIMIT $limit" + withEnds + " RETURN collect([" + s.linkRow(0) + "])"
-	return s.db.read(ctx, cypher, s.with(parameters{"ids": nodes, "limit": limit}), func(record []any) error {
-		return eachRow(record, func(row []any) error { return visit(s.linkFrom(row)) })
-	})
+	rows, packed := "[["+s.linkRow(0)+"]]", !s.db.unpacked.Load()
+	if packed {
+		rows = "collect([" + s.linkRow(0) + "])"
+	}
+	cypher := attachedTo + " WITH DISTINCT r LIMIT $limit" + withEnds + " RETURN " + rows
+	return s.db.readPacks(ctx, s.db.read, cypher, s.with(parameters{"ids": nodes, "limit": limit}), packed, func(row []any) error { return visit(s.linkFrom(row)) })
 }
 
 // HubLinks visits every relationship of a node, however many there are. It may visit a loop twice.

@@ -42,8 +42,7 @@ type query struct {
 	detail     Detail
 }
 
-// seek passes visit each row. If the server has no room for a pack it fails as Contended, and from then on sends rows
-// one by one.
+// seek passes visit each row.
 func (db *Database) seek(ctx context.Context, run runner, ids seek, q query, visit func(row []any) error) error {
 	pack := barePack
 	if q.detail&WithProperties != 0 {
@@ -55,26 +54,26 @@ func (db *Database) seek(ctx context.Context, run runner, ids seek, q query, vis
 	cypher, values := ids(pack)
 	maps.Copy(values, q.values)
 	cypher += " CALL { WITH pack " + q.match + " RETURN collect([" + q.row + "]) AS rows } WITH rows WHERE rows <> [] RETURN rows"
+	return db.readPacks(ctx, run, cypher, values, pack > 1, visit)
+}
+
+// readPacks visits the rows of a statement whose records are lists of them. If those lists are packed and the server has
+// no room for one, it fails as Contended, so that the caller tries again; rows travel one by one from then on.
+func (db *Database) readPacks(ctx context.Context, run runner, cypher string, values parameters, packed bool, visit func(row []any) error) error {
 	var refused error
 	err := run(ctx, cypher, values, func(record []any) error {
-		refused = eachRow(record, visit)
+		for _, row := range as[[]any](record[0]) {
+			if refused = visit(as[[]any](row)); refused != nil {
+				break
+			}
+		}
 		return refused
 	})
-	if refused == nil && pack > 1 && Failed(err, TooBig) {
+	if refused == nil && packed && Failed(err, TooBig) {
 		db.unpacked.Store(true)
 		return &Error{Failure: Contended, message: err.Error()}
 	}
 	return err
-}
-
-// eachRow visits the rows that a record has collected.
-func eachRow(record []any, visit func(row []any) error) error {
-	for _, row := range as[[]any](record[0]) {
-		if err := visit(as[[]any](row)); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // propertiesOf hides the variable from the planner. Where a statement also tests `n.key IS NOT NULL`, Neo4j 5.26 answers

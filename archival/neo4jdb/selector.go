@@ -101,6 +101,9 @@ func (db *Database) Select(rules []config.Rule, cutoffs []time.Time, zone *time.
 // HasTypeRules reports whether a relationship can be due by a time of its own.
 func (s *Selection) HasTypeRules() bool { return len(s.links) > 0 }
 
+// TakesAlong reports whether a node can have dependents.
+func (s *Selection) TakesAlong() bool { return len(s.hops) > 0 }
+
 func (s *Selection) clause(i int, only []string) clause {
 	r := s.rules[i]
 	matches, spared := []string{"true"}, []string(nil)
