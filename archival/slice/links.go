@@ -112,10 +112,8 @@ func (r *reader) sortOut(links []Relationship) (ready, full []Relationship) {
 		if start.role() != Selected && end.role() != Selected && !r.inOwnRight(&link) {
 			continue
 		}
-		before := len(r.passed)
-		r.passed[link.Entity] = struct{}{}
 		switch {
-		case len(r.passed) == before:
+		case !r.passed.add(link.Entity):
 		case r.leavesOut(&link, start, end):
 			r.counts.LinksLeftOut++
 		case start&end&sunk != 0:

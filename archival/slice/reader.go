@@ -63,7 +63,7 @@ type reader struct {
 	seats  map[format.Entity]seat
 	nextID int64
 	moved  []int64 // the origins of selected nodes whose time moved
-	passed map[format.Entity]struct{}
+	passed entitySet
 	held   heldLinks
 
 	resolving sync.Mutex // one batch of far ends at a time
@@ -91,7 +91,7 @@ func newReader(ctx context.Context, archive *elastic.Archive, query Query, sink 
 		return nil, err
 	}
 	r := &reader{scope: s, sink: sink, workers: options.Workers, meter: options.Meter, verb: cmp.Or(options.Verb, "reading")}
-	r.seats, r.passed = map[format.Entity]seat{}, map[format.Entity]struct{}{}
+	r.seats, r.passed = map[format.Entity]seat{}, newEntitySet()
 	if r.workers <= 0 {
 		r.workers = runtime.GOMAXPROCS(0)
 	}
