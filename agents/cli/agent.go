@@ -25,19 +25,15 @@ func (a *app) archivalAgentCommand() *cobra.Command {
 		Long: "Copies what is due at each tick of archive.schedule and, with archive.delete, deletes it from the source.\n" +
 			"A run that fails or is stopped is resumed at the next tick.",
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return a.runArchivalAgent(command.Context(), now) },
+		RunE: a.service(func(ctx context.Context, settings *config.Config, archive *lazyArchive) error {
+			return a.runArchivalAgent(ctx, settings, archive, now)
+		}),
 	}
 	command.Flags().BoolVar(&now, "now", false, "also run once at the start")
 	return command
 }
 
-func (a *app) runArchivalAgent(ctx context.Context, now bool) error {
-	settings, err := a.serviceSettings()
-	if err != nil {
-		return err
-	}
-	archive := newLazyArchive(settings)
-	defer archive.close()
+func (a *app) runArchivalAgent(ctx context.Context, settings *config.Config, archive *lazyArchive, now bool) error {
 	agent, err := a.newArchivalAgent(settings, archive, now)
 	if err != nil {
 		return err
@@ -53,17 +49,11 @@ func (a *app) transferAgentCommand() *cobra.Command {
 		Long: "Builds the snapshots that were asked for, starts them again when they have stopped, and removes them when they\n" +
 			"expire. With amqp.url it also takes requests from the broker, and replies there.",
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return a.runTransferAgent(command.Context()) },
+		RunE: a.service(runTransferAgent),
 	}
 }
 
-func (a *app) runTransferAgent(ctx context.Context) error {
-	settings, err := a.serviceSettings()
-	if err != nil {
-		return err
-	}
-	archive := newLazyArchive(settings)
-	defer archive.close()
+func runTransferAgent(ctx context.Context, settings *config.Config, archive *lazyArchive) error {
 	builder, engine, err := newSnapshotAgent(settings, nil)
 	if err != nil {
 		return err

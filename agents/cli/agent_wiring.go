@@ -7,6 +7,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/spf13/cobra"
+
 	"github.com/coldgraph/coldgraph/agents"
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
@@ -17,10 +19,6 @@ import (
 type lazyArchive struct {
 	settings  config.Elasticsearch
 	connected atomic.Pointer[elastic.Archive]
-}
-
-func newLazyArchive(settings *config.Config) *lazyArchive {
-	return &lazyArchive{settings: settings.Elasticsearch}
 }
 
 func (l *lazyArchive) get(ctx context.Context) (*elastic.Archive, error) {
@@ -42,16 +40,24 @@ func (l *lazyArchive) close() {
 	}
 }
 
-// serviceSettings also finds the faults that a service would otherwise take for an outage, and wait out for ever.
-func (a *app) serviceSettings() (*config.Config, error) {
-	settings, err := a.settings()
-	if err != nil {
-		return nil, err
+// service wraps a command that keeps running. It first finds the faults that such a one would take for an outage, and
+// wait out for ever.
+func (a *app) service(run func(context.Context, *config.Config, *lazyArchive) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, _ []string) error {
+		settings, err := a.settings()
+		if err != nil {
+			return err
+		}
+		_, badSource := config.Authorities("neo4j.ca_file", settings.Neo4j.CAFile)
+		_, badArchive := config.Authorities("elasticsearch.ca_file", settings.Elasticsearch.CAFile)
+		_, badBroker := config.Authorities("amqp.ca_file", settings.AMQP.CAFile)
+		if err := cmp.Or(badSource, badArchive, badBroker); err != nil {
+			return err
+		}
+		archive := &lazyArchive{settings: settings.Elasticsearch}
+		defer archive.close()
+		return run(command.Context(), settings, archive)
 	}
-	_, source := config.Authorities("neo4j.ca_file", settings.Neo4j.CAFile)
-	_, archive := config.Authorities("elasticsearch.ca_file", settings.Elasticsearch.CAFile)
-	_, broker := config.Authorities("amqp.ca_file", settings.AMQP.CAFile)
-	return settings, cmp.Or(source, archive, broker)
 }
 
 // errNoCutoff is config.ErrNoCutoff for commands that have no flag for one.

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents"
+	"github.com/coldgraph/coldgraph/config"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -19,19 +20,15 @@ func (a *app) serveCommand() *cobra.Command {
 		Long: "Runs the archival agent, the transfer agent and the web page. Without a cutoff or without Docker it still\n" +
 			"starts, and says what is off.",
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return a.serve(command.Context(), now) },
+		RunE: a.service(func(ctx context.Context, settings *config.Config, archive *lazyArchive) error {
+			return a.serve(ctx, settings, archive, now)
+		}),
 	}
 	command.Flags().BoolVar(&now, "now", false, "also archive once at the start")
 	return command
 }
 
-func (a *app) serve(ctx context.Context, now bool) error {
-	settings, err := a.serviceSettings()
-	if err != nil {
-		return err
-	}
-	archive := newLazyArchive(settings)
-	defer archive.close()
+func (a *app) serve(ctx context.Context, settings *config.Config, archive *lazyArchive, now bool) error {
 	builder, engine, err := newSnapshotAgent(settings, nil)
 	if err != nil {
 		return err

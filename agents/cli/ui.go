@@ -25,22 +25,16 @@ func (a *app) uiCommand() *cobra.Command {
 		Long: "Serves the web page and the HTTP API on ui.listen. It stores requests for snapshots, and a transfer agent builds them;\n" +
 			"`coldgraph serve` runs both in one process.",
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			settings, err := a.serviceSettings()
-			if err != nil {
-				return err
-			}
-			archive := newLazyArchive(settings)
-			defer archive.close()
+		RunE: a.service(func(ctx context.Context, settings *config.Config, archive *lazyArchive) error {
 			if printLogin {
-				return a.printLogin(command.Context(), settings, archive)
+				return a.printLogin(ctx, settings, archive)
 			}
 			if settings.AMQP.URL == "" {
 				slog.Warn("this process builds no snapshots, and amqp.url is not set: a request waits until `coldgraph agent transfer` " +
 					"finds it in the archive; `coldgraph serve` runs the page and the agents together")
 			}
-			return a.runSite(command.Context(), settings, archive, siteHooks{})
-		},
+			return a.runSite(ctx, settings, archive, siteHooks{})
+		}),
 	}
 	command.Flags().BoolVar(&printLogin, "print-login", false, "print the login link and exit, whether or not the site is running")
 	return command
