@@ -34,30 +34,23 @@ func (s *Selection) Attached(ctx context.Context, nodes []int64, limit int, visi
 	if len(nodes) == 0 {
 		return nil
 	}
-	rows, packed := "[["+s.linkRow(0)+"]]", !s.db.unpacked.Load()
-	if packed {
-		rows = "collect([" + s.linkRow(0) + "])"
-	}
-	cypher := attachedTo + " WITH DISTINCT r LIMIT $limit" + withEnds + " RETURN " + rows
-	return s.db.readPacks(ctx, s.db.read, cypher, s.with(parameters{"ids": nodes, "limit": limit}), packed, func(row []any) error { return visit(s.linkFrom(row)) })
+	return s.readAttached(ctx, " WITH DISTINCT r LIMIT $limit", parameters{"ids": nodes, "limit": limit}, 0, !s.db.unpacked.Load(), visit)
 }
 
 // HubLinks visits every relationship of a node, however many there are. It may visit a loop twice.
 func (s *Selection) HubLinks(ctx context.Context, node int64, detail Detail, visit func(*Relationship) error) error {
-	cypher := attachedTo + withEnds + " RETURN [" + s.linkRow(detail) + "]"
-	return s.db.read(ctx, cypher, s.with(parameters{"ids": []int64{node}}), func(record []any) error {
-		return visit(s.linkFrom(as[[]any](record[0])))
-	})
+	return s.readAttached(ctx, "", parameters{"ids": []int64{node}}, detail, false, visit)
 }
 
-const (
-	attachedTo = "MATCH (n) WHERE id(n) IN $ids MATCH (n)-[r]-()"
-	withEnds   = " WITH r, startNode(r) AS a, endNode(r) AS b"
-)
-
-func (s *Selection) with(values parameters) parameters {
+// readAttached visits those relationships r of the nodes in $ids that pass narrowing. If packed, all travel as one record.
+func (s *Selection) readAttached(ctx context.Context, narrowing string, values parameters, detail Detail, packed bool, visit func(*Relationship) error) error {
+	rows := "[[" + s.linkRow(detail) + "]]"
+	if packed {
+		rows = "collect([" + s.linkRow(detail) + "])"
+	}
+	cypher := "MATCH (n) WHERE id(n) IN $ids MATCH (n)-[r]-()" + narrowing + " WITH r, startNode(r) AS a, endNode(r) AS b RETURN " + rows
 	maps.Copy(values, s.values)
-	return values
+	return s.db.readPacks(ctx, s.db.read, cypher, values, packed, func(row []any) error { return visit(s.linkFrom(row)) })
 }
 
 func (s *Selection) readRelationships(ctx context.Context, run runner, ids seek, match string, detail Detail, visit func(*Relationship) error) error {
