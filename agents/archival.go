@@ -109,7 +109,7 @@ func judge(ctx context.Context, report *archival.Report, err error) (outcome str
 		log.Info("the run is finished")
 		if left := report.Incomplete(); left > 0 {
 			outcome += fmt.Sprintf("; %d could not be handled", left)
-			slog.Warn(fmt.Sprintf("it left entities that it could not handle; `coldgraph status --run %s` names them", report.Run), "count", left)
+			slog.Warn(fmt.Sprintf("there are entities that it could not handle; `coldgraph status --run %s` names them", report.Run), "count", left)
 		}
 	case ctx.Err() != nil:
 		outcome = "the run was interrupted; the next one resumes it"

@@ -1,7 +1,6 @@
 package archival
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"time"
@@ -14,7 +13,7 @@ func (j Job) preflight(ctx context.Context, cutoffs []time.Time) error {
 	if err := j.Archive.CheckHealth(ctx); err != nil {
 		return err
 	}
-	if err := j.CheckStore(ctx); err != nil {
+	if err := j.CheckSource(ctx); err != nil {
 		return err
 	}
 	return j.checkRules(ctx, j.Source.Select(j.Settings.Rules, cutoffs, j.Zone, j.Labels))
@@ -22,28 +21,39 @@ func (j Job) preflight(ctx context.Context, cutoffs []time.Time) error {
 
 // begin resumes the unfinished run, or starts one.
 func (r *run) begin(ctx context.Context, cutoffs []time.Time) error {
-	if err := r.Archive.Refresh(ctx); err != nil {
+	if err := r.claim(ctx, r.lease); err != nil {
 		return err
 	}
-	if err := r.Claim(ctx, r.lease); err != nil {
-		return err
-	}
-	var resumes, others bool
+	var resumes bool
 	r.lease.Read(func(c *Control) {
 		// Versions are ordered by run, so a run cannot go on once a later one, such as a restore, has written.
 		resumes = c.Run != nil && c.Run.Request == r.request() && c.Run.Report.Run == c.LastRun
-		others, r.held = c.OtherStores, c.heldRuns()
 	})
-	if resumes {
-		r.note(func(s *runState) { s.Report.State, s.Report.Error = Working, "" })
-		slog.Info("resuming", "run", r.state().Report.Run, "stage", r.state().Stage, "id", r.state().Cursor)
-	} else if err := r.start(ctx, cutoffs); err != nil {
-		return err
+	if !resumes {
+		return r.start(ctx, cutoffs, copyNodes)
 	}
+	r.note(func(s *runState) {
+		s.Report.State, s.Report.Error = Working, ""
+		s.Report.Hidden, s.Report.HiddenFor = 0, ""
+	})
+	slog.Info("resuming", "run", r.state().Report.Run, "stage", r.state().Stage, "id", r.state().Cursor)
+	return nil
+}
+
+// equip gives a run that has begun all that it works with.
+func (r *run) equip(ctx context.Context) error {
+	var others bool
+	r.lease.Read(func(c *Control) { others, r.held = c.OtherStores, c.heldRuns() })
+	r.lease.Sample(func(c *Control) {
+		if c.Run != nil {
+			c.Run.Report.Progress = r.Meter.Read()
+		}
+	})
 	state, store := r.state(), format.StoreOf(r.Source.StoreID)
 	keys, err := r.learnDefinitions(ctx, store)
 	r.note(func(s *runState) { s.Report.Basis.Keys = keys })
-	r.source = r.Source.Select(r.Settings.Rules, state.Cutoffs, r.Zone, r.Labels)
+	// A run that only finishes another has no cutoffs, and so no rules.
+	r.source = r.Source.Select(r.Settings.Rules[:len(state.Cutoffs)], state.Cutoffs, r.Zone, r.Labels)
 	r.copier = &copier{
 		source: r.source, store: store, keys: keys, ends: newEndCache(store),
 		writer: &Writer{Archive: r.Archive, Run: state.Report.Run, OtherStores: others},
@@ -52,26 +62,7 @@ func (r *run) begin(ctx context.Context, cutoffs []time.Time) error {
 	return err
 }
 
-// Claim makes the archive the source's, or returns a *Refusal, and settles what a killed purge or restore left open.
-// Whoever takes the lease in order to write to the source, or to copy from it, calls it first.
-func (j Job) Claim(ctx context.Context, lease *Lease) error {
-	var control Control
-	lease.Read(func(c *Control) { control = Control{Store: c.Store, OtherStores: c.OtherStores, Run: c.Run} })
-	verdict, foreign, err := j.judgeStore(ctx, &control)
-	if err = cmp.Or(err, verdict.Refusal()); err != nil {
-		return err
-	}
-	if _, err := j.settleOpen(ctx, lease); err != nil {
-		return err
-	}
-	if err := j.SettleRestore(ctx, lease); err != nil {
-		return err
-	}
-	lease.Note(func(c *Control) { c.Store, c.OtherStores = j.Source.StoreID, c.OtherStores || foreign })
-	return nil
-}
-
-func (r *run) start(ctx context.Context, cutoffs []time.Time) (err error) {
+func (r *run) start(ctx context.Context, cutoffs []time.Time, first stage) (err error) {
 	var earlier *Report
 	r.lease.Read(func(c *Control) {
 		if c.Run != nil {
@@ -79,7 +70,7 @@ func (r *run) start(ctx context.Context, cutoffs []time.Time) (err error) {
 		}
 	})
 	if earlier != nil {
-		earlier.State = Abandoned
+		earlier.abandon()
 		if err := File(ctx, r.Archive, earlier); err != nil {
 			return err
 		}
@@ -91,7 +82,10 @@ func (r *run) start(ctx context.Context, cutoffs []time.Time) (err error) {
 	if len(lost) > 0 {
 		slog.Warn("indices of the archive were deleted; what is still in the source is copied again, and `coldgraph verify` names the rest", "indices", lost)
 	}
-	state := &runState{Request: r.request(), Cutoffs: cutoffs, Stage: copyNodes, LinkLimit: -1}
+	state := &runState{Cutoffs: cutoffs, Stage: first, LinkLimit: -1}
+	if first != finishing { // that is never resumed: the next purge or restore finds the same work
+		state.Request = r.request()
+	}
 	if state.NodeLimit, err = r.Source.IDLimit(ctx, format.DueNode); err != nil {
 		return err
 	}
@@ -99,11 +93,9 @@ func (r *run) start(ctx context.Context, cutoffs []time.Time) (err error) {
 		return err
 	}
 	return r.lease.Commit(func(c *Control) {
-		state.Report = Report{Run: c.NextRun(), State: Working, Cutoff: latest(cutoffs), Delete: r.Delete, Started: time.Now().UTC(), Tally: NewTally()}
+		state.Report = Report{Run: c.NextRun(), State: Working, Cutoff: latest(cutoffs), Delete: r.Delete || r.Refused != nil, Started: time.Now().UTC(), Tally: NewTally()}
 		state.Report.DocumentsBefore = new(state.Documents)
-		if state.Report.Basis = r.basis(cutoffs); c.Run != nil && c.Run.Report.Basis.Store == state.Report.Basis.Store {
-			state.Stripping = c.Run.Stripping
-		}
+		state.Report.Basis = r.basis(cutoffs)
 		c.Run = state
 	})
 }
@@ -115,11 +107,7 @@ func (r *run) learnDefinitions(ctx context.Context, store format.Store) (format.
 	if err != nil {
 		return nil, err
 	}
-	for _, index := range indexes {
-		if index.Unique && !index.Relationship {
-			r.unique = append(r.unique, index.Labels[0])
-		}
-	}
+	r.constraints = Keys(nil, indexes)
 	if err := r.Archive.SaveDefinitions(ctx, store, indexes); err != nil {
 		return nil, err
 	}

@@ -104,12 +104,17 @@ func (p *purger) stillDue(ctx context.Context, units []*unit) ([]*unit, error) {
 	}), nil
 }
 
-// recopy returns why those elements cannot be archived that cannot.
-func (p *purger) recopy(ctx context.Context, units []*unit) (map[element]error, error) {
-	c := &copier{
+// recopier is the run's copier without its memory of ends, which may be stale.
+func (p *purger) recopier() *copier {
+	return &copier{
 		source: p.source, writer: p.copier.writer, store: p.copier.store, keys: p.copier.keys, size: p.copier.size, pace: p.copier.pace,
 		ends: newEndCache(p.copier.store), renew: map[element]bool{},
 	}
+}
+
+// recopy returns why those elements cannot be archived that cannot.
+func (p *purger) recopy(ctx context.Context, units []*unit) (map[element]error, error) {
+	c := p.recopier()
 	// The writer must see the last receipts, and what an earlier try has written.
 	if err := p.Archive.Refresh(ctx); err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package archival
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -10,15 +11,26 @@ import (
 const controlID = "control"
 
 // Control is the one record that says who may write to an archive, and how far that writer has come. Lease, cursor,
-// counters and the open receipt are saved together, so one compare-and-set fences them all.
+// counters and the open batch are saved together, so one compare-and-set fences them all.
 type Control struct {
 	Holder  string        `json:"holder,omitempty"` // empty when the lease is free
 	Term    time.Duration `json:"term,omitempty"`   // how long the lease outlasts its last renewal
 	Renewed time.Time     `json:"renewed,omitzero"`
+	// Epoch counts how often the lease was taken. The source's marker has it as its term.
+	Epoch int64 `json:"epoch,omitempty"`
 
 	// Store is the source's store id. OtherStores says that the archive also holds what came from elsewhere.
 	Store       string `json:"store,omitempty"`
 	OtherStores bool   `json:"other_stores,omitempty"`
+
+	// Marker is the last transaction that is known to have changed the source. Pending is the next, from before it
+	// begins until its outcome is known.
+	Marker  format.Marker  `json:"marker,omitzero"`
+	Pending *format.Marker `json:"pending,omitempty"`
+	// HiddenSince is the first run of which the source may still have hidden nodes.
+	HiddenSince format.RunID `json:"hidden_since,omitzero"`
+	// Detached lists, by id, the live nodes that lack relationships because a run has begun to purge them.
+	Detached map[int64]format.RunID `json:"detached,omitempty"`
 
 	LastRun format.RunID `json:"last_run,omitzero"`
 	// Holds says until when the purge spares what a restore wrote.
@@ -35,6 +47,14 @@ type Control struct {
 func (c *Control) NextRun() format.RunID {
 	c.LastRun = format.NextRun(c.LastRun, time.Now())
 	return c.LastRun
+}
+
+// detach notes that a run has taken relationships from a node that is live.
+func (c *Control) detach(node int64, run format.RunID) {
+	if c.Detached == nil {
+		c.Detached = map[int64]format.RunID{}
+	}
+	c.Detached[node] = cmp.Or(c.Detached[node], run)
 }
 
 // heldRuns lists the restores whose hold has not ended.
@@ -57,7 +77,9 @@ const (
 	checking   stage = "checking the copy"
 	purgeNodes stage = "deleting nodes"
 	purgeLinks stage = "deleting relationships"
-	closing    stage = "writing the receipt"
+	// finishing is the only stage of a run that clears the way for a restore. Any other run shows it as a phase.
+	finishing stage = "removing hidden nodes"
+	closing   stage = "writing the receipt"
 )
 
 // A runState is all that a run needs in order to resume.
@@ -75,12 +97,18 @@ type runState struct {
 	Documents int64 `json:"documents"`
 
 	// NodeBudget and LinkBudget are the counts of deleted entities at which the percentage guard stops the purge.
-	NodeBudget int64 `json:"node_budget"`
-	LinkBudget int64 `json:"link_budget"`
+	// Percent is the limit from which they come.
+	NodeBudget int64   `json:"node_budget"`
+	LinkBudget int64   `json:"link_budget"`
+	Percent    float64 `json:"percent,omitempty"`
 
-	Batch     int64        `json:"batch"`
-	Open      *openReceipt `json:"open,omitempty"`
-	Stripping *int64       `json:"stripping,omitempty"` // the hub that has lost some of its relationships
+	Batch     int64      `json:"batch"`
+	Open      *openBatch `json:"open,omitempty"`
+	Stripping *int64     `json:"stripping,omitempty"` // the hub at the cursor, once it has lost relationships
+	// Revisit lists the ids that the stage has passed and not counted: those that were locked, and those put back.
+	Revisit []int64 `json:"revisit,omitempty"`
 }
 
-func (s *runState) enter(next stage) { s.Stage, s.Cursor = next, 0 }
+func (s *runState) enter(next stage) { s.Stage, s.Cursor, s.Revisit = next, 0, nil }
+
+func (s stage) purges() bool { return s == purgeNodes || s == purgeLinks }

@@ -54,7 +54,11 @@ func (p *purger) deleteOrHalve(ctx context.Context, units []*unit, try int) ([]*
 	if len(units) == 0 {
 		return nil, nil
 	}
-	changed, err := p.transactPatiently(ctx, units)
+	var changed []*unit
+	err := neo4jdb.RetryUnreachable(ctx, func() (err error) {
+		changed, err = p.transact(ctx, units)
+		return err
+	})
 	busy := neo4jdb.Failed(err, neo4jdb.Contended) || errors.Is(err, ErrLapsed)
 	tooBig := neo4jdb.Failed(err, neo4jdb.TooBig)
 	if !busy && !tooBig && !neo4jdb.Failed(err, neo4jdb.Refused) {
@@ -63,6 +67,15 @@ func (p *purger) deleteOrHalve(ctx context.Context, units []*unit, try int) ([]*
 	slog.Debug("a batch was not deleted", "units", len(units), "error", err)
 	if tooBig {
 		p.size = max(1, min(p.size, len(units)/2))
+	}
+	if failure, ok := errors.AsType[*neo4jdb.Error](err); ok && failure.Blockage != nil {
+		free, err := p.setAsideBlocked(ctx, units, failure)
+		if err != nil {
+			return nil, err
+		}
+		if len(free) < len(units) {
+			return p.deleteOrHalve(ctx, free, 1)
+		}
 	}
 	switch u := units[0]; {
 	case len(units) > 1:
@@ -85,6 +98,42 @@ func (p *purger) deleteOrHalve(ctx context.Context, units []*unit, try int) ([]*
 	return nil, nil
 }
 
+// setAsideBlocked takes out the units that need a lock for which a transaction has waited in vain, and returns the rest.
+func (p *purger) setAsideBlocked(ctx context.Context, units []*unit, failure *neo4jdb.Error) ([]*unit, error) {
+	p.lockHolders = failure.Blockage.By
+	p.wait.forLocks(p.lockHolders)
+	locked, err := p.lockedAround(ctx, units, failure.Blockage.On)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(units), func(u *unit) bool {
+		blocked := len(units) == 1 || slices.ContainsFunc(u.elements(), func(e element) bool { return locked[e] })
+		if blocked {
+			p.keep(u, KeptBusy, failure.Error())
+		}
+		return blocked
+	}), nil
+}
+
+// lockedAround returns what a lock stands in the way of. That of another relationship stops deletions at both its ends.
+func (p *purger) lockedAround(ctx context.Context, units []*unit, lock *neo4jdb.Resource) (map[element]bool, error) {
+	if lock == nil {
+		return nil, nil
+	}
+	e := element{lock.Relationship, lock.ID}
+	locked := map[element]bool{e: true}
+	if !e.link || slices.ContainsFunc(units, func(u *unit) bool { return slices.Contains(u.elements(), e) }) {
+		return locked, nil
+	}
+	return locked, neo4jdb.Retry(ctx, func() error {
+		return p.source.Relationships(ctx, []int64{e.id}, 0, func(link *neo4jdb.Relationship) error {
+			locked[element{id: link.Start.ID}] = true
+			locked[element{id: link.End.ID}] = true
+			return nil
+		})
+	})
+}
+
 func (p *purger) deleteInTurn(ctx context.Context, first, second []*unit) ([]*unit, error) {
 	changed, err := p.deleteOrHalve(ctx, first, 1)
 	if err != nil {
@@ -96,11 +145,11 @@ func (p *purger) deleteInTurn(ctx context.Context, first, second []*unit) ([]*un
 
 // deleteInParts strips a node of half of its relationships first, where they are few but large.
 func (p *purger) deleteInParts(ctx context.Context, u *unit) ([]*unit, error) {
-	half, kept := len(u.attached)/2, p.tally.Nodes.Kept
+	half, kept := len(u.attached)/2, p.setAside()
 	part := &unit{target: &target{node: u.node, strip: true}, members: u.members, attached: u.attached[:half]}
 	changed, err := p.deleteOrHalve(ctx, []*unit{part}, 1)
 	switch {
-	case err != nil || p.tally.Nodes.Kept > kept:
+	case err != nil || p.setAside() > kept:
 		return nil, err
 	case len(changed) > 0:
 		u.faults = part.faults

@@ -10,9 +10,11 @@ var ErrOutOfTime = errors.New("stopped at the maximum duration; the same command
 
 // The guards.
 const (
-	GuardStore   = "store"
-	GuardMinAge  = "min_age"
-	GuardPercent = "max_delete_percent"
+	GuardStore      = "store"
+	GuardMarker     = "marker"
+	GuardPrivileges = "privileges"
+	GuardMinAge     = "min_age"
+	GuardPercent    = "max_delete_percent"
 )
 
 // A Refusal is a guard's no. Its reason says what would pass.
@@ -22,3 +24,5 @@ type Refusal struct {
 }
 
 func (r *Refusal) Error() string { return r.Reason }
+
+func isRefusal(err error) bool { return errors.As(err, new(*Refusal)) }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -38,19 +38,6 @@ func firstRefusal(verdicts ...Verdict) (refusal error) {
 		refusal = cmp.Or(refusal, verdict.Refusal())
 	}
 	return refusal
-}
-
-// CheckStore returns a *Refusal if the archive belongs to another store than the source. It writes nothing.
-func (j Job) CheckStore(ctx context.Context) error {
-	var control Control
-	if _, err := j.Archive.Load(ctx, controlID, &control); err != nil {
-		return err
-	}
-	verdict, _, err := j.judgeStore(ctx, &control)
-	if err != nil {
-		return err
-	}
-	return verdict.Refusal()
 }
 
 // judgeStore also reports whether the archive holds entities of a store that is not the source's.
@@ -132,39 +119,88 @@ func (j Job) countHeld(ctx context.Context, held map[format.RunID]bool, cutoff t
 }
 
 // passGuards returns a *Refusal, or sets the run's budget.
-func (r *run) passGuards(ctx context.Context) (err error) {
-	state := r.state()
-	tally := state.Report.Tally
-	if tally.Matched, tally.MatchedRelationships, err = r.source.Matched(ctx, math.MaxInt64); err != nil {
-		return err
-	}
-	spared, err := r.countHeld(ctx, r.held, state.Report.Cutoff)
+func (r *run) passGuards(ctx context.Context) error {
+	nodes, links, err := r.source.Matched(ctx, math.MaxInt64)
 	if err != nil {
 		return err
 	}
+	r.note(func(s *runState) {
+		s.Report.Matched, s.Report.MatchedRelationships = nodes, links
+		s.NodeBudget, s.Percent = r.budget(nodes)+s.Report.Dependents, r.Settings.MaxDeletePercent
+	})
+	percent, err := r.weigh(ctx)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(firstRefusal(r.judgeAge(r.state().Report.Cutoff), percent), r.checkRights(ctx))
+}
+
+// passGuardsAgain holds a run that is resumed amid its purge to the stricter of its earlier and its present limits.
+func (r *run) passGuardsAgain(ctx context.Context) error {
+	state, limit := r.state(), r.Settings.MaxDeletePercent
+	if !state.Stage.purges() {
+		return nil
+	}
+	if err := r.judgeAge(state.Report.Cutoff).Refusal(); err != nil {
+		return err
+	}
+	if state.Percent != 0 && state.Percent <= limit { // format 1 does not store it
+		return nil
+	}
+	percent, err := r.weigh(ctx)
+	if err = cmp.Or(err, percent.Refusal()); err != nil {
+		return err
+	}
+	r.note(func(s *runState) {
+		s.Percent = limit
+		s.NodeBudget = min(s.NodeBudget, r.budget(s.Report.Matched)+s.Report.Dependents)
+		s.LinkBudget = min(s.LinkBudget, s.Report.Relationships.Deleted+r.budget(s.Report.MatchedRelationships))
+	})
+	return nil
+}
+
+// weigh gives the percentage guard's verdict on the whole run, with what it has deleted already.
+func (r *run) weigh(ctx context.Context) (Verdict, error) {
+	report := r.state().Report
+	spared, err := r.countHeld(ctx, r.held, report.Cutoff)
+	if err != nil {
+		return Verdict{}, err
+	}
 	// Counting the nodes that newer links keep takes a scan, so it is done only where it could change the verdict.
-	if !r.judgePercent(&tally, spared).Passes && !r.Settings.CutLinks {
+	if !r.judgePercent(&report.Tally, spared).Passes && !r.Settings.CutLinks {
 		links, err := r.surveyLinks(ctx, r.stop, r.source)
 		if err != nil {
-			return err
+			return Verdict{}, err
 		}
 		spared.nodes = max(spared.nodes, links.anchored.count())
 	}
-	r.note(func(s *runState) {
-		s.Report.Matched, s.Report.MatchedRelationships = tally.Matched, tally.MatchedRelationships
-		s.NodeBudget = r.budget(tally.Matched) + tally.Dependents
-	})
-	return cmp.Or(firstRefusal(r.judgeAge(state.Report.Cutoff), r.judgePercent(&tally, spared)), r.checkRights(ctx))
+	return r.judgePercent(&report.Tally, spared), nil
 }
 
-// checkRights refuses a login that would be blind to the writers that wait for it.
-func (r *run) checkRights(ctx context.Context) error {
-	rights, err := r.Source.Rights(ctx)
-	if err != nil {
-		slog.Warn("could not check that this login sees others' transactions; `coldgraph doctor` says what to grant", "error", err)
+func (j Job) checkRights(ctx context.Context) error {
+	verdict, err := j.judgeRights(ctx)
+	return cmp.Or(err, verdict.Refusal())
+}
+
+// judgeRights refuses a login that could delete what it cannot see, or that could not protect the application's writers.
+func (j Job) judgeRights(ctx context.Context) (Verdict, error) {
+	read := j.Source.Rights
+	if j.rights != nil {
+		read = j.rights
 	}
-	if err == nil && slices.Contains(rights.Missing, neo4jdb.SeeTransactions) {
-		return fmt.Errorf("this login cannot see others' transactions, so a purge could not give way to writers; run %s", neo4jdb.SeeTransactions.Command(r.Source.Name))
+	var rights neo4jdb.Rights
+	err := neo4jdb.Retry(ctx, func() (err error) {
+		rights, err = read(ctx)
+		return err
+	})
+	switch obstacles := rights.PurgeObstacles(); {
+	case ctx.Err() != nil || neo4jdb.Failed(err, neo4jdb.Unreachable):
+		return Verdict{}, cmp.Or(context.Cause(ctx), err)
+	case err != nil:
+		return Verdict{GuardPrivileges, false, fmt.Sprintf(
+			"the login's privileges cannot be read, so it might delete what it cannot see: %v; use a login that may run SHOW USER PRIVILEGES", err)}, nil
+	case len(obstacles) > 0:
+		return Verdict{GuardPrivileges, false, "this login must not delete: " + strings.Join(obstacles, "; ")}, nil
 	}
-	return nil
+	return Verdict{GuardPrivileges, true, "the login sees all that it would delete"}, nil
 }

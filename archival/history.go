@@ -21,7 +21,7 @@ func reportID(run format.RunID) string { return reportKind + "-" + run.String() 
 // File stores the report of a run that is over, with a count of the documents that it wrote.
 func File(ctx context.Context, archive *elastic.Archive, report *Report) (err error) {
 	report.Progress = progress.Reading{}
-	if report.Nodes.Due+report.Relationships.Due > 0 || report.State == Abandoned || report.Restore != nil {
+	if report.Nodes.Due+report.Relationships.Due > 0 || report.State == Abandoned || report.Restore != nil || report.Delete {
 		if err := archive.Refresh(ctx); err != nil {
 			return err
 		}
@@ -59,16 +59,19 @@ func unfinished(ctx context.Context, archive *elastic.Archive) (reports []Report
 		return nil, err
 	}
 	if control.Run != nil {
-		reports = append(reports, control.Run.Report)
+		reports = append(reports, *control.Run.report())
 	}
 	if control.Restore != nil {
-		reports = append(reports, control.Restore.Report)
+		reports = append(reports, control.Restore.report())
 	}
 	reports = withImport(reports, control.Tasks[ImportTask])
 	for i := range reports {
 		report := &reports[i]
 		if report.State == Working && (control.Holder == "" || time.Since(control.Renewed) > control.Term || i < len(reports)-1) {
 			report.State, report.Error = Stopped, "its process ended; the same command resumes"
+		}
+		if control.Run != nil && report.Run == control.Run.Report.Run && report.Run != control.LastRun {
+			report.abandon()
 		}
 		if report.State != Working {
 			report.Progress = progress.Reading{}

@@ -31,6 +31,9 @@ func (p *purger) purgeHub(ctx context.Context, hub *neo4jdb.Node) error {
 		if p.stop.Err() != nil {
 			return context.Cause(p.stop)
 		}
+		if err := p.trail(ctx); err != nil {
+			return err
+		}
 	}
 }
 

@@ -27,9 +27,15 @@ type Job struct {
 	Labels   []string // if any, only these labels and types are due
 	Delete   bool
 	NewStore string // confirms that the store with this id is the same graph, rebuilt
+	Rewound  bool   // confirms that this is the source, though its marker is not the archive's
 	Meter    *progress.Meter
+	// Refused, if set, is a guard's no that was shown before the run. The run then only copies, and reports it.
+	Refused error
 
-	onStep func(step string) // lets a test act at the moments when a writer could do harm
+	// These are for tests.
+	onStep   func(step string) // acts at the moments when a writer could do harm
+	patience time.Duration     // replaces finalWait
+	rights   func(context.Context) (neo4jdb.Rights, error)
 }
 
 // The moments of a purge that onStep hears of.
@@ -37,6 +43,8 @@ const (
 	stepPurge  = "before the purge"
 	stepLock   = "after the read-back"
 	stepDelete = "after the comparison"
+	stepCommit = "after giving way"
+	stepHidden = "between the two steps"
 )
 
 func (j Job) trace(step string) {
@@ -64,11 +72,14 @@ func CheckCutoffs(settings config.Archive, zone *time.Location) error {
 	return err
 }
 
-func latest(times []time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+// latest is zero if there are no times.
+func latest(times []time.Time) time.Time {
+	return slices.MaxFunc(append([]time.Time{{}}, times...), time.Time.Compare)
+}
 
 func (j Job) basis(cutoffs []time.Time) Basis {
 	basis := Basis{Store: j.Source.StoreID, Timezone: j.Zone.String(), Only: j.Labels, CutLinks: j.Settings.CutLinks}
-	for i, rule := range j.Settings.Rules {
+	for i, rule := range j.Settings.Rules[:len(cutoffs)] {
 		basis.Rules = append(basis.Rules, RuleBasis{rule.Label, rule.Type, rule.Time, cutoffs[i]})
 	}
 	return basis

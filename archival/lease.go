@@ -39,6 +39,7 @@ type Lease struct {
 	mutex   sync.Mutex
 	control Control
 	dirty   bool
+	sample  func(*Control)
 }
 
 // Acquire takes the lease. If another process has it, Acquire watches: it fails with ErrHeld once the lease is
@@ -56,7 +57,7 @@ func Acquire(ctx context.Context, archive *elastic.Archive, term time.Duration) 
 		}
 		l.life, l.end = context.WithCancelCause(context.WithoutCancel(ctx))
 		// A conflict may be a rival, or only the last holder's late release. Another look tells which.
-		switch err := l.Commit(func(c *Control) { c.Holder, c.Term = holder, term }); {
+		switch err := l.Commit(func(c *Control) { c.Holder, c.Term, c.Epoch = holder, term, c.Epoch+1 }); {
 		case err == nil:
 			go l.renew()
 			return l, nil
@@ -125,6 +126,11 @@ func (l *Lease) Note(change func(*Control)) {
 	})
 }
 
+// Sample lets sample change the control record before each save, and so at least once a second.
+func (l *Lease) Sample(sample func(*Control)) {
+	l.Read(func(*Control) { l.sample = sample })
+}
+
 // Commit changes the control record, and returns once it is saved. After an error the lease is lost.
 func (l *Lease) Commit(change func(*Control)) error {
 	l.saving.Lock()
@@ -137,6 +143,9 @@ func (l *Lease) Commit(change func(*Control)) error {
 	var err error
 	l.Read(func(c *Control) {
 		change(c)
+		if l.sample != nil {
+			l.sample(c)
+		}
 		c.Renewed, l.dirty = now, false
 		body, err = json.Marshal(c)
 	})

@@ -24,7 +24,9 @@ type Plan struct {
 	Keyless  map[string]int64 `json:"far_ends_without_key"`
 	Hubs     []Hub            `json:"hubs"`
 	Problems []Problem        `json:"problems"`
-	Guards   []Verdict        `json:"guards"`
+	// Unfinished says that an earlier purge has left hidden nodes, or a hub half stripped, which a purge finishes first.
+	Unfinished bool      `json:"unfinished"`
+	Guards     []Verdict `json:"guards"`
 }
 
 // An Outlook is the plan for a label or a type, or for all of them.
@@ -49,6 +51,11 @@ type Hub struct {
 
 // Refusal returns the first guard's no, or nil.
 func (p *Plan) Refusal() error { return firstRefusal(p.Guards...) }
+
+// RefusesCopy reports whether a guard would stop the run before any write.
+func (p *Plan) RefusesCopy() bool {
+	return slices.ContainsFunc(p.Guards, func(v Verdict) bool { return !v.Passes && (v.Guard == GuardStore || v.Guard == GuardMarker) })
+}
 
 // Plan scans the source as a run would. It writes nothing, to either server.
 func (j Job) Plan(ctx context.Context) (*Plan, error) {
@@ -236,12 +243,19 @@ func (j Job) consultGuards(ctx context.Context, s *survey) error {
 	if _, err := j.Archive.Load(ctx, controlID, &control); err != nil {
 		return err
 	}
-	store, _, err := j.judgeStore(ctx, &control)
+	store, marker, err := j.judgeSource(ctx)
 	if err != nil {
+		return err
+	}
+	rights, err := j.judgeRights(ctx)
+	if err != nil {
+		return err
+	}
+	if s.Unfinished, err = j.isUnfinished(ctx, &control); err != nil {
 		return err
 	}
 	spared, err := j.countHeld(ctx, control.heldRuns(), s.Cutoff)
 	spared.nodes, s.tally.Nodes.Due = max(spared.nodes, s.anchored.count()), s.Nodes.Due
-	s.Guards = []Verdict{store, j.judgeAge(s.Cutoff), j.judgePercent(&s.tally, spared)}
+	s.Guards = []Verdict{store, j.judgeAge(s.Cutoff), j.judgePercent(&s.tally, spared), marker, rights}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -19,9 +20,13 @@ const (
 	stepLinks = 3 * batchLinks
 	// maxRounds is how often a target is copied again before it is left for the next run.
 	maxRounds = 4
+	// maxPostponed bounds the list in the control record.
+	maxPostponed = 20_000
 )
 
-// A purger deletes what is due and proven. One goroutine scans and proves a step ahead; one deletes.
+// A purger deletes what is due and proven, in two steps. The first deletes a batch's relationships and hides its nodes,
+// and the second removes those nodes. One goroutine scans and proves ahead, one takes the first step, and one trails
+// behind with the second.
 type purger struct {
 	*run
 
@@ -31,6 +36,22 @@ type purger struct {
 	gone    map[int64]bool // relationships deleted since the step at hand was surveyed
 	going   map[int64]bool // and since the next one was
 	refused int            // units in a row that the server would not delete
+
+	hidden hiddenQueue
+	wait   *holdUp
+	// postponed lists what the step at hand has put off, and lockHolders why. mayPostpone says for which reasons it may.
+	postponed   []int64
+	lockHolders []neo4jdb.Blocker
+	mayPostpone func(Reason) bool
+	putBacks    map[int64]int // how often each node went back
+	// lastHeadway is when something was last hidden, removed or first put off. The final wait counts from then.
+	lastHeadway time.Time
+}
+
+func newPurger(r *run) *purger {
+	p := &purger{run: r, wait: &holdUp{meter: r.Meter}, putBacks: map[int64]int{}, lastHeadway: time.Now()}
+	p.size = p.fullSize()
+	return p
 }
 
 // A round is targets that were surveyed together.
@@ -46,9 +67,9 @@ type step struct {
 	round   *round // nil if they are yet to be proven
 }
 
-func (r *run) purgeNodes(ctx context.Context) error {
-	return r.purge(ctx, r.state().NodeLimit, func(window neo4jdb.Window) (targets []*target, err error) {
-		err = r.source.NodesIn(ctx, window, neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
+func (p *purger) purgeNodes(ctx context.Context) error {
+	return p.purge(ctx, p.state().NodeLimit, func(window neo4jdb.Window) (targets []*target, err error) {
+		err = p.source.NodesIn(ctx, window, neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
 			if node.Clock.Standing == neo4jdb.Due && !node.Clock.Dependent {
 				targets = append(targets, &target{node: node, strip: node.Degree > batchLinks})
 			}
@@ -59,22 +80,22 @@ func (r *run) purgeNodes(ctx context.Context) error {
 }
 
 // purgeLinks deletes the relationships that are due by their own time, and counts those that stay with their ends.
-func (r *run) purgeLinks(ctx context.Context) error {
-	state := r.state()
+func (p *purger) purgeLinks(ctx context.Context) error {
+	state := p.state()
 	if state.Report.Nodes.Kept == 0 && state.Report.DueByType == 0 {
 		return nil
 	}
 	if state.LinkBudget == 0 {
-		r.note(func(s *runState) {
-			s.LinkBudget = s.Report.Relationships.Deleted + r.budget(s.Report.MatchedRelationships)
+		p.note(func(s *runState) {
+			s.LinkBudget = s.Report.Relationships.Deleted + p.budget(s.Report.MatchedRelationships)
 		})
 	}
-	limit, err := r.linkLimit(ctx)
+	limit, err := p.linkLimit(ctx)
 	if err != nil {
 		return err
 	}
-	return r.purge(ctx, limit, func(window neo4jdb.Window) (targets []*target, err error) {
-		err = r.source.RelationshipsIn(ctx, window, 0, func(link *neo4jdb.Relationship) error {
+	return p.purge(ctx, limit, func(window neo4jdb.Window) (targets []*target, err error) {
+		err = p.source.RelationshipsIn(ctx, window, 0, func(link *neo4jdb.Relationship) error {
 			if link.Due() {
 				targets = append(targets, &target{links: []*neo4jdb.Relationship{link}})
 			}
@@ -84,12 +105,11 @@ func (r *run) purgeLinks(ctx context.Context) error {
 	})
 }
 
-func (r *run) purge(ctx context.Context, limit int64, scan func(neo4jdb.Window) ([]*target, error)) error {
-	state := r.state()
-	r.Meter.Begin(string(state.Stage), state.Cursor, limit)
-	r.trace(stepPurge)
-	p := &purger{run: r}
-	p.size = p.fullSize()
+func (p *purger) purge(ctx context.Context, limit int64, scan func(neo4jdb.Window) ([]*target, error)) error {
+	state := p.state()
+	p.Meter.Begin(string(state.Stage), state.Cursor, limit)
+	p.trace(stepPurge)
+	p.mayPostpone = func(reason Reason) bool { return reason == KeptBusy || reason == KeptChanging }
 	nodes, links := p.stepSize()
 	steps := make(chan step)
 	group, ahead := errgroup.WithContext(ctx)
@@ -99,7 +119,10 @@ func (r *run) purge(ctx context.Context, limit int64, scan func(neo4jdb.Window) 
 	})
 	// The deleter has the outer context, so that a failure ahead of it does not cut its transaction short.
 	group.Go(func() error { return p.consume(ctx, limit, steps) })
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return p.finishStage(ctx)
 }
 
 func (p *purger) fullSize() int { return min(batchNodes, p.copier.size) }
@@ -137,12 +160,11 @@ func (p *purger) prepare(ctx context.Context, w *windows, maxLinks int64, scan f
 			return err
 		})
 		w.found(window, int64(len(targets)))
+		revisited := setOf(p.state().Revisit)
+		targets = slices.DeleteFunc(targets, func(t *target) bool { return revisited[t.id()] })
 		slices.SortFunc(targets, func(a, b *target) int { return cmp.Compare(a.id(), b.id()) })
 		for i := 0; i < len(targets) && err == nil; i++ {
-			var degree int64
-			if targets[i].node != nil {
-				degree = targets[i].node.Degree
-			}
+			degree := targets[i].degree()
 			if len(pending) > 0 && (int64(len(pending)) >= w.size || links+degree > maxLinks || pending[0].strip || targets[i].strip) {
 				err = send(targets[i].id())
 			}
@@ -161,7 +183,11 @@ func (p *purger) prepare(ctx context.Context, w *windows, maxLinks int64, scan f
 func (p *purger) consume(ctx context.Context, limit int64, steps <-chan step) (err error) {
 	afterHub := false
 	for next := range steps {
-		p.tally, p.gone, p.going = new(NewTally()), p.going, map[int64]bool{}
+		if err := p.trail(ctx); err != nil {
+			return err
+		}
+		p.tally, p.postponed = new(NewTally()), nil
+		p.gone, p.going = p.going, map[int64]bool{}
 		before := p.state().Report.Tally
 		isHub := len(next.targets) > 0 && next.targets[0].strip
 		if afterHub && !isHub { // too much has gone since this step was proven to keep a list of it
@@ -178,12 +204,31 @@ func (p *purger) consume(ctx context.Context, limit int64, steps <-chan step) (e
 			return err
 		}
 		after := p.state().Report.Tally
-		p.advance(next.cursor, p.tally, after.Nodes.Seen+after.Relationships.Seen-before.Nodes.Seen-before.Relationships.Seen)
+		p.note(func(s *runState) {
+			p.Meter.Advance(next.cursor-s.Cursor, after.Nodes.Seen+after.Relationships.Seen-before.Nodes.Seen-before.Relationships.Seen)
+			s.Cursor = next.cursor
+			p.closeStep(s)
+		})
+		if len(p.postponed) > 0 {
+			p.lastHeadway = time.Now()
+		}
 		if p.stop.Err() != nil && next.cursor < limit {
 			return context.Cause(p.stop)
 		}
 	}
 	return nil
+}
+
+// closeStep counts what the step at hand has kept, and notes what it has put off.
+func (p *purger) closeStep(s *runState) {
+	s.Report.Add(p.tally)
+	s.Revisit = append(s.Revisit, p.postponed...)
+	s.Stripping = nil
+}
+
+// setAside counts the targets that the step at hand has kept, found gone or put off.
+func (p *purger) setAside() int64 {
+	return p.tally.Nodes.Seen + p.tally.Relationships.Seen + int64(len(p.postponed))
 }
 
 // prove sorts targets into those that the settings keep, those that the archive lacks, and those that may go.
@@ -216,7 +261,7 @@ func (p *purger) prove(ctx context.Context, targets []*target) (*round, error) {
 // finish acts on the proven units, and copies and proves the others again, until each is done with or kept. act
 // returns the units that it found changed. finish reports whether it kept none.
 func (p *purger) finish(ctx context.Context, r *round, act func(context.Context, []*unit) ([]*unit, error)) (bool, error) {
-	settled := p.tally.Nodes.Seen + p.tally.Relationships.Seen
+	before := p.setAside()
 	for {
 		for u, reason := range r.spared {
 			p.keep(u, reason, "")
@@ -227,7 +272,7 @@ func (p *purger) finish(ctx context.Context, r *round, act func(context.Context,
 		}
 		targets, err := p.catchUp(ctx, slices.Concat(p.within(r.faulty, KeptUnproven), p.within(changed, KeptChanging)))
 		if err != nil || len(targets) == 0 {
-			return settled == p.tally.Nodes.Seen+p.tally.Relationships.Seen, err
+			return before == p.setAside(), err
 		}
 		if r, err = p.prove(ctx, targets); err != nil {
 			return false, err
@@ -250,13 +295,15 @@ func (p *purger) within(units []*unit, reason Reason) []*unit {
 	})
 }
 
-// keep counts a unit as kept, with the dependents that stay with their owner.
+// keep counts a unit as kept, with the dependents that stay with their owner. If the reason may pass, it puts the unit
+// off to the end of the stage instead.
 func (p *purger) keep(u *unit, reason Reason, detail string) {
+	if p.mayPostpone(reason) && len(p.state().Revisit)+len(p.postponed) < maxPostponed {
+		p.postponed = append(p.postponed, u.id())
+		return
+	}
 	for _, dependent := range u.members[min(1, len(u.members)):] {
 		p.tally.keep(nodeShelf(dependent.Node), dependent.ID, reason, detail)
-	}
-	if stripping := p.state().Stripping; u.node != nil && stripping != nil && *stripping == u.node.ID {
-		reason, detail = KeptHalfStripped, cmp.Or(detail, reason.Explain())
 	}
 	p.tally.keep(u.shelf(), u.id(), reason, detail)
 }

@@ -208,10 +208,7 @@ func TestHubsAreStripped(t *testing.T) {
 		}
 	}
 	report := r.purge()
-	equal(t, "edited halfway", []int64{report.KeptReasons[KeptHalfStripped], report.Incomplete(), int64(len(report.Problems))}, []int64{1, 1, 1})
-	if left := count(); left == 0 || left == links {
-		t.Errorf("%d relationships are left", left)
-	}
+	equal(t, "edited halfway", []int64{report.KeptReasons[KeptNotDue], report.Incomplete(), report.Relationships.Deleted, count()}, []int64{1, 0, 0, links})
 
 	r.do("MATCH (hub {name: 'hub'}) SET hub.at = OLD")
 	r.purge()

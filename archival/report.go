@@ -1,10 +1,16 @@
 package archival
 
 import (
+	"cmp"
+	"fmt"
 	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
 )
 
@@ -19,6 +25,12 @@ type Report struct {
 	Finished time.Time    `json:"finished,omitzero"`
 	Basis    Basis        `json:"basis,omitzero"`
 	Tally
+	// Unsettled counts a batch that may or may not have been committed. The next run or restore finds out.
+	Unsettled Unsettled `json:"unsettled,omitzero"`
+	// Hidden counts the nodes that were still hidden when the run ended, and HiddenFor names the transactions for which
+	// they waited. The next purge or restore removes them.
+	Hidden    int64  `json:"hidden,omitempty"`
+	HiddenFor string `json:"hidden_for,omitempty"`
 	// ContextNodes counts the far ends that this run wrote. It is known once the run is over.
 	ContextNodes int64            `json:"context_nodes"`
 	Progress     progress.Reading `json:"progress,omitzero"` // while it runs
@@ -30,6 +42,23 @@ type Report struct {
 	Documents map[string]elastic.Tally `json:"documents,omitempty"`
 	// DocumentsBefore is how many the archive held when a copy began, which tells whether damage came before it.
 	DocumentsBefore *int64 `json:"documents_before,omitempty"`
+}
+
+// Unsettled counts the entities of a batch whose outcome is not known.
+type Unsettled struct {
+	Nodes         int64 `json:"nodes"`
+	Relationships int64 `json:"relationships"`
+}
+
+// Total counts nodes and relationships together.
+func (u Unsettled) Total() int64 { return u.Nodes + u.Relationships }
+
+func (u *Unsettled) add(kind format.Kind, count int) {
+	if kind == format.Link {
+		u.Relationships += int64(count)
+	} else {
+		u.Nodes += int64(count)
+	}
 }
 
 // A Basis says what a run went by, for whoever reads its documents years later.
@@ -58,7 +87,7 @@ const (
 	Working   State = "running"
 	Stopped   State = "stopped" // the same command resumes it
 	Finished  State = "finished"
-	Refused   State = "refused"   // it copied, and a guard kept it from deleting
+	Refused   State = "refused"   // a guard kept it from deleting, or from deleting more
 	Abandoned State = "abandoned" // a run with other rules began before it was finished
 )
 
@@ -70,7 +99,48 @@ func (r *Report) Incomplete() int64 {
 			count += kept
 		}
 	}
-	return count
+	return count + r.Hidden + r.NotPutBack[KeyTaken] + r.NotPutBack[PartlyStripped]
+}
+
+// Caveats says in sentences what the counts alone would not show.
+func (r *Report) Caveats() (caveats []string) {
+	add := func(format string, args ...any) { caveats = append(caveats, fmt.Sprintf(format, args...)) }
+	verb, deleted := "deleted", r.Nodes.Deleted+r.Relationships.Deleted
+	if r.Restore != nil {
+		verb = "restored"
+	}
+	switch {
+	case r.State == Working:
+	case r.Unsettled.Total() > 0:
+		add("Unsettled, and not counted below: up to %s and %s more may have been %s. The next run or restore finds out.",
+			counted(r.Unsettled.Nodes, "node"), counted(r.Unsettled.Relationships, "relationship"), verb)
+	case r.Delete && r.State != Finished && deleted == 0:
+		add("Nothing was deleted.")
+	case r.Restore != nil && deleted > 0:
+		add("Counted as purged again, being restored earlier and not in the source now: %s and %s.",
+			counted(r.Nodes.Deleted, "node"), counted(r.Relationships.Deleted, "relationship"))
+	}
+	if r.Delete && r.Cutoff.IsZero() {
+		add("This run only finished an earlier purge, before a restore.")
+	}
+	if r.Hidden > 0 {
+		add("Still in the source, hidden under the label %s: %s, waiting for %s. The next purge or restore removes them.",
+			neo4jdb.HiddenLabel, counted(r.Hidden, "node"), cmp.Or(r.HiddenFor, "the second step"))
+	}
+	if stranded := r.NotPutBack[EndGone]; stranded > 0 {
+		add("Not put back with their nodes, because the other end is gone: %s.", counted(stranded, "relationship"))
+	}
+	return caveats
+}
+
+func counted(count int64, noun string) string {
+	return humanize.Comma(count) + " " + english.PluralWord(int(count), noun, "")
+}
+
+// abandon marks a run that can no longer be resumed.
+func (r *Report) abandon() {
+	r.State = Abandoned
+	r.Error = "it was not finished when a restore, or a run with other settings, began; the next run looks at everything again"
 }
 
 func (r *Report) clone() *Report {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
 
 // A Restoration is a restore whose report is not filed yet. Its new ids are noted here before each commit, and become
@@ -18,7 +17,16 @@ type Restoration struct {
 	Open   map[int64]*Delivery `json:"open,omitempty"` // by batch
 }
 
-// A Delivery is one transaction of a restore, all nodes or all relationships.
+// report returns the report, which shows the open batches as unsettled.
+func (r *Restoration) report() Report {
+	report := r.Report
+	for _, delivery := range r.Open {
+		report.Unsettled.add(delivery.Kind, len(delivery.Refs))
+	}
+	return report
+}
+
+// A Delivery is entities that one transaction puts into the source, all nodes or all relationships.
 type Delivery struct {
 	Kind format.Kind   `json:"kind"`
 	Refs []format.Ref  `json:"refs"`           // each entity's newest version
@@ -26,13 +34,17 @@ type Delivery struct {
 	Keys []format.Hash `json:"keys,omitempty"` // of relationships, between their new ends
 }
 
-// RestoreTransaction names a batch's transaction in Neo4j.
-func RestoreTransaction(run format.RunID, batch int64) string {
-	return fmt.Sprintf("restore-%s-%d", run, batch)
+// move gives the stamp of the i-th entity its new place.
+func (d *Delivery) move(i int, stamp *format.Stamp, store format.Store) {
+	stamp.Place = format.Place{Store: store, ID: d.IDs[i]}
+	if d.Kind == format.Link {
+		stamp.Key = format.Key{Hash: d.Keys[i]}
+	}
 }
 
-// Record stores each entity's version at its new place, so that the next copy finds it unchanged. versions are in the
-// order of Refs, and a zero one is skipped. Doing so twice is harmless.
+// Record stores each entity's version at its new place, so that the next copy finds it unchanged. No receipt lists that
+// version, so the entity is no longer purged. versions are in the order of Refs, and a zero one is skipped. Doing so
+// twice is harmless.
 func (j Job) Record(ctx context.Context, run format.RunID, d *Delivery, versions []elastic.Version) error {
 	store, writes := format.StoreOf(j.Source.StoreID), make([]*elastic.Write, 0, len(versions))
 	for i, version := range versions {
@@ -41,9 +53,7 @@ func (j Job) Record(ctx context.Context, run format.RunID, d *Delivery, versions
 		}
 		draft := &format.Draft{Document: version.Document}
 		draft.Supersede(version.Stamp, run)
-		if draft.Place = (format.Place{Store: store, ID: d.IDs[i]}); d.Kind == format.Link {
-			draft.Key = format.Key{Hash: d.Keys[i]}
-		}
+		d.move(i, &draft.Stamp, store)
 		writes = append(writes, &elastic.Write{Index: version.Index, Document: &draft.Document})
 	}
 	if err := j.Archive.Create(ctx, writes); err != nil {
@@ -57,55 +67,60 @@ func (j Job) Record(ctx context.Context, run format.RunID, d *Delivery, versions
 	return nil
 }
 
-// Landed waits for a batch's transaction to end, and reports for each entity whether the source has it at its new id.
-// If most are there the batch was committed, and the application has edited or deleted the others since.
-func (j Job) Landed(ctx context.Context, name string, d *Delivery, versions []elastic.Version) (landed []bool, committed bool, err error) {
-	if err := j.Source.AwaitPurge(ctx, name); err != nil {
-		return nil, false, err
+// versionsOf returns a delivery's versions in the order of its Refs. One that is missing or damaged is zero.
+func (j Job) versionsOf(ctx context.Context, d *Delivery) ([]elastic.Version, error) {
+	intact, err := j.intactVersions(ctx, d.Kind, d.Refs)
+	versions, position := make([]elastic.Version, len(d.Refs)), map[format.Ref]int{}
+	for i, ref := range d.Refs {
+		position[ref] = i
 	}
-	var live map[element]format.Stamp
-	err = neo4jdb.Retry(ctx, func() (err error) {
-		if d.Kind == format.Link {
-			live, err = j.readStamps(ctx, nil, d.IDs)
-		} else {
-			live, err = j.readStamps(ctx, d.IDs, nil)
+	for _, version := range intact {
+		versions[position[version.Ref()]] = version
+	}
+	return versions, err
+}
+
+// recordDeliveries is Record for what is known to be committed. Ids of another store are not recorded.
+func (j Job) recordDeliveries(ctx context.Context, lease *Lease, run format.RunID, deliveries ...*Delivery) error {
+	if !j.sameStore(lease) {
+		return nil
+	}
+	for _, delivery := range deliveries {
+		versions, err := j.versionsOf(ctx, delivery)
+		if err != nil {
+			return err
 		}
-		return err
-	})
-	landed, found := make([]bool, len(d.IDs)), 0
-	for i, id := range d.IDs {
-		if now, was := live[element{d.Kind == format.Link, id}], versions[i]; d.Kind == format.Link {
-			landed[i] = now.Key.Hash == d.Keys[i]
-		} else {
-			landed[i] = now.Digest == was.Digest || (!was.Key.IsZero() && now.Key == was.Key)
-		}
-		if landed[i] {
-			found++
+		if err := j.Record(ctx, run, delivery, versions); err != nil {
+			return err
 		}
 	}
-	return landed, 2*found > len(landed), err
+	return j.Archive.Refresh(ctx)
+}
+
+// ConcludeDelivery ends the pending transaction of a restore, and forgets its delivery unless it was committed.
+func (c *Control) ConcludeDelivery(committed bool) {
+	if !committed && c.Pending != nil {
+		delete(c.Restore.Open, c.Pending.Batch)
+	}
+	c.Conclude(committed)
 }
 
 // SettleRestore records what a restore's open batches committed, and files its report.
 func (j Job) SettleRestore(ctx context.Context, lease *Lease) error {
 	var report Report
-	var open map[int64]*Delivery
 	lease.Read(func(c *Control) {
 		if c.Restore != nil {
-			if report = c.Restore.Report; c.Store == j.Source.StoreID { // another store cannot say
-				open = maps.Clone(c.Restore.Open)
-			}
+			report = c.Restore.Report
 		}
 	})
 	if report.Run == 0 {
 		return nil
 	}
-	for _, batch := range slices.Sorted(maps.Keys(open)) {
-		if err := j.settleDelivery(ctx, report.Run, batch, open[batch]); err != nil {
-			return fmt.Errorf("settle the restore %s: %w", report.Run, err)
-		}
+	if err := j.settleDeliveries(ctx, lease, report.Run); err != nil {
+		return fmt.Errorf("settle the restore %s: %w", report.Run, err)
 	}
 	if report.State != Finished {
+		report.State = Stopped
 		if err := j.recount(ctx, &report); err != nil {
 			return err
 		}
@@ -116,41 +131,54 @@ func (j Job) SettleRestore(ctx context.Context, lease *Lease) error {
 	return lease.Commit(func(c *Control) { c.Restore = nil })
 }
 
-func (j Job) settleDelivery(ctx context.Context, run format.RunID, batch int64, d *Delivery) error {
-	versions, position := make([]elastic.Version, len(d.Refs)), map[format.Ref]int{}
-	for i, ref := range d.Refs {
-		position[ref] = i
-	}
-	err := j.Archive.ReadVersions(ctx, d.Kind, d.Refs, func(page []elastic.Version) error {
-		for _, version := range page {
-			versions[position[version.Ref()]] = version
+func (j Job) settleDeliveries(ctx context.Context, lease *Lease, run format.RunID) error {
+	var pending bool
+	lease.Read(func(c *Control) { pending = c.Pending != nil })
+	if pending {
+		committed, _, err := j.Committed(ctx, lease)
+		if err != nil {
+			return err
 		}
-		return nil
-	})
-	if err != nil {
-		return err
+		lease.Note(func(c *Control) { c.ConcludeDelivery(committed) })
 	}
-	landed, committed, err := j.Landed(ctx, RestoreTransaction(run, batch), d, versions)
-	if err != nil {
-		return err
-	}
-	for i := range versions {
-		if !committed && !landed[i] {
-			versions[i] = elastic.Version{}
+	var open map[int64]*Delivery
+	var last format.Marker
+	lease.Read(func(c *Control) { open, last = maps.Clone(c.Restore.Open), c.Marker })
+	for _, batch := range slices.Sorted(maps.Keys(open)) {
+		var err error
+		if last.Run == run && batch <= last.Batch {
+			err = j.recordDeliveries(ctx, lease, run, open[batch])
+		} else if j.sameStore(lease) {
+			err = j.recordLanded(ctx, run, open[batch])
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return j.Record(ctx, run, d, versions)
+	return nil
 }
 
-// recount gives a restore that did not finish the counts of what it did put back.
+// recount gives a restore's report the counts of what the archive shows that it did.
 func (j Job) recount(ctx context.Context, report *Report) (err error) {
 	if err := j.Archive.Refresh(ctx); err != nil {
 		return err
 	}
 	restored, written := *report.Restore, elastic.Terms(elastic.Run, int64(report.Run))
-	if restored.Nodes.Restored, err = j.Archive.Count(ctx, format.DueNode, written); err == nil {
-		restored.Relationships.Restored, err = j.Archive.Count(ctx, format.Link, written)
+	report.Restore = &restored
+	if restored.Nodes.Restored, err = j.Archive.Count(ctx, format.DueNode, written); err != nil {
+		return err
 	}
-	report.State, report.Restore = Stopped, &restored
-	return err
+	if restored.Relationships.Restored, err = j.Archive.Count(ctx, format.Link, written); err != nil {
+		return err
+	}
+	// Only a rewind has receipts.
+	return elastic.Retry(ctx, func() error {
+		report.Nodes, report.Relationships = Counts{}, Counts{}
+		return j.Archive.Receipts(ctx, written, func(receipt *format.Receipt) error {
+			nodes, links := int64(len(receipt.Nodes)), int64(len(receipt.Relationships))
+			report.Nodes.add(Counts{Seen: nodes, Deleted: nodes})
+			report.Relationships.add(Counts{Seen: links, Deleted: links})
+			return nil
+		})
+	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/slice"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
@@ -43,6 +44,7 @@ func newRig(t *testing.T, settings string) *rig {
 func rigOn(t *testing.T, graph *testbed.Graph, settings string) *rig {
 	t.Helper()
 	r := &rig{Graph: graph, t: t, server: testbed.Elasticsearch(t)}
+	r.job.Meter = &progress.Meter{}
 	r.configure(settings)
 	r.connect(r.URL, r.server.URL)
 	return r
@@ -117,8 +119,13 @@ func (r *rig) finish(deleting bool) *Report {
 	report, err := r.job.Run(r.t.Context())
 	r.check(err)
 	r.balanced(report)
+	if deleting {
+		equal(r.t, "hidden nodes", r.hidden(), report.Hidden)
+	}
 	return report
 }
+
+func (r *rig) hidden() int64 { return r.Int("MATCH (n:_ColdgraphPurged) RETURN count(n)") }
 
 // balanced checks a report's sums, and its deletions against the receipts.
 func (r *rig) balanced(report *Report) {
@@ -127,7 +134,7 @@ func (r *rig) balanced(report *Report) {
 	for _, count := range report.KeptReasons {
 		kept -= count
 	}
-	nodes, links := report.Nodes.Deleted, report.Relationships.Deleted
+	nodes, links := report.Nodes.Deleted+report.Nodes.PutBack, report.Relationships.Deleted+report.Relationships.PutBack
 	r.check(r.job.Archive.Receipts(r.t.Context(), elastic.Terms(elastic.Run, int64(report.Run)), func(receipt *format.Receipt) error {
 		nodes, links = nodes-int64(len(receipt.Nodes)), links-int64(len(receipt.Relationships))
 		return nil
@@ -197,7 +204,7 @@ func (r *rig) archived(year ...string) []string {
 
 func (r *rig) live() (lines []string) {
 	const name = `%s.name + coalesce("'" + %[1]s.v, '')`
-	cypher := "MATCH (n) RETURN " + fmt.Sprintf(name, "n") + " AS line UNION ALL MATCH (a)-[r]->(b) RETURN " +
+	cypher := "MATCH (n) WHERE NOT n:_Coldgraph RETURN " + fmt.Sprintf(name, "n") + " AS line UNION ALL MATCH (a)-[r]->(b) RETURN " +
 		fmt.Sprintf(name, "a") + ` + '-' + type(r) + coalesce("'" + r.v, '') + '->' + ` + fmt.Sprintf(name, "b") + " AS line"
 	for _, row := range r.Run(cypher) {
 		lines = append(lines, fmt.Sprint(row["line"]))

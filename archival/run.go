@@ -17,12 +17,12 @@ const grace = 20 * time.Second
 // A run is a Job under way, with the lease.
 type run struct {
 	Job
-	lease  *Lease
-	stop   context.Context // ends when no more work should begin
-	source *neo4jdb.Selection
-	copier *copier
-	unique []string // the labels that have a uniqueness constraint
-	held   map[format.RunID]bool
+	lease       *Lease
+	stop        context.Context // ends when no more work should begin
+	source      *neo4jdb.Selection
+	copier      *copier
+	constraints format.Keys // the source's uniqueness constraints
+	held        map[format.RunID]bool
 
 	copiedAgain bool
 }
@@ -39,10 +39,8 @@ func (j Job) Run(ctx context.Context) (*Report, error) {
 	if limit := j.Settings.MaxDuration; !limit.IsZero() {
 		defer time.AfterFunc(limit.Duration(), func() { halt(ErrOutOfTime) }).Stop()
 	}
-	if err := j.preflight(ctx, cutoffs); errors.As(err, new(*Refusal)) {
-		return &Report{State: Refused, Error: err.Error(), Cutoff: latest(cutoffs), Delete: j.Delete, Started: time.Now().UTC(), Tally: NewTally()}, err
-	} else if err != nil {
-		return nil, err
+	if err := j.preflight(ctx, cutoffs); err != nil {
+		return j.unbegun(cutoffs, err), err
 	}
 	lease, err := Acquire(ctx, j.Archive, j.Settings.Lease.Duration())
 	if err != nil {
@@ -59,13 +57,53 @@ func (j Job) Run(ctx context.Context) (*Report, error) {
 	})
 	r := &run{Job: j, lease: lease, stop: stop}
 	if err := r.begin(work, cutoffs); err != nil {
-		return nil, err
+		return j.unbegun(cutoffs, err), err
 	}
-	return r.end(work, r.proceed(work))
+	return r.end(work, r.work(work))
+}
+
+// unbegun is the report of a run that a guard refused before any write. It is not stored. Any other error has none.
+func (j Job) unbegun(cutoffs []time.Time, cause error) *Report {
+	if !isRefusal(cause) {
+		return nil
+	}
+	return &Report{State: Refused, Error: cause.Error(), Cutoff: latest(cutoffs), Delete: j.Delete, Started: time.Now().UTC(), Tally: NewTally()}
+}
+
+// work does all that lies between the beginning of a run and its report.
+func (r *run) work(ctx context.Context) error {
+	if err := r.equip(ctx); err != nil {
+		return err
+	}
+	if r.Delete {
+		err := r.checkRights(ctx)
+		if err != nil && (!isRefusal(err) || r.state().Stage.purges()) {
+			return err
+		}
+		r.Delete, r.Refused = err == nil, err // a run that is refused still copies
+	}
+	p := newPurger(r)
+	if !r.Delete {
+		return cmp.Or(r.proceed(ctx, p), r.Refused)
+	}
+	defer func() { _ = p.hidden.awaitPass() }()
+	cause := p.finishEarlier(ctx)
+	if cause == nil {
+		cause = r.passGuardsAgain(ctx)
+	}
+	if cause == nil {
+		cause = r.proceed(ctx, p)
+	}
+	resumes := r.stop.Err() != nil && errors.Is(cause, context.Cause(r.stop))
+	if cause != nil && !resumes && (!isRefusal(cause) || errors.Is(cause, markerMoved)) {
+		return cause
+	}
+	err := cmp.Or(p.close(ctx, resumes), p.hidden.awaitPass())
+	return cmp.Or(err, p.reportLeftovers(ctx, resumes || err != nil), cause)
 }
 
 // proceed works through the stages.
-func (r *run) proceed(ctx context.Context) error {
+func (r *run) proceed(ctx context.Context, p *purger) error {
 	for {
 		var next stage
 		var err error
@@ -77,9 +115,9 @@ func (r *run) proceed(ctx context.Context) error {
 		case checking:
 			next, err = r.check(ctx)
 		case purgeNodes:
-			next, err = purgeLinks, r.purgeNodes(ctx)
+			next, err = purgeLinks, p.purgeNodes(ctx)
 		case purgeLinks:
-			next, err = closing, r.purgeLinks(ctx)
+			next, err = closing, p.purgeLinks(ctx)
 		default:
 			return nil
 		}
@@ -108,9 +146,10 @@ func (r *run) check(ctx context.Context) (stage, error) {
 // end files the report of a run that is over, and leaves any other to be resumed.
 func (r *run) end(ctx context.Context, cause error) (*Report, error) {
 	var report *Report
-	r.lease.Read(func(c *Control) { report = c.Run.Report.clone() })
+	r.lease.Read(func(c *Control) { report = c.Run.report() })
 	report.State, report.Finished = Finished, time.Now().UTC()
-	refused := errors.As(cause, new(*Refusal))
+	// A run whose marker was moved may be resumed, or may have to be rewound.
+	refused := isRefusal(cause) && !errors.Is(cause, markerMoved)
 	if refused {
 		report.State, report.Error = Refused, cause.Error()
 	}
@@ -143,7 +182,7 @@ func (r *run) note(change func(*runState)) { r.lease.Note(func(c *Control) { cha
 func (r *run) advance(cursor int64, tally *Tally, entities int64) {
 	r.note(func(s *runState) {
 		r.Meter.Advance(cursor-s.Cursor, entities)
-		s.Cursor, s.Report.Progress = cursor, r.Meter.Read()
+		s.Cursor = cursor
 		s.Report.Add(tally)
 	})
 }

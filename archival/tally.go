@@ -21,6 +21,8 @@ type Counts struct {
 	Kept          int64 `json:"kept"`
 	Vanished      int64 `json:"vanished"` // the application deleted it first
 	Unreadable    int64 `json:"unreadable"`
+	// PutBack counts the deletions that the run took back. Its receipts list them, and Deleted does not count them.
+	PutBack int64 `json:"put_back,omitempty"`
 }
 
 func (c *Counts) add(more Counts) {
@@ -33,6 +35,7 @@ func (c *Counts) add(more Counts) {
 	c.Kept += more.Kept
 	c.Vanished += more.Vanished
 	c.Unreadable += more.Unreadable
+	c.PutBack += more.PutBack
 }
 
 // A Reason says why something stayed in the source.
@@ -50,8 +53,14 @@ const (
 	KeptBusy          Reason = "busy"
 	KeptFailed        Reason = "failed"
 	KeptOverBudget    Reason = "over_budget"
-	KeptHalfStripped  Reason = "partly_stripped"
 	Unreadable        Reason = "unreadable" // never due, so never counted as kept
+)
+
+// These reasons name what a purge could not put back as it was. They are counted under Tally.NotPutBack.
+const (
+	PartlyStripped Reason = "partly_stripped"
+	KeyTaken       Reason = "key_taken"
+	EndGone        Reason = "end_gone"
 )
 
 var explanations = map[Reason]string{
@@ -65,7 +74,9 @@ var explanations = map[Reason]string{
 	KeptBusy:          "in use by another transaction each time",
 	KeptFailed:        "Neo4j refused to delete it",
 	KeptOverBudget:    "past max_delete_percent",
-	KeptHalfStripped:  "changed while its relationships were being deleted; some of them are now only in the archive",
+	PartlyStripped:    "in the source without some of its relationships, which the next purge or restore puts back",
+	KeyTaken:          "changed while it was being deleted, and a live node has its key; the changed node is in the archive",
+	EndGone:           "stays purged, though one of its ends is back in the source, because the other is gone",
 	Unreadable:        "its time cannot be read",
 }
 
@@ -74,8 +85,11 @@ func (r Reason) Explain() string { return cmp.Or(explanations[r], string(r)) }
 
 // ByDesign reports whether keeping for this reason is what the settings ask for.
 func (r Reason) ByDesign() bool {
-	return r == KeptNewerLinks || r == KeptOnHold || r == KeptWithEnds || r == KeptNotDue
+	return r == KeptNewerLinks || r == KeptOnHold || r == KeptWithEnds || r == KeptNotDue || r == EndGone
 }
+
+// Stays reports whether an entity that is named for this reason is still in the source.
+func (r Reason) Stays() bool { return r != KeyTaken && r != EndGone }
 
 // A Problem names an entity that needs a person's eye.
 type Problem struct {
@@ -110,6 +124,8 @@ type Tally struct {
 	DueByType            int64 `json:"due_by_type"`
 	// Recopied counts the documents that the purge wrote, for what had changed or was damaged since the copy.
 	Recopied int64 `json:"recopied"`
+	// NotPutBack counts what should have gone back to the source after a late write, and could not.
+	NotPutBack map[Reason]int64 `json:"not_put_back,omitempty"`
 }
 
 // NewTally returns a Tally whose lists and maps are empty, and not nil.
@@ -138,6 +154,19 @@ func (t *Tally) keep(shelf format.Shelf, id int64, reason Reason, detail string)
 	}
 }
 
+// notPutBack counts and names an entity that could not go back.
+func (t *Tally) notPutBack(problem Problem) {
+	t.addNotPutBack(problem.Reason, 1)
+	t.name(problem)
+}
+
+func (t *Tally) addNotPutBack(reason Reason, count int64) {
+	if t.NotPutBack == nil {
+		t.NotPutBack = map[Reason]int64{}
+	}
+	t.NotPutBack[reason] += count
+}
+
 func (t *Tally) name(problem Problem) {
 	alike := 0
 	for _, named := range t.Problems {
@@ -163,6 +192,9 @@ func (t *Tally) Add(more *Tally) {
 	}
 	for reason, kept := range more.KeptReasons {
 		t.KeptReasons[reason] += kept
+	}
+	for reason, count := range more.NotPutBack {
+		t.addNotPutBack(reason, count)
 	}
 	for _, problem := range more.Problems {
 		t.name(problem)

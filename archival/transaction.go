@@ -1,59 +1,25 @@
 package archival
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"log/slog"
 	"slices"
 
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
 
-// transactPatiently waits for a server that is away.
-func (p *purger) transactPatiently(ctx context.Context, units []*unit) (changed []*unit, failure error) {
-	err := neo4jdb.Retry(ctx, func() error {
-		if changed, failure = p.transact(ctx, units); neo4jdb.Failed(failure, neo4jdb.Unreachable) {
-			return failure
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return changed, failure
-}
-
-// transact runs one transaction, between the opening and the settling of its receipt. It returns the units that it
-// left, although it did not fail.
+// transact takes units through the first step, in one transaction. It returns the units that it left, although it did
+// not fail.
 func (p *purger) transact(ctx context.Context, units []*unit) ([]*unit, error) {
 	for _, u := range units {
 		u.faults = nil
 		u.attached = slices.DeleteFunc(slices.Clone(u.attached), func(l *provenLink) bool { return p.gone[l.ID] || p.going[l.ID] })
 	}
-	open := receiptFor(units)
-	p.copier.pace(open.size())
-	var name string
-	if err := p.lease.Commit(func(c *Control) { name = c.Run.open(open) }); err != nil {
-		return nil, err
-	}
-	p.trace(stepLock)
-	deleted, failure := p.deleteUnderLock(ctx, name, units)
-	var err error
-	if errors.Is(failure, neo4jdb.ErrUnknownOutcome) {
-		slog.Warn("a commit was not answered; looking at the source for its outcome", "error", failure)
-		if deleted, err = p.settleOpen(ctx, p.lease); len(deleted) > 0 {
-			failure = nil
-		}
-	} else {
-		err = settle(ctx, p.lease, open.narrowed(deleted))
-	}
+	open := batchOf(units)
+	p.copier.pace(int(open.size().Total()))
+	deleted, err := p.hideBatch(ctx, open, units)
 	if err != nil {
-		// Not wrapped, or the batch would be tried again, and its new receipt would replace the one that is still open.
-		return nil, cmp.Or(context.Cause(ctx), errors.New("a batch is not settled, which the same command does: "+err.Error()))
-	}
-	if failure != nil {
-		return nil, failure
+		return nil, err
 	}
 	p.refused = 0
 	if len(units) >= p.size {
@@ -67,6 +33,34 @@ func (p *purger) transact(ctx context.Context, units []*unit) ([]*unit, error) {
 	return slices.DeleteFunc(slices.Clone(units), func(u *unit) bool { return u.wentWith(deleted) }), nil
 }
 
+// hideBatch runs the first step, and queues the nodes that it has hidden for the second. It returns all that went.
+func (p *purger) hideBatch(ctx context.Context, open *openBatch, units []*unit) (deleted map[element]bool, err error) {
+	err = p.runBatch(ctx, open, func(tx *neo4jdb.Transaction) (spared neo4jdb.Spared, err error) {
+		deleted, err = p.hideUnderLock(ctx, tx, units)
+		return open.spared(deleted), err
+	})
+	if err != nil {
+		return nil, ignore(err, errUnchanged)
+	}
+	digests := map[int64]format.Digest{}
+	for _, u := range units {
+		for _, node := range u.doomed() {
+			if deleted[element{id: node.ID}] {
+				digests[node.ID] = node.document.Digest
+			}
+		}
+	}
+	p.enqueue(&hiddenBatch{position: p.position(), digests: digests, hub: open.Hub})
+	p.trace(stepHidden)
+	return deleted, nil
+}
+
+// position names the batch that was opened last.
+func (p *purger) position() format.Marker {
+	state := p.state()
+	return format.Marker{Run: state.Report.Run, Batch: state.Batch}
+}
+
 func (u *unit) wentWith(deleted map[element]bool) bool {
 	if u.strip {
 		return len(u.faults) == 0 && slices.ContainsFunc(u.attached, func(l *provenLink) bool { return deleted[element{true, l.ID}] })
@@ -74,47 +68,45 @@ func (u *unit) wentWith(deleted map[element]bool) bool {
 	return deleted[element{u.node == nil, u.id()}]
 }
 
-// deleteUnderLock locks the units, reads them again, and deletes those that equal their documents. It never calls the
-// archive, so no writer waits for it.
-func (p *purger) deleteUnderLock(ctx context.Context, name string, units []*unit) (map[element]bool, error) {
-	tx, err := p.source.BeginPurge(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	defer tx.Close(ctx)
+// hideUnderLock locks the units and reads them again. Of those that equal their documents, it deletes the relationships
+// and hides the nodes. It never calls the archive, so no writer waits for that.
+func (p *purger) hideUnderLock(ctx context.Context, tx *neo4jdb.Transaction, units []*unit) (map[element]bool, error) {
 	view, err := p.lockAndRead(ctx, tx, units)
 	if err != nil {
 		return nil, err
 	}
 	deleted := map[element]bool{}
-	var nodes, links []int64
+	var nodes []neo4jdb.Labelled
+	var links, neighbours []int64
 	for _, u := range units {
 		if !view.admits(u) {
 			continue
 		}
 		for _, node := range u.doomed() {
-			nodes, deleted[element{id: node.ID}] = append(nodes, node.ID), true
+			deleted[element{id: node.ID}] = true
+			nodes = append(nodes, neo4jdb.Labelled{ID: node.ID, Labels: view.nodes[node.ID].labels})
 		}
 		for _, link := range u.attached {
 			if _, exists := view.links[link.ID]; exists && !deleted[element{true, link.ID}] {
-				links, deleted[element{true, link.ID}] = append(links, link.ID), true
+				deleted[element{true, link.ID}] = true
+				links = append(links, link.ID)
+				neighbours = append(neighbours, link.Start.ID, link.End.ID)
 			}
 		}
 	}
 	if len(deleted) == 0 {
-		return nil, nil
+		return nil, errUnchanged
 	}
+	slices.Sort(neighbours)
+	neighbours = slices.DeleteFunc(slices.Compact(neighbours), func(id int64) bool { return deleted[element{id: id}] })
 	p.trace(stepDelete)
-	if err := tx.Delete(ctx, nodes, links); err != nil {
+	if err := tx.DeleteRelationships(ctx, links, neighbours); err != nil {
 		return nil, err
 	}
-	if err := tx.Commit(ctx, p.lease.Check); err != nil {
-		return nil, err
-	}
-	return deleted, nil
+	return deleted, tx.Hide(ctx, p.Archive.Names, p.position().String(), nodes)
 }
 
-func (p *purger) lockAndRead(ctx context.Context, tx *neo4jdb.Purge, units []*unit) (*lockedView, error) {
+func (p *purger) lockAndRead(ctx context.Context, tx *neo4jdb.Transaction, units []*unit) (*lockedView, error) {
 	nodes, links := map[int64]*provenNode{}, map[int64]*provenLink{}
 	var nodeIDs, linkIDs []int64
 	var unique []string
@@ -122,7 +114,7 @@ func (p *purger) lockAndRead(ctx context.Context, tx *neo4jdb.Purge, units []*un
 		for _, node := range u.members {
 			nodes[node.ID], nodeIDs = node, append(nodeIDs, node.ID)
 			for _, label := range node.Labels {
-				if slices.Contains(p.unique, label) && !slices.Contains(unique, label) {
+				if p.isConstrained(label) && !slices.Contains(unique, label) {
 					unique = append(unique, label)
 				}
 			}
@@ -138,11 +130,18 @@ func (p *purger) lockAndRead(ctx context.Context, tx *neo4jdb.Purge, units []*un
 		return nil, err
 	}
 	view := &lockedView{make(map[int64]lockedNode, len(nodes)), make(map[int64]lockedLink, len(links))}
-	err := tx.Nodes(ctx, nodeIDs, neo4jdb.WithProperties|neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
+	see := func(node *neo4jdb.Node) error {
 		content, err := node.Content()
-		view.nodes[node.ID] = lockedNode{node.Clock, node.Degree, err == nil && content.Digest() == nodes[node.ID].document.Digest}
+		proven := err == nil && content.Digest() == nodes[node.ID].document.Digest
+		view.nodes[node.ID] = lockedNode{node.Clock, node.Labels, node.Degree, proven}
 		return nil
-	})
+	}
+	var err error
+	if hidden := units[0].hidden; hidden != nil {
+		err = tx.Hidden(ctx, nodeIDs, func(now *neo4jdb.HiddenNode) { _ = see(hidden.asNode(now)) })
+	} else {
+		err = tx.Nodes(ctx, nodeIDs, neo4jdb.WithProperties|neo4jdb.WithDegree, see)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -160,6 +159,10 @@ func (p *purger) lockAndRead(ctx context.Context, tx *neo4jdb.Purge, units []*un
 	})
 }
 
+func (p *purger) isConstrained(label string) bool {
+	return slices.ContainsFunc(p.constraints, func(key *format.KeyDefinition) bool { return key.Label == label })
+}
+
 // A lockedView is what a transaction read under its locks.
 type lockedView struct {
 	nodes map[int64]lockedNode
@@ -168,6 +171,7 @@ type lockedView struct {
 
 type lockedNode struct {
 	clock  neo4jdb.Clock
+	labels []string
 	degree int64
 	proven bool // its content is that of its document
 }
@@ -194,7 +198,7 @@ func (v *lockedView) admits(u *unit) bool {
 		if u.node == nil {
 			sound = now.own == neo4jdb.Due
 		} else {
-			sound = sound && !now.keeps
+			sound = sound && (!now.keeps || u.hidden != nil)
 		}
 	}
 	for i, node := range u.members {

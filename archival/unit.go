@@ -13,6 +13,8 @@ type target struct {
 	node  *neo4jdb.Node           // nil for a relationship
 	links []*neo4jdb.Relationship // that relationship, or those of the hub
 	strip bool                    // the node stays, for now
+	// hidden is set if the node is hidden already, and goes again in a changed version. Such a target goes alone.
+	hidden *hiddenNode
 	// rounds counts how often the target was copied again, and renewed is what got a new version the last time.
 	rounds  int
 	renewed []element
@@ -23,6 +25,22 @@ func (t *target) id() int64 {
 		return t.node.ID
 	}
 	return t.links[0].ID
+}
+
+// isDue reports whether the target is due in its own right.
+func (t *target) isDue() bool {
+	if t.node != nil {
+		return t.node.Clock.Standing == neo4jdb.Due && !t.node.Clock.Dependent
+	}
+	return t.links[0].Clock.Standing == neo4jdb.Due
+}
+
+// degree counts the relationships that the scan saw on the target's node.
+func (t *target) degree() int64 {
+	if t.node != nil {
+		return t.node.Degree
+	}
+	return 0
 }
 
 func (t *target) shelf() format.Shelf {
@@ -83,6 +101,8 @@ func (d *dossier) unitOf(t *target) *unit {
 // spared returns the reason for which the settings keep a unit, if there is one.
 func (u *unit) spared(cutLinks bool) Reason {
 	switch {
+	case u.hidden != nil:
+		return ""
 	case slices.ContainsFunc(u.members, func(n *provenNode) bool { return n.held }),
 		slices.ContainsFunc(u.attached, func(l *provenLink) bool { return l.held }):
 		return KeptOnHold

@@ -3,6 +3,7 @@ package archival
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,50 +16,169 @@ import (
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
-// The writers aim just ahead of the purge. Each write has a token of its own, which must turn up somewhere.
-func TestNoAcknowledgedWriteIsLost(t *testing.T) {
-	events := testbed.Scale(400, 6000)
-	r := newRig(t, "batch_size: 100, "+eventRule)
-	r.do("CREATE CONSTRAINT FOR (e:Event) REQUIRE e.uuid IS UNIQUE",
-		fmt.Sprintf("CREATE (h:Hub {name: 'h'}) WITH h UNWIND range(1, %d) AS i CREATE (:Event {name: 'e' + i, uuid: i, at: OLD})-[:ON]->(h)", events))
-	var tried atomic.Int64
-	var over atomic.Bool
-	var writers sync.WaitGroup
-	acknowledged := make([][]string, 2)
-	write := func(writer int, cypher string) {
-		random := rand.New(rand.NewPCG(uint64(writer), 1))
-		for !over.Load() {
-			front, _ := r.Try("MATCH (e:Event) WHERE e.at IS NOT NULL WITH e ORDER BY id(e) LIMIT 150 RETURN e.uuid AS uuid")
-			for range min(len(front), 5) {
-				token := fmt.Sprintf("<%d>", tried.Add(1))
-				rows, err := r.Try(cypher, map[string]any{"uuid": front[random.IntN(len(front))]["uuid"], "token": token})
-				if err == nil && len(rows) > 0 {
-					acknowledged[writer] = append(acknowledged[writer], token)
-				}
-				time.Sleep(time.Duration(random.IntN(60)) * time.Millisecond)
+// A write is a statement that finds its event without any constraint, and returns a row if it has written $token.
+type write struct {
+	kind, cypher string
+}
+
+var (
+	nodeWrites = []write{
+		{"MERGE … SET", "MERGE (e:Event {number: $n}) SET e.name = 'e' + $n, e.v = coalesce(e.v, '') + $token RETURN 1"},
+		{"MATCH … SET", "MATCH (e:Event {number: $n}) SET e.v = coalesce(e.v, '') + $token RETURN 1"},
+		{"a new relationship", "MATCH (e:Event {number: $n}) CREATE (e)-[:NOTED {v: $token}]->(:Note {name: 'note'}) RETURN 1"},
+		{movesTime, "MATCH (e:Event:Audit {number: $n}) SET e.at = date('2024-06-01'), e.v = coalesce(e.v, '') + $token RETURN 1"},
+	}
+	relationshipWrites = []write{
+		{"SET on a relationship", "MATCH (:Event {number: $n})-[r:ON]->() SET r.v = coalesce(r.v, '') + $token RETURN 1"},
+	}
+)
+
+const movesTime = "a new time"
+
+// A crowd is writers that aim at the batch at hand. Each write has a token of its own, which must turn up somewhere.
+type crowd struct {
+	*rig
+	tried atomic.Int64
+	over  atomic.Bool
+	group sync.WaitGroup
+
+	mutex        sync.Mutex
+	acknowledged []string
+	moved        []int64 // the events whose time is now past the cutoff
+	refused      int
+}
+
+// fillEvents creates due events with an index but no constraint, each linked to one of the hubs.
+func (r *rig) fillEvents(events, hubs int) {
+	r.do("CREATE INDEX FOR (e:Event) ON (e.number)", "CALL db.awaitIndexes()",
+		fmt.Sprintf(`UNWIND range(1, %d) AS n CREATE (h:Hub {name: 'h' + n, uuid: n}) WITH collect(h) AS hubs
+			UNWIND range(1, %d) AS n WITH n, hubs[n %% size(hubs)] AS h
+			CREATE (:Event:Audit {name: 'e' + n, number: n, at: OLD})-[:ON]->(h)`, hubs, events))
+}
+
+// start adds a writer, which chooses among the width oldest events that the purge has not passed.
+func (c *crowd) start(seed int, writes []write, width int, pause time.Duration) {
+	c.group.Go(func() {
+		random := rand.New(rand.NewPCG(uint64(seed), 1))
+		for !c.over.Load() {
+			front, _ := c.Try(`MATCH (e:Event) WHERE e.number > 0 AND e.at < date('2023-01-01')
+				RETURN e.number AS n ORDER BY n LIMIT $width`, map[string]any{"width": width})
+			for range min(len(front), 3) {
+				c.write(writes[random.IntN(len(writes))], front[random.IntN(len(front))]["n"].(int64))
 			}
+			time.Sleep(time.Duration(random.Int64N(int64(pause))))
+		}
+	})
+}
+
+func (c *crowd) write(w write, number int64) {
+	token := fmt.Sprintf("<%d>", c.tried.Add(1))
+	rows, err := c.Try(w.cypher, map[string]any{"n": number, "token": token})
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	switch {
+	case err != nil:
+		c.refused++
+	case len(rows) > 0:
+		c.acknowledged = append(c.acknowledged, token)
+		if w.kind == movesTime {
+			c.moved = append(c.moved, number)
 		}
 	}
-	r.at(stepPurge, func() {
-		writers.Go(func() {
-			write(0, "MERGE (e:Event {uuid: $uuid}) SET e.name = 'e' + $uuid, e.v = coalesce(e.v, '') + $token RETURN 1")
-		})
-		writers.Go(func() {
-			write(1, "MATCH (e:Event {uuid: $uuid}) CREATE (:Note {name: 'note'})-[:ABOUT {v: $token}]->(e) RETURN 1")
-		})
-	})
-	defer writers.Wait()
-	defer over.Store(true)
-	report := r.purge()
-	over.Store(true)
-	writers.Wait()
+}
 
-	everywhere := strings.Join(append(r.live(), r.archived()...), " ")
-	all := slices.Concat(acknowledged...)
-	lost := slices.DeleteFunc(slices.Clone(all), func(token string) bool { return strings.Contains(everywhere, token) })
-	t.Logf("%d writes tried, %d acknowledged, %d lost; %+v; kept %v", tried.Load(), len(all), len(lost), report.Nodes, report.KeptReasons)
-	if len(lost) > 0 || len(all) == 0 || report.Nodes.Deleted == 0 {
-		t.Errorf("lost: %v", lost)
+func (c *crowd) stop() {
+	c.over.Store(true)
+	c.group.Wait()
+}
+
+// lost stops the writers, and returns the acknowledged writes that are in neither the source nor the archive. It
+// requires each event whose time was moved to be live, with its labels and its relationship.
+func (c *crowd) lost(report *Report) []string {
+	c.t.Helper()
+	c.stop()
+	found := map[string]bool{}
+	for _, token := range regexp.MustCompile(`<\d+>`).FindAllString(strings.Join(append(c.live(), c.archived()...), " "), -1) {
+		found[token] = true
+	}
+	lost := slices.DeleteFunc(slices.Clone(c.acknowledged), func(token string) bool { return found[token] })
+	whole := c.Int(`UNWIND $moved AS n MATCH (e:Event:Audit {number: n, at: date('2024-06-01')})-[:ON]->(:Hub) RETURN count(*)`,
+		map[string]any{"moved": c.moved})
+	equal(c.t, "events with a new time that are live and whole", whole, int64(len(c.moved)))
+	equal(c.t, "deleted nodes", report.Nodes.Deleted > 0, true)
+	c.t.Logf("%d writes tried, %d refused, %d acknowledged, %d lost; %+v; kept %v; not put back %v",
+		c.tried.Load(), c.refused, len(c.acknowledged), len(lost), report.Nodes, report.KeptReasons, report.NotPutBack)
+	return lost
+}
+
+// underFire purges one graph after another until the writers have had enough writes acknowledged.
+func underFire(t *testing.T, writes []write, enough int) (acknowledged, lost int) {
+	for round := 0; acknowledged < enough; round++ {
+		r := newRig(t, "batch_size: 100, "+eventRule)
+		r.fillEvents(testbed.Scale(400, 3000), 10)
+		c := &crowd{rig: r}
+		r.at(stepPurge, func() {
+			for writer := range 3 {
+				c.start(3*round+writer, writes, 150, 150*time.Millisecond)
+			}
+		})
+		t.Cleanup(c.stop)
+		lost += len(c.lost(r.purge()))
+		acknowledged += len(c.acknowledged)
+	}
+	t.Logf("in all, %d writes were acknowledged, and %d lost", acknowledged, lost)
+	return acknowledged, lost
+}
+
+func TestNoAcknowledgedWriteIsLost(t *testing.T) {
+	_, lost := underFire(t, nodeWrites, testbed.Scale(1, 10_000))
+	equal(t, "lost", lost, 0)
+}
+
+// A relationship cannot be hidden, so a writer that comes in the last instant of a commit is missed.
+func TestFewWritesToRelationshipsAreLost(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	if acknowledged, lost := underFire(t, relationshipWrites, 10_000); lost > acknowledged/100 {
+		t.Errorf("%d of %d were lost", lost, acknowledged)
+	}
+}
+
+// The application takes its lock when the purge has looked for locks for the last time, so the commit must wait.
+func TestACommitThatIsHeldUp(t *testing.T) {
+	const farEnd, neighbour = "MATCH (h:Hub {name: 'h1'}) SET h.seen = true", "MATCH (:Hub {name: 'h1'})<-[r:ON]-(:Pin) SET r.seen = true"
+	for _, c := range []struct {
+		name, lock string
+		hubs       int
+		holds      bool
+	}{
+		{"by a sparse far end", farEnd, 10, true},
+		{"by a relationship of a dense far end", neighbour, 1, true},
+		{"by a relationship of a sparse far end", neighbour, 10, true},
+		{"not by a dense far end", farEnd, 1, false},
+	}[:testbed.Scale(2, 4)] {
+		t.Run(c.name, func(t *testing.T) {
+			r := newRig(t, eventRule)
+			r.fillEvents(100, c.hubs)
+			r.do("MATCH (h:Hub {name: 'h1'}) CREATE (:Pin {name: 'pin'})-[:ON]->(h)")
+			locked := make(chan *testbed.OpenTransaction, 1)
+			r.at(stepCommit, func() { locked <- r.Begin(c.lock) })
+			await := r.startPurge()
+			open, writers := <-locked, &crowd{rig: r}
+			defer writers.stop()
+			for writer := range 12 {
+				writers.start(writer, nodeWrites[writer%len(nodeWrites):][:1], 100, 50*time.Millisecond)
+			}
+			r.awaitHoldUp(open)
+			equal(t, "the commit is held up", r.hidden() == 0, c.holds)
+			// These come well before the commit ends, so each must be refused, or else kept.
+			for number := range int64(testbed.Scale(5, 100)) {
+				writers.write(relationshipWrites[0], number+1)
+			}
+			time.Sleep(time.Duration(testbed.Scale(0, 40)) * time.Second)
+			open.Commit()
+			equal(t, "lost", writers.lost(await()), nil)
+			equal(t, "writers were refused", writers.refused > 0, c.holds)
+		})
 	}
 }
 
@@ -74,6 +194,6 @@ func TestAHubOfHalfAMillion(t *testing.T) {
 	}
 	archived, err := r.job.Archive.Count(t.Context(), format.Link, elastic.And())
 	r.check(err)
-	equal(t, "nodes left, and relationships archived", []int64{r.Int("MATCH (n) RETURN count(n)"), archived}, []int64{1000, links})
+	equal(t, "nodes left, and relationships archived", []int64{r.Int("MATCH (n) WHERE NOT n:_Coldgraph RETURN count(n)"), archived}, []int64{1000, links})
 	t.Logf("the process used %+v", process.ProcessState.SysUsage())
 }

@@ -29,7 +29,7 @@ func span(d time.Duration) string {
 }
 
 // openers are the words with which messages begin. Any other may be a name, which must keep its case.
-var openers = strings.Fields("a an cannot count estimate it its list no nothing read that the there this")
+var openers = strings.Fields("a an cannot count estimate hidden it its list no nothing read some that the there this")
 
 var command = regexp.MustCompile("`(coldgraph [^`]*)`")
 

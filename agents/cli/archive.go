@@ -43,7 +43,6 @@ func (a *app) runArchive(command *cobra.Command, options *archiveOptions) error 
 		return err
 	}
 	defer servers.close()
-	var refusal error
 	if job.Delete = options.delete; ask {
 		plan, err := a.makePlan(ctx, job)
 		if err != nil {
@@ -52,7 +51,7 @@ func (a *app) runArchive(command *cobra.Command, options *archiveOptions) error 
 		if job.Delete, err = a.confirmDeletion(ctx, job, plan); err != nil {
 			return err
 		}
-		refusal = plan.Refusal()
+		job.Refused = plan.Refusal()
 	}
 	stop := a.watch(job.Meter.Read)
 	report, err := job.Run(ctx)
@@ -66,17 +65,17 @@ func (a *app) runArchive(command *cobra.Command, options *archiveOptions) error 
 			adviseAfter(w, report)
 		}
 	})
-	if left := report.Incomplete(); err == nil && refusal == nil && left > 0 {
-		err = incompletef("the run is finished, but left %s in the source that it could not handle; its report names them", cell(left))
+	if left := report.Incomplete(); err == nil && left > 0 {
+		err = incompletef("the run is finished, but could not handle %s; its report names them", counted(left, "item"))
 	}
-	return cmp.Or(err, refusal, printErr)
+	return cmp.Or(err, printErr)
 }
 
 // confirmDeletion shows the plan and asks. It reports whether the run may delete, and fails if it may not even copy. A
 // guard that refuses now might pass after the copy, and nobody would have agreed to that.
 func (a *app) confirmDeletion(ctx context.Context, job archival.Job, plan *archival.Plan) (bool, error) {
 	a.console.show(func(w io.Writer) { describePlan(w, plan, job.Zone) })
-	if plan.Nodes.Due+plan.Relationships.Due == 0 || plan.Guards[0].Refusal() != nil {
+	if plan.RefusesCopy() || (plan.Nodes.Due+plan.Relationships.Due == 0 && !plan.Unfinished) {
 		return false, nil
 	}
 	question := "Copy these, and delete them from " + plain(job.Source.Name) + "?"

@@ -12,10 +12,13 @@ import (
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
+const rewoundUsage = "confirm that this is the source, though it went back to a backup or lost its _Coldgraph node"
+
 // jobFlags are the flags that plan and archive share.
 type jobFlags struct {
 	before, olderThan, maxDuration, newStore string
 	maxPercent                               float64
+	rewound                                  bool
 	labels                                   []string
 }
 
@@ -27,6 +30,7 @@ func (f *jobFlags) register(command *cobra.Command) {
 	flags.Float64Var(&f.maxPercent, "max-delete-percent", 0, "delete at most this `percent` of what the rules match (default archive.max_delete_percent, 25)")
 	flags.StringVar(&f.maxDuration, "max-duration", "", "stop after this `age`, such as 4h; the same command resumes")
 	flags.StringVar(&f.newStore, "new-store", "", "confirm that the store with this `id` is the archived graph, rebuilt")
+	flags.BoolVar(&f.rewound, "rewound", false, rewoundUsage)
 	command.MarkFlagsMutuallyExclusive("before", "older-than")
 }
 
@@ -73,7 +77,7 @@ func (a *app) openJob(command *cobra.Command, flags *jobFlags) (archival.Job, se
 	}
 	s, err := connect(command.Context(), settings)
 	job := s.job(settings)
-	job.Labels, job.NewStore = flags.labels, flags.newStore
+	job.Labels, job.NewStore, job.Rewound = flags.labels, flags.newStore, flags.rewound
 	return job, s, err
 }
 

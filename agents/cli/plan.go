@@ -65,6 +65,9 @@ func describePlan(w io.Writer, plan *archival.Plan, zone *time.Location) {
 	if plan.Nodes.Kept > 0 {
 		say(w, "\nKept: %s would be copied but not deleted, being linked to newer data. archive.cut_links deletes those too.", counted(plan.Nodes.Kept, "due node"))
 	}
+	if plan.Unfinished {
+		say(w, "\nAn earlier purge has left hidden nodes, or a node without some of its relationships. --delete first finishes that.")
+	}
 	describeProblems(w, plan.Problems)
 	if len(plan.Hubs) > 0 {
 		say(w, "\nBiggest hubs:")

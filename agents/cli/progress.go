@@ -34,6 +34,8 @@ func (a *app) watch(read func() progress.Reading) (stop func()) {
 			case now := <-ticks.C:
 				switch reading := read(); {
 				case reading.Phase == "":
+				case a.console.terminal && reading.Waiting != "": // the log says for what
+					a.console.setStatus(bar(reading) + plain(reading.Phase) + "  waiting for another transaction")
 				case a.console.terminal:
 					a.console.setStatus(bar(reading) + plain(reading.Phase) + "  " + pace(reading, now))
 				case reading.Phase != loggedPhase || now.Sub(loggedAt) >= logEvery:

@@ -26,15 +26,19 @@ func describeReport(w io.Writer, report *archival.Report, zone *time.Location) {
 	} else {
 		say(w, "Run %s, cutoff %s: %s%s", report.Run, when.Describe(report.Cutoff, zone), report.State, took)
 	}
+	for _, caveat := range report.Caveats() {
+		say(w, "%s", caveat)
+	}
 	if report.Restore != nil {
 		say(w, "A restore of %s.", report.Restore.Selection)
 		describeRestored(w, report.Restore, "Restored", zone)
 		return
 	}
 	if len(report.Labels)+len(report.Types) == 0 {
-		if report.State == archival.Finished {
+		if report.State == archival.Finished && !report.Cutoff.IsZero() {
 			say(w, "Nothing was due.")
 		}
+		describeProblems(w, report.Problems)
 		return
 	}
 	say(w, "")
@@ -69,6 +73,7 @@ func countRows(report *archival.Report) [][]any {
 		{"Deleted", report.Delete, func(c archival.Counts) int64 { return c.Deleted }},
 		{"Kept", report.Delete, func(c archival.Counts) int64 { return c.Kept }},
 		{"Vanished", false, func(c archival.Counts) int64 { return c.Vanished }},
+		{"Put back", false, func(c archival.Counts) int64 { return c.PutBack }},
 	}
 	names, counts := namedRows(report.Nodes, report.Labels, report.Relationships, report.Types)
 	rows := [][]any{{""}}
@@ -105,7 +110,7 @@ func describeProblems(w io.Writer, problems []archival.Problem) {
 		byReason[problem.Reason] = append(byReason[problem.Reason], problem)
 	}
 	for _, reason := range slices.Sorted(maps.Keys(byReason)) {
-		say(w, "\nStays in the source, %s: %s. For example:", reason, reason.Explain())
+		say(w, "\n%s, %s: %s. For example:", either(reason.Stays(), "Stays in the source", "Only in the archive"), reason, reason.Explain())
 		for _, problem := range byReason[reason] {
 			say(w, "  %s %s %s  %s", format.LabelName(problem.Name), problem.Noun(), int(problem.ID), problem.Detail)
 		}

@@ -29,10 +29,10 @@ var intoNames = strings.NewReplacer("neo4j.url", "--into", "neo4j.user", "--into
 
 type restoreOptions struct {
 	rangeFlags
-	run, hold, newStore         string
-	dryRun, yes, includeDeleted bool
-	into                        config.Neo4j
-	given                       func(flag string) bool
+	run, hold, newStore                  string
+	dryRun, yes, includeDeleted, rewound bool
+	into                                 config.Neo4j
+	given                                func(flag string) bool
 }
 
 func (a *app) restoreCommand() *cobra.Command {
@@ -57,6 +57,7 @@ func (a *app) restoreCommand() *cobra.Command {
 	flags.StringVar(&o.hold, "hold", "30d", "the purge spares what is restored for this `age`; 0 for no hold")
 	flags.BoolVar(&o.includeDeleted, "include-deleted", false, "also what the application itself deleted after it was copied")
 	flags.StringVar(&o.newStore, "new-store", "", "confirm that the store with this `id` is the archived graph, rebuilt")
+	flags.BoolVar(&o.rewound, "rewound", false, rewoundUsage)
 	flags.StringVar(&o.into.URL, "into", "", "load the empty database at this `URL` instead; its password is $"+intoPassword)
 	flags.StringVar(&o.into.User, "into-user", "neo4j", "the `user` for --into")
 	flags.StringVar(&o.into.Database, "into-database", "", "the `database` for --into (default the server's)")
@@ -64,7 +65,7 @@ func (a *app) restoreCommand() *cobra.Command {
 	for _, flag := range []string{"from", "to", "all", "label", "type"} {
 		command.MarkFlagsMutuallyExclusive("run", flag)
 	}
-	for _, flag := range []string{"hold", "include-deleted", "new-store"} {
+	for _, flag := range []string{"hold", "include-deleted", "new-store", "rewound"} {
 		command.MarkFlagsMutuallyExclusive("into", flag)
 	}
 	return command
@@ -97,7 +98,7 @@ func (a *app) restore(ctx context.Context, o *restoreOptions) error {
 	}
 	defer s.source.Close()
 	job.Job = s.job(settings)
-	job.NewStore = o.newStore
+	job.NewStore, job.Rewound = o.newStore, o.rewound
 
 	if ask {
 		if err := a.confirmRestore(ctx, o, job, warnings); err != nil {
@@ -170,7 +171,7 @@ func findSelection(ctx context.Context, archive *elastic.Archive, selection *res
 		return nil, err
 	case report == nil:
 		return nil, usagef("--run: this archive has no run %s; `coldgraph status` lists the last ones", run)
-	case report.Delete && report.State == archival.Stopped: // its first batch may be unsettled
+	case report.Unsettled.Total() > 0: // the restore settles that batch first
 		return nil, nil
 	}
 	return nil, usagef("--run: the run %s deleted nothing; `coldgraph status` shows which runs did", run)

@@ -135,6 +135,9 @@ func describeRuns(w io.Writer, runs []archival.Report, zone *time.Location) {
 		if run.Progress.Phase != "" {
 			state = fmt.Sprintf("%s, %d%%", run.Progress.Phase, int(run.Progress.Fraction()*100))
 		}
+		if unsettled := run.Unsettled.Total(); unsettled > 0 && run.State != archival.Working {
+			state += ", " + cell(unsettled) + " unsettled"
+		}
 		if !run.Cutoff.IsZero() {
 			cutoff = when.Describe(run.Cutoff, zone)
 		}
@@ -144,4 +147,7 @@ func describeRuns(w io.Writer, runs []archival.Report, zone *time.Location) {
 		rows = append(rows, []any{run.Run, state, cutoff, n.Due + r.Due, n.Written + r.Written, n.Deleted + r.Deleted, n.Kept + r.Kept})
 	}
 	table(w, rows)
+	if waiting := runs[0].Progress.Waiting; waiting != "" {
+		say(w, "\nRun %s is held up: %s.", runs[0].Run, waiting)
+	}
 }

@@ -175,7 +175,7 @@ func (v *visit) checkStore(ctx context.Context, a *elastic.Archive) findings {
 	if err != nil {
 		return unchecked(errNoSource)
 	}
-	err = archival.Job{Source: source, Archive: a}.CheckStore(ctx)
+	err = archival.Job{Source: source, Archive: a}.CheckSource(ctx)
 	if errors.As(err, new(*archival.Refusal)) {
 		return fault("%v", err)
 	} else if err != nil {

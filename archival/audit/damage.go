@@ -32,7 +32,7 @@ func (v *verifier) judgeAltered(ctx context.Context, kind format.Kind, altered [
 	if len(altered) == 0 {
 		return nil
 	}
-	intact, err := v.archive.Intact(ctx, kind, anyVersionOf(entitiesOf(altered)), nil)
+	intact, err := v.archive.Intact(ctx, kind, elastic.AnyVersionOf(entitiesOf(altered)), nil)
 	if err != nil {
 		return err
 	}

@@ -101,7 +101,7 @@ func (v *verifier) checkEnds(ctx context.Context, links []stored, found *finding
 		}
 	}
 	err := v.lookUpTwice(ctx, func() (settled bool, err error) {
-		versions, err := versionsOf(ctx, v.archive, format.DueNode, slices.Collect(maps.Keys(absent)))
+		versions, err := v.archive.Versions(ctx, format.DueNode, slices.Collect(maps.Keys(absent)))
 		maps.DeleteFunc(absent, func(end format.Entity, _ bool) bool { return len(versions[end]) > 0 })
 		return len(absent) == 0, err
 	})
@@ -109,7 +109,7 @@ func (v *verifier) checkEnds(ctx context.Context, links []stored, found *finding
 		return err
 	}
 	links = slices.DeleteFunc(links, func(link stored) bool { return !absent[link.Start.Entity] && !absent[link.End.Entity] })
-	versions, err := versionsOf(ctx, v.archive, format.Link, entitiesOf(links))
+	versions, err := v.archive.Versions(ctx, format.Link, entitiesOf(links))
 	for _, link := range links {
 		// A later version may have followed its end to another entity.
 		if !slices.ContainsFunc(versions[link.Entity], func(s format.Stamp) bool { return s.Compare(link.Stamp) > 0 }) {
@@ -137,26 +137,4 @@ func entitiesOf(documents []stored) []format.Entity {
 		entities[i] = document.Entity
 	}
 	return entities
-}
-
-// anyVersionOf selects every version of these entities, and some others besides.
-func anyVersionOf(entities []format.Entity) elastic.Filter {
-	origins := make([]int64, len(entities))
-	for i, entity := range entities {
-		origins[i] = entity.ID
-	}
-	return elastic.VersionsOf(origins...)
-}
-
-// versionsOf returns the stamps of these entities, and of others that began under the same ids.
-func versionsOf(ctx context.Context, archive *elastic.Archive, kind format.Kind, entities []format.Entity) (map[format.Entity][]format.Stamp, error) {
-	if len(entities) == 0 {
-		return nil, nil
-	}
-	stamps, err := archive.Stamps(ctx, kind, anyVersionOf(entities))
-	versions := make(map[format.Entity][]format.Stamp, len(entities))
-	for _, stamp := range stamps {
-		versions[stamp.Entity] = append(versions[stamp.Entity], stamp)
-	}
-	return versions, err
 }

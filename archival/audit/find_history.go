@@ -46,7 +46,7 @@ type Version struct {
 }
 
 func (f *finder) history(ctx context.Context, entity format.Entity) (*History, error) {
-	versions, err := versionsOf(ctx, f.archive, format.DueNode, []format.Entity{entity})
+	versions, err := f.archive.Versions(ctx, format.DueNode, []format.Entity{entity})
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +115,7 @@ func (f *finder) fetch(ctx context.Context, kind format.Kind, stamps []format.St
 
 // newest returns the last version of each of these entities that has one.
 func (f *finder) newest(ctx context.Context, kind format.Kind, entities []format.Entity) (map[format.Entity]fetched, error) {
-	versions, err := versionsOf(ctx, f.archive, kind, entities)
+	versions, err := f.archive.Versions(ctx, kind, entities)
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,9 @@ func (v *verifier) checkReceipts(ctx context.Context) (receipts int64, err error
 	})
 	v.findings.merge(found)
 	for _, report := range v.reports {
-		if has, want := listed[report.Run], (deletions{report.Nodes.Deleted, report.Relationships.Deleted}); has != want {
+		nodes, relationships := report.Nodes, report.Relationships
+		want := deletions{nodes.Deleted + nodes.PutBack, relationships.Deleted + relationships.PutBack}
+		if has := listed[report.Run]; has != want {
 			finding := v.findings.of(BadReceipts)
 			finding.Count += distance(has.nodes, want.nodes) + distance(has.relationships, want.relationships)
 			finding.runs[report.Run] = true
@@ -67,7 +69,7 @@ func (v *verifier) checkRefs(ctx context.Context, receipt *format.Receipt, kind 
 		for i, ref := range absent {
 			entities[i] = ref.Entity
 		}
-		versions, err := versionsOf(ctx, v.archive, kind, entities)
+		versions, err := v.archive.Versions(ctx, kind, entities)
 		absent = slices.DeleteFunc(absent, func(ref format.Ref) bool {
 			return slices.ContainsFunc(versions[ref.Entity], func(s format.Stamp) bool {
 				return s.Compare(format.Stamp{Run: ref.Run, Revision: ref.Revision}) >= 0

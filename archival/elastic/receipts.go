@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
@@ -52,7 +53,10 @@ func Naming(kind format.Kind, ids ...int64) Filter {
 	return Terms("node_ids", ids...)
 }
 
-// Receipts passes visit each receipt that filter selects, by Run or Naming. After a Transient error the caller may
+// Since selects the receipts of this run and of later ones.
+func Since(run format.RunID) Filter { return Span(Run, int64(run), math.MaxInt64) }
+
+// Receipts passes visit each receipt that filter selects, by Run, Since or Naming. After a Transient error the caller may
 // start over.
 func (a *Archive) Receipts(ctx context.Context, filter Filter, visit func(*format.Receipt) error) error {
 	err := a.scroll(ctx, a.Names.Receipts(), object{"size": receiptsPerPage, "query": filter}, func(hits []Hit) error {

@@ -33,6 +33,8 @@ type Database struct {
 	url      string
 	driver   neo4j.DriverWithContext
 	unpacked atomic.Bool // see readPacks
+	// markerNode is where the marker was last seen. It spares a scan of all nodes where labels have no lookup index.
+	markerNode atomic.Int64
 }
 
 // Connect logs in and identifies the server and the store. It tries once, so that a wrong setting is reported in seconds.
@@ -154,11 +156,13 @@ func as[T any](column any) T {
 	return value
 }
 
-func texts(column any) []string {
+func listOf[T any](column any) []T {
 	list := as[[]any](column)
-	texts := make([]string, len(list))
+	values := make([]T, len(list))
 	for i, element := range list {
-		texts[i] = as[string](element)
+		values[i] = as[T](element)
 	}
-	return texts
+	return values
 }
+
+func texts(column any) []string { return listOf[string](column) }

@@ -1,6 +1,7 @@
 package neo4jdb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,8 +32,10 @@ const (
 type Error struct {
 	Failure Failure
 	Code    string // Neo4j's, if the server answered
-	message string
-	cause   error
+	// Blockage is set if a Transaction gave up waiting for a lock.
+	Blockage *Blockage
+	message  string
+	cause    error
 }
 
 func (e *Error) Error() string { return e.message }
@@ -49,6 +52,12 @@ func Failed(err error, classes ...Failure) bool {
 		}
 	}
 	return false
+}
+
+// ViolatesConstraint reports whether a constraint refused a write.
+func ViolatesConstraint(err error) bool {
+	failure, ok := errors.AsType[*Error](err)
+	return ok && strings.Contains(failure.Code, "Constraint")
 }
 
 // Retry repeats work while the server is away or another transaction gets in the way.
@@ -72,6 +81,20 @@ func Retry(ctx context.Context, work func() error) error {
 	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
 	return err
 }
+
+// RetryUnreachable repeats work only while the server is away.
+func RetryUnreachable(ctx context.Context, work func() error) (failure error) {
+	err := Retry(ctx, func() error {
+		if failure = work(); Failed(failure, Unreachable) {
+			return failure
+		}
+		return nil
+	})
+	return cmp.Or(err, failure)
+}
+
+// Contention returns an Error that says that work came to nothing, and may succeed later.
+func Contention(message string) error { return &Error{Failure: Contended, message: message} }
 
 func (db *Database) unreachable(cause error) *Error {
 	mend := "start it, or correct neo4j.url"

@@ -3,6 +3,7 @@ package neo4jdb
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 )
@@ -27,7 +28,7 @@ func (s *Selection) NodesIn(ctx context.Context, window Window, detail Detail, v
 	return s.Nodes(ctx, misjudged, detail, visit)
 }
 
-// Nodes visits those of the nodes that exist.
+// Nodes visits those of the nodes that exist. Like every read of a Selection, it passes over hidden nodes and markers.
 func (s *Selection) Nodes(ctx context.Context, ids []int64, detail Detail, visit func(*Node) error) error {
 	return s.nodesByID(ctx, s.db.read, ids, detail, visit)
 }
@@ -42,7 +43,7 @@ func (s *Selection) nodesByID(ctx context.Context, run runner, ids []int64, deta
 func (s *Selection) readNodes(ctx context.Context, run runner, ids seek, filter, properties string, detail Detail, visit func(*Node) error) error {
 	degree := "null"
 	if detail&WithDegree != 0 {
-		degree = s.db.Server.count("(n)-->()") + " + " + s.db.Server.count("(n)<--()")
+		degree = s.db.Server.degree()
 	}
 	if detail&WithProperties == 0 {
 		properties = "n.toolName"
@@ -50,6 +51,9 @@ func (s *Selection) readNodes(ctx context.Context, run runner, ids seek, filter,
 	columns := fmt.Sprintf("id(n), %s, labels(n), %s, %s", s.nodeColumns, properties, degree)
 	return s.db.seek(ctx, run, ids, query{nodesInPack + filter, columns, s.values, detail}, func(row []any) error {
 		node := &Node{ID: as[int64](row[0]), Node: nodeFrom(row[4], row[5]), Degree: as[int64](row[6])}
+		if slices.ContainsFunc(node.Labels, IsOwnLabel) {
+			return nil
+		}
 		toolName := row[5]
 		if node.Clock = s.clock(row[1], row[2], row[3]); node.Properties != nil {
 			node.Clock, toolName = s.reread(node.Clock, row[1], row[2], node.Properties), node.Properties.Get("toolName")

@@ -36,7 +36,7 @@ func (db *Database) glanceAtTexts(ctx context.Context, cypher string, values par
 	return column, err
 }
 
-// NamesInUse lists the labels and the relationship types that the graph has, sorted.
+// NamesInUse lists the labels and the relationship types that the graph has, sorted, without coldgraph's own.
 func (db *Database) NamesInUse(ctx context.Context) (labels, types []string, err error) {
 	if labels, err = db.glanceAtTexts(ctx, "CALL db.labels()", nil); err == nil {
 		types, err = db.glanceAtTexts(ctx, "CALL db.relationshipTypes()", nil)
@@ -44,7 +44,7 @@ func (db *Database) NamesInUse(ctx context.Context) (labels, types []string, err
 	if err != nil {
 		return nil, nil, fmt.Errorf("list the labels and types: %w", err)
 	}
-	return labels, types, nil
+	return slices.DeleteFunc(labels, IsOwnLabel), types, nil
 }
 
 // PropertyKeys lists every key that the graph has ever had.

@@ -3,18 +3,55 @@ package neo4jdb
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// Insert is WriteBatch for a short transaction that AwaitPurge finds by this name.
+// Insert is WriteBatch for a short transaction that Await finds by this name.
 func (db *Database) Insert(ctx context.Context, name string, work func(Writer) error) error {
-	return db.writeBatch(ctx, PurgeLimit, map[string]any{"restore": name}, work)
+	return db.writeBatch(ctx, transactionLimit, map[string]any{"restore": name}, work)
 }
 
-// NodesWith visits the nodes that have all of the labels and, under the keys, the values of one of the wanted. It may
-// visit a node twice. Without an index, it scans the label.
+// NodesWithKey returns, for each of the wanted, the live nodes that have its key, by id. The definition must cover them
+// all, and a key of any label counts only among nodes with the same labels. Without an index, it scans the label.
+func (db *Database) NodesWithKey(ctx context.Context, key *format.KeyDefinition, wanted []format.Node) ([]map[int64]format.Node, error) {
+	labelsOf := func(i int) []string {
+		if key.Label == format.AnyLabel {
+			return wanted[i].Labels
+		}
+		return []string{key.Label}
+	}
+	_, groups := groupRows(len(wanted), func(i int) (string, int) { return labelList(labelsOf(i)), i })
+	holders := make([]map[int64]format.Node, len(wanted))
+	for _, positions := range groups {
+		byKey := map[format.Key]map[int64]format.Node{}
+		var group []format.Properties
+		for _, i := range positions {
+			value := key.Key(wanted[i].Properties)
+			if byKey[value] == nil {
+				byKey[value] = map[int64]format.Node{}
+			}
+			holders[i] = byKey[value]
+			group = append(group, wanted[i].Properties)
+		}
+		err := Retry(ctx, func() error {
+			return db.NodesWith(ctx, labelsOf(positions[0]), key.Properties, group, func(id int64, node format.Node) {
+				if found := byKey[key.Key(node.Properties)]; found != nil { // Cypher holds 1 and 1.0 equal
+					found[id] = node
+				}
+			})
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return holders, nil
+}
+
+// NodesWith visits the live nodes that have all of the labels and, under the keys, the values of one of the wanted. It
+// may visit a node twice.
 func (db *Database) NodesWith(ctx context.Context, labels, keys []string, wanted []format.Properties, visit func(int64, format.Node)) error {
 	rows, tests := make([]any, len(wanted)), make([]string, len(keys))
 	for i, properties := range wanted {
@@ -34,7 +71,9 @@ func (db *Database) NodesWith(ctx context.Context, labels, keys []string, wanted
 		match = "MATCH (n" + labelList(labels) + ") WHERE n." + Quote(keys[0]) + " IN $rows"
 	}
 	return db.read(ctx, match+" RETURN id(n), labels(n), properties(n)", parameters{"rows": rows}, func(row []any) error {
-		visit(as[int64](row[0]), nodeFrom(row[1], row[2]))
+		if node := nodeFrom(row[1], row[2]); !slices.ContainsFunc(node.Labels, IsOwnLabel) {
+			visit(as[int64](row[0]), node)
+		}
 		return nil
 	})
 }

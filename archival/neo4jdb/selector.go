@@ -111,7 +111,10 @@ func (s *Selection) clause(i int, only []string) clause {
 	case r.Type != "" && r.Type != config.AnyLabel:
 		matches[0] = subject + ":" + Quote(r.Type)
 	case r.Type == "" && r.Label != config.AnyLabel:
-		matches[0] = subject + ":" + Quote(r.Label)
+		// A late writer may have given a hidden node a label.
+		matches[0] = subject + ":" + Quote(r.Label) + " AND NOT " + subject + ":" + HiddenLabel
+	case r.Type == "":
+		matches[0] = "NOT " + subject + ":" + HiddenLabel + " AND NOT " + subject + ":" + markerLabel
 	}
 	if len(r.WithLabels) > 0 {
 		matches = append(matches, subject+labelList(r.WithLabels))
@@ -236,7 +239,8 @@ func (s *Selection) owners(variable, filter, value string) string {
 	if len(s.hops) == 0 {
 		return "null"
 	}
-	var lists, few []string
+	var lists []string
+	few := []string{"NOT " + variable + ":" + HiddenLabel}
 	for i, hop := range s.hops {
 		arrow := "-[:" + Quote(hop.Type) + "]->"
 		if hop.Outgoing {

@@ -70,3 +70,6 @@ func (s Server) count(pattern string) string {
 	}
 	return "size(" + pattern + ")"
 }
+
+// degree counts the relationships of the node n, and a loop twice.
+func (s Server) degree() string { return s.count("(n)-->()") + " + " + s.count("(n)<--()") }

@@ -11,7 +11,10 @@ import (
 )
 
 // A Writer adds to a graph within one transaction. Values travel as parameters, and so arrive exactly.
-type Writer struct{ run runner }
+type Writer struct {
+	db  *Database
+	run runner
+}
 
 // A Connection is a relationship between the nodes with these Neo4j ids.
 type Connection struct {
@@ -38,7 +41,7 @@ func (db *Database) writeBatch(ctx context.Context, limit time.Duration, metadat
 	if err != nil {
 		return db.explain(ctx, err)
 	}
-	err = work(Writer{func(ctx context.Context, cypher string, values parameters, visit func([]any) error) error {
+	err = work(Writer{db, func(ctx context.Context, cypher string, values parameters, visit func([]any) error) error {
 		result, err := transaction.Run(ctx, cypher, values)
 		return db.drain(ctx, result, err, visit)
 	}})

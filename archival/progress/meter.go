@@ -21,7 +21,9 @@ type Reading struct {
 	// Entities counts the nodes and relationships handled since the phase began in this process.
 	Entities int64     `json:"entities"`
 	Began    time.Time `json:"began"`
-	resumed  int64
+	// Waiting says what holds the work up, if anything does.
+	Waiting string `json:"waiting,omitempty"`
+	resumed int64
 }
 
 // Begin starts a phase of which done is done already.
@@ -43,6 +45,16 @@ func (m *Meter) Advance(done, entities int64) {
 	defer m.mutex.Unlock()
 	m.reading.Done += done
 	m.reading.Entities += entities
+}
+
+// Wait says what holds the work up. An empty reason says that it goes on.
+func (m *Meter) Wait(reason string) {
+	if m == nil {
+		return
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.reading.Waiting = reason
 }
 
 // Read returns the current state. Its Phase is empty before the first Begin.

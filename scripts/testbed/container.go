@@ -28,6 +28,22 @@ func (g *Graph) Restart(settings ...string) {
 	g.boot("restart")
 }
 
+// Clone starts a second server on a copy of the data folder of one from StartNeo4j, as for staging. It has the same
+// store id and password.
+func (g *Graph) Clone() *Graph {
+	g.t.Helper()
+	clone := createNeo4j(g.t, nil)
+	g.docker("stop", g.Container)
+	_, err := run(nil, "sh", "-c", `docker cp "$0:/data/." - | docker cp --archive - "$1:/data"`, g.Container, clone.Container)
+	check(g.t, "copy a data folder", err)
+	container := clone.Container
+	clone = Connect(g.t, clone.URL, g.Password)
+	clone.Container = container
+	g.boot("start")
+	clone.boot("start")
+	return clone
+}
+
 const throwAwayPrefix = "coldgraph-testbed-"
 
 // createNeo4j creates a container without starting it. A command replaces the image's own.

@@ -10,8 +10,8 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j/dbtype"
 )
 
-// Fingerprint describes the whole graph in sorted lines, one for each node and relationship, without ids. Types and
-// texts are the server's own, so two graphs with equal lines are equal whatever a codec makes of them. A relationship
+// Fingerprint describes the graph, less its markers, in a sorted line for each node and relationship, without ids. Types
+// and texts are the server's own, so two graphs with equal lines are equal whatever a codec makes of them. A relationship
 // names its ends by their labels and a hash of their properties:
 //
 //	(["Order"] #5d41402a) {"at": INTEGER ["1600000000"]}
@@ -27,7 +27,7 @@ func (g *Graph) Fingerprint() []string {
 
 	var lines []string
 	handles := map[any]string{}
-	for _, row := range g.Run("MATCH (e) RETURN id(e) AS id, labels(e) AS labels, " + properties) {
+	for _, row := range g.Run("MATCH (e) WHERE NOT e:_Coldgraph RETURN id(e) AS id, labels(e) AS labels, " + properties) {
 		content := describeProperties(row["properties"])
 		handle := fmt.Sprintf("(%q #%.4x)", slices.Sorted(slices.Values(texts(row["labels"]))), sha256.Sum256([]byte(content)))
 		handles[row["id"]] = handle

@@ -1,6 +1,7 @@
 package testbed
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"strings"
@@ -99,6 +100,49 @@ func (g *Graph) Run(cypher string, params ...map[string]any) []map[string]any {
 	rows, err := g.Try(cypher, params...)
 	check(g.t, fmt.Sprintf("%.300s", cypher), err)
 	return rows
+}
+
+// An OpenTransaction is an application's transaction that keeps its locks until it is committed.
+type OpenTransaction struct {
+	ID string // as SHOW TRANSACTIONS has it
+
+	t  testing.TB
+	tx neo4j.ExplicitTransaction
+}
+
+// Begin runs a statement in a transaction that stays open, at most until the test ends.
+func (g *Graph) Begin(cypher string) *OpenTransaction {
+	g.t.Helper()
+	ctx, name := context.Background(), randomName()
+	session := g.driver.NewSession(ctx, neo4j.SessionConfig{})
+	g.t.Cleanup(func() { _ = session.Close(ctx) })
+	tx, err := session.BeginTransaction(ctx, neo4j.WithTxMetadata(map[string]any{"test": name}))
+	check(g.t, "begin a transaction", err)
+	open := &OpenTransaction{t: g.t, tx: tx}
+	open.Run(cypher)
+	rows := g.Run("SHOW TRANSACTIONS YIELD transactionId, metaData WHERE metaData.test = $name RETURN transactionId", map[string]any{"name": name})
+	open.ID = fmt.Sprint(rows[0]["transactionId"])
+	return open
+}
+
+// Run runs another statement, and returns how many rows it gave.
+func (o *OpenTransaction) Run(cypher string) int {
+	o.t.Helper()
+	ctx, cancel := limited()
+	defer cancel()
+	result, err := o.tx.Run(ctx, cypher, nil)
+	check(o.t, cypher, err)
+	rows, err := result.Collect(ctx)
+	check(o.t, cypher, err)
+	return len(rows)
+}
+
+// Commit ends the transaction.
+func (o *OpenTransaction) Commit() {
+	o.t.Helper()
+	ctx, cancel := limited()
+	defer cancel()
+	check(o.t, "commit a transaction", o.tx.Commit(ctx))
 }
 
 // Int runs a statement that returns one integer.

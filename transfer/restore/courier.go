@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -96,32 +95,40 @@ func (c *courier) send(ctx context.Context, batch []*parcel) error {
 		}
 		return c.send(ctx, batch[half:])
 	}
-	if refusal, _ := errors.AsType[*neo4jdb.Error](err); !strings.Contains(refusal.Code, "Constraint") && c.refusals.Add(1) > maxRefusals {
+	if !neo4jdb.ViolatesConstraint(err) && c.refusals.Add(1) > maxRefusals {
 		return err
 	}
 	batch[0].conflict = err.Error()
 	return nil
 }
 
-// transact creates a batch in a transaction that name names by its number. note hears of the new ids before the commit.
-// If the commit then fails in any way, look says whether it was made nevertheless.
-func (c *courier) transact(ctx context.Context, batch []*parcel, name func(int64) string, note func([]int64) error, look func(name string) (bool, error)) error {
+// A protocol is how a caller knows what became of its transactions.
+type protocol struct {
+	// name names a transaction by its number.
+	name func(number int64) string
+	// beforeCommit hears of the new ids, within the transaction.
+	beforeCommit func(w neo4jdb.Writer, ids []int64) error
+	// conclude follows each call of beforeCommit. It says whether the transaction was committed, which the server may
+	// not have confirmed.
+	conclude func(confirmed bool) (committed bool, err error)
+}
+
+// transact creates a batch in one transaction.
+func (c *courier) transact(ctx context.Context, batch []*parcel, p protocol) error {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	c.transactions++
-	transaction, committing := name(c.transactions), false
 	var ids []int64
-	err := c.db.Insert(ctx, transaction, func(w neo4jdb.Writer) (err error) {
-		if ids, err = create(ctx, w, batch); err == nil {
-			err = note(ids)
+	err := c.db.Insert(ctx, p.name(c.transactions), func(w neo4jdb.Writer) (err error) {
+		if ids, err = create(ctx, w, batch); err != nil {
+			return err
 		}
-		committing = err == nil
-		return err
+		return p.beforeCommit(w, ids)
 	})
-	if err != nil && committing && ctx.Err() == nil {
-		committed, lookErr := look(transaction)
-		if lookErr != nil {
-			return errors.New("a commit was not answered; the same command settles it: " + lookErr.Error()) // not wrapped, or it would be tried again
+	if ids != nil && (err == nil || ctx.Err() == nil) {
+		committed, unknown := p.conclude(err == nil)
+		if unknown != nil && !errors.As(err, new(*archival.Refusal)) {
+			return fmt.Errorf("%w: %s", archival.ErrUnsettled, unknown.Error()) // not wrapped, or it would be tried again
 		}
 		if committed {
 			err = nil

@@ -113,36 +113,15 @@ func (r *restorer) mark(node format.Node) uint32 {
 
 // findByKey tells found, for each parcel, the ids and marks of the live nodes with its key.
 func (r *restorer) findByKey(ctx context.Context, definition *format.KeyDefinition, parcels []*parcel, found func(*parcel, map[int64]uint32)) error {
-	labelsOf := func(p *parcel) []string {
-		if definition.Label == format.AnyLabel {
-			return p.node.Labels
+	holders, err := r.Source.NodesWithKey(ctx, definition, each(parcels, func(p *parcel) format.Node { return p.node }))
+	for i, live := range holders {
+		marks := map[int64]uint32{}
+		for id, node := range live {
+			marks[id] = r.mark(node)
 		}
-		return []string{definition.Label}
+		found(parcels[i], marks)
 	}
-	groups := map[string][]*parcel{}
-	for _, p := range parcels {
-		labels := strings.Join(labelsOf(p), "\x00")
-		groups[labels] = append(groups[labels], p)
-	}
-	for _, group := range groups {
-		holders, wanted := map[format.Key]map[int64]uint32{}, each(group, func(p *parcel) format.Properties { return p.node.Properties })
-		err := neo4jdb.Retry(ctx, func() error {
-			return r.Source.NodesWith(ctx, labelsOf(group[0]), definition.Properties, wanted, func(id int64, node format.Node) {
-				key := definition.Key(node.Properties)
-				if holders[key] == nil {
-					holders[key] = map[int64]uint32{}
-				}
-				holders[key][id] = r.mark(node)
-			})
-		})
-		if err != nil {
-			return err
-		}
-		for i := 0; i < len(group) && len(holders) > 0; i++ {
-			found(group[i], holders[definition.Key(group[i].node.Properties)])
-		}
-	}
-	return nil
+	return err
 }
 
 // findClashes gives a conflict to each node that a uniqueness constraint would refuse.

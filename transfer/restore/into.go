@@ -89,7 +89,7 @@ func (l Load) Run(ctx context.Context) (*Loaded, error) {
 
 // survey reads what the database holds, unless that is more than the archive does.
 func (w *loader) survey(ctx context.Context) error {
-	if err := w.Source.AwaitPurge(ctx, loadTransaction); err != nil {
+	if err := w.Source.Await(ctx, loadTransaction, nil); err != nil {
 		return err
 	}
 	for _, kind := range []format.Kind{format.DueNode, format.Link} {
@@ -126,17 +126,24 @@ func (w *loader) survey(ctx context.Context) error {
 // commit needs no record: nobody else writes here, so the count says whether an unanswered commit was made.
 func (w *loader) commit(ctx context.Context, batch []*parcel) error {
 	kind := batch[0].Kind
-	return w.courier.transact(ctx, batch, func(int64) string { return loadTransaction }, func([]int64) error {
-		w.sizes[kind == format.Link] += int64(len(batch))
-		return nil
-	}, func(name string) (bool, error) {
-		if err := w.Source.AwaitPurge(ctx, name); err != nil {
-			return false, err
-		}
-		size, err := w.Source.Size(ctx, kind)
-		committed := size == w.sizes[kind == format.Link]
-		w.sizes[kind == format.Link] = size
-		return committed, err
+	return w.courier.transact(ctx, batch, protocol{
+		name: func(int64) string { return loadTransaction },
+		beforeCommit: func(neo4jdb.Writer, []int64) error {
+			w.sizes[kind == format.Link] += int64(len(batch))
+			return nil
+		},
+		conclude: func(confirmed bool) (bool, error) {
+			if confirmed {
+				return true, nil
+			}
+			if err := w.Source.Await(ctx, loadTransaction, nil); err != nil {
+				return false, err
+			}
+			size, err := w.Source.Size(ctx, kind)
+			committed := size == w.sizes[kind == format.Link]
+			w.sizes[kind == format.Link] = size
+			return committed, err
+		},
 	})
 }
 

@@ -56,7 +56,7 @@ type restorer struct {
 
 // Rehearse reports what Run would do, and writes nothing anywhere.
 func (j Job) Rehearse(ctx context.Context) (*archival.Report, error) {
-	if err := j.CheckStore(ctx); err != nil {
+	if err := j.CheckSource(ctx); err != nil {
 		return nil, err
 	}
 	r := &restorer{Job: j, tally: newTally(j.Describe(j.Zone))}
@@ -68,7 +68,7 @@ func (j Job) Rehearse(ctx context.Context) (*archival.Report, error) {
 
 // Run restores under the lease. Whatever ends it, the same job then adds the rest. There is a report once it has begun.
 func (j Job) Run(ctx context.Context) (*archival.Report, error) {
-	if err := j.CheckStore(ctx); err != nil {
+	if err := j.CheckSource(ctx); err != nil {
 		return nil, err
 	}
 	lease, err := archival.Acquire(ctx, j.Archive, j.Settings.Lease.Duration())
@@ -78,7 +78,7 @@ func (j Job) Run(ctx context.Context) (*archival.Report, error) {
 	defer lease.Release()
 	work, abort := lease.Bind(ctx)
 	defer abort(nil)
-	if err := j.Claim(work, lease); err != nil {
+	if err := j.ClaimForRestore(work, lease); err != nil {
 		return nil, err
 	}
 	if j.Deletion != nil { // the claim may have settled that run's last batch
@@ -97,6 +97,11 @@ func (j Job) Run(ctx context.Context) (*archival.Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	lease.Sample(func(c *archival.Control) {
+		if c.Restore != nil {
+			c.Restore.Report.Progress = r.Meter.Read()
+		}
+	})
 	if err = r.restore(work); err == nil {
 		err = r.renewHolds(work)
 	}
@@ -199,34 +204,24 @@ func (r *restorer) commit(ctx context.Context, batch []*parcel) error {
 			delivery.Keys = append(delivery.Keys, format.LinkKey(p.link.Type, p.link.Start, p.link.End).Hash)
 		}
 	}
-	var number int64
-	forget := func(c *archival.Control) { delete(c.Restore.Open, number) }
-	err := r.courier.transact(ctx, batch, func(n int64) string {
-		number = n
-		return archival.RestoreTransaction(r.run, n)
-	}, func(ids []int64) error {
-		delivery.IDs = ids
-		r.mutex.Lock()
-		for _, id := range ids {
-			r.created[delivery.Kind == format.Link].Add(id)
-		}
-		r.mutex.Unlock()
-		return r.lease.Commit(func(c *archival.Control) {
-			c.Restore.Open[number], c.Restore.Report.Progress = delivery, r.Meter.Read()
-		})
-	}, func(name string) (bool, error) {
-		_, committed, err := r.Landed(ctx, name, delivery, versions)
-		if err == nil && !committed {
-			err = r.lease.Commit(forget)
-		}
-		return committed, err
+	var position format.Marker
+	err := r.courier.transact(ctx, batch, protocol{
+		name: func(number int64) string {
+			position = format.Marker{Run: r.run, Batch: number}
+			return position.String()
+		},
+		beforeCommit: func(w neo4jdb.Writer, ids []int64) error {
+			delivery.IDs = ids
+			return r.announce(ctx, w, position.Batch, delivery)
+		},
+		conclude: func(confirmed bool) (bool, error) { return r.conclude(ctx, position, confirmed) },
 	})
 	if err == nil {
 		err = r.Record(ctx, r.run, delivery, versions)
 	}
 	if err == nil {
 		r.lease.Note(func(c *archival.Control) {
-			forget(c)
+			delete(c.Restore.Open, position.Batch)
 			if counts := c.Restore.Report.Restore; delivery.Kind == format.Link {
 				counts.Relationships.Restored += int64(len(batch))
 			} else {
@@ -235,6 +230,35 @@ func (r *restorer) commit(ctx context.Context, batch []*parcel) error {
 		})
 	}
 	return err
+}
+
+// announce saves a batch's ids in the archive, and writes its marker within its transaction.
+func (r *restorer) announce(ctx context.Context, w neo4jdb.Writer, batch int64, delivery *archival.Delivery) error {
+	r.mutex.Lock()
+	for _, id := range delivery.IDs {
+		r.created[delivery.Kind == format.Link].Add(id)
+	}
+	r.mutex.Unlock()
+	if err := r.lease.Announce(r.run, batch, func(c *archival.Control) { c.Restore.Open[batch] = delivery }); err != nil {
+		return err
+	}
+	return r.lease.Mark(ctx, w, neo4jdb.Spared{})
+}
+
+// conclude records whether a batch was committed. Unless the server has confirmed that, the marker says so.
+func (r *restorer) conclude(ctx context.Context, position format.Marker, confirmed bool) (committed bool, err error) {
+	var announced bool
+	r.lease.Read(func(c *archival.Control) { announced = c.Pending != nil && c.Pending.Compare(position) == 0 })
+	if !announced {
+		return false, nil
+	}
+	if committed = confirmed; !confirmed {
+		if committed, _, err = r.Committed(ctx, r.lease); err != nil {
+			return false, err
+		}
+	}
+	r.lease.Note(func(c *archival.Control) { c.ConcludeDelivery(committed) })
+	return committed, nil
 }
 
 // made reports whether this run has given the id to an entity, so that it is not that of any other.

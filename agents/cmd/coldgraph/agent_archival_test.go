@@ -46,7 +46,7 @@ func TestAgentArchivalOnItsSchedule(t *testing.T) {
 	})
 	peer.Send(peer.AgentID, `{"action": "STOP"}`)
 	agent.expect(0).says("the run failed", "the run is finished")
-	if left := source.Int("MATCH (n) RETURN count(n)"); left != 8 || copied["scheduled_run_failures_total"] < 1 {
+	if left := source.Int("MATCH (n) WHERE NOT n:_Coldgraph RETURN count(n)"); left != 8 || copied["scheduled_run_failures_total"] < 1 {
 		t.Fatalf("without archive.delete, %d nodes are left; the metrics are %v", left, copied)
 	}
 
@@ -64,7 +64,7 @@ func TestAgentArchivalOnItsSchedule(t *testing.T) {
 	s.run(0, "agent", "health")
 	s.run(2, "agent", "archival").says("metrics.listen")
 	agent.terminate()
-	if left := source.Int("MATCH (n) RETURN count(n)"); left != 3 {
+	if left := source.Int("MATCH (n) WHERE NOT n:_Coldgraph RETURN count(n)"); left != 3 {
 		t.Errorf("with archive.delete, %d nodes are left", left)
 	}
 

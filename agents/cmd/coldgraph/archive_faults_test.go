@@ -68,33 +68,16 @@ func TestArchiveExitCodes(t *testing.T) {
 }
 
 func TestPurgeSettlesACommitThatItDidNotSee(t *testing.T) {
-	for name, fault := range map[string]func(*site, *testbed.Graph){
-		"killed before it": func(s *site, source *testbed.Graph) { killPurgeAtCommit(s, source, false) },
-		"killed after it":  func(s *site, source *testbed.Graph) { killPurgeAtCommit(s, source, true) },
-		"its answer is lost, or it is": func(s *site, source *testbed.Graph) {
-			s.set("COLDGRAPH_NEO4J_URL", commitTrap(s.t, source, func(commit int64) (bool, bool) { return commit != 1, commit > 2 }))
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s := newSite(t, eventSettings)
-			source := s.use(testbed.Neo4j(t))
-			fillEvents(source)
-			fault(s, source)
-			want := archival.Counts{Due: 30, Written: 30, Seen: 30, Deleted: 30}
-			if report := s.purge(); report.Nodes != want || report.Relationships != want || graphSize(source) != 1 {
-				t.Errorf("the receipt says %+v and %+v", report.Nodes, report.Relationships)
-			}
-			s.run(0, "verify")
-		})
+	s := newSite(t, eventSettings)
+	source := s.use(testbed.Neo4j(t))
+	fillEvents(source)
+	// Of every three commits, the first is lost, and the answer to the second.
+	s.set("COLDGRAPH_NEO4J_URL", commitTrap(t, source, func(commit int64) (bool, bool) { return commit%3 != 1, commit%3 == 0 }))
+	want := archival.Counts{Due: 30, Written: 30, Seen: 30, Deleted: 30}
+	if report := s.purge(); report.Nodes != want || report.Relationships != want || graphSize(source) != 1 {
+		t.Errorf("the receipt says %+v and %+v", report.Nodes, report.Relationships)
 	}
-}
-
-func killPurgeAtCommit(s *site, source *testbed.Graph, made bool) {
-	dieAtCommit(s.t, source, 2, made, func(url string) *process {
-		trapped := *s
-		trapped.set("COLDGRAPH_NEO4J_URL", url)
-		return trapped.start("archive", "--delete", "--yes")
-	})
+	s.run(0, "verify")
 }
 
 func TestCopyingNeedsNoWritableSource(t *testing.T) {

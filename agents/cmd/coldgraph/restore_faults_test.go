@@ -13,7 +13,7 @@ import (
 )
 
 func graphSize(graph *testbed.Graph) int64 {
-	return graph.Int("MATCH (n) RETURN count(n)") + graph.Int("MATCH ()-[r]->() RETURN count(r)")
+	return graph.Int("MATCH (n) WHERE NOT n:_Coldgraph RETURN count(n)") + graph.Int("MATCH ()-[r]->() RETURN count(r)")
 }
 
 const readingRules = "archive: {before: 2022, max_delete_percent: 100, batch_size: 100, rules: [{label: Reading, time: takenAt}]}"

@@ -35,14 +35,10 @@ func (s *soak) observe(by soakCommand) {
 			s.deletions++
 			s.figures["entities purged"]++
 		case present && e.where != inSource:
-			if by != soakRestore || (e.where == dropped && !e.inDoubt) {
+			if by != soakRestore || e.where == dropped {
 				s.failOn(uuid, "%s brought back %+v", by, *e)
 			}
-			if e.where == dropped {
-				now.Version, e.At = e.Version, now.At // as it was copied, and so perhaps before its last edit
-				s.write(map[bool]string{false: matchNode, true: matchLink}[e.isLink()]+"SET e.version = row.version", []*tracked{e})
-			}
-			e.where, e.inDoubt = inSource, false
+			e.where = inSource
 			s.figures["entities restored"]++
 		}
 		if present && now != e.fact {
@@ -113,8 +109,11 @@ func (s *soak) checkRest() {
 			}
 		}
 	}
-	if listed != reported || listed < s.deletions || listed > s.deletions+s.doubts {
-		s.t.Fatalf("purges deleted %d entities, and %d are in doubt; receipts list %d, and reports count %d", s.deletions, s.doubts, listed, reported)
+	if listed != reported || listed != s.deletions {
+		s.t.Fatalf("purges deleted %d entities; receipts list %d, and reports count %d", s.deletions, listed, reported)
+	}
+	if hidden := s.source.Int("MATCH (n:_ColdgraphPurged) RETURN count(n)"); hidden > 0 {
+		s.t.Fatalf("%d nodes are still hidden", hidden)
 	}
 	s.await(s.start("verify")).expect(0)
 	for dir, allowed := range map[string][]string{s.dir: {"coldgraph.yaml"}, s.disk: {"work"}} {

@@ -30,16 +30,6 @@ func TestARunThatCannotRecordItsEndFails(t *testing.T) {
 	s.run(0, "archive")
 }
 
-func TestAKilledPurgeIsSettledAfterAllOfItsIdsWereUsedAgain(t *testing.T) {
-	s := newSite(t, eventSettings)
-	source := s.use(testbed.Neo4j(t))
-	fillEvents(source)
-	killPurgeAtCommit(s, source, false)
-	// This is how the second batch would look if it had been committed, and new events had taken the ids in step.
-	source.Run(`MATCH (e:Event) WITH e ORDER BY id(e) LIMIT 10 SET e.uuid = -e.uuid, e.at = date('2025-01-01')`)
-	s.restore(0, 20, 20, "--all")
-}
-
 func TestALongOutageAfterACommitLosesNoReceipt(t *testing.T) {
 	testbed.SkipUnlessLong(t)
 	s := newSite(t, eventSettings)

@@ -37,17 +37,13 @@ const (
 type tracked struct {
 	fact  // as last written
 	where whereabouts
-	// inDoubt says that the application deleted it while a command was unfinished. Nobody can tell that from the
-	// command's own doing, so it may count as purged, and come back.
-	inDoubt bool
 }
 
 // A model is all that the application wrote, and where each entity should be.
 type model struct {
-	entities map[string]*tracked
-	written  map[fact]bool
-	// deletions counts what was seen to go in a purge, and doubts the entities that were ever in doubt.
-	deletions, doubts int
+	entities  map[string]*tracked
+	written   map[fact]bool
+	deletions int // what was seen to go in a purge
 }
 
 // those returns entities in a fixed order, so that a seed makes the same choices.
@@ -138,14 +134,12 @@ func (s *soak) some(limit int, names ...string) []*tracked {
 	return live[:min(limit, len(live))]
 }
 
-// work is the application: it deletes, edits, moves times and creates. amidCommand says that one is unfinished.
-func (s *soak) work(amidCommand bool) {
+// work is the application: it deletes, edits, moves times and creates.
+func (s *soak) work() {
 	s.logf("the application works")
 	drop := func(e *tracked) {
 		if e.where == inSource {
-			if e.where, e.inDoubt = dropped, amidCommand; amidCommand {
-				s.doubts++
-			}
+			e.where = dropped
 		}
 	}
 	links := s.some(s.random.IntN(4), "BY", "NEXT")

@@ -16,10 +16,11 @@ import (
 
 // The readers use nothing of the product's, so that it cannot agree with itself.
 
-// readGraph returns what a database holds. A label or property that the application never wrote spoils the fact.
+// readGraph returns what an application sees. A label or property that the application never wrote spoils the fact.
 func readGraph(graph *testbed.Graph) (facts []fact) {
 	for _, row := range graph.Run(`
-		MATCH (e) RETURN labels(e) AS names, properties(e) AS properties, '' AS from, '' AS to UNION ALL
+		MATCH (e) WHERE NOT e:_Coldgraph AND NOT e:_ColdgraphPurged
+		RETURN labels(e) AS names, properties(e) AS properties, '' AS from, '' AS to UNION ALL
 		MATCH (a)-[e]->(b) RETURN [type(e)] AS names, properties(e) AS properties, a.uuid AS from, b.uuid AS to`) {
 		f := fact{Name: fmt.Sprint(row["names"].([]any)...), From: row["from"].(string), To: row["to"].(string)}
 		for key, value := range row["properties"].(map[string]any) {

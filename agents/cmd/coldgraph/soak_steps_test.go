@@ -181,7 +181,7 @@ func (s *soak) aim(command soakCommand, fault *soakFault) (on testbed.Message, n
 func (s *soak) meddle(step *soakStep) {
 	if changes := step.command == soakCopy || step.command == soakPurge || step.command == soakRestore; changes && s.random.IntN(3) > 0 {
 		s.observe(step.command)
-		s.work(true)
+		s.work()
 		if step.meddled = true; s.random.IntN(5) == 0 {
 			s.logf("a copy comes between")
 			between := s.plan(soakCopy)

@@ -103,8 +103,8 @@ func newSoak(t *testing.T, seed uint64, long bool, figures map[string]int) *soak
 	if s.random.IntN(2) == 0 {
 		s.source.Run("CREATE CONSTRAINT FOR (o:Order) REQUIRE o.uuid IS UNIQUE")
 	}
-	s.work(false)
-	s.work(false)
+	s.work()
+	s.work()
 	for _, command := range []soakCommand{soakCopy, soakPurge, soakExport, soakRestore} {
 		s.take(command, nil)
 	}
@@ -114,13 +114,13 @@ func newSoak(t *testing.T, seed uint64, long bool, figures map[string]int) *soak
 // suffer takes steps until one of them has met the fault.
 func (s *soak) suffer(fault soakFault) {
 	for range 4 {
-		s.work(false)
+		s.work()
 		command := pick(s, fault.commands...)
 		if command != soakCopy && command != soakPurge && len(s.purgedIn(0)) < 30 {
 			s.take(soakPurge, nil)
 		} else if s.long && s.random.IntN(3) == 0 {
 			s.take(pick(s, soakCopy, soakCopy, soakExport), nil)
-			s.work(false)
+			s.work()
 		}
 		if s.take(command, &fault) {
 			return

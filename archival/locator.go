@@ -1,0 +1,174 @@
+package archival
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+)
+
+// A locator says whether the source still has archived entities under their ids.
+type locator struct {
+	Job
+	source *neo4jdb.Selection
+	store  format.Store
+	keys   format.Keys
+}
+
+// A sighting is what the source has under a version's id.
+type sighting int
+
+const (
+	absent    sighting = iota // nothing, or another entity
+	edited                    // the same entity, with other content
+	unchanged                 // that very version
+)
+
+func (j Job) newLocator(ctx context.Context) (*locator, error) {
+	indexes, err := j.Archive.Definitions(ctx)
+	// The rules only have to give each node its time, so any cutoff will do.
+	cutoffs := slices.Repeat([]time.Time{time.Now()}, len(j.Settings.Rules))
+	source := j.Source.Select(j.Settings.Rules, cutoffs, j.Zone, nil)
+	return &locator{j, source, format.StoreOf(j.Source.StoreID), Keys(j.Settings.Keys, indexes)}, err
+}
+
+// lookFor gives a sighting for each version. They are all nodes or all relationships, and a zero one is absent.
+func (l *locator) lookFor(ctx context.Context, versions []elastic.Version) ([]sighting, error) {
+	sightings, positions := make([]sighting, len(versions)), map[int64][]int{}
+	var ends []format.Entity
+	for i, version := range versions {
+		if version.Kind != 0 && version.Place.Store == l.store {
+			positions[version.Place.ID] = append(positions[version.Place.ID], i)
+		}
+		if version.Kind == format.Link {
+			ends = append(ends, version.Start.Entity, version.End.Entity)
+		}
+	}
+	ids := slices.Sorted(maps.Keys(positions))
+	if len(ends) == 0 {
+		return sightings, neo4jdb.Retry(ctx, func() error {
+			return l.source.Nodes(ctx, ids, neo4jdb.WithProperties, func(node *neo4jdb.Node) error {
+				for _, i := range positions[node.ID] {
+					sightings[i] = l.compareNode(versions[i], node)
+				}
+				return nil
+			})
+		})
+	}
+	liveEnds, _, err := l.locate(ctx, format.DueNode, ends)
+	if err != nil {
+		return nil, err
+	}
+	return sightings, neo4jdb.Retry(ctx, func() error {
+		return l.source.Relationships(ctx, ids, neo4jdb.WithProperties, func(link *neo4jdb.Relationship) error {
+			for _, i := range positions[link.ID] {
+				sightings[i] = compareLink(versions[i], link, liveEnds)
+			}
+			return nil
+		})
+	})
+}
+
+func (l *locator) compareNode(version elastic.Version, live *neo4jdb.Node) sighting {
+	// Dependents are often equal, and then only their owners' times tell them apart.
+	otherOwner := live.Clock.Dependent && version.Kind == format.DueNode && !live.Clock.Time.Equal(version.Time)
+	if content, _ := live.Content(); content == version.Content && !otherOwner {
+		return unchanged
+	}
+	if stored, err := version.Content.Node(); err == nil && isEditOf(stored, live.Node, l.keys) {
+		return edited
+	}
+	return absent
+}
+
+// isEditOf tells an edited node from a stranger that has taken its id. They have a label in common, and the same key.
+// Without a key, no more of the stored properties have changed than have stayed.
+func isEditOf(stored, live format.Node, keys format.Keys) bool {
+	shared := slices.ContainsFunc(stored.Labels, func(label string) bool { return slices.Contains(live.Labels, label) })
+	if !shared && len(stored.Labels) > 0 {
+		return false
+	}
+	if key, definition := keys.Of(stored); definition != nil && !definition.Key(live.Properties).IsZero() {
+		return key == definition.Key(live.Properties)
+	}
+	stayed := 0
+	for _, property := range stored.Properties {
+		was, _ := format.AppendValue(nil, property.Value)
+		now, _ := format.AppendValue(nil, live.Properties.Get(property.Key))
+		if slices.Equal(was, now) {
+			stayed++
+		}
+	}
+	return 2*stayed >= len(stored.Properties)
+}
+
+// compareLink needs the ends, because ids that were freed together are used again together: a stranger may have a
+// relationship's id, type and end ids.
+func compareLink(version elastic.Version, live *neo4jdb.Relationship, liveEnds map[format.Entity]int64) sighting {
+	start, hasStart := liveEnds[version.Start.Entity]
+	end, hasEnd := liveEnds[version.End.Entity]
+	if !hasStart || !hasEnd || start != live.Start.ID || end != live.End.ID || version.Key != format.LinkKey(live.Type, start, end) {
+		return absent
+	}
+	if content, _ := live.Content(); content == version.Content {
+		return unchanged
+	}
+	return edited
+}
+
+// locate returns the ids of those entities that are live, and the last ids of those that are purged.
+func (l *locator) locate(ctx context.Context, kind format.Kind, entities []format.Entity) (live, purged map[format.Entity]int64, err error) {
+	newest, purgedBy, err := l.newestStamps(ctx, kind, entities)
+	if err != nil {
+		return nil, nil, err
+	}
+	live, purged = map[format.Entity]int64{}, map[format.Entity]int64{}
+	var refs []format.Ref
+	for entity, stamp := range newest {
+		if purgedBy[stamp.Ref()] != 0 {
+			purged[entity] = stamp.Place.ID
+		} else {
+			refs = append(refs, stamp.Ref())
+		}
+	}
+	versions, err := l.intactVersions(ctx, kind, refs)
+	if err != nil {
+		return nil, nil, err
+	}
+	sightings, err := l.lookFor(ctx, versions)
+	for i, seen := range sightings {
+		if seen != absent {
+			live[versions[i].Entity] = versions[i].Place.ID
+		}
+	}
+	return live, purged, err
+}
+
+// newestStamps returns the newest version of each entity, and the run that has purged it, if any.
+func (j Job) newestStamps(ctx context.Context, kind format.Kind, entities []format.Entity) (map[format.Entity]format.Stamp, map[format.Ref]format.RunID, error) {
+	versions, err := j.Archive.Versions(ctx, kind, entities)
+	if err != nil {
+		return nil, nil, err
+	}
+	newest := make(map[format.Entity]format.Stamp, len(entities))
+	for _, entity := range entities {
+		if len(versions[entity]) > 0 {
+			newest[entity] = slices.MaxFunc(versions[entity], format.Stamp.Compare)
+		}
+	}
+	purgedBy, err := j.Archive.Purged(ctx, slices.Collect(maps.Values(newest)))
+	return newest, purgedBy, err
+}
+
+// intactVersions returns those of the named versions that the archive has whole, in any order.
+func (j Job) intactVersions(ctx context.Context, kind format.Kind, refs []format.Ref) (versions []elastic.Version, err error) {
+	_, err = j.Archive.FindVersions(ctx, kind, refs, func(page []elastic.Version) error {
+		versions = append(versions, page...)
+		return nil
+	})
+	return versions, err
+}

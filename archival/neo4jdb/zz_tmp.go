@@ -1,0 +1,3 @@
+package neo4jdb
+
+func (r Rights) PurgeObstacles() []string { return r.Denials }

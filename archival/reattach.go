@@ -1,0 +1,214 @@
+package archival
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// A reattachment gives nodes that stay the relationships which a purge took from them. It reads those from the archive a
+// page at a time, so a hub needs no more memory than any node, and doing it again adds only what is still lacking.
+type reattachment struct {
+	*purger
+	// since has, for each node, the first run whose deletions are taken back.
+	since map[format.Entity]format.RunID
+	// certain has the ids of the nodes that were hidden a moment ago. Any other end is looked for.
+	certain map[format.Entity]int64
+	// revealing goes back with the next transaction.
+	revealing []*hiddenNode
+	// withNeighbours lets a hidden node at the other end go back too, as it would have stayed had the write come first.
+	withNeighbours bool
+	neighbours     []*hiddenNode
+	// stranded has the relationships whose other end is gone.
+	stranded map[format.Entity]Problem
+}
+
+func (p *purger) newReattachment(nodes []*hiddenNode) *reattachment {
+	a := &reattachment{
+		purger: p, since: map[format.Entity]format.RunID{}, certain: map[format.Entity]int64{}, stranded: map[format.Entity]Problem{},
+	}
+	for _, node := range nodes {
+		if node.version.Kind != 0 {
+			a.since[node.version.Entity] = node.receipt.Run
+			a.certain[node.version.Entity] = node.ID
+		}
+	}
+	return a
+}
+
+// returnNodes reveals hidden nodes, in the same transaction as their first relationships.
+func (p *purger) returnNodes(ctx context.Context, nodes []*hiddenNode, withNeighbours bool) error {
+	a := p.newReattachment(nodes)
+	a.revealing, a.withNeighbours = nodes, withNeighbours
+	return a.finish(ctx, slices.Collect(maps.Values(a.certain)))
+}
+
+// reattachLive mends live nodes that a run has left without some of their relationships, such as a hub that stays.
+func (p *purger) reattachLive(ctx context.Context, detached map[int64]format.RunID) error {
+	if err := p.Archive.Refresh(ctx); err != nil {
+		return err
+	}
+	ids := slices.Collect(maps.Keys(detached))
+	stamps, err := stampsAt(ctx, p.Archive, format.DueNode, p.copier.store, ids)
+	if err != nil {
+		return err
+	}
+	var holders []format.Stamp
+	for _, id := range ids {
+		holders = append(holders, format.Holders(stamps[id])...)
+	}
+	purged, err := p.Archive.Purged(ctx, holders)
+	if err != nil {
+		return err
+	}
+	a := p.newReattachment(nil)
+	a.withNeighbours = true
+	for _, holder := range holders {
+		if purged[holder.Ref()] == 0 {
+			a.since[holder.Entity] = detached[holder.Place.ID]
+		}
+	}
+	return a.finish(ctx, ids)
+}
+
+// finish does the work, also for the neighbours that it brings back, and then notes that these nodes are whole.
+func (a *reattachment) finish(ctx context.Context, ids []int64) error {
+	if err := a.createAll(ctx); err != nil {
+		return err
+	}
+	// What lies between a neighbour and a third purged node stays with that node, so nothing spreads further.
+	around := a.newReattachment(a.neighbours)
+	maps.Copy(around.certain, a.certain)
+	if err := around.createAll(ctx); err != nil {
+		return err
+	}
+	a.lease.Note(func(c *Control) {
+		for _, id := range slices.AppendSeq(ids, maps.Values(around.certain)) {
+			delete(c.Detached, id)
+		}
+		for _, problem := range a.stranded {
+			c.Run.Report.notPutBack(problem)
+		}
+	})
+	return nil
+}
+
+func (a *reattachment) createAll(ctx context.Context) error {
+	var origins []int64
+	for entity := range a.since {
+		origins = append(origins, entity.ID)
+	}
+	if len(origins) > 0 {
+		err := a.Archive.EachPage(ctx, format.Link, elastic.Terms(elastic.Ends, origins...), func(page []elastic.Version) error {
+			return a.createPage(ctx, page)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return a.commitReturn(ctx, a.revealing, nil)
+}
+
+func (a *reattachment) createPage(ctx context.Context, page []elastic.Version) error {
+	links, err := a.lacking(ctx, page)
+	if err != nil || len(links) == 0 {
+		return err
+	}
+	ends, err := a.findEnds(ctx, links)
+	if err != nil {
+		return err
+	}
+	var attachable []returningLink
+	for _, link := range links {
+		var hasStart, hasEnd bool
+		link.Start, hasStart = ends[link.version.Start.Entity]
+		link.End, hasEnd = ends[link.version.End.Entity]
+		if hasStart && hasEnd {
+			attachable = append(attachable, link)
+		} else {
+			a.stranded[link.version.Entity] = Problem{Reason: EndGone, Kind: format.Link, Name: link.Type, ID: link.version.Place.ID}
+		}
+	}
+	if err := a.commitReturn(ctx, a.revealing, attachable); err != nil {
+		return err
+	}
+	a.revealing = nil
+	return nil
+}
+
+// lacking returns those of the versions that are the newest of a relationship which was purged from one of the nodes.
+func (a *reattachment) lacking(ctx context.Context, page []elastic.Version) ([]returningLink, error) {
+	newest, purgedBy, err := a.newestStamps(ctx, format.Link, entitiesOf(page))
+	if err != nil {
+		return nil, err
+	}
+	shelves, err := a.shelves(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var links []returningLink
+	for _, version := range page {
+		run := purgedBy[version.Ref()]
+		takenFrom := func(end format.End) bool { return a.since[end.Entity] != 0 && run >= a.since[end.Entity] }
+		if newest[version.Entity].Ref() != version.Ref() || (!takenFrom(version.Start) && !takenFrom(version.End)) {
+			continue
+		}
+		link := returningLink{version: version, shelf: shelves[version.Index], purgedBy: run}
+		if link.Relationship, err = version.Content.Relationship(); err != nil {
+			return nil, err
+		}
+		links = append(links, link)
+	}
+	return links, nil
+}
+
+// findEnds returns the ids of those ends that are live, or that go back with these relationships.
+func (a *reattachment) findEnds(ctx context.Context, links []returningLink) (map[format.Entity]int64, error) {
+	unknown := map[format.Entity]bool{}
+	for _, link := range links {
+		for _, end := range [...]format.End{link.version.Start, link.version.End} {
+			if _, known := a.certain[end.Entity]; !known {
+				unknown[end.Entity] = true
+			}
+		}
+	}
+	locator, err := a.newLocator(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ends, purged, err := locator.locate(ctx, format.DueNode, slices.Collect(maps.Keys(unknown)))
+	if err == nil && a.withNeighbours {
+		err = a.bringNeighbours(ctx, purged)
+	}
+	if err != nil {
+		return nil, err
+	}
+	maps.Copy(ends, a.certain)
+	return ends, nil
+}
+
+// bringNeighbours lets those of the purged nodes go back that are only hidden, and whose keys are free.
+func (a *reattachment) bringNeighbours(ctx context.Context, purged map[format.Entity]int64) error {
+	families, err := a.loadFamilies(ctx, slices.Collect(maps.Values(purged)))
+	if err != nil {
+		return err
+	}
+	families = slices.DeleteFunc(families, func(nodes family) bool {
+		return !slices.ContainsFunc(nodes, func(node *hiddenNode) bool {
+			_, isEnd := purged[node.version.Entity]
+			return isEnd
+		})
+	})
+	free, _, err := a.sortByKey(ctx, families)
+	for _, node := range slices.Concat(free...) {
+		if _, known := a.certain[node.version.Entity]; !known && node.version.Kind != 0 {
+			a.certain[node.version.Entity] = node.ID
+			a.revealing = append(a.revealing, node)
+			a.neighbours = append(a.neighbours, node)
+		}
+	}
+	return err
+}

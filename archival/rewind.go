@@ -1,0 +1,230 @@
+package archival
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+)
+
+// A rewind brings the archive in line with a source that went back to a backup. It is recorded as a restore, since the
+// backup has put purged entities back: each gets a version that no receipt lists. What a later restore had put back,
+// and the backup lacks, gets a receipt. So no document and no receipt is ever changed.
+type rewind struct {
+	*locator
+	run      format.RunID
+	from     format.Marker // all that was done after this batch may be lost
+	receipts int64
+}
+
+// acceptMarker goes on with a source whose marker is not the archive's, once the user has confirmed it.
+func (j Job) acceptMarker(ctx context.Context, lease *Lease, marker markerCheck) error {
+	var run format.RunID
+	err := lease.Commit(func(c *Control) {
+		c.LastRun = max(c.LastRun, marker.found.Run)
+		run = c.NextRun()
+		counts := &RestoreReport{Selection: "what the source has again after --rewound", Conflicts: []Unrestored{}, Deleted: []Unrestored{}}
+		c.Restore = &Restoration{Report: Report{Run: run, State: Working, Started: time.Now().UTC(), Tally: NewTally(), Restore: counts}}
+	})
+	if err != nil {
+		return err
+	}
+	if marker.ahead {
+		slog.Warn("the archive lacks the receipts of the source's last purges; `coldgraph restore --include-deleted` brings back what it still has of them")
+	} else if err := j.rewindTo(ctx, run, marker.found); err != nil {
+		return err
+	}
+	var report Report
+	lease.Read(func(c *Control) { report = c.Restore.Report })
+	if err := j.recount(ctx, &report); err != nil {
+		return err
+	}
+	slog.Info("the source is confirmed", "run", run,
+		"no_longer_purged", report.Restore.Nodes.Restored+report.Restore.Relationships.Restored,
+		"purged_again", report.Nodes.Deleted+report.Relationships.Deleted)
+	report.State, report.Finished = Finished, time.Now().UTC()
+	lease.Note(func(c *Control) {
+		c.Restore.Report, c.Marker = report, marker.found
+	})
+	if j.Delete {
+		if err := j.renewMarker(ctx, lease, run); err != nil {
+			return err
+		}
+	}
+	return j.SettleRestore(ctx, lease)
+}
+
+// renewMarker writes a marker that no copy of the source has.
+func (j Job) renewMarker(ctx context.Context, lease *Lease, run format.RunID) error {
+	if err := lease.Announce(run, 0, func(*Control) {}); err != nil {
+		return err
+	}
+	err := j.Source.Insert(ctx, format.Marker{Run: run}.String(), func(w neo4jdb.Writer) error {
+		return lease.Mark(ctx, w, neo4jdb.Spared{})
+	})
+	if err == nil {
+		lease.Note(func(c *Control) { c.Conclude(true) })
+	}
+	return err
+}
+
+func (j Job) rewindTo(ctx context.Context, run format.RunID, from format.Marker) error {
+	locator, err := j.newLocator(ctx)
+	if err != nil {
+		return err
+	}
+	r := &rewind{locator: locator, run: run, from: from}
+	batches, err := r.laterBatches(ctx)
+	if err != nil {
+		return err
+	}
+	reports, err := FiledRuns(ctx, j.Archive)
+	if err != nil {
+		return err
+	}
+	var restores []int64
+	for _, report := range reports {
+		if report.Restore != nil && report.Run >= from.Run {
+			restores = append(restores, int64(report.Run))
+		}
+	}
+	// Nodes come first, since a relationship is only recognised between its own ends.
+	for _, kind := range []format.Kind{format.DueNode, format.Link} {
+		j.Meter.Begin("comparing "+kind.String()+"s with the source", 0, int64(len(batches)))
+		if err := r.undoRestores(ctx, kind, restores); err != nil {
+			return err
+		}
+		for _, batch := range batches {
+			if err := r.unpurge(ctx, kind, batch); err != nil {
+				return err
+			}
+			j.Meter.Advance(1, 0)
+		}
+	}
+	return nil
+}
+
+// laterBatches lists the receipts after the source's marker, oldest first.
+func (r *rewind) laterBatches(ctx context.Context) (batches []format.Marker, err error) {
+	err = elastic.Retry(ctx, func() error {
+		batches = nil
+		return r.Archive.Receipts(ctx, elastic.Since(r.from.Run), func(receipt *format.Receipt) error {
+			if receipt.Position().Compare(r.from) > 0 {
+				batches = append(batches, receipt.Position())
+			}
+			return nil
+		})
+	})
+	slices.SortFunc(batches, format.Marker.Compare)
+	return batches, err
+}
+
+// undoRestores gives a receipt to what these runs restored, and the source does not have.
+func (r *rewind) undoRestores(ctx context.Context, kind format.Kind, runs []int64) error {
+	return r.Archive.EachPage(ctx, kind, elastic.Terms(elastic.Run, runs...), func(restored []elastic.Version) error {
+		entities := entitiesOf(restored)
+		live, purged, err := r.locate(ctx, kind, entities)
+		if err != nil {
+			return err
+		}
+		newest, _, err := r.newestStamps(ctx, kind, entities)
+		if err != nil {
+			return err
+		}
+		var lost []format.Ref
+		for entity, stamp := range newest {
+			_, isLive := live[entity]
+			_, isPurged := purged[entity]
+			if !isLive && !isPurged && stamp.Place.Store == r.store {
+				lost = append(lost, stamp.Ref())
+			}
+		}
+		return r.fileLost(ctx, kind, lost)
+	})
+}
+
+func (r *rewind) fileLost(ctx context.Context, kind format.Kind, lost []format.Ref) error {
+	if len(lost) == 0 {
+		return nil
+	}
+	r.receipts++
+	receipt := &format.Receipt{Run: r.run, Batch: r.receipts, At: time.Now().UTC()}
+	if kind == format.Link {
+		receipt.Relationships = lost
+	} else {
+		receipt.Nodes = lost
+	}
+	if err := r.Archive.AddReceipt(ctx, receipt); err != nil {
+		return err
+	}
+	return r.Archive.Refresh(ctx)
+}
+
+// unpurge gives a new version to what a batch deleted, and the source has again under its id and with its content.
+func (r *rewind) unpurge(ctx context.Context, kind format.Kind, batch format.Marker) error {
+	receipt, err := r.Archive.Receipt(ctx, batch.Run, batch.Batch)
+	if err != nil || receipt == nil {
+		return err
+	}
+	versions, err := r.intactVersions(ctx, kind, receipt.Refs(kind))
+	if err != nil {
+		return err
+	}
+	if versions, err = r.liveAgain(ctx, kind, versions); err != nil || len(versions) == 0 {
+		return err
+	}
+	delivery := &Delivery{Kind: kind}
+	for _, version := range versions {
+		delivery.IDs = append(delivery.IDs, version.Place.ID)
+		delivery.Keys = append(delivery.Keys, version.Key.Hash)
+	}
+	if err := r.Record(ctx, r.run, delivery, versions); err != nil {
+		return err
+	}
+	return r.Archive.Refresh(ctx)
+}
+
+// liveAgain returns the versions that the source has, less those whose entity or id the archive knows to be live.
+func (r *rewind) liveAgain(ctx context.Context, kind format.Kind, versions []elastic.Version) ([]elastic.Version, error) {
+	sightings, err := r.lookFor(ctx, versions)
+	if err != nil {
+		return nil, err
+	}
+	var found []elastic.Version
+	var ids []int64
+	for i, version := range versions {
+		if sightings[i] == unchanged {
+			found, ids = append(found, version), append(ids, version.Place.ID)
+		}
+	}
+	stamps, err := stampsAt(ctx, r.Archive, kind, r.store, ids)
+	if err != nil {
+		return nil, err
+	}
+	// An equal entity may have been created or restored under that id since.
+	entities, twins := entitiesOf(found), map[int64]format.Entity{}
+	for _, version := range found {
+		if latest := format.Holders(stamps[version.Place.ID]); len(latest) > 0 && latest[0].Digest == version.Digest {
+			twins[version.Place.ID] = latest[0].Entity
+			entities = append(entities, latest[0].Entity)
+		}
+	}
+	live, _, err := r.locate(ctx, kind, entities)
+	return slices.DeleteFunc(found, func(version elastic.Version) bool {
+		_, isLive := live[version.Entity]
+		twinID, twinIsLive := live[twins[version.Place.ID]]
+		return isLive || (twinIsLive && twinID == version.Place.ID)
+	}), err
+}
+
+func entitiesOf(versions []elastic.Version) []format.Entity {
+	entities := make([]format.Entity, len(versions))
+	for i, version := range versions {
+		entities[i] = version.Entity
+	}
+	return entities
+}
