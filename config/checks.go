@@ -58,6 +58,19 @@ func checkNames(names []string) error {
 	return nil
 }
 
+// reservedPrefix begins the labels that coldgraph itself sets in the source.
+const reservedPrefix = "_Coldgraph"
+
+func checkNotReserved(labels ...string) error {
+	for _, label := range labels {
+		if strings.HasPrefix(label, reservedPrefix) {
+			return fmt.Errorf("%.60q begins with %s, and such labels are coldgraph's own; name a label of your data",
+				label, reservedPrefix)
+		}
+	}
+	return nil
+}
+
 func checkCutoff(before string, olderThan when.Age, zone *time.Location) error {
 	if before == "" {
 		return nil

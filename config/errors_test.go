@@ -159,3 +159,14 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestRulesCannotMatchReservedLabels(t *testing.T) {
+	for rule, want := range map[string]string{
+		"{label: _ColdgraphLock}":        `archive.rules[0].label…"_ColdgraphLock"…coldgraph's own`,
+		"{with_labels: [A, _Coldgraph]}": `archive.rules[0].with_labels…"_Coldgraph"…coldgraph's own`,
+	} {
+		_, err := Parse([]byte("archive: {rules: "+rule+"}"), nil)
+		expectRefusal(t, rule, err, want)
+	}
+	mustParse(t, "archive: {rules: {label: Coldgraph, with_labels: My_Coldgraph, without_labels: _ColdgraphLock}}")
+}

@@ -104,6 +104,8 @@ func (r Rule) validate(f *faults, prefix string, zone *time.Location) {
 		f.require(prefix+"without_labels", len(r.WithoutLabels) == 0, nodesOnly)
 		f.require(prefix+"take_along", len(r.TakeAlong) == 0, nodesOnly)
 	}
+	f.check(prefix+"label", checkNotReserved(r.Label))
+	f.check(prefix+"with_labels", checkNotReserved(r.WithLabels...))
 	f.check(prefix+"with_labels", checkNames(r.WithLabels))
 	f.check(prefix+"with_properties", checkNames(r.WithProperties))
 	f.check(prefix+"without_labels", checkNames(r.WithoutLabels))
