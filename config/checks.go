@@ -78,7 +78,10 @@ func checkCutoff(before string, olderThan when.Age, zone *time.Location) error {
 	if !olderThan.IsZero() {
 		return errors.New("older_than is set too; keep one of the two")
 	}
-	_, err := when.ParseDate(before, zone)
+	period, err := when.ParseDate(before, zone)
+	if err == nil && period.Start.Year() < when.FirstYear {
+		return fmt.Errorf("%.40q is earlier than any time that can be read; write the year in full, as in 2024", before)
+	}
 	return err
 }
 

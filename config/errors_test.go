@@ -170,3 +170,14 @@ func TestRulesCannotMatchReservedLabels(t *testing.T) {
 	}
 	mustParse(t, "archive: {rules: {label: Coldgraph, with_labels: My_Coldgraph, without_labels: _ColdgraphLock}}")
 }
+
+func TestACutoffNeedsItsCentury(t *testing.T) {
+	for before, want := range map[string]string{
+		"26": "not a date", "026": "not a date", "Dec 26": "not a date", "13 Dec 26": "not a date",
+		"26-Q4": "not a date", "261213": "not a date", "26-12-13": "ambiguous", "13/12/26": "ambiguous",
+		"0026": "year in full", "0026-12-13": "year in full", "13 Dec 0026": "year in full",
+	} {
+		_, err := Parse([]byte("archive: {before: '"+before+"'}"), nil)
+		expectRefusal(t, before, err, "archive.before…"+want)
+	}
+}

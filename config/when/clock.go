@@ -8,6 +8,8 @@ const (
 	endOfYears   int64 = 253402300800
 )
 
+const startOfFirstYear int64 = -30610224000 // FirstYear, in epoch seconds
+
 func inYears(seconds int64) bool { return startOfYears <= seconds && seconds < endOfYears }
 
 func orUTC(zone *time.Location) *time.Location {

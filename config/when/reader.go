@@ -28,6 +28,10 @@ const (
 	asText = " as text"
 )
 
+// FirstYear is the first year in which a stored time is readable. A lower one is far likelier to be a recent
+// year that lost its century, here or in the application that stored it.
+const FirstYear = 1000
+
 // Reader turns the value of a time property into an instant. Its zero value has the default settings.
 type Reader struct {
 	Unit     string         // of numbers: s, ms, us, ns, or auto (also when empty)
@@ -37,7 +41,7 @@ type Reader struct {
 }
 
 // Read returns the instant, in UTC, and the form in which it was stored. The value is an int64, float64,
-// string, time.Time, Local or Day; anything else is unreadable, as is a time outside the years 1 to 9999.
+// string, time.Time, Local or Day; anything else is unreadable, as is a time outside the years 1000 to 9999.
 // Without a Format, Read does not allocate.
 func (r Reader) Read(value any) (t time.Time, form string, ok bool) {
 	switch v := value.(type) {
@@ -54,7 +58,7 @@ func (r Reader) Read(value any) (t time.Time, form string, ok bool) {
 	case Day:
 		t, form = startOfDay(time.Time(v), r.Zone), FormDate
 	}
-	if form == "" || !inYears(t.Unix()) {
+	if form == "" || t.Unix() < startOfFirstYear || t.Unix() >= endOfYears {
 		return time.Time{}, "", false
 	}
 	return t.UTC(), form, true

@@ -185,7 +185,7 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, format string, n int64, x float64) {
 		for _, value := range []any{text, n, x} {
 			got, form, ok := when.Reader{Format: format, Zone: amsterdam}.Read(value)
-			if ok != (form != "") || got.Year() < 1 || got.Year() > 9999 {
+			if ok != (form != "") || ok && got.Year() < when.FirstYear || got.Year() > 9999 {
 				t.Fatalf("%#v by %q: got %v, %q, %t", value, format, got, form, ok)
 			}
 		}

@@ -1,0 +1,67 @@
+package when_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/coldgraph/coldgraph/config/when"
+)
+
+const unreadable = "unreadable"
+
+// A reading is the day that a reader must give each of some values.
+type reading struct {
+	reader when.Reader
+	want   string
+	values []any
+}
+
+func expectReadings(t *testing.T, readings []reading) {
+	t.Helper()
+	for _, r := range readings {
+		for _, value := range r.values {
+			got := unreadable
+			if instant, _, ok := r.reader.Read(value); ok {
+				got = instant.Format(time.DateOnly)
+			}
+			if got != r.want {
+				t.Errorf("%#v by %+v: got %s, want %s", value, r.reader, got, r.want)
+			}
+		}
+	}
+}
+
+func by(format string) when.Reader { return when.Reader{Format: format} }
+
+func midnight(day string) time.Time { return at(day + "T00:00:00Z") }
+
+func TestAYearNeedsFourDigits(t *testing.T) {
+	year26 := midnight("0026-12-13")
+	expectReadings(t, []reading{
+		{by("%d/%m/%Y"), unreadable, []any{"13/12/6", "13/12/26", "13/12/026", "13/12/126", "13/12/0026"}},
+		{by("%d/%m/%Y"), unreadable, []any{"13/12/-26", "13/12/-2026", "13/12/+26", "13/12/  26"}},
+		{by("%d/%m/%Y %H:%M"), unreadable, []any{"13/12/26 16:12"}},
+		{by("%d.%m.%Y"), unreadable, []any{"13.12.26", "0026-12-13"}},
+		{by("%m/%d/%Y"), unreadable, []any{"12/13/26"}},
+		{by("%d-%b-%Y"), unreadable, []any{"13-DEC-26"}},
+		{by("%v"), unreadable, []any{"13-DEC-26"}},
+		{by("%F"), unreadable, []any{"26-12-13", "0026-12-13"}},
+		{by("%c"), unreadable, []any{"Sun Dec 13 16:12:00 26"}},
+		{by("%+"), unreadable, []any{"Sun Dec 13 16:12:00 UTC 26"}},
+		{by("%G-W%V-%u"), unreadable, []any{"26-W50-7"}},
+		{by("%C%y-%m-%d"), unreadable, []any{"26-12-13", "026-12-13", "0026-12-13"}},
+		{by("%Y%m%d"), unreadable, []any{"00261213", int64(261213)}},
+		{when.Reader{}, unreadable, []any{"26-12-13", "0026-12-13", "0026-12-13T16:12:00Z", "0999-12-31"}},
+		{when.Reader{}, unreadable, []any{year26, when.Local(year26), when.Day(year26)}},
+
+		{when.Reader{}, "1000-01-01", []any{"1000-01-01"}},
+		{when.Reader{}, "1850-01-01", []any{"1850-01-01", midnight("1850-01-01")}},
+		{when.Reader{}, "1969-07-20", []any{when.Day(midnight("1969-07-20"))}},
+		{by("%d/%m/%Y"), "1850-01-01", []any{"1/1/1850", "1850-01-01"}},
+		{by("%Y%m%d"), "1850-01-01", []any{int64(18500101)}},
+		{by("%v"), "2026-12-13", []any{"13-DEC-2026"}},
+		{by("%c"), "2026-12-03", []any{"Thu Dec  3 16:12:00 2026"}},
+		{by("%+"), "2026-12-13", []any{"Sun Dec 13 16:12:00 UTC 2026"}},
+		{by("%G-W%V-%u"), "2026-12-13", []any{"2026-W50-7"}},
+	})
+}
