@@ -65,3 +65,26 @@ func TestAYearNeedsFourDigits(t *testing.T) {
 		{by("%G-W%V-%u"), "2026-12-13", []any{"2026-W50-7"}},
 	})
 }
+
+func TestNumbersThatOnlyLookLikeEpochs(t *testing.T) {
+	since := func(year, unit string) when.Reader {
+		return when.Reader{Unit: unit, Earliest: midnight(year + "-01-01")}
+	}
+	const ticks, fileTime = "639327751200000000", "134416519200000000"
+	expectReadings(t, []reading{
+		{when.Reader{}, unreadable, []any{ticks, fileTime, int64(46369), 46369.675, int64(202612131612)}},
+		{since("1971", "auto"), unreadable, []any{ticks, fileTime, int64(202612131612)}},
+		{since("1971", "ms"), unreadable, []any{int64(202612131612), "261213161200", "131220261612", "121326161200"}},
+		{since("1971", "us"), unreadable, []any{"261213161200123"}},
+		{since("1970", "s"), unreadable, []any{int64(20261213), int64(261213), int64(46369), 46369.675}},
+		{since("1970", "ms"), unreadable, []any{int64(1797178320), int64(2612131612)}},
+		{since("1970", "us"), unreadable, []any{int64(1797178320000), int64(20261213161200)}},
+
+		{when.Reader{}, "1990-04-06", []any{"639400000", "639400000000", "639400000000000"}},
+		{when.Reader{}, "1991-01-01", []any{"662688000000000000"}},
+		{when.Reader{Unit: "ns"}, "1990-04-06", []any{"639400000000000000"}},
+		{since("1971", "ms"), "1976-06-03", []any{int64(202608000000)}},
+		{since("1971", "s"), "1973-07-23", []any{int64(112261612)}},
+		{since("1900", "s"), "1969-07-20", []any{int64(-14182940)}},
+	})
+}

@@ -93,7 +93,7 @@ func (r Reader) readFloat(f float64) (time.Time, string) {
 	return t, unit.form
 }
 
-// readEpoch returns the zero unit when none gives n an acceptable time.
+// readEpoch returns the zero unit when none gives n an acceptable time, or when n may be no epoch number.
 func (r Reader) readEpoch(n decimal) (time.Time, epochUnit) {
 	units, earliest, end := r.epochWindow()
 	for _, unit := range units {
@@ -105,11 +105,16 @@ func (r Reader) readEpoch(n decimal) (time.Time, epochUnit) {
 			continue
 		}
 		if t := time.Unix(seconds, (rest*billion+n.billionths)/unit.perSecond); !t.Before(earliest) {
+			if r.isLookalike(n.whole, unit, t) {
+				break
+			}
 			return t, unit
 		}
 	}
 	return time.Time{}, epochUnit{}
 }
+
+func (r Reader) isAuto() bool { return r.Unit == "" || r.Unit == UnitAuto }
 
 // epochWindow returns the units to try, and the times that a number may have: from earliest until end.
 func (r Reader) epochWindow() (units []epochUnit, earliest time.Time, end int64) {
@@ -117,7 +122,7 @@ func (r Reader) epochWindow() (units []epochUnit, earliest time.Time, end int64)
 	if earliest.Unix() <= startOfYears {
 		earliest = time.Unix(defaultEarliest, 0)
 	}
-	if r.Unit == "" || r.Unit == UnitAuto {
+	if r.isAuto() {
 		return epochUnits[:], earliest, autoEnd
 	}
 	for i := range epochUnits {
@@ -137,6 +142,9 @@ func (r Reader) NumbersFrom(cutoff time.Time) [][2]int64 {
 	units, from, end := r.epochWindow()
 	if cutoff.After(from) {
 		from = cutoff
+	}
+	if from.Unix() < lookalikesEnd {
+		from = time.Unix(lookalikesEnd, 0)
 	}
 	var ranges [][2]int64
 	taken := int64(math.MinInt64) // below this, a coarser unit may claim the number
