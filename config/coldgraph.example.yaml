@@ -42,7 +42,7 @@ archive:
       unless: {}                 # values that keep a node, such as {status: [DISPUTED]}
       time: inSightsTime         # the property that holds the time
       unit: auto                 # of numbers: auto, s, ms, us or ns
-      earliest: 1990             # a number that reads as earlier is unreadable
+      earliest: 1990             # an earlier epoch number or two-digit year is unreadable
       format:                    # strftime, such as "%d.%m.%Y", where ISO 8601 does not fit
       take_along: []             # timeless dependents, such as "-HAS_LINE->" or "<-REPLIES_TO-"
       older_than:

@@ -256,3 +256,10 @@ func TestNearest(t *testing.T) {
 		}
 	}
 }
+
+func TestARuleReadsAYearAsItsLastDay(t *testing.T) {
+	reader := mustParse(t, "archive: {rules: {format: '%Y'}}").Archive.Rules[0].Reader(time.UTC)
+	if got, _, _ := reader.Read(int64(2026)); got.Format(time.DateOnly) != "2026-12-31" {
+		t.Errorf("got %v", got)
+	}
+}

@@ -40,10 +40,10 @@ func (r *Rule) fillDefaults() {
 	r.Earliest = cmp.Or(r.Earliest, "1990")
 }
 
-// Reader returns what reads the rule's time property.
+// Reader returns what reads the rule's time property. A month or a year is not due before its last day is.
 func (r Rule) Reader(zone *time.Location) when.Reader {
 	earliest, _ := when.ParseDate(r.Earliest, zone) // Validate refuses a bad date; none leaves the reader's default
-	return when.Reader{Unit: r.Unit, Earliest: earliest.Start, Format: r.Format, Zone: zone}
+	return when.Reader{Unit: r.Unit, Earliest: earliest.Start, Format: r.Format, Zone: zone, LastDay: true}
 }
 
 // Hop is one relationship from an owner to its dependents, written "-TYPE->" or "<-TYPE-".

@@ -88,3 +88,69 @@ func TestNumbersThatOnlyLookLikeEpochs(t *testing.T) {
 		{since("1900", "s"), "1969-07-20", []any{int64(-14182940)}},
 	})
 }
+
+func TestTwoDigitYears(t *testing.T) {
+	since := func(earliest string) when.Reader {
+		return when.Reader{Format: "%d/%m/%y", Earliest: at(earliest), Zone: amsterdam}
+	}
+	expectReadings(t, []reading{
+		{by("%d/%m/%y"), unreadable, []any{"13/12/69", "31/12/99", "13/06/6", "13/12/2026", "13/12/026"}},
+		{by("%D"), unreadable, []any{"12/13/70", "12/13/6", "12/13/2026"}},
+		{by("%x"), unreadable, []any{"12/13/99"}},
+		{by("%g-W%V-%u"), unreadable, []any{"70-W50-7"}},
+		{by("%d.%m.%y%H%M"), unreadable, []any{"13.12.2026", "13.12.20231"}},
+		{by("%y%j %H"), unreadable, []any{"2026 16"}},
+		{since("1990-01-01T00:00:00+01:00"), unreadable, []any{"31/12/99"}},
+		{since("1980-01-01T00:00:00+01:00"), unreadable, []any{"13/12/79"}},
+
+		{since("1980-01-01T00:00:00+01:00"), "1999-12-30", []any{"31/12/99"}},
+		{by("%d/%m/%y"), "2026-02-03", []any{"3/2/26", "03/02/26"}},
+		{by("%D"), "2068-12-13", []any{"12/13/68"}},
+		{by("%g-W%V-%u"), "2026-12-13", []any{"26-W50-7"}},
+		{by("%C%y-%m-%d"), "1969-07-20", []any{"1969-07-20"}},
+	})
+}
+
+func TestFormatsWithoutSeparators(t *testing.T) {
+	expectReadings(t, []reading{
+		{by("%Y%m%d %H:%M"), unreadable, []any{"131226 16:12", "121326 16:12", "261213 16:12"}},
+		{by("%Y%m%dT%H%M%S"), unreadable, []any{"131226T161200"}},
+		{by("%Y%m%d%H"), unreadable, []any{int64(1797011200), "1797011200", int64(1312261612)}},
+		{by("%d%m%y%H%M"), unreadable, []any{int64(712261612), int64(1213261612), "1312262400", 1213261612.5}},
+		{by("%d%m%Y%H%M%S"), unreadable, []any{int64(1122026161200)}},
+		{by("%Y.%m"), unreadable, []any{2026.10}},
+
+		{by("%Y.%m"), "2026-11-01", []any{2026.11}},
+		{by("%Y%m%dT%H%M%S%z"), "2026-12-13", []any{"20261213T161200+0530", "20261213T161200Z"}},
+		{by("%Y%m%d %H%M%S.%f"), "2026-12-13", []any{"20261213 161200.5"}},
+		{by("%d%m%y%H%M"), "2026-12-07", []any{"0712261612"}},
+		{by("%Y%m%d"), "2026-12-13", []any{int64(1797178320), "1797178320000", "2026-12-13"}},
+		{when.Reader{Format: "%Y%m%d%H", Earliest: midnight("1800-01-01")}, "1850-01-01", []any{"1850010112"}},
+	})
+}
+
+func TestEpochSecondsInAFormat(t *testing.T) {
+	expectReadings(t, []reading{
+		{by("%s"), unreadable, []any{int64(0), "-1", int64(46369), int64(20261213), "202612131612"}},
+		{by("@%s"), unreadable, []any{"@0", "@20261213", "@1797178320000"}},
+		{when.Reader{Format: "%s", Earliest: midnight("1970-01-01")}, unreadable, []any{int64(20261213)}},
+
+		{by("%s"), "2026-12-13", []any{"1797178320", int64(1797178320000)}},
+		{by("%s.%f"), "2026-12-13", []any{1797178320.5}},
+		{when.Reader{Format: "@%s", Earliest: midnight("1960-01-01")}, "1969-07-20", []any{"@-14182940"}},
+	})
+}
+
+func TestAFormatWithoutTheDay(t *testing.T) {
+	last := func(format string) when.Reader { return when.Reader{Format: format, LastDay: true} }
+	expectReadings(t, []reading{
+		{last("%Y"), "2026-12-31", []any{int64(2026)}},
+		{last("%Y%m"), "2024-02-29", []any{int64(202402)}},
+		{last("%b %Y"), "2026-12-31", []any{"Dec 2026"}},
+		{last("%Y-%m"), "2026-12-13", []any{"2026-12-13"}},
+		{last("%F"), "2026-12-01", []any{"2026-12-01"}},
+		{last("%Y-%j"), "2026-01-01", []any{"2026-001"}},
+		{when.Reader{Format: "%Y-%m", LastDay: true, Zone: amsterdam}, "2026-03-30", []any{"2026-03"}},
+		{by("%Y-%m"), "2026-12-01", []any{"2026-12"}},
+	})
+}

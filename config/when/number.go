@@ -66,7 +66,7 @@ func parseDecimal(text string) (n decimal, ok bool) {
 
 func (r Reader) readInteger(n int64) (time.Time, string) {
 	if r.Format != "" {
-		if t, ok := parseFormatted(strconv.FormatInt(n, 10), r.Format, r.Zone); ok {
+		if t, ok := r.readFormatted(strconv.FormatInt(n, 10)); ok {
 			return t, FormFormattedNumber
 		}
 	}
@@ -82,7 +82,12 @@ func (r Reader) readFloat(f float64) (time.Time, string) {
 		return r.readInteger(int64(f))
 	}
 	if r.Format != "" {
-		if t, ok := parseFormatted(strconv.FormatFloat(f, 'f', -1, 64), r.Format, r.Zone); ok {
+		text := strconv.FormatFloat(f, 'f', -1, 64)
+		if t, ok := r.readFormatted(text); ok {
+			// A float drops its last zero, so under %Y.%m the number 2026.1 may be October.
+			if other, fits := r.readFormatted(text + "0"); fits && !other.Equal(t) {
+				return time.Time{}, ""
+			}
 			return t, FormFormattedNumber
 		}
 	}
@@ -95,6 +100,9 @@ func (r Reader) readFloat(f float64) (time.Time, string) {
 
 // readEpoch returns the zero unit when none gives n an acceptable time, or when n may be no epoch number.
 func (r Reader) readEpoch(n decimal) (time.Time, epochUnit) {
+	if r.Format != "" && r.meantForFormat(n.whole) {
+		return time.Time{}, epochUnit{}
+	}
 	units, earliest, end := r.epochWindow()
 	for _, unit := range units {
 		seconds, rest := n.whole/unit.perSecond, n.whole%unit.perSecond
@@ -116,12 +124,16 @@ func (r Reader) readEpoch(n decimal) (time.Time, epochUnit) {
 
 func (r Reader) isAuto() bool { return r.Unit == "" || r.Unit == UnitAuto }
 
+func (r Reader) earliest() time.Time {
+	if r.Earliest.Unix() <= startOfYears {
+		return time.Unix(defaultEarliest, 0)
+	}
+	return r.Earliest
+}
+
 // epochWindow returns the units to try, and the times that a number may have: from earliest until end.
 func (r Reader) epochWindow() (units []epochUnit, earliest time.Time, end int64) {
-	earliest = r.Earliest
-	if earliest.Unix() <= startOfYears {
-		earliest = time.Unix(defaultEarliest, 0)
-	}
+	earliest = r.earliest()
 	if r.isAuto() {
 		return epochUnits[:], earliest, autoEnd
 	}

@@ -35,13 +35,16 @@ const FirstYear = 1000
 // Reader turns the value of a time property into an instant. Its zero value has the default settings.
 type Reader struct {
 	Unit     string         // of numbers: s, ms, us, ns, or auto (also when empty)
-	Earliest time.Time      // an epoch number that reads as earlier is unreadable; 1990 when zero
+	Earliest time.Time      // an earlier epoch number or two-digit year is unreadable; 1990 when zero
 	Format   string         // strftime; tried first on text and numbers
 	Zone     *time.Location // for values without an offset; UTC when nil
+	// LastDay reads a month or a year, under a Format without the day, as its last day and not as its first.
+	LastDay bool
 }
 
 // Read returns the instant, in UTC, and the form in which it was stored. The value is an int64, float64,
 // string, time.Time, Local or Day; anything else is unreadable, as is a time outside the years 1000 to 9999.
+// So is a value that reads as an old time and could be a recent one in another spelling.
 // Without a Format, Read does not allocate.
 func (r Reader) Read(value any) (t time.Time, form string, ok bool) {
 	switch v := value.(type) {
@@ -67,7 +70,7 @@ func (r Reader) Read(value any) (t time.Time, form string, ok bool) {
 // readText, like the other readers of one type, returns an empty form for what is unreadable.
 func (r Reader) readText(text string) (time.Time, string) {
 	if r.Format != "" {
-		if t, ok := parseFormatted(text, r.Format, r.Zone); ok {
+		if t, ok := r.readFormatted(text); ok {
 			return t, FormFormatted
 		}
 	}

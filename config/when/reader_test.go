@@ -94,6 +94,9 @@ func TestCheckFormat(t *testing.T) {
 	for format, want := range map[string]bool{
 		"%d.%m.%Y %H:%M:%S": true, "%Y%m": true, "%y%m%d": true, "%s": true, "%FT%T%z": true, "%c": true,
 		"%d.%m": false, "%Y-%M-%d": false, "yyyy-MM-dd": false, "%Y-%Q": false, "%Y%": false,
+		"%-Y-%m-%d": false, "%_Y-%m-%d": false, "%2Y-%m-%d": false, "%EY-%m-%d": false, "%C-%m-%d": false,
+		"%G": false, "%G-%m": false, "%G-W%V": false, "%G-W%V-%u": true, "%g%V%u": true, "%Y-%d": false,
+		"%D": true, "%v": true, "%+": true, "%C%y%m%d": true, "%Y%j": true, "%Y%m%d%%s": true,
 	} {
 		if err := when.CheckFormat(format); (err == nil) != want {
 			t.Errorf("%q: got %v", format, err)

@@ -2,6 +2,7 @@ package when
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -11,36 +12,91 @@ import (
 // noZone marks a parsed time whose text named no zone.
 var noZone = time.FixedZone("none", 0)
 
+// sampleTime fills every field to its full width. Its year does not begin with an ISO week, so %G alone shows as wrong.
+var sampleTime = time.Date(2023, time.November, 23, 17, 48, 39, 0, time.UTC)
+
 // CheckFormat refuses a strftime format that cannot be read, or that would misdate a value, as one
 // without a year does.
 func CheckFormat(format string) error {
-	sample := time.Date(2024, time.November, 23, 17, 48, 39, 0, time.UTC)
-	t, ok := parseFormatted(timefmt.Format(sample, format), format, time.UTC)
+	t, ok := parseFormatted(timefmt.Format(sampleTime, format), spellOut(format), time.UTC)
 	if !ok {
 		return fmt.Errorf("%.60q has a directive that cannot be read; use strftime, as in %q", format, "%d.%m.%Y %H:%M:%S")
 	}
 	switch t.Format(time.DateOnly) {
-	case "2024-11-23", "2024-11-01", "2024-01-01":
+	case "2023-11-23", "2023-11-01", "2023-01-01":
 		return nil
 	}
 	return fmt.Errorf("%.60q does not give a date; use strftime, with %%Y for the year, %%m for the month and %%d for the day", format)
 }
 
-// parseFormatted reads text by a strftime format, and refuses what the library would bend to fit.
-func parseFormatted(text, format string, zone *time.Location) (time.Time, bool) {
-	t, err := timefmt.ParseInLocation(text, format, noZone)
-	if err != nil || overflowed(t, text, format) {
+// readFormatted reads text by the reader's format. Text that does not fit may still be in another form.
+func (r Reader) readFormatted(text string) (time.Time, bool) {
+	format := spellOut(r.Format)
+	t, ok := parseFormatted(text, format, r.Zone)
+	if !ok || r.doubts(t, text, format) {
 		return time.Time{}, false
 	}
-	if strings.Contains(format, "%s") {
+	if !r.LastDay || uses(format, "dejsUVW") {
+		return t, true
+	}
+	months := 12
+	if uses(format, "mbBh") {
+		months = 1
+	}
+	return AtWallClock(WallClock(t).AddDate(0, months, -1), t.Location()), true
+}
+
+// doubts reports whether text, which format reads as t, could as well mean a later time.
+func (r Reader) doubts(t time.Time, text, format string) bool {
+	earliest := r.earliest()
+	if uses(format, "s") {
+		return t.Before(earliest) || t.Unix() >= autoEnd || r.isLookalike(t.Unix(), epochUnits[0], t)
+	}
+	// The library takes 69 to 99 for the 1900s. Only an earliest below the default says that data is so old.
+	if uses(format, "yg") && !uses(format, "C") && t.Year() < 2000 {
+		lowered := r.Earliest.Unix() > startOfYears && earliest.In(orUTC(r.Zone)).Year() < 1990
+		return !lowered || t.Before(earliest)
+	}
+	// Under %Y%m%d%H, the epoch seconds 1797011200 spell the year 1797.
+	if n, isNumber := parseDecimal(text); isNumber && t.Before(earliest) {
+		_, unit := Reader{}.readEpoch(n)
+		return unit != epochUnit{}
+	}
+	return false
+}
+
+// meantForFormat reports whether n, which the format did not read, looks written for it and so is no epoch number.
+// It does if it is as wide as the format, or fits it once a leading zero is put back.
+func (r Reader) meantForFormat(n int64) bool {
+	format := spellOut(r.Format)
+	sample := timefmt.Format(sampleTime, format)
+	if uses(format, "s") || !isDigits(sample) {
+		return false
+	}
+	digits := strconv.FormatInt(n, 10)
+	if len(digits) == len(sample) {
+		return true
+	}
+	t, fits := parseFormatted("0"+digits, format, r.Zone)
+	return fits && t.Year() >= FirstYear
+}
+
+// parseFormatted reads text by a format that is spelled out, and refuses what the library would bend to fit.
+// The time is in the zone in which the text was written.
+func parseFormatted(text, format string, zone *time.Location) (time.Time, bool) {
+	t, err := timefmt.ParseInLocation(text, format, noZone)
+	if err != nil || overflowed(t, text, format) || cutShort(t, text, format) {
+		return time.Time{}, false
+	}
+	if uses(format, "s") {
 		return t, true
 	}
 	// Without separators only the width tells 20240111 from 2024111, or a date from an epoch number.
-	if strings.Trim(text, "0123456789") == "" && len(text) != len(timefmt.Format(t, format)) {
+	if isDigits(text) && len(text) != len(timefmt.Format(t, format)) {
 		return time.Time{}, false
 	}
 	if t.Location() == noZone {
-		return AtWallClock(t, zone), true
+		return AtWallClock(t, zone).In(orUTC(zone)), true
 	}
 	if name, offset := t.Zone(); offset != 0 || name == "" || name == "UTC" || name == "GMT" {
 		return t, true
@@ -60,3 +116,28 @@ func overflowed(t time.Time, text, format string) bool {
 	written, err := timefmt.ParseInLocation(text+"|1|1", format+"|%m|%j", noZone)
 	return err == nil && (written.Day() > 28 || written.Year() != t.Year())
 }
+
+// cutShort reports whether text has too few digits for a two-digit year, or for fields that no separator divides.
+// The library accepts those, and then gives one field the digits of the next.
+func cutShort(t time.Time, text, format string) bool {
+	// Each such run of fields is replaced with its digits at full width, which the text must then match.
+	// The runs are repeated at the end, since other directives may depend on them.
+	var strict, runs strings.Builder
+	for rest := format; rest != ""; {
+		run := leadingNumbers(rest)
+		token := rest[:max(len(run), len(leadingToken(rest)))]
+		rest = rest[len(token):]
+		if len(run) > len("%d") || uses(run, "ygC") {
+			runs.WriteString("|" + run)
+			token = timefmt.Format(t, run)
+		}
+		strict.WriteString(token)
+	}
+	if runs.Len() == 0 {
+		return false
+	}
+	_, err := timefmt.ParseInLocation(text+timefmt.Format(t, runs.String()), strict.String()+runs.String(), noZone)
+	return err != nil
+}
+
+func isDigits(text string) bool { return strings.Trim(text, "0123456789") == "" }
