@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -31,6 +32,7 @@ type Time struct {
 	misfit  any   // an unreadable value
 	numbers int64 // readable values that are bare numbers
 	farOff  int64 // of those, the ones that no event of the past would have
+	packed  int64 // of the bare numbers, the ones read as epoch times whose digits also spell a date
 }
 
 // timeFormats are the spellings besides ISO 8601 that are tried. Day first comes before month first.
@@ -41,6 +43,12 @@ var timeFormats = func() (formats []string) {
 	return append(formats, "%Y%m%d", "%Y%m%d%H%M", "%Y%m%d%H%M%S", "%a, %d %b %Y %H:%M:%S %z", "%a, %d %b %Y %H:%M:%S GMT",
 		"%a %b %d %H:%M:%S %z %Y", "%d/%b/%Y:%H:%M:%S %z")
 }()
+
+// earlyYear is the earliest that is tried on numbers from before 1990.
+const earlyYear = "1971"
+
+// earlyUnits are tried with earlyYear. Nanoseconds are not, since they would read .NET ticks as 1990.
+var earlyUnits = []string{"s", "ms", "us"}
 
 // findTimes returns the properties that hold a time, best first.
 func findTimes(sample []neo4jdb.Specimen, zone *time.Location) (times []Time) {
@@ -64,7 +72,13 @@ func findTimes(sample []neo4jdb.Specimen, zone *time.Location) (times []Time) {
 	return times
 }
 
+// packsDates reports whether too many epoch numbers spell dates, as 1312261612 does, for that to be chance.
+func (t Time) packsDates() bool { return t.packed >= 3 && 5*t.packed >= 4*t.numbers }
+
 func (t Time) plausible() bool {
+	if t.packsDates() {
+		return false
+	}
 	return t.Readable >= 4*t.Unreadable && t.farOff*20 <= t.Readable && (t.numbers == 0 || meaningOf(t.Property) != quantity)
 }
 
@@ -80,8 +94,11 @@ func bestReading(property string, values []any, zone *time.Location) Time {
 	}
 	// Small numbers fit some year after 1970 in some unit, so only a name can vouch for them.
 	if hasWord(property, "date", "timestamp", "epoch") || meaningOf(property) == creation || meaningOf(property) == lifelong {
-		for _, unit := range when.Units()[1:] {
-			rules = append(rules, config.Rule{Time: property, Unit: unit, Earliest: "1971"})
+		for _, unit := range earlyUnits {
+			// Numbers of another kind crowd into the 1970s, so some value must show the unit without reaching back.
+			if t := read(config.Rule{Unit: unit}, values, zone); t.numbers > t.farOff && !t.packsDates() {
+				rules = append(rules, config.Rule{Time: property, Unit: unit, Earliest: earlyYear})
+			}
 		}
 	}
 	few := append(slices.Clone(values[:min(len(values), 10)]), best.misfit)
@@ -124,6 +141,9 @@ func read(rule config.Rule, values []any, zone *time.Location) Time {
 			if at.After(soon) || at.Year() < 1900 {
 				t.farOff++
 			}
+			if hasWord(form, "epoch") && spellsDate(value) {
+				t.packed++
+			}
 		}
 	}
 	return t
@@ -135,6 +155,19 @@ func isNumber(value any, form string) bool {
 	}
 	_, native := value.(format.Temporal)
 	return !native
+}
+
+func spellsDate(value any) bool {
+	switch v := value.(type) {
+	case int64:
+		return when.SpellsDate(v)
+	case float64:
+		return when.SpellsDate(int64(v))
+	case string:
+		n, err := strconv.ParseInt(v, 10, 64)
+		return err == nil && when.SpellsDate(n)
+	}
+	return false
 }
 
 // of returns the time that this property gives an entity.

@@ -2,12 +2,17 @@ package probe
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/itchyny/timefmt-go"
+
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/config"
 )
 
 // groupOf makes a label whose nodes have one value of each property.
@@ -48,6 +53,21 @@ func TestHowAPropertyIsRead(t *testing.T) {
 		{"x", []any{int64(4000000000)}, ""},
 		{"year", []any{int64(2020)}, ""},
 		{"article", []any{int64(10230415)}, ""},
+		{"creationDate", []any{"13/12/26 16:12", "31/12/26 16:12"}, ""},
+		{"creationDate", []any{"13.12.26"}, ""},
+		{"creationDate", []any{"12/13/26"}, ""},
+		{"creationDate", []any{"13-DEC-26"}, ""},
+		{"creationDate", []any{"26/12/13"}, ""},
+		{"creationDate", []any{"0026-12-13"}, ""},
+		{"created", []any{int64(202612131612)}, "%Y%m%d%H%M 2026-12-13"},
+		{"created", []any{int64(20261213161200)}, "%Y%m%d%H%M%S 2026-12-13"},
+		{"created", []any{int64(261213161200)}, ""},
+		{"created", []any{int64(1312261612), "1412261612", 1512261612.0}, ""},
+		{"created", []any{int64(1261213161200), int64(1261214161200), int64(1261215161200)}, ""},
+		{"created", []any{46369.675}, ""},
+		{"created", []any{int64(179717832099)}, ""},       // hundredths of a second
+		{"created", []any{int64(639327751200000000)}, ""}, // .NET ticks
+		{"created", []any{int64(134416519200000000)}, ""}, // a Windows file time
 	} {
 		got := ""
 		if g := groupOf(map[string][]any{c.property: c.values}); len(g.Times) > 0 {
@@ -56,6 +76,58 @@ func TestHowAPropertyIsRead(t *testing.T) {
 		}
 		if got != c.want {
 			t.Errorf("%s %v: got %q, want %q", c.property, c.values, got, c.want)
+		}
+	}
+}
+
+// spellings returns an instant as applications store it. It leaves out numbers of which one alone cannot be told from
+// an epoch time: those of ten or fourteen digits that begin with the day or the month, and IBM's 1261213161200.
+func spellings(at time.Time) (values []any) {
+	layouts := strings.Fields(`%y%m%d %d%m%y %m%d%y %Y%m%d %d%m%Y %m%d%Y %Y%m %Y%j %y%j %Y 1%y%m%d %Y%m%d%H %y%m%d%H%M
+		%Y%m%d%H%M %d%m%Y%H%M %m%d%Y%H%M %y%m%d%H%M%S %d%m%y%H%M%S %m%d%y%H%M%S %Y%m%d%H%M%S %y%m%d%H%M%S123
+		%Y%m%d%H%M%S123 %s %s123 %s123456 %s123456789 %s.5 %y%m%dT%H%M%S %d%m%yT%H%M`)
+	for _, year := range []string{"%Y", "%y", "0%y", "00%y", "1%y", "  %y", "-%y", "+%y"} {
+		for _, layout := range append([]string{"%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ"}, timeFormats...) {
+			if layout = strings.Replace(layout, "%Y", year, 1); layout != "1%y%m%d%H%M%S" {
+				layouts = append(layouts, layout)
+			}
+		}
+	}
+	for _, layout := range layouts {
+		text := timefmt.Format(at, layout)
+		values = append(values, text)
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+			values = append(values, n)
+		}
+	}
+	seconds := at.Unix()
+	serialDay := float64(seconds)/86400 + 25569
+	ticks := (seconds + 62135596800) * 1e7
+	fileTime := (seconds + 11644473600) * 1e7
+	withoutCentury := format.Temporal{Kind: format.DateTime, At: at.AddDate(-2000, 0, 0)}
+	return append(values, serialDay, int64(serialDay), seconds/86400, ticks, fileTime, withoutCentury)
+}
+
+func TestNoRecentTimeReadsAsAncient(t *testing.T) {
+	rules := []config.Rule{{}}
+	for _, layout := range timeFormats {
+		rules = append(rules, config.Rule{Format: layout})
+	}
+	for _, unit := range earlyUnits {
+		rules = append(rules, config.Rule{Unit: unit, Earliest: earlyYear})
+	}
+	random := rand.New(rand.NewPCG(1, 1))
+	for range 20 {
+		at := time.Date(2024, time.January, 1, 0, 0, random.IntN(7*365*86400), 0, time.UTC)
+		limit := at.AddDate(-1, 0, 0) // Exchanging day and month moves a time by less than a year.
+		values := spellings(at)
+		for _, rule := range rules {
+			reader := rule.Reader(time.UTC)
+			for _, value := range values {
+				if got, _, ok := reader.Read(neo4jdb.TimeValue(value)); ok && got.Before(limit) {
+					t.Fatalf("%v, stored as %#v, reads as %v by %+v", at, value, got, reader)
+				}
+			}
 		}
 	}
 }

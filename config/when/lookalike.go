@@ -36,14 +36,16 @@ func (r Reader) isLookalike(n int64, unit epochUnit, t time.Time) bool {
 }
 
 // digitOrders are the usual ways to pack a date into a number. Each letter stands for two digits, as in strftime.
+// A 1 is the century of IBM systems, which write 2026 as 126.
 var digitOrders = []string{
-	"ymd", "ymdHM", "ymdHMS", "Cymd", "CymdHM", "CymdHMS",
+	"ymd", "ymdHM", "ymdHMS", "Cymd", "CymdHM", "CymdHMS", "1ymd", "1ymdHMS",
 	"dmy", "dmyHM", "dmyHMS", "dmCy", "dmCyHM", "dmCyHMS",
 	"mdy", "mdyHM", "mdyHMS", "mdCy", "mdCyHM", "mdCyHMS",
 }
 
 var pairLimits = map[byte]struct{ lowest, highest int64 }{
 	'C': {20, 20}, 'y': {20, 68}, 'm': {1, 12}, 'd': {1, 31}, 'H': {0, 23}, 'M': {0, 59}, 'S': {0, 59},
+	'1': {1, 1},
 }
 
 // SpellsDate reports whether the digits of n could be a date of the years 2020 to 2068, as in 202612131612.

@@ -12,7 +12,7 @@ import (
 // noZone marks a parsed time whose text named no zone.
 var noZone = time.FixedZone("none", 0)
 
-// sampleTime fills every field to its full width. Its year does not begin with an ISO week, so %G alone shows as wrong.
+// sampleTime fills every field to its full width. Its ISO year begins on 2 January, which exposes a lone %G.
 var sampleTime = time.Date(2023, time.November, 23, 17, 48, 39, 0, time.UTC)
 
 // CheckFormat refuses a strftime format that cannot be read, or that would misdate a value, as one
