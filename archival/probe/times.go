@@ -75,8 +75,14 @@ func findTimes(sample []neo4jdb.Specimen, zone *time.Location) (times []Time) {
 // packsDates reports whether too many epoch numbers spell dates, as 1312261612 does, for that to be chance.
 func (t Time) packsDates() bool { return t.packed >= 3 && 5*t.packed >= 4*t.numbers }
 
+// mayCountFrom2001 reports whether epoch numbers would also make sense on Apple's clock, which starts 31 years later.
+func (t Time) mayCountFrom2001() bool {
+	epochsOnly := !slices.ContainsFunc(t.Forms, func(form string) bool { return !hasWord(form, "epoch") })
+	return epochsOnly && t.Newest.AddDate(31, 0, -1).Before(time.Now())
+}
+
 func (t Time) plausible() bool {
-	if t.packsDates() {
+	if t.packsDates() || t.mayCountFrom2001() {
 		return false
 	}
 	return t.Readable >= 4*t.Unreadable && t.farOff*20 <= t.Readable && (t.numbers == 0 || meaningOf(t.Property) != quantity)

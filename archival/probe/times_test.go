@@ -52,6 +52,7 @@ func TestHowAPropertyIsRead(t *testing.T) {
 		{"responseTime", []any{int64(900000000)}, ""},
 		{"x", []any{int64(4000000000)}, ""},
 		{"year", []any{int64(2020)}, ""},
+		{"createdAt", []any{780000000.5, 788000000.5}, ""}, // late 2025, in seconds since 2001
 		{"article", []any{int64(10230415)}, ""},
 		{"creationDate", []any{"13/12/26 16:12", "31/12/26 16:12"}, ""},
 		{"creationDate", []any{"13.12.26"}, ""},
