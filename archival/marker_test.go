@@ -105,6 +105,7 @@ func TestAProcessThatLostItsLeaseCannotCommit(t *testing.T) {
 	first, err := Acquire(ctx, r.job.Archive, time.Minute)
 	r.check(err)
 	r.check(first.Announce(1, 1, func(c *Control) {
+		c.Store = r.job.Source.StoreID
 		c.Run = &runState{Batch: 1, Open: &openBatch{}, Report: Report{Run: 1, Tally: NewTally()}}
 	}))
 	stale := *r.control().Pending

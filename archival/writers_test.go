@@ -175,7 +175,9 @@ func TestACommitThatIsHeldUp(t *testing.T) {
 				writers.write(relationshipWrites[0], number+1)
 			}
 			time.Sleep(time.Duration(testbed.Scale(0, 40)) * time.Second)
-			open.Commit()
+			if err := open.TryCommit(); err != nil && !strings.Contains(err.Error(), "DeadlockDetected") {
+				t.Fatal(err)
+			}
 			equal(t, "lost", writers.lost(await()), nil)
 			equal(t, "writers were refused", writers.refused > 0, c.holds)
 		})

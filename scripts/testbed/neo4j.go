@@ -140,9 +140,14 @@ func (o *OpenTransaction) Run(cypher string) int {
 // Commit ends the transaction.
 func (o *OpenTransaction) Commit() {
 	o.t.Helper()
+	check(o.t, "commit a transaction", o.TryCommit())
+}
+
+// TryCommit is Commit for a transaction that may be the victim of a deadlock.
+func (o *OpenTransaction) TryCommit() error {
 	ctx, cancel := limited()
 	defer cancel()
-	check(o.t, "commit a transaction", o.tx.Commit(ctx))
+	return o.tx.Commit(ctx)
 }
 
 // Int runs a statement that returns one integer.
