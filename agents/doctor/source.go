@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"context"
-	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
@@ -33,23 +32,35 @@ func (v *visit) checkSourceLogin(context.Context) findings {
 // deleting is the status of what stands in the way of a purge alone.
 func (v *visit) deleting() Status { return faultIf(v.Config.Archive.Delete) }
 
-func (v *visit) checkRights(ctx context.Context, db *neo4jdb.Database) (all findings) {
+func (v *visit) checkRights(ctx context.Context, db *neo4jdb.Database) findings {
 	rights, err := db.Rights(ctx)
 	switch {
-	case err != nil:
+	case err == nil:
+		return judgeRights(rights, v.deleting())
+	case ctx.Err() != nil:
 		return unchecked(err)
-	case !rights.Enterprise:
+	}
+	const mend = "use a server and a login on which SHOW USER PRIVILEGES works"
+	return found(v.deleting(), "a purge refuses to run, since it cannot %v; %s", err, mend)
+}
+
+// judgeRights reports every obstacle to a purge in the purge's own words, and what else the login lacks.
+func judgeRights(rights neo4jdb.Rights, deleting Status) (all findings) {
+	if !rights.Enterprise {
 		return ok("on the Community edition every login has all")
 	}
-	for _, privilege := range rights.Missing {
-		if !privilege.ToChange {
-			all = append(all, fault("the login lacks a privilege for copying; run %s", privilege.Command(db.Name))...)
-		} else if privilege != neo4jdb.SeeTransactions {
-			all = append(all, found(v.deleting(), "the login lacks a privilege for deleting and restoring; run %s", privilege.Command(db.Name))...)
-		}
+	for _, denial := range rights.Denials {
+		all = append(all, found(deleting, "%s", denial)...)
 	}
-	if len(rights.Denials) > 0 {
-		all = append(all, found(v.deleting(), "what the login cannot read is not archived, and yet is deleted with its node (%s); use a login without a DENY", few(rights.Denials))...)
+	for _, privilege := range rights.Missing {
+		status := Fault
+		if privilege.ToChange {
+			status = deleting
+		}
+		all = append(all, found(status, "%s", privilege.Lack(rights.Database))...)
+	}
+	for _, hindrance := range rights.Hindrances {
+		all = append(all, warning("%s", hindrance)...)
 	}
 	if all == nil {
 		return ok("enough to copy, delete and restore")
@@ -64,14 +75,7 @@ func (v *visit) checkTransactions(ctx context.Context, db *neo4jdb.Database) fin
 	} else if err != nil {
 		return unchecked(err)
 	}
-	rights, err := db.Rights(ctx)
-	switch {
-	case err != nil:
-		return unchecked(err)
-	case slices.Contains(rights.Missing, neo4jdb.SeeTransactions):
-		return found(v.deleting(), "the login sees only its own, so a purge could not give way to a writer; run %s", neo4jdb.SeeTransactions.Command(db.Name))
-	}
-	return ok("the login sees those of other users, as a purge must")
+	return ok("the server lists them, as a purge needs")
 }
 
 func (v *visit) checkWrites(ctx context.Context, db *neo4jdb.Database) findings {

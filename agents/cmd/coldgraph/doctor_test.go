@@ -97,7 +97,9 @@ func TestDoctorOnAGraph(t *testing.T) {
 		if n := report.Count(doctor.Unchecked); n > 0 {
 			t.Errorf("%d checks did not run: %+v", n, report.Findings)
 		}
-		printed := s.run(0, "doctor").says(elastic.LeastRole(s.archive.Prefix).String(), "GRANT SHOW TRANSACTION (*) ON DATABASE `neo4j`", "0 faults")
+		printed := s.run(0, "doctor").says(elastic.LeastRole(s.archive.Prefix).String(), "0 faults",
+			"GRANT SHOW TRANSACTION (*) ON DATABASE `neo4j`", "GRANT TERMINATE TRANSACTION (*) ON DATABASE `neo4j`",
+			"on the Community edition every login has all")
 		if strings.Contains(printed.stdout.String(), g.Password) {
 			t.Error("it printed a password")
 		}

@@ -1,3 +1,0 @@
-package neo4jdb
-
-func (r Rights) PurgeObstacles() []string { return r.Denials }
