@@ -16,6 +16,21 @@ type SearchNode struct {
 	Container string // also the node's name
 }
 
+// StartElasticsearch starts a server with a heap such as "512m".
+func StartElasticsearch(t testing.TB, heap string) SearchNode {
+	t.Helper()
+	port := reservePorts(t, 1)
+	node := createSearchNode(t, throwAwayPrefix+randomName(), port, publish(port),
+		"discovery.type=single-node", "xpack.security.enabled=false", javaOptions(heap))
+	docker(t, "start", node.Container)
+	node.Await("wait_for_status=yellow")
+	return node
+}
+
+func javaOptions(heap string) string {
+	return fmt.Sprintf("ES_JAVA_OPTS=-Xms%s -Xmx%[1]s -XX:TieredStopAtLevel=1", heap)
+}
+
 // StartSecuredElasticsearch starts a server with security on, and with TLS under a certificate of the authority. Its
 // Archive acts as a superuser.
 func StartSecuredElasticsearch(t testing.TB, authority *Authority) SearchNode {
@@ -79,8 +94,11 @@ func StartElasticsearchCluster(t testing.TB, size int) []SearchNode {
 func createSearchNode(t testing.TB, name string, port int, flag string, settings ...string) SearchNode {
 	t.Helper()
 	args := []string{"create", "--name", name, "--label", throwAwayLabel(t), flag}
-	for _, setting := range append(settings, "node.name="+name, fmt.Sprint("http.port=", port), "ES_JAVA_OPTS=-Xms384m -Xmx384m -XX:TieredStopAtLevel=1",
-		"cluster.routing.allocation.disk.threshold_enabled=false", "xpack.ml.enabled=false", "ingest.geoip.downloader.enabled=false") {
+	defaults := []string{
+		"node.name=" + name, fmt.Sprint("http.port=", port), javaOptions("384m"), "xpack.ml.enabled=false",
+		"cluster.routing.allocation.disk.threshold_enabled=false", "ingest.geoip.downloader.enabled=false",
+	}
+	for _, setting := range append(defaults, settings...) { // the later of two values holds
 		args = append(args, "--env", setting)
 	}
 	docker(t, append(args, searchImage(t))...)
