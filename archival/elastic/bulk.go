@@ -3,6 +3,7 @@ package elastic
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -18,23 +19,24 @@ const bulkBytes = 8 << 20
 type Write struct {
 	Index    string
 	Document *format.Document
-	// Rejected is set by Create if the server will never take this document, though it takes others.
+	// Rejected is set by Create if the server cannot take this document or give it back, though it can others.
 	Rejected error
 }
 
 // Create stores documents durably, and never replaces one. When it returns nil, each is stored or Rejected.
 func (a *Archive) Create(ctx context.Context, writes []*Write) error {
+	writes = slices.DeleteFunc(slices.Clone(writes), func(write *Write) bool {
+		if len(write.Document.Content) > format.LargeBytes {
+			write.Rejected = a.oversized.recall(write.Document.Stamp)
+		}
+		return write.Rejected != nil
+	})
 	for len(writes) > 0 {
 		count, bytes := 1, len(writes[0].Document.Content)
 		for ; count < len(writes) && bytes+len(writes[count].Document.Content) < bulkBytes; count++ {
 			bytes += len(writes[count].Document.Content)
 		}
-		pending := writes[:count]
-		err := Retry(ctx, func() (err error) {
-			pending, err = a.bulk(ctx, pending, bytes)
-			return err
-		})
-		if err != nil {
+		if err := a.store(ctx, writes[:count]); err != nil {
 			return fmt.Errorf("write to the archive: %w", err)
 		}
 		writes = writes[count:]
@@ -42,20 +44,64 @@ func (a *Archive) Create(ctx context.Context, writes []*Write) error {
 	return nil
 }
 
-// bulk returns the writes that are still to be made, with the reason.
-func (a *Archive) bulk(ctx context.Context, writes []*Write, contentBytes int) ([]*Write, error) {
+// errSplit ends the tries of a request that is too large for the server, or for a proxy in front of it.
+var errSplit = errors.New("the request is too large")
+
+// store waits for a busy server, and halves a request that is too large. It rejects a document for its size only if
+// that was refused in a request of its own.
+func (a *Archive) store(ctx context.Context, writes []*Write) error {
+	var short *shortage
+	var alone bool
+	err := Retry(ctx, func() (err error) {
+		body := a.bulkBody(writes)
+		alone = len(writes) == 1
+		writes, err = a.bulk(ctx, writes, body)
+		short = a.Server.shortageOf(err, int64(len(body)))
+		if short.hopeless() || (!alone && short.bulky()) {
+			return errSplit
+		}
+		return err
+	})
+	outwaited := Transient(err) && short.crowdedOut()
+	switch {
+	case !errors.Is(err, errSplit) && !outwaited:
+		return err
+	case alone:
+		document := writes[0].Document
+		writes[0].Rejected = &tooLargeError{"store", int64(len(document.Content)), short}
+		if outwaited {
+			a.oversized.remember(document.Stamp, writes[0].Rejected)
+		}
+		return nil
+	}
+	for half := range slices.Chunk(writes, (len(writes)+1)/2) {
+		if err := a.store(ctx, half); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *Archive) bulkBody(writes []*Write) []byte {
 	const overhead = 400 // of an action and a head, roughly
-	body, head := make([]byte, 0, contentBytes+overhead*len(writes)), []byte(nil)
+	size := 0
+	for _, write := range writes {
+		size += overhead + len(write.Document.Content)
+	}
+	body, head := make([]byte, 0, size), []byte(nil)
 	for _, write := range writes {
 		head = write.Document.AppendHead(head[:0])
 		body = append(append(append(body, a.Server.createAction()...), write.Index...), `","_id":"`...)
 		body = append(write.Document.AppendID(body, head), "\"}}\n"...)
 		body = append(append(append(body, head...), write.Document.Content...), "}\n"...)
 	}
-	answer, err := a.once(ctx, esapi.BulkRequest{Body: bytes.NewReader(body), FilterPath: []string{"errors", "items.*.status", "items.*.error"}})
-	if hasStatus(err, http.StatusRequestEntityTooLarge) {
-		return a.bulkInHalves(ctx, writes, contentBytes, err)
-	}
+	return body
+}
+
+// bulk returns the writes that are still to be made, with the reason.
+func (a *Archive) bulk(ctx context.Context, writes []*Write, body []byte) ([]*Write, error) {
+	outcomes := []string{"errors", "items.*.status", "items.*.error"}
+	answer, err := a.once(ctx, esapi.BulkRequest{Body: bytes.NewReader(body), FilterPath: outcomes})
 	if err != nil {
 		return writes, err
 	}
@@ -79,17 +125,4 @@ func (a *Archive) bulk(ctx context.Context, writes []*Write, contentBytes int) (
 		}
 	}
 	return again, err
-}
-
-// bulkInHalves meets a server or a proxy that takes less in one request than Elasticsearch does by default.
-func (a *Archive) bulkInHalves(ctx context.Context, writes []*Write, contentBytes int, tooLarge error) ([]*Write, error) {
-	if len(writes) == 1 {
-		writes[0].Rejected = tooLarge
-		return nil, nil
-	}
-	first, second := writes[:len(writes)/2], writes[len(writes)/2:]
-	if again, err := a.bulk(ctx, first, contentBytes/2); err != nil {
-		return slices.Concat(again, second), err
-	}
-	return a.bulk(ctx, second, contentBytes/2)
 }

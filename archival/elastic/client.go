@@ -39,6 +39,8 @@ type Archive struct {
 	shelves  sync.Map   // a *shelf for each format.Shelf
 	shelving sync.Map   // a *sync.Mutex for each name in lower case
 	listing  sync.Mutex // of an index in the ledger
+
+	oversized oversized
 }
 
 // Connect checks that the cluster answers, and writes nothing. It tries each URL once, so that a wrong setting is

@@ -14,8 +14,8 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// patience is how long a failing call is repeated: enough for a node to restart.
-const patience = 90 * time.Second
+// patience is how long a failing call is repeated: enough for a node to restart. Only tests change it.
+var patience = 90 * time.Second
 
 // Retry repeats work while its error is Transient.
 func Retry(ctx context.Context, work func() error) error {
@@ -130,7 +130,9 @@ func (e partialError) Error() string {
 // whole checks that every shard took part in a search.
 func whole(answer gjson.Result) error {
 	total, successful := answer.Get("_shards.total"), answer.Get("_shards.successful")
-	switch {
+	switch tripped := answer.Get("_shards").Get(`failures.#(reason.type=="` + breakerException + `").reason`); {
+	case tripped.Exists():
+		return refusal(http.StatusTooManyRequests, tripped)
 	case answer.Get("timed_out").Bool():
 		return partialError("the search timed out")
 	case !total.Exists() || total.Int() != successful.Int():

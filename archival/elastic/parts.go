@@ -17,6 +17,8 @@ type Part struct {
 	Count  int64
 	filter Filter
 	page   int64
+	// largest is the size of the largest document, or zero if none states its size.
+	largest int64
 }
 
 // Narrow returns the part's documents that also pass filter. Its Count is then only an upper bound.
@@ -36,10 +38,11 @@ func (a *Archive) Parts(ctx context.Context, kind format.Kind, filter Filter) ([
 	answer, err := a.search(ctx, a.Alias(kind), object{"size": 0, "query": filter, "aggs": object{"indices": byIndex(within)}})
 	var parts []Part
 	for _, bucket := range answer.Get("aggregations.indices.buckets").Array() {
-		small := Part{ownName(bucket.Get("key").Str), bucket.Get("doc_count").Int(), filter, pageHits}
+		small := Part{ownName(bucket.Get("key").Str), bucket.Get("doc_count").Int(), filter, pageHits, 0}
 		for name, tier := range tiers {
 			if count := bucket.Get(name + ".doc_count").Int(); count > 0 {
-				parts = append(parts, Part{small.Index, count, And(filter, tier), max(1, pageBytes/bucket.Get(name+".largest.value").Int())})
+				largest := bucket.Get(name + ".largest.value").Int()
+				parts = append(parts, Part{small.Index, count, And(filter, tier), max(1, pageBytes/largest), largest})
 				small = small.Narrow(Not(tier))
 				small.Count -= count
 			}

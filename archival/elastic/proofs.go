@@ -2,6 +2,7 @@ package elastic
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -43,6 +44,7 @@ func Stretches(ids []int64) (lists [][]int64) {
 
 // Intact reads a selection back, and returns the documents that match their digests. Of their content they have only
 // what keep returns, which must share no memory with its argument; none if keep is nil.
+// It leaves out a document that is too large for the server to return; Create then rejects a new copy, with the cause.
 func (a *Archive) Intact(ctx context.Context, kind format.Kind, filter Filter, keep func(format.Content) format.Content) ([]format.Document, error) {
 	prove := func(hits []Hit) []format.Document {
 		documents := make([]format.Document, 0, len(hits))
@@ -57,7 +59,80 @@ func (a *Archive) Intact(ctx context.Context, kind format.Kind, filter Filter, k
 		}
 		return documents
 	}
-	return lookUp(ctx, a, kind, filter, documentsQuery(filter), prove, func(ctx context.Context, part Part, visit func([]format.Document) error) error {
+	read := func(ctx context.Context, part Part, visit func([]format.Document) error) error {
+		if part.page == 1 {
+			return a.readSingly(ctx, kind, part, prove, visit)
+		}
 		return a.Read(ctx, part, func(hits []Hit) error { return visit(prove(hits)) })
+	}
+	return lookUp(ctx, a, kind, filter, documentsQuery(filter), prove, read)
+}
+
+// readSingly reads what each run stored for each id on its own, so that a document that the server cannot return does
+// not hold up the others.
+func (a *Archive) readSingly(ctx context.Context, kind format.Kind, part Part,
+	prove func([]Hit) []format.Document, visit func([]format.Document) error,
+) error {
+	type key struct{ id, run int64 }
+	versions := map[key][]format.Stamp{}
+	err := a.ReadStamps(ctx, part, func(stamps []format.Stamp) error {
+		for _, stamp := range stamps {
+			if a.oversized.recall(stamp) == nil {
+				at := key{stamp.Place.ID, int64(stamp.Run)}
+				versions[at] = append(versions[at], stamp)
+			}
+		}
+		return nil
 	})
+	if err != nil {
+		return err
+	}
+	for at, stamps := range versions {
+		documents, err := a.readLarge(ctx, kind, part.Narrow(And(Terms(ID, at.id), Terms(Run, at.run))), prove)
+		switch {
+		case errors.As(err, new(*tooLargeError)):
+			for _, stamp := range stamps {
+				a.oversized.remember(stamp, err)
+			}
+		case err != nil:
+			return err
+		default:
+			if err := visit(documents); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// readLarge waits for a busy server, and returns a tooLargeError if a circuit breaker stands in the way for good.
+func (a *Archive) readLarge(ctx context.Context, kind format.Kind, part Part,
+	prove func([]Hit) []format.Document,
+) (documents []format.Document, err error) {
+	tooLarge := &tooLargeError{verb: "return"}
+	err = Retry(ctx, func() error {
+		documents, tooLarge.shortage = nil, nil
+		refused := a.Read(ctx, part, func(hits []Hit) error {
+			documents = append(documents, prove(hits)...)
+			return nil
+		})
+		if !hasType(refused, breakerException) {
+			return refused
+		}
+		parts, err := a.Parts(ctx, kind, part.filter)
+		if err != nil {
+			return err
+		}
+		for _, narrowed := range parts {
+			tooLarge.bytes = max(tooLarge.bytes, narrowed.largest)
+		}
+		if tooLarge.shortage = a.Server.shortageOf(refused, tooLarge.bytes); tooLarge.hopeless() {
+			return tooLarge
+		}
+		return refused
+	})
+	if Transient(err) && tooLarge.crowdedOut() {
+		return nil, tooLarge
+	}
+	return documents, err
 }

@@ -47,6 +47,9 @@ func (a *Archive) identify(ctx context.Context) (Server, error) {
 // hasTypes reports whether mappings and bulk actions need a document type.
 func (s Server) hasTypes() bool { return s.Product == "Elasticsearch" && s.Major == 6 }
 
+// chargesRequestsTwice reports whether the breaker for requests in flight counts each byte twice by default.
+func (s Server) chargesRequestsTwice() bool { return s.Product != "Elasticsearch" || s.Major > 6 }
+
 func (s Server) mappings(mapping object) object {
 	if s.hasTypes() {
 		return object{"_doc": mapping}
