@@ -109,7 +109,8 @@ func (p *purger) purge(ctx context.Context, limit int64, scan func(neo4jdb.Windo
 	state := p.state()
 	p.Meter.Begin(string(state.Stage), state.Cursor, limit)
 	p.trace(stepPurge)
-	p.mayPostpone = func(reason Reason) bool { return reason == KeptBusy || reason == KeptChanging }
+	// An entity that is edited between its copy and its proof looks unproven.
+	p.mayPostpone = func(reason Reason) bool { return reason == KeptBusy || reason == KeptChanging || reason == KeptUnproven }
 	nodes, links := p.stepSize()
 	steps := make(chan step)
 	group, ahead := errgroup.WithContext(ctx)
