@@ -68,20 +68,20 @@ func (o *openBatch) size() (size Unsettled) {
 	return size
 }
 
-// spared lists what the batch may delete, and deleted lacks.
-func (o *openBatch) spared(deleted map[element]bool) (spared neo4jdb.Spared) {
+// skipped lists what the batch may delete, and deleted lacks.
+func (o *openBatch) skipped(deleted map[element]bool) (skipped neo4jdb.Skipped) {
 	for _, lot := range o.Lots {
 		for _, ref := range lot.Refs {
 			switch e := lot.element(ref); {
 			case deleted[e]:
 			case e.link:
-				spared.Relationships = append(spared.Relationships, e.id)
+				skipped.Relationships = append(skipped.Relationships, e.id)
 			default:
-				spared.Nodes = append(spared.Nodes, e.id)
+				skipped.Nodes = append(skipped.Nodes, e.id)
 			}
 		}
 	}
-	return spared
+	return skipped
 }
 
 // report returns a copy of the run's report, which shows the open batch as unsettled.
@@ -93,8 +93,8 @@ func (s *runState) report() *Report {
 	return report
 }
 
-// A change does the work of a batch within its transaction, and returns what it has spared.
-type change func(*neo4jdb.Transaction) (neo4jdb.Spared, error)
+// A change does the work of a batch within its transaction, and returns what it has skipped.
+type change func(*neo4jdb.Transaction) (neo4jdb.Skipped, error)
 
 // errUnchanged ends a change that has found nothing to do.
 var errUnchanged = errors.New("nothing is left to commit")
@@ -110,16 +110,16 @@ func (p *purger) runBatch(ctx context.Context, open *openBatch, work change) err
 	if err != nil {
 		return err
 	}
-	spared, failure := p.commit(ctx, position.String(), work)
+	skipped, failure := p.commit(ctx, position.String(), work)
 	committed := failure == nil
 	if errors.Is(failure, neo4jdb.ErrUnknownOutcome) {
 		if neo4jdb.Failed(failure, neo4jdb.Unreachable) {
 			slog.Warn("a commit was not answered; reading its outcome from the source's marker", "error", failure)
 		}
-		committed, spared, err = p.Committed(ctx, p.lease)
+		committed, skipped, err = p.Committed(ctx, p.lease)
 	}
 	if err == nil {
-		err = p.settle(ctx, p.lease, committed, spared)
+		err = p.settle(ctx, p.lease, committed, skipped)
 	}
 	switch {
 	case err != nil:
@@ -131,21 +131,21 @@ func (p *purger) runBatch(ctx context.Context, open *openBatch, work change) err
 	return failure
 }
 
-func (p *purger) commit(ctx context.Context, name string, work change) (spared neo4jdb.Spared, err error) {
+func (p *purger) commit(ctx context.Context, name string, work change) (skipped neo4jdb.Skipped, err error) {
 	p.trace(stepLock)
 	defer p.wait.over()
 	tx, err := p.source.Begin(ctx, name, p.wait.forCommit)
 	if err != nil {
-		return spared, err
+		return skipped, err
 	}
 	defer tx.Close(ctx)
-	if spared, err = work(tx); err != nil {
-		return spared, err
+	if skipped, err = work(tx); err != nil {
+		return skipped, err
 	}
-	if err := p.lease.Mark(ctx, tx.Writer, spared); err != nil {
-		return spared, err
+	if err := p.lease.Mark(ctx, tx.Writer, skipped); err != nil {
+		return skipped, err
 	}
-	return spared, tx.Commit(ctx, func() error {
+	return skipped, tx.Commit(ctx, func() error {
 		p.trace(stepCommit)
 		return p.lease.Check()
 	})
@@ -153,7 +153,7 @@ func (p *purger) commit(ctx context.Context, name string, work change) (spared n
 
 // settle records what the run's open batch did, and closes it. If the process dies before that is saved, the next one
 // does it again, to the same effect.
-func (j Job) settle(ctx context.Context, lease *Lease, committed bool, spared neo4jdb.Spared) (err error) {
+func (j Job) settle(ctx context.Context, lease *Lease, committed bool, skipped neo4jdb.Skipped) (err error) {
 	var open *openBatch
 	var position format.Marker
 	lease.Read(func(c *Control) {
@@ -164,7 +164,7 @@ func (j Job) settle(ctx context.Context, lease *Lease, committed bool, spared ne
 	case committed && open.Return != nil:
 		count, err = open.Return.count, j.recordDeliveries(ctx, lease, position.Run, open.Return.Deliveries...)
 	case committed:
-		count, err = j.fileReceipt(ctx, open, position, spared)
+		count, err = j.fileReceipt(ctx, open, position, skipped)
 	}
 	if err != nil {
 		return err
@@ -178,13 +178,13 @@ func (j Job) settle(ctx context.Context, lease *Lease, committed bool, spared ne
 }
 
 // fileReceipt stores what a committed batch deleted, and returns the change that counts it.
-func (j Job) fileReceipt(ctx context.Context, open *openBatch, position format.Marker, spared neo4jdb.Spared) (func(*Control), error) {
+func (j Job) fileReceipt(ctx context.Context, open *openBatch, position format.Marker, skipped neo4jdb.Skipped) (func(*Control), error) {
 	receipt := &format.Receipt{Run: position.Run, Batch: position.Batch, At: time.Now().UTC(), Owners: open.Owners, Hub: open.Hub}
-	tally, sparedNodes, sparedLinks := NewTally(), setOf(spared.Nodes), setOf(spared.Relationships)
+	tally, skippedNodes, skippedLinks := NewTally(), setOf(skipped.Nodes), setOf(skipped.Relationships)
 	for _, lot := range open.Lots {
-		list, left := &receipt.Nodes, sparedNodes
+		list, left := &receipt.Nodes, skippedNodes
 		if lot.Shelf.Kind == format.Link {
-			list, left = &receipt.Relationships, sparedLinks
+			list, left = &receipt.Relationships, skippedLinks
 		}
 		refs := slices.DeleteFunc(slices.Clone(lot.Refs), func(ref format.Ref) bool { return left[ref.ID] })
 		*list = append(*list, refs...)

@@ -3,6 +3,9 @@ package archival
 import (
 	"cmp"
 	"context"
+	"log/slog"
+	"maps"
+	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
@@ -64,6 +67,9 @@ func (j Job) claim(ctx context.Context, lease *Lease) error {
 	}
 	lease.Note(func(c *Control) {
 		if c.Store != j.Source.StoreID {
+			for _, run := range slices.Compact(slices.Sorted(maps.Values(c.Detached))) {
+				slog.Warn("a node lacks relationships that a purge of the earlier store took; `coldgraph restore --run` brings them back", "run", run)
+			}
 			c.Detached = nil // its ids mean nothing here
 		} else if c.Run != nil && c.Run.Stripping != nil {
 			c.detach(*c.Run.Stripping, c.Run.Report.Run) // format 1 has only Stripping
@@ -100,16 +106,16 @@ func (j Job) settleRun(ctx context.Context, lease *Lease) (err error) {
 		return nil
 	}
 	var committed bool
-	var spared neo4jdb.Spared
+	var skipped neo4jdb.Skipped
 	if marked {
-		committed, spared, err = j.Committed(ctx, lease)
+		committed, skipped, err = j.Committed(ctx, lease)
 	} else {
-		committed, spared, err = j.unmarkedOutcome(ctx, lease, state.Open, format.Marker{Run: state.Report.Run, Batch: state.Batch})
+		committed, skipped, err = j.unmarkedOutcome(ctx, lease, state.Open, format.Marker{Run: state.Report.Run, Batch: state.Batch})
 	}
 	if err != nil {
 		return err
 	}
-	if err := j.settle(ctx, lease, committed, spared); err != nil {
+	if err := j.settle(ctx, lease, committed, skipped); err != nil {
 		return err
 	}
 	return j.Archive.Refresh(ctx)

@@ -16,7 +16,7 @@ type Control struct {
 	Holder  string        `json:"holder,omitempty"` // empty when the lease is free
 	Term    time.Duration `json:"term,omitempty"`   // how long the lease outlasts its last renewal
 	Renewed time.Time     `json:"renewed,omitzero"`
-	// Epoch counts how often the lease was taken. The source's marker has it as its term.
+	// Epoch counts how often the lease was taken. The source's marker calls it the term.
 	Epoch int64 `json:"epoch,omitempty"`
 
 	// Store is the source's store id. OtherStores says that the archive also holds what came from elsewhere.

@@ -237,9 +237,10 @@ func (p *purger) reportLeftovers(ctx context.Context, resumes bool) error {
 	}
 	p.lease.Note(func(c *Control) {
 		c.Run.Report.Hidden = hidden
-		if hidden == 0 {
+		if hidden == 0 && c.Run.Open == nil { // an open batch may yet hide some
 			c.HiddenSince = 0
-		} else if awaited := p.hidden.awaited(); len(awaited) > 0 {
+		}
+		if awaited := p.hidden.awaited(); len(awaited) > 0 {
 			c.Run.Report.HiddenFor = neo4jdb.NameBlockers(awaited)
 		}
 		for id := range c.Detached {
@@ -262,7 +263,7 @@ func (j Job) isUnfinished(ctx context.Context, control *Control) (bool, error) {
 	return left, err
 }
 
-// finishPurge finishes, in a run of its own, what a purge has left hidden or detached. It fails if some of that is left.
+// finishPurge finishes, in a run of its own, what a purge has left hidden or detached. It fails if hidden nodes are left.
 func (j Job) finishPurge(ctx context.Context, lease *Lease) error {
 	var control Control
 	lease.Read(func(c *Control) { control = *c })

@@ -57,11 +57,20 @@ func (p *purger) enqueue(batch *hiddenBatch) {
 	p.lastHeadway = time.Now()
 	switch {
 	case len(batch.digests) == 0:
-	case len(p.hidden.batches) < maxQueued:
+	case len(p.hidden.batches) < maxQueued || slices.ContainsFunc(p.hidden.batches, batch.hidesHubOf):
 		p.hidden.batches = append(p.hidden.batches, batch)
 	default:
 		p.hidden.incomplete = true
 	}
+}
+
+// hidesHubOf reports whether the other batch has dependents of a hub that is in this one.
+func (b *hiddenBatch) hidesHubOf(other *hiddenBatch) bool {
+	if other.hub == nil {
+		return false
+	}
+	_, hides := b.digests[*other.hub]
+	return hides
 }
 
 // trail takes in the last pass of the second step, and starts the next in the background.
@@ -131,16 +140,16 @@ func (q *hiddenQueue) dequeue(ids []int64) {
 // removable lists the batches for a pass. A hub's dependents wait for the hub, with which they may have to go back.
 func (p *purger) removable() []*hiddenBatch {
 	return slices.DeleteFunc(slices.Clone(p.hidden.batches), func(batch *hiddenBatch) bool {
-		return time.Now().Before(batch.retryAt) || (batch.hub != nil && p.awaitsOutcome(*batch.hub))
+		return time.Now().Before(batch.retryAt) || p.awaitsHub(batch)
 	})
 }
 
-func (p *purger) awaitsOutcome(hub int64) (awaits bool) {
-	p.lease.Read(func(c *Control) { _, awaits = c.Detached[hub] })
-	return awaits || slices.ContainsFunc(p.hidden.batches, func(batch *hiddenBatch) bool {
-		_, hidesHub := batch.digests[hub]
-		return hidesHub
-	})
+func (p *purger) awaitsHub(batch *hiddenBatch) (awaits bool) {
+	if batch.hub == nil {
+		return false
+	}
+	p.lease.Read(func(c *Control) { _, awaits = c.Detached[*batch.hub] })
+	return awaits || slices.ContainsFunc(p.hidden.batches, func(other *hiddenBatch) bool { return other.hidesHubOf(batch) })
 }
 
 // removeReady takes the second step for each batch that no late writer can reach any more. It stops at one that has

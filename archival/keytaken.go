@@ -1,6 +1,7 @@
 package archival
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -102,33 +103,60 @@ func (p *purger) copyHidden(ctx context.Context, hidden *hiddenNode) error {
 	if err != nil {
 		return neo4jdb.Contention(fmt.Sprintf("the hidden node %d cannot be archived: %v", node.ID, err))
 	}
-	newest, _, err := p.newestStamps(ctx, format.DueNode, []format.Entity{hidden.version.Entity})
+	newest, purged, err := p.newestStamps(ctx, format.DueNode, []format.Entity{hidden.version.Entity})
 	if err != nil {
 		return err
 	}
-	draft.Supersede(newest[hidden.version.Entity], c.writer.Run)
-	batch := &Batch{}
-	batch.Add(draft, node.Label, node.Properties)
-	if err := c.writer.create(ctx, batch, batch.Entries); err != nil {
+	if last := newest[hidden.version.Entity]; last.Digest != draft.Digest || purged[last.Ref()] != 0 {
+		draft.Supersede(last, c.writer.Run)
+		batch := &Batch{}
+		batch.Add(draft, node.Label, node.Properties)
+		if err := c.writer.create(ctx, batch, batch.Entries); err != nil {
+			return err
+		}
+	}
+	if err := neo4jdb.Retry(ctx, func() error { return p.copyLateLinks(ctx, c, hidden) }); err != nil {
 		return err
 	}
-	c.ends.remember(batch.Entries)
-	err = neo4jdb.Retry(ctx, func() error {
-		return c.copyLinks(ctx, func(visit func(*neo4jdb.Relationship) error) error {
-			return p.source.HubLinks(ctx, node.ID, neo4jdb.WithProperties|neo4jdb.WithEndClocks, func(link *neo4jdb.Relationship) error {
-				for _, end := range [...]*neo4jdb.End{&link.Start, &link.End} {
-					if end.ID == node.ID {
-						end.Clock = node.Clock
-					}
-				}
-				return visit(link)
-			})
-		}, func(format.Shelf, int64, *Entry, error) {}) // the proof notices what could not be written
+	return p.Archive.Refresh(ctx)
+}
+
+// copyLateLinks archives the relationships of a hidden node. The copier cannot read a hidden end, so it is told of each.
+func (p *purger) copyLateLinks(ctx context.Context, c *copier, hidden *hiddenNode) error {
+	var links []*neo4jdb.Relationship
+	var endIDs []int64
+	err := p.source.HubLinks(ctx, hidden.ID, neo4jdb.WithProperties|neo4jdb.WithEndClocks, func(link *neo4jdb.Relationship) error {
+		links = append(links, link)
+		endIDs = append(endIDs, link.Start.ID, link.End.ID)
+		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return p.Archive.Refresh(ctx)
+	ends, err := p.loadHidden(ctx, endIDs)
+	if err != nil {
+		return err
+	}
+	clocks := map[int64]neo4jdb.Clock{}
+	hidden.hiddenEnds = nil
+	for id, end := range ends {
+		if end.version.Kind != 0 {
+			node := end.asNode(end.HiddenNode)
+			clocks[id] = node.Clock
+			hidden.hiddenEnds = append(hidden.hiddenEnds, node)
+			c.ends.remember([]*Entry{{Draft: &format.Draft{Document: end.version.Document}}})
+		}
+	}
+	return c.copyLinks(ctx, func(visit func(*neo4jdb.Relationship) error) error {
+		for _, link := range links {
+			link.Start.Clock = cmp.Or(clocks[link.Start.ID], link.Start.Clock)
+			link.End.Clock = cmp.Or(clocks[link.End.ID], link.End.Clock)
+			if err := visit(link); err != nil {
+				return err
+			}
+		}
+		return nil
+	}, func(format.Shelf, int64, *Entry, error) {}) // the proof notices what could not be written
 }
 
 func (p *purger) hideAgain(ctx context.Context, hidden *hiddenNode) error {

@@ -135,6 +135,57 @@ func TestAKeyThatWasTakenMeanwhile(t *testing.T) {
 	}
 }
 
+func TestTwoLinkedNodesWhoseKeysWereTaken(t *testing.T) {
+	r := newRig(t, "keys: {Event: [number]}, "+eventRule)
+	r.do("CREATE (:Event {name: 'a', number: 1, at: OLD}), (:Event {name: 'b', number: 2, at: OLD})")
+	r.at(stepHidden, func() {
+		r.do("MATCH (a {name: 'a'}), (b {name: 'b'}) CREATE (a)-[:U]->(b)", "UNWIND [1, 2] AS n MERGE (e:Event {number: n}) SET e.name = 'twin'")
+	})
+	report := r.purge()
+	r.holds("twin twin", "a b a-U->b")
+	equal(t, "deleted, and named", []int64{report.Nodes.Deleted, report.Relationships.Deleted, report.NotPutBack[KeyTaken]}, []int64{2, 1, 2})
+}
+
+func TestAKeylessEndThatWasMuchEdited(t *testing.T) {
+	const edit = "MATCH (a {name: 'a'}), (h {name: 'h'}) SET a.at = NEW, h.count = 2, h.last = 2"
+	for _, prompt := range []bool{true, false} {
+		r := newRig(t, eventRule)
+		r.do("CREATE (:Event {name: 'a', at: OLD})-[:T]->(:Hub {name: 'h', count: 1, last: 1})")
+		if prompt {
+			r.at(stepHidden, func() { r.do(edit) })
+			equal(t, "incomplete", r.purge().Incomplete(), 0)
+			r.shows("the source", r.live(), "a h a-T->h")
+		} else { // by now h could be another node
+			r.leaveHidden()
+			r.do(edit)
+			report := r.purge()
+			equal(t, "reported", []any{report.NotPutBack, report.PutBackOfEarlier}, []any{map[Reason]int64{Unattached: 1}, int64(1)})
+			r.shows("the source", r.live(), "a h")
+		}
+	}
+}
+
+// The run is stopped while the locked hub is all that is left to do.
+func TestAHubThatWasPutOffIsPurgedOnResume(t *testing.T) {
+	r := newRig(t, eventRule)
+	r.do(fmt.Sprintf("CREATE (hub:Event {name: 'hub', at: OLD}), (h:Hub {name: 'h'}) FOREACH (i IN range(0, %d) | CREATE (hub)-[:T]->(h))", batchLinks))
+	open := r.Begin("MATCH (hub:Event) SET hub:Seen")
+	ctx, interrupt := context.WithCancel(t.Context())
+	go func() {
+		for ctx.Err() == nil && r.job.Meter.Read().Phase != string(finishing) {
+			time.Sleep(10 * time.Millisecond)
+		}
+		interrupt()
+	}()
+	r.job.Delete = true
+	if _, err := r.job.Run(ctx); !errors.Is(err, context.Canceled) {
+		t.Fatal(err)
+	}
+	open.Commit()
+	equal(t, "deleted", r.purge().Relationships.Deleted, batchLinks+1)
+	r.shows("the source", r.live(), "h")
+}
+
 func TestAKeyThatWasNeverUniqueIsNotTaken(t *testing.T) {
 	r := newRig(t, eventRule)
 	r.do("UNWIND [['a', OLD], ['b', OLD], ['new', NEW]] AS row CREATE (:Event {name: row[0], uuid: 'the device', at: row[1]})")
@@ -191,7 +242,7 @@ func TestWhatIsLeftHiddenIsFinishedLater(t *testing.T) {
 			r.tamper("node-event", `"c"`, func(string) string { return "" }) // so c cannot be proven
 
 			finish(r)
-			r.shows("the source", r.live(), "a'2 b'2 c h a'2-T->h b'2-T->h")
+			r.shows("the source", r.live(), "a'2 b'2 c h a'2-T->h b'2-T->h c-T->h")
 			equal(t, "nodes with their label, and hidden", []int64{r.Int("MATCH (e:Event) RETURN count(e)"), r.hidden()}, []int64{3, 0})
 		})
 	}

@@ -24,6 +24,7 @@ type sighting int
 
 const (
 	absent    sighting = iota // nothing, or another entity
+	doubtful                  // a node with its label and without a key, which is either much edited or a stranger
 	edited                    // the same entity, with other content
 	unchanged                 // that very version
 )
@@ -59,14 +60,14 @@ func (l *locator) lookFor(ctx context.Context, versions []elastic.Version) ([]si
 			})
 		})
 	}
-	liveEnds, _, err := l.locate(ctx, format.DueNode, ends)
+	places, err := l.locate(ctx, format.DueNode, ends)
 	if err != nil {
 		return nil, err
 	}
 	return sightings, neo4jdb.Retry(ctx, func() error {
 		return l.source.Relationships(ctx, ids, neo4jdb.WithProperties, func(link *neo4jdb.Relationship) error {
 			for _, i := range positions[link.ID] {
-				sightings[i] = compareLink(versions[i], link, liveEnds)
+				sightings[i] = compareLink(versions[i], link, places.live)
 			}
 			return nil
 		})
@@ -79,21 +80,25 @@ func (l *locator) compareNode(version elastic.Version, live *neo4jdb.Node) sight
 	if content, _ := live.Content(); content == version.Content && !otherOwner {
 		return unchanged
 	}
-	if stored, err := version.Content.Node(); err == nil && isEditOf(stored, live.Node, l.keys) {
-		return edited
+	stored, err := version.Content.Node()
+	if err != nil {
+		return absent
 	}
-	return absent
+	return compareEdited(stored, live.Node, l.keys)
 }
 
-// isEditOf tells an edited node from a stranger that has taken its id. They have a label in common, and the same key.
-// Without a key, no more of the stored properties have changed than have stayed.
-func isEditOf(stored, live format.Node, keys format.Keys) bool {
+// compareEdited tells an edited node from a stranger that has taken its id. An edit has a label in common, and the same
+// key. Without a key, no more of the stored properties have changed than have stayed.
+func compareEdited(stored, live format.Node, keys format.Keys) sighting {
 	shared := slices.ContainsFunc(stored.Labels, func(label string) bool { return slices.Contains(live.Labels, label) })
 	if !shared && len(stored.Labels) > 0 {
-		return false
+		return absent
 	}
 	if key, definition := keys.Of(stored); definition != nil && !definition.Key(live.Properties).IsZero() {
-		return key == definition.Key(live.Properties)
+		if key == definition.Key(live.Properties) {
+			return edited
+		}
+		return absent
 	}
 	stayed := 0
 	for _, property := range stored.Properties {
@@ -103,7 +108,10 @@ func isEditOf(stored, live format.Node, keys format.Keys) bool {
 			stayed++
 		}
 	}
-	return 2*stayed >= len(stored.Properties)
+	if 2*stayed >= len(stored.Properties) {
+		return edited
+	}
+	return doubtful
 }
 
 // compareLink needs the ends, because ids that were freed together are used again together: a stranger may have a
@@ -120,32 +128,45 @@ func compareLink(version elastic.Version, live *neo4jdb.Relationship, liveEnds m
 	return edited
 }
 
-// locate returns the ids of those entities that are live, and the last ids of those that are purged.
-func (l *locator) locate(ctx context.Context, kind format.Kind, entities []format.Entity) (live, purged map[format.Entity]int64, err error) {
+// whereabouts says where entities are.
+type whereabouts struct {
+	live, purged map[format.Entity]int64 // by their last ids
+	// missing has the newest versions of those that are neither, and doubtful the ids of those of them that may be live.
+	missing  map[format.Entity]format.Stamp
+	doubtful map[format.Entity]int64
+}
+
+func (l *locator) locate(ctx context.Context, kind format.Kind, entities []format.Entity) (found whereabouts, err error) {
 	newest, purgedBy, err := l.newestStamps(ctx, kind, entities)
 	if err != nil {
-		return nil, nil, err
+		return found, err
 	}
-	live, purged = map[format.Entity]int64{}, map[format.Entity]int64{}
+	found = whereabouts{map[format.Entity]int64{}, map[format.Entity]int64{}, newest, map[format.Entity]int64{}}
 	var refs []format.Ref
 	for entity, stamp := range newest {
 		if purgedBy[stamp.Ref()] != 0 {
-			purged[entity] = stamp.Place.ID
+			found.purged[entity] = stamp.Place.ID
+			delete(found.missing, entity)
 		} else {
 			refs = append(refs, stamp.Ref())
 		}
 	}
 	versions, err := l.intactVersions(ctx, kind, refs)
 	if err != nil {
-		return nil, nil, err
+		return found, err
 	}
 	sightings, err := l.lookFor(ctx, versions)
 	for i, seen := range sightings {
-		if seen != absent {
-			live[versions[i].Entity] = versions[i].Place.ID
+		switch version := versions[i]; seen {
+		case edited, unchanged:
+			found.live[version.Entity] = version.Place.ID
+			delete(found.missing, version.Entity)
+		case doubtful:
+			found.doubtful[version.Entity] = version.Place.ID
+		case absent:
 		}
 	}
-	return live, purged, err
+	return found, err
 }
 
 // newestStamps returns the newest version of each entity, and the run that has purged it, if any.

@@ -33,10 +33,10 @@ func (l *Lease) Announce(run format.RunID, batch int64, open func(*Control)) err
 }
 
 // Mark writes the pending marker. It returns a *Refusal if the source's marker is no longer the archive's.
-func (l *Lease) Mark(ctx context.Context, w neo4jdb.Writer, spared neo4jdb.Spared) error {
+func (l *Lease) Mark(ctx context.Context, w neo4jdb.Writer, skipped neo4jdb.Skipped) error {
 	var previous, next format.Marker
 	l.Read(func(c *Control) { previous, next = c.Marker, *c.Pending })
-	err := w.Mark(ctx, l.archive.Names, previous, next, spared)
+	err := w.Mark(ctx, l.archive.Names, previous, next, skipped)
 	if errors.Is(err, neo4jdb.ErrMarkerMoved) {
 		return cmp.Or(l.Check(), error(markerMoved))
 	}
@@ -55,26 +55,26 @@ func (c *Control) Conclude(committed bool) {
 }
 
 // Committed waits for the pending transaction to end, and reads from the marker whether it was committed.
-func (j Job) Committed(ctx context.Context, lease *Lease) (committed bool, spared neo4jdb.Spared, err error) {
+func (j Job) Committed(ctx context.Context, lease *Lease) (committed bool, skipped neo4jdb.Skipped, err error) {
 	var previous, pending format.Marker
 	var epoch int64
 	lease.Read(func(c *Control) { previous, pending, epoch = c.Marker, *c.Pending, c.Epoch })
 	wait := &holdUp{meter: j.Meter}
 	defer wait.over()
 	if err := j.Source.Await(ctx, pending.String(), wait.forEarlierCommit); err != nil {
-		return false, spared, err
+		return false, skipped, err
 	}
 	// The process that announced it may only be paused. A run that merely copies writes nothing, and relies on the lease.
 	if j.Delete && pending.Term < epoch {
 		if err := j.Source.Fence(ctx, j.Archive.Names, epoch); err != nil {
-			return false, spared, err
+			return false, skipped, err
 		}
 	}
 	found, err := j.Source.Marker(ctx, j.Archive.Names)
 	if err == nil && found.Token != pending.Token && found.Token != previous.Token {
 		err = markerMoved
 	}
-	return found.Token == pending.Token, found.Spared, err
+	return found.Token == pending.Token, found.Skipped, err
 }
 
 // A markerCheck says how the source's marker stands to the archive's.

@@ -116,7 +116,7 @@ func TestAProcessThatLostItsLeaseCannotCommit(t *testing.T) {
 	defer second.Release()
 	r.check(r.job.ClaimForRestore(ctx, second))
 	err = r.job.Source.Insert(ctx, "stale", func(w neo4jdb.Writer) error {
-		return w.Mark(ctx, r.job.Archive.Names, format.Marker{}, stale, neo4jdb.Spared{})
+		return w.Mark(ctx, r.job.Archive.Names, format.Marker{}, stale, neo4jdb.Skipped{})
 	})
 	equal(t, "the stale commit is refused", errors.Is(err, neo4jdb.ErrMarkerMoved), true)
 }

@@ -59,6 +59,11 @@ func (p *purger) survey(ctx context.Context, d *dossier, targets []*target) erro
 		for _, link := range t.links {
 			d.links[link.ID] = &provenLink{Relationship: link}
 		}
+		if t.hidden != nil {
+			for _, end := range t.hidden.hiddenEnds {
+				d.nodes[end.ID] = &provenNode{Node: end}
+			}
+		}
 		if t.node != nil {
 			d.nodes[t.node.ID], owners[t.node.ID] = &provenNode{Node: t.node}, true
 			if !t.strip {

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
 
@@ -43,13 +44,18 @@ type purger struct {
 	postponed   []int64
 	lockHolders []neo4jdb.Blocker
 	mayPostpone func(Reason) bool
-	putBacks    map[int64]int // how often each node went back
+	putBacks    map[int64]int          // how often each node went back
+	reported    map[format.Entity]bool // the relationships that the report counts as not put back
+	began       time.Time
 	// lastHeadway is when something was last hidden, removed or first put off. The final wait counts from then.
 	lastHeadway time.Time
 }
 
 func newPurger(r *run) *purger {
-	p := &purger{run: r, wait: &holdUp{meter: r.Meter}, putBacks: map[int64]int{}, lastHeadway: time.Now()}
+	p := &purger{
+		run: r, gone: map[int64]bool{}, going: map[int64]bool{}, wait: &holdUp{meter: r.Meter},
+		putBacks: map[int64]int{}, reported: map[format.Entity]bool{}, began: time.Now(), lastHeadway: time.Now(),
+	}
 	p.size = p.fullSize()
 	return p
 }
@@ -110,7 +116,9 @@ func (p *purger) purge(ctx context.Context, limit int64, scan func(neo4jdb.Windo
 	p.Meter.Begin(string(state.Stage), state.Cursor, limit)
 	p.trace(stepPurge)
 	// An entity that is edited between its copy and its proof looks unproven.
-	p.mayPostpone = func(reason Reason) bool { return reason == KeptBusy || reason == KeptChanging || reason == KeptUnproven }
+	p.mayPostpone = func(reason Reason) bool {
+		return reason == KeptBusy || reason == KeptChanging || reason == KeptUnproven
+	}
 	nodes, links := p.stepSize()
 	steps := make(chan step)
 	group, ahead := errgroup.WithContext(ctx)

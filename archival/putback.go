@@ -19,6 +19,8 @@ type hiddenNode struct {
 	// version is what was purged, and shelf its label. They are zero if the archive cannot give it.
 	version elastic.Version
 	shelf   format.Shelf
+	// hiddenEnds are the hidden nodes to which a late writer has linked this one, which no other read shows.
+	hiddenEnds []*neo4jdb.Node
 }
 
 // A family is a hidden owner with its hidden dependents, or a hidden node alone. It goes back whole, or not at all.
@@ -32,6 +34,14 @@ func (n *hiddenNode) head() int64 {
 		}
 	}
 	return n.ID
+}
+
+// label is the one under which the node is counted.
+func (n *hiddenNode) label() string {
+	if n.version.Kind == 0 && len(n.Note.Labels) > 0 {
+		return n.Note.Labels[0]
+	}
+	return n.shelf.Name
 }
 
 // changed reports whether the node differs from the version that was purged.
@@ -208,10 +218,11 @@ func (p *purger) findPurgedVersions(ctx context.Context, nodes map[int64]*hidden
 	}
 	shelves, err := p.shelves(ctx)
 	for _, version := range versions {
-		if version.Place.Store != p.copier.store {
+		node := nodes[version.Place.ID]
+		if version.Place.Store != p.copier.store { // the source was rebuilt, and the receipt means another node
+			node.receipt = nil
 			continue
 		}
-		node := nodes[version.Place.ID]
 		node.version, node.shelf = version, shelves[version.Index]
 		if stored, err := version.Content.Node(); err == nil && node.Note.Archive == "" {
 			node.Note.Labels = stored.Labels
@@ -274,7 +285,7 @@ func (p *purger) commitReturn(ctx context.Context, nodes []*hiddenNode, links []
 		connections[i] = link.Connection
 	}
 	err := neo4jdb.RetryUnreachable(ctx, func() error {
-		return p.runBatch(ctx, &openBatch{Return: batch}, func(tx *neo4jdb.Transaction) (none neo4jdb.Spared, err error) {
+		return p.runBatch(ctx, &openBatch{Return: batch}, func(tx *neo4jdb.Transaction) (none neo4jdb.Skipped, err error) {
 			if err := tx.Lock(ctx, ids, nil, nil); err != nil {
 				return none, err
 			}
@@ -305,20 +316,25 @@ func (p *purger) returnBatchOf(nodes []*hiddenNode, links []returningLink) (*ret
 	batch := &returnBatch{Deliveries: []*Delivery{nodeDelivery, linkDelivery}, Tally: NewTally(), Detached: map[int64]format.RunID{}}
 	run := p.state().Report.Run
 	uncount := func(shelf format.Shelf, purgedBy format.RunID) {
-		if purgedBy == run { // the report of an earlier run stays as it was filed
+		if purgedBy == run {
 			batch.Tally.Count(shelf, Counts{Seen: -1, Deleted: -1, PutBack: 1})
+		} else { // the report of an earlier run stays as it was filed
+			batch.Tally.PutBackOfEarlier++
 		}
 	}
 	for _, node := range nodes {
 		if node.head() == node.ID {
 			batch.Heads = append(batch.Heads, node.ID)
 		}
-		if node.version.Kind != 0 {
-			nodeDelivery.Refs = append(nodeDelivery.Refs, node.ref)
-			nodeDelivery.IDs = append(nodeDelivery.IDs, node.ID)
-			batch.Detached[node.ID] = node.receipt.Run
-			uncount(node.shelf, node.receipt.Run)
+		if node.receipt == nil {
+			const detail = "the archive has no receipt for it, so it went back without its relationships"
+			batch.Tally.notPutBack(Problem{Unattached, format.DueNode, node.label(), node.ID, detail})
+			continue
 		}
+		nodeDelivery.Refs = append(nodeDelivery.Refs, node.ref)
+		nodeDelivery.IDs = append(nodeDelivery.IDs, node.ID)
+		batch.Detached[node.ID] = node.receipt.Run
+		uncount(format.Shelf{Kind: format.DueNode, Name: node.label()}, node.receipt.Run)
 	}
 	for _, link := range links {
 		linkDelivery.Refs = append(linkDelivery.Refs, link.version.Ref())

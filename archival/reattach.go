@@ -7,6 +7,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
 
 // A reattachment gives nodes that stay the relationships which a purge took from them. It reads those from the archive a
@@ -22,7 +23,10 @@ type reattachment struct {
 	// withNeighbours lets a hidden node at the other end go back too, as it would have stayed had the write come first.
 	withNeighbours bool
 	neighbours     []*hiddenNode
-	// stranded has the relationships whose other end is gone.
+	// prompt says that this process hid all of the nodes. Neo4j gives no id away while a transaction lasts that ran when
+	// it was freed, so another node can hardly have taken that of an end.
+	prompt bool
+	// stranded has the relationships that stay purged.
 	stranded map[format.Entity]Problem
 }
 
@@ -30,10 +34,13 @@ func (p *purger) newReattachment(nodes []*hiddenNode) *reattachment {
 	a := &reattachment{
 		purger: p, since: map[format.Entity]format.RunID{}, certain: map[format.Entity]int64{}, stranded: map[format.Entity]Problem{},
 	}
+	a.prompt = len(nodes) > 0 && !slices.ContainsFunc(nodes, func(node *hiddenNode) bool {
+		return node.receipt == nil || node.receipt.At.Before(p.began)
+	})
 	for _, node := range nodes {
-		if node.version.Kind != 0 {
-			a.since[node.version.Entity] = node.receipt.Run
-			a.certain[node.version.Entity] = node.ID
+		if node.receipt != nil {
+			a.since[node.ref.Entity] = node.receipt.Run
+			a.certain[node.ref.Entity] = node.ID
 		}
 	}
 	return a
@@ -43,7 +50,7 @@ func (p *purger) newReattachment(nodes []*hiddenNode) *reattachment {
 func (p *purger) returnNodes(ctx context.Context, nodes []*hiddenNode, withNeighbours bool) error {
 	a := p.newReattachment(nodes)
 	a.revealing, a.withNeighbours = nodes, withNeighbours
-	return a.finish(ctx, slices.Collect(maps.Values(a.certain)))
+	return a.complete(ctx, slices.Collect(maps.Values(a.certain)))
 }
 
 // reattachLive mends live nodes that a run has left without some of their relationships, such as a hub that stays.
@@ -71,11 +78,11 @@ func (p *purger) reattachLive(ctx context.Context, detached map[int64]format.Run
 			a.since[holder.Entity] = detached[holder.Place.ID]
 		}
 	}
-	return a.finish(ctx, ids)
+	return a.complete(ctx, ids)
 }
 
-// finish does the work, also for the neighbours that it brings back, and then notes that these nodes are whole.
-func (a *reattachment) finish(ctx context.Context, ids []int64) error {
+// complete does the work, also for the neighbours that it brings back, and then notes that these nodes are whole.
+func (a *reattachment) complete(ctx context.Context, ids []int64) error {
 	if err := a.createAll(ctx); err != nil {
 		return err
 	}
@@ -85,12 +92,20 @@ func (a *reattachment) finish(ctx context.Context, ids []int64) error {
 	if err := around.createAll(ctx); err != nil {
 		return err
 	}
+	for entity, problem := range around.stranded {
+		if problem.Reason != EndGone {
+			a.stranded[entity] = problem
+		}
+	}
 	a.lease.Note(func(c *Control) {
 		for _, id := range slices.AppendSeq(ids, maps.Values(around.certain)) {
 			delete(c.Detached, id)
 		}
-		for _, problem := range a.stranded {
-			c.Run.Report.notPutBack(problem)
+		for entity, problem := range a.stranded {
+			if !a.reported[entity] {
+				a.reported[entity] = true
+				c.Run.Report.notPutBack(problem)
+			}
 		}
 	})
 	return nil
@@ -123,20 +138,49 @@ func (a *reattachment) createPage(ctx context.Context, page []elastic.Version) e
 	}
 	var attachable []returningLink
 	for _, link := range links {
+		start, end := link.version.Start.Entity, link.version.End.Entity
 		var hasStart, hasEnd bool
-		link.Start, hasStart = ends[link.version.Start.Entity]
-		link.End, hasEnd = ends[link.version.End.Entity]
-		if hasStart && hasEnd {
+		link.Start, hasStart = ends.live[start]
+		link.End, hasEnd = ends.live[end]
+		_, doubtsStart := ends.doubtful[start]
+		_, doubtsEnd := ends.doubtful[end]
+		switch {
+		case hasStart && hasEnd:
 			attachable = append(attachable, link)
-		} else {
-			a.stranded[link.version.Entity] = Problem{Reason: EndGone, Kind: format.Link, Name: link.Type, ID: link.version.Place.ID}
+		case (hasStart || doubtsStart) && (hasEnd || doubtsEnd):
+			a.strand(link, Unattached, "an end has no key, and has changed too much to be told from another node")
+		default:
+			a.strand(link, EndGone, "")
 		}
 	}
-	if err := a.commitReturn(ctx, a.revealing, attachable); err != nil {
+	return a.createOrHalve(ctx, attachable)
+}
+
+func (a *reattachment) strand(link returningLink, reason Reason, detail string) {
+	a.stranded[link.version.Entity] = Problem{reason, format.Link, link.Type, link.version.Place.ID, detail}
+}
+
+// createOrHalve halves what Neo4j refuses, until the relationship at fault stands alone. It fails if that is a node.
+func (a *reattachment) createOrHalve(ctx context.Context, links []returningLink) error {
+	err := a.commitReturn(ctx, a.revealing, links)
+	if err == nil {
+		a.revealing = nil
+	}
+	if len(links) == 0 || !neo4jdb.Failed(err, neo4jdb.Refused, neo4jdb.TooBig) {
 		return err
 	}
-	a.revealing = nil
-	return nil
+	parts := [][]returningLink{links[:len(links)/2], links[len(links)/2:]}
+	switch {
+	case len(a.revealing) > 0:
+		parts = [][]returningLink{nil, links}
+	case len(links) == 1:
+		a.strand(links[0], Unattached, err.Error())
+		return nil
+	}
+	if err := a.createOrHalve(ctx, parts[0]); err != nil {
+		return err
+	}
+	return a.createOrHalve(ctx, parts[1])
 }
 
 // lacking returns those of the versions that are the newest of a relationship which was purged from one of the nodes.
@@ -165,8 +209,8 @@ func (a *reattachment) lacking(ctx context.Context, page []elastic.Version) ([]r
 	return links, nil
 }
 
-// findEnds returns the ids of those ends that are live, or that go back with these relationships.
-func (a *reattachment) findEnds(ctx context.Context, links []returningLink) (map[format.Entity]int64, error) {
+// findEnds says where the ends are. Those that go back with these relationships count as live.
+func (a *reattachment) findEnds(ctx context.Context, links []returningLink) (ends whereabouts, err error) {
 	unknown := map[format.Entity]bool{}
 	for _, link := range links {
 		for _, end := range [...]format.End{link.version.Start, link.version.End} {
@@ -177,16 +221,19 @@ func (a *reattachment) findEnds(ctx context.Context, links []returningLink) (map
 	}
 	locator, err := a.newLocator(ctx)
 	if err != nil {
-		return nil, err
+		return ends, err
 	}
-	ends, purged, err := locator.locate(ctx, format.DueNode, slices.Collect(maps.Keys(unknown)))
+	ends, err = locator.locate(ctx, format.DueNode, slices.Collect(maps.Keys(unknown)))
 	if err == nil && a.withNeighbours {
-		err = a.bringNeighbours(ctx, purged)
+		err = a.bringNeighbours(ctx, ends.purged)
 	}
 	if err != nil {
-		return nil, err
+		return ends, err
 	}
-	maps.Copy(ends, a.certain)
+	if a.prompt {
+		maps.Copy(ends.live, ends.doubtful)
+	}
+	maps.Copy(ends.live, a.certain)
 	return ends, nil
 }
 
@@ -198,14 +245,14 @@ func (a *reattachment) bringNeighbours(ctx context.Context, purged map[format.En
 	}
 	families = slices.DeleteFunc(families, func(nodes family) bool {
 		return !slices.ContainsFunc(nodes, func(node *hiddenNode) bool {
-			_, isEnd := purged[node.version.Entity]
+			_, isEnd := purged[node.ref.Entity]
 			return isEnd
 		})
 	})
 	free, _, err := a.sortByKey(ctx, families)
 	for _, node := range slices.Concat(free...) {
-		if _, known := a.certain[node.version.Entity]; !known && node.version.Kind != 0 {
-			a.certain[node.version.Entity] = node.ID
+		if _, known := a.certain[node.ref.Entity]; !known && node.receipt != nil {
+			a.certain[node.ref.Entity] = node.ID
 			a.revealing = append(a.revealing, node)
 			a.neighbours = append(a.neighbours, node)
 		}

@@ -99,7 +99,7 @@ func (r *Report) Incomplete() int64 {
 			count += kept
 		}
 	}
-	return count + r.Hidden + r.NotPutBack[KeyTaken] + r.NotPutBack[PartlyStripped]
+	return count + r.Hidden + r.NotPutBack[KeyTaken] + r.NotPutBack[PartlyStripped] + r.NotPutBack[Unattached]
 }
 
 // Caveats says in sentences what the counts alone would not show.
@@ -122,6 +122,9 @@ func (r *Report) Caveats() (caveats []string) {
 	}
 	if r.Delete && r.Cutoff.IsZero() {
 		add("This run only finished an earlier purge, before a restore.")
+	}
+	if r.PutBackOfEarlier > 0 {
+		add("Put back into the source, though an earlier run counts them as deleted: %s.", counted(r.PutBackOfEarlier, "entity"))
 	}
 	if r.Hidden > 0 {
 		add("Still in the source, hidden under the label %s: %s, waiting for %s. The next purge or restore removes them.",

@@ -3,6 +3,7 @@ package archival
 import (
 	"context"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
@@ -64,7 +65,7 @@ func (j Job) renewMarker(ctx context.Context, lease *Lease, run format.RunID) er
 		return err
 	}
 	err := j.Source.Insert(ctx, format.Marker{Run: run}.String(), func(w neo4jdb.Writer) error {
-		return lease.Mark(ctx, w, neo4jdb.Spared{})
+		return lease.Mark(ctx, w, neo4jdb.Skipped{})
 	})
 	if err == nil {
 		lease.Note(func(c *Control) { c.Conclude(true) })
@@ -82,20 +83,10 @@ func (j Job) rewindTo(ctx context.Context, run format.RunID, from format.Marker)
 	if err != nil {
 		return err
 	}
-	reports, err := FiledRuns(ctx, j.Archive)
-	if err != nil {
-		return err
-	}
-	var restores []int64
-	for _, report := range reports {
-		if report.Restore != nil && report.Run >= from.Run {
-			restores = append(restores, int64(report.Run))
-		}
-	}
 	// Nodes come first, since a relationship is only recognised between its own ends.
 	for _, kind := range []format.Kind{format.DueNode, format.Link} {
 		j.Meter.Begin("comparing "+kind.String()+"s with the source", 0, int64(len(batches)))
-		if err := r.undoRestores(ctx, kind, restores); err != nil {
+		if err := r.undoRestores(ctx, kind); err != nil {
 			return err
 		}
 		for _, batch := range batches {
@@ -123,28 +114,40 @@ func (r *rewind) laterBatches(ctx context.Context) (batches []format.Marker, err
 	return batches, err
 }
 
-// undoRestores gives a receipt to what these runs restored, and the source does not have.
-func (r *rewind) undoRestores(ctx context.Context, kind format.Kind, runs []int64) error {
-	return r.Archive.EachPage(ctx, kind, elastic.Terms(elastic.Run, runs...), func(restored []elastic.Version) error {
-		entities := entitiesOf(restored)
-		live, purged, err := r.locate(ctx, kind, entities)
+// undoRestores gives a receipt to what a later run restored or put back, and the source does not have.
+func (r *rewind) undoRestores(ctx context.Context, kind format.Kind) error {
+	later := elastic.And(elastic.Since(r.from.Run), elastic.Has(elastic.Revised))
+	return r.Archive.EachPage(ctx, kind, later, func(page []elastic.Version) error {
+		returned, err := r.onceGone(ctx, kind, entitiesOf(page))
 		if err != nil {
 			return err
 		}
-		newest, _, err := r.newestStamps(ctx, kind, entities)
+		found, err := r.locate(ctx, kind, returned)
 		if err != nil {
 			return err
 		}
 		var lost []format.Ref
-		for entity, stamp := range newest {
-			_, isLive := live[entity]
-			_, isPurged := purged[entity]
-			if !isLive && !isPurged && stamp.Place.Store == r.store {
+		for _, stamp := range found.missing {
+			if stamp.Place.Store == r.store {
 				lost = append(lost, stamp.Ref())
 			}
 		}
 		return r.fileLost(ctx, kind, lost)
 	})
+}
+
+// onceGone returns those of the entities that a restore would have brought back at some time: the purged and the imported.
+func (r *rewind) onceGone(ctx context.Context, kind format.Kind, entities []format.Entity) ([]format.Entity, error) {
+	versions, err := r.Archive.Versions(ctx, kind, entities)
+	if err != nil {
+		return nil, err
+	}
+	purged, err := r.Archive.Purged(ctx, slices.Concat(slices.Collect(maps.Values(versions))...))
+	return slices.DeleteFunc(entities, func(entity format.Entity) bool {
+		return !slices.ContainsFunc(versions[entity], func(s format.Stamp) bool {
+			return purged[s.Ref()] != 0 || s.Place.Store == format.ImportedStore
+		})
+	}), err
 }
 
 func (r *rewind) fileLost(ctx context.Context, kind format.Kind, lost []format.Ref) error {
@@ -213,10 +216,10 @@ func (r *rewind) liveAgain(ctx context.Context, kind format.Kind, versions []ela
 			entities = append(entities, latest[0].Entity)
 		}
 	}
-	live, _, err := r.locate(ctx, kind, entities)
+	places, err := r.locate(ctx, kind, entities)
 	return slices.DeleteFunc(found, func(version elastic.Version) bool {
-		_, isLive := live[version.Entity]
-		twinID, twinIsLive := live[twins[version.Place.ID]]
+		_, isLive := places.live[version.Entity]
+		twinID, twinIsLive := places.live[twins[version.Place.ID]]
 		return isLive || (twinIsLive && twinID == version.Place.ID)
 	}), err
 }

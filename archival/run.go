@@ -75,16 +75,14 @@ func (r *run) work(ctx context.Context) error {
 	if err := r.equip(ctx); err != nil {
 		return err
 	}
-	if r.Delete {
-		err := r.checkRights(ctx)
-		if err != nil && (!isRefusal(err) || r.state().Stage.purges()) {
-			return err
-		}
-		r.Delete, r.Refused = err == nil, err // a run that is refused still copies
-	}
 	p := newPurger(r)
 	if !r.Delete {
 		return cmp.Or(r.proceed(ctx, p), r.Refused)
+	}
+	if err := r.checkRights(ctx); isRefusal(err) {
+		return r.copyOnly(ctx, p, err)
+	} else if err != nil {
+		return err
 	}
 	defer func() { _ = p.hidden.awaitPass() }()
 	cause := p.finishEarlier(ctx)
@@ -100,6 +98,18 @@ func (r *run) work(ctx context.Context) error {
 	}
 	err := cmp.Or(p.close(ctx, resumes), p.hidden.awaitPass())
 	return cmp.Or(err, p.reportLeftovers(ctx, resumes || err != nil), cause)
+}
+
+// copyOnly ends a run whose login must not delete. Like any run that is refused, it still copies.
+func (r *run) copyOnly(ctx context.Context, p *purger, refusal error) error {
+	r.Delete = false
+	if !r.state().Stage.purges() {
+		if err := r.proceed(ctx, p); err != nil {
+			return err
+		}
+	}
+	p.hidden.incomplete = true
+	return cmp.Or(p.reportLeftovers(ctx, false), refusal)
 }
 
 // proceed works through the stages.

@@ -61,6 +61,7 @@ const (
 	PartlyStripped Reason = "partly_stripped"
 	KeyTaken       Reason = "key_taken"
 	EndGone        Reason = "end_gone"
+	Unattached     Reason = "unattached"
 )
 
 var explanations = map[Reason]string{
@@ -76,6 +77,7 @@ var explanations = map[Reason]string{
 	KeptOverBudget:    "past max_delete_percent",
 	PartlyStripped:    "in the source without some of its relationships, which the next purge or restore puts back",
 	KeyTaken:          "changed while it was being deleted, and a live node has its key; the changed node is in the archive",
+	Unattached:        "a node is back in the source without a relationship that it had; `coldgraph restore --run` may bring that back",
 	EndGone:           "stays purged, though one of its ends is back in the source, because the other is gone",
 	Unreadable:        "its time cannot be read",
 }
@@ -89,7 +91,7 @@ func (r Reason) ByDesign() bool {
 }
 
 // Stays reports whether an entity that is named for this reason is still in the source.
-func (r Reason) Stays() bool { return r != KeyTaken && r != EndGone }
+func (r Reason) Stays() bool { return r != KeyTaken && r != EndGone && r != Unattached }
 
 // A Problem names an entity that needs a person's eye.
 type Problem struct {
@@ -124,6 +126,8 @@ type Tally struct {
 	DueByType            int64 `json:"due_by_type"`
 	// Recopied counts the documents that the purge wrote, for what had changed or was damaged since the copy.
 	Recopied int64 `json:"recopied"`
+	// PutBackOfEarlier counts the nodes and relationships that went back, and that an earlier run counts as deleted.
+	PutBackOfEarlier int64 `json:"put_back_of_earlier,omitempty"`
 	// NotPutBack counts what should have gone back to the source after a late write, and could not.
 	NotPutBack map[Reason]int64 `json:"not_put_back,omitempty"`
 }
@@ -204,4 +208,5 @@ func (t *Tally) Add(more *Tally) {
 	t.MatchedRelationships += more.MatchedRelationships
 	t.DueByType += more.DueByType
 	t.Recopied += more.Recopied
+	t.PutBackOfEarlier += more.PutBackOfEarlier
 }

@@ -35,9 +35,9 @@ func (p *purger) transact(ctx context.Context, units []*unit) ([]*unit, error) {
 
 // hideBatch runs the first step, and queues the nodes that it has hidden for the second. It returns all that went.
 func (p *purger) hideBatch(ctx context.Context, open *openBatch, units []*unit) (deleted map[element]bool, err error) {
-	err = p.runBatch(ctx, open, func(tx *neo4jdb.Transaction) (spared neo4jdb.Spared, err error) {
+	err = p.runBatch(ctx, open, func(tx *neo4jdb.Transaction) (skipped neo4jdb.Skipped, err error) {
 		deleted, err = p.hideUnderLock(ctx, tx, units)
-		return open.spared(deleted), err
+		return open.skipped(deleted), err
 	})
 	if err != nil {
 		return nil, ignore(err, errUnchanged)

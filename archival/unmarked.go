@@ -14,7 +14,7 @@ import (
 // restored, so that a doubt ends in a duplicate and never in a loss.
 
 // unmarkedOutcome is Committed for such a batch of a purge.
-func (j Job) unmarkedOutcome(ctx context.Context, lease *Lease, open *openBatch, position format.Marker) (bool, neo4jdb.Spared, error) {
+func (j Job) unmarkedOutcome(ctx context.Context, lease *Lease, open *openBatch, position format.Marker) (bool, neo4jdb.Skipped, error) {
 	filed, err := j.Archive.Receipt(ctx, position.Run, position.Batch)
 	deleted := map[element]bool{}
 	switch {
@@ -30,7 +30,7 @@ func (j Job) unmarkedOutcome(ctx context.Context, lease *Lease, open *openBatch,
 			deleted, err = j.findMissing(ctx, open)
 		}
 	}
-	return len(deleted) > 0, open.spared(deleted), err
+	return len(deleted) > 0, open.skipped(deleted), err
 }
 
 // findMissing returns what a batch lists, and the source does not have as it was.

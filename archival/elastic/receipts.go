@@ -53,7 +53,7 @@ func Naming(kind format.Kind, ids ...int64) Filter {
 	return Terms("node_ids", ids...)
 }
 
-// Since selects the receipts of this run and of later ones.
+// Since selects the receipts, or the documents, of this run and of later ones.
 func Since(run format.RunID) Filter { return Span(Run, int64(run), math.MaxInt64) }
 
 // Receipts passes visit each receipt that filter selects, by Run, Since or Naming. After a Transient error the caller may

@@ -17,26 +17,26 @@ func IsOwnLabel(label string) bool { return strings.HasPrefix(label, markerLabel
 // ErrMarkerMoved says that the source's marker is not the one that a transaction meant to replace.
 var ErrMarkerMoved = errors.New("the source's marker was changed during the run")
 
-// Spared lists the ids that a transaction left alone, of all that it was allowed to delete.
-type Spared struct{ Nodes, Relationships []int64 }
+// Skipped lists the ids that a transaction left alone, of all that it was allowed to delete.
+type Skipped struct{ Nodes, Relationships []int64 }
 
 // A MarkerNode is what the last committed transaction of a purge or a restore left in the source.
 type MarkerNode struct {
 	format.Marker
-	Spared Spared
+	Skipped Skipped
 }
 
 // Marker returns the source's marker for an archive. It is zero if there is none.
 func (db *Database) Marker(ctx context.Context, archive format.Names) (found MarkerNode, err error) {
 	const cypher = "MATCH (n:" + markerLabel + ` {archive: $archive})
-		RETURN id(n), n.run, n.batch, n.token, n.term, n.sparedNodes, n.sparedRelationships ORDER BY n.term DESC LIMIT 1`
+		RETURN id(n), n.run, n.batch, n.token, n.term, n.skippedNodes, n.skippedRelationships ORDER BY n.term DESC LIMIT 1`
 	err = Retry(ctx, func() error {
 		// This only reads, but a follower in a cluster could give an earlier marker.
 		return db.write(ctx, cypher, parameters{"archive": string(archive)}, func(row []any) error {
 			db.markerNode.Store(as[int64](row[0]))
 			found.Marker = format.Marker{Batch: as[int64](row[2]), Token: as[string](row[3]), Term: as[int64](row[4])}
 			found.Run, _ = format.ParseRunID(as[string](row[1])) // a marker without a run counts as behind
-			found.Spared = Spared{Nodes: listOf[int64](row[5]), Relationships: listOf[int64](row[6])}
+			found.Skipped = Skipped{Nodes: listOf[int64](row[5]), Relationships: listOf[int64](row[6])}
 			return nil
 		})
 	})
@@ -56,13 +56,13 @@ func (db *Database) Fence(ctx context.Context, archive format.Names, term int64)
 }
 
 // Mark replaces the marker. It fails with ErrMarkerMoved unless that is still previous, and of no later term than next.
-func (w Writer) Mark(ctx context.Context, archive format.Names, previous, next format.Marker, spared Spared) error {
+func (w Writer) Mark(ctx context.Context, archive format.Names, previous, next format.Marker, skipped Skipped) error {
 	const replace = lockNode + " WITH n WHERE coalesce(n.token, '') = $previous AND coalesce(n.term, 0) <= $next.term SET n += $next RETURN id(n)"
 	values := parameters{
 		"archive": string(archive), "id": w.db.markerNode.Load(), "previous": previous.Token,
 		"next": parameters{
 			"run": next.Run.String(), "batch": next.Batch, "token": next.Token, "term": next.Term,
-			"sparedNodes": spared.Nodes, "sparedRelationships": spared.Relationships,
+			"skippedNodes": skipped.Nodes, "skippedRelationships": skipped.Relationships,
 		},
 	}
 	for _, find := range []string{

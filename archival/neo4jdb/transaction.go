@@ -139,7 +139,8 @@ func (t *Transaction) Commit(ctx context.Context, permit func() error) error {
 		return err
 	}
 	t.watcher.commitBegins()
-	if err := t.tx.Commit(ctx); err != nil {
+	// Nothing stops a commit, and writers need the watcher for as long as it lasts.
+	if err := t.tx.Commit(context.WithoutCancel(ctx)); err != nil {
 		return fmt.Errorf("%w: %w", ErrUnknownOutcome, t.db.explain(ctx, err))
 	}
 	return nil

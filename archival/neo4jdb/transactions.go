@@ -175,9 +175,9 @@ func (db *Database) giveWay(ctx context.Context, name string, all []transaction)
 }
 
 // Await returns once the server no longer has the named transaction, whose outcome is then final. Its commit may be
-// held up for any length of time; heldUp, if not nil, hears by whom.
+// held up for any length of time; heldUp, if not nil, hears by whom. Meanwhile it stands in for the watcher.
 func (db *Database) Await(ctx context.Context, name string, heldUp func([]Blocker)) error {
-	for began := time.Now(); ; time.Sleep(100 * time.Millisecond) {
+	for began := time.Now(); ; time.Sleep(heldUpPause) {
 		var all []transaction
 		err := Retry(ctx, func() (err error) {
 			all, err = db.transactions(ctx)
@@ -187,6 +187,7 @@ func (db *Database) Await(ctx context.Context, name string, heldUp func([]Blocke
 		if err != nil || !open {
 			return err
 		}
+		db.protectWriters(ctx, all, awaited, func(r Resource) bool { return r.Relationship })
 		if heldUp != nil && time.Since(began) > commitPatience {
 			heldUp(append(suspects(all, awaited), awaited.Blocker))
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"regexp"
+	"slices"
 	"sync/atomic"
 	"time"
 )
@@ -40,11 +41,13 @@ type watcher struct {
 	blocked atomic.Pointer[Blockage]
 
 	committing, closing, stopped chan struct{}
+	cancel                       context.CancelFunc
 }
 
 func (db *Database) watch(ctx context.Context, name string, heldUp func([]Blocker)) *watcher {
 	w := &watcher{db: db, name: name, heldUp: heldUp, deleted: map[Resource]bool{}}
 	w.committing, w.closing, w.stopped = make(chan struct{}), make(chan struct{}), make(chan struct{})
+	ctx, w.cancel = context.WithCancel(context.WithoutCancel(ctx)) // a commit outlives the run's context
 	go func() {
 		defer close(w.stopped)
 		if w.watchStatements(ctx) {
@@ -64,6 +67,8 @@ func (w *watcher) commitBegins() { close(w.committing) }
 
 func (w *watcher) stop() {
 	close(w.closing)
+	defer w.cancel()
+	defer time.AfterFunc(time.Second, w.cancel).Stop() // the look at hand may still save a writer
 	<-w.stopped
 }
 
@@ -98,7 +103,7 @@ func (w *watcher) watchCommit(ctx context.Context) {
 		}
 		all, _ := w.db.transactions(ctx)
 		own, _ := named(all, w.name)
-		w.protectWriters(ctx, all, own)
+		w.db.protectWriters(ctx, all, own, func(r Resource) bool { return w.deleted[r] })
 		if time.Since(began) > commitPatience {
 			pause = heldUpPause
 			w.heldUp(suspects(all, own))
@@ -106,9 +111,10 @@ func (w *watcher) watchCommit(ctx context.Context) {
 	}
 }
 
-func (w *watcher) protectWriters(ctx context.Context, all []transaction, own transaction) {
+// protectWriters terminates the writers that wait for a committing transaction, and whose write Neo4j may then drop.
+func (db *Database) protectWriters(ctx context.Context, all []transaction, own transaction, deletes func(Resource) bool) {
 	endangered := blockersAmong(all, func(t transaction) bool {
-		waitsForDeleted := t.wants != nil && w.deleted[*t.wants]
+		waitsForDeleted := t.wants != nil && deletes(*t.wants)
 		return !t.ours && t.waitsFor(own) && (waitsForDeleted || writesUnseen(t.statement))
 	})
 	if len(endangered) == 0 {
@@ -118,7 +124,7 @@ func (w *watcher) protectWriters(ctx context.Context, all []transaction, own tra
 	for _, writer := range endangered {
 		ids = append(ids, writer.ID)
 	}
-	if err := w.db.terminate(ctx, ids); err != nil {
+	if err := db.terminate(ctx, ids); err != nil {
 		slog.Warn("could not terminate a writer whose write Neo4j may drop", "transactions", NameBlockers(endangered), "error", err)
 		return
 	}
@@ -128,17 +134,18 @@ func (w *watcher) protectWriters(ctx context.Context, all []transaction, own tra
 var (
 	removesLabel         = regexp.MustCompile(`(?i)\bREMOVE\s+(\w+\.\w+\s*,\s*)*\w+\s*:`)
 	relationshipVariable = regexp.MustCompile(`-\s*\[\s*(\w+)`)
+	removedFrom          = regexp.MustCompile(`(?i)\bREMOVE\s+(?:\w+\.\w+\s*,\s*)*(\w+)\.`)
 	assignedVariable     = regexp.MustCompile(`(?i)(?:\bSET|,)\s*(\w+)\s*(?:\.\s*\S+?\s*)?\+?=`)
 )
 
 // writesUnseen reports whether a statement that waits for a node may go on to a write that leaves no trace on that node
-// once it is hidden: it removes a label, or it sets a property of a relationship that it has already found.
+// once it is hidden: it removes a label, or it changes a property of a relationship that it has already found.
 func writesUnseen(statement string) bool {
 	relationships := map[string]bool{}
 	for _, match := range relationshipVariable.FindAllStringSubmatch(statement, -1) {
 		relationships[match[1]] = true
 	}
-	for _, match := range assignedVariable.FindAllStringSubmatch(statement, -1) {
+	for _, match := range slices.Concat(assignedVariable.FindAllStringSubmatch(statement, -1), removedFrom.FindAllStringSubmatch(statement, -1)) {
 		if relationships[match[1]] {
 			return true
 		}

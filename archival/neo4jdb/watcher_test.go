@@ -11,6 +11,7 @@ func TestWritesThatAHiddenNodeWouldNotShow(t *testing.T) {
 		"MATCH (o:Order {id: $id}) remove o:Open SET o:Paid":                    true,
 		"MATCH (o:Order {id: $id}) REMOVE o.note, o:Open":                       true,
 		"MATCH (o:Order)-[r:BY]->() SET o.paid = true, r.paid=true":             true,
+		"MATCH (o:Order)-[r]->() SET o.paid = true REMOVE r.flag":               true,
 		"MATCH (o:Order)<-[ link ]-() SET o.paid = true SET link += $more":      true,
 	} {
 		if writesUnseen(statement) != unseen {

@@ -242,7 +242,7 @@ func (r *restorer) announce(ctx context.Context, w neo4jdb.Writer, batch int64, 
 	if err := r.lease.Announce(r.run, batch, func(c *archival.Control) { c.Restore.Open[batch] = delivery }); err != nil {
 		return err
 	}
-	return r.lease.Mark(ctx, w, neo4jdb.Spared{})
+	return r.lease.Mark(ctx, w, neo4jdb.Skipped{})
 }
 
 // conclude records whether a batch was committed. Unless the server has confirmed that, the marker says so.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
@@ -158,4 +159,36 @@ func TestTheSourceGoesBackToABackup(t *testing.T) {
 	s.restore(0, 30, 30, "--all")
 	requireGraph(t, backup, original)
 	s.changed("COLDGRAPH_NEO4J_URL", production.URL).run(4, "archive")
+}
+
+// The commit outlives the process that sent it, and its own time limit. Whoever takes over protects the writers.
+func TestKilledWhileItsCommitIsHeldUp(t *testing.T) {
+	s := newSite(t, eventSettings)
+	source := s.use(testbed.Neo4j(t))
+	fillEvents(source)
+	locked := make(chan *testbed.OpenTransaction, 1)
+	p := s.changed("COLDGRAPH_NEO4J_URL", commitTrap(t, source, func(commit int64) (bool, bool) {
+		if commit == 1 {
+			locked <- source.Begin("MATCH (h:Hub) SET h.seen = true")
+		}
+		return true, true
+	})).start("archive", "--delete", "--yes")
+	open := <-locked
+	namesIt := func(log string) bool { return strings.Contains(log, open.ID+" (user neo4j") }
+	p.awaitLog("it names the transaction", namesIt)
+	eventually(t, "status names it", func() bool { return namesIt(s.run(0, "status").stdout.String()) })
+	p.kill()
+	time.Sleep(time.Duration(testbed.Scale(0, 20)) * time.Second)
+
+	next := s.start("archive", "--delete", "--yes", "--json")
+	next.awaitLog("it names the transaction", namesIt)
+	if _, err := source.Try("MATCH (e:Event)-[r]->() WITH r ORDER BY id(e) LIMIT 1 SET r.late = true"); err == nil {
+		t.Error("a write to a relationship that is being deleted was acknowledged")
+	}
+	_ = open.TryCommit()
+	want := archival.Counts{Due: 30, Written: 30, Seen: 30, Deleted: 30}
+	if report := decode[archival.Report](next.expect(0)); report.Nodes != want || graphSize(source) != 1 {
+		t.Errorf("the report says %+v", report.Nodes)
+	}
+	s.run(0, "verify")
 }
