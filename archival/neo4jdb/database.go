@@ -33,6 +33,7 @@ type Database struct {
 	url      string
 	driver   neo4j.DriverWithContext
 	unpacked atomic.Bool // see readPacks
+	shared   atomic.Bool // an application's transaction was seen
 	// markerNode is where the marker was last seen. It spares a scan of all nodes where labels have no lookup index.
 	markerNode atomic.Int64
 }

@@ -83,6 +83,10 @@ func (db *Database) transactions(ctx context.Context) ([]transaction, error) {
 		})
 		return nil
 	})
+	// One that has just ended may be listed without its client and its metadata.
+	if slices.ContainsFunc(all, func(t transaction) bool { return !t.ours && t.Client != "" }) {
+		db.shared.Store(true)
+	}
 	slices.SortFunc(all, func(a, b transaction) int { return cmp.Compare(b.Age, a.Age) })
 	return all, err
 }

@@ -15,6 +15,8 @@ const (
 	statementPause = 100 * time.Millisecond
 	commitPause    = time.Millisecond
 	heldUpPause    = 5 * time.Millisecond
+	// idlePause replaces them until an application has shown itself, since each look costs the server.
+	idlePause = 250 * time.Millisecond
 	// commitPatience is how long a commit may take before it counts as held up.
 	commitPatience = 2 * time.Second
 )
@@ -72,6 +74,13 @@ func (w *watcher) stop() {
 	<-w.stopped
 }
 
+func (w *watcher) paced(pause time.Duration) time.Duration {
+	if w.db.shared.Load() {
+		return pause
+	}
+	return idlePause
+}
+
 // watchStatements reports whether the transaction has come as far as its commit. A failed look is passed over, here and
 // during the commit: the transaction itself meets the same failure.
 func (w *watcher) watchStatements(ctx context.Context) bool {
@@ -81,7 +90,7 @@ func (w *watcher) watchStatements(ctx context.Context) bool {
 			return true
 		case <-w.closing:
 			return false
-		case <-time.After(statementPause):
+		case <-time.After(w.paced(statementPause)):
 		}
 		all, _ := w.db.transactions(ctx)
 		own, open := named(all, w.name)
@@ -99,7 +108,7 @@ func (w *watcher) watchCommit(ctx context.Context) {
 		select {
 		case <-w.closing:
 			return
-		case <-time.After(pause):
+		case <-time.After(w.paced(pause)):
 		}
 		all, _ := w.db.transactions(ctx)
 		own, _ := named(all, w.name)
