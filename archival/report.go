@@ -110,6 +110,9 @@ func (r *Report) Caveats() (caveats []string) {
 		verb = "restored"
 	}
 	switch {
+	case r.State == Working && r.Unsettled.Total() > 0: // it may have been killed a moment ago
+		add("Unsettled, being the batch at hand: %s and %s.",
+			counted(r.Unsettled.Nodes, "node"), counted(r.Unsettled.Relationships, "relationship"))
 	case r.State == Working:
 	case r.Unsettled.Total() > 0:
 		add("Unsettled, and not counted below: up to %s and %s more may have been %s. The next run or restore finds out.",

@@ -63,6 +63,8 @@ func (a *app) runArchive(command *cobra.Command, options *archiveOptions) error 
 		if report.Run != 0 {
 			describeReport(w, report, job.Zone)
 			adviseAfter(w, report)
+		} else {
+			say(w, "The run was refused. Nothing was copied or deleted.")
 		}
 	})
 	if left := report.Incomplete(); err == nil && left > 0 {

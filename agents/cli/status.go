@@ -135,7 +135,7 @@ func describeRuns(w io.Writer, runs []archival.Report, zone *time.Location) {
 		if run.Progress.Phase != "" {
 			state = fmt.Sprintf("%s, %d%%", run.Progress.Phase, int(run.Progress.Fraction()*100))
 		}
-		if unsettled := run.Unsettled.Total(); unsettled > 0 && run.State != archival.Working {
+		if unsettled := run.Unsettled.Total(); unsettled > 0 {
 			state += ", " + cell(unsettled) + " unsettled"
 		}
 		if !run.Cutoff.IsZero() {

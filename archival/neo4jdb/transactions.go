@@ -162,7 +162,7 @@ func (db *Database) giveWay(ctx context.Context, name string, all []transaction)
 		var running []string
 		for _, other := range all {
 			if other.waitsFor(own) {
-				return &Error{Failure: Contended, message: "gave way to " + other.Blocker.String()}
+				return &Error{Failure: Contended, message: "gave way to " + other.String()}
 			}
 			if !other.ours && other.queryID != "" && other.Age < reportAge && (first || slices.Contains(awaited, other.queryID)) {
 				running = append(running, other.queryID)

@@ -70,7 +70,7 @@ func killAtCommit(t *testing.T, fatal int64, made bool) bool {
 	if killed.Nodes.Deleted+killed.Unsettled.Nodes < gone {
 		t.Errorf("%d nodes are gone, and the report has %+v and %+v", gone, killed.Nodes, killed.Unsettled)
 	}
-	if killed.State != archival.Working && killed.Unsettled.Nodes > 0 {
+	if killed.Unsettled.Nodes > 0 {
 		s.run(0, "status", "--run", killed.Run.String()).says("Unsettled")
 	}
 
