@@ -165,14 +165,20 @@ func TestACommitThatIsHeldUp(t *testing.T) {
 			await := r.startPurge()
 			open, writers := <-locked, &crowd{rig: r}
 			defer writers.stop()
-			for writer := range 12 {
+			defer func() { _ = open.TryCommit() }() // after a failure, or the writers would wait for ever
+			for writer := range testbed.Scale(12, 80) {
 				writers.start(writer, nodeWrites[writer%len(nodeWrites):][:1], 100, 50*time.Millisecond)
 			}
 			r.awaitHoldUp(open)
 			equal(t, "the commit is held up", r.hidden() == 0, c.holds)
 			// These come well before the commit ends, so each must be refused, or else kept.
 			for number := range int64(testbed.Scale(5, 100)) {
-				writers.write(relationshipWrites[0], number+1)
+				var answered atomic.Bool
+				writers.group.Go(func() {
+					writers.write(relationshipWrites[0], number+1)
+					answered.Store(true)
+				})
+				r.eventually("a writer to a relationship has its answer", answered.Load)
 			}
 			time.Sleep(time.Duration(testbed.Scale(0, 40)) * time.Second)
 			if err := open.TryCommit(); err != nil && !strings.Contains(err.Error(), "DeadlockDetected") {

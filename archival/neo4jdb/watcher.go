@@ -111,9 +111,9 @@ func (w *watcher) watchCommit(ctx context.Context) {
 		case <-time.After(w.paced(pause)):
 		}
 		all, _ := w.db.transactions(ctx)
-		own, _ := named(all, w.name)
+		own, open := named(all, w.name)
 		w.db.protectWriters(ctx, all, own, func(r Resource) bool { return w.deleted[r] })
-		if time.Since(began) > commitPatience {
+		if open && time.Since(began) > commitPatience {
 			pause = heldUpPause
 			w.heldUp(suspects(all, own))
 		}
