@@ -70,7 +70,7 @@ func unfinished(ctx context.Context, archive *elastic.Archive) (reports []Report
 		if report.State == Working && (control.Holder == "" || time.Since(control.Renewed) > control.Term || i < len(reports)-1) {
 			report.State, report.Error = Stopped, "its process ended; the same command resumes"
 		}
-		if control.Run != nil && report.Run == control.Run.Report.Run && report.Run != control.LastRun {
+		if control.Run != nil && report.Run == control.Run.Report.Run && report.Run < control.LastRun {
 			report.abandon()
 		}
 		if report.State != Working {

@@ -132,14 +132,16 @@ func TestRunsAndReceipts(t *testing.T) {
 		"nodes": object{"due": 1200, "deleted": 1193, "kept": 7}, "labels": object{"Order": object{"due": 1200}}, "kept_reasons": object{"newer_links": 7},
 	})
 	f.record("control", "", object{"holder": "someone", "term": time.Hour, "renewed": time.Now(), "run": object{"report": object{
-		"run": "20240331T020000Z", "state": "running", "progress": object{"phase": "copying nodes", "done": 1, "total": 4},
+		"run": "20240331T020000Z", "state": "running", "progress": object{"phase": "copying nodes", "done": 1, "total": 4, "waiting": "for transaction-7"},
 	}}})
+	f.record("run-20240328T020000Z", "run", object{"run": "20240328T020000Z", "state": "refused", "delete": true, "cutoff": "2023-01-01T00:00:00Z"})
+	f.send("GET /runs/20240328T020000Z", "").is(http.StatusOK, "Nothing was deleted.")
 	f.record("run-20240329T020000Z", "run", object{"run": "20240329T020000Z", "state": "finished", "restore": archival.RestoreReport{
 		Selection: "2020", Nodes: archival.RestoreCounts{Restored: 4321}, Conflicts: []archival.Unrestored{{Name: "Order 7", Reason: "its key is taken"}},
 	}})
 	f.send("GET /runs/20240329T020000Z", "").is(http.StatusOK, "Restore of 2020", "4,321", "needs a look", "Its key is taken")
 	f.record("archival-agent", "", object{"next": "2099-01-02T02:00:00Z", "until": time.Now().Add(time.Hour)})
-	f.send("GET /archive", "").is(http.StatusOK, "A run is in progress", "copying nodes", "25%", "2 Jan 2099, 02:00", `href="/runs/20240330T020000Z"`, "1,193", "4,321", "15 Dec 2020")
+	f.send("GET /archive", "").is(http.StatusOK, "A run is in progress", "copying nodes", "25%", "for transaction-7", "2 Jan 2099, 02:00", `href="/runs/20240330T020000Z"`, "1,193", "4,321", "15 Dec 2020")
 	f.send("GET /runs/20240330T020000Z", "").is(http.StatusOK, "Took 5 minutes", "1,200", archival.KeptNewerLinks.Explain())
 	f.send("GET /runs/20240331T020000Z", "").is(http.StatusOK, "copying nodes", `data-poll="/runs/20240331T020000Z"`)
 }
