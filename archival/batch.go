@@ -101,8 +101,8 @@ var errUnchanged = errors.New("nothing is left to commit")
 
 // runBatch makes a change in one transaction, between the opening and the settling of its batch.
 func (p *purger) runBatch(ctx context.Context, open *openBatch, work change) error {
-	state := p.state()
-	position := format.Marker{Run: state.Report.Run, Batch: state.Batch + 1}
+	position := p.state().position()
+	position.Batch++
 	err := p.lease.Announce(position.Run, position.Batch, func(c *Control) {
 		c.Run.Batch, c.Run.Open = position.Batch, open
 		c.HiddenSince = cmp.Or(c.HiddenSince, position.Run)
@@ -157,7 +157,7 @@ func (j Job) settle(ctx context.Context, lease *Lease, committed bool, skipped n
 	var open *openBatch
 	var position format.Marker
 	lease.Read(func(c *Control) {
-		open, position = c.Run.Open, format.Marker{Run: c.Run.Report.Run, Batch: c.Run.Batch}
+		open, position = c.Run.Open, c.Run.position()
 	})
 	count := func(*Control) {}
 	switch {
@@ -222,15 +222,7 @@ func (c *Control) forget(receipt *format.Receipt) {
 	if c.Run.Stage == purgeLinks {
 		deleted = receipt.Relationships
 	}
-	c.Run.Revisit = without(c.Run.Revisit, idsOf(deleted))
-}
-
-func idsOf(refs []format.Ref) []int64 {
-	ids := make([]int64, len(refs))
-	for i, ref := range refs {
-		ids[i] = ref.ID
-	}
-	return ids
+	c.Run.Revisit = without(c.Run.Revisit, format.IDsOf(deleted))
 }
 
 func setOf(ids []int64) map[int64]bool {

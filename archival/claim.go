@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
 
@@ -110,7 +109,7 @@ func (j Job) settleRun(ctx context.Context, lease *Lease) (err error) {
 	if marked {
 		committed, skipped, err = j.Committed(ctx, lease)
 	} else {
-		committed, skipped, err = j.unmarkedOutcome(ctx, lease, state.Open, format.Marker{Run: state.Report.Run, Batch: state.Batch})
+		committed, skipped, err = j.unmarkedOutcome(ctx, lease, state.Open, state.position())
 	}
 	if err != nil {
 		return err

@@ -111,4 +111,7 @@ type runState struct {
 
 func (s *runState) enter(next stage) { s.Stage, s.Cursor, s.Revisit = next, 0, nil }
 
+// position names the batch that was opened last.
+func (s runState) position() format.Marker { return format.Marker{Run: s.Report.Run, Batch: s.Batch} }
+
 func (s stage) purges() bool { return s == purgeNodes || s == purgeLinks }

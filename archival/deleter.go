@@ -115,7 +115,8 @@ func (p *purger) setAsideBlocked(ctx context.Context, units []*unit, failure *ne
 	}), nil
 }
 
-// lockedAround returns what a lock stands in the way of. That of another relationship stops deletions at both its ends.
+// lockedAround returns the entities that cannot go while a lock is held. If the lock is on a relationship outside the
+// batch, those include both of its ends.
 func (p *purger) lockedAround(ctx context.Context, units []*unit, lock *neo4jdb.Resource) (map[element]bool, error) {
 	if lock == nil {
 		return nil, nil

@@ -189,7 +189,7 @@ func (p *purger) readTargets(ctx context.Context, ids []int64) (targets []*targe
 			})
 		}
 		return p.source.Nodes(ctx, ids, neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
-			targets = append(targets, &target{node: node, strip: node.Degree > batchLinks})
+			targets = append(targets, nodeTarget(node))
 			return nil
 		})
 	})

@@ -188,11 +188,7 @@ func (j Job) judgeRights(ctx context.Context) (Verdict, error) {
 	if j.rights != nil {
 		read = j.rights
 	}
-	var rights neo4jdb.Rights
-	err := neo4jdb.Retry(ctx, func() (err error) {
-		rights, err = read(ctx)
-		return err
-	})
+	rights, err := read(ctx)
 	switch obstacles := rights.PurgeObstacles(); {
 	case ctx.Err() != nil || neo4jdb.Failed(err, neo4jdb.Unreachable):
 		return Verdict{}, cmp.Or(context.Cause(ctx), err)

@@ -128,7 +128,7 @@ func mayPass(err error) bool {
 	return neo4jdb.Failed(err, neo4jdb.Contended, neo4jdb.TooBig, neo4jdb.Refused) || errors.Is(err, ErrLapsed)
 }
 
-// dequeue takes nodes that are live again, or hidden anew, out of their batches. No pass may be running.
+// dequeue takes nodes that are live again out of their batches. No pass may be running.
 func (q *hiddenQueue) dequeue(ids []int64) {
 	for _, batch := range q.batches {
 		for _, id := range ids {

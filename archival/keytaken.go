@@ -60,7 +60,8 @@ func (p *purger) findTaken(ctx context.Context, definition *format.KeyDefinition
 	return err
 }
 
-// wasUnique reports whether a configured key told a node from all others before it was hidden. Many a uuid does not.
+// wasUnique reports whether a configured key told a node from all others before it was hidden. A uuid, for one,
+// is often shared by all readings of a device.
 func (p *purger) wasUnique(ctx context.Context, key format.Key, node *hiddenNode, live map[int64]format.Node) (bool, error) {
 	stamps, err := p.Archive.Stamps(ctx, format.DueNode, elastic.Terms(elastic.Key, key.Hash.Term()))
 	return !slices.ContainsFunc(stamps, func(other format.Stamp) bool {

@@ -16,7 +16,7 @@ import (
 // was committed, which Committed reads from the source if the commit was not confirmed.
 
 // ErrUnsettled says that a transaction cannot begin, because the outcome of the one before is not known.
-var ErrUnsettled = errors.New("a batch is not settled, which the same command does")
+var ErrUnsettled = errors.New("the outcome of a batch is not known; run the same command to settle it")
 
 // Announce saves a new pending marker, together with what open adds to the control record.
 func (l *Lease) Announce(run format.RunID, batch int64, open func(*Control)) error {

@@ -77,7 +77,7 @@ func (p *purger) purgeNodes(ctx context.Context) error {
 	return p.purge(ctx, p.state().NodeLimit, func(window neo4jdb.Window) (targets []*target, err error) {
 		err = p.source.NodesIn(ctx, window, neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
 			if node.Clock.Standing == neo4jdb.Due && !node.Clock.Dependent {
-				targets = append(targets, &target{node: node, strip: node.Degree > batchLinks})
+				targets = append(targets, nodeTarget(node))
 			}
 			return nil
 		})

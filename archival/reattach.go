@@ -23,9 +23,9 @@ type reattachment struct {
 	// withNeighbours lets a hidden node at the other end go back too, as it would have stayed had the write come first.
 	withNeighbours bool
 	neighbours     []*hiddenNode
-	// prompt says that this process hid all of the nodes. Neo4j gives no id away while a transaction lasts that ran when
-	// it was freed, so another node can hardly have taken that of an end.
-	prompt bool
+	// justHidden says that this process hid all of the nodes. A node under an end's id is then taken for that end, since
+	// Neo4j uses a freed id again only after the transactions that the second step waited for have ended.
+	justHidden bool
 	// stranded has the relationships that stay purged.
 	stranded map[format.Entity]Problem
 }
@@ -34,7 +34,7 @@ func (p *purger) newReattachment(nodes []*hiddenNode) *reattachment {
 	a := &reattachment{
 		purger: p, since: map[format.Entity]format.RunID{}, certain: map[format.Entity]int64{}, stranded: map[format.Entity]Problem{},
 	}
-	a.prompt = len(nodes) > 0 && !slices.ContainsFunc(nodes, func(node *hiddenNode) bool {
+	a.justHidden = len(nodes) > 0 && !slices.ContainsFunc(nodes, func(node *hiddenNode) bool {
 		return node.receipt == nil || node.receipt.At.Before(p.began)
 	})
 	for _, node := range nodes {
@@ -230,7 +230,7 @@ func (a *reattachment) findEnds(ctx context.Context, links []returningLink) (end
 	if err != nil {
 		return ends, err
 	}
-	if a.prompt {
+	if a.justHidden {
 		maps.Copy(ends.live, ends.doubtful)
 	}
 	maps.Copy(ends.live, a.certain)

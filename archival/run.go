@@ -93,7 +93,7 @@ func (r *run) work(ctx context.Context) error {
 		cause = r.proceed(ctx, p)
 	}
 	resumes := r.stop.Err() != nil && errors.Is(cause, context.Cause(r.stop))
-	if cause != nil && !resumes && (!isRefusal(cause) || errors.Is(cause, markerMoved)) {
+	if cause != nil && !resumes && !endsAsRefused(cause) {
 		return cause
 	}
 	err := cmp.Or(p.close(ctx, resumes), p.hidden.awaitPass())
@@ -153,13 +153,16 @@ func (r *run) check(ctx context.Context) (stage, error) {
 	return purgeNodes, r.passGuards(ctx)
 }
 
+// endsAsRefused reports whether a guard has ended the run for good. A run whose marker was moved stays open: it may be
+// resumed, or may have to be rewound.
+func endsAsRefused(cause error) bool { return isRefusal(cause) && !errors.Is(cause, markerMoved) }
+
 // end files the report of a run that is over, and leaves any other to be resumed.
 func (r *run) end(ctx context.Context, cause error) (*Report, error) {
 	var report *Report
 	r.lease.Read(func(c *Control) { report = c.Run.report() })
 	report.State, report.Finished = Finished, time.Now().UTC()
-	// A run whose marker was moved may be resumed, or may have to be rewound.
-	refused := isRefusal(cause) && !errors.Is(cause, markerMoved)
+	refused := endsAsRefused(cause)
 	if refused {
 		report.State, report.Error = Refused, cause.Error()
 	}

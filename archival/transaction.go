@@ -50,15 +50,9 @@ func (p *purger) hideBatch(ctx context.Context, open *openBatch, units []*unit) 
 			}
 		}
 	}
-	p.enqueue(&hiddenBatch{position: p.position(), digests: digests, hub: open.Hub})
+	p.enqueue(&hiddenBatch{position: p.state().position(), digests: digests, hub: open.Hub})
 	p.trace(stepHidden)
 	return deleted, nil
-}
-
-// position names the batch that was opened last.
-func (p *purger) position() format.Marker {
-	state := p.state()
-	return format.Marker{Run: state.Report.Run, Batch: state.Batch}
 }
 
 func (u *unit) wentWith(deleted map[element]bool) bool {
@@ -103,7 +97,7 @@ func (p *purger) hideUnderLock(ctx context.Context, tx *neo4jdb.Transaction, uni
 	if err := tx.DeleteRelationships(ctx, links, neighbours); err != nil {
 		return nil, err
 	}
-	return deleted, tx.Hide(ctx, p.Archive.Names, p.position().String(), nodes)
+	return deleted, tx.Hide(ctx, p.Archive.Names, p.state().position().String(), nodes)
 }
 
 func (p *purger) lockAndRead(ctx context.Context, tx *neo4jdb.Transaction, units []*unit) (*lockedView, error) {

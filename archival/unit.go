@@ -20,6 +20,11 @@ type target struct {
 	renewed []element
 }
 
+// nodeTarget needs the node's degree.
+func nodeTarget(node *neo4jdb.Node) *target {
+	return &target{node: node, strip: node.Degree > batchLinks}
+}
+
 func (t *target) id() int64 {
 	if t.node != nil {
 		return t.node.ID

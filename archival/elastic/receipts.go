@@ -16,7 +16,7 @@ const receiptsPerPage = 20
 
 // AddReceipt stores a settled receipt. Doing so twice is harmless: the first one stands.
 func (a *Archive) AddReceipt(ctx context.Context, receipt *format.Receipt) error {
-	document := object{"run": int64(receipt.Run), "node_ids": idsOf(receipt.Nodes), "relationship_ids": idsOf(receipt.Relationships), "body": receipt}
+	document := object{"run": int64(receipt.Run), "node_ids": format.IDsOf(receipt.Nodes), "relationship_ids": format.IDsOf(receipt.Relationships), "body": receipt}
 	_, err := a.call(ctx, func() esapi.Request {
 		return esapi.IndexRequest{Index: a.Names.Receipts(), DocumentID: receiptID(receipt.Run, receipt.Batch), OpType: "create", Body: jsonBody(document)}
 	})
@@ -35,14 +35,8 @@ func (a *Archive) Receipt(ctx context.Context, run format.RunID, batch int64) (*
 	return parseReceipt(receiptID(run, batch), source.Raw)
 }
 
-func receiptID(run format.RunID, batch int64) string { return fmt.Sprintf("%s-%d", run, batch) }
-
-func idsOf(refs []format.Ref) []int64 {
-	ids := make([]int64, len(refs))
-	for i, ref := range refs {
-		ids[i] = ref.ID
-	}
-	return ids
+func receiptID(run format.RunID, batch int64) string {
+	return format.Marker{Run: run, Batch: batch}.String()
 }
 
 // Naming selects the receipts that list an entity of this kind under one of these Neo4j ids.

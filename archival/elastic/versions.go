@@ -35,7 +35,7 @@ func (a *Archive) FindVersions(ctx context.Context, kind format.Kind, refs []for
 	for _, ref := range refs {
 		wanted[ref], runs[int64(ref.Run)] = true, true
 	}
-	filter := And(Among(idsOf(refs)), Terms(Run, slices.Collect(maps.Keys(runs))...))
+	filter := And(Among(format.IDsOf(refs)), Terms(Run, slices.Collect(maps.Keys(runs))...))
 	err := a.EachPage(ctx, kind, filter, func(page []Version) error {
 		named := page[:0]
 		for _, version := range page {

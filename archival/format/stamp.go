@@ -113,6 +113,15 @@ type Ref struct {
 // Ref names this version.
 func (s Stamp) Ref() Ref { return Ref{s.Entity, s.Place.ID, s.Run, s.Revision} }
 
+// IDsOf lists the Neo4j ids of these versions.
+func IDsOf(refs []Ref) []int64 {
+	ids := make([]int64, len(refs))
+	for i, ref := range refs {
+		ids[i] = ref.ID
+	}
+	return ids
+}
+
 var refSeed = maphash.MakeSeed()
 
 // Hash stands for the version in this process. It needs the kind, since nodes and relationships are numbered apart.

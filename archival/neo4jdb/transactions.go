@@ -91,6 +91,14 @@ func (db *Database) transactions(ctx context.Context) ([]transaction, error) {
 	return all, err
 }
 
+func (db *Database) transactionsWithRetry(ctx context.Context) (all []transaction, err error) {
+	err = Retry(ctx, func() (err error) {
+		all, err = db.transactions(ctx)
+		return err
+	})
+	return all, err
+}
+
 func resourceFrom(information map[string]any) *Resource {
 	ids := as[[]any](information["resourceIds"])
 	if len(ids) == 0 {
@@ -143,11 +151,7 @@ func suspects(all []transaction, committing transaction) []Blocker {
 
 // OpenTransactions lists the applications' transactions that can still write, oldest first.
 func (db *Database) OpenTransactions(ctx context.Context) ([]Blocker, error) {
-	var all []transaction
-	err := Retry(ctx, func() (err error) {
-		all, err = db.transactions(ctx)
-		return err
-	})
+	all, err := db.transactionsWithRetry(ctx)
 	return blockersAmong(all, func(t transaction) bool { return !t.ours && !t.ended() }), err
 }
 
@@ -182,11 +186,7 @@ func (db *Database) giveWay(ctx context.Context, name string, all []transaction)
 // held up for any length of time; heldUp, if not nil, hears by whom. Meanwhile it stands in for the watcher.
 func (db *Database) Await(ctx context.Context, name string, heldUp func([]Blocker)) error {
 	for began := time.Now(); ; time.Sleep(heldUpPause) {
-		var all []transaction
-		err := Retry(ctx, func() (err error) {
-			all, err = db.transactions(ctx)
-			return err
-		})
+		all, err := db.transactionsWithRetry(ctx)
 		awaited, open := named(all, name)
 		if err != nil || !open {
 			return err
