@@ -1,0 +1,129 @@
+package e2e
+
+import (
+	"io"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+)
+
+// joinBroker gives the site the names of a peer.
+func (s *site) joinBroker(deadLetters bool) *testbed.Peer {
+	peer := testbed.NewPeer(s.t, testbed.AMQP(s.t), deadLetters)
+	for key, value := range map[string]string{
+		"URL": peer.URL, "EXCHANGE": peer.Exchange, "QUEUE": testbed.QueueOf(peer.RequestKey), "DATA_KEY": peer.DataKey,
+		"HEALTH_KEY": peer.HealthKey, "AGENT_ID": peer.AgentID, "DEAD_LETTER_EXCHANGE": peer.DeadLetterExchange,
+	} {
+		s.set("COLDGRAPH_AMQP_"+key, value)
+	}
+	return peer
+}
+
+func (s *site) withoutDocker() {
+	s.set("COLDGRAPH_SNAPSHOTS_DOCKER_HOST", "unix://"+filepath.Join(s.dir, "none"))
+}
+
+// A service is a process that listens.
+type service struct {
+	*process
+	address string
+	token   string
+}
+
+// startService starts an agent, or serve, on a port that the system picks.
+func (s *site) startService(args ...string) *service {
+	s.t.Helper()
+	s.set("COLDGRAPH_METRICS_LISTEN", "127.0.0.1:0")
+	s.set("COLDGRAPH_UI_LISTEN", "127.0.0.1:0")
+	p, announced := s.start(args...), regexp.MustCompile(`(?:healthz address=|web page is up.*url=http://)([\w.]+:\d+)`)
+	p.awaitLog("the address", announced.MatchString)
+	return &service{process: p, address: announced.FindStringSubmatch(p.stderr.String())[1]}
+}
+
+// awaitLog fails at once if the process ends.
+func (p *process) awaitLog(what string, holds func(log string) bool) {
+	p.t.Helper()
+	eventually(p.t, "the log has "+what, func() bool {
+		select {
+		case <-p.ended:
+			p.t.Fatalf("the process ended before its log had %s:\n%s", what, &p.stderr)
+		default:
+		}
+		return holds(p.stderr.String())
+	})
+}
+
+func (v *service) logs(phrases ...string) {
+	v.t.Helper()
+	for _, phrase := range phrases {
+		v.awaitLog(phrase, func(log string) bool { return strings.Contains(log, phrase) })
+	}
+}
+
+func (v *service) terminate() {
+	v.t.Helper()
+	_ = v.Process.Signal(syscall.SIGTERM)
+	v.expect(0)
+}
+
+func (v *service) fetch(path string) (status int, body string) {
+	v.t.Helper()
+	request, _ := http.NewRequest(http.MethodGet, "http://"+v.address+path, nil)
+	if v.token != "" {
+		request.Header.Set("Authorization", "Bearer "+v.token)
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		v.t.Fatalf("%v\n%s", err, &v.stderr)
+	}
+	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body)
+	return response.StatusCode, string(text)
+}
+
+func (v *service) awaitHealth(want int) {
+	v.t.Helper()
+	eventually(v.t, "/healthz answers "+strconv.Itoa(want), func() bool {
+		status, _ := v.fetch("/healthz")
+		return status == want
+	})
+}
+
+// metrics returns the product's series, without the prefix of their names.
+func (v *service) metrics() map[string]float64 {
+	v.t.Helper()
+	status, body := v.fetch("/metrics")
+	if status != http.StatusOK {
+		v.t.Fatalf("/metrics answers %d: %s", status, body)
+	}
+	series := map[string]float64{}
+	for _, match := range regexp.MustCompile(`(?m)^coldgraph_(.+) (\S+)$`).FindAllStringSubmatch(body, -1) {
+		series[match[1]], _ = strconv.ParseFloat(match[2], 64)
+	}
+	return series
+}
+
+// awaitMetrics returns all series once these have these values.
+func (v *service) awaitMetrics(want map[string]float64) (got map[string]float64) {
+	v.t.Helper()
+	defer func() {
+		if v.t.Failed() {
+			v.t.Logf("want %v\ngot %v\n%s", want, got, &v.stderr)
+		}
+	}()
+	eventually(v.t, "the metrics fit", func() bool {
+		got = v.metrics()
+		for name, value := range want {
+			if found, exists := got[name]; !exists || found != value {
+				return false
+			}
+		}
+		return true
+	})
+	return got
+}

@@ -1,0 +1,151 @@
+package e2e
+
+import (
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/transfer"
+)
+
+const (
+	firstQuarterMessage = `{"archivalName": "q1", "startDate": "2020-01-01T00:00:00Z", "endDate": "2020-03-01T00:00:00Z", "daysToRetain": 1}`
+	sharedPassword      = "for-all-snapshots"
+)
+
+func newBrokerSite(t *testing.T, deadLetters bool) (*site, *testbed.Peer) {
+	s := newOrdersSite(t)
+	s.hostSnapshots(1)
+	s.set("COLDGRAPH_SNAPSHOTS_PASSWORD", sharedPassword)
+	return s, s.joinBroker(deadLetters)
+}
+
+// requireOrders posts Cypher to the address in a reply, as the reports of Insights do.
+func requireOrders(t *testing.T, reply map[string]any, count string) {
+	t.Helper()
+	statement := strings.NewReader(`{"statements": [{"statement": "MATCH (o:Order) RETURN count(o)"}]}`)
+	request, _ := http.NewRequest(http.MethodPost, reply["sourceUrl"].(string)+"/db/neo4j/tx/commit", statement)
+	request.Header.Set("Content-Type", "application/json")
+	request.SetBasicAuth("neo4j", sharedPassword)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if answer, _ := io.ReadAll(response.Body); !strings.Contains(string(answer), `"row":[`+count+`]`) {
+		t.Fatalf("the snapshot of %v answers %s", reply, answer)
+	}
+}
+
+func (s *site) removeByMessage(peer *testbed.Peer, container any) {
+	s.t.Helper()
+	peer.Send(peer.RequestKey, `{"task": "remove_container", "containerID": "`+container.(string)+`"}`)
+	reply := peer.Reply()
+	for reply["task"] == nil { // a reply may come twice
+		reply = peer.Reply()
+	}
+	if reply["containerID"] != container {
+		s.t.Errorf("the removal got %v", reply)
+	}
+	s.requireOnly(0)
+}
+
+func TestAgentTransferFromMessageToCypher(t *testing.T) {
+	t.Parallel()
+	s, peer := newBrokerSite(t, true)
+	agent := s.startService("agent", "transfer")
+	peer.Send(peer.RequestKey, firstQuarterMessage)
+	peer.Send(peer.RequestKey, firstQuarterMessage)
+	reply := peer.Reply()
+	requireOrders(t, reply, "3")
+	if name := s.dockerCLI("inspect", "--format", `{{index .Config.Labels "coldgraph.snapshot"}}`, reply["containerID"].(string)); name != "q1" {
+		t.Errorf("the container of %v is that of %q", reply, name)
+	}
+	agent.awaitHealth(http.StatusOK)
+	agent.awaitMetrics(map[string]float64{`snapshots{status="ACTIVE"}`: 1, `snapshots{status="INPROGRESS"}`: 0, `agents{agent="transfer"}`: 1})
+	s.requireOnly(1)
+	s.removeByMessage(peer, reply["containerID"])
+
+	// A command's request outlasts a broker that is down.
+	peer.Send(peer.AgentID, "STOP")
+	agent.expect(0)
+	s.set("COLDGRAPH_AMQP_URL", "amqp://coldgraph:no-secret-in-a-log@"+closedPort(t))
+	queued := s.run(0, "snapshot", "create", "later", "--all", "--no-wait").says("the request is stored", transfer.WaitingForAgent)
+	if strings.Contains(queued.stderr.String(), "no-secret-in-a-log") {
+		t.Errorf("the log has the password: %s", &queued.stderr)
+	}
+	agent = s.startService("agent", "transfer")
+	agent.awaitMetrics(map[string]float64{`snapshots{status="INPROGRESS"}`: 1, "snapshots_waiting": 0})
+	agent.awaitHealth(http.StatusServiceUnavailable)
+	if testbed.Long() {
+		s.snapshot(transfer.Active, "create", "later", "--all")
+	}
+	s.set("COLDGRAPH_AMQP_URL", peer.URL)
+	s.snapshot(transfer.Terminated, "terminate", "later")
+	if wake := peer.Take(testbed.QueueOf(peer.RequestKey)); string(wake.Body) != `{"archivalName":"later","task":"wake"}` {
+		t.Errorf("the command sent %s", wake.Body)
+	}
+	agent.terminate()
+}
+
+func TestAgentTransferAnswersDespiteAKillAndALostContainer(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	t.Parallel()
+	s, peer := newBrokerSite(t, false)
+	peer.Send(peer.RequestKey, firstQuarterMessage)
+	agent := s.startService("agent", "transfer")
+	eventually(t, "the build has a container", func() bool { return len(s.labelled("container")) > 0 })
+	agent.kill()
+	served := s.startService("serve")
+	first := peer.Reply()
+	requireOrders(t, first, "3")
+	s.requireOnly(1)
+
+	s.dockerCLI("rm", "--force", first["containerID"].(string))
+	second := peer.Reply()
+	for second["containerID"] == first["containerID"] {
+		second = peer.Reply()
+	}
+	requireOrders(t, second, "3")
+	s.requireOnly(1)
+	s.removeByMessage(peer, first["containerID"])
+	peer.Send(peer.AgentID, `{"action": "STOP"}`)
+	served.expect(0)
+}
+
+func TestAgentsAcceptTheSettingsOfInsights(t *testing.T) {
+	t.Parallel()
+	examples, _ := filepath.Abs("../../../shared/insights")
+	if _, err := os.Stat(examples); err != nil {
+		t.Skip("needs the example settings of Insights in ../shared/insights, beside the repository")
+	}
+	s := newSite(t, "")
+	s.configure(s.run(0, "insights", "convert", examples+"/archival.json", examples+"/transfer.json").stdout.String())
+	s.withoutDocker()
+	s.set("COLDGRAPH_NEO4J_URL", "bolt://"+closedPort(t))
+	s.set("COLDGRAPH_AMQP_URL", testbed.AMQP(t))
+	insights := func(tool, agentID string) *testbed.Peer {
+		peer := testbed.NewPeer(t, testbed.AMQP(t), false)
+		peer.Exchange, peer.DeadLetterExchange, peer.AgentID = "iSight", "iRecover", agentID
+		peer.RequestKey, peer.DataKey, peer.HealthKey = "SYSTEM."+tool+".DATAARCHIVAL", "SYSTEM."+tool+".DATA", "SYSTEM."+tool+".HEALTH"
+		return peer
+	}
+	archiver, transferrer := insights("NEO4JARCHIVAL", "neo4jarchival_1700000000000"), insights("ELASTICTRANSFER", "elastictransfer_1700000000000")
+
+	scheduled, builder := s.startService("agent", "archival", "--now"), s.startService("agent", "transfer")
+	transferrer.Send(transferrer.RequestKey, `{"task": "remove_container", "containerID": "gone"}`)
+	if reply := transferrer.Reply(); reply["containerID"] != "gone" {
+		t.Errorf("got %v", reply)
+	}
+	for peer, agent := range map[*testbed.Peer]*service{archiver: scheduled, transferrer: builder} {
+		if health := peer.Health("success"); health["agentId"] != peer.AgentID {
+			t.Errorf("%s got %v", peer.HealthKey, health)
+		}
+		peer.Send(peer.AgentID, `{"action": "STOP"}`)
+		agent.expect(0)
+	}
+}

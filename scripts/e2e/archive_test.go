@@ -1,0 +1,49 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+)
+
+func TestArchiveNorthwind(t *testing.T) {
+	s := newSite(t, "archive: {rules: [{label: Order, time: orderDate}]}")
+	source := s.use(testbed.Northwind(t))
+	original := source.Fingerprint()
+
+	t.Log(&s.run(0, "plan", "--before", "1998").says("560 nodes and 2,024 relationships", "REFUSES", "--max-delete-percent 68", "ISO 8601 text").stdout)
+	if indices := s.archive.Indices(); len(indices) > 0 {
+		t.Errorf("plan created %v", indices)
+	}
+	first := decode[archival.Report](s.run(0, "archive", "--before", "1998", "--json"))
+	if first.Nodes.Written != 560 || first.Relationships.Written != 2024 {
+		t.Errorf("the first run wrote %+v and %+v", first.Nodes, first.Relationships)
+	}
+	s.run(2, "archive", "--before", "1998", "--delete").says("--yes")
+	refused := decode[archival.Report](s.run(4, "archive", "--before", "1998", "--delete", "--yes", "--json").says("--max-delete-percent 68"))
+	if refused.Nodes != (archival.Counts{Due: 560, Unchanged: 560}) || refused.Relationships != (archival.Counts{Due: 2024, Unchanged: 2024}) || refused.ContextNodes != 0 {
+		t.Errorf("the second run: %+v", refused)
+	}
+	if got := len(source.Fingerprint()); got != len(original) {
+		t.Fatalf("a refused run left %d of %d entities", got, len(original))
+	}
+
+	t.Log(&s.run(0, "archive", "--before", "1998", "--delete", "--yes", "--max-delete-percent", "70").says("do not shrink").stdout)
+	left := map[string]bool{}
+	for _, line := range original {
+		left[line] = true
+	}
+	after := source.Fingerprint()
+	for _, line := range after {
+		if !left[line] {
+			t.Errorf("the purge changed what stays: %s", line)
+		}
+	}
+	if orders := source.Int("MATCH (o:Order) RETURN count(o)"); orders != 270 || len(after) != len(original)-560-2024 {
+		t.Errorf("%d orders and %d of %d entities are left", orders, len(after), len(original))
+	}
+	t.Log(&s.run(0, "status").says("560 nodes, 2,024 relationships", first.Run.String()).stdout)
+	s.run(0, "status", "--run", refused.Run.String()).says("refused", "67.5%")
+	s.run(0, "archive", "--before", "1998", "--delete", "--yes").says("Nothing was due")
+}

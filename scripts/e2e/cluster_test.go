@@ -1,0 +1,73 @@
+package e2e
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+)
+
+func TestAClusterLosesANode(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	const events = 6000
+	nodes := testbed.StartElasticsearchCluster(t, 3)
+	masterName := strings.TrimSpace(string(nodes[0].Do(http.MethodGet, "_cat/master?h=node&format=txt", "")))
+	at := slices.IndexFunc(nodes, func(n testbed.SearchNode) bool { return n.Container == masterName })
+	nodes[0], nodes[at] = nodes[at], nodes[0]
+	master, survivor := nodes[0], nodes[1]
+
+	s := newSite(t, `{elasticsearch: {shards: 3},
+archive: {before: 2021, max_delete_percent: 100, batch_size: 250, rules: [{label: Event, time: at}]}}`)
+	s.archive = survivor.Archive
+	s.useEngine()
+	s.set("COLDGRAPH_ELASTICSEARCH_URL", master.URL+","+survivor.URL+","+nodes[2].URL)
+	s.set("COLDGRAPH_ELASTICSEARCH_PREFIX", s.archive.Prefix)
+	s.set("COLDGRAPH_ARCHIVE_LEASE", "") // the default
+	source := s.use(testbed.Neo4j(t))
+	source.Run(`CREATE (h:Hub {uuid: 'h'}) WITH h UNWIND range(1, $events) AS i CREATE (:Event {at: 1577836800 + 5000 * i})-[:AT {n: i}]->(h)`,
+		map[string]any{"events": events})
+	original := source.Fingerprint()
+	index := s.archive.Prefix + "-node-event"
+
+	early := decode[archival.Report](s.run(0, "archive", "--before", "2020-03", "--json")).Nodes.Written
+	survivor.Await("wait_for_status=green&wait_for_no_relocating_shards=true&wait_for_no_initializing_shards=true")
+	s.expectEveryCheck("Elasticsearch/health ok green", "Elasticsearch/replicas ok second copy")
+	if stored := s.archive.Count(index); stored != early {
+		t.Fatalf("%d of %d events are stored", stored, early)
+	}
+	copies := gjson.ParseBytes(survivor.Do(http.MethodGet, "_cat/shards/"+s.archive.Prefix+"-*?format=json", ""))
+	holders := map[string]bool{}
+	for _, held := range copies.Get(`#(index=="` + index + `")#`).Array() {
+		if holders[held.Get("node").Str] = true; held.Get("docs").Int() < early/5 {
+			t.Errorf("of %d events, this copy has too few: %s", early, held)
+		}
+	}
+	primaries, replicas := len(copies.Get(`#(prirep=="p")#`).Array()), len(copies.Get(`#(prirep=="r")#`).Array())
+	if len(holders) != 3 || primaries != replicas || len(copies.Get(`#(index=="`+index+`")#`).Array()) != 6 {
+		t.Errorf("the label is on %d nodes, and %d shards have %d replicas:\n%s", len(holders), primaries, replicas, copies)
+	}
+
+	run := s.changed("COLDGRAPH_ARCHIVE_MAX_RATE", "1000").start("archive", "--delete", "--yes", "--json")
+	var copied int64
+	run.awaitLog("the copy is under way", func(string) bool {
+		copied = s.archive.Count(index)
+		return copied > early
+	})
+	s.dockerCLI("kill", master.Container)
+	report := decode[archival.Report](run.expect(0).says("trying again"))
+	t.Logf("the master was killed with %d of %d events copied:\n%s", copied, events, &run.stderr)
+	if report.Nodes.Deleted != events || report.Relationships.Deleted != events || s.archive.Count(index) != events {
+		t.Errorf("%+v and %+v, with %d documents", report.Nodes, report.Relationships, s.archive.Count(index))
+	}
+
+	// The first URL stays dead.
+	s.verify(0)
+	s.restore(0, events, events, "--all")
+	requireGraph(t, source, original)
+	survivor.Await("wait_for_nodes=2")
+}

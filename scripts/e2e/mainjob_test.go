@@ -1,0 +1,212 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/coldgraph/coldgraph/agents/doctor"
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/transfer"
+)
+
+const mainJobSettings = `archive:
+  before: 2022
+  max_delete_percent: 100
+  rules:
+    - {label: Order, time: at, unless: {status: DISPUTED}, take_along: ["-HAS_LINE->"]}
+    - {label: Ticket, with_properties: [tool], time: opened}
+    - {type: PAID, with_properties: [cents], time: at}
+`
+
+// fillMainJob adds 4 customers and, for each month of 2020 to 2023, an order with two lines, a ticket and a payment.
+// In each year one order is disputed, and one ticket has no tool.
+func fillMainJob(g *testbed.Graph) {
+	g.Run(`UNWIND range(0, 3) AS k CREATE (c:Customer {name: 'customer ' + k}) WITH collect(c) AS customers
+		UNWIND range(0, 47) AS i
+		WITH i, customers[i % 4] AS c, customers[(i + 1) % 4] AS payee, datetime('2020-01-15T12:00[Europe/Amsterdam]') + duration({months: i}) AS at
+		CREATE (c)<-[:BY]-(o:Order {number: i, at: at, status: CASE i % 12 WHEN 5 THEN 'DISPUTED' ELSE 'DONE' END,
+				note: 'two "boxes",\nfragile ✓', tags: [], wait: duration({days: i, seconds: 1}),
+				place: point({longitude: 4.9, latitude: i}), taste: [1.0, 0.5, toFloat(i)]}),
+			(o)-[:HAS_LINE]->(:Line {of: i, price: 1.0}), (o)-[:HAS_LINE]->(:Line {of: i, price: 2.5}),
+			(c)<-[:RAISED_BY {on: date(at)}]-(:Ticket {opened: toString(localdatetime(at)), tool: CASE WHEN i % 12 <> 7 THEN 'desk ' + i END}),
+			(c)-[:PAID {at: at.epochMillis, cents: 100 + i}]->(payee)`)
+	schema := []string{
+		"CONSTRAINT order_number FOR (o:Order) REQUIRE o.number IS UNIQUE",
+		"CONSTRAINT customer_name FOR (c:Customer) REQUIRE c.name IS UNIQUE",
+		"INDEX order_at FOR (o:Order) ON (o.at)",
+		"INDEX paid_at FOR ()-[p:PAID]-() ON (p.at)",
+		"TEXT INDEX ticket_tool FOR (t:Ticket) ON (t.tool)",
+		"FULLTEXT INDEX order_note FOR (o:Order) ON EACH [o.note] OPTIONS {indexConfig: {`fulltext.analyzer`: 'english'}}",
+	}
+	if !isNeo4j4(g) {
+		schema = append(schema, "POINT INDEX order_place FOR (o:Order) ON (o.place)",
+			"VECTOR INDEX order_taste FOR (o:Order) ON (o.taste) OPTIONS {indexConfig: {`vector.dimensions`: 3, `vector.similarity_function`: 'euclidean'}}")
+	}
+	for _, statement := range schema {
+		g.Run("CREATE " + statement)
+	}
+	g.Run("CALL db.awaitIndexes(120)")
+}
+
+func isNeo4j4(g *testbed.Graph) bool {
+	return g.Int("CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN toInteger(split(versions[0], '.')[0])") == 4
+}
+
+// schemaOf lists a graph's indexes and constraints as they should be in a snapshot on 4.4, or on a later version.
+func schemaOf(g *testbed.Graph, on4 bool) []map[string]any {
+	indexes := g.Run(`SHOW INDEXES YIELD * WHERE type <> 'LOOKUP'
+		RETURN name, type, state, entityType, labelsOrTypes, properties, [key IN $options | options.indexConfig[key]] AS config ORDER BY name`,
+		map[string]any{"options": []string{"fulltext.analyzer", "vector.dimensions", "vector.similarity_function"}})
+	indexes = slices.DeleteFunc(indexes, func(index map[string]any) bool { return on4 && (index["type"] == "POINT" || index["type"] == "VECTOR") })
+	for _, index := range indexes {
+		if index["type"] == "BTREE" || index["type"] == "RANGE" {
+			index["type"] = map[bool]string{true: "BTREE", false: "RANGE"}[on4]
+		}
+	}
+	return append(indexes, g.Run("SHOW CONSTRAINTS YIELD name, labelsOrTypes, properties RETURN name, labelsOrTypes, properties ORDER BY name")...)
+}
+
+// expectEveryCheck requires that doctor runs all its checks and finds no fault. A server that has just started may need
+// more time than one visit has.
+func (s *site) expectEveryCheck(want ...string) {
+	s.t.Helper()
+	for range 4 {
+		if report := decode[doctor.Report](s.run(0, "doctor", "--json")); report.Count(doctor.Unchecked) == 0 {
+			break
+		}
+	}
+	if report := s.expectFindings(0, want...); report.Count(doctor.Unchecked) > 0 {
+		s.t.Errorf("not every check ran: %+v", report.Findings)
+	}
+}
+
+// TestMainJob is what `scripts/test matrix` runs on each version of each server.
+func TestMainJob(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	const nodes, relationships = 22 + 44 + 22, 22 + 44 + 22 + 24
+	source := testbed.Neo4j(t)
+	fillMainJob(source)
+	original := source.Fingerprint()
+	s := newSite(t, mainJobSettings)
+	s.use(source)
+	s.hostSnapshots(1)
+	s.set("COLDGRAPH_ELASTICSEARCH_PLAIN_ALIASES", "true")
+	healthy := []string{"Neo4j/version ok", "Neo4j/transactions ok", "Elasticsearch/version ok", "Elasticsearch/aliases ok", "Docker/image ok"}
+
+	s.run(0, "init", "--config", "proposed.yaml").says("Order", "Ticket", "PAID")
+	s.expectEveryCheck(healthy...)
+	plan := decode[archival.Report](s.run(0, "plan", "--json"))
+	purge := s.purge()
+	got := []int64{plan.Nodes.Due, plan.Relationships.Due, purge.Nodes.Written, purge.Relationships.Written, purge.Nodes.Deleted, purge.Relationships.Deleted}
+	if !slices.Equal(got, slices.Repeat([]int64{nodes, relationships}, 3)) {
+		t.Fatalf("planned, written and deleted: %v, want %d and %d each time", got, nodes, relationships)
+	}
+	left := source.Fingerprint()
+	if len(left) != len(original)-nodes-relationships {
+		t.Fatalf("%d of %d entities are left", len(left), len(original))
+	}
+	requireCount(t, source, "(:Order {status: 'DISPUTED'})-[:HAS_LINE]->()", 8)
+
+	s.verify(0)
+	s.run(0, "verify", "--sample", "50%")
+	s.expectEveryCheck(healthy...)
+	if order := s.find(1, "Order", "number=3"); order.Scanned || order.Nodes[0].DeletedBy != purge.Run.String() || order.Nodes[0].RelationshipCount != 3 {
+		t.Errorf("find: %+v", order)
+	}
+	status := decode[slice.Coverage](s.run(0, "status", "--json"))
+	if status.Nodes != nodes || status.Relationships != relationships || status.ContextNodes != 4 ||
+		len(status.Labels["Ticket"].Months) != 22 || status.Labels["Line"].Months["2021-12"] != 2 || s.archive.Count("ticket") != 22 {
+		t.Errorf("status: %+v", status)
+	}
+
+	snapshot := s.snapshot(transfer.Active, "create", "old", "--from", "2020", "--to", "2021")
+	served := testbed.Connect(t, snapshot.BoltURL, snapshot.Password)
+	customer := regexp.MustCompile(`^\(\["Customer"\] #\w+\) `)
+	requireGraph(t, served, slices.DeleteFunc(slices.Clone(original), func(line string) bool {
+		return slices.Contains(left, line) && !customer.MatchString(line)
+	}))
+	on4 := isNeo4j4(served)
+	if diff := cmp.Diff(schemaOf(source, on4), schemaOf(served, on4)); diff != "" {
+		t.Errorf("%s\nwarnings: %q", diff, snapshot.Warnings)
+	}
+	if hits := served.Int("CALL db.index.fulltext.queryNodes('order_note', 'box') YIELD node RETURN count(node)"); hits != 22 {
+		t.Errorf("the full-text index finds %d orders", hits)
+	}
+	if _, err := served.Try("CREATE ()"); err == nil {
+		t.Error("the snapshot takes writes")
+	}
+	t.Logf("the snapshot's warnings: %q", snapshot.Warnings)
+	s.snapshot(transfer.Terminated, "terminate", "old")
+	s.requireOnly(0)
+
+	s.restore(0, nodes, relationships, "--all", "--hold", "0")
+	requireGraph(t, source, original)
+	s.purgesUnchanged(nodes, relationships)
+	s.archives(nodes, relationships)
+}
+
+// The cutoffs make less due than the default max_delete_percent.
+func TestFromInitToRestoreWithNoEditButTheCutoff(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	filled := func(fill func(*testbed.Graph)) func(testing.TB) *testbed.Graph {
+		return func(t testing.TB) *testbed.Graph {
+			g := testbed.Neo4j(t)
+			fill(g)
+			return g
+		}
+	}
+	for _, c := range []struct {
+		name, cutoff         string
+		graph                func(testing.TB) *testbed.Graph
+		nodes, relationships int64
+	}{
+		{"Northwind", "1997", testbed.Northwind, 152, 557},
+		{"readings", "2020-10", filled(fillReadings), 91, 91},
+		{"payments", "2020-10", filled(fillPayments), 0, 91},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s := newSite(t, "")
+			source := s.use(c.graph(t))
+			s.hostSnapshots(1)
+			original, file := source.Fingerprint(), filepath.Join(s.dir, config.DefaultFile)
+			if err := os.Remove(file); err != nil {
+				t.Fatal(err)
+			}
+			s.run(0, "init")
+			proposed, err := os.ReadFile(file)
+			if err != nil {
+				t.Fatal(err)
+			}
+			s.configure(regexp.MustCompile(`(?m)^  before:.*$`).ReplaceAllString(string(proposed), "  before: "+c.cutoff))
+
+			s.expectEveryCheck("Settings/cutoff ok", "Rules/rule1 ok")
+			if plan := s.run(0, "plan"); strings.Contains(plan.stdout.String(), "REFUSES") {
+				t.Fatal(&plan.stdout)
+			}
+			if purge := s.purge(); purge.Nodes.Deleted != c.nodes || purge.Relationships.Deleted != c.relationships {
+				t.Fatalf("deleted %+v and %+v", purge.Nodes, purge.Relationships)
+			}
+			s.verify(0)
+
+			left := source.Fingerprint()
+			snapshot := s.snapshot(transfer.Active, "create", "all", "--all")
+			served := testbed.Connect(t, snapshot.BoltURL, snapshot.Password).Fingerprint()
+			both := slices.Compact(slices.Sorted(slices.Values(slices.Concat(left, served))))
+			if diff := cmp.Diff(slices.Compact(slices.Clone(original)), both); diff != "" || snapshot.Nodes != c.nodes || snapshot.Relationships != c.relationships {
+				t.Errorf("the source and the snapshot together are not the original: %+v\n%.3000s", snapshot, diff)
+			}
+
+			s.restore(0, c.nodes, c.relationships, "--all")
+			requireGraph(t, source, original)
+		})
+	}
+}

@@ -1,0 +1,77 @@
+package e2e
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/transfer"
+)
+
+// hostSnapshots gives the site an image and ports for so many snapshots, and removes what is left of them in the end.
+func (s *site) hostSnapshots(count int) (ports string) {
+	ports = testbed.FreePorts(s.t, 2*count)
+	s.set("COLDGRAPH_SNAPSHOTS_IMAGE", testbed.Image(s.t))
+	s.set("COLDGRAPH_SNAPSHOTS_PORTS", ports)
+	s.t.Cleanup(func() {
+		for _, id := range s.labelled("container", "--all") {
+			s.dockerCLI("rm", "--force", "--volumes", id)
+		}
+		for _, name := range s.labelled("volume") {
+			s.dockerCLI("volume", "rm", name)
+		}
+	})
+	return ports
+}
+
+func (s *site) dockerCLI(args ...string) string {
+	s.t.Helper()
+	out, err := exec.Command("docker", args...).CombinedOutput()
+	if err != nil {
+		s.t.Fatalf("docker %s: %v\n%s", strings.Join(args, " "), err, out)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+// labelled lists the running containers, or the volumes, of the site's archive.
+func (s *site) labelled(kind string, more ...string) []string {
+	s.t.Helper()
+	return strings.Fields(s.dockerCLI(append([]string{kind, "ls", "--quiet", "--filter", "label=coldgraph.archive=" + s.archive.Prefix}, more...)...))
+}
+
+// requireOnly fails unless there is what so many snapshots need, and nothing more.
+func (s *site) requireOnly(snapshots int) {
+	s.t.Helper()
+	containers, volumes := s.labelled("container", "--all"), s.labelled("volume")
+	files, _ := os.ReadDir(filepath.Join(s.dir, "work"))
+	if len(containers) != snapshots || len(volumes) != 2*snapshots || len(files) != 0 {
+		s.t.Fatalf("for %d snapshots there are the containers %v, the volumes %v and the files %v", snapshots, containers, volumes, files)
+	}
+}
+
+// snapshot runs a snapshot command that must succeed and leave that status.
+func (s *site) snapshot(want transfer.Status, args ...string) transfer.Snapshot {
+	s.t.Helper()
+	snapshot := decode[transfer.Snapshot](s.run(0, append([]string{"snapshot", "--json"}, args...)...))
+	if snapshot.Status != want {
+		s.t.Fatalf("snapshot %v: got %+v, want %s", args, snapshot, want)
+	}
+	return snapshot
+}
+
+// newOrdersSite has twelve orders of one customer in its archive, one for each month of 2020.
+func newOrdersSite(t *testing.T, schema ...string) *site {
+	s := newSite(t, "archive: {before: 2021, rules: [{label: Order, time: at}]}")
+	t.Run("archive", func(t *testing.T) {
+		source := s.use(testbed.Neo4j(t))
+		source.Run("CREATE (c:Customer {name: 'Ada'}) WITH c UNWIND range(1, 12) AS month CREATE (:Order {at: date({year: 2020, month: month})})-[:BY]->(c)")
+		for _, statement := range schema {
+			source.Run(statement)
+		}
+		s.run(0, "archive")
+	})
+	return s
+}

@@ -1,0 +1,145 @@
+package e2e
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/transfer"
+)
+
+func TestSnapshotOfNorthwind(t *testing.T) {
+	const revenue = `MATCH (c:Customer)-[:PURCHASED]->(o:Order)-[line:ORDERS]->() WHERE o.orderDate STARTS WITH '1997'
+		RETURN c.customerID AS customer, sum(toInteger(round(toFloat(line.unitPrice) * 100)) * toInteger(line.quantity)) AS cents ORDER BY customer`
+	const indexes = "SHOW INDEXES YIELD name, type, state, labelsOrTypes, properties WHERE type <> 'LOOKUP' RETURN * ORDER BY name"
+	s := newSite(t, "archive: {rules: [{label: Order, time: orderDate}]}")
+	var wantRevenue, wantIndexes []map[string]any
+	t.Run("archive", func(t *testing.T) {
+		source := s.use(testbed.Northwind(t))
+		wantRevenue, wantIndexes = source.Run(revenue), source.Run(indexes)
+		s.run(0, "archive", "--before", "1998")
+	})
+	if wantRevenue == nil {
+		t.Skip("needs Northwind")
+	}
+	s.hostSnapshots(1)
+	snapshot := s.snapshot(transfer.Active, "create", "y1997", "--from", "1997", "--to", "1997")
+	graph := testbed.Connect(t, snapshot.BoltURL, snapshot.Password)
+	got := []int64{
+		snapshot.Nodes, snapshot.ContextNodes, snapshot.Relationships, int64(len(wantIndexes)),
+		graph.Int("MATCH (o:Order) RETURN count(o)"), graph.Int("MATCH (n) RETURN count(n)"), graph.Int("MATCH ()-[r]->() RETURN count(r)"),
+	}
+	if diff := cmp.Diff([]int64{408, 163, 1467, 5, 408, 408 + 163, 1467}, got) + cmp.Diff(wantRevenue, graph.Run(revenue)) + cmp.Diff(wantIndexes, graph.Run(indexes)); diff != "" {
+		t.Error(diff)
+	}
+	s.run(0, "snapshot", "show", "y1997").says("1 Jan 1997 to 31 Dec 1997", "408 nodes, 163 context nodes and 1,467 relationships", snapshot.Password)
+	s.run(2, "snapshot", "create", "y1997", "--all").says("in use")
+	s.run(2, "snapshot", "create", "y1990", "--from", "1990", "--to", "1990").says("--from", "the archive covers 4 Jul 1996")
+	s.snapshot(transfer.Terminated, "terminate", "y1997")
+	s.requireOnly(0)
+}
+
+func TestSnapshotOfTheAwkwardGraph(t *testing.T) {
+	s := newSite(t, `archive: {before: 2021, rules: [{label: "*", time: at}]}`)
+	var want []string
+	t.Run("archive", func(t *testing.T) {
+		source := s.use(testbed.Neo4j(t))
+		source.FillAwkward()
+		want = source.Fingerprint()
+		s.run(0, "archive")
+	})
+	s.hostSnapshots(1)
+	create := s.run(0, "snapshot", "create", "awkward", "--all", "--json")
+	snapshot := decode[transfer.Snapshot](create)
+	graph := testbed.Connect(t, snapshot.BoltURL, snapshot.Password)
+	if diff := cmp.Diff(want, graph.Fingerprint()); diff != "" {
+		t.Errorf("%.5000s", diff)
+	}
+
+	container := s.labelled("container")[0]
+	for statement, refusal := range map[string]string{
+		"CREATE ()":                        "ReadOnly",
+		"CREATE INDEX FOR (n:A) ON (n.at)": "ReadOnly",
+		"LOAD CSV FROM 'file:///orders.csv' AS row RETURN row":     "allow_csv_import_from_file_urls",
+		"LOAD CSV FROM 'http://127.0.0.1:7474/' AS row RETURN row": "blocked", // the snapshot's own page
+	} {
+		if _, err := graph.Try(statement); err == nil || !strings.Contains(err.Error(), refusal) {
+			t.Errorf("%s: got %v, want a refusal with %q", statement, err, refusal)
+		}
+	}
+	const closed = "{{.Config.User}} {{.HostConfig.Privileged}} {{.HostConfig.CapDrop}} {{.HostConfig.SecurityOpt}}{{range .HostConfig.PortBindings}} {{(index . 0).HostIP}}{{end}}"
+	if got := s.dockerCLI("inspect", "--format", closed, container); got != "7474:7474 false [ALL] [no-new-privileges] 127.0.0.1 127.0.0.1" {
+		t.Errorf("the container is %s", got)
+	}
+	for _, text := range []string{create.stderr.String(), s.run(0, "snapshot", "list", "--json").stdout.String(),
+		s.dockerCLI("inspect", container), s.dockerCLI("logs", container), s.dockerCLI("top", container)} {
+		if strings.Contains(text, snapshot.Password) {
+			t.Errorf("the password is in %.2000s", text)
+		}
+	}
+	checkBrowserLink(t, snapshot, graph)
+}
+
+func checkBrowserLink(t *testing.T, snapshot transfer.Snapshot, graph *testbed.Graph) {
+	link, err := url.Parse(snapshot.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(graph.Run(link.Query().Get("arg"))) == 0 || strings.Replace(link.Query().Get("dbms"), "neo4j@", "", 1) != snapshot.BoltURL {
+		t.Errorf("%s draws nothing, or opens another server", link)
+	}
+	if page, err := http.Get(snapshot.URL); err != nil || page.StatusCode != http.StatusOK {
+		t.Errorf("Browser: %v, %v", page, err)
+	}
+	var discovery struct {
+		Bolt string `json:"bolt_direct"`
+	}
+	answer, err := http.Get("http://" + link.Host)
+	if err != nil || json.NewDecoder(answer.Body).Decode(&discovery) != nil || discovery.Bolt != snapshot.BoltURL {
+		t.Errorf("the server advertises %q (%v), want %s", discovery.Bolt, err, snapshot.BoltURL)
+	}
+}
+
+// One of the two is built over TLS, and the other through a network that it shares with coldgraph.
+func TestSnapshotsExpireWithNoProcessRunning(t *testing.T) {
+	s := newOrdersSite(t)
+	network := s.archive.Prefix
+	s.dockerCLI("network", "create", network)
+	t.Cleanup(func() { s.dockerCLI("network", "rm", network) })
+	s.hostSnapshots(2)
+	host, certificates := dockerOverTLS(t)
+	remote, neighbor := *s, *s
+	remote.set("DOCKER_HOST", host)
+	remote.set("DOCKER_TLS_VERIFY", "1")
+	remote.set("DOCKER_CERT_PATH", certificates)
+	neighbor.set("COLDGRAPH_SNAPSHOTS_NETWORK", network)
+
+	unextended := remote.snapshot(transfer.Active, "create", "kept", "--from", "2020-Q1", "--to", "2020-Q1", "--retain", "15s").Expires
+	kept := remote.snapshot(transfer.Active, "extend", "kept", "--retain", "1h")
+	brief := neighbor.snapshot(transfer.Active, "create", "brief", "--all", "--retain", "10s")
+	if _, err := testbed.Connect(t, kept.BoltURL, brief.Password).Try("RETURN 1"); err == nil || !strings.Contains(err.Error(), "Unauthorized") {
+		t.Errorf("another snapshot's password: got %v", err)
+	}
+
+	eventually(t, "one container has stopped", func() bool { return len(s.labelled("container")) < 2 })
+	if time.Now().Before(*brief.Expires) {
+		t.Errorf("it stopped before %s", brief.Expires)
+	}
+	t.Logf("the container was gone %s after its time", time.Since(*brief.Expires))
+	time.Sleep(time.Until(unextended.Add(7 * time.Second)))
+	if orders := testbed.Connect(t, kept.BoltURL, kept.Password).Int("MATCH (o:Order) RETURN count(o)"); orders != 3 {
+		t.Errorf("the extended snapshot has %d orders", orders)
+	}
+	expired := s.labelled("container", "--all", "--filter", "label=coldgraph.snapshot=brief")[0]
+	if said := s.dockerCLI("start", "--attach", expired); !strings.Contains(said, "expired") {
+		t.Errorf("started by hand, it said %s", said)
+	}
+	s.snapshot(transfer.Terminated, "show", "brief")
+	s.requireOnly(1)
+}

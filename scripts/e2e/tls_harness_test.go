@@ -1,0 +1,58 @@
+package e2e
+
+import (
+	"cmp"
+	"crypto/tls"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+)
+
+// behindTLS ends TLS on loopback in front of a server, and returns that host and port. With clients, it lets in only
+// those whose certificate that authority signed.
+func behindTLS(t *testing.T, server string, identity testbed.Identity, clients *testbed.Authority) string {
+	network, address, _ := strings.Cut(server, "://")
+	if network != "unix" {
+		network = "tcp"
+	}
+	settings := &tls.Config{Certificates: []tls.Certificate{identity.Certificate}}
+	if clients != nil {
+		settings.ClientAuth, settings.ClientCAs = tls.RequireAndVerifyClientCert, clients.Pool
+	}
+	listener, err := tls.Listen("tcp", "127.0.0.1:0", settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { listener.Close() })
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go relay(client, network, address)
+		}
+	}()
+	return listener.Addr().String()
+}
+
+func relay(client net.Conn, network, address string) {
+	defer client.Close()
+	server, err := net.Dial(network, address)
+	if err != nil {
+		return
+	}
+	go func() {
+		_, _ = io.Copy(server, client)
+		server.Close()
+	}()
+	_, _ = io.Copy(client, server)
+}
+
+// dockerOverTLS puts the engine behind TLS on loopback, and returns that address and a folder of certificates for it.
+func dockerOverTLS(t *testing.T) (host, certificates string) {
+	authority := testbed.NewAuthority(t)
+	identity := authority.Issue(time.Hour)
+	return "tcp://" + behindTLS(t, cmp.Or(os.Getenv("DOCKER_HOST"), "unix:///var/run/docker.sock"), identity, authority), identity.Dir
+}

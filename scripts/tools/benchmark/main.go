@@ -1,0 +1,87 @@
+// Command benchmark times coldgraph and its baselines on one generated graph. scripts/bench prepares it and runs it.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The cutoff makes three of the graph's four years due.
+const (
+	cutoff        = "2023-01-01"
+	cutoffSeconds = "1672531200"
+)
+
+type bench struct {
+	stack, folder string
+	nodes         int
+	prefix        string // of the archive in use
+
+	entities       float64 // due in the whole graph
+	first, scroll  time.Duration
+	rows, measures []string
+}
+
+func main() {
+	log.SetFlags(log.Ltime)
+	b := &bench{}
+	flag.StringVar(&b.stack, "stack", "", "the stack's name")
+	flag.StringVar(&b.folder, "folder", "", "where coldgraph and floor are, and where files may be written")
+	flag.IntVar(&b.nodes, "nodes", 400_000, "size of the graph")
+	only := flag.String("only", "copy,read,snapshot,purge", "the parts to measure; a first copy is always made")
+	shapes := flag.String("shapes", "", "instead, time the main job on these shapes of scripts/tools/graphgen, such as plain,hub")
+	flag.Parse()
+	defer b.dropArchive()
+	if *shapes != "" {
+		fmt.Println(b.shapes(strings.Split(*shapes, ",")))
+		return
+	}
+	wanted := func(part string) bool { return slices.Contains(strings.Split(*only, ","), part) }
+
+	b.fill(b.nodes)
+	b.copy(wanted("copy"))
+	if wanted("read") {
+		b.read()
+	}
+	if wanted("snapshot") {
+		b.snapshots()
+	}
+	if wanted("purge") {
+		b.purge()
+	}
+	fmt.Printf("%d nodes, of which %.0f entities are due.\n\n", b.nodes, b.entities)
+	fmt.Println("| Work | coldgraph | Peak memory | Baseline | Its time | Ratio | Target |\n|---|--:|--:|---|--:|--:|--:|")
+	fmt.Println(strings.Join(b.rows, "\n"))
+	fmt.Println("\n" + strings.Join(b.measures, "\n"))
+}
+
+// compare adds a row. The ratio is our time over the baseline's, and target is the most that it may be.
+func (b *bench) compare(work string, ours outcome, baseline string, theirs time.Duration, target float64) {
+	ratio, missed := ours.took.Seconds()/theirs.Seconds(), ""
+	if ratio > target {
+		missed = ", missed"
+	}
+	row := fmt.Sprintf("| %s | %.2f s | %d MB | %s | %.2f s | %.2f | %g%s |", work, ours.took.Seconds(), ours.peak>>20, baseline, theirs.Seconds(), ratio, target, missed)
+	log.Print(row)
+	b.rows = append(b.rows, row)
+}
+
+func (b *bench) note(format string, args ...any) {
+	line := "- " + fmt.Sprintf(format, args...)
+	log.Print(line)
+	b.measures = append(b.measures, line)
+}
+
+func server(name string) string { return os.Getenv("COLDGRAPH_TEST_" + name) }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
