@@ -93,7 +93,7 @@ linters:
         layer-readers:
           files:
             - "${config-path}/transfer/csvexport/**"
-            - "${config-path}/archival/slice/**"
+            - "${config-path}/archival/rangeread/**"
             - "${config-path}/archival/probe/**"
           deny:
             - {pkg: github.com/coldgraph/coldgraph/agents, desc: it is in a higher layer}
@@ -110,7 +110,7 @@ linters:
             - {pkg: github.com/coldgraph/coldgraph/ui, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/transfer, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/archival$, desc: it is in a higher layer}
-            - {pkg: github.com/coldgraph/coldgraph/archival/slice, desc: it is in a higher layer}
+            - {pkg: github.com/coldgraph/coldgraph/archival/rangeread, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/archival/probe, desc: it is in a higher layer}
         layer-format:
           files:
@@ -121,7 +121,7 @@ linters:
             - {pkg: github.com/coldgraph/coldgraph/ui, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/transfer, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/archival$, desc: it is in a higher layer}
-            - {pkg: github.com/coldgraph/coldgraph/archival/slice, desc: it is in a higher layer}
+            - {pkg: github.com/coldgraph/coldgraph/archival/rangeread, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/archival/probe, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/archival/elastic, desc: it is in a higher layer}
             - {pkg: github.com/coldgraph/coldgraph/archival/neo4jdb, desc: it is in a higher layer}

@@ -41,13 +41,13 @@ func newRig(t *testing.T, brokerURL string, deadLetters bool) *rig {
 	r.service = &transfer.Service{Archive: archive, Settings: config.Default().Snapshots, Zone: must(time.LoadLocation("America/New_York"))}
 	r.service.Settings.WorkDir = t.TempDir()
 	r.check(archive.Prepare(t.Context()))
-	index := must(archive.Shelve(t.Context(), format.Shelf{Kind: format.DueNode, Name: "Order"}, format.Schema{}))
+	index := must(archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindDueNode, Name: "Order"}, format.Schema{}))
 	content := must(format.Node{Labels: []string{"Order"}}.Content())
 	var writes []*elastic.Write
 	for id := range int64(12) {
-		writes = append(writes, &elastic.Write{Index: index, Document: &format.Document{Content: content, Stamp: format.Stamp{
-			Entity: format.Entity{ID: id, Store: 1}, Place: format.Place{ID: id, Store: 1}, Run: 1700000000, Revision: 1,
-			Time: time.Date(2020, 1, int(id+1), 23, 0, 0, 0, r.service.Zone).UTC(), Digest: content.Digest(), Kind: format.DueNode,
+		writes = append(writes, &elastic.Write{Index: index, Document: &format.Document{Content: content, Header: format.Header{
+			Entity: format.Entity{ID: id, Store: 1}, Source: format.SourceID{ID: id, Store: 1}, Run: 1700000000, Revision: 1,
+			Time: time.Date(2020, 1, int(id+1), 23, 0, 0, 0, r.service.Zone).UTC(), Digest: content.Digest(), Kind: format.KindDueNode,
 		}}})
 	}
 	r.check(errors.Join(archive.Create(t.Context(), writes), archive.Refresh(t.Context())))

@@ -88,14 +88,14 @@ func (s scrape) runs(ctx context.Context, archive *elastic.Archive) error {
 		s.gauge("last_success_timestamp_seconds", "When the last successful run ended.", float64(runs[at].Finished.Unix()), nil)
 		s.gauge("last_success_age_seconds", "How long ago the last successful run ended.", time.Since(runs[at].Finished).Seconds(), nil)
 	}
-	working := len(runs) > 0 && runs[0].State == archival.Working
+	working := len(runs) > 0 && runs[0].State == archival.Running
 	s.gauge("run_in_progress", "Whether a run is under way.", oneIf(working), nil)
 	if working {
 		reading := runs[0].Progress
 		s.gauge("run_progress_ratio", "The share of the current phase that is done.", reading.Fraction(), labels{"phase": reading.Phase})
 	}
 	// A run under way has not counted everything yet, and would end every alert at its start.
-	if at := slices.IndexFunc(runs, func(r archival.Report) bool { return r.State != archival.Working }); at >= 0 {
+	if at := slices.IndexFunc(runs, func(r archival.Report) bool { return r.State != archival.Running }); at >= 0 {
 		s.lastRun(runs[at])
 	}
 	return nil

@@ -27,15 +27,17 @@ type openBatch struct {
 
 // A lot is the versions of one label or type.
 type lot struct {
-	Shelf format.Shelf `json:"shelf"`
-	Refs  []format.Ref `json:"refs"`
+	Shelf format.IndexKey `json:"shelf"`
+	Refs  []format.Ref    `json:"refs"`
 }
 
-func (l lot) element(ref format.Ref) element { return element{l.Shelf.Kind == format.Link, ref.ID} }
+func (l lot) element(ref format.Ref) element {
+	return element{l.Shelf.Kind == format.KindRelationship, ref.ID}
+}
 
 func batchOf(units []*unit) *openBatch {
-	open, listed, lots := &openBatch{Owners: map[int64]int64{}}, map[element]bool{}, map[format.Shelf]int{}
-	add := func(shelf format.Shelf, document *format.Document) {
+	open, listed, lots := &openBatch{Owners: map[int64]int64{}}, map[element]bool{}, map[format.IndexKey]int{}
+	add := func(shelf format.IndexKey, document *format.Document) {
 		i, known := lots[shelf]
 		if !known {
 			i, lots[shelf], open.Lots = len(open.Lots), len(open.Lots), append(open.Lots, lot{Shelf: shelf})
@@ -183,12 +185,12 @@ func (j Job) fileReceipt(ctx context.Context, open *openBatch, position format.M
 	tally, skippedNodes, skippedLinks := NewTally(), setOf(skipped.Nodes), setOf(skipped.Relationships)
 	for _, lot := range open.Lots {
 		list, left := &receipt.Nodes, skippedNodes
-		if lot.Shelf.Kind == format.Link {
+		if lot.Shelf.Kind == format.KindRelationship {
 			list, left = &receipt.Relationships, skippedLinks
 		}
 		refs := slices.DeleteFunc(slices.Clone(lot.Refs), func(ref format.Ref) bool { return left[ref.ID] })
 		*list = append(*list, refs...)
-		if count := int64(len(refs)); open.Relisted && lot.Shelf.Kind != format.Link {
+		if count := int64(len(refs)); open.Relisted && lot.Shelf.Kind != format.KindRelationship {
 			tally.Count(lot.Shelf, Counts{PutBack: count})
 		} else if count > 0 {
 			tally.Count(lot.Shelf, Counts{Seen: count, Deleted: count})

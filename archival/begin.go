@@ -33,7 +33,7 @@ func (r *run) begin(ctx context.Context, cutoffs []time.Time) error {
 		return r.start(ctx, cutoffs, copyNodes)
 	}
 	r.note(func(s *runState) {
-		s.Report.State, s.Report.Error = Working, ""
+		s.Report.State, s.Report.Error = Running, ""
 		s.Report.Hidden, s.Report.HiddenFor = 0, ""
 	})
 	slog.Info("resuming", "run", r.state().Report.Run, "stage", r.state().Stage, "id", r.state().Cursor)
@@ -86,14 +86,14 @@ func (r *run) start(ctx context.Context, cutoffs []time.Time, first stage) (err 
 	if first != finishing { // that is never resumed: the next purge or restore finds the same work
 		state.Request = r.request()
 	}
-	if state.NodeLimit, err = r.Source.IDLimit(ctx, format.DueNode); err != nil {
+	if state.NodeLimit, err = r.Source.IDLimit(ctx, format.KindDueNode); err != nil {
 		return err
 	}
 	if state.Documents, err = countDocuments(ctx, r.Archive); err != nil {
 		return err
 	}
 	return r.lease.Commit(func(c *Control) {
-		state.Report = Report{Run: c.NextRun(), State: Working, Cutoff: latest(cutoffs), Delete: r.Delete || r.Refused != nil, Started: time.Now().UTC(), Tally: NewTally()}
+		state.Report = Report{Run: c.NextRun(), State: Running, Cutoff: latest(cutoffs), Delete: r.Delete || r.Refused != nil, Started: time.Now().UTC(), Tally: NewTally()}
 		state.Report.DocumentsBefore = new(state.Documents)
 		state.Report.Basis = r.basis(cutoffs)
 		c.Run = state

@@ -19,7 +19,7 @@ func (p *purger) catchUp(ctx context.Context, units []*unit) (targets []*target,
 	if units, err = p.stillDue(ctx, units); err != nil || len(units) == 0 {
 		return nil, err
 	}
-	if err := p.Archive.ForgetShelves(ctx); err != nil {
+	if err := p.Archive.ForgetDeletedIndices(ctx); err != nil {
 		return nil, err
 	}
 	var failures map[element]error
@@ -81,18 +81,18 @@ func (p *purger) stillDue(ctx context.Context, units []*unit) ([]*unit, error) {
 				now.links = append(now.links, found)
 			}
 		}
-		var clock neo4jdb.Clock
+		var clock neo4jdb.EntityTime
 		if u.node != nil {
 			if now.node = nodes[u.node.ID]; now.node != nil {
-				clock = now.node.Clock
+				clock = now.node.Time
 			}
 		} else if len(now.links) > 0 {
-			clock = now.links[0].Clock
+			clock = now.links[0].Time
 		}
 		switch {
 		case now.node == nil && (u.node != nil || len(now.links) == 0):
 			p.tally.Count(u.shelf(), Counts{Seen: 1, Vanished: 1})
-		case clock.Standing != neo4jdb.Due || clock.Dependent:
+		case clock.State != neo4jdb.Due || clock.Dependent:
 			p.keep(u, KeptNotDue, "")
 		case now.node != nil && !now.strip && now.node.Degree > 2*batchLinks:
 			p.keep(u, KeptChanging, "")
@@ -120,9 +120,9 @@ func (p *purger) recopy(ctx context.Context, units []*unit) (map[element]error, 
 		return nil, err
 	}
 	ids, shared := map[bool]map[int64]bool{false: {}, true: {}}, map[int64]bool{}
-	asCopied := func(id int64, clock *neo4jdb.Clock) {
+	asCopied := func(id int64, clock *neo4jdb.EntityTime) {
 		if shared[id] && clock.Dependent {
-			*clock = neo4jdb.Clock{}
+			*clock = neo4jdb.EntityTime{}
 		}
 	}
 	for _, u := range units {
@@ -137,8 +137,8 @@ func (p *purger) recopy(ctx context.Context, units []*unit) (map[element]error, 
 		}
 	}
 	failures := map[element]error{}
-	tell := func(shelf format.Shelf, id int64, entry *Entry, failure error) {
-		e := element{shelf.Kind == format.Link, id}
+	tell := func(shelf format.IndexKey, id int64, entry *Item, failure error) {
+		e := element{shelf.Kind == format.KindRelationship, id}
 		if failure != nil && !errors.Is(failure, errVanished) {
 			failures[e] = failure
 		} else if failure == nil && entry.Renew {
@@ -147,7 +147,7 @@ func (p *purger) recopy(ctx context.Context, units []*unit) (map[element]error, 
 	}
 	err := c.copyNodes(ctx, func(visit func(*neo4jdb.Node) error) error {
 		return p.source.Nodes(ctx, slices.Sorted(maps.Keys(ids[false])), neo4jdb.WithProperties, func(node *neo4jdb.Node) error {
-			asCopied(node.ID, &node.Clock)
+			asCopied(node.ID, &node.Time)
 			return visit(node)
 		})
 	}, tell)
@@ -155,9 +155,9 @@ func (p *purger) recopy(ctx context.Context, units []*unit) (map[element]error, 
 		return nil, err
 	}
 	return failures, c.copyLinks(ctx, func(visit func(*neo4jdb.Relationship) error) error {
-		return p.source.Relationships(ctx, slices.Sorted(maps.Keys(ids[true])), neo4jdb.WithProperties|neo4jdb.WithEndClocks, func(link *neo4jdb.Relationship) error {
-			asCopied(link.Start.ID, &link.Start.Clock)
-			asCopied(link.End.ID, &link.End.Clock)
+		return p.source.Relationships(ctx, slices.Sorted(maps.Keys(ids[true])), neo4jdb.WithProperties|neo4jdb.WithEndTimes, func(link *neo4jdb.Relationship) error {
+			asCopied(link.Start.ID, &link.Start.Time)
+			asCopied(link.End.ID, &link.End.Time)
 			return visit(link)
 		})
 	}, tell)

@@ -32,37 +32,37 @@ type element struct {
 }
 
 // An outcome is told what became of an entity: the entry that holds it, or else why it cannot be archived.
-type outcome func(shelf format.Shelf, id int64, entry *Entry, failure error)
+type outcome func(shelf format.IndexKey, id int64, entry *Item, failure error)
 
 // errVanished is the failure of a relationship whose end was deleted, and so itself, while it was being copied.
 var errVanished = errors.New("it was deleted while it was read")
 
 func draftNode(store format.Store, keys format.Keys, node *neo4jdb.Node) (*format.Draft, error) {
-	kind := format.ContextNode
-	if node.Clock.Standing == neo4jdb.Due {
-		kind = format.DueNode
+	kind := format.KindContextNode
+	if node.Time.State == neo4jdb.Due {
+		kind = format.KindDueNode
 	}
-	return format.NewNodeDraft(format.Place{Store: store, ID: node.ID}, kind, node.Clock.Time, node.Node, keys)
+	return format.NewNodeDraft(format.SourceID{Store: store, ID: node.ID}, kind, node.Time.At, node.Node, keys)
 }
 
 func draftLink(store format.Store, link *neo4jdb.Relationship) (*format.Draft, error) {
-	return format.NewLinkDraft(format.Place{Store: store, ID: link.ID}, link.Clock.Time, link.Relationship, link.Start.ID, link.End.ID)
+	return format.NewRelationshipDraft(format.SourceID{Store: store, ID: link.ID}, link.Time.At, link.Relationship, link.Start.ID, link.End.ID)
 }
 
-func nodeShelf(node *neo4jdb.Node) format.Shelf {
-	return format.Shelf{Kind: format.DueNode, Name: node.Label}
+func nodeShelf(node *neo4jdb.Node) format.IndexKey {
+	return format.IndexKey{Kind: format.KindDueNode, Name: node.Label}
 }
 
-func linkShelf(link *neo4jdb.Relationship) format.Shelf {
-	return format.Shelf{Kind: format.Link, Name: link.Type}
+func linkShelf(link *neo4jdb.Relationship) format.IndexKey {
+	return format.IndexKey{Kind: format.KindRelationship, Name: link.Type}
 }
 
 func (c *copier) write(ctx context.Context, batch *Batch, tell outcome) error {
 	if err := c.writer.Write(ctx, batch); err != nil {
 		return err
 	}
-	for _, entry := range batch.Entries {
-		tell(entry.Shelf, entry.Place.ID, entry, entry.Rejected)
+	for _, entry := range batch.Items {
+		tell(entry.IndexKey, entry.Source.ID, entry, entry.Rejected)
 	}
 	return nil
 }
@@ -71,10 +71,10 @@ func (c *copier) write(ctx context.Context, batch *Batch, tell outcome) error {
 func (c *copier) copyNodes(ctx context.Context, read func(func(*neo4jdb.Node) error) error, tell outcome) error {
 	batch := &Batch{}
 	flush := func() error {
-		c.pace(len(batch.Entries))
+		c.pace(len(batch.Items))
 		err := c.write(ctx, batch, tell)
 		if err == nil {
-			c.ends.remember(batch.Entries)
+			c.ends.remember(batch.Items)
 		}
 		batch = &Batch{}
 		return err
@@ -103,7 +103,7 @@ func (c *copier) copyNodes(ctx context.Context, read func(func(*neo4jdb.Node) er
 func (c *copier) copyLinks(ctx context.Context, read func(func(*neo4jdb.Relationship) error) error, tell outcome) error {
 	batch, ends := &Batch{}, [][2]neo4jdb.End(nil)
 	flush := func() error {
-		c.pace(len(batch.Entries))
+		c.pace(len(batch.Items))
 		err := c.attach(ctx, batch, ends, tell)
 		if err == nil {
 			err = c.write(ctx, batch, tell)
@@ -122,7 +122,7 @@ func (c *copier) copyLinks(ctx context.Context, read func(func(*neo4jdb.Relation
 				return err
 			}
 		}
-		draft.StartDue, draft.EndDue = link.Start.Clock.Standing == neo4jdb.Due, link.End.Clock.Standing == neo4jdb.Due
+		draft.StartDue, draft.EndDue = link.Start.Time.State == neo4jdb.Due, link.End.Time.State == neo4jdb.Due
 		batch.Add(draft, link.Type, link.Properties).Renew = c.renew[element{true, link.ID}]
 		ends = append(ends, [2]neo4jdb.End{link.Start, link.End})
 		return nil

@@ -16,7 +16,7 @@ func (r *run) copyNodes(ctx context.Context) error {
 	return r.sweepCopy(ctx, r.state().NodeLimit, func(ctx context.Context, window neo4jdb.Window, tally *Tally) error {
 		return r.copier.copyNodes(ctx, func(visit func(*neo4jdb.Node) error) error {
 			return r.source.NodesIn(ctx, window, neo4jdb.WithProperties, func(node *neo4jdb.Node) error {
-				if !tally.admit(nodeShelf(node), node.ID, node.Clock) {
+				if !tally.admit(nodeShelf(node), node.ID, node.Time) {
 					return nil
 				}
 				return visit(node)
@@ -37,7 +37,7 @@ func (r *run) copyLinks(ctx context.Context) error {
 	return r.sweepCopy(ctx, limit, func(ctx context.Context, window neo4jdb.Window, tally *Tally) error {
 		return r.copier.copyLinks(ctx, func(visit func(*neo4jdb.Relationship) error) error {
 			return r.source.RelationshipsIn(ctx, window, neo4jdb.WithProperties, func(link *neo4jdb.Relationship) error {
-				if tally.admit(linkShelf(link), link.ID, link.Clock); !link.Due() {
+				if tally.admit(linkShelf(link), link.ID, link.Time); !link.Due() {
 					return nil
 				}
 				return visit(link)
@@ -62,21 +62,21 @@ func (r *run) sweepCopy(ctx context.Context, limit int64, work func(context.Cont
 }
 
 // admit counts what a clock says, and reports whether it makes its entity due.
-func (t *Tally) admit(shelf format.Shelf, id int64, clock neo4jdb.Clock) bool {
+func (t *Tally) admit(shelf format.IndexKey, id int64, clock neo4jdb.EntityTime) bool {
 	switch {
-	case clock.Standing == neo4jdb.Unreadable:
+	case clock.State == neo4jdb.Unreadable:
 		t.Count(shelf, Counts{Unreadable: 1})
 		t.name(Problem{Unreadable, shelf.Kind, shelf.Name, id, clock.Form})
-	case clock.Standing == neo4jdb.Due && shelf.Kind == format.Link:
+	case clock.State == neo4jdb.Due && shelf.Kind == format.KindRelationship:
 		t.DueByType++
-	case clock.Standing == neo4jdb.Due && clock.Dependent:
+	case clock.State == neo4jdb.Due && clock.Dependent:
 		t.Dependents++
 	}
-	return clock.Standing == neo4jdb.Due
+	return clock.State == neo4jdb.Due
 }
 
 // copied is the outcome that counts.
-func (t *Tally) copied(shelf format.Shelf, id int64, entry *Entry, failure error) {
+func (t *Tally) copied(shelf format.IndexKey, id int64, entry *Item, failure error) {
 	switch {
 	case errors.Is(failure, errVanished):
 	case failure != nil:
@@ -106,14 +106,14 @@ func (r *run) copyIsWhole(ctx context.Context) (bool, error) {
 	slog.Warn("documents went missing from the archive; copying again. Run `coldgraph verify`", "found", documents, "expected", expected)
 	r.copiedAgain = true
 	r.note(func(s *runState) { s.Documents, s.Report.Tally = 0, NewTally() })
-	return false, r.Archive.ForgetShelves(ctx)
+	return false, r.Archive.ForgetDeletedIndices(ctx)
 }
 
 func countDocuments(ctx context.Context, archive *elastic.Archive) (int64, error) {
-	nodes, err := archive.Count(ctx, format.DueNode, everything)
+	nodes, err := archive.Count(ctx, format.KindDueNode, everything)
 	if err != nil {
 		return 0, err
 	}
-	links, err := archive.Count(ctx, format.Link, everything)
+	links, err := archive.Count(ctx, format.KindRelationship, everything)
 	return nodes + links, err
 }

@@ -37,20 +37,20 @@ func timeMark(at time.Time) uint32 {
 	return uint32((uint64(at.Unix())+uint64(at.Nanosecond()))%0xffff) + 1
 }
 
-func (c *endCache) remember(entries []*Entry) {
+func (c *endCache) remember(entries []*Item) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for _, entry := range entries {
 		if entry.Rejected != nil {
 			continue
 		}
-		id, mark := entry.Place.ID, timeMark(entry.Time)
+		id, mark := entry.Source.ID, timeMark(entry.Time)
 		chunk := c.chunks[id/chunkIDs]
 		if chunk == nil && len(c.chunks) < maxChunks {
 			chunk = new([chunkIDs]uint32)
 			c.chunks[id/chunkIDs] = chunk
 		}
-		if chunk != nil && entry.Entity.Origin() == entry.Place && entry.Entity.Tag <= 0xffff {
+		if chunk != nil && entry.Entity.Origin() == entry.Source && entry.Entity.Tag <= 0xffff {
 			chunk[id%chunkIDs] = entry.Entity.Tag<<16 | mark
 			continue
 		}

@@ -245,7 +245,7 @@ func (p *purger) reportLeftovers(ctx context.Context, resumes bool) error {
 		}
 		for id := range c.Detached {
 			if !resumes {
-				c.Run.Report.notPutBack(Problem{Reason: PartlyStripped, Kind: format.DueNode, ID: id})
+				c.Run.Report.notPutBack(Problem{Reason: LacksRelationships, Kind: format.KindDueNode, ID: id})
 			}
 		}
 	})

@@ -46,9 +46,9 @@ func (j Job) judgeStore(ctx context.Context, control *Control) (_ Verdict, forei
 	if control.Store == id {
 		return Verdict{GuardStore, true, "the archive belongs to this source"}, false, nil
 	}
-	sample, filled, err := j.Archive.AnyStamp(ctx)
+	sample, filled, err := j.Archive.AnyHeader(ctx)
 	// Without its control record, an archive is known by its documents. One that was only imported has no store yet.
-	ours := control.Store == "" && (control.OtherStores || sample.Place.Store == format.StoreOf(id))
+	ours := control.Store == "" && (control.OtherStores || sample.Source.Store == format.StoreOf(id))
 	switch {
 	case err != nil:
 		return Verdict{}, false, err
@@ -112,8 +112,8 @@ func (j Job) countHeld(ctx context.Context, held map[format.RunID]bool, cutoff t
 		runs = append(runs, int64(run))
 	}
 	filter := elastic.And(elastic.Terms(elastic.Run, runs...), elastic.During(elastic.Time, time.Time{}, cutoff))
-	if spared.nodes, err = j.Archive.Count(ctx, format.DueNode, filter); err == nil {
-		spared.links, err = j.Archive.Count(ctx, format.Link, filter)
+	if spared.nodes, err = j.Archive.Count(ctx, format.KindDueNode, filter); err == nil {
+		spared.links, err = j.Archive.Count(ctx, format.KindRelationship, filter)
 	}
 	return spared, err
 }

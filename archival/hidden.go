@@ -319,11 +319,11 @@ func (p *purger) loadBatch(ctx context.Context, name string, ids []int64) (*hidd
 	for _, ref := range receipt.Nodes {
 		listed[ref] = true
 	}
-	documents, err := p.Archive.Intact(ctx, format.DueNode, elastic.Among(ids), nil)
+	documents, err := p.Archive.Intact(ctx, format.KindDueNode, elastic.Among(ids), nil)
 	for _, document := range documents {
-		_, hidden := batch.digests[document.Place.ID]
-		if hidden && listed[document.Ref()] && document.Place.Store == p.copier.store {
-			batch.digests[document.Place.ID] = document.Digest
+		_, hidden := batch.digests[document.Source.ID]
+		if hidden && listed[document.Ref()] && document.Source.Store == p.copier.store {
+			batch.digests[document.Source.ID] = document.Digest
 		}
 	}
 	return batch, err

@@ -37,17 +37,17 @@ func File(ctx context.Context, archive *elastic.Archive, report *Report) (err er
 }
 
 // Inventory counts the documents that a run wrote, by index and by month in UTC.
-func Inventory(ctx context.Context, archive *elastic.Archive, run format.RunID) (map[string]elastic.Tally, error) {
+func Inventory(ctx context.Context, archive *elastic.Archive, run format.RunID) (map[string]elastic.MonthlyCounts, error) {
 	return Census(ctx, archive, elastic.Terms(elastic.Run, int64(run)))
 }
 
 // Census is Inventory for any selection of documents.
-func Census(ctx context.Context, archive *elastic.Archive, written elastic.Filter) (map[string]elastic.Tally, error) {
-	nodes, err := archive.Census(ctx, format.DueNode, written, elastic.Time, time.UTC)
+func Census(ctx context.Context, archive *elastic.Archive, written elastic.Filter) (map[string]elastic.MonthlyCounts, error) {
+	nodes, err := archive.Census(ctx, format.KindDueNode, written, elastic.Time, time.UTC)
 	if err != nil {
 		return nil, err
 	}
-	links, err := archive.Census(ctx, format.Link, written, elastic.EndTimes, time.UTC)
+	links, err := archive.Census(ctx, format.KindRelationship, written, elastic.EndTimes, time.UTC)
 	maps.Copy(nodes, links)
 	return nodes, err
 }
@@ -67,13 +67,13 @@ func unfinished(ctx context.Context, archive *elastic.Archive) (reports []Report
 	reports = withImport(reports, control.Tasks[ImportTask])
 	for i := range reports {
 		report := &reports[i]
-		if report.State == Working && (control.Holder == "" || time.Since(control.Renewed) > control.Term || i < len(reports)-1) {
+		if report.State == Running && (control.Holder == "" || time.Since(control.Renewed) > control.Term || i < len(reports)-1) {
 			report.State, report.Error = Stopped, "its process ended; the same command resumes"
 		}
 		if control.Run != nil && report.Run == control.Run.Report.Run && report.Run < control.LastRun {
 			report.abandon()
 		}
-		if report.State != Working {
+		if report.State != Running {
 			report.Progress = progress.Reading{}
 		}
 	}

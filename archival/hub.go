@@ -60,9 +60,9 @@ func (p *purger) settleAlone(ctx context.Context, t *target, act func(context.Co
 // vet proves every relationship of a hub, and deletes none.
 func (p *purger) vet(ctx context.Context, hub *neo4jdb.Node) error {
 	if !p.Settings.CutLinks { // the usual reason, and cheap to find
-		err := p.source.HubLinks(ctx, hub.ID, neo4jdb.WithEndClocks, func(link *neo4jdb.Relationship) error {
-			if link.Anchors() {
-				p.keep(&unit{target: &target{node: hub}}, KeptNewerLinks, "")
+		err := p.source.AllRelationshipsOf(ctx, hub.ID, neo4jdb.WithEndTimes, func(link *neo4jdb.Relationship) error {
+			if link.KeepsDueNodes() {
+				p.keep(&unit{target: &target{node: hub}}, KeptByNewerData, "")
 				return errKept
 			}
 			return nil
@@ -80,7 +80,7 @@ func (p *purger) vet(ctx context.Context, hub *neo4jdb.Node) error {
 		chunk = nil
 		return p.settleAlone(ctx, t, func(context.Context, []*unit) ([]*unit, error) { return nil, nil })
 	}
-	err := p.source.HubLinks(ctx, hub.ID, 0, func(link *neo4jdb.Relationship) error {
+	err := p.source.AllRelationshipsOf(ctx, hub.ID, 0, func(link *neo4jdb.Relationship) error {
 		if chunk = append(chunk, link); len(chunk) < batchLinks {
 			return nil
 		}
@@ -96,7 +96,7 @@ func (p *purger) vet(ctx context.Context, hub *neo4jdb.Node) error {
 func (p *purger) nextStrip(ctx context.Context, hub *neo4jdb.Node) (t *target, err error) {
 	err = neo4jdb.Retry(ctx, func() error {
 		t = &target{node: hub}
-		return p.source.Attached(ctx, []int64{hub.ID}, batchLinks, func(link *neo4jdb.Relationship) error {
+		return p.source.RelationshipsOf(ctx, []int64{hub.ID}, batchLinks, func(link *neo4jdb.Relationship) error {
 			t.links = append(t.links, link)
 			return nil
 		})

@@ -165,7 +165,7 @@ func TestALateNodeIsNotTakenForThePurgedHolderOfItsID(t *testing.T) {
 			writer: &Writer{Archive: r.job.Archive, Run: run}, ends: newEndCache(store), size: 10, pace: func(int) {},
 		}
 		r.check(c.copyLinks(ctx, func(visit func(*neo4jdb.Relationship) error) error {
-			return c.source.Relationships(ctx, []int64{link}, neo4jdb.WithProperties|neo4jdb.WithEndClocks, visit)
+			return c.source.Relationships(ctx, []int64{link}, neo4jdb.WithProperties|neo4jdb.WithEndTimes, visit)
 		}, new(NewTally()).copied))
 		r.shows("the archive", r.archived(), "purged late h late-T->h")
 		equal(t, "documents of nodes", r.server.Count(r.job.Archive.Names.Nodes()), 3)

@@ -40,7 +40,7 @@ func withImport(reports []Report, task json.RawMessage) []Report {
 const InsightsFlag = "copy_to_ES"
 
 // linkKeys lets a relationship that the Insights archiver has flagged meet its imported copy.
-func linkKeys(entry *Entry) []format.Hash {
+func linkKeys(entry *Item) []format.Hash {
 	keys := []format.Hash{entry.SearchKey()}
 	if !strings.Contains(string(entry.Content), `"`+InsightsFlag+`":`) {
 		return keys

@@ -124,7 +124,7 @@ func (j Job) checkRules(ctx context.Context, source *neo4jdb.Selection) error {
 	if err := j.checkLabels(ctx); err != nil {
 		return err
 	}
-	if _, filled, err := j.Archive.AnyStamp(ctx); err != nil || filled {
+	if _, filled, err := j.Archive.AnyHeader(ctx); err != nil || filled {
 		return err
 	}
 	nodes, links, err := source.Matched(ctx, 1)
@@ -152,7 +152,7 @@ func (j Job) checkLabels(ctx context.Context) error {
 		return err
 	}
 	for _, index := range indices {
-		known = append(known, index.Shelf.Name)
+		known = append(known, index.Key.Name)
 	}
 	for _, label := range j.Labels {
 		if !slices.Contains(known, label) {

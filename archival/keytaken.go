@@ -63,9 +63,9 @@ func (p *purger) findTaken(ctx context.Context, definition *format.KeyDefinition
 // wasUnique reports whether a configured key told a node from all others before it was hidden. A uuid, for one,
 // is often shared by all readings of a device.
 func (p *purger) wasUnique(ctx context.Context, key format.Key, node *hiddenNode, live map[int64]format.Node) (bool, error) {
-	stamps, err := p.Archive.Stamps(ctx, format.DueNode, elastic.Terms(elastic.Key, key.Hash.Term()))
-	return !slices.ContainsFunc(stamps, func(other format.Stamp) bool {
-		_, isLive := live[other.Place.ID]
+	stamps, err := p.Archive.Headers(ctx, format.KindDueNode, elastic.Terms(elastic.Key, key.Hash.Term()))
+	return !slices.ContainsFunc(stamps, func(other format.Header) bool {
+		_, isLive := live[other.Source.ID]
 		beside := other.Run == node.version.Run || (isLive && other.Run < node.version.Run)
 		return other.Entity != node.version.Entity && beside
 	}), err
@@ -74,8 +74,8 @@ func (p *purger) wasUnique(ctx context.Context, key format.Key, node *hiddenNode
 // asNode describes a hidden node, as it was just read, as the due node that it was.
 func (n *hiddenNode) asNode(now *neo4jdb.HiddenNode) *neo4jdb.Node {
 	now.Note.Labels = n.Note.Labels
-	clock := neo4jdb.Clock{Standing: neo4jdb.Due, Time: n.version.Time}
-	return &neo4jdb.Node{ID: n.ID, Clock: clock, Label: n.shelf.Name, Degree: now.Degree, Node: now.Revealed()}
+	clock := neo4jdb.EntityTime{State: neo4jdb.Due, At: n.version.Time}
+	return &neo4jdb.Node{ID: n.ID, Time: clock, Label: n.shelf.Name, Degree: now.Degree, Node: now.Revealed()}
 }
 
 // archiveChanged stores those of the hidden nodes that have changed, with the relationships that they have gained, and
@@ -104,7 +104,7 @@ func (p *purger) copyHidden(ctx context.Context, hidden *hiddenNode) error {
 	if err != nil {
 		return neo4jdb.Contention(fmt.Sprintf("the hidden node %d cannot be archived: %v", node.ID, err))
 	}
-	newest, purged, err := p.newestStamps(ctx, format.DueNode, []format.Entity{hidden.version.Entity})
+	newest, purged, err := p.newestStamps(ctx, format.KindDueNode, []format.Entity{hidden.version.Entity})
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,7 @@ func (p *purger) copyHidden(ctx context.Context, hidden *hiddenNode) error {
 		draft.Supersede(last, c.writer.Run)
 		batch := &Batch{}
 		batch.Add(draft, node.Label, node.Properties)
-		if err := c.writer.create(ctx, batch, batch.Entries); err != nil {
+		if err := c.writer.create(ctx, batch, batch.Items); err != nil {
 			return err
 		}
 	}
@@ -126,7 +126,7 @@ func (p *purger) copyHidden(ctx context.Context, hidden *hiddenNode) error {
 func (p *purger) copyLateLinks(ctx context.Context, c *copier, hidden *hiddenNode) error {
 	var links []*neo4jdb.Relationship
 	var endIDs []int64
-	err := p.source.HubLinks(ctx, hidden.ID, neo4jdb.WithProperties|neo4jdb.WithEndClocks, func(link *neo4jdb.Relationship) error {
+	err := p.source.AllRelationshipsOf(ctx, hidden.ID, neo4jdb.WithProperties|neo4jdb.WithEndTimes, func(link *neo4jdb.Relationship) error {
 		links = append(links, link)
 		endIDs = append(endIDs, link.Start.ID, link.End.ID)
 		return nil
@@ -138,26 +138,26 @@ func (p *purger) copyLateLinks(ctx context.Context, c *copier, hidden *hiddenNod
 	if err != nil {
 		return err
 	}
-	clocks := map[int64]neo4jdb.Clock{}
+	clocks := map[int64]neo4jdb.EntityTime{}
 	hidden.hiddenEnds = nil
 	for id, end := range ends {
 		if end.version.Kind != 0 {
 			node := end.asNode(end.HiddenNode)
-			clocks[id] = node.Clock
+			clocks[id] = node.Time
 			hidden.hiddenEnds = append(hidden.hiddenEnds, node)
-			c.ends.remember([]*Entry{{Draft: &format.Draft{Document: end.version.Document}}})
+			c.ends.remember([]*Item{{Draft: &format.Draft{Document: end.version.Document}}})
 		}
 	}
 	return c.copyLinks(ctx, func(visit func(*neo4jdb.Relationship) error) error {
 		for _, link := range links {
-			link.Start.Clock = cmp.Or(clocks[link.Start.ID], link.Start.Clock)
-			link.End.Clock = cmp.Or(clocks[link.End.ID], link.End.Clock)
+			link.Start.Time = cmp.Or(clocks[link.Start.ID], link.Start.Time)
+			link.End.Time = cmp.Or(clocks[link.End.ID], link.End.Time)
 			if err := visit(link); err != nil {
 				return err
 			}
 		}
 		return nil
-	}, func(format.Shelf, int64, *Entry, error) {}) // the proof notices what could not be written
+	}, func(format.IndexKey, int64, *Item, error) {}) // the proof notices what could not be written
 }
 
 func (p *purger) hideAgain(ctx context.Context, hidden *hiddenNode) error {
@@ -170,7 +170,7 @@ func (p *purger) hideAgain(ctx context.Context, hidden *hiddenNode) error {
 	if len(proof.proven) > 0 {
 		open := batchOf(proof.proven)
 		open.Relisted = hidden.receipt.Run == p.state().Report.Run
-		open.KeyTaken = &Problem{Reason: KeyTaken, Kind: format.DueNode, Name: node.Label, ID: node.ID}
+		open.KeyTaken = &Problem{Reason: KeyTaken, Kind: format.KindDueNode, Name: node.Label, ID: node.ID}
 		deleted, err = p.hideBatch(ctx, open, proof.proven)
 	}
 	if err == nil && len(deleted) == 0 {

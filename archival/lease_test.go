@@ -22,7 +22,7 @@ func TestALapsedLeaseWritesNothing(t *testing.T) {
 	}), server.Prefix)
 	index, err := "", archive.Prepare(t.Context())
 	if err == nil {
-		index, err = archive.Shelve(t.Context(), format.Shelf{Kind: format.ContextNode}, nil)
+		index, err = archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindContextNode}, nil)
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -32,7 +32,7 @@ func TestALapsedLeaseWritesNothing(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer lease.Release()
-	draft, err := format.NewNodeDraft(format.Place{ID: 1}, format.ContextNode, time.Time{}, format.Node{}, nil)
+	draft, err := format.NewNodeDraft(format.SourceID{ID: 1}, format.KindContextNode, time.Time{}, format.Node{}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

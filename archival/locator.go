@@ -42,10 +42,10 @@ func (l *locator) lookFor(ctx context.Context, versions []elastic.Version) ([]si
 	sightings, positions := make([]sighting, len(versions)), map[int64][]int{}
 	var ends []format.Entity
 	for i, version := range versions {
-		if version.Kind != 0 && version.Place.Store == l.store {
-			positions[version.Place.ID] = append(positions[version.Place.ID], i)
+		if version.Kind != 0 && version.Source.Store == l.store {
+			positions[version.Source.ID] = append(positions[version.Source.ID], i)
 		}
-		if version.Kind == format.Link {
+		if version.Kind == format.KindRelationship {
 			ends = append(ends, version.Start.Entity, version.End.Entity)
 		}
 	}
@@ -60,7 +60,7 @@ func (l *locator) lookFor(ctx context.Context, versions []elastic.Version) ([]si
 			})
 		})
 	}
-	places, err := l.locate(ctx, format.DueNode, ends)
+	places, err := l.locate(ctx, format.KindDueNode, ends)
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (l *locator) lookFor(ctx context.Context, versions []elastic.Version) ([]si
 
 func (l *locator) compareNode(version elastic.Version, live *neo4jdb.Node) sighting {
 	// Dependents are often equal, and then only their owners' times tell them apart.
-	otherOwner := live.Clock.Dependent && version.Kind == format.DueNode && !live.Clock.Time.Equal(version.Time)
+	otherOwner := live.Time.Dependent && version.Kind == format.KindDueNode && !live.Time.At.Equal(version.Time)
 	if content, _ := live.Content(); content == version.Content && !otherOwner {
 		return unchanged
 	}
@@ -119,7 +119,7 @@ func compareEdited(stored, live format.Node, keys format.Keys) sighting {
 func compareLink(version elastic.Version, live *neo4jdb.Relationship, liveEnds map[format.Entity]int64) sighting {
 	start, hasStart := liveEnds[version.Start.Entity]
 	end, hasEnd := liveEnds[version.End.Entity]
-	if !hasStart || !hasEnd || start != live.Start.ID || end != live.End.ID || version.Key != format.LinkKey(live.Type, start, end) {
+	if !hasStart || !hasEnd || start != live.Start.ID || end != live.End.ID || version.Key != format.RelationshipKey(live.Type, start, end) {
 		return absent
 	}
 	if content, _ := live.Content(); content == version.Content {
@@ -132,7 +132,7 @@ func compareLink(version elastic.Version, live *neo4jdb.Relationship, liveEnds m
 type whereabouts struct {
 	live, purged map[format.Entity]int64 // by their last ids
 	// missing has the newest versions of those that are neither, and doubtful the ids of those of them that may be live.
-	missing  map[format.Entity]format.Stamp
+	missing  map[format.Entity]format.Header
 	doubtful map[format.Entity]int64
 }
 
@@ -145,7 +145,7 @@ func (l *locator) locate(ctx context.Context, kind format.Kind, entities []forma
 	var refs []format.Ref
 	for entity, stamp := range newest {
 		if purgedBy[stamp.Ref()] != 0 {
-			found.purged[entity] = stamp.Place.ID
+			found.purged[entity] = stamp.Source.ID
 			delete(found.missing, entity)
 		} else {
 			refs = append(refs, stamp.Ref())
@@ -159,10 +159,10 @@ func (l *locator) locate(ctx context.Context, kind format.Kind, entities []forma
 	for i, seen := range sightings {
 		switch version := versions[i]; seen {
 		case edited, unchanged:
-			found.live[version.Entity] = version.Place.ID
+			found.live[version.Entity] = version.Source.ID
 			delete(found.missing, version.Entity)
 		case doubtful:
-			found.doubtful[version.Entity] = version.Place.ID
+			found.doubtful[version.Entity] = version.Source.ID
 		case absent:
 		}
 	}
@@ -170,15 +170,15 @@ func (l *locator) locate(ctx context.Context, kind format.Kind, entities []forma
 }
 
 // newestStamps returns the newest version of each entity, and the run that has purged it, if any.
-func (j Job) newestStamps(ctx context.Context, kind format.Kind, entities []format.Entity) (map[format.Entity]format.Stamp, map[format.Ref]format.RunID, error) {
-	versions, err := j.Archive.Versions(ctx, kind, entities)
+func (j Job) newestStamps(ctx context.Context, kind format.Kind, entities []format.Entity) (map[format.Entity]format.Header, map[format.Ref]format.RunID, error) {
+	versions, err := j.Archive.HeadersOf(ctx, kind, entities)
 	if err != nil {
 		return nil, nil, err
 	}
-	newest := make(map[format.Entity]format.Stamp, len(entities))
+	newest := make(map[format.Entity]format.Header, len(entities))
 	for _, entity := range entities {
 		if len(versions[entity]) > 0 {
-			newest[entity] = slices.MaxFunc(versions[entity], format.Stamp.Compare)
+			newest[entity] = slices.MaxFunc(versions[entity], format.Header.Compare)
 		}
 	}
 	purgedBy, err := j.Archive.Purged(ctx, slices.Collect(maps.Values(newest)))

@@ -140,12 +140,12 @@ func TestARewindUnpurgesOnlyWhatIsLiveAgain(t *testing.T) {
 	purged := func(kind format.Kind, id int64) bool {
 		stamps, err := stampsAt(t.Context(), r.job.Archive, kind, format.StoreOf(r.job.Source.StoreID), []int64{id})
 		r.check(err)
-		latest := format.Holders(stamps[id])[:1]
+		latest := format.Occupants(stamps[id])[:1]
 		runs, err := r.job.Archive.Purged(t.Context(), latest)
 		r.check(err)
 		return runs[latest[0].Ref()] != 0
 	}
-	equal(t, "purged", []bool{purged(format.DueNode, a), purged(format.Link, link), purged(format.DueNode, b)}, []bool{false, false, true})
+	equal(t, "purged", []bool{purged(format.KindDueNode, a), purged(format.KindRelationship, link), purged(format.KindDueNode, b)}, []bool{false, false, true})
 	r.job.Rewound = false
 	r.purge()
 	r.holds("h", "first a b h a-T'1->h")
@@ -158,7 +158,7 @@ func TestABatchThatFormat1LeftOpen(t *testing.T) {
 		r.do("CREATE (:Event {name: 'a', at: OLD})-[:T]->(:Hub {name: 'h'})")
 		run, ctx := r.copy().Run, t.Context()
 		refOf := func(kind format.Kind, index string) string {
-			stamps, err := r.job.Archive.Stamps(ctx, kind, elastic.Terms[string]("_index", r.server.Prefix+index))
+			stamps, err := r.job.Archive.Headers(ctx, kind, elastic.Terms[string]("_index", r.server.Prefix+index))
 			r.check(err)
 			text, _ := stamps[0].Ref().MarshalText()
 			return string(text)
@@ -166,7 +166,7 @@ func TestABatchThatFormat1LeftOpen(t *testing.T) {
 		control := fmt.Sprintf(`{"store": %q, "last_run": %q, "run": {"stage": "deleting nodes", "batch": 1,
 			"report": {"run": %[2]q, "state": "running", "delete": true, "labels": {}, "types": {}, "kept_reasons": {}},
 			"open": {"lots": [{"shelf": {"kind": "node", "name": "Event"}, "refs": [%q]}, {"shelf": {"kind": "relationship", "name": "T"}, "refs": [%q]}]}}}`,
-			r.job.Source.StoreID, (run + 1).String(), refOf(format.DueNode, "-node-event"), refOf(format.Link, "-rel-t"))
+			r.job.Source.StoreID, (run + 1).String(), refOf(format.KindDueNode, "-node-event"), refOf(format.KindRelationship, "-rel-t"))
 		r.check(elastic.Update(ctx, r.job.Archive, controlID, "", func(stored *json.RawMessage) bool {
 			*stored = json.RawMessage(control)
 			return true

@@ -21,9 +21,9 @@ type Plan struct {
 	Types         map[string]*Outlook `json:"types"`
 	ContextNodes  int64               `json:"context_nodes"`
 	// Keyless counts the far ends that have no key, by label. Each edit of one makes it another node in the archive.
-	Keyless  map[string]int64 `json:"far_ends_without_key"`
-	Hubs     []Hub            `json:"hubs"`
-	Problems []Problem        `json:"problems"`
+	Keyless    map[string]int64 `json:"far_ends_without_key"`
+	DenseNodes []DenseNode      `json:"hubs"`
+	Problems   []Problem        `json:"problems"`
 	// Unfinished says that an earlier purge has left hidden nodes, or a hub half stripped, which a purge finishes first.
 	Unfinished bool      `json:"unfinished"`
 	Guards     []Verdict `json:"guards"`
@@ -32,7 +32,7 @@ type Plan struct {
 // An Outlook is the plan for a label or a type, or for all of them.
 type Outlook struct {
 	Due        int64 `json:"due"`
-	Staying    int64 `json:"staying"` // it has a time, and is not due
+	NotDue     int64 `json:"staying"` // it has a time, and is not due
 	Unreadable int64 `json:"unreadable"`
 	// Kept counts the due nodes that would be copied, and stay for their links to newer data.
 	Kept   int64            `json:"kept"`
@@ -41,8 +41,8 @@ type Outlook struct {
 	Forms  map[string]int64 `json:"forms,omitempty"` // how the times are stored
 }
 
-// A Hub is one of the due nodes or far ends with the most relationships.
-type Hub struct {
+// A DenseNode is one of the due nodes or far ends with the most relationships.
+type DenseNode struct {
 	ID     int64  `json:"id"`
 	Label  string `json:"label"`
 	Degree int64  `json:"degree"`
@@ -89,13 +89,13 @@ type survey struct {
 	far      IDSet
 }
 
-func (s *survey) observe(shelf format.Shelf, id int64, clock neo4jdb.Clock, due, kept bool) {
+func (s *survey) observe(shelf format.IndexKey, id int64, clock neo4jdb.EntityTime, due, kept bool) {
 	s.tally.admit(shelf, id, clock)
 	total, byName, matched := &s.Nodes, s.Labels, &s.tally.Matched
-	if shelf.Kind == format.Link {
+	if shelf.Kind == format.KindRelationship {
 		total, byName, matched = &s.Relationships, s.Types, &s.tally.MatchedRelationships
 	}
-	if clock.Standing != neo4jdb.Timeless && !clock.Dependent {
+	if clock.State != neo4jdb.Timeless && !clock.Dependent {
 		*matched++
 	}
 	if byName[shelf.Name] == nil {
@@ -105,37 +105,37 @@ func (s *survey) observe(shelf format.Shelf, id int64, clock neo4jdb.Clock, due,
 	byName[shelf.Name].add(clock, due, kept)
 }
 
-func (o *Outlook) add(clock neo4jdb.Clock, due, kept bool) {
+func (o *Outlook) add(clock neo4jdb.EntityTime, due, kept bool) {
 	if due {
 		o.Due++
-	} else if clock.Standing == neo4jdb.Staying {
-		o.Staying++
+	} else if clock.State == neo4jdb.NotDue {
+		o.NotDue++
 	}
 	if due && kept {
 		o.Kept++
 	}
-	if clock.Standing == neo4jdb.Unreadable {
+	if clock.State == neo4jdb.Unreadable {
 		o.Unreadable++
 	}
-	if clock.Time.IsZero() {
+	if clock.At.IsZero() {
 		return
 	}
 	if o.Forms == nil {
-		o.Forms, o.Oldest, o.Newest = map[string]int64{}, clock.Time, clock.Time
+		o.Forms, o.Oldest, o.Newest = map[string]int64{}, clock.At, clock.At
 	}
 	o.Forms[clock.Form]++
-	if clock.Time.Before(o.Oldest) {
-		o.Oldest = clock.Time
-	} else if clock.Time.After(o.Newest) {
-		o.Newest = clock.Time
+	if clock.At.Before(o.Oldest) {
+		o.Oldest = clock.At
+	} else if clock.At.After(o.Newest) {
+		o.Newest = clock.At
 	}
 }
 
 func (s *survey) rank(node *neo4jdb.Node) {
-	if node.Degree > 1 && (len(s.Hubs) < maxHubs || node.Degree > s.Hubs[maxHubs-1].Degree) {
-		s.Hubs = append(s.Hubs, Hub{node.ID, node.Label, node.Degree, node.Clock.Standing == neo4jdb.Due})
-		slices.SortStableFunc(s.Hubs, func(a, b Hub) int { return cmp.Compare(b.Degree, a.Degree) })
-		s.Hubs = s.Hubs[:min(len(s.Hubs), maxHubs)]
+	if node.Degree > 1 && (len(s.DenseNodes) < maxHubs || node.Degree > s.DenseNodes[maxHubs-1].Degree) {
+		s.DenseNodes = append(s.DenseNodes, DenseNode{node.ID, node.Label, node.Degree, node.Time.State == neo4jdb.Due})
+		slices.SortStableFunc(s.DenseNodes, func(a, b DenseNode) int { return cmp.Compare(b.Degree, a.Degree) })
+		s.DenseNodes = s.DenseNodes[:min(len(s.DenseNodes), maxHubs)]
 	}
 }
 
@@ -163,26 +163,26 @@ func look[T any](ctx, stop context.Context, j Job, kind format.Kind, read func(c
 
 func (j Job) surveyLinks(ctx, stop context.Context, source *neo4jdb.Selection) (*survey, error) {
 	s := &survey{tally: NewTally(), anchored: IDSet{}, far: IDSet{}}
-	s.Plan = Plan{Labels: map[string]*Outlook{}, Types: map[string]*Outlook{}, Keyless: map[string]int64{}, Hubs: []Hub{}}
-	return s, look(ctx, stop, j, format.Link, func(ctx context.Context, window neo4jdb.Window, visit func(*neo4jdb.Relationship) error) error {
-		return source.RelationshipsIn(ctx, window, neo4jdb.WithStaying, visit)
+	s.Plan = Plan{Labels: map[string]*Outlook{}, Types: map[string]*Outlook{}, Keyless: map[string]int64{}, DenseNodes: []DenseNode{}}
+	return s, look(ctx, stop, j, format.KindRelationship, func(ctx context.Context, window neo4jdb.Window, visit func(*neo4jdb.Relationship) error) error {
+		return source.RelationshipsIn(ctx, window, neo4jdb.WithNotDue, visit)
 	}, func(link *neo4jdb.Relationship) {
-		if link.Due() || link.Clock.Standing != neo4jdb.Timeless {
-			s.observe(linkShelf(link), link.ID, link.Clock, link.Due(), false)
+		if link.Due() || link.Time.State != neo4jdb.Timeless {
+			s.observe(linkShelf(link), link.ID, link.Time, link.Due(), false)
 		}
 		for _, end := range [...]neo4jdb.End{link.Start, link.End} {
-			switch due := end.Clock.Standing == neo4jdb.Due; {
+			switch due := end.Time.State == neo4jdb.Due; {
 			case !due && link.Due():
 				s.far.Add(end.ID)
-			case due && link.Anchors() && !j.Settings.CutLinks:
-				s.anchored.Add(head(end.ID, end.Clock))
+			case due && link.KeepsDueNodes() && !j.Settings.CutLinks:
+				s.anchored.Add(head(end.ID, end.Time))
 			}
 		}
 	})
 }
 
 // head is the node with which this one stays or goes.
-func head(id int64, clock neo4jdb.Clock) int64 {
+func head(id int64, clock neo4jdb.EntityTime) int64 {
 	if clock.Dependent {
 		return clock.Owner
 	}
@@ -190,12 +190,12 @@ func head(id int64, clock neo4jdb.Clock) int64 {
 }
 
 func (j Job) surveyNodes(ctx context.Context, source *neo4jdb.Selection, s *survey) error {
-	return look(ctx, ctx, j, format.DueNode, func(ctx context.Context, window neo4jdb.Window, visit func(*neo4jdb.Node) error) error {
-		return source.NodesIn(ctx, window, neo4jdb.WithStaying|neo4jdb.WithDegree, visit)
+	return look(ctx, ctx, j, format.KindDueNode, func(ctx context.Context, window neo4jdb.Window, visit func(*neo4jdb.Node) error) error {
+		return source.NodesIn(ctx, window, neo4jdb.WithNotDue|neo4jdb.WithDegree, visit)
 	}, func(node *neo4jdb.Node) {
-		due := node.Clock.Standing == neo4jdb.Due
-		if node.Clock.Standing != neo4jdb.Timeless {
-			s.observe(nodeShelf(node), node.ID, node.Clock, due, s.anchored.Has(head(node.ID, node.Clock)))
+		due := node.Time.State == neo4jdb.Due
+		if node.Time.State != neo4jdb.Timeless {
+			s.observe(nodeShelf(node), node.ID, node.Time, due, s.anchored.Has(head(node.ID, node.Time)))
 		}
 		if due {
 			s.rank(node)

@@ -22,7 +22,7 @@ type provenNode struct {
 	*neo4jdb.Node
 	proof
 	links []*provenLink
-	live  format.Stamp // of a far end, as the source has it; zero if it cannot be archived
+	live  format.Header // of a far end, as the source has it; zero if it cannot be archived
 }
 
 type provenLink struct {
@@ -45,11 +45,11 @@ func (p *purger) compile(ctx context.Context, targets []*target) (d *dossier, er
 	if err != nil {
 		return nil, err
 	}
-	err = p.readBack(ctx, format.DueNode, slices.Collect(maps.Keys(d.nodes)), func(id int64) *proof { return &d.nodes[id].proof })
+	err = p.readBack(ctx, format.KindDueNode, slices.Collect(maps.Keys(d.nodes)), func(id int64) *proof { return &d.nodes[id].proof })
 	if err != nil {
 		return nil, err
 	}
-	return d, p.readBack(ctx, format.Link, slices.Collect(maps.Keys(d.links)), func(id int64) *proof { return &d.links[id].proof })
+	return d, p.readBack(ctx, format.KindRelationship, slices.Collect(maps.Keys(d.links)), func(id int64) *proof { return &d.links[id].proof })
 }
 
 func (p *purger) survey(ctx context.Context, d *dossier, targets []*target) error {
@@ -76,7 +76,7 @@ func (p *purger) survey(ctx context.Context, d *dossier, targets []*target) erro
 	}
 	var dependents []int64
 	for id, node := range d.nodes {
-		if node.Clock.Dependent && owners[node.Clock.Owner] {
+		if node.Time.Dependent && owners[node.Time.Owner] {
 			dependents = append(dependents, id)
 		}
 	}
@@ -92,7 +92,7 @@ func (p *purger) survey(ctx context.Context, d *dossier, targets []*target) erro
 			continue
 		}
 		link.Relationship = new(*link.Relationship)
-		link.Start.Clock, link.End.Clock = start.Clock, end.Clock
+		link.Start.Time, link.End.Time = start.Time, end.Time
 		if start.links = append(start.links, link); end != start {
 			end.links = append(end.links, link)
 		}
@@ -103,7 +103,7 @@ func (p *purger) survey(ctx context.Context, d *dossier, targets []*target) erro
 // widen adds the relationships of these nodes, and every end that the dossier lacks.
 func (p *purger) widen(ctx context.Context, d *dossier, nodes []int64) error {
 	// Whatever the limit cuts off shows under the lock, as a degree that does not add up.
-	err := p.source.Attached(ctx, nodes, 10*batchLinks, func(link *neo4jdb.Relationship) error {
+	err := p.source.RelationshipsOf(ctx, nodes, 10*batchLinks, func(link *neo4jdb.Relationship) error {
 		d.links[link.ID] = &provenLink{Relationship: link}
 		return nil
 	})
@@ -122,7 +122,7 @@ func (p *purger) widen(ctx context.Context, d *dossier, nodes []int64) error {
 	return p.source.Nodes(ctx, slices.Compact(far), neo4jdb.WithProperties, func(node *neo4jdb.Node) error {
 		seen := &provenNode{Node: node}
 		if draft, err := draftNode(p.copier.store, p.copier.keys, node); err == nil {
-			seen.live = draft.Stamp
+			seen.live = draft.Header
 		}
 		node.Properties, d.nodes[node.ID] = nil, seen
 		return nil
@@ -144,12 +144,12 @@ func (p *purger) readStretch(ctx context.Context, kind format.Kind, ids []int64,
 	if err != nil {
 		return err
 	}
-	current, runs := make(map[int64]format.Stamp, len(ids)), map[int64]bool{}
+	current, runs := make(map[int64]format.Header, len(ids)), map[int64]bool{}
 	for _, id := range ids {
 		if versions := stamps[id]; len(versions) > 0 {
-			newest := slices.MaxFunc(versions, format.Stamp.Compare)
+			newest := slices.MaxFunc(versions, format.Header.Compare)
 			current[id], runs[int64(newest.Run)] = newest, true
-			proofOf(id).held = slices.ContainsFunc(versions, func(s format.Stamp) bool { return s.Entity == newest.Entity && p.held[s.Run] })
+			proofOf(id).held = slices.ContainsFunc(versions, func(s format.Header) bool { return s.Entity == newest.Entity && p.held[s.Run] })
 		}
 	}
 	if len(current) == 0 {
@@ -157,8 +157,8 @@ func (p *purger) readStretch(ctx context.Context, kind format.Kind, ids []int64,
 	}
 	documents, err := p.Archive.Intact(ctx, kind, elastic.And(elastic.Among(ids), elastic.Terms(elastic.Run, slices.Collect(maps.Keys(runs))...)), nil)
 	for i, document := range documents {
-		if newest, wanted := current[document.Place.ID]; wanted && document.Stamp == newest {
-			proofOf(document.Place.ID).document = &documents[i]
+		if newest, wanted := current[document.Source.ID]; wanted && document.Header == newest {
+			proofOf(document.Source.ID).document = &documents[i]
 		}
 	}
 	return err

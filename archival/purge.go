@@ -76,7 +76,7 @@ type step struct {
 func (p *purger) purgeNodes(ctx context.Context) error {
 	return p.purge(ctx, p.state().NodeLimit, func(window neo4jdb.Window) (targets []*target, err error) {
 		err = p.source.NodesIn(ctx, window, neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
-			if node.Clock.Standing == neo4jdb.Due && !node.Clock.Dependent {
+			if node.Time.State == neo4jdb.Due && !node.Time.Dependent {
 				targets = append(targets, nodeTarget(node))
 			}
 			return nil
@@ -244,7 +244,7 @@ func (p *purger) setAside() int64 {
 func (p *purger) prove(ctx context.Context, targets []*target) (*round, error) {
 	r := &round{spared: map[*unit]Reason{}}
 	targets = slices.DeleteFunc(slices.Clone(targets), func(t *target) bool {
-		stays := t.node == nil && t.links[0].Clock.Standing != neo4jdb.Due
+		stays := t.node == nil && t.links[0].Time.State != neo4jdb.Due
 		if stays {
 			r.spared[&unit{target: t}] = KeptWithEnds
 		}

@@ -17,7 +17,7 @@ func TestNewerDataKeepsItsLinks(t *testing.T) {
 	r.do("CREATE (:Event {name: 'a', at: OLD})-[:T]->(b:Event {name: 'b', at: OLD})-[:T]->(:Event {name: 'new', at: NEW}), (b)-[:T]->(:Hub {name: 'h'})")
 	const all = "a b new h a-T->b b-T->new b-T->h"
 	report := r.purge()
-	equal(t, "kept", report.KeptReasons, map[Reason]int64{KeptNewerLinks: 1, KeptWithEnds: 2})
+	equal(t, "kept", report.KeptReasons, map[Reason]int64{KeptByNewerData: 1, KeptWithEnds: 2})
 	equal(t, "incomplete", report.Incomplete(), 0)
 	r.holds("b new h b-T->new b-T->h", all)
 	r.job.Settings.CutLinks = true
@@ -182,7 +182,7 @@ func TestAHoldSparesWhatARunWrote(t *testing.T) {
 	}
 	hold(time.Hour)
 	r.do("MATCH (a) SET a.v = 2")
-	equal(t, "kept", r.purge().KeptReasons, map[Reason]int64{KeptOnHold: 1})
+	equal(t, "kept", r.purge().KeptReasons, map[Reason]int64{KeptAfterRestore: 1})
 	hold(-time.Hour)
 	r.job.Settings.MaxDeletePercent = 100
 	r.purge()
@@ -196,7 +196,7 @@ func TestHubsAreStripped(t *testing.T) {
 		WITH hub, h UNWIND range(1, %d) AS i CREATE (hub)-[:T]->(h)`, links),
 		"MATCH (hub {name: 'hub'}) CREATE (hub)-[:U]->(:Event {name: 'new', at: NEW})")
 	count := func() int64 { return r.Int("MATCH ()-[r:T]->() RETURN count(r)") }
-	equal(t, "kept whole for one newer link", []int64{r.purge().KeptReasons[KeptNewerLinks], count()}, []int64{1, links})
+	equal(t, "kept whole for one newer link", []int64{r.purge().KeptReasons[KeptByNewerData], count()}, []int64{1, links})
 
 	r.do("MATCH (n {name: 'new'}) DETACH DELETE n")
 	transactions := 0

@@ -18,7 +18,7 @@ type hiddenNode struct {
 	ref     format.Ref
 	// version is what was purged, and shelf its label. They are zero if the archive cannot give it.
 	version elastic.Version
-	shelf   format.Shelf
+	shelf   format.IndexKey
 	// hiddenEnds are the hidden nodes to which a late writer has linked this one, which no other read shows.
 	hiddenEnds []*neo4jdb.Node
 }
@@ -186,7 +186,7 @@ func (p *purger) loadHidden(ctx context.Context, ids []int64) (map[int64]*hidden
 func (p *purger) findReceipts(ctx context.Context, nodes map[int64]*hiddenNode) error {
 	var since format.RunID
 	p.lease.Read(func(c *Control) { since = c.HiddenSince })
-	filter := elastic.And(elastic.Since(since), elastic.Naming(format.DueNode, slices.Collect(maps.Keys(nodes))...))
+	filter := elastic.And(elastic.Since(since), elastic.Naming(format.KindDueNode, slices.Collect(maps.Keys(nodes))...))
 	return elastic.Retry(ctx, func() error {
 		return p.Archive.Receipts(ctx, filter, func(receipt *format.Receipt) error {
 			name := receipt.Position().String()
@@ -212,14 +212,14 @@ func (p *purger) findPurgedVersions(ctx context.Context, nodes map[int64]*hidden
 			refs = append(refs, node.ref)
 		}
 	}
-	versions, err := p.intactVersions(ctx, format.DueNode, refs)
+	versions, err := p.intactVersions(ctx, format.KindDueNode, refs)
 	if err != nil {
 		return err
 	}
 	shelves, err := p.shelves(ctx)
 	for _, version := range versions {
-		node := nodes[version.Place.ID]
-		if version.Place.Store != p.copier.store { // the source was rebuilt, and the receipt means another node
+		node := nodes[version.Source.ID]
+		if version.Source.Store != p.copier.store { // the source was rebuilt, and the receipt means another node
 			node.receipt = nil
 			continue
 		}
@@ -232,11 +232,11 @@ func (p *purger) findPurgedVersions(ctx context.Context, nodes map[int64]*hidden
 }
 
 // shelves gives the label or type of each index.
-func (p *purger) shelves(ctx context.Context) (map[string]format.Shelf, error) {
+func (p *purger) shelves(ctx context.Context) (map[string]format.IndexKey, error) {
 	indices, err := p.Archive.Indices(ctx)
-	shelves := map[string]format.Shelf{}
+	shelves := map[string]format.IndexKey{}
 	for _, index := range indices {
-		shelves[index.Name] = index.Shelf
+		shelves[index.Name] = index.Key
 	}
 	return shelves, err
 }
@@ -264,7 +264,7 @@ func (b *returnBatch) count(c *Control) {
 // A returningLink is a purged relationship with the present ids of its ends.
 type returningLink struct {
 	version  elastic.Version
-	shelf    format.Shelf
+	shelf    format.IndexKey
 	purgedBy format.RunID
 	neo4jdb.Connection
 }
@@ -312,10 +312,10 @@ func (p *purger) commitReturn(ctx context.Context, nodes []*hiddenNode, links []
 
 // returnBatchOf also returns the delivery of the relationships, whose ids are not known yet.
 func (p *purger) returnBatchOf(nodes []*hiddenNode, links []returningLink) (*returnBatch, *Delivery) {
-	nodeDelivery, linkDelivery := &Delivery{Kind: format.DueNode}, &Delivery{Kind: format.Link}
+	nodeDelivery, linkDelivery := &Delivery{Kind: format.KindDueNode}, &Delivery{Kind: format.KindRelationship}
 	batch := &returnBatch{Deliveries: []*Delivery{nodeDelivery, linkDelivery}, Tally: NewTally(), Detached: map[int64]format.RunID{}}
 	run := p.state().Report.Run
-	uncount := func(shelf format.Shelf, purgedBy format.RunID) {
+	uncount := func(shelf format.IndexKey, purgedBy format.RunID) {
 		if purgedBy == run {
 			batch.Tally.Count(shelf, Counts{Seen: -1, Deleted: -1, PutBack: 1})
 		} else { // the report of an earlier run stays as it was filed
@@ -328,17 +328,17 @@ func (p *purger) returnBatchOf(nodes []*hiddenNode, links []returningLink) (*ret
 		}
 		if node.receipt == nil {
 			const detail = "the archive has no receipt for it, so it went back without its relationships"
-			batch.Tally.notPutBack(Problem{Unattached, format.DueNode, node.label(), node.ID, detail})
+			batch.Tally.notPutBack(Problem{Unattached, format.KindDueNode, node.label(), node.ID, detail})
 			continue
 		}
 		nodeDelivery.Refs = append(nodeDelivery.Refs, node.ref)
 		nodeDelivery.IDs = append(nodeDelivery.IDs, node.ID)
 		batch.Detached[node.ID] = node.receipt.Run
-		uncount(format.Shelf{Kind: format.DueNode, Name: node.label()}, node.receipt.Run)
+		uncount(format.IndexKey{Kind: format.KindDueNode, Name: node.label()}, node.receipt.Run)
 	}
 	for _, link := range links {
 		linkDelivery.Refs = append(linkDelivery.Refs, link.version.Ref())
-		linkDelivery.Keys = append(linkDelivery.Keys, format.LinkKey(link.Type, link.Start, link.End).Hash)
+		linkDelivery.Keys = append(linkDelivery.Keys, format.RelationshipKey(link.Type, link.Start, link.End).Hash)
 		uncount(link.shelf, link.purgedBy)
 	}
 	return batch, linkDelivery

@@ -59,13 +59,13 @@ func (p *purger) reattachLive(ctx context.Context, detached map[int64]format.Run
 		return err
 	}
 	ids := slices.Collect(maps.Keys(detached))
-	stamps, err := stampsAt(ctx, p.Archive, format.DueNode, p.copier.store, ids)
+	stamps, err := stampsAt(ctx, p.Archive, format.KindDueNode, p.copier.store, ids)
 	if err != nil {
 		return err
 	}
-	var holders []format.Stamp
+	var holders []format.Header
 	for _, id := range ids {
-		holders = append(holders, format.Holders(stamps[id])...)
+		holders = append(holders, format.Occupants(stamps[id])...)
 	}
 	purged, err := p.Archive.Purged(ctx, holders)
 	if err != nil {
@@ -75,7 +75,7 @@ func (p *purger) reattachLive(ctx context.Context, detached map[int64]format.Run
 	a.withNeighbours = true
 	for _, holder := range holders {
 		if purged[holder.Ref()] == 0 {
-			a.since[holder.Entity] = detached[holder.Place.ID]
+			a.since[holder.Entity] = detached[holder.Source.ID]
 		}
 	}
 	return a.complete(ctx, ids)
@@ -117,7 +117,7 @@ func (a *reattachment) createAll(ctx context.Context) error {
 		origins = append(origins, entity.ID)
 	}
 	if len(origins) > 0 {
-		err := a.Archive.EachPage(ctx, format.Link, elastic.Terms(elastic.Ends, origins...), func(page []elastic.Version) error {
+		err := a.Archive.EachPage(ctx, format.KindRelationship, elastic.Terms(elastic.Ends, origins...), func(page []elastic.Version) error {
 			return a.createPage(ctx, page)
 		})
 		if err != nil {
@@ -157,7 +157,7 @@ func (a *reattachment) createPage(ctx context.Context, page []elastic.Version) e
 }
 
 func (a *reattachment) strand(link returningLink, reason Reason, detail string) {
-	a.stranded[link.version.Entity] = Problem{reason, format.Link, link.Type, link.version.Place.ID, detail}
+	a.stranded[link.version.Entity] = Problem{reason, format.KindRelationship, link.Type, link.version.Source.ID, detail}
 }
 
 // createOrHalve halves what Neo4j refuses, until the relationship at fault stands alone. It fails if that is a node.
@@ -185,7 +185,7 @@ func (a *reattachment) createOrHalve(ctx context.Context, links []returningLink)
 
 // lacking returns those of the versions that are the newest of a relationship which was purged from one of the nodes.
 func (a *reattachment) lacking(ctx context.Context, page []elastic.Version) ([]returningLink, error) {
-	newest, purgedBy, err := a.newestStamps(ctx, format.Link, entitiesOf(page))
+	newest, purgedBy, err := a.newestStamps(ctx, format.KindRelationship, entitiesOf(page))
 	if err != nil {
 		return nil, err
 	}
@@ -223,7 +223,7 @@ func (a *reattachment) findEnds(ctx context.Context, links []returningLink) (end
 	if err != nil {
 		return ends, err
 	}
-	ends, err = locator.locate(ctx, format.DueNode, slices.Collect(maps.Keys(unknown)))
+	ends, err = locator.locate(ctx, format.KindDueNode, slices.Collect(maps.Keys(unknown)))
 	if err == nil && a.withNeighbours {
 		err = a.bringNeighbours(ctx, ends.purged)
 	}

@@ -39,7 +39,7 @@ type Report struct {
 	// Import is set if the run is an import, for which Due counts the old documents that could be read.
 	Import *ImportReport `json:"import,omitempty"`
 	// Documents counts what the run wrote, by index and month. Verification checks the archive against it.
-	Documents map[string]elastic.Tally `json:"documents,omitempty"`
+	Documents map[string]elastic.MonthlyCounts `json:"documents,omitempty"`
 	// DocumentsBefore is how many the archive held when a copy began, which tells whether damage came before it.
 	DocumentsBefore *int64 `json:"documents_before,omitempty"`
 }
@@ -54,7 +54,7 @@ type Unsettled struct {
 func (u Unsettled) Total() int64 { return u.Nodes + u.Relationships }
 
 func (u *Unsettled) add(kind format.Kind, count int) {
-	if kind == format.Link {
+	if kind == format.KindRelationship {
 		u.Relationships += int64(count)
 	} else {
 		u.Nodes += int64(count)
@@ -84,7 +84,7 @@ type State string
 
 // The states.
 const (
-	Working   State = "running"
+	Running   State = "running"
 	Stopped   State = "stopped" // the same command resumes it
 	Finished  State = "finished"
 	Refused   State = "refused"   // a guard kept it from deleting, or from deleting more
@@ -99,7 +99,7 @@ func (r *Report) Incomplete() int64 {
 			count += kept
 		}
 	}
-	return count + r.Hidden + r.NotPutBack[KeyTaken] + r.NotPutBack[PartlyStripped] + r.NotPutBack[Unattached]
+	return count + r.Hidden + r.NotPutBack[KeyTaken] + r.NotPutBack[LacksRelationships] + r.NotPutBack[Unattached]
 }
 
 // Caveats says in sentences what the counts alone would not show.
@@ -110,10 +110,10 @@ func (r *Report) Caveats() (caveats []string) {
 		verb = "restored"
 	}
 	switch {
-	case r.State == Working && r.Unsettled.Total() > 0: // it may have been killed a moment ago
+	case r.State == Running && r.Unsettled.Total() > 0: // it may have been killed a moment ago
 		add("Unsettled, being the batch at hand: %s and %s.",
 			counted(r.Unsettled.Nodes, "node"), counted(r.Unsettled.Relationships, "relationship"))
-	case r.State == Working:
+	case r.State == Running:
 	case r.Unsettled.Total() > 0:
 		add("Unsettled, and not counted below: up to %s and %s more may have been %s. The next run or restore finds out.",
 			counted(r.Unsettled.Nodes, "node"), counted(r.Unsettled.Relationships, "relationship"), verb)

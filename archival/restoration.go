@@ -35,9 +35,9 @@ type Delivery struct {
 }
 
 // move gives the stamp of the i-th entity its new place.
-func (d *Delivery) move(i int, stamp *format.Stamp, store format.Store) {
-	stamp.Place = format.Place{Store: store, ID: d.IDs[i]}
-	if d.Kind == format.Link {
+func (d *Delivery) move(i int, stamp *format.Header, store format.Store) {
+	stamp.Source = format.SourceID{Store: store, ID: d.IDs[i]}
+	if d.Kind == format.KindRelationship {
 		stamp.Key = format.Key{Hash: d.Keys[i]}
 	}
 }
@@ -52,8 +52,8 @@ func (j Job) Record(ctx context.Context, run format.RunID, d *Delivery, versions
 			continue
 		}
 		draft := &format.Draft{Document: version.Document}
-		draft.Supersede(version.Stamp, run)
-		d.move(i, &draft.Stamp, store)
+		draft.Supersede(version.Header, run)
+		d.move(i, &draft.Header, store)
 		writes = append(writes, &elastic.Write{Index: version.Index, Document: &draft.Document})
 	}
 	if err := j.Archive.Create(ctx, writes); err != nil {
@@ -165,10 +165,10 @@ func (j Job) recount(ctx context.Context, report *Report) (err error) {
 	}
 	restored, written := *report.Restore, elastic.Terms(elastic.Run, int64(report.Run))
 	report.Restore = &restored
-	if restored.Nodes.Restored, err = j.Archive.Count(ctx, format.DueNode, written); err != nil {
+	if restored.Nodes.Restored, err = j.Archive.Count(ctx, format.KindDueNode, written); err != nil {
 		return err
 	}
-	if restored.Relationships.Restored, err = j.Archive.Count(ctx, format.Link, written); err != nil {
+	if restored.Relationships.Restored, err = j.Archive.Count(ctx, format.KindRelationship, written); err != nil {
 		return err
 	}
 	// Only a rewind has receipts.

@@ -29,7 +29,7 @@ func (j Job) acceptMarker(ctx context.Context, lease *Lease, marker markerCheck)
 		c.LastRun = max(c.LastRun, marker.found.Run)
 		run = c.NextRun()
 		counts := &RestoreReport{Selection: "what the source has again after --rewound", Conflicts: []Unrestored{}, Deleted: []Unrestored{}}
-		c.Restore = &Restoration{Report: Report{Run: run, State: Working, Started: time.Now().UTC(), Tally: NewTally(), Restore: counts}}
+		c.Restore = &Restoration{Report: Report{Run: run, State: Running, Started: time.Now().UTC(), Tally: NewTally(), Restore: counts}}
 	})
 	if err != nil {
 		return err
@@ -84,7 +84,7 @@ func (j Job) rewindTo(ctx context.Context, run format.RunID, from format.Marker)
 		return err
 	}
 	// Nodes come first, since a relationship is only recognised between its own ends.
-	for _, kind := range []format.Kind{format.DueNode, format.Link} {
+	for _, kind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
 		j.Meter.Begin("comparing "+kind.String()+"s with the source", 0, int64(len(batches)))
 		if err := r.undoRestores(ctx, kind); err != nil {
 			return err
@@ -128,7 +128,7 @@ func (r *rewind) undoRestores(ctx context.Context, kind format.Kind) error {
 		}
 		var lost []format.Ref
 		for _, stamp := range found.missing {
-			if stamp.Place.Store == r.store {
+			if stamp.Source.Store == r.store {
 				lost = append(lost, stamp.Ref())
 			}
 		}
@@ -138,14 +138,14 @@ func (r *rewind) undoRestores(ctx context.Context, kind format.Kind) error {
 
 // onceGone returns those of the entities that a restore would have brought back at some time: the purged and the imported.
 func (r *rewind) onceGone(ctx context.Context, kind format.Kind, entities []format.Entity) ([]format.Entity, error) {
-	versions, err := r.Archive.Versions(ctx, kind, entities)
+	versions, err := r.Archive.HeadersOf(ctx, kind, entities)
 	if err != nil {
 		return nil, err
 	}
 	purged, err := r.Archive.Purged(ctx, slices.Concat(slices.Collect(maps.Values(versions))...))
 	return slices.DeleteFunc(entities, func(entity format.Entity) bool {
-		return !slices.ContainsFunc(versions[entity], func(s format.Stamp) bool {
-			return purged[s.Ref()] != 0 || s.Place.Store == format.ImportedStore
+		return !slices.ContainsFunc(versions[entity], func(s format.Header) bool {
+			return purged[s.Ref()] != 0 || s.Source.Store == format.ImportedStore
 		})
 	}), err
 }
@@ -156,7 +156,7 @@ func (r *rewind) fileLost(ctx context.Context, kind format.Kind, lost []format.R
 	}
 	r.receipts++
 	receipt := &format.Receipt{Run: r.run, Batch: r.receipts, At: time.Now().UTC()}
-	if kind == format.Link {
+	if kind == format.KindRelationship {
 		receipt.Relationships = lost
 	} else {
 		receipt.Nodes = lost
@@ -182,7 +182,7 @@ func (r *rewind) unpurge(ctx context.Context, kind format.Kind, batch format.Mar
 	}
 	delivery := &Delivery{Kind: kind}
 	for _, version := range versions {
-		delivery.IDs = append(delivery.IDs, version.Place.ID)
+		delivery.IDs = append(delivery.IDs, version.Source.ID)
 		delivery.Keys = append(delivery.Keys, version.Key.Hash)
 	}
 	if err := r.Record(ctx, r.run, delivery, versions); err != nil {
@@ -201,7 +201,7 @@ func (r *rewind) liveAgain(ctx context.Context, kind format.Kind, versions []ela
 	var ids []int64
 	for i, version := range versions {
 		if sightings[i] == unchanged {
-			found, ids = append(found, version), append(ids, version.Place.ID)
+			found, ids = append(found, version), append(ids, version.Source.ID)
 		}
 	}
 	stamps, err := stampsAt(ctx, r.Archive, kind, r.store, ids)
@@ -211,16 +211,16 @@ func (r *rewind) liveAgain(ctx context.Context, kind format.Kind, versions []ela
 	// An equal entity may have been created or restored under that id since.
 	entities, twins := entitiesOf(found), map[int64]format.Entity{}
 	for _, version := range found {
-		if latest := format.Holders(stamps[version.Place.ID]); len(latest) > 0 && latest[0].Digest == version.Digest {
-			twins[version.Place.ID] = latest[0].Entity
+		if latest := format.Occupants(stamps[version.Source.ID]); len(latest) > 0 && latest[0].Digest == version.Digest {
+			twins[version.Source.ID] = latest[0].Entity
 			entities = append(entities, latest[0].Entity)
 		}
 	}
 	places, err := r.locate(ctx, kind, entities)
 	return slices.DeleteFunc(found, func(version elastic.Version) bool {
 		_, isLive := places.live[version.Entity]
-		twinID, twinIsLive := places.live[twins[version.Place.ID]]
-		return isLive || (twinIsLive && twinID == version.Place.ID)
+		twinID, twinIsLive := places.live[twins[version.Source.ID]]
+		return isLive || (twinIsLive && twinID == version.Source.ID)
 	}), err
 }
 

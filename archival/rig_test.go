@@ -16,7 +16,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
@@ -160,7 +160,7 @@ func version(v any) string {
 	return fmt.Sprint("'", v)
 }
 
-func (p *picture) Nodes(_ context.Context, nodes []slice.Node) error {
+func (p *picture) Nodes(_ context.Context, nodes []rangeread.Node) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for _, stored := range nodes {
@@ -174,7 +174,7 @@ func (p *picture) Nodes(_ context.Context, nodes []slice.Node) error {
 	return nil
 }
 
-func (p *picture) Relationships(_ context.Context, links []slice.Relationship) error {
+func (p *picture) Relationships(_ context.Context, links []rangeread.Relationship) error {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for _, stored := range links {
@@ -190,14 +190,14 @@ func (p *picture) Relationships(_ context.Context, links []slice.Relationship) e
 // archived is what a snapshot would show: of one year, or else of everything.
 func (r *rig) archived(year ...string) []string {
 	r.t.Helper()
-	query := slice.Query{All: true}
+	query := rangeread.Query{All: true}
 	if len(year) > 0 {
 		period, err := when.ParseDate(year[0], r.job.Zone)
 		r.check(err)
-		query = slice.Query{From: period.Start, To: period.End}
+		query = rangeread.Query{From: period.Start, To: period.End}
 	}
 	p := &picture{names: map[int64]string{}}
-	_, err := slice.Read(r.t.Context(), r.job.Archive, query, p, slice.Options{})
+	_, err := rangeread.Read(r.t.Context(), r.job.Archive, query, p, rangeread.Options{})
 	r.check(err)
 	return p.lines
 }

@@ -43,7 +43,7 @@ func TestEveryFormOfTime(t *testing.T) {
 
 	plan, err := r.job.Plan(t.Context())
 	r.check(err)
-	equal(t, "the plan", []int64{plan.Nodes.Due, plan.Nodes.Staying, plan.Nodes.Unreadable, plan.Relationships.Due}, []int64{int64(due), int64(later), 10, int64(due)})
+	equal(t, "the plan", []int64{plan.Nodes.Due, plan.Nodes.NotDue, plan.Nodes.Unreadable, plan.Relationships.Due}, []int64{int64(due), int64(later), 10, int64(due)})
 	report := r.purge()
 	equal(t, "unreadable, incomplete and named", []int64{report.Nodes.Unreadable, report.Incomplete(), int64(len(report.Problems))}, []int64{10, 10, 10})
 	equal(t, "copied before the purge", []int64{report.Relationships.Written, report.Recopied}, []int64{int64(due), 0})
@@ -66,7 +66,7 @@ func TestWhatRulesSpare(t *testing.T) {
 	equal(t, "narrowed to one label", r.copy().Labels, map[string]*Counts{"JIRA": {Due: 1, Written: 1}})
 	r.job.Labels = nil
 	report := r.purge()
-	equal(t, "kept", report.KeptReasons, map[Reason]int64{KeptNewerLinks: 3, KeptWithEnds: 3})
+	equal(t, "kept", report.KeptReasons, map[Reason]int64{KeptByNewerData: 3, KeptWithEnds: 3})
 	equal(t, "GIT", *report.Labels["GIT"], Counts{Due: 1, Written: 1, Seen: 1, Deleted: 1})
 	const kept = "pinned nearPinned nearPinned-T->pinned open nearOpen open-T->nearOpen unreadable nearUnreadable unreadable-T->nearUnreadable "
 	r.holds(kept+"seven true listed late bare", kept+"due early jira git")

@@ -202,7 +202,7 @@ func (r *run) advance(cursor int64, tally *Tally, entities int64) {
 
 func (r *run) linkLimit(ctx context.Context) (limit int64, err error) {
 	if limit = r.state().LinkLimit; limit < 0 {
-		if limit, err = r.Source.IDLimit(ctx, format.Link); err == nil {
+		if limit, err = r.Source.IDLimit(ctx, format.KindRelationship); err == nil {
 			r.note(func(s *runState) { s.LinkLimit = limit })
 		}
 	}

@@ -43,8 +43,8 @@ type Reason string
 
 // The reasons.
 const (
-	KeptNewerLinks    Reason = "newer_links"
-	KeptOnHold        Reason = "hold"
+	KeptByNewerData   Reason = "newer_links"
+	KeptAfterRestore  Reason = "hold"
 	KeptWithEnds      Reason = "ends_stay" // a relationship between nodes that both stay
 	KeptNotDue        Reason = "no_longer_due"
 	KeptNotArchivable Reason = "not_archivable"
@@ -58,28 +58,28 @@ const (
 
 // These reasons name what a purge could not put back as it was. They are counted under Tally.NotPutBack.
 const (
-	PartlyStripped Reason = "partly_stripped"
-	KeyTaken       Reason = "key_taken"
-	EndGone        Reason = "end_gone"
-	Unattached     Reason = "unattached"
+	LacksRelationships Reason = "partly_stripped"
+	KeyTaken           Reason = "key_taken"
+	EndGone            Reason = "end_gone"
+	Unattached         Reason = "unattached"
 )
 
 var explanations = map[Reason]string{
-	KeptNewerLinks:    "linked to newer data",
-	KeptOnHold:        "restored, and still on hold",
-	KeptWithEnds:      "between nodes that stay",
-	KeptNotDue:        "edited, and no longer due",
-	KeptNotArchivable: "cannot be archived exactly, or touches something that cannot",
-	KeptUnproven:      "did not come back whole from the archive",
-	KeptChanging:      "changed again each time it was copied",
-	KeptBusy:          "in use by another transaction each time",
-	KeptFailed:        "Neo4j refused to delete it",
-	KeptOverBudget:    "past max_delete_percent",
-	PartlyStripped:    "in the source without some of its relationships, which the next purge or restore puts back",
-	KeyTaken:          "changed while it was being deleted, and a live node has its key; the changed node is in the archive",
-	Unattached:        "a node is back in the source without a relationship that it had; `coldgraph restore --run` may bring that back",
-	EndGone:           "stays purged, though one of its ends is back in the source, because the other is gone",
-	Unreadable:        "its time cannot be read",
+	KeptByNewerData:    "linked to newer data",
+	KeptAfterRestore:   "restored, and still on hold",
+	KeptWithEnds:       "between nodes that stay",
+	KeptNotDue:         "edited, and no longer due",
+	KeptNotArchivable:  "cannot be archived exactly, or touches something that cannot",
+	KeptUnproven:       "did not come back whole from the archive",
+	KeptChanging:       "changed again each time it was copied",
+	KeptBusy:           "in use by another transaction each time",
+	KeptFailed:         "Neo4j refused to delete it",
+	KeptOverBudget:     "past max_delete_percent",
+	LacksRelationships: "in the source without some of its relationships, which the next purge or restore puts back",
+	KeyTaken:           "changed while it was being deleted, and a live node has its key; the changed node is in the archive",
+	Unattached:         "a node is back in the source without a relationship that it had; `coldgraph restore --run` may bring that back",
+	EndGone:            "stays purged, though one of its ends is back in the source, because the other is gone",
+	Unreadable:         "its time cannot be read",
 }
 
 // Explain words the reason for people.
@@ -87,7 +87,7 @@ func (r Reason) Explain() string { return cmp.Or(explanations[r], string(r)) }
 
 // ByDesign reports whether keeping for this reason is what the settings ask for.
 func (r Reason) ByDesign() bool {
-	return r == KeptNewerLinks || r == KeptOnHold || r == KeptWithEnds || r == KeptNotDue || r == EndGone
+	return r == KeptByNewerData || r == KeptAfterRestore || r == KeptWithEnds || r == KeptNotDue || r == EndGone
 }
 
 // Stays reports whether an entity that is named for this reason is still in the source.
@@ -104,7 +104,7 @@ type Problem struct {
 
 // Noun says what the problem is about.
 func (p Problem) Noun() string {
-	if p.Kind == format.Link {
+	if p.Kind == format.KindRelationship {
 		return "relationship"
 	}
 	return "node"
@@ -138,9 +138,9 @@ func NewTally() Tally {
 }
 
 // Count adds to the totals, and to those of a label or type.
-func (t *Tally) Count(shelf format.Shelf, more Counts) {
+func (t *Tally) Count(shelf format.IndexKey, more Counts) {
 	total, byName := &t.Nodes, t.Labels
-	if shelf.Kind == format.Link {
+	if shelf.Kind == format.KindRelationship {
 		total, byName = &t.Relationships, t.Types
 	}
 	total.add(more)
@@ -150,7 +150,7 @@ func (t *Tally) Count(shelf format.Shelf, more Counts) {
 	byName[shelf.Name].add(more)
 }
 
-func (t *Tally) keep(shelf format.Shelf, id int64, reason Reason, detail string) {
+func (t *Tally) keep(shelf format.IndexKey, id int64, reason Reason, detail string) {
 	t.Count(shelf, Counts{Seen: 1, Kept: 1})
 	t.KeptReasons[reason]++
 	if !reason.ByDesign() {
@@ -189,10 +189,10 @@ func (t *Tally) name(problem Problem) {
 // Add takes in the counters of another part.
 func (t *Tally) Add(more *Tally) {
 	for label, counts := range more.Labels {
-		t.Count(format.Shelf{Kind: format.DueNode, Name: label}, *counts)
+		t.Count(format.IndexKey{Kind: format.KindDueNode, Name: label}, *counts)
 	}
 	for kind, counts := range more.Types {
-		t.Count(format.Shelf{Kind: format.Link, Name: kind}, *counts)
+		t.Count(format.IndexKey{Kind: format.KindRelationship, Name: kind}, *counts)
 	}
 	for reason, kept := range more.KeptReasons {
 		t.KeptReasons[reason] += kept

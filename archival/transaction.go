@@ -127,7 +127,7 @@ func (p *purger) lockAndRead(ctx context.Context, tx *neo4jdb.Transaction, units
 	see := func(node *neo4jdb.Node) error {
 		content, err := node.Content()
 		proven := err == nil && content.Digest() == nodes[node.ID].document.Digest
-		view.nodes[node.ID] = lockedNode{node.Clock, node.Labels, node.Degree, proven}
+		view.nodes[node.ID] = lockedNode{node.Time, node.Labels, node.Degree, proven}
 		return nil
 	}
 	var err error
@@ -141,14 +141,14 @@ func (p *purger) lockAndRead(ctx context.Context, tx *neo4jdb.Transaction, units
 	}
 	detail := neo4jdb.WithProperties
 	if !p.Settings.CutLinks {
-		detail |= neo4jdb.WithEndClocks
+		detail |= neo4jdb.WithEndTimes
 	}
 	return view, tx.Relationships(ctx, linkIDs, detail, func(link *neo4jdb.Relationship) error {
 		seen := links[link.ID]
 		content, err := link.Content()
 		same := err == nil && link.Start.ID == seen.Start.ID && link.End.ID == seen.End.ID &&
 			content.DigestBetween(seen.document.Start.Entity, seen.document.End.Entity) == seen.document.Digest
-		view.links[link.ID] = lockedLink{link.Start.ID, link.End.ID, link.Clock.Standing, same, !p.Settings.CutLinks && link.Anchors()}
+		view.links[link.ID] = lockedLink{link.Start.ID, link.End.ID, link.Time.State, same, !p.Settings.CutLinks && link.KeepsDueNodes()}
 		return nil
 	})
 }
@@ -164,7 +164,7 @@ type lockedView struct {
 }
 
 type lockedNode struct {
-	clock  neo4jdb.Clock
+	clock  neo4jdb.EntityTime
 	labels []string
 	degree int64
 	proven bool // its content is that of its document
@@ -172,7 +172,7 @@ type lockedNode struct {
 
 type lockedLink struct {
 	start, end    int64
-	own           neo4jdb.Standing
+	own           neo4jdb.DueState
 	proven, keeps bool
 }
 
@@ -202,7 +202,7 @@ func (v *lockedView) admits(u *unit) bool {
 		}
 		inPlace := now.clock.Dependent == (i > 0) && (i == 0 || now.clock.Owner == u.node.ID)
 		bare := now.degree == ends[node.ID] || (u.strip && i == 0)
-		sound = sound && now.clock.Standing == neo4jdb.Due && inPlace && bare
+		sound = sound && now.clock.State == neo4jdb.Due && inPlace && bare
 	}
 	return sound && len(u.faults) == 0
 }

@@ -35,9 +35,9 @@ func (t *target) id() int64 {
 // isDue reports whether the target is due in its own right.
 func (t *target) isDue() bool {
 	if t.node != nil {
-		return t.node.Clock.Standing == neo4jdb.Due && !t.node.Clock.Dependent
+		return t.node.Time.State == neo4jdb.Due && !t.node.Time.Dependent
 	}
-	return t.links[0].Clock.Standing == neo4jdb.Due
+	return t.links[0].Time.State == neo4jdb.Due
 }
 
 // degree counts the relationships that the scan saw on the target's node.
@@ -48,7 +48,7 @@ func (t *target) degree() int64 {
 	return 0
 }
 
-func (t *target) shelf() format.Shelf {
+func (t *target) shelf() format.IndexKey {
 	if t.node != nil {
 		return nodeShelf(t.node)
 	}
@@ -89,9 +89,9 @@ func (d *dossier) unitOf(t *target) *unit {
 	for _, link := range owner.links {
 		for _, end := range [...]neo4jdb.End{link.Start, link.End} {
 			switch node := d.nodes[end.ID]; {
-			case node.document != nil && node.document.Kind == format.ContextNode:
+			case node.document != nil && node.document.Kind == format.KindContextNode:
 				u.context = append(u.context, end.ID)
-			case end.Clock.Dependent && end.Clock.Owner == owner.ID && end.Clock.Standing == neo4jdb.Due && !taken[end.ID]:
+			case end.Time.Dependent && end.Time.Owner == owner.ID && end.Time.State == neo4jdb.Due && !taken[end.ID]:
 				u.members, u.attached, taken[end.ID] = append(u.members, node), append(u.attached, node.links...), true
 			}
 		}
@@ -110,9 +110,9 @@ func (u *unit) spared(cutLinks bool) Reason {
 		return ""
 	case slices.ContainsFunc(u.members, func(n *provenNode) bool { return n.held }),
 		slices.ContainsFunc(u.attached, func(l *provenLink) bool { return l.held }):
-		return KeptOnHold
-	case u.node != nil && !cutLinks && slices.ContainsFunc(u.attached, func(l *provenLink) bool { return l.Anchors() }):
-		return KeptNewerLinks
+		return KeptAfterRestore
+	case u.node != nil && !cutLinks && slices.ContainsFunc(u.attached, func(l *provenLink) bool { return l.KeepsDueNodes() }):
+		return KeptByNewerData
 	}
 	return ""
 }
@@ -121,7 +121,7 @@ func (u *unit) spared(cutLinks bool) Reason {
 // later, under the lock.
 func (d *dossier) findFaults(u *unit) {
 	for _, node := range u.members {
-		if stored := node.document; stored == nil || stored.Kind != format.DueNode || !stored.Time.Equal(node.Clock.Time) {
+		if stored := node.document; stored == nil || stored.Kind != format.KindDueNode || !stored.Time.Equal(node.Time.At) {
 			u.faults = append(u.faults, element{id: node.ID})
 		}
 	}
@@ -132,7 +132,7 @@ func (d *dossier) findFaults(u *unit) {
 				u.faults = append(u.faults, element{id: node.ID})
 			}
 		}
-		if stored := link.document; stored == nil || !start.is(stored.Start) || !end.is(stored.End) || !stored.Time.Equal(link.Clock.Time) {
+		if stored := link.document; stored == nil || !start.is(stored.Start) || !end.is(stored.End) || !stored.Time.Equal(link.Time.At) {
 			u.faults = append(u.faults, element{true, link.ID})
 		}
 	}

@@ -20,9 +20,9 @@ func (j Job) unmarkedOutcome(ctx context.Context, lease *Lease, open *openBatch,
 	switch {
 	case err != nil:
 	case filed != nil:
-		for _, kind := range []format.Kind{format.DueNode, format.Link} {
+		for _, kind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
 			for _, ref := range filed.Refs(kind) {
-				deleted[element{kind == format.Link, ref.ID}] = true
+				deleted[element{kind == format.KindRelationship, ref.ID}] = true
 			}
 		}
 	case j.sameStore(lease): // another store cannot say
@@ -40,7 +40,7 @@ func (j Job) findMissing(ctx context.Context, open *openBatch) (map[element]bool
 		return nil, err
 	}
 	missing, missingNodes := map[element]bool{}, map[format.Entity]bool{}
-	for _, kind := range []format.Kind{format.DueNode, format.Link} {
+	for _, kind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
 		var refs []format.Ref
 		for _, lot := range open.Lots {
 			if lot.Shelf.Kind == kind {
@@ -52,7 +52,7 @@ func (j Job) findMissing(ctx context.Context, open *openBatch) (map[element]bool
 			return nil, err
 		}
 		for _, ref := range refs {
-			missing[element{kind == format.Link, ref.ID}] = true
+			missing[element{kind == format.KindRelationship, ref.ID}] = true
 		}
 		sightings, err := locator.lookFor(ctx, versions)
 		if err != nil {
@@ -60,8 +60,8 @@ func (j Job) findMissing(ctx context.Context, open *openBatch) (map[element]bool
 		}
 		for i, version := range versions {
 			if sightings[i] == unchanged && !missingNodes[version.Start.Entity] && !missingNodes[version.End.Entity] {
-				delete(missing, element{kind == format.Link, version.Place.ID})
-			} else if kind != format.Link {
+				delete(missing, element{kind == format.KindRelationship, version.Source.ID})
+			} else if kind != format.KindRelationship {
 				missingNodes[version.Entity] = true
 			}
 		}
@@ -81,7 +81,7 @@ func (j Job) recordLanded(ctx context.Context, run format.RunID, d *Delivery) er
 	}
 	moved := slices.Clone(versions)
 	for i := range moved {
-		d.move(i, &moved[i].Stamp, locator.store)
+		d.move(i, &moved[i].Header, locator.store)
 	}
 	sightings, err := locator.lookFor(ctx, moved)
 	if err != nil {

@@ -11,10 +11,10 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// An Entry is an entity on its way into the archive.
-type Entry struct {
+// An Item is an entity on its way into the archive.
+type Item struct {
 	*format.Draft // once written, its stamp is that of the version that holds this content
-	Shelf         format.Shelf
+	IndexKey      format.IndexKey
 	// Renew asks for a new version even if the archive seems to have this one.
 	Renew bool
 	// Written says that this run stored it, now or before it was resumed. Rejected says why it never can.
@@ -24,33 +24,33 @@ type Entry struct {
 
 // A Batch is entries that are all nodes or all relationships, each with a place of its own.
 type Batch struct {
-	Entries []*Entry
+	Items   []*Item
 	bytes   int
-	schemas map[format.Shelf]format.Schema
+	schemas map[format.IndexKey]format.Schema
 }
 
 // maxBatchBytes bounds the content that one worker holds.
 const maxBatchBytes = 4 << 20
 
 // Add files a draft under a label or type. Its properties go into the schema.
-func (b *Batch) Add(draft *format.Draft, name string, properties format.Properties) *Entry {
-	entry := &Entry{Draft: draft, Shelf: format.Shelf{Kind: draft.Kind, Name: name}}
-	if draft.Kind == format.ContextNode {
-		entry.Shelf.Name = ""
+func (b *Batch) Add(draft *format.Draft, name string, properties format.Properties) *Item {
+	entry := &Item{Draft: draft, IndexKey: format.IndexKey{Kind: draft.Kind, Name: name}}
+	if draft.Kind == format.KindContextNode {
+		entry.IndexKey.Name = ""
 	}
 	if b.schemas == nil {
-		b.schemas = map[format.Shelf]format.Schema{}
+		b.schemas = map[format.IndexKey]format.Schema{}
 	}
-	if b.schemas[entry.Shelf] == nil {
-		b.schemas[entry.Shelf] = format.Schema{}
+	if b.schemas[entry.IndexKey] == nil {
+		b.schemas[entry.IndexKey] = format.Schema{}
 	}
-	b.schemas[entry.Shelf].Observe(properties)
-	b.Entries, b.bytes = append(b.Entries, entry), b.bytes+len(draft.Content)
+	b.schemas[entry.IndexKey].Observe(properties)
+	b.Items, b.bytes = append(b.Items, entry), b.bytes+len(draft.Content)
 	return entry
 }
 
 // Full reports whether the batch should be written before more is added.
-func (b *Batch) Full(size int) bool { return len(b.Entries) >= size || b.bytes >= maxBatchBytes }
+func (b *Batch) Full(size int) bool { return len(b.Items) >= size || b.bytes >= maxBatchBytes }
 
 // A Writer decides what each draft is to the archive, and stores those that are new. It is safe for concurrent use.
 // It sees only what was written before the last refresh; writing the same draft again before one is harmless.
@@ -65,10 +65,10 @@ type Writer struct {
 
 // Write returns once every entry is stored, was there already, or is rejected.
 func (w *Writer) Write(ctx context.Context, batch *Batch) error {
-	if len(batch.Entries) == 0 {
+	if len(batch.Items) == 0 {
 		return nil
 	}
-	fresh, unseen, err := w.identify(ctx, batch.Entries)
+	fresh, unseen, err := w.identify(ctx, batch.Items)
 	if err != nil {
 		return err
 	}
@@ -79,23 +79,23 @@ func (w *Writer) Write(ctx context.Context, batch *Batch) error {
 }
 
 // identify gives each entry its entity. It returns those that need a document, and those of them that begin an entity.
-func (w *Writer) identify(ctx context.Context, entries []*Entry) (fresh, unseen []*Entry, err error) {
-	kind, store := entries[0].Kind, entries[0].Place.Store
+func (w *Writer) identify(ctx context.Context, entries []*Item) (fresh, unseen []*Item, err error) {
+	kind, store := entries[0].Kind, entries[0].Source.Store
 	stamps, err := stampsAt(ctx, w.Archive, kind, store, placesOf(entries))
 	if err != nil {
 		return nil, nil, err
 	}
 	var evidence *format.Evidence
 	for len(entries) > 0 {
-		var undecided []*Entry
-		var doubted []format.Stamp
+		var undecided []*Item
+		var doubted []format.Header
 		for _, entry := range entries {
-			holders := format.Holders(stamps[entry.Place.ID])
+			holders := format.Occupants(stamps[entry.Source.ID])
 			switch verdict, holder := entry.Identify(holders, evidence); {
 			case verdict == format.Undecided:
 				undecided, doubted = append(undecided, entry), append(doubted, holders...)
 			case verdict == format.Unchanged && !entry.Renew:
-				entry.Stamp, entry.Written = holder, holder.Run == w.Run
+				entry.Header, entry.Written = holder, holder.Run == w.Run
 			case verdict == format.Unseen:
 				entry.Begin(holders, w.Run)
 				entry.Follow(holders)
@@ -115,35 +115,35 @@ func (w *Writer) identify(ctx context.Context, entries []*Entry) (fresh, unseen 
 	return fresh, unseen, nil
 }
 
-func placesOf(entries []*Entry) []int64 {
+func placesOf(entries []*Item) []int64 {
 	ids := make([]int64, len(entries))
 	for i, entry := range entries {
-		ids[i] = entry.Place.ID
+		ids[i] = entry.Source.ID
 	}
 	return ids
 }
 
 // stampsAt returns every version that was read under these ids of a store.
-func stampsAt(ctx context.Context, archive *elastic.Archive, kind format.Kind, store format.Store, ids []int64) (map[int64][]format.Stamp, error) {
+func stampsAt(ctx context.Context, archive *elastic.Archive, kind format.Kind, store format.Store, ids []int64) (map[int64][]format.Header, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	stamps, err := archive.Stamps(ctx, kind, elastic.Among(ids))
-	byID := make(map[int64][]format.Stamp, min(len(ids), len(stamps)))
+	stamps, err := archive.Headers(ctx, kind, elastic.Among(ids))
+	byID := make(map[int64][]format.Header, min(len(ids), len(stamps)))
 	for i, stamp := range stamps {
-		if stamp.Place.Store != store {
+		if stamp.Source.Store != store {
 			continue
 		}
-		if others := byID[stamp.Place.ID]; others != nil {
-			byID[stamp.Place.ID] = append(others, stamp)
+		if others := byID[stamp.Source.ID]; others != nil {
+			byID[stamp.Source.ID] = append(others, stamp)
 		} else {
-			byID[stamp.Place.ID] = stamps[i : i+1 : i+1]
+			byID[stamp.Source.ID] = stamps[i : i+1 : i+1]
 		}
 	}
 	return byID, err
 }
 
-func (w *Writer) gather(ctx context.Context, entries []*Entry, holders []format.Stamp) (*format.Evidence, error) {
+func (w *Writer) gather(ctx context.Context, entries []*Item, holders []format.Header) (*format.Evidence, error) {
 	evidence := &format.Evidence{Documents: map[format.Ref]format.Document{}, Purged: map[format.Ref]bool{}}
 	documents, err := w.Archive.Intact(ctx, entries[0].Kind, elastic.Among(placesOf(entries)), keysOnly(entries))
 	if err != nil {
@@ -160,7 +160,7 @@ func (w *Writer) gather(ctx context.Context, entries []*Entry, holders []format.
 }
 
 // keysOnly cuts a stored node down to what the entries' keys need, since an id may have had many large holders.
-func keysOnly(entries []*Entry) func(format.Content) format.Content {
+func keysOnly(entries []*Item) func(format.Content) format.Content {
 	wanted := map[string]bool{}
 	for _, entry := range entries {
 		if entry.KeyDefinition != nil {
@@ -180,14 +180,14 @@ func keysOnly(entries []*Entry) func(format.Content) format.Content {
 	}
 }
 
-func (w *Writer) create(ctx context.Context, batch *Batch, entries []*Entry) error {
+func (w *Writer) create(ctx context.Context, batch *Batch, entries []*Item) error {
 	indices, err := w.shelve(ctx, batch, entries)
 	if err != nil {
 		return err
 	}
 	writes := make([]*elastic.Write, len(entries))
 	for i, entry := range entries {
-		writes[i] = &elastic.Write{Index: *indices[entry.Shelf], Document: &entry.Document}
+		writes[i] = &elastic.Write{Index: *indices[entry.IndexKey], Document: &entry.Document}
 	}
 	if err := w.Archive.Create(ctx, writes); err != nil {
 		return err
@@ -199,17 +199,17 @@ func (w *Writer) create(ctx context.Context, batch *Batch, entries []*Entry) err
 }
 
 // shelve returns the index of each shelf that the entries need.
-func (w *Writer) shelve(ctx context.Context, batch *Batch, entries []*Entry) (map[format.Shelf]*string, error) {
+func (w *Writer) shelve(ctx context.Context, batch *Batch, entries []*Item) (map[format.IndexKey]*string, error) {
 	const atOnce = 16
-	indices := map[format.Shelf]*string{}
+	indices := map[format.IndexKey]*string{}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
 	for _, entry := range entries {
-		if indices[entry.Shelf] == nil {
+		if indices[entry.IndexKey] == nil {
 			index := new(string)
-			indices[entry.Shelf] = index
+			indices[entry.IndexKey] = index
 			group.Go(func() (err error) {
-				*index, err = w.Archive.Shelve(ctx, entry.Shelf, batch.schemas[entry.Shelf])
+				*index, err = w.Archive.EnsureIndex(ctx, entry.IndexKey, batch.schemas[entry.IndexKey])
 				return err
 			})
 		}

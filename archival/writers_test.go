@@ -200,7 +200,7 @@ func TestAHubOfHalfAMillion(t *testing.T) {
 	if printed, err := process.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, printed)
 	}
-	archived, err := r.job.Archive.Count(t.Context(), format.Link, elastic.And())
+	archived, err := r.job.Archive.Count(t.Context(), format.KindRelationship, elastic.And())
 	r.check(err)
 	equal(t, "nodes left, and relationships archived", []int64{r.Int("MATCH (n) WHERE NOT n:_Coldgraph RETURN count(n)"), archived}, []int64{1000, links})
 	t.Logf("the process used %+v", process.ProcessState.SysUsage())

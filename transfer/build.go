@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
 )
@@ -29,7 +29,7 @@ func (t *task) build(ctx context.Context) (func(*record), error) {
 	go func() {
 		defer close(exported)
 		var err error
-		if warnings, err = slice.Check(ctx, t.Archive, t.record.Query, t.Zone); err == nil {
+		if warnings, err = rangeread.Check(ctx, t.Archive, t.record.Query, t.Zone); err == nil {
 			manifest, err = csvexport.Export(ctx, t.Archive, t.record.Query, dir, csvexport.Options{Workers: t.Settings.Workers, Meter: &t.exportMeter})
 		}
 		if err != nil {

@@ -33,15 +33,15 @@ func newFleet(t *testing.T) *fleet {
 	f.Service = &transfer.Service{Archive: f.connect(f.bed.URL), Settings: config.Default().Snapshots, Zone: time.UTC}
 	f.Settings.WorkDir = t.TempDir()
 	f.check(f.Archive.Prepare(t.Context()))
-	index, err := f.Archive.Shelve(t.Context(), format.Shelf{Kind: format.DueNode, Name: "Order"}, format.Schema{})
+	index, err := f.Archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindDueNode, Name: "Order"}, format.Schema{})
 	f.check(err)
 	content, err := format.Node{Labels: []string{"Order"}}.Content()
 	f.check(err)
 	var writes []*elastic.Write
 	for id := range int64(12) {
-		writes = append(writes, &elastic.Write{Index: index, Document: &format.Document{Content: content, Stamp: format.Stamp{
-			Entity: format.Entity{ID: id, Store: 1}, Place: format.Place{ID: id, Store: 1}, Run: 1700000000, Revision: 1,
-			Time: time.Date(2020, time.Month(id+1), 15, 0, 0, 0, 0, time.UTC), Digest: content.Digest(), Kind: format.DueNode,
+		writes = append(writes, &elastic.Write{Index: index, Document: &format.Document{Content: content, Header: format.Header{
+			Entity: format.Entity{ID: id, Store: 1}, Source: format.SourceID{ID: id, Store: 1}, Run: 1700000000, Revision: 1,
+			Time: time.Date(2020, time.Month(id+1), 15, 0, 0, 0, 0, time.UTC), Digest: content.Digest(), Kind: format.KindDueNode,
 		}}})
 	}
 	f.check(f.Archive.Create(t.Context(), writes))

@@ -10,7 +10,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
 )
@@ -18,14 +18,14 @@ import (
 // A record is all that is known of a snapshot. The zero record is that of a name never used.
 type record struct {
 	Name      string      `json:"name"`
-	Query     slice.Query `json:"query"`
+	Query     rangeread.Query `json:"query"`
 	Retain    when.Age    `json:"retain"`
 	Requested time.Time   `json:"requested"`
 
 	Status   Status       `json:"status"`
 	Error    string       `json:"error,omitempty"`
 	Warnings []string     `json:"warnings,omitempty"`
-	Counts   slice.Counts `json:"counts"`
+	Counts   rangeread.Counts `json:"counts"`
 	Password string       `json:"password,omitempty"`
 	// Until Counting is set, which becoming active does, Expires is only the least that was promised.
 	Expires  time.Time `json:"expires,omitzero"`

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
@@ -30,8 +30,8 @@ const DefaultRetain = "7d"
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}$`)
 
 // Query checks the part of the request that selects data. Its error is a *RequestError.
-func (r Request) Query(zone *time.Location) (slice.Query, error) {
-	query, err := slice.Request{From: r.From, To: r.To, All: r.All, Labels: r.Labels, Types: r.Types, Neighbors: r.Neighbors}.Parse(zone)
+func (r Request) Query(zone *time.Location) (rangeread.Query, error) {
+	query, err := rangeread.Request{From: r.From, To: r.To, All: r.All, Labels: r.Labels, Types: r.Types, Neighbors: r.Neighbors}.Parse(zone)
 	if fault, ok := errors.AsType[*when.FieldError](err); ok {
 		return query, invalid(fault.Field, "%v", fault.Err)
 	}

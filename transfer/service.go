@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
 )
@@ -63,9 +63,9 @@ func (s *Service) validate(request Request) (r record, err error) {
 }
 
 // check refuses a range that holds nothing, and readies the archive for a record.
-func (s *Service) check(ctx context.Context, query slice.Query) (warnings []string, err error) {
-	warnings, err = slice.Check(ctx, s.Archive, query, s.Zone)
-	if empty, ok := errors.AsType[*slice.EmptyError](err); ok {
+func (s *Service) check(ctx context.Context, query rangeread.Query) (warnings []string, err error) {
+	warnings, err = rangeread.Check(ctx, s.Archive, query, s.Zone)
+	if empty, ok := errors.AsType[*rangeread.EmptyError](err); ok {
 		return nil, invalid(empty.Field, "%s", empty.Message)
 	} else if err != nil {
 		return nil, err

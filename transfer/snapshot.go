@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/progress"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
 // A Status is where a snapshot is in its life.
@@ -47,7 +47,7 @@ type Snapshot struct {
 	BoltURL  string     `json:"bolt_url"`
 	User     string     `json:"user"`
 	Password string     `json:"password"`
-	slice.Counts
+	rangeread.Counts
 
 	All       bool              `json:"all"`
 	Labels    []string          `json:"labels"`
@@ -68,9 +68,9 @@ func (s Snapshot) Waiting() bool { return s.Phase == WaitingForAgent || s.Phase 
 // Range words the snapshot's dates for people.
 func (s Snapshot) Range(zone *time.Location) string {
 	if s.All {
-		return slice.Query{All: true}.Describe(zone)
+		return rangeread.Query{All: true}.Describe(zone)
 	}
-	return slice.Query{From: *s.From, To: *s.To}.Describe(zone)
+	return rangeread.Query{From: *s.From, To: *s.To}.Describe(zone)
 }
 
 // MarshalJSON leaves the password out of a list's entries.

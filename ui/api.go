@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/transfer"
 )
 
@@ -128,11 +128,11 @@ func estimateRange(r *http.Request, service *transfer.Service) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return slice.Estimate(r.Context(), service.Archive, query)
+	return rangeread.Estimate(r.Context(), service.Archive, query)
 }
 
 func readCoverage(r *http.Request, service *transfer.Service) (any, error) {
-	return slice.ReadCoverage(r.Context(), service.Archive, service.Zone)
+	return rangeread.ReadCoverage(r.Context(), service.Archive, service.Zone)
 }
 
 func listRuns(r *http.Request, service *transfer.Service) (any, error) {

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/transfer"
 )
 
@@ -36,18 +36,18 @@ func TestSnapshotsOverTheAPI(t *testing.T) {
 
 func TestReadingOverTheAPI(t *testing.T) {
 	f := newFixture(t).fill("Order", "Visit")
-	for query, want := range map[string]slice.Counts{
-		"from=2020-Q2&to=2020-Q2":                {Nodes: 6, Relationships: 4, LinksLeftOut: 4},
-		"from=2020-Q2&to=2020-Q2&label=Visit":    {Nodes: 3, Relationships: 2, LinksLeftOut: 2},
+	for query, want := range map[string]rangeread.Counts{
+		"from=2020-Q2&to=2020-Q2":                {Nodes: 6, Relationships: 4, RelationshipsLeftOut: 4},
+		"from=2020-Q2&to=2020-Q2&label=Visit":    {Nodes: 3, Relationships: 2, RelationshipsLeftOut: 2},
 		"from=2020-Q2&to=2020-Q2&neighbors=true": {Nodes: 6, ContextNodes: 4, Relationships: 8},
 		"from=2019&to=2019&all=false":            {},
 		"all":                                    {Nodes: 24, Relationships: 22},
 	} {
-		if got := decoded[slice.Counts](f.send("GET /api/estimate?"+query, "").is(http.StatusOK)); got != want {
+		if got := decoded[rangeread.Counts](f.send("GET /api/estimate?"+query, "").is(http.StatusOK)); got != want {
 			t.Errorf("%s: got %+v, want %+v", query, got, want)
 		}
 	}
-	if coverage := decoded[slice.Coverage](f.send("GET /api/coverage", "").is(http.StatusOK)); coverage.Nodes != 24 || coverage.Labels["Visit"].Months["2020-06"] != 1 {
+	if coverage := decoded[rangeread.Coverage](f.send("GET /api/coverage", "").is(http.StatusOK)); coverage.Nodes != 24 || coverage.Labels["Visit"].Months["2020-06"] != 1 {
 		t.Errorf("the coverage is %+v", coverage)
 	}
 	f.record("run-20240330T020000Z", "run", object{"run": "20240330T020000Z"})

@@ -10,12 +10,12 @@ import (
 	"github.com/coldgraph/coldgraph/agents"
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/transfer"
 )
 
 type archivePage struct {
-	slice.Coverage
+	rangeread.Coverage
 	Chart    *chart
 	Holdings []holdings
 	Runs     []runView
@@ -35,7 +35,7 @@ type holding struct {
 	Share percentage // of the largest
 }
 
-func holdingsOf(title, kind string, tallies map[string]elastic.Tally) holdings {
+func holdingsOf(title, kind string, tallies map[string]elastic.MonthlyCounts) holdings {
 	h := holdings{Title: title, Kind: kind}
 	for name, tally := range tallies {
 		h.Rows = append(h.Rows, holding{Name: name, Count: tally.Count})
@@ -59,7 +59,7 @@ func (s *Site) showArchive(w http.ResponseWriter, r *http.Request, service *tran
 	}
 	for i := range runs {
 		page.Runs = append(page.Runs, runView{&runs[i]})
-		if runs[i].State == archival.Working {
+		if runs[i].State == archival.Running {
 			page.Running = &runView{&runs[i]}
 		}
 	}

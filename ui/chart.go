@@ -13,7 +13,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
 // Past these limits, labels are merged and a bar spans more than a month.
@@ -71,8 +71,8 @@ type percentage float64
 func (p percentage) String() string { return strconv.FormatFloat(float64(p), 'f', 2, 64) + "%" }
 
 // allSeries lists what has a time, largest first.
-func allSeries(coverage slice.Coverage) (all []series) {
-	add := func(name string, tally elastic.Tally) {
+func allSeries(coverage rangeread.Coverage) (all []series) {
+	add := func(name string, tally elastic.MonthlyCounts) {
 		s := series{Name: name, months: map[month]int64{}}
 		for text, count := range tally.Months {
 			if at, err := time.Parse("2006-01", text); err == nil {
@@ -112,7 +112,7 @@ func mergeSmall(all []series) []series {
 }
 
 // newChart returns nil for an archive in which nothing has a time.
-func newChart(coverage slice.Coverage) *chart {
+func newChart(coverage rangeread.Coverage) *chart {
 	c := &chart{Series: mergeSmall(allSeries(coverage))}
 	if len(c.Series) == 0 {
 		return nil

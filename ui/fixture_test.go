@@ -83,21 +83,21 @@ func (f *fixture) fill(labels ...string) *fixture {
 	ctx := f.t.Context()
 	f.check(f.archive.Prepare(ctx))
 	var writes []*elastic.Write
-	add := func(d *format.Draft, shelf format.Shelf) *format.Draft {
-		d.Place = format.Place{Store: 1, ID: int64(len(writes))}
+	add := func(d *format.Draft, shelf format.IndexKey) *format.Draft {
+		d.Source = format.SourceID{Store: 1, ID: int64(len(writes))}
 		d.Begin(nil, 1000)
-		writes = append(writes, &elastic.Write{Index: must(f.archive.Shelve(ctx, shelf, nil)), Document: &d.Document})
+		writes = append(writes, &elastic.Write{Index: must(f.archive.EnsureIndex(ctx, shelf, nil)), Document: &d.Document})
 		return d
 	}
 	for _, label := range labels {
 		var before *format.Draft
 		for month := time.January; month <= time.December; month++ {
 			at := time.Date(2020, month, 15, 0, 0, 0, 0, time.UTC)
-			node := add(must(format.NewNodeDraft(format.Place{}, format.DueNode, at, format.Node{Labels: []string{label}}, nil)), format.Shelf{Kind: format.DueNode, Name: label})
+			node := add(must(format.NewNodeDraft(format.SourceID{}, format.KindDueNode, at, format.Node{Labels: []string{label}}, nil)), format.IndexKey{Kind: format.KindDueNode, Name: label})
 			if before != nil {
-				link := must(format.NewLinkDraft(format.Place{}, time.Time{}, format.Relationship{Type: "AFTER"}, node.Place.ID, before.Place.ID))
+				link := must(format.NewRelationshipDraft(format.SourceID{}, time.Time{}, format.Relationship{Type: "AFTER"}, node.Source.ID, before.Source.ID))
 				link.Attach(format.End{Entity: node.Entity, Time: at}, format.End{Entity: before.Entity, Time: before.Time})
-				add(link, format.Shelf{Kind: format.Link, Name: "AFTER"})
+				add(link, format.IndexKey{Kind: format.KindRelationship, Name: "AFTER"})
 			}
 			before = node
 		}

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config/when"
 	"github.com/coldgraph/coldgraph/transfer"
 )
@@ -124,14 +124,14 @@ func (s *Site) renderForm(w http.ResponseWriter, page formPage, err error) {
 	}
 	if status == http.StatusServiceUnavailable {
 		page.Failure = err.Error()
-		page.offer(slice.Coverage{})
+		page.offer(rangeread.Coverage{})
 	}
 	s.render(w, status, "new", frame{Title: "New snapshot", Tab: "/new", Poll: "/new", Every: pollIdle, Page: page})
 }
 
 // furnish adds what the archive knows to a form.
 func (s *Site) furnish(ctx context.Context, service *transfer.Service, page *formPage) error {
-	var coverage slice.Coverage
+	var coverage rangeread.Coverage
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { coverage, err = s.coverage.read(ctx, service.Archive, s.Zone); return err })
 	group.Go(func() (err error) { page.Builders, err = readBuilders(ctx, service); return err })
@@ -160,8 +160,8 @@ type choice struct {
 	Ticked bool
 }
 
-func (p *formPage) offer(coverage slice.Coverage) {
-	boxes := func(held map[string]elastic.Tally, ticked []string) (boxes []choice) {
+func (p *formPage) offer(coverage rangeread.Coverage) {
+	boxes := func(held map[string]elastic.MonthlyCounts, ticked []string) (boxes []choice) {
 		names := slices.AppendSeq(slices.Clone(ticked), maps.Keys(held))
 		slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(held[b].Count, held[a].Count), cmp.Compare(a, b)) })
 		for _, name := range slices.Compact(names) {
@@ -176,7 +176,7 @@ func (p *formPage) offer(coverage slice.Coverage) {
 
 // An estimate is what a form would select, as far as it is filled in.
 type estimate struct {
-	slice.Counts
+	rangeread.Counts
 	Range       string // empty until there is one
 	First, Last string // its days, for the chart
 	Problem     string
@@ -197,7 +197,7 @@ func (s *Site) estimate(ctx context.Context, service *transfer.Service, request 
 		e.Range = query.Describe(s.Zone)
 		e.First, e.Last = query.From.In(s.Zone).Format(time.DateOnly), query.To.Add(-1).In(s.Zone).Format(time.DateOnly)
 	}
-	e.Counts, err = slice.Estimate(ctx, service.Archive, query)
+	e.Counts, err = rangeread.Estimate(ctx, service.Archive, query)
 	return e, err
 }
 

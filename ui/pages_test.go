@@ -85,7 +85,7 @@ func TestDataStaysText(t *testing.T) {
 	f.record("agent", "transfer-agent", transfer.Heartbeat{Problem: hostile, Until: time.Now().Add(time.Hour)})
 	f.record("run-20240331T020000Z", "run", object{
 		"run": "20240331T020000Z", "state": "refused", "error": hostile, "labels": object{hostile: object{"due": 1}},
-		"problems": []archival.Problem{{Reason: archival.Unreadable, Kind: format.DueNode, Name: hostile, Detail: hostile}},
+		"problems": []archival.Problem{{Reason: archival.Unreadable, Kind: format.KindDueNode, Name: hostile, Detail: hostile}},
 	})
 	typed := url.QueryEscape(`"'>` + hostile)
 	inline := regexp.MustCompile(`<script>|<style| style=|<[^<>"]* on[a-z]+=|src="[a-z]+:`)
@@ -142,6 +142,6 @@ func TestRunsAndReceipts(t *testing.T) {
 	f.send("GET /runs/20240329T020000Z", "").is(http.StatusOK, "Restore of 2020", "4,321", "needs a look", "Its key is taken")
 	f.record("archival-agent", "", object{"next": "2099-01-02T02:00:00Z", "until": time.Now().Add(time.Hour)})
 	f.send("GET /archive", "").is(http.StatusOK, "A run is in progress", "copying nodes", "25%", "for transaction-7", "2 Jan 2099, 02:00", `href="/runs/20240330T020000Z"`, "1,193", "4,321", "15 Dec 2020")
-	f.send("GET /runs/20240330T020000Z", "").is(http.StatusOK, "Took 5 minutes", "1,200", archival.KeptNewerLinks.Explain())
+	f.send("GET /runs/20240330T020000Z", "").is(http.StatusOK, "Took 5 minutes", "1,200", archival.KeptByNewerData.Explain())
 	f.send("GET /runs/20240331T020000Z", "").is(http.StatusOK, "copying nodes", `data-poll="/runs/20240331T020000Z"`)
 }

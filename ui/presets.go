@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
@@ -19,7 +19,7 @@ type preset struct {
 }
 
 // presetsFor offers the latest periods that hold something.
-func presetsFor(coverage slice.Coverage) (presets []preset) {
+func presetsFor(coverage rangeread.Coverage) (presets []preset) {
 	var months []month
 	for _, s := range allSeries(coverage) {
 		for m := range s.months {

@@ -25,7 +25,7 @@ func (s *Site) showRun(w http.ResponseWriter, r *http.Request, service *transfer
 	}
 	f := frame{Title: "Run " + id.String(), Tab: "/archive", Page: runView{report}}
 	if report.Finished.IsZero() {
-		f.Poll, f.Every = "/runs/"+id.String(), pace(report.State == archival.Working)
+		f.Poll, f.Every = "/runs/"+id.String(), pace(report.State == archival.Running)
 	}
 	s.render(w, http.StatusOK, "run", f)
 	return nil

@@ -12,7 +12,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/progress"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
 )
 
@@ -55,7 +55,7 @@ func (a *app) export(ctx context.Context, options exportOptions) error {
 		return err
 	}
 	defer archive.Close()
-	warnings, err := slice.Check(ctx, archive, query, settings.Zone())
+	warnings, err := rangeread.Check(ctx, archive, query, settings.Zone())
 	if err != nil {
 		return rangeError(err)
 	}
@@ -76,8 +76,8 @@ func (a *app) export(ctx context.Context, options exportOptions) error {
 func describeExport(w io.Writer, m *csvexport.Manifest, dir string, zone *time.Location) {
 	say(w, "Exported %s into %s (%s, %s).", m.Describe(zone), dir, counted(int64(len(m.Files)), "file"), humanize.Bytes(uint64(m.Bytes)))
 	say(w, "It holds %s, %s and %s.", counted(m.Nodes, "node"), counted(m.ContextNodes, "context node"), counted(m.Relationships, "relationship"))
-	if m.LinksLeftOut > 0 {
-		say(w, "Left out: %s to nodes outside the range, which --neighbors would include.", counted(m.LinksLeftOut, "link"))
+	if m.RelationshipsLeftOut > 0 {
+		say(w, "Left out: %s to nodes outside the range, which --neighbors would include.", counted(m.RelationshipsLeftOut, "link"))
 	}
 	for _, warning := range m.Warnings {
 		say(w, "Warning: %s.", warning)

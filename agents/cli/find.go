@@ -88,7 +88,7 @@ func (a *app) runFind(ctx context.Context, search audit.Search, keys []string) (
 }
 
 func explainNotFound(ctx context.Context, archive *elastic.Archive, label string, keys []string) error {
-	labelled, err := archive.Count(ctx, format.DueNode, elastic.Terms(elastic.Labels, label))
+	labelled, err := archive.Count(ctx, format.KindDueNode, elastic.Terms(elastic.Labels, label))
 	if err != nil {
 		return err
 	}
@@ -98,8 +98,8 @@ func explainNotFound(ctx context.Context, archive *elastic.Archive, label string
 	indices, err := archive.Indices(ctx)
 	var labels []string
 	for _, index := range indices {
-		if index.Shelf.Kind == format.DueNode {
-			labels = append(labels, index.Shelf.Name)
+		if index.Key.Kind == format.KindDueNode {
+			labels = append(labels, index.Key.Name)
 		}
 	}
 	mend := "`coldgraph status` lists what it holds"

@@ -59,7 +59,7 @@ func describePlan(w io.Writer, plan *archival.Plan, zone *time.Location) {
 	names, outlooks := namedRows(plan.Nodes, plan.Labels, plan.Relationships, plan.Types)
 	for i, o := range outlooks {
 		forms := strings.Join(slices.Sorted(maps.Keys(o.Forms)), ", ")
-		rows = append(rows, []any{names[i], o.Due, o.Kept, o.Staying, o.Unreadable, day(o.Oldest, zone), day(o.Newest, zone), forms})
+		rows = append(rows, []any{names[i], o.Due, o.Kept, o.NotDue, o.Unreadable, day(o.Oldest, zone), day(o.Newest, zone), forms})
 	}
 	table(w, rows)
 	if plan.Nodes.Kept > 0 {
@@ -69,10 +69,10 @@ func describePlan(w io.Writer, plan *archival.Plan, zone *time.Location) {
 		say(w, "\nAn earlier purge has left hidden nodes, or a node without some of its relationships. --delete first finishes that.")
 	}
 	describeProblems(w, plan.Problems)
-	if len(plan.Hubs) > 0 {
+	if len(plan.DenseNodes) > 0 {
 		say(w, "\nBiggest hubs:")
 	}
-	for _, hub := range plan.Hubs {
+	for _, hub := range plan.DenseNodes {
 		say(w, "  %s node %s, %s: %s", format.LabelName(hub.Label), int(hub.ID), either(hub.Due, "due", "stays"), counted(hub.Degree, "relationship"))
 	}
 	if len(plan.Keyless) > 0 {

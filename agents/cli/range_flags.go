@@ -7,12 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
 // rangeFlags are the flags that select a part of the archive, as typed.
-type rangeFlags struct{ slice.Request }
+type rangeFlags struct{ rangeread.Request }
 
 // add declares all of them but --neighbors.
 func (r *rangeFlags) add(command *cobra.Command) {
@@ -25,10 +25,10 @@ func (r *rangeFlags) add(command *cobra.Command) {
 }
 
 func (r *rangeFlags) addNeighbors(command *cobra.Command) {
-	command.Flags().BoolVar(&r.Neighbors, "neighbors", false, "also links to nodes outside the range, which get the label "+slice.OutOfRangeLabel)
+	command.Flags().BoolVar(&r.Neighbors, "neighbors", false, "also links to nodes outside the range, which get the label "+rangeread.OutOfRangeLabel)
 }
 
-func (r *rangeFlags) query(zone *time.Location) (slice.Query, error) {
+func (r *rangeFlags) query(zone *time.Location) (rangeread.Query, error) {
 	query, err := r.Parse(zone)
 	return query, rangeError(err)
 }
@@ -40,7 +40,7 @@ func rangeError(err error) error {
 	case errors.As(err, &malformed):
 		flag := strings.NewReplacer("labels", "label", "types", "type").Replace(malformed.Field)
 		return usagef("--%s: %w", flag, malformed.Err)
-	case errors.As(err, new(*slice.EmptyError)):
+	case errors.As(err, new(*rangeread.EmptyError)):
 		return usagef("%w", err)
 	}
 	return err

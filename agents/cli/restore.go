@@ -15,7 +15,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
 	"github.com/coldgraph/coldgraph/transfer/restore"
@@ -124,7 +124,7 @@ func (o *restoreOptions) job(settings *config.Config) (job restore.Job, err erro
 	}
 	job.Hold, job.ShortenHolds, job.IncludeDeleted = hold.Duration(), o.given("hold"), o.includeDeleted
 	if o.given("run") {
-		job.Deletion = &slice.Deletion{}
+		job.Deletion = &rangeread.Deletion{}
 		if job.Deletion.Run, err = format.ParseRunID(o.run); err != nil {
 			return job, usagef("--run: %w", err)
 		}
@@ -158,13 +158,13 @@ func (o *restoreOptions) reword(err error) error {
 // findSelection refuses a selection that holds nothing.
 func findSelection(ctx context.Context, archive *elastic.Archive, selection *restore.Selection, settings *config.Config) ([]string, error) {
 	if selection.Deletion == nil {
-		warnings, err := slice.Check(ctx, archive, selection.Query, settings.Zone())
+		warnings, err := rangeread.Check(ctx, archive, selection.Query, settings.Zone())
 		return warnings, rangeError(err)
 	}
 	run := selection.Deletion.Run
 	report, err := archival.FindRun(ctx, archive, run)
 	if err == nil {
-		*selection.Deletion, err = slice.FindDeletion(ctx, archive, run)
+		*selection.Deletion, err = rangeread.FindDeletion(ctx, archive, run)
 	}
 	switch {
 	case err != nil || selection.Deletion.Nodes+selection.Deletion.Relationships > 0:

@@ -22,8 +22,8 @@ func (d snapshotDesk) printSnapshot(s transfer.Snapshot) error {
 		add("Types", strings.Join(s.Types, ", "))
 		if s.Status == transfer.Active {
 			add("Holds", counted(s.Nodes, "node")+", "+counted(s.ContextNodes, "context node")+" and "+counted(s.Relationships, "relationship"))
-			if s.LinksLeftOut > 0 {
-				add("Left out", counted(s.LinksLeftOut, "link")+" to nodes outside the range, which --neighbors brings along")
+			if s.RelationshipsLeftOut > 0 {
+				add("Left out", counted(s.RelationshipsLeftOut, "link")+" to nodes outside the range, which --neighbors brings along")
 			}
 			add("Browser", s.URL)
 			add("Bolt", s.BoltURL)

@@ -14,7 +14,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
@@ -63,7 +63,7 @@ func (a *app) showRun(ctx context.Context, archive *elastic.Archive, name string
 }
 
 func (a *app) showStatus(ctx context.Context, archive *elastic.Archive, zone *time.Location) error {
-	coverage, err := slice.ReadCoverage(ctx, archive, zone)
+	coverage, err := rangeread.ReadCoverage(ctx, archive, zone)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (a *app) showStatus(ctx context.Context, archive *elastic.Archive, zone *ti
 		return err
 	}
 	status := struct {
-		slice.Coverage
+		rangeread.Coverage
 		Runs []archival.Report `json:"runs"`
 	}{coverage, append([]archival.Report{}, runs...)}
 	return a.result(status, func(w io.Writer) {
@@ -81,7 +81,7 @@ func (a *app) showStatus(ctx context.Context, archive *elastic.Archive, zone *ti
 	})
 }
 
-func describeCoverage(w io.Writer, prefix format.Names, coverage slice.Coverage, zone *time.Location) {
+func describeCoverage(w io.Writer, prefix format.Names, coverage rangeread.Coverage, zone *time.Location) {
 	if coverage.Nodes+coverage.Relationships == 0 {
 		say(w, "The archive %s is empty. `coldgraph plan` shows what is due, and `coldgraph archive` copies it.", prefix)
 		return
@@ -106,7 +106,7 @@ func anySlice(texts []string) (values []any) {
 }
 
 // yearRows gives a label's total, and a row of months for each year.
-func yearRows(name string, tally elastic.Tally) [][]any {
+func yearRows(name string, tally elastic.MonthlyCounts) [][]any {
 	rows := [][]any{append([]any{name, tally.Count}, anySlice(make([]string, 12))...)}
 	years := map[string]bool{}
 	for month := range tally.Months {

@@ -79,7 +79,7 @@ func (v *visit) matchesNothing(ctx context.Context, rule config.Rule, misses []p
 	if archive, err := v.archive(); err == nil && (len(misses) == 0 || misses[0].Setting != "time") {
 		indices, _ := archive.Indices(ctx) // another check reports the error
 		if slices.ContainsFunc(indices, func(index elastic.Index) bool {
-			return index.Shelf.Kind != format.ContextNode && (name == config.AnyLabel || index.Shelf.Name == name)
+			return index.Key.Kind != format.KindContextNode && (name == config.AnyLabel || index.Key.Name == name)
 		}) {
 			return warning("%s matches nothing now, though the archive holds some; if new data should be there, correct the rule", name)
 		}

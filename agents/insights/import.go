@@ -62,7 +62,7 @@ func (i Import) open(ctx context.Context) (*importer, error) {
 	if at := slices.IndexFunc(i.Settings.Rules, func(r config.Rule) bool { return r.Time == timeKey }); at >= 0 {
 		im.times = i.Settings.Rules[at].Reader(i.Zone)
 	}
-	im.Report = archival.Report{State: archival.Working, Started: time.Now().UTC(), Tally: archival.NewTally(), Import: &archival.ImportReport{
+	im.Report = archival.Report{State: archival.Running, Started: time.Now().UTC(), Tally: archival.NewTally(), Import: &archival.ImportReport{
 		Indices: map[string]int64{}, Indexes: []format.IndexDefinition{}, Problems: []string{},
 	}}
 	for _, index := range old.indices {
@@ -178,13 +178,13 @@ func (im *importer) file(ctx context.Context, report *archival.Report) error {
 	}
 	forEach(&report.Tally, func(c *archival.Counts) { c.Written = 0 })
 	for _, index := range indices {
-		if count := written[index.Name].Count; count > 0 && index.Shelf.Kind != format.ContextNode {
-			report.Count(index.Shelf, archival.Counts{Written: count})
+		if count := written[index.Name].Count; count > 0 && index.Key.Kind != format.KindContextNode {
+			report.Count(index.Key, archival.Counts{Written: count})
 		}
 	}
 	forEach(&report.Tally, func(c *archival.Counts) { c.Unchanged = max(0, c.Due-c.Written-c.NotArchivable) })
 	unlabelled := elastic.And(elastic.Terms(elastic.Run, int64(report.Run)), elastic.Not(elastic.Has(elastic.Labels)), elastic.Terms("_index", im.Archive.Names.Context()))
-	if report.Import.Placeholders, err = im.Archive.Count(ctx, format.ContextNode, unlabelled); err != nil {
+	if report.Import.Placeholders, err = im.Archive.Count(ctx, format.KindContextNode, unlabelled); err != nil {
 		return err
 	}
 	return archival.File(ctx, im.Archive, report)

@@ -35,15 +35,15 @@ type nodeName struct {
 }
 
 // place tells apart the nodes that have had one id, and those that share a uuid.
-func (n nodeName) place() format.Place {
+func (n nodeName) place() format.SourceID {
 	if n.uuid == nil {
 		return n.placeByTime()
 	}
-	return format.ImportedPlace(fmt.Sprintf("node %d %v", n.id, n.uuid))
+	return format.ImportedID(fmt.Sprintf("node %d %v", n.id, n.uuid))
 }
 
-func (n nodeName) placeByTime() format.Place {
-	return format.ImportedPlace(fmt.Sprintf("node %d at %s", n.id, wholeText(n.time)))
+func (n nodeName) placeByTime() format.SourceID {
+	return format.ImportedID(fmt.Sprintf("node %d at %s", n.id, wholeText(n.time)))
 }
 
 // wholeText is a time as the old archiver puts it in an _id.
@@ -60,8 +60,8 @@ type oldNode struct {
 	nodeName
 	format.Node
 	at     time.Time
-	shelf  format.Shelf
-	place  format.Place
+	shelf  format.IndexKey
+	place  format.SourceID
 	origin string // the document, for messages
 }
 
@@ -73,7 +73,9 @@ type oldLink struct {
 	bytes  int
 }
 
-func (l *oldLink) shelf() format.Shelf { return format.Shelf{Kind: format.Link, Name: l.Type} }
+func (l *oldLink) shelf() format.IndexKey {
+	return format.IndexKey{Kind: format.KindRelationship, Name: l.Type}
+}
 
 func originOf(hit elastic.Hit) string { return fmt.Sprintf("%s/_doc/%.100s", hit.Index, hit.ID) }
 
@@ -88,7 +90,7 @@ func (im *importer) parseNode(hit elastic.Hit) (*oldNode, error) {
 	}
 	node := &oldNode{nodeName: nodeName{unknownID, uuidOf(properties.Get(uuidKey)), properties.Get(timeKey)}, origin: originOf(hit)}
 	node.Labels = slices.Compact(slices.Sorted(strings.FieldsFuncSeq(labels, func(r rune) bool { return r == '^' })))
-	node.Properties, node.shelf = properties, format.Shelf{Kind: format.DueNode, Name: shelfLabel(node.Labels, properties, hit.Index)}
+	node.Properties, node.shelf = properties, format.IndexKey{Kind: format.KindDueNode, Name: shelfLabel(node.Labels, properties, hit.Index)}
 	if node.at = im.timeOf(node.time); node.at.IsZero() {
 		return nil, fmt.Errorf("its %s, %.60s, is no time", timeKey, cmp.Or(gjson.Get(hit.Source, timeKey).Raw, "null"))
 	}
@@ -97,7 +99,7 @@ func (im *importer) parseNode(hit elastic.Hit) (*oldNode, error) {
 		node.id = id
 		node.place = node.nodeName.place()
 	} else {
-		node.place = format.ImportedPlace(fmt.Sprintf("document %s %v", hit.ID, node.uuid))
+		node.place = format.ImportedID(fmt.Sprintf("document %s %v", hit.ID, node.uuid))
 	}
 	return node, nil
 }
@@ -152,8 +154,8 @@ func parseLink(hit elastic.Hit) (*oldLink, error) {
 }
 
 // place is the same for a relationship that was archived again after the time of an end changed.
-func (l *oldLink) place() format.Place {
-	return format.ImportedPlace(fmt.Sprintf("relationship %d %d %d %v %s", l.id, l.ends[0].place().ID, l.ends[1].place().ID, l.Properties.Get(uuidKey), l.Type))
+func (l *oldLink) place() format.SourceID {
+	return format.ImportedID(fmt.Sprintf("relationship %d %d %d %v %s", l.id, l.ends[0].place().ID, l.ends[1].place().ID, l.Properties.Get(uuidKey), l.Type))
 }
 
 // take removes a property, and returns its value or nil.

@@ -12,14 +12,14 @@ import (
 )
 
 // findEnds looks for nodes where an import would have put them, and else by their uuid.
-func (im *importer) findEnds(ctx context.Context, names map[format.Place]nodeName) (knownEnds, error) {
+func (im *importer) findEnds(ctx context.Context, names map[format.SourceID]nodeName) (knownEnds, error) {
 	ends := knownEnds{}
 	for batch := range slices.Chunk(slices.Collect(maps.Keys(names)), maxIDs/2) {
-		held, err := im.lookUp(ctx, format.DueNode, batch, nil)
+		held, err := im.lookUp(ctx, format.KindDueNode, batch, nil)
 		if err != nil {
 			return nil, err
 		}
-		var missed, otherPlaces []format.Place
+		var missed, otherPlaces []format.SourceID
 		var keys []format.Hash
 		for _, place := range batch {
 			if imported := held.byPlace[place]; len(imported) > 0 {
@@ -31,7 +31,7 @@ func (im *importer) findEnds(ctx context.Context, names map[format.Place]nodeNam
 		if len(missed) == 0 {
 			continue
 		}
-		if held, err = im.lookUp(ctx, format.DueNode, otherPlaces, keys); err != nil {
+		if held, err = im.lookUp(ctx, format.KindDueNode, otherPlaces, keys); err != nil {
 			return nil, err
 		}
 		for _, place := range missed {
@@ -43,18 +43,18 @@ func (im *importer) findEnds(ctx context.Context, names map[format.Place]nodeNam
 	return ends, nil
 }
 
-func endOf(node format.Stamp) format.End { return format.End{Entity: node.Entity, Time: node.Time} }
+func endOf(node format.Header) format.End { return format.End{Entity: node.Entity, Time: node.Time} }
 
-func (im *importer) pickEnd(name nodeName, held holdings) (format.Stamp, bool) {
+func (im *importer) pickEnd(name nodeName, held holdings) (format.Header, bool) {
 	if imported := held.byPlace[name.placeByTime()]; len(imported) > 0 { // it got its uuid after it was archived
 		return held.newest(imported[0].Entity), true
 	}
-	var namesakes []format.Stamp
+	var namesakes []format.Header
 	for _, entity := range held.byKey[uuidHash(name.uuid)] {
 		namesakes = append(namesakes, held.newest(entity))
 	}
 	at := im.timeOf(name.time)
-	return theOne(namesakes, func(s format.Stamp) bool { return s.Place.ID == name.id }, func(s format.Stamp) bool { return s.Time.Equal(at) })
+	return theOne(namesakes, func(s format.Header) bool { return s.Source.ID == name.id }, func(s format.Header) bool { return s.Time.Equal(at) })
 }
 
 // theOne returns the only item, or else the only one that passes the first test to single one out.
@@ -71,14 +71,14 @@ func theOne[T any](items []T, tests ...func(T) bool) (one T, found bool) {
 }
 
 // farEnds returns each node as the source has it, or else with no more than a relationship says of it.
-func (im *importer) farEnds(ctx context.Context, names map[format.Place]nodeName) ([]*oldNode, error) {
+func (im *importer) farEnds(ctx context.Context, names map[format.SourceID]nodeName) ([]*oldNode, error) {
 	live, err := im.findLive(ctx, names)
 	if err != nil {
 		return nil, err
 	}
 	nodes := make([]*oldNode, 0, len(names))
 	for place, name := range names {
-		node := &oldNode{nodeName: name, place: place, shelf: format.Shelf{Kind: format.ContextNode}, origin: fmt.Sprintf("the far end %d", name.id)}
+		node := &oldNode{nodeName: name, place: place, shelf: format.IndexKey{Kind: format.KindContextNode}, origin: fmt.Sprintf("the far end %d", name.id)}
 		node.Properties = slices.DeleteFunc(format.Properties{{Key: timeKey, Value: name.time}, {Key: uuidKey, Value: name.uuid}}, func(p format.Property) bool { return p.Value == nil })
 		if whole, found := theOne(live[uuidHash(name.uuid)], func(n neo4jdb.Node) bool { return n.ID == name.id }); found {
 			node.Node = format.Node{Labels: whole.Labels, Properties: slices.Clone(whole.Properties)}
@@ -91,7 +91,7 @@ func (im *importer) farEnds(ctx context.Context, names map[format.Place]nodeName
 }
 
 // findLive returns, by the hash of their uuid, the nodes of the source that have one of these uuids.
-func (im *importer) findLive(ctx context.Context, names map[format.Place]nodeName) (live map[format.Hash][]neo4jdb.Node, err error) {
+func (im *importer) findLive(ctx context.Context, names map[format.SourceID]nodeName) (live map[format.Hash][]neo4jdb.Node, err error) {
 	var uuids []format.Properties
 	for _, name := range names {
 		if name.uuid != nil {

@@ -12,7 +12,7 @@ import (
 )
 
 // knownEnds says what nodes are in the archive, by the place that their names give them.
-type knownEnds map[format.Place]format.End
+type knownEnds map[format.SourceID]format.End
 
 func (k knownEnds) of(link *oldLink) (start, end format.End, known bool) {
 	start, hasStart := k[link.ends[0].place()]
@@ -20,8 +20,8 @@ func (k knownEnds) of(link *oldLink) (start, end format.End, known bool) {
 	return start, end, hasStart && hasEnd
 }
 
-func namesOf(links []*oldLink) map[format.Place]nodeName {
-	names := map[format.Place]nodeName{}
+func namesOf(links []*oldLink) map[format.SourceID]nodeName {
+	names := map[format.SourceID]nodeName{}
 	for _, link := range links {
 		for _, name := range link.ends {
 			names[name.place()] = name
@@ -50,7 +50,7 @@ func (im *importer) putWaiting(ctx context.Context, learnt *stretch) error {
 	if err != nil {
 		return err
 	}
-	maps.DeleteFunc(names, func(place format.Place, _ nodeName) bool { _, found := ends[place]; return found })
+	maps.DeleteFunc(names, func(place format.SourceID, _ nodeName) bool { _, found := ends[place]; return found })
 	nodes, err := im.farEnds(ctx, names)
 	if err != nil {
 		return err
@@ -81,7 +81,7 @@ func (im *importer) writeLinks(ctx context.Context, links []*oldLink, ends known
 			lacksEnd(link)
 			continue
 		}
-		draft, err := format.NewLinkDraft(link.place(), time.Time{}, link.Relationship, link.ends[0].id, link.ends[1].id)
+		draft, err := format.NewRelationshipDraft(link.place(), time.Time{}, link.Relationship, link.ends[0].id, link.ends[1].id)
 		if err != nil {
 			learnt.refuse(link.shelf(), link.origin, err)
 			continue
@@ -110,10 +110,10 @@ func flaggedKeys(link format.Relationship, draft *format.Draft) []format.Hash {
 }
 
 // linkTwins pairs relationships that are equal in content and ends, one with one.
-func linkTwins(_ context.Context, unseen []*candidate) (map[*candidate]format.Stamp, error) {
-	twins, taken := map[*candidate]format.Stamp{}, map[format.Entity]bool{}
+func linkTwins(_ context.Context, unseen []*candidate) (map[*candidate]format.Header, error) {
+	twins, taken := map[*candidate]format.Header{}, map[format.Entity]bool{}
 	for _, c := range unseen {
-		if i := slices.IndexFunc(c.twins, func(s format.Stamp) bool { return !taken[s.Entity] }); i >= 0 {
+		if i := slices.IndexFunc(c.twins, func(s format.Header) bool { return !taken[s.Entity] }); i >= 0 {
 			twins[c], taken[c.twins[i].Entity] = c.twins[i], true
 		}
 	}

@@ -16,7 +16,7 @@ func uuidHash(uuid any) format.Hash {
 }
 
 // putNodes stores nodes of an old index, or else far ends, and says by place what each is in the archive.
-func (im *importer) putNodes(ctx context.Context, index string, nodes []*oldNode, learnt *stretch) (map[format.Place]format.End, error) {
+func (im *importer) putNodes(ctx context.Context, index string, nodes []*oldNode, learnt *stretch) (map[format.SourceID]format.End, error) {
 	slices.SortStableFunc(nodes, func(a, b *oldNode) int { return a.at.Compare(b.at) })
 	var candidates []*candidate
 	ids := map[*candidate]int64{}
@@ -32,14 +32,14 @@ func (im *importer) putNodes(ctx context.Context, index string, nodes []*oldNode
 		}
 		candidates, ids[c] = append(candidates, c), node.id
 	}
-	places := make([]format.Place, len(candidates)) // a candidate takes the place of what it turns out to be
+	places := make([]format.SourceID, len(candidates)) // a candidate takes the place of what it turns out to be
 	for i, c := range candidates {
-		places[i] = c.Place
+		places[i] = c.Source
 	}
-	err := im.write(ctx, candidates, func(ctx context.Context, unseen []*candidate) (map[*candidate]format.Stamp, error) {
+	err := im.write(ctx, candidates, func(ctx context.Context, unseen []*candidate) (map[*candidate]format.Header, error) {
 		return im.nodeTwins(ctx, index, unseen, ids)
 	}, learnt)
-	ends := make(map[format.Place]format.End, len(candidates))
+	ends := make(map[format.SourceID]format.End, len(candidates))
 	for i, c := range candidates {
 		if c.Entity != (format.Entity{}) {
 			ends[places[i]] = format.End{Entity: c.Entity, Time: c.Time}
@@ -50,10 +50,10 @@ func (im *importer) putNodes(ctx context.Context, index string, nodes []*oldNode
 
 // nodeTwins matches a node with a copied one that has its key and its Neo4j id. The key alone will do if one node has
 // it, as after a rebuilt store, unless the old archive has that node too: then two nodes share the key.
-func (im *importer) nodeTwins(ctx context.Context, index string, unseen []*candidate, ids map[*candidate]int64) (map[*candidate]format.Stamp, error) {
-	twins, doubted := map[*candidate]format.Stamp{}, map[string][]*candidate{}
+func (im *importer) nodeTwins(ctx context.Context, index string, unseen []*candidate, ids map[*candidate]int64) (map[*candidate]format.Header, error) {
+	twins, doubted := map[*candidate]format.Header{}, map[string][]*candidate{}
 	for _, c := range unseen {
-		if i := slices.IndexFunc(c.twins, func(s format.Stamp) bool { return s.Place.ID == ids[c] || s.Entity.ID == ids[c] }); i >= 0 {
+		if i := slices.IndexFunc(c.twins, func(s format.Header) bool { return s.Source.ID == ids[c] || s.Entity.ID == ids[c] }); i >= 0 {
 			twins[c] = c.twins[i]
 		} else if len(c.twins) == 1 {
 			twin := c.twins[0]

@@ -30,9 +30,9 @@ func kindOf(index elastic.ForeignIndex) format.Kind {
 	switch {
 	case index.Ours || strings.HasPrefix(index.Name, ".") || strings.HasSuffix(index.Name, format.SchemaSuffix):
 	case slices.Contains(index.Fields, typeKey) && slices.Contains(index.Fields, linkIDKey):
-		return format.Link
+		return format.KindRelationship
 	case slices.Contains(index.Fields, labelsKey):
-		return format.DueNode
+		return format.KindDueNode
 	}
 	return 0
 }
@@ -56,7 +56,7 @@ func (i Import) discover(ctx context.Context) (old oldArchive, err error) {
 			old.definitions = append(old.definitions, index.Name)
 		}
 	}
-	for _, kind := range []format.Kind{format.DueNode, format.Link} {
+	for _, kind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
 		for _, index := range all {
 			if kindOf(index) != kind || (len(chosen) > 0 && !chosen[index.Name]) {
 				continue

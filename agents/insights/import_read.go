@@ -36,7 +36,7 @@ type stretch struct {
 	waiting  chunk // relationships with an end that the archive lacks
 }
 
-func (s *stretch) leaveOut(shelf format.Shelf, counts archival.Counts, origin string, cause error) {
+func (s *stretch) leaveOut(shelf format.IndexKey, counts archival.Counts, origin string, cause error) {
 	s.tally.Count(shelf, counts)
 	s.problems = withProblems(s.problems, fmt.Sprintf("%s: %v", origin, cause))
 }
@@ -136,7 +136,7 @@ func (im *importer) readWindow(ctx context.Context, index oldIndex, filter elast
 func (im *importer) admit(index oldIndex, hit elastic.Hit, held *chunk, window *stretch) {
 	window.read, held.bytes = window.read+1, held.bytes+len(hit.Source)
 	var err error
-	if index.kind == format.Link {
+	if index.kind == format.KindRelationship {
 		var link *oldLink
 		if link, err = parseLink(hit); err == nil {
 			link.bytes = len(hit.Source)
@@ -151,7 +151,7 @@ func (im *importer) admit(index oldIndex, hit elastic.Hit, held *chunk, window *
 		}
 	}
 	if err != nil {
-		window.leaveOut(format.Shelf{Kind: index.kind, Name: index.name}, archival.Counts{Unreadable: 1}, originOf(hit), err)
+		window.leaveOut(format.IndexKey{Kind: index.kind, Name: index.name}, archival.Counts{Unreadable: 1}, originOf(hit), err)
 	}
 }
 
@@ -159,7 +159,7 @@ func (im *importer) put(ctx context.Context, index oldIndex, held chunk, window 
 	switch {
 	case im.lease == nil:
 		return nil
-	case index.kind == format.Link:
+	case index.kind == format.KindRelationship:
 		return im.putLinks(ctx, held.links, window)
 	}
 	_, err := im.putNodes(ctx, index.name, held.nodes, window)

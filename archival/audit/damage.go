@@ -36,13 +36,13 @@ func (v *verifier) judgeAltered(ctx context.Context, kind format.Kind, altered [
 	if err != nil {
 		return err
 	}
-	versions := map[format.Entity][]format.Stamp{}
+	versions := map[format.Entity][]format.Header{}
 	for _, document := range intact {
-		versions[document.Entity] = append(versions[document.Entity], document.Stamp)
+		versions[document.Entity] = append(versions[document.Entity], document.Header)
 	}
-	stamps := make([]format.Stamp, len(altered))
+	stamps := make([]format.Header, len(altered))
 	for i, document := range altered {
-		stamps[i], stamps[i].Kind = document.Stamp, kind
+		stamps[i], stamps[i].Kind = document.Header, kind
 	}
 	purged, err := v.archive.Purged(ctx, stamps)
 	if err != nil && ctx.Err() != nil {
@@ -51,8 +51,8 @@ func (v *verifier) judgeAltered(ctx context.Context, kind format.Kind, altered [
 	for _, document := range altered {
 		deleter := purged[document.Ref()]
 		// What the purge deleted is mended only by the same content.
-		mends := func(s format.Stamp) bool {
-			return s.Compare(document.Stamp) > 0 && (deleter == 0 || s.Digest == document.Digest)
+		mends := func(s format.Header) bool {
+			return s.Compare(document.Header) > 0 && (deleter == 0 || s.Digest == document.Digest)
 		}
 		problem, example := Altered, document.name()
 		switch {

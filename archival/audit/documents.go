@@ -20,7 +20,7 @@ func (v *verifier) checkDocuments(ctx context.Context, kind format.Kind) (int64,
 	}
 	expected := int64(float64(total) * v.share)
 	v.meter.Begin("checking "+kind.String()+"s", 0, expected)
-	if v.versions = slices.Grow(v.versions, int(expected)); kind != format.Link {
+	if v.versions = slices.Grow(v.versions, int(expected)); kind != format.KindRelationship {
 		v.nodes = slices.Grow(v.nodes, int(expected))
 	}
 	err = inParallel(ctx, parts, func(ctx context.Context, part elastic.Part) error {
@@ -36,12 +36,12 @@ func (v *verifier) checkDocuments(ctx context.Context, kind format.Kind) (int64,
 			v.byRun[run] += count
 		}
 		v.checked, v.versions = v.checked+learnt.checked, append(v.versions, learnt.versions...)
-		if kind != format.Link { // the other workers read it by then
+		if kind != format.KindRelationship { // the other workers read it by then
 			v.nodes = append(v.nodes, learnt.nodes...)
 		}
 		return err
 	})
-	if kind == format.Link {
+	if kind == format.KindRelationship {
 		slices.Sort(v.versions)
 	} else {
 		slices.Sort(v.nodes)
@@ -56,7 +56,7 @@ func (v *verifier) checkPage(ctx context.Context, kind format.Kind, hits []elast
 		if document.Kind != 0 {
 			learnt.versions = append(learnt.versions, document.Ref().Hash(kind))
 		}
-		if document.Kind != 0 && kind != format.Link {
+		if document.Kind != 0 && kind != format.KindRelationship {
 			learnt.nodes = append(learnt.nodes, nodeHash(document.Entity))
 		}
 		if err != nil {
@@ -64,7 +64,7 @@ func (v *verifier) checkPage(ctx context.Context, kind format.Kind, hits []elast
 			continue
 		}
 		learnt.byRun[document.Run]++
-		if kind == format.Link && v.drawn() && (!v.nodes.has(nodeHash(document.Start.Entity)) || !v.nodes.has(nodeHash(document.End.Entity))) {
+		if kind == format.KindRelationship && v.drawn() && (!v.nodes.has(nodeHash(document.Start.Entity)) || !v.nodes.has(nodeHash(document.End.Entity))) {
 			doubtful = append(doubtful, stored{hit, document})
 		}
 	}
@@ -101,7 +101,7 @@ func (v *verifier) checkEnds(ctx context.Context, links []stored, found *finding
 		}
 	}
 	err := v.lookUpTwice(ctx, func() (settled bool, err error) {
-		versions, err := v.archive.Versions(ctx, format.DueNode, slices.Collect(maps.Keys(absent)))
+		versions, err := v.archive.HeadersOf(ctx, format.KindDueNode, slices.Collect(maps.Keys(absent)))
 		maps.DeleteFunc(absent, func(end format.Entity, _ bool) bool { return len(versions[end]) > 0 })
 		return len(absent) == 0, err
 	})
@@ -109,10 +109,10 @@ func (v *verifier) checkEnds(ctx context.Context, links []stored, found *finding
 		return err
 	}
 	links = slices.DeleteFunc(links, func(link stored) bool { return !absent[link.Start.Entity] && !absent[link.End.Entity] })
-	versions, err := v.archive.Versions(ctx, format.Link, entitiesOf(links))
+	versions, err := v.archive.HeadersOf(ctx, format.KindRelationship, entitiesOf(links))
 	for _, link := range links {
 		// A later version may have followed its end to another entity.
-		if !slices.ContainsFunc(versions[link.Entity], func(s format.Stamp) bool { return s.Compare(link.Stamp) > 0 }) {
+		if !slices.ContainsFunc(versions[link.Entity], func(s format.Header) bool { return s.Compare(link.Header) > 0 }) {
 			found.of(MissingEnd).add(link.hit.Index, link.Run, link.name(), link.times()...)
 		}
 	}

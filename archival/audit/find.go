@@ -125,7 +125,7 @@ func (f *finder) tryKeys(ctx context.Context) (reason string, err error) {
 
 // collect reads a selection, and notes the nodes that fit.
 func (f *finder) collect(ctx context.Context, filter elastic.Filter) error {
-	parts, total, err := pieces(ctx, f.archive, format.DueNode, filter, 1)
+	parts, total, err := pieces(ctx, f.archive, format.KindDueNode, filter, 1)
 	if err != nil {
 		return err
 	}

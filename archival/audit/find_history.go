@@ -46,14 +46,14 @@ type Version struct {
 }
 
 func (f *finder) history(ctx context.Context, entity format.Entity) (*History, error) {
-	versions, err := f.archive.Versions(ctx, format.DueNode, []format.Entity{entity})
+	versions, err := f.archive.HeadersOf(ctx, format.KindDueNode, []format.Entity{entity})
 	if err != nil {
 		return nil, err
 	}
-	stamps := slices.SortedFunc(slices.Values(versions[entity]), format.Stamp.Compare)
+	stamps := slices.SortedFunc(slices.Values(versions[entity]), format.Header.Compare)
 	h := &History{Entity: entity, VersionCount: int64(len(stamps)), Versions: []Version{}}
 	stamps = stamps[max(0, len(stamps)-f.Limit):]
-	documents, err := f.fetch(ctx, format.DueNode, stamps)
+	documents, err := f.fetch(ctx, format.KindDueNode, stamps)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +63,7 @@ func (f *finder) history(ctx context.Context, entity format.Entity) (*History, e
 	}
 	for _, stamp := range stamps {
 		document := documents[stamp.Ref()]
-		version := Version{Run: stamp.Run, ID: stamp.Place.ID, Time: stamp.Time, Context: stamp.Kind == format.ContextNode, DeletedBy: purged[stamp.Ref()], Damaged: !document.intact}
+		version := Version{Run: stamp.Run, ID: stamp.Source.ID, Time: stamp.Time, Context: stamp.Kind == format.KindContextNode, DeletedBy: purged[stamp.Ref()], Damaged: !document.intact}
 		version.Node, _ = document.Content.Node()
 		if version.RunKind, err = f.kindOf(ctx, stamp); err != nil {
 			return nil, err
@@ -78,8 +78,8 @@ func (f *finder) history(ctx context.Context, entity format.Entity) (*History, e
 	return h, f.addLinks(ctx, h, len(versions) == 1)
 }
 
-func (f *finder) kindOf(ctx context.Context, version format.Stamp) (RunKind, error) {
-	if version.Place.Store == format.ImportedStore {
+func (f *finder) kindOf(ctx context.Context, version format.Header) (RunKind, error) {
+	if version.Source.Store == format.ImportedStore {
 		return Importing, nil
 	}
 	if kind, known := f.kinds[version.Run]; known {
@@ -99,10 +99,10 @@ type fetched struct {
 }
 
 // fetch returns the documents of these versions, and some others besides.
-func (f *finder) fetch(ctx context.Context, kind format.Kind, stamps []format.Stamp) (map[format.Ref]fetched, error) {
+func (f *finder) fetch(ctx context.Context, kind format.Kind, stamps []format.Header) (map[format.Ref]fetched, error) {
 	var ids, runs []int64
 	for _, stamp := range stamps {
-		ids, runs = append(ids, stamp.Place.ID), append(runs, int64(stamp.Run))
+		ids, runs = append(ids, stamp.Source.ID), append(runs, int64(stamp.Run))
 	}
 	hits, err := f.archive.Documents(ctx, kind, elastic.And(elastic.Terms(elastic.ID, ids...), elastic.Terms(elastic.Run, runs...)))
 	documents := make(map[format.Ref]fetched, len(hits))
@@ -115,14 +115,14 @@ func (f *finder) fetch(ctx context.Context, kind format.Kind, stamps []format.St
 
 // newest returns the last version of each of these entities that has one.
 func (f *finder) newest(ctx context.Context, kind format.Kind, entities []format.Entity) (map[format.Entity]fetched, error) {
-	versions, err := f.archive.Versions(ctx, kind, entities)
+	versions, err := f.archive.HeadersOf(ctx, kind, entities)
 	if err != nil {
 		return nil, err
 	}
-	var stamps []format.Stamp
+	var stamps []format.Header
 	for _, entity := range entities {
 		if len(versions[entity]) > 0 {
-			stamps = append(stamps, slices.MaxFunc(versions[entity], format.Stamp.Compare))
+			stamps = append(stamps, slices.MaxFunc(versions[entity], format.Header.Compare))
 		}
 	}
 	documents, err := f.fetch(ctx, kind, stamps)

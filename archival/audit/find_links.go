@@ -35,11 +35,11 @@ func (f *finder) addLinks(ctx context.Context, h *History, sole bool) error {
 	if err != nil {
 		return err
 	}
-	documents, err := f.newest(ctx, format.Link, entities)
+	documents, err := f.newest(ctx, format.KindRelationship, entities)
 	if err != nil {
 		return err
 	}
-	var stamps []format.Stamp
+	var stamps []format.Header
 	var farEnds []format.Entity
 	for _, entity := range entities {
 		document := documents[entity]
@@ -47,9 +47,9 @@ func (f *finder) addLinks(ctx context.Context, h *History, sole bool) error {
 		if far == h.Entity {
 			far = document.End.Entity
 		}
-		stamps, farEnds = append(stamps, document.Stamp), append(farEnds, far)
+		stamps, farEnds = append(stamps, document.Header), append(farEnds, far)
 	}
-	nodes, err := f.newest(ctx, format.DueNode, farEnds)
+	nodes, err := f.newest(ctx, format.KindDueNode, farEnds)
 	if err != nil {
 		return err
 	}
@@ -80,11 +80,11 @@ var errEnough = errors.New("enough relationships were read")
 // end began, so where other nodes had that id too, all must be read in order to be counted.
 func (f *finder) listLinks(ctx context.Context, h *History, sole bool) ([]format.Entity, error) {
 	touching := elastic.Terms(elastic.Ends, h.Entity.ID)
-	counted, err := f.archive.Count(ctx, format.Link, elastic.And(touching, elastic.Not(elastic.Has(elastic.Revised))))
+	counted, err := f.archive.Count(ctx, format.KindRelationship, elastic.And(touching, elastic.Not(elastic.Has(elastic.Revised))))
 	if err != nil {
 		return nil, err
 	}
-	parts, err := f.archive.Parts(ctx, format.Link, touching)
+	parts, err := f.archive.Parts(ctx, format.KindRelationship, touching)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +99,7 @@ func (f *finder) listLinks(ctx context.Context, h *History, sole bool) ([]format
 			return f.archive.Read(ctx, part, func(hits []elastic.Hit) error {
 				for _, hit := range hits {
 					link, _ := hit.Document()
-					if seen := last[link.Entity]; link.Compare(format.Stamp{Run: seen.run, Revision: seen.revision}) > 0 {
+					if seen := last[link.Entity]; link.Compare(format.Header{Run: seen.run, Revision: seen.revision}) > 0 {
 						last[link.Entity] = version{link.Run, link.Revision, link.Start.Entity == h.Entity || link.End.Entity == h.Entity}
 					}
 				}

@@ -16,7 +16,7 @@ import (
 type shortfall struct {
 	report           *archival.Report
 	index            string
-	written, present elastic.Tally
+	written, present elastic.MonthlyCounts
 }
 
 // checkReported looks for the report of each run whose documents were read. It may be one that is not over.
@@ -81,11 +81,11 @@ func (v *verifier) witness(ctx context.Context, imports bool) (format.RunID, err
 			continue
 		}
 		older := elastic.Not(elastic.Span(elastic.Run, int64(report.Run), math.MaxInt64))
-		nodes, err := v.archive.Count(ctx, format.DueNode, older)
+		nodes, err := v.archive.Count(ctx, format.KindDueNode, older)
 		if err != nil {
 			return 0, err
 		}
-		links, err := v.archive.Count(ctx, format.Link, older)
+		links, err := v.archive.Count(ctx, format.KindRelationship, older)
 		if err != nil || nodes+links < *report.DocumentsBefore {
 			return 0, err
 		}

@@ -38,10 +38,10 @@ func (v *verifier) checkReceipts(ctx context.Context) (receipts int64, err error
 			if !v.drawn() {
 				return nil
 			}
-			if err := v.checkRefs(ctx, receipt, format.DueNode, &found); err != nil {
+			if err := v.checkRefs(ctx, receipt, format.KindDueNode, &found); err != nil {
 				return err
 			}
-			return v.checkRefs(ctx, receipt, format.Link, &found)
+			return v.checkRefs(ctx, receipt, format.KindRelationship, &found)
 		})
 	})
 	v.findings.merge(found)
@@ -69,10 +69,10 @@ func (v *verifier) checkRefs(ctx context.Context, receipt *format.Receipt, kind 
 		for i, ref := range absent {
 			entities[i] = ref.Entity
 		}
-		versions, err := v.archive.Versions(ctx, kind, entities)
+		versions, err := v.archive.HeadersOf(ctx, kind, entities)
 		absent = slices.DeleteFunc(absent, func(ref format.Ref) bool {
-			return slices.ContainsFunc(versions[ref.Entity], func(s format.Stamp) bool {
-				return s.Compare(format.Stamp{Run: ref.Run, Revision: ref.Revision}) >= 0
+			return slices.ContainsFunc(versions[ref.Entity], func(s format.Header) bool {
+				return s.Compare(format.Header{Run: ref.Run, Revision: ref.Revision}) >= 0
 			})
 		})
 		return len(absent) == 0, err

@@ -83,7 +83,7 @@ func (v *verifier) checkContents(ctx context.Context, result *Verification) erro
 	if err := v.archive.Refresh(ctx); err != nil {
 		return err
 	}
-	for _, kind := range []format.Kind{format.DueNode, format.Link} {
+	for _, kind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
 		documents, err := v.checkDocuments(ctx, kind)
 		if err != nil {
 			return err

@@ -37,10 +37,10 @@ func purgedChain(t testing.TB, thousands int) *elastic.Archive {
 		var previous format.End
 		for id := 1000 * batch; id < 1000*(batch+1); id++ {
 			node := format.Node{Labels: []string{"Event"}, Properties: format.Properties{{Key: "n", Value: id}, {Key: "text", Value: strings.Repeat(fmt.Sprint(id*id), 40)}}}
-			draft, err := format.NewNodeDraft(format.Place{ID: id}, format.DueNode, time.Unix(1600000000+100*id, 0).UTC(), node, nil)
+			draft, err := format.NewNodeDraft(format.SourceID{ID: id}, format.KindDueNode, time.Unix(1600000000+100*id, 0).UTC(), node, nil)
 			must(t, err)
 			draft.Begin(nil, 1)
-			link, err := format.NewLinkDraft(draft.Place, time.Time{}, format.Relationship{Type: "NEXT"}, id, id)
+			link, err := format.NewRelationshipDraft(draft.Source, time.Time{}, format.Relationship{Type: "NEXT"}, id, id)
 			must(t, err)
 			end := format.End{Entity: draft.Entity, Time: draft.Time}
 			if id%1000 == 0 {
@@ -63,12 +63,12 @@ func purgedChain(t testing.TB, thousands int) *elastic.Archive {
 
 func TestSamplesDifferAndReachEveryDocument(t *testing.T) {
 	archive := purgedChain(t, 1)
-	parts, err := archive.Parts(t.Context(), format.DueNode, elastic.And())
+	parts, err := archive.Parts(t.Context(), format.KindDueNode, elastic.And())
 	must(t, err)
 	read := func(part elastic.Part) (ids []int64) {
-		must(t, archive.ReadStamps(t.Context(), part, func(stamps []format.Stamp) error {
+		must(t, archive.ReadHeaders(t.Context(), part, func(stamps []format.Header) error {
 			for _, stamp := range stamps {
-				ids = append(ids, stamp.Place.ID)
+				ids = append(ids, stamp.Source.ID)
 			}
 			return nil
 		}))
@@ -86,7 +86,7 @@ func TestSamplesDifferAndReachEveryDocument(t *testing.T) {
 	}
 	firsts := map[string]bool{}
 	for range 8 {
-		share, _, err := pieces(t.Context(), archive, format.DueNode, elastic.And(), 0.01)
+		share, _, err := pieces(t.Context(), archive, format.KindDueNode, elastic.And(), 0.01)
 		must(t, err)
 		firsts[fmt.Sprint(read(share[0]))] = true
 	}
@@ -99,7 +99,7 @@ func BenchmarkVerify(b *testing.B) {
 	archive := purgedChain(b, 100)
 	b.Run("scroll", func(b *testing.B) {
 		for b.Loop() {
-			for _, kind := range []format.Kind{format.DueNode, format.Link} {
+			for _, kind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
 				parts, _, err := pieces(b.Context(), archive, kind, elastic.And(), 1)
 				must(b, err)
 				must(b, inParallel(b.Context(), parts, func(ctx context.Context, part elastic.Part) error {

@@ -27,7 +27,7 @@ type Write struct {
 func (a *Archive) Create(ctx context.Context, writes []*Write) error {
 	writes = slices.DeleteFunc(slices.Clone(writes), func(write *Write) bool {
 		if len(write.Document.Content) > format.LargeBytes {
-			write.Rejected = a.oversized.recall(write.Document.Stamp)
+			write.Rejected = a.oversized.recall(write.Document.Header)
 		}
 		return write.Rejected != nil
 	})
@@ -70,7 +70,7 @@ func (a *Archive) store(ctx context.Context, writes []*Write) error {
 		document := writes[0].Document
 		writes[0].Rejected = &tooLargeError{"store", int64(len(document.Content)), short}
 		if outwaited {
-			a.oversized.remember(document.Stamp, writes[0].Rejected)
+			a.oversized.remember(document.Header, writes[0].Rejected)
 		}
 		return nil
 	}
@@ -90,7 +90,7 @@ func (a *Archive) bulkBody(writes []*Write) []byte {
 	}
 	body, head := make([]byte, 0, size), []byte(nil)
 	for _, write := range writes {
-		head = write.Document.AppendHead(head[:0])
+		head = write.Document.AppendMetadata(head[:0])
 		body = append(append(append(body, a.Server.createAction()...), write.Index...), `","_id":"`...)
 		body = append(write.Document.AppendID(body, head), "\"}}\n"...)
 		body = append(append(append(body, head...), write.Document.Content...), "}\n"...)

@@ -136,8 +136,8 @@ func (a *Archive) MissingAliases(ctx context.Context) (missing []MissingAlias, e
 		return nil, err
 	}
 	for _, index := range indices {
-		name := a.Names.Candidates(index.Shelf)[0]
-		if index.Shelf.Kind == format.ContextNode {
+		name := a.Names.Candidates(index.Key)[0]
+		if index.Key.Kind == format.KindContextNode {
 			continue
 		}
 		if name.Index != index.Name || name.Plain == "" {

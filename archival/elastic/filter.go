@@ -28,7 +28,7 @@ func Terms[T int64 | string](field Field, values ...T) Filter {
 
 // Has selects documents that have the field.
 func Has(field Field) Filter {
-	if field == Revised || field == Again {
+	if field == Revised || field == WasDue {
 		return Filter{"term": map[Field]any{field: true}}
 	}
 	return Filter{"exists": object{"field": field}}

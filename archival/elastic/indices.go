@@ -19,15 +19,15 @@ import (
 
 // indexMeta, in an index's mapping, marks it as ours and says what it holds.
 type indexMeta struct {
-	Format int          `json:"coldgraph_format"`
-	Prefix format.Names `json:"prefix"`
-	Shelf  format.Shelf `json:"shelf,omitzero"`
+	Format int             `json:"coldgraph_format"`
+	Prefix format.Names    `json:"prefix"`
+	Key    format.IndexKey `json:"shelf,omitzero"`
 }
 
 // An Index holds the documents of one shelf.
 type Index struct {
-	Name  string
-	Shelf format.Shelf
+	Name string
+	Key  format.IndexKey
 }
 
 // errTaken says that an index of that name exists, and is not the one asked for.
@@ -35,14 +35,14 @@ var errTaken = errors.New("it exists, and coldgraph did not make it for this arc
 
 // Prepare creates the indices that every archive has. Whoever writes calls it first.
 func (a *Archive) Prepare(ctx context.Context) error {
-	if err := a.ensure(ctx, a.Names.State(), format.Shelf{}, stateFields, 1, ""); err != nil {
+	if err := a.ensure(ctx, a.Names.State(), format.IndexKey{}, stateFields, 1, ""); err != nil {
 		return err
 	}
-	return a.ensure(ctx, a.Names.Receipts(), format.Shelf{}, receiptFields, 1, "")
+	return a.ensure(ctx, a.Names.Receipts(), format.IndexKey{}, receiptFields, 1, "")
 }
 
 // ensure creates an index unless it is there, and fails with errTaken if it is there for something else.
-func (a *Archive) ensure(ctx context.Context, name string, shelf format.Shelf, fields object, shards int, alias string) error {
+func (a *Archive) ensure(ctx context.Context, name string, shelf format.IndexKey, fields object, shards int, alias string) error {
 	want := indexMeta{format.Version, a.Names, shelf}
 	found, err := a.metas(ctx, name)
 	if err != nil {
@@ -61,7 +61,7 @@ func (a *Archive) ensure(ctx context.Context, name string, shelf format.Shelf, f
 			return err
 		}
 	}
-	if meta := found[name]; meta.Format == 0 || meta.Prefix != want.Prefix || meta.Shelf != want.Shelf {
+	if meta := found[name]; meta.Format == 0 || meta.Prefix != want.Prefix || meta.Key != want.Key {
 		return fmt.Errorf("use the index %s: %w", name, errTaken)
 	}
 	return a.dropHazards(ctx, name)
@@ -129,7 +129,7 @@ func (a *Archive) Indices(ctx context.Context) ([]Index, error) {
 			if meta.Prefix != a.Names {
 				return nil, fmt.Errorf("the alias %s leads to %s, which is no index of this archive; remove it from the alias, or choose another elasticsearch.prefix", alias, name)
 			}
-			indices = append(indices, Index{name, meta.Shelf})
+			indices = append(indices, Index{name, meta.Key})
 		}
 	}
 	slices.SortFunc(indices, func(a, b Index) int { return strings.Compare(a.Name, b.Name) })
@@ -138,7 +138,7 @@ func (a *Archive) Indices(ctx context.Context) ([]Index, error) {
 
 // Alias is the name through which documents of this kind are read.
 func (a *Archive) Alias(kind format.Kind) string {
-	if kind == format.Link {
+	if kind == format.KindRelationship {
 		return a.Names.Relationships()
 	}
 	return a.Names.Nodes()

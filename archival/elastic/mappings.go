@@ -12,7 +12,7 @@ const (
 	Key      Field = "key"
 	Time     Field = "time"
 	Revised  Field = "revised"
-	Again    Field = "again"
+	WasDue   Field = "again"
 	Origin   Field = "origin"
 	Labels   Field = "labels"
 	Ends     Field = "ends"

@@ -148,20 +148,20 @@ func byteSize(bytes int64) string {
 type oversized struct{ causes sync.Map }
 
 type oversizedKey struct {
-	place  format.Place
+	place  format.SourceID
 	digest format.Digest
 }
 
-func (o *oversized) remember(stamp format.Stamp, cause error) {
+func (o *oversized) remember(stamp format.Header, cause error) {
 	const life = 10 * time.Minute
-	key := oversizedKey{stamp.Place, stamp.Digest}
+	key := oversizedKey{stamp.Source, stamp.Digest}
 	o.causes.Store(key, cause)
 	time.AfterFunc(life, func() { o.causes.Delete(key) })
 }
 
 // recall returns nil unless this content at this place was too large.
-func (o *oversized) recall(stamp format.Stamp) error {
-	stored, _ := o.causes.Load(oversizedKey{stamp.Place, stamp.Digest})
+func (o *oversized) recall(stamp format.Header) error {
+	stored, _ := o.causes.Load(oversizedKey{stamp.Source, stamp.Digest})
 	cause, _ := stored.(error)
 	return cause
 }

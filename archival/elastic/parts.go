@@ -64,7 +64,7 @@ func (a *Archive) Read(ctx context.Context, part Part, visit func([]Hit) error) 
 	return a.scroll(ctx, part.Index, object{"size": part.page, "query": part.filter}, visit)
 }
 
-// ReadStamps is Read for the stamps alone, at a third of the cost. Nothing proves them, and malformed ones are left out.
-func (a *Archive) ReadStamps(ctx context.Context, part Part, visit func([]format.Stamp) error) error {
+// ReadHeaders is Read for the stamps alone, at a third of the cost. Nothing proves them, and malformed ones are left out.
+func (a *Archive) ReadHeaders(ctx context.Context, part Part, visit func([]format.Header) error) error {
 	return a.scroll(ctx, part.Index, stampsQuery(part.filter), func(hits []Hit) error { return visit(stampsOf(hits)) })
 }

@@ -74,11 +74,11 @@ func (a *Archive) readSingly(ctx context.Context, kind format.Kind, part Part,
 	prove func([]Hit) []format.Document, visit func([]format.Document) error,
 ) error {
 	type key struct{ id, run int64 }
-	versions := map[key][]format.Stamp{}
-	err := a.ReadStamps(ctx, part, func(stamps []format.Stamp) error {
+	versions := map[key][]format.Header{}
+	err := a.ReadHeaders(ctx, part, func(stamps []format.Header) error {
 		for _, stamp := range stamps {
 			if a.oversized.recall(stamp) == nil {
-				at := key{stamp.Place.ID, int64(stamp.Run)}
+				at := key{stamp.Source.ID, int64(stamp.Run)}
 				versions[at] = append(versions[at], stamp)
 			}
 		}

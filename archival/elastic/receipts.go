@@ -41,7 +41,7 @@ func receiptID(run format.RunID, batch int64) string {
 
 // Naming selects the receipts that list an entity of this kind under one of these Neo4j ids.
 func Naming(kind format.Kind, ids ...int64) Filter {
-	if kind == format.Link {
+	if kind == format.KindRelationship {
 		return Terms("relationship_ids", ids...)
 	}
 	return Terms("node_ids", ids...)
@@ -80,14 +80,14 @@ func parseReceipt(id, source string) (*format.Receipt, error) {
 }
 
 // Purged maps those of the stamps' versions that were deleted from the source to the last run that did so.
-func (a *Archive) Purged(ctx context.Context, stamps []format.Stamp) (map[format.Ref]format.RunID, error) {
+func (a *Archive) Purged(ctx context.Context, stamps []format.Header) (map[format.Ref]format.RunID, error) {
 	purged := map[format.Ref]format.RunID{}
 	if len(stamps) == 0 {
 		return purged, nil
 	}
 	kind, wanted, ids := stamps[0].Kind, make(map[format.Ref]bool, len(stamps)), make([]int64, len(stamps))
 	for i, stamp := range stamps {
-		wanted[stamp.Ref()], ids[i] = true, stamp.Place.ID
+		wanted[stamp.Ref()], ids[i] = true, stamp.Source.ID
 	}
 	return purged, Retry(ctx, func() error {
 		return a.Receipts(ctx, Naming(kind, ids...), func(receipt *format.Receipt) error {

@@ -39,19 +39,19 @@ func stampsQuery(filter Filter) object {
 	return object{"size": maxHits, "query": filter, "stored_fields": "_none_", "docvalue_fields": []string{"stamp"}}
 }
 
-func stampsOf(hits []Hit) []format.Stamp {
-	stamps := make([]format.Stamp, 0, len(hits))
+func stampsOf(hits []Hit) []format.Header {
+	stamps := make([]format.Header, 0, len(hits))
 	for _, hit := range hits {
-		if stamp, err := format.ParseStamp(hit.stamp); err == nil {
+		if stamp, err := format.ParseHeader(hit.stamp); err == nil {
 			stamps = append(stamps, stamp)
 		}
 	}
 	return stamps
 }
 
-// Stamps returns the stamps of a selection that fits in memory.
-func (a *Archive) Stamps(ctx context.Context, kind format.Kind, filter Filter) ([]format.Stamp, error) {
-	return lookUp(ctx, a, kind, filter, stampsQuery(filter), stampsOf, a.ReadStamps)
+// Headers returns the stamps of a selection that fits in memory.
+func (a *Archive) Headers(ctx context.Context, kind format.Kind, filter Filter) ([]format.Header, error) {
+	return lookUp(ctx, a, kind, filter, stampsQuery(filter), stampsOf, a.ReadHeaders)
 }
 
 // Documents returns a selection that fits in memory.

@@ -26,14 +26,14 @@ type shelf struct {
 }
 
 type schemaDocument struct {
-	format.Shelf
+	format.IndexKey
 	Properties format.Schema `json:"properties"`
 }
 
-// Shelve returns the index for a shelf, which it creates if need be, once its schema lists all that seen does.
+// EnsureIndex returns the index for a shelf, which it creates if need be, once its schema lists all that seen does.
 // The caller holds the lease. Calls for several shelves gain from running at once, since the cluster then makes their
 // indices together.
-func (a *Archive) Shelve(ctx context.Context, which format.Shelf, seen format.Schema) (string, error) {
+func (a *Archive) EnsureIndex(ctx context.Context, which format.IndexKey, seen format.Schema) (string, error) {
 	// Shelves that could meet in an index's name or a plain alias take turns.
 	turn, _ := a.shelving.LoadOrStore(strings.ToLower(which.Name), new(sync.Mutex))
 	turn.(*sync.Mutex).Lock()
@@ -47,7 +47,7 @@ func (a *Archive) Shelve(ctx context.Context, which format.Shelf, seen format.Sc
 		}
 		a.shelves.Store(which, s)
 	}
-	if grown := s.schema.Clone(); which.Kind != format.ContextNode && (grown.Merge(seen) || s.schema == nil) {
+	if grown := s.schema.Clone(); which.Kind != format.KindContextNode && (grown.Merge(seen) || s.schema == nil) {
 		if err := a.growSchema(ctx, s.index+format.SchemaSuffix, schemaDocument{which, grown}); err != nil {
 			return "", fmt.Errorf("store the schema of %s: %w", s.index, err)
 		}
@@ -56,8 +56,8 @@ func (a *Archive) Shelve(ctx context.Context, which format.Shelf, seen format.Sc
 	return s.index, nil
 }
 
-// ForgetShelves makes Shelve create anew the indices that were deleted since it last used them.
-func (a *Archive) ForgetShelves(ctx context.Context) error {
+// ForgetDeletedIndices makes Shelve create anew the indices that were deleted since it last used them.
+func (a *Archive) ForgetDeletedIndices(ctx context.Context) error {
 	var used []string
 	for _, s := range a.shelves.Range {
 		used = append(used, s.(*shelf).index)
@@ -88,9 +88,9 @@ func (a *Archive) absent(ctx context.Context, names []string) ([]string, error) 
 	}), nil
 }
 
-func (a *Archive) openShelf(ctx context.Context, which format.Shelf) (*shelf, error) {
+func (a *Archive) openShelf(ctx context.Context, which format.IndexKey) (*shelf, error) {
 	fields := nodeFields
-	if which.Kind == format.Link {
+	if which.Kind == format.KindRelationship {
 		fields = linkFields
 	}
 	var name format.IndexName
@@ -100,7 +100,7 @@ func (a *Archive) openShelf(ctx context.Context, which format.Shelf) (*shelf, er
 			break
 		}
 	}
-	if err == nil && which.Kind != format.ContextNode {
+	if err == nil && which.Kind != format.KindContextNode {
 		err = a.ensure(ctx, name.Index+format.SchemaSuffix, which, schemaFields, 1, a.Names.Schemas())
 	}
 	if err != nil {

@@ -84,13 +84,13 @@ func AnyVersionOf(entities []format.Entity) Filter {
 	return VersionsOf(origins...)
 }
 
-// Versions returns the stamps of these entities, and of others that began under the same ids.
-func (a *Archive) Versions(ctx context.Context, kind format.Kind, entities []format.Entity) (map[format.Entity][]format.Stamp, error) {
+// HeadersOf returns the stamps of these entities, and of others that began under the same ids.
+func (a *Archive) HeadersOf(ctx context.Context, kind format.Kind, entities []format.Entity) (map[format.Entity][]format.Header, error) {
 	if len(entities) == 0 {
 		return nil, nil
 	}
-	stamps, err := a.Stamps(ctx, kind, AnyVersionOf(entities))
-	versions := make(map[format.Entity][]format.Stamp, len(entities))
+	stamps, err := a.Headers(ctx, kind, AnyVersionOf(entities))
+	versions := make(map[format.Entity][]format.Header, len(entities))
 	for _, stamp := range stamps {
 		versions[stamp.Entity] = append(versions[stamp.Entity], stamp)
 	}

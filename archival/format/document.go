@@ -16,7 +16,7 @@ const LargeBytes = 2 << 10
 
 // A Document is one version of an entity.
 type Document struct {
-	Stamp
+	Header
 	Content    Content
 	Start, End End // for a relationship
 }
@@ -29,24 +29,24 @@ type End struct {
 
 // ContentDigest computes what the stamp's digest must be.
 func (d *Document) ContentDigest() Digest {
-	if d.Kind == Link {
+	if d.Kind == KindRelationship {
 		return d.Content.DigestBetween(d.Start.Entity, d.End.Entity)
 	}
 	return d.Content.Digest()
 }
 
 // SearchKey is what finds this document when its id is of no help: a node's key, or else the digest.
-func (s Stamp) SearchKey() Hash {
-	if s.Kind == Link || s.Key.IsZero() {
+func (s Header) SearchKey() Hash {
+	if s.Kind == KindRelationship || s.Key.IsZero() {
 		return s.Digest.Short()
 	}
 	return s.Key.Hash
 }
 
-// AppendHead appends the document's text up to its content. The content and a closing brace complete it.
-func (d *Document) AppendHead(b []byte) []byte {
+// AppendMetadata appends the document's text up to its content. The content and a closing brace complete it.
+func (d *Document) AppendMetadata(b []byte) []byte {
 	b = append(d.append(append(b, `{"stamp":"`...)), '"')
-	b = appendMember(b, "id", d.Place.ID)
+	b = appendMember(b, "id", d.Source.ID)
 	b = appendMember(b, "run", int64(d.Run))
 	b = appendMember(b, "key", d.SearchKey().Term())
 	if !d.Time.IsZero() {
@@ -55,16 +55,16 @@ func (d *Document) AppendHead(b []byte) []byte {
 	if d.Revision > 1 {
 		b = append(b, `,"revised":true`...)
 	}
-	if d.Again {
+	if d.WasDue {
 		b = append(b, `,"again":true`...)
 	}
-	if d.Entity.ID != d.Place.ID {
+	if d.Entity.ID != d.Source.ID {
 		b = appendMember(b, "origin", d.Entity.ID)
 	}
 	if len(d.Content) > LargeBytes {
 		b = appendMember(b, "size", int64(len(d.Content)))
 	}
-	if d.Kind == Link {
+	if d.Kind == KindRelationship {
 		b = strconv.AppendInt(append(b, `,"ends":[`...), d.Start.Entity.ID, 10)
 		b = strconv.AppendInt(append(b, ','), d.End.Entity.ID, 10)
 		b = AppendSearchTime(append(b, `],"end_times":[`...), d.Start.Time)
@@ -108,14 +108,14 @@ func (d *Document) AppendID(b, head []byte) []byte {
 			break
 		}
 	}
-	b = append(strconv.AppendInt(b, d.Place.ID, 10), '_')
+	b = append(strconv.AppendInt(b, d.Source.ID, 10), '_')
 	b = append(strconv.AppendInt(b, seconds, 10), '_')
 	return strconv.AppendUint(b, uint64(hashOf(head)), 16)
 }
 
 // Encode returns the document's _id and text.
 func (d *Document) Encode() (id, source string) {
-	head := d.AppendHead(nil)
+	head := d.AppendMetadata(nil)
 	return string(d.AppendID(nil, head)), string(head) + string(d.Content) + "}"
 }
 
@@ -130,7 +130,7 @@ func ParseDocument(id, source string) (Document, error) {
 		return Document{}, err
 	}
 	opening := `,"labels":`
-	if d.Kind == Link {
+	if d.Kind == KindRelationship {
 		opening = `,"type":`
 	}
 	// The head holds no text of users', so the first match is the real one.
@@ -150,7 +150,7 @@ func parseHead(source string) (d Document, err error) {
 	gjson.Parse(source).ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
 		case "stamp":
-			if d.Stamp, err = ParseStamp(value.Str); d.Kind != Link {
+			if d.Header, err = ParseHeader(value.Str); d.Kind != KindRelationship {
 				return false
 			}
 		case "start":
@@ -172,7 +172,7 @@ func parseHead(source string) (d Document, err error) {
 func (d *Document) parseReformatted(id, source string) error {
 	var content interface{ Content() (Content, error) }
 	var err error
-	if stored := gjson.Parse(source); d.Kind == Link {
+	if stored := gjson.Parse(source); d.Kind == KindRelationship {
 		content, err = parseRelationship(stored.Get("type"), stored.Get("properties"))
 	} else {
 		content, err = parseNode(stored.Get("labels"), stored.Get("properties"))

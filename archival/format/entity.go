@@ -14,8 +14,8 @@ type Store uint32
 // StoreOf shortens the id that Neo4j gives a store.
 func StoreOf(id string) Store { return Store(hashOf([]byte(id)) >> 32) }
 
-// A Place is where an entity lives in the source. Neo4j reuses ids, so many entities can have had one place.
-type Place struct {
+// A SourceID is where an entity lives in the source. Neo4j reuses ids, so many entities can have had one place.
+type SourceID struct {
 	Store Store
 	ID    int64
 }
@@ -34,9 +34,9 @@ func (e Entity) Compare(other Entity) int {
 }
 
 // Origin is the place where the entity was first seen.
-func (e Entity) Origin() Place { return Place{e.Store, e.ID} }
+func (e Entity) Origin() SourceID { return SourceID{e.Store, e.ID} }
 
-func (p Place) append(b []byte) []byte {
+func (p SourceID) append(b []byte) []byte {
 	return strconv.AppendInt(append(strconv.AppendUint(b, uint64(p.Store), 16), '-'), p.ID, 10)
 }
 
@@ -125,8 +125,8 @@ func (f *fields) hex(separator byte, bits int) uint64 {
 	return n
 }
 
-func (f *fields) place(separator byte) Place {
-	return Place{Store: Store(f.hex('-', 32)), ID: f.decimal(separator)}
+func (f *fields) place(separator byte) SourceID {
+	return SourceID{Store: Store(f.hex('-', 32)), ID: f.decimal(separator)}
 }
 
 func (f *fields) entity(separator byte) Entity {

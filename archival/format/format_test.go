@@ -74,7 +74,7 @@ func seeded[T any](t *testing.T, cases *rapid.Generator[T], check func(T)) {
 
 func sampleDocument(t testing.TB, node Node) (draft *Draft, id, source string) {
 	t.Helper()
-	draft, err := NewNodeDraft(Place{0xabc, 42}, DueNode, time.Unix(1600000000, 5).UTC(), node, Keys{DefineKey(AnyLabel, []string{"uuid"})})
+	draft, err := NewNodeDraft(SourceID{0xabc, 42}, KindDueNode, time.Unix(1600000000, 5).UTC(), node, Keys{DefineKey(AnyLabel, []string{"uuid"})})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -87,7 +87,7 @@ func TestDocumentsComeBackExactly(t *testing.T) {
 	seeded(t, nodes, func(node Node) {
 		draft, id, source := sampleDocument(t, node)
 		document, err := ParseDocument(id, source)
-		if err != nil || !json.Valid([]byte(source)) || document.Stamp != draft.Stamp {
+		if err != nil || !json.Valid([]byte(source)) || document.Header != draft.Header {
 			t.Fatalf("%v: %s", err, source)
 		}
 		got, err := document.Content.Node()
@@ -151,7 +151,7 @@ func TestWhatCannotBeKeptExactlyIsRefused(t *testing.T) {
 func TestIndexNamesAreLegalAndApart(t *testing.T) {
 	legal, owners := regexp.MustCompile(`^p-node-[a-z0-9_-]{1,120}$`), map[string]string{}
 	seeded(t, names, func(label string) {
-		candidates := Names("p").Candidates(Shelf{DueNode, label})
+		candidates := Names("p").Candidates(IndexKey{KindDueNode, label})
 		for _, name := range candidates {
 			if !legal.MatchString(name.Index) || strings.HasSuffix(name.Index, SchemaSuffix) {
 				t.Errorf("%q gets %s", label, name.Index)

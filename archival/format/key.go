@@ -15,8 +15,8 @@ type Key struct {
 // IsZero reports whether there is no key.
 func (k Key) IsZero() bool { return k == Key{} }
 
-// LinkKey is the key of a relationship between the nodes with these Neo4j ids.
-func LinkKey(kind string, start, end int64) Key {
+// RelationshipKey is the key of a relationship between the nodes with these Neo4j ids.
+func RelationshipKey(kind string, start, end int64) Key {
 	b := append(strconv.AppendInt(make([]byte, 0, 128), start, 10), ' ')
 	b = append(strconv.AppendInt(b, end, 10), ' ')
 	return Key{Hash: hashOf(append(b, kind...))}

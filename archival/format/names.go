@@ -32,8 +32,8 @@ func (p Names) State() string { return string(p) + "-state" }
 // Receipts is the index that lists what each purge deleted.
 func (p Names) Receipts() string { return string(p) + "-receipts" }
 
-// A Shelf is what one index holds: the due nodes of a label, the relationships of a type, or all context nodes.
-type Shelf struct {
+// A IndexKey is what one index holds: the due nodes of a label, the relationships of a type, or all context nodes.
+type IndexKey struct {
 	Kind Kind   `json:"kind"`
 	Name string `json:"name"` // the label or type; empty for context, and for nodes without a label
 }
@@ -46,12 +46,12 @@ type IndexName struct{ Index, Plain string }
 
 // Candidates lists the names for a shelf's index, best first. The label that comes first gets the lower-case name;
 // one that finds it taken, or that is more than ASCII letters, digits and underscores, gets a name with a hash.
-func (p Names) Candidates(shelf Shelf) []IndexName {
-	if shelf.Kind == ContextNode {
+func (p Names) Candidates(shelf IndexKey) []IndexName {
+	if shelf.Kind == KindContextNode {
 		return []IndexName{{Index: p.Context()}}
 	}
 	stem := string(p) + "-node-"
-	if shelf.Kind == Link {
+	if shelf.Kind == KindRelationship {
 		stem = string(p) + "-rel-"
 	}
 	slug := strings.Map(func(r rune) rune {
@@ -73,7 +73,7 @@ func (p Names) Candidates(shelf Shelf) []IndexName {
 	return []IndexName{{Index: stem + slug, Plain: slug}, hashed}
 }
 
-var kindNames = map[Kind]string{DueNode: "node", ContextNode: "context", Link: "relationship"}
+var kindNames = map[Kind]string{KindDueNode: "node", KindContextNode: "context", KindRelationship: "relationship"}
 
 func (k Kind) String() string { return kindNames[k] }
 

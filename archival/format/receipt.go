@@ -20,7 +20,7 @@ func (r *Receipt) Position() Marker { return Marker{Run: r.Run, Batch: r.Batch} 
 
 // Refs returns the relationships for Link, and the nodes for any other kind.
 func (r *Receipt) Refs(kind Kind) []Ref {
-	if kind == Link {
+	if kind == KindRelationship {
 		return r.Relationships
 	}
 	return r.Nodes

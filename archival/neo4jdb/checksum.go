@@ -15,11 +15,11 @@ const checksumWindow = 25_000
 
 // Checksum reads the whole graph, in parallel windows of ids. Nobody may be writing to it.
 func (db *Database) Checksum(ctx context.Context) (format.Checksum, error) {
-	nodes, err := db.IDLimit(ctx, format.DueNode)
+	nodes, err := db.IDLimit(ctx, format.KindDueNode)
 	if err != nil {
 		return format.Checksum{}, err
 	}
-	relationships, err := db.IDLimit(ctx, format.Link)
+	relationships, err := db.IDLimit(ctx, format.KindRelationship)
 	if err != nil {
 		return format.Checksum{}, err
 	}

@@ -141,7 +141,7 @@ func (db *Database) integer(ctx context.Context, cypher string, values parameter
 // IDLimit returns a number above the id of every relationship, for format.Link, or else of every node.
 func (db *Database) IDLimit(ctx context.Context, kind format.Kind) (int64, error) {
 	cypher := "MATCH (n) RETURN max(id(n)) + 1"
-	if kind == format.Link {
+	if kind == format.KindRelationship {
 		cypher = "MATCH ()-[r]->() RETURN max(id(r)) + 1"
 	}
 	limit, err := db.integer(ctx, cypher, nil, 0)

@@ -11,12 +11,12 @@ import (
 // NodesIn visits the nodes of a window that are due or unreadable, and may visit others.
 func (s *Selection) NodesIn(ctx context.Context, window Window, detail Detail, visit func(*Node) error) error {
 	filter, properties := s.nodeFilter, "CASE WHEN "+s.nodeUnlikely+" THEN null ELSE "+propertiesOf("n")+" END"
-	if detail&WithStaying != 0 {
+	if detail&WithNotDue != 0 {
 		filter = "(" + timeOf(s.nodes, "n") + ") IS NOT NULL" + s.orOwned("n")
 	}
 	var misjudged []int64
 	err := s.readNodes(ctx, s.db.read, window.packs, " WITH n WHERE "+filter, properties, detail, func(node *Node) error {
-		if detail&WithProperties != 0 && node.Properties == nil && node.Clock.Standing == Due {
+		if detail&WithProperties != 0 && node.Properties == nil && node.Time.State == Due {
 			misjudged = append(misjudged, node.ID)
 			return nil
 		}
@@ -55,16 +55,16 @@ func (s *Selection) readNodes(ctx context.Context, run runner, ids seek, filter,
 			return nil
 		}
 		toolName := row[5]
-		if node.Clock = s.clock(row[1], row[2], row[3]); node.Properties != nil {
-			node.Clock, toolName = s.reread(node.Clock, row[1], row[2], node.Properties), node.Properties.Get("toolName")
+		if node.Time = s.clock(row[1], row[2], row[3]); node.Properties != nil {
+			node.Time, toolName = s.reread(node.Time, row[1], row[2], node.Properties), node.Properties.Get("toolName")
 		}
-		node.Label = node.Clock.label(node.Labels, toolName)
+		node.Label = node.Time.label(node.Labels, toolName)
 		return visit(node)
 	})
 }
 
 // reread takes the time from the properties, which the server read a moment later: a writer may have come between.
-func (s *Selection) reread(clock Clock, verdict, value any, properties format.Properties) Clock {
+func (s *Selection) reread(clock EntityTime, verdict, value any, properties format.Properties) EntityTime {
 	if clock.rule == nil || clock.Dependent {
 		return clock
 	}

@@ -11,10 +11,10 @@ import (
 // have clocks.
 func (s *Selection) RelationshipsIn(ctx context.Context, window Window, detail Detail, visit func(*Relationship) error) error {
 	match := linksInPack + " WITH a, r, b WHERE " + s.linkFilter
-	if detail&WithStaying != 0 {
+	if detail&WithNotDue != 0 {
 		match += " OR (" + timeOf(s.links, "r") + ") IS NOT NULL"
 	}
-	return s.readRelationships(ctx, s.db.read, window.packs, match, detail|WithEndClocks, visit)
+	return s.readRelationships(ctx, s.db.read, window.packs, match, detail|WithEndTimes, visit)
 }
 
 // Relationships visits those of the relationships that exist.
@@ -29,16 +29,16 @@ func (s *Selection) relationshipsByID(ctx context.Context, run runner, ids []int
 	return s.readRelationships(ctx, run, listed(ids), linksInPack, detail, visit)
 }
 
-// Attached visits up to limit relationships of these nodes.
-func (s *Selection) Attached(ctx context.Context, nodes []int64, limit int, visit func(*Relationship) error) error {
+// RelationshipsOf visits up to limit relationships of these nodes.
+func (s *Selection) RelationshipsOf(ctx context.Context, nodes []int64, limit int, visit func(*Relationship) error) error {
 	if len(nodes) == 0 {
 		return nil
 	}
 	return s.readAttached(ctx, " WITH DISTINCT r LIMIT $limit", parameters{"ids": nodes, "limit": limit}, 0, !s.db.unpacked.Load(), visit)
 }
 
-// HubLinks visits every relationship of a node, however many there are. It may visit a loop twice.
-func (s *Selection) HubLinks(ctx context.Context, node int64, detail Detail, visit func(*Relationship) error) error {
+// AllRelationshipsOf visits every relationship of a node, however many there are. It may visit a loop twice.
+func (s *Selection) AllRelationshipsOf(ctx context.Context, node int64, detail Detail, visit func(*Relationship) error) error {
 	return s.readAttached(ctx, "", parameters{"ids": []int64{node}}, detail, false, visit)
 }
 
@@ -65,7 +65,7 @@ func (s *Selection) linkRow(detail Detail) string {
 	} else {
 		row += ", null"
 	}
-	if detail&WithEndClocks != 0 {
+	if detail&WithEndTimes != 0 {
 		row += ", " + s.endColumns
 	}
 	return row
@@ -74,13 +74,13 @@ func (s *Selection) linkRow(detail Detail) string {
 func (s *Selection) linkFrom(row []any) *Relationship {
 	r := &Relationship{
 		ID: as[int64](row[0]), Start: End{ID: as[int64](row[2])}, End: End{ID: as[int64](row[3])},
-		Clock: s.clock(row[4], row[5], nil), Relationship: format.Relationship{Type: as[string](row[1]), Properties: propertiesFrom(row[6])},
+		Time: s.clock(row[4], row[5], nil), Relationship: format.Relationship{Type: as[string](row[1]), Properties: propertiesFrom(row[6])},
 	}
 	if r.Properties != nil {
-		r.Clock = s.reread(r.Clock, row[4], row[5], r.Properties)
+		r.Time = s.reread(r.Time, row[4], row[5], r.Properties)
 	}
 	if len(row) > 7 {
-		r.Start.Clock, r.End.Clock = s.clock(row[7], row[8], row[9]), s.clock(row[10], row[11], row[12])
+		r.Start.Time, r.End.Time = s.clock(row[7], row[8], row[9]), s.clock(row[10], row[11], row[12])
 	}
 	return r
 }

@@ -112,7 +112,7 @@ func (db *Database) EachRelationship(ctx context.Context, visit func(int64, Conn
 
 // Size counts all relationships, for format.Link, or else all nodes. The server keeps both counts.
 func (db *Database) Size(ctx context.Context, kind format.Kind) (int64, error) {
-	if kind == format.Link {
+	if kind == format.KindRelationship {
 		return db.integer(ctx, "MATCH ()-[r]->() RETURN count(r)", nil, 0)
 	}
 	return db.integer(ctx, "MATCH (n) RETURN count(n)", nil, 0)

@@ -187,7 +187,7 @@ func TestDoctorOnADamagedArchive(t *testing.T) {
 	defer archive.Close()
 	err = archive.Prepare(t.Context())
 	for _, label := range []string{taken, free, lost} {
-		_, failed := archive.Shelve(t.Context(), format.Shelf{Kind: format.DueNode, Name: label}, nil)
+		_, failed := archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindDueNode, Name: label}, nil)
 		err = cmp.Or(err, failed)
 	}
 	if err != nil {

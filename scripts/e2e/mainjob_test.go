@@ -12,7 +12,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/doctor"
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 	"github.com/coldgraph/coldgraph/transfer"
@@ -122,7 +122,7 @@ func TestMainJob(t *testing.T) {
 	if order := s.find(1, "Order", "number=3"); order.Scanned || order.Nodes[0].DeletedBy != purge.Run.String() || order.Nodes[0].RelationshipCount != 3 {
 		t.Errorf("find: %+v", order)
 	}
-	status := decode[slice.Coverage](s.run(0, "status", "--json"))
+	status := decode[rangeread.Coverage](s.run(0, "status", "--json"))
 	if status.Nodes != nodes || status.Relationships != relationships || status.ContextNodes != 4 ||
 		len(status.Labels["Ticket"].Months) != 22 || status.Labels["Line"].Months["2021-12"] != 2 || s.archive.Count("ticket") != 22 {
 		t.Errorf("status: %+v", status)

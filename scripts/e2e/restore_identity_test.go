@@ -185,8 +185,8 @@ func (s *site) forgeReceipt(run format.RunID) {
 		s.t.Fatal(err)
 	}
 	defer archive.Close()
-	for kind, refs := range map[format.Kind]*[]format.Ref{format.DueNode: &receipt.Nodes, format.Link: &receipt.Relationships} {
-		stamps, err := archive.Stamps(ctx, kind, elastic.And())
+	for kind, refs := range map[format.Kind]*[]format.Ref{format.KindDueNode: &receipt.Nodes, format.KindRelationship: &receipt.Relationships} {
+		stamps, err := archive.Headers(ctx, kind, elastic.And())
 		if err != nil {
 			s.t.Fatal(err)
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -38,7 +38,7 @@ func (s *site) restore(code int, nodes, relationships int64, args ...string) res
 // archives requires what a snapshot of everything would hold.
 func (s *site) archives(nodes, relationships int64) {
 	s.t.Helper()
-	got := decode[slice.Counts](s.run(0, "export", "--all", "--json", "--out", s.t.TempDir()))
+	got := decode[rangeread.Counts](s.run(0, "export", "--all", "--json", "--out", s.t.TempDir()))
 	if got.Nodes != nodes || got.Relationships != relationships {
 		s.t.Errorf("the archive holds %+v, want %d nodes and %d relationships", got, nodes, relationships)
 	}
@@ -75,7 +75,7 @@ func TestRestoreNorthwind(t *testing.T) {
 	requireGraph(t, source, original)
 	t.Log(&s.run(0, "status").says("560 nodes, 2,024 relationships", "(restored 2,584)").stdout)
 	t.Log(&s.run(0, "status", "--run", first.Run).says("A restore of the whole archive", "spares what was restored until").stdout)
-	if held := s.purge(); held.Nodes.Deleted+held.Nodes.Written > 0 || held.KeptReasons[archival.KeptOnHold] < 560 {
+	if held := s.purge(); held.Nodes.Deleted+held.Nodes.Written > 0 || held.KeptReasons[archival.KeptAfterRestore] < 560 {
 		t.Errorf("a purge during the hold: %+v", held.Tally)
 	}
 

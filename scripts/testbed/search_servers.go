@@ -43,7 +43,7 @@ func StartSecuredElasticsearch(t testing.TB, authority *Authority) SearchNode {
 		docker(t, "cp", filepath.Join(identity.Dir, file), node.Container+":/usr/share/elasticsearch/config/")
 	}
 	if strings.HasPrefix(searchImage(t), "coldgraph-standin-") {
-		_, err := run(nil, filepath.Join(repositoryRoot(), "scripts", "standin", "analysis", "install"), node.Container)
+		_, err := run(nil, filepath.Join(repositoryRoot(), "scripts", "tools", "standin", "analysis", "install"), node.Container)
 		check(t, "complete the stand-in", err)
 	}
 	docker(t, "start", node.Container)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/progress"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
 // Options tune Export.
@@ -19,12 +19,12 @@ type Options struct {
 	Meter   *progress.Meter
 	// Standalone adds manifest.json, and the scripts that load the files without coldgraph.
 	Standalone bool
-	Warnings   []string // for the manifest, such as those of slice.Check
+	Warnings   []string // for the manifest, such as those of rangeread.Check
 }
 
 // Export writes a range into dir, which must be new, empty, or left by an export that was killed. After a failure it
 // holds nothing.
-func Export(ctx context.Context, archive *elastic.Archive, query slice.Query, dir string, options Options) (_ *Manifest, err error) {
+func Export(ctx context.Context, archive *elastic.Archive, query rangeread.Query, dir string, options Options) (_ *Manifest, err error) {
 	release, err := claim(dir)
 	if err != nil {
 		return nil, err
@@ -37,12 +37,12 @@ func Export(ctx context.Context, archive *elastic.Archive, query slice.Query, di
 		}
 		release(err == nil)
 	}()
-	counts, err := slice.Read(ctx, archive, query, w, slice.Options{Workers: options.Workers, Meter: options.Meter})
+	counts, err := rangeread.Read(ctx, archive, query, w, rangeread.Options{Workers: options.Workers, Meter: options.Meter})
 	if err != nil {
 		return nil, err
 	}
 	if counts.Nodes+counts.Relationships == 0 {
-		return nil, &slice.EmptyError{Field: "from", Message: "the range holds nothing; `coldgraph status` shows what the archive covers"}
+		return nil, &rangeread.EmptyError{Field: "from", Message: "the range holds nothing; `coldgraph status` shows what the archive covers"}
 	}
 	manifest, err := w.close()
 	if err != nil {

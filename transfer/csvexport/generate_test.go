@@ -10,7 +10,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
 // A graph's nodes have their position as their id.
@@ -104,13 +104,13 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func (g graph) entities() (nodes []slice.Node, links []slice.Relationship) {
+func (g graph) entities() (nodes []rangeread.Node, links []rangeread.Relationship) {
 	for id, node := range g.nodes {
 		content := must(node.Content())
-		nodes = append(nodes, slice.Node{ID: int64(id), Role: slice.Selected, Version: elastic.Version{Document: format.Document{Stamp: format.Stamp{Digest: content.Digest()}, Content: content}}})
+		nodes = append(nodes, rangeread.Node{ID: int64(id), Role: rangeread.Selected, Version: elastic.Version{Document: format.Document{Header: format.Header{Digest: content.Digest()}, Content: content}}})
 	}
 	for _, l := range g.links {
-		links = append(links, slice.Relationship{StartID: l.start, EndID: l.end, Version: elastic.Version{Document: format.Document{Content: must(l.Content())}}})
+		links = append(links, rangeread.Relationship{StartID: l.start, EndID: l.end, Version: elastic.Version{Document: format.Document{Content: must(l.Content())}}})
 	}
 	return nodes, links
 }

@@ -8,15 +8,15 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
 const defaultReadBuffer = 4 << 20
 
 // A Manifest describes an export.
 type Manifest struct {
-	slice.Query
-	slice.Counts
+	rangeread.Query
+	rangeread.Counts
 	// Files names all that is in the folder, and Bytes is their size.
 	Files    []string                 `json:"files"`
 	Bytes    int64                    `json:"bytes,omitzero"`

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
 // maxRowBytes keeps the importer's read buffers, of which it has one for each thread, within a small heap.
@@ -41,14 +41,14 @@ func (s *sums) merge(more sums) {
 	s.longestRow, s.multiline = max(s.longestRow, more.longestRow), s.multiline || more.multiline
 }
 
-func (p *page) addNode(stored *slice.Node) error {
+func (p *page) addNode(stored *rangeread.Node) error {
 	node, err := stored.Content.Node()
 	if err != nil {
 		return fmt.Errorf("decode the node %s: %w", stored.Entity, err)
 	}
 	digest := stored.Digest
-	if i, marked := slices.BinarySearch(node.Labels, slice.OutOfRangeLabel); stored.Role == slice.OutOfRange && !marked {
-		node.Labels = slices.Insert(node.Labels, i, slice.OutOfRangeLabel)
+	if i, marked := slices.BinarySearch(node.Labels, rangeread.OutOfRangeLabel); stored.Role == rangeread.OutOfRange && !marked {
+		node.Labels = slices.Insert(node.Labels, i, rangeread.OutOfRangeLabel)
 		content, err := node.Content()
 		if err != nil {
 			return fmt.Errorf("label the node %s: %w", stored.Entity, err)
@@ -86,7 +86,7 @@ func (p *page) addNode(stored *slice.Node) error {
 }
 
 // addRelationship writes a row or a patch, never both: the importer does not say which id a relationship gets.
-func (p *page) addRelationship(stored *slice.Relationship) error {
+func (p *page) addRelationship(stored *rangeread.Relationship) error {
 	relationship, err := stored.Content.Relationship()
 	if err != nil {
 		return fmt.Errorf("decode the relationship %s: %w", stored.Entity, err)

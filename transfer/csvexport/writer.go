@@ -4,10 +4,10 @@ import (
 	"context"
 	"sync"
 
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
-// A writer is the slice.Sink that fills an export's folder.
+// A writer is the rangeread.Sink that fills an export's folder.
 type writer struct {
 	folder               *folder
 	nodes, relationships *tables
@@ -24,11 +24,11 @@ func newWriter(dir string) *writer {
 	}
 }
 
-func (w *writer) Nodes(_ context.Context, nodes []slice.Node) error {
+func (w *writer) Nodes(_ context.Context, nodes []rangeread.Node) error {
 	return write(w, w.nodes, nodes, (*page).addNode)
 }
 
-func (w *writer) Relationships(_ context.Context, relationships []slice.Relationship) error {
+func (w *writer) Relationships(_ context.Context, relationships []rangeread.Relationship) error {
 	return write(w, w.relationships, relationships, (*page).addRelationship)
 }
 

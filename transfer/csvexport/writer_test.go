@@ -17,7 +17,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
 var field = regexp.MustCompile(`^("(?:[^"]|"")*"|[^",\r\n]*)([,\n])`)
@@ -219,7 +219,7 @@ func BenchmarkWriter(b *testing.B) {
 		g.links = append(g.links, link{i, i / 2, format.Relationship{Type: "FROM_GIT_TO_JIRA", Properties: format.Properties{{Key: "weight", Value: i}}}})
 	}
 	nodes, links := g.entities()
-	var sink slice.Sink = newWriter(b.TempDir())
+	var sink rangeread.Sink = newWriter(b.TempDir())
 	b.ReportAllocs()
 	for b.Loop() {
 		must(0, errors.Join(sink.Nodes(b.Context(), nodes), sink.Relationships(b.Context(), links)))

@@ -35,7 +35,7 @@ type parcel struct {
 }
 
 func (p *parcel) decode() (err error) {
-	if p.Kind == format.Link {
+	if p.Kind == format.KindRelationship {
 		p.link.Relationship, err = p.Content.Relationship()
 	} else {
 		p.node, err = p.Content.Node()
@@ -141,7 +141,7 @@ func (c *courier) transact(ctx context.Context, batch []*parcel, p protocol) err
 }
 
 func create(ctx context.Context, w neo4jdb.Writer, batch []*parcel) ([]int64, error) {
-	if batch[0].Kind == format.Link {
+	if batch[0].Kind == format.KindRelationship {
 		return w.CreateRelationships(ctx, each(batch, func(p *parcel) neo4jdb.Connection { return p.link }))
 	}
 	return w.CreateNodes(ctx, each(batch, func(p *parcel) format.Node { return p.node }))

@@ -48,8 +48,8 @@ func (r *restorer) findNodes(ctx context.Context, parcels []*parcel) (map[*parce
 func (r *restorer) findByID(ctx context.Context, parcels []*parcel) (map[*parcel]seat, error) {
 	byID, seats := map[int64][]*parcel{}, map[*parcel]seat{}
 	for _, p := range parcels {
-		if p.Place.Store == r.store && !r.made(p.Kind, p.Place.ID) {
-			byID[p.Place.ID] = append(byID[p.Place.ID], p)
+		if p.Source.Store == r.store && !r.made(p.Kind, p.Source.ID) {
+			byID[p.Source.ID] = append(byID[p.Source.ID], p)
 		}
 	}
 	err := neo4jdb.Retry(ctx, func() error {
@@ -67,9 +67,9 @@ func (r *restorer) findByID(ctx context.Context, parcels []*parcel) (map[*parcel
 	}
 	// An equal node may have been restored to that id since, and an edit is always that of the latest holder.
 	doubted := those(parcels, func(p *parcel) bool { return seats[p].standing == edited || (seats[p].standing == live && p.purged) })
-	holders, err := r.history.holders(ctx, format.DueNode, r.store, each(doubted, func(p *parcel) int64 { return p.Place.ID }))
+	holders, err := r.history.holders(ctx, format.KindDueNode, r.store, each(doubted, func(p *parcel) int64 { return p.Source.ID }))
 	for _, p := range doubted {
-		holder := holders[p.Place.ID]
+		holder := holders[p.Source.ID]
 		alike := holder.Digest == p.Digest || (!p.Key.IsZero() && holder.Key == p.Key)
 		if holder.Entity != p.Entity && (alike || seats[p].standing == edited) {
 			delete(seats, p)
@@ -83,7 +83,7 @@ func (r *restorer) findByID(ctx context.Context, parcels []*parcel) (map[*parcel
 
 // recognise says what the node that now has a parcel's id is to it, by the rule that the next copy will apply.
 func (r *restorer) recognise(p *parcel, node *neo4jdb.Node) standing {
-	sameTime := node.Clock.Time.Equal(p.Time)
+	sameTime := node.Time.At.Equal(p.Time)
 	if key, definition := r.keys.Of(p.node); definition != nil {
 		now := definition.Key(node.Properties)
 		if now == key && (!p.purged || definition.Covers(node.Labels)) {
@@ -94,7 +94,7 @@ func (r *restorer) recognise(p *parcel, node *neo4jdb.Node) standing {
 		}
 	}
 	switch content, _ := node.Content(); {
-	case content == p.Content && (!p.purged || sameTime || !node.Clock.Dependent):
+	case content == p.Content && (!p.purged || sameTime || !node.Time.Dependent):
 		return live
 	case !p.purged && sameTime && !p.Time.IsZero():
 		return edited

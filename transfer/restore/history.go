@@ -31,19 +31,19 @@ func newHistory(archive *elastic.Archive) *history {
 // update gives each parcel its entity's newest version, decoded, and says whether a purge deleted that. An older one
 // would take the place of the last edit.
 func (h *history) update(ctx context.Context, parcels []*parcel) error {
-	kind, byEntity, newer := parcels[0].Kind, make(map[format.Entity]*parcel, len(parcels)), map[format.Entity]format.Stamp{}
+	kind, byEntity, newer := parcels[0].Kind, make(map[format.Entity]*parcel, len(parcels)), map[format.Entity]format.Header{}
 	for _, p := range parcels {
 		byEntity[p.Entity] = p
 	}
 	origins := each(parcels, func(p *parcel) int64 { return p.Entity.ID })
-	stamps, err := h.archive.Stamps(ctx, kind, elastic.And(elastic.Has(elastic.Revised), elastic.VersionsOf(origins...)))
+	stamps, err := h.archive.Headers(ctx, kind, elastic.And(elastic.Has(elastic.Revised), elastic.VersionsOf(origins...)))
 	if err != nil {
 		return err
 	}
 	h.mutex.Lock()
 	for _, stamp := range stamps {
 		if p := byEntity[stamp.Entity]; p != nil {
-			if h.met[stamp.Run]++; stamp.Compare(p.Stamp) > 0 && stamp.Compare(newer[stamp.Entity]) > 0 {
+			if h.met[stamp.Run]++; stamp.Compare(p.Header) > 0 && stamp.Compare(newer[stamp.Entity]) > 0 {
 				newer[stamp.Entity] = stamp
 			}
 		}
@@ -83,7 +83,7 @@ func (h *history) markPurged(ctx context.Context, kind format.Kind, parcels []*p
 	for _, p := range parcels {
 		hash := p.Ref().Hash(kind)
 		if _, p.purged = h.purged[hash]; !p.purged {
-			unknown[hash], ids = p, append(ids, p.Place.ID)
+			unknown[hash], ids = p, append(ids, p.Source.ID)
 		}
 	}
 	if slices.Sort(ids); len(ids) == 0 {
@@ -91,7 +91,7 @@ func (h *history) markPurged(ctx context.Context, kind format.Kind, parcels []*p
 	}
 	return elastic.Retry(ctx, func() error {
 		return h.archive.Receipts(ctx, elastic.Naming(kind, ids...), func(receipt *format.Receipt) error {
-			for _, listed := range []format.Kind{format.DueNode, format.Link} {
+			for _, listed := range []format.Kind{format.KindDueNode, format.KindRelationship} {
 				for _, ref := range receipt.Refs(listed) {
 					hash := ref.Hash(listed)
 					if p := unknown[hash]; p != nil {
@@ -108,15 +108,15 @@ func (h *history) markPurged(ctx context.Context, kind format.Kind, parcels []*p
 }
 
 // holders returns the entity that was last seen under each of these ids of a store.
-func (h *history) holders(ctx context.Context, kind format.Kind, store format.Store, ids []int64) (map[int64]format.Stamp, error) {
+func (h *history) holders(ctx context.Context, kind format.Kind, store format.Store, ids []int64) (map[int64]format.Header, error) {
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	stamps, err := h.archive.Stamps(ctx, kind, elastic.Among(ids))
-	latest := map[int64]format.Stamp{}
+	stamps, err := h.archive.Headers(ctx, kind, elastic.Among(ids))
+	latest := map[int64]format.Header{}
 	for _, stamp := range stamps {
-		if stamp.Place.Store == store && stamp.Compare(latest[stamp.Place.ID]) > 0 {
-			latest[stamp.Place.ID] = stamp
+		if stamp.Source.Store == store && stamp.Compare(latest[stamp.Source.ID]) > 0 {
+			latest[stamp.Source.ID] = stamp
 		}
 	}
 	return latest, err

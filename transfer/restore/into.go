@@ -72,14 +72,14 @@ func (l Load) Run(ctx context.Context) (*Loaded, error) {
 	if len(w.held) > 0 || l.DryRun {
 		counts, err := w.load(ctx, false)
 		if err != nil || l.DryRun {
-			return &Loaded{Report: w.tally.report(0, nil), LinksLeftOut: counts.LinksLeftOut}, err
+			return &Loaded{Report: w.tally.report(0, nil), LinksLeftOut: counts.RelationshipsLeftOut}, err
 		}
 	}
 	counts, err := w.load(ctx, true)
 	if err != nil {
 		return nil, err
 	}
-	loaded := &Loaded{LinksLeftOut: counts.LinksLeftOut}
+	loaded := &Loaded{LinksLeftOut: counts.RelationshipsLeftOut}
 	if err := w.finish(ctx, loaded); err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (w *loader) survey(ctx context.Context) error {
 	if err := w.Source.Await(ctx, loadTransaction, nil); err != nil {
 		return err
 	}
-	for _, kind := range []format.Kind{format.DueNode, format.Link} {
+	for _, kind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
 		held, err := w.Source.Size(ctx, kind)
 		if err != nil {
 			return err
@@ -101,7 +101,7 @@ func (w *loader) survey(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if w.sizes[kind == format.Link] = held; held > stored {
+		if w.sizes[kind == format.KindRelationship] = held; held > stored {
 			return ErrOccupied
 		}
 	}
@@ -129,7 +129,7 @@ func (w *loader) commit(ctx context.Context, batch []*parcel) error {
 	return w.courier.transact(ctx, batch, protocol{
 		name: func(int64) string { return loadTransaction },
 		beforeCommit: func(neo4jdb.Writer, []int64) error {
-			w.sizes[kind == format.Link] += int64(len(batch))
+			w.sizes[kind == format.KindRelationship] += int64(len(batch))
 			return nil
 		},
 		conclude: func(confirmed bool) (bool, error) {
@@ -140,8 +140,8 @@ func (w *loader) commit(ctx context.Context, batch []*parcel) error {
 				return false, err
 			}
 			size, err := w.Source.Size(ctx, kind)
-			committed := size == w.sizes[kind == format.Link]
-			w.sizes[kind == format.Link] = size
+			committed := size == w.sizes[kind == format.KindRelationship]
+			w.sizes[kind == format.KindRelationship] = size
 			return committed, err
 		},
 	})

@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
 // load reads the selection twice, since far ends come among the relationships.
-func (w *loader) load(ctx context.Context, write bool) (slice.Counts, error) {
+func (w *loader) load(ctx context.Context, write bool) (rangeread.Counts, error) {
 	verb := "checking"
 	if write {
 		verb = "loading"
@@ -22,7 +22,7 @@ func (w *loader) load(ctx context.Context, write bool) (slice.Counts, error) {
 	w.tally, w.members, w.sum = newTally(w.Describe(w.Zone)), nil, format.Checksum{}
 	complete, err := w.loadNodes(ctx, verb, write)
 	if err != nil {
-		return slice.Counts{}, err
+		return rangeread.Counts{}, err
 	}
 	return w.loadLinks(ctx, verb, write, complete)
 }
@@ -33,7 +33,7 @@ func (w *loader) loadNodes(ctx context.Context, verb string, write bool) (comple
 	for _, node := range w.held {
 		spare[node.digest]++
 	}
-	_, err = w.read(ctx, w.Archive, w.Meter, verb, func(ctx context.Context, page []slice.Node) error {
+	_, err = w.read(ctx, w.Archive, w.Meter, verb, func(ctx context.Context, page []rangeread.Node) error {
 		parcels := make([]*parcel, len(page))
 		w.mutex.Lock()
 		for i, node := range page {
@@ -42,7 +42,7 @@ func (w *loader) loadNodes(ctx context.Context, verb string, write bool) (comple
 		}
 		w.mutex.Unlock()
 		return w.add(ctx, parcels, write)
-	}, func(context.Context, []slice.Relationship) error { return nil })
+	}, func(context.Context, []rangeread.Relationship) error { return nil })
 	complete = len(w.held) == len(w.members)
 	if err == nil && (len(spare) > 0 || (!complete && len(w.links) > 0)) {
 		err = ErrOccupied
@@ -50,13 +50,13 @@ func (w *loader) loadNodes(ctx context.Context, verb string, write bool) (comple
 	return complete, err
 }
 
-func (w *loader) loadLinks(ctx context.Context, verb string, write, complete bool) (slice.Counts, error) {
+func (w *loader) loadLinks(ctx context.Context, verb string, write, complete bool) (rangeread.Counts, error) {
 	if complete {
 		w.pair()
 	}
 	var ids []int64 // by dense id
 	spare := maps.Clone(w.links)
-	counts, err := w.read(ctx, w.Archive, w.Meter, verb, func(_ context.Context, page []slice.Node) error {
+	counts, err := w.read(ctx, w.Archive, w.Meter, verb, func(_ context.Context, page []rangeread.Node) error {
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
 		for _, node := range page {
@@ -72,7 +72,7 @@ func (w *loader) loadLinks(ctx context.Context, verb string, write, complete boo
 			w.sum.AddNode(w.members[i].id, w.members[i].digest)
 		}
 		return nil
-	}, func(ctx context.Context, page []slice.Relationship) error {
+	}, func(ctx context.Context, page []rangeread.Relationship) error {
 		parcels := linkParcels(page)
 		w.mutex.Lock()
 		for _, p := range parcels {
@@ -113,7 +113,7 @@ func (w *loader) add(ctx context.Context, parcels []*parcel, write bool) error {
 		if p.conflict != "" {
 			return fmt.Errorf("create the %s: %s", name(p, nil), p.conflict)
 		}
-		if p.Kind != format.Link {
+		if p.Kind != format.KindRelationship {
 			w.held = append(w.held, heldNode{p.Digest, p.id})
 		}
 	}

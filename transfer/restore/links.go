@@ -7,7 +7,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
 // troubles says why a node cannot be the end of a relationship.
@@ -19,7 +19,7 @@ var troubles = map[standing]string{
 	archived:  "is only in the archive",
 }
 
-func (r *restorer) restoreLinks(ctx context.Context, page []slice.Relationship) error {
+func (r *restorer) restoreLinks(ctx context.Context, page []rangeread.Relationship) error {
 	parcels := linkParcels(page)
 	if err := r.history.update(ctx, parcels); err != nil {
 		return err
@@ -58,7 +58,7 @@ func (r *restorer) restoreLinks(ctx context.Context, page []slice.Relationship) 
 	return nil
 }
 
-func linkParcels(page []slice.Relationship) []*parcel {
+func linkParcels(page []rangeread.Relationship) []*parcel {
 	parcels := make([]*parcel, len(page))
 	for i, link := range page {
 		parcels[i] = &parcel{Version: link.Version, seats: [2]int64{link.StartID, link.EndID}}
@@ -87,13 +87,13 @@ func (r *restorer) attach(link *parcel) bool {
 // findLinksByID marks the relationships that no purge deleted, and that still join the same ids, edited or not.
 func (r *restorer) findLinksByID(ctx context.Context, parcels []*parcel) error {
 	byID := map[int64][]*parcel{}
-	for _, p := range those(parcels, func(p *parcel) bool { return !p.purged && p.Place.Store == r.store }) {
-		byID[p.Place.ID] = append(byID[p.Place.ID], p)
+	for _, p := range those(parcels, func(p *parcel) bool { return !p.purged && p.Source.Store == r.store }) {
+		byID[p.Source.ID] = append(byID[p.Source.ID], p)
 	}
 	return neo4jdb.Retry(ctx, func() error {
 		return r.live.Relationships(ctx, slices.Sorted(maps.Keys(byID)), 0, func(link *neo4jdb.Relationship) error {
 			for _, p := range byID[link.ID] {
-				p.found = p.Key == format.LinkKey(link.Type, link.Start.ID, link.End.ID) && !r.made(p.Kind, link.ID)
+				p.found = p.Key == format.RelationshipKey(link.Type, link.Start.ID, link.End.ID) && !r.made(p.Kind, link.ID)
 			}
 			return nil
 		})

@@ -7,7 +7,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
 // A seat says where a node is, for the relationships that need it.
@@ -29,7 +29,7 @@ const (
 	created
 )
 
-func (r *restorer) restoreNodes(ctx context.Context, page []slice.Node) error {
+func (r *restorer) restoreNodes(ctx context.Context, page []rangeread.Node) error {
 	parcels := make([]*parcel, len(page))
 	for i, node := range page {
 		parcels[i] = &parcel{Version: node.Version, seats: [2]int64{node.ID}}
@@ -43,7 +43,7 @@ func (r *restorer) restoreNodes(ctx context.Context, page []slice.Node) error {
 	}
 	var missing []*parcel
 	for i, p := range parcels {
-		selected := page[i].Role == slice.Selected
+		selected := page[i].Role == rangeread.Selected
 		switch s := seats[p]; {
 		case p.found:
 			if r.seat(p, s); selected {
@@ -109,7 +109,7 @@ func (r *restorer) bringAlong(ctx context.Context, links []*parcel) error {
 		}
 	}
 	r.mutex.Unlock()
-	return r.Archive.ReadVersions(ctx, format.DueNode, slices.Collect(maps.Keys(dense)), func(page []elastic.Version) error {
+	return r.Archive.ReadVersions(ctx, format.KindDueNode, slices.Collect(maps.Keys(dense)), func(page []elastic.Version) error {
 		parcels := make([]*parcel, len(page))
 		for i, version := range page {
 			parcels[i] = &parcel{Version: version, seats: [2]int64{dense[version.Ref()]}}

@@ -14,7 +14,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
 // grace is how long a restore that was told to stop may take to settle what it has begun.
@@ -82,7 +82,7 @@ func (j Job) Run(ctx context.Context) (*archival.Report, error) {
 		return nil, err
 	}
 	if j.Deletion != nil { // the claim may have settled that run's last batch
-		if *j.Deletion, err = slice.FindDeletion(work, j.Archive, j.Deletion.Run); err != nil {
+		if *j.Deletion, err = rangeread.FindDeletion(work, j.Archive, j.Deletion.Run); err != nil {
 			return nil, err
 		}
 	}
@@ -91,7 +91,7 @@ func (j Job) Run(ctx context.Context) (*archival.Report, error) {
 		maps.DeleteFunc(c.Holds, func(_ format.RunID, until time.Time) bool { return time.Now().After(until) })
 		r.run = c.NextRun()
 		c.Restore = &archival.Restoration{Report: *r.tally.report(r.run, nil), Open: map[int64]*archival.Delivery{}}
-		c.Restore.Report.State, c.Restore.Report.Finished = archival.Working, time.Time{}
+		c.Restore.Report.State, c.Restore.Report.Finished = archival.Running, time.Time{}
 		c.Restore.Report.Restore.HeldUntil = r.hold(c)
 	})
 	if err != nil {
@@ -154,7 +154,7 @@ func (r *restorer) renewHolds(ctx context.Context) error {
 			continue
 		}
 		var documents int64
-		for _, kind := range []format.Kind{format.DueNode, format.Link} {
+		for _, kind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
 			count, err := r.Archive.Count(ctx, kind, elastic.Terms(elastic.Run, int64(run)))
 			if documents += count; err != nil {
 				return err
@@ -200,8 +200,8 @@ func (r *restorer) commit(ctx context.Context, batch []*parcel) error {
 	delivery, versions := &archival.Delivery{Kind: batch[0].Kind}, make([]elastic.Version, len(batch))
 	for i, p := range batch {
 		versions[i], delivery.Refs = p.Version, append(delivery.Refs, p.Ref())
-		if p.Kind == format.Link {
-			delivery.Keys = append(delivery.Keys, format.LinkKey(p.link.Type, p.link.Start, p.link.End).Hash)
+		if p.Kind == format.KindRelationship {
+			delivery.Keys = append(delivery.Keys, format.RelationshipKey(p.link.Type, p.link.Start, p.link.End).Hash)
 		}
 	}
 	var position format.Marker
@@ -222,7 +222,7 @@ func (r *restorer) commit(ctx context.Context, batch []*parcel) error {
 	if err == nil {
 		r.lease.Note(func(c *archival.Control) {
 			delete(c.Restore.Open, position.Batch)
-			if counts := c.Restore.Report.Restore; delivery.Kind == format.Link {
+			if counts := c.Restore.Report.Restore; delivery.Kind == format.KindRelationship {
 				counts.Relationships.Restored += int64(len(batch))
 			} else {
 				counts.Nodes.Restored += int64(len(batch))
@@ -236,7 +236,7 @@ func (r *restorer) commit(ctx context.Context, batch []*parcel) error {
 func (r *restorer) announce(ctx context.Context, w neo4jdb.Writer, batch int64, delivery *archival.Delivery) error {
 	r.mutex.Lock()
 	for _, id := range delivery.IDs {
-		r.created[delivery.Kind == format.Link].Add(id)
+		r.created[delivery.Kind == format.KindRelationship].Add(id)
 	}
 	r.mutex.Unlock()
 	if err := r.lease.Announce(r.run, batch, func(c *archival.Control) { c.Restore.Open[batch] = delivery }); err != nil {
@@ -265,11 +265,11 @@ func (r *restorer) conclude(ctx context.Context, position format.Marker, confirm
 func (r *restorer) made(kind format.Kind, id int64) bool {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.created[kind == format.Link].Has(id)
+	return r.created[kind == format.KindRelationship].Has(id)
 }
 
 // wanted reports whether an entity that is not in the source is to be created. Unless a purge deleted it, or it was
 // imported, its absence is the application's doing.
 func (r *restorer) wanted(p *parcel) bool {
-	return p.purged || r.IncludeDeleted || p.Place.Store == format.ImportedStore
+	return p.purged || r.IncludeDeleted || p.Source.Store == format.ImportedStore
 }

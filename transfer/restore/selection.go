@@ -7,7 +7,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/progress"
-	"github.com/coldgraph/coldgraph/archival/slice"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
 // pagesAtOnce lets one page be looked up and another recorded while a third is in its transaction.
@@ -15,8 +15,8 @@ const pagesAtOnce = 3
 
 // A Selection is a range or, if Deletion is set, what one run deleted.
 type Selection struct {
-	slice.Query
-	Deletion *slice.Deletion
+	rangeread.Query
+	Deletion *rangeread.Deletion
 }
 
 // Describe words the selection for people.
@@ -32,17 +32,17 @@ func (s Selection) Describe(zone *time.Location) string {
 
 // read passes the selection to nodes and links, several pages at once, and a relationship only after both of its ends.
 func (s Selection) read(ctx context.Context, archive *elastic.Archive, meter *progress.Meter, verb string,
-	nodes func(context.Context, []slice.Node) error, links func(context.Context, []slice.Relationship) error,
-) (counts slice.Counts, err error) {
+	nodes func(context.Context, []rangeread.Node) error, links func(context.Context, []rangeread.Relationship) error,
+) (counts rangeread.Counts, err error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	p := &pipeline{nodes: nodes, links: links, ctx: ctx, fail: fail, slots: make(chan struct{}, pagesAtOnce)}
 	// One scroll is several times as fast as Neo4j writes, and calls the pipeline from one goroutine at a time.
-	options := slice.Options{Workers: 1, Meter: meter, Verb: verb}
+	options := rangeread.Options{Workers: 1, Meter: meter, Verb: verb}
 	if s.Deletion != nil {
 		counts, err = s.Deletion.Read(ctx, archive, p, options)
 	} else {
-		counts, err = slice.Read(ctx, archive, s.Query, p, options)
+		counts, err = rangeread.Read(ctx, archive, s.Query, p, options)
 	}
 	if err != nil {
 		fail(err)
@@ -54,8 +54,8 @@ func (s Selection) read(ctx context.Context, archive *elastic.Archive, meter *pr
 
 // A pipeline is a sink that returns before a page is done with.
 type pipeline struct {
-	nodes func(context.Context, []slice.Node) error
-	links func(context.Context, []slice.Relationship) error
+	nodes func(context.Context, []rangeread.Node) error
+	links func(context.Context, []rangeread.Relationship) error
 	// ctx outlives that of a call.
 	ctx                  context.Context
 	fail                 context.CancelCauseFunc
@@ -63,11 +63,11 @@ type pipeline struct {
 	nodePages, linkPages sync.WaitGroup
 }
 
-func (p *pipeline) Nodes(_ context.Context, page []slice.Node) error {
+func (p *pipeline) Nodes(_ context.Context, page []rangeread.Node) error {
 	return p.start(&p.nodePages, func() error { return p.nodes(p.ctx, page) })
 }
 
-func (p *pipeline) Relationships(_ context.Context, page []slice.Relationship) error {
+func (p *pipeline) Relationships(_ context.Context, page []rangeread.Relationship) error {
 	p.nodePages.Wait()
 	return p.start(&p.linkPages, func() error { return p.links(p.ctx, page) })
 }

@@ -32,7 +32,7 @@ func newTally(selection string) *tally {
 func (t *tally) count(p *parcel, add func(*archival.RestoreCounts)) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	if p.Kind == format.Link {
+	if p.Kind == format.KindRelationship {
 		add(&t.counts.Relationships)
 	} else {
 		add(&t.counts.Nodes)
@@ -92,10 +92,10 @@ func (t *tally) report(run format.RunID, cause error) *archival.Report {
 
 // name words an entity as `Order node 17 {number: 5}` or `FOR relationship 9`, with the id that it last had.
 func name(p *parcel, keys format.Keys) string {
-	if p.Kind == format.Link {
-		return fmt.Sprintf("%.80s relationship %d", p.link.Type, p.Place.ID)
+	if p.Kind == format.KindRelationship {
+		return fmt.Sprintf("%.80s relationship %d", p.link.Type, p.Source.ID)
 	}
-	text := strings.TrimSpace(fmt.Sprintf("%.80s node %d", strings.Join(p.node.Labels, ":"), p.Place.ID))
+	text := strings.TrimSpace(fmt.Sprintf("%.80s node %d", strings.Join(p.node.Labels, ":"), p.Source.ID))
 	if _, definition := keys.Of(p.node); definition != nil {
 		values := make([]string, len(definition.Properties))
 		for i, key := range definition.Properties {

@@ -49,11 +49,11 @@ func (r *restorer) findTwins(ctx context.Context, parcels []*parcel) error {
 			}
 		}
 	}
-	holders, err := r.history.holders(ctx, format.Link, r.store, ids)
+	holders, err := r.history.holders(ctx, format.KindRelationship, r.store, ids)
 	for hash, group := range alike {
 		for _, p := range group {
 			// One that the archive knows as another entity is a parallel relationship.
-			key := format.LinkKey(p.link.Type, p.link.Start, p.link.End)
+			key := format.RelationshipKey(p.link.Type, p.link.Start, p.link.End)
 			i := slices.IndexFunc(t.free[hash], func(id int64) bool { return holders[id].Entity == p.Entity })
 			if i < 0 {
 				i = slices.IndexFunc(t.free[hash], func(id int64) bool { return holders[id].Key != key })
@@ -73,7 +73,7 @@ func (r *restorer) listTwins(ctx context.Context, parcels []*parcel) error {
 		t.listed, t.free = map[format.Hash]struct{}{}, map[format.Hash][]int64{}
 	}
 	for _, p := range parcels {
-		key := format.LinkKey(p.link.Type, p.link.Start, p.link.End).Hash
+		key := format.RelationshipKey(p.link.Type, p.link.Start, p.link.End).Hash
 		if _, listed := t.listed[key]; !listed {
 			t.listed[key], pairs[p.link.Type] = struct{}{}, append(pairs[p.link.Type], [2]int64{p.link.Start, p.link.End})
 		}
@@ -83,7 +83,7 @@ func (r *restorer) listTwins(ctx context.Context, parcels []*parcel) error {
 		err := neo4jdb.Retry(ctx, func() error {
 			found = map[format.Hash][]int64{}
 			return r.Source.Between(ctx, kind, ends, func(id int64, link neo4jdb.Connection) {
-				if content, err := link.Content(); err == nil && !r.made(format.Link, id) {
+				if content, err := link.Content(); err == nil && !r.made(format.KindRelationship, id) {
 					hash := likeness(link.Start, link.End, content)
 					found[hash] = append(found[hash], id)
 				}

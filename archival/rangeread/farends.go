@@ -1,4 +1,4 @@
-package slice
+package rangeread
 
 import (
 	"context"
@@ -101,13 +101,13 @@ func (r *reader) keepLinks(links []Relationship, choices map[format.Entity]choic
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for entity, chosen := range choices {
-		chosen.role = max(chosen.role, FarEnd) // it is due, but has another label or was copied a moment ago
+		chosen.role = max(chosen.role, Neighbour) // it is due, but has another label or was copied a moment ago
 		choices[entity], r.seats[entity] = chosen, seat(chosen.role)
 	}
 	kept, needed := links[:0], map[format.Entity]choice{}
 	for _, link := range links {
 		if r.leavesOut(&link, r.seats[link.Start.Entity], r.seats[link.End.Entity]) {
-			r.counts.LinksLeftOut++
+			r.counts.RelationshipsLeftOut++
 			continue
 		}
 		kept = append(kept, link)

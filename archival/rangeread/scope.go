@@ -1,4 +1,4 @@
-package slice
+package rangeread
 
 import (
 	"context"
@@ -45,7 +45,7 @@ func (s scope) ofTypes() elastic.Filter {
 	}
 	var names []string
 	for _, index := range s.indices {
-		if index.Shelf.Kind == format.Link && slices.Contains(s.Types, index.Shelf.Name) {
+		if index.Key.Kind == format.KindRelationship && slices.Contains(s.Types, index.Key.Name) {
 			names = append(names, index.Name)
 		}
 	}
@@ -64,8 +64,8 @@ func (s scope) timedLinks() elastic.Filter {
 func (s scope) shelved(kind format.Kind) []string {
 	var names []string
 	for _, index := range s.indices {
-		if index.Shelf.Kind == kind {
-			names = append(names, index.Shelf.Name)
+		if index.Key.Kind == kind {
+			names = append(names, index.Key.Name)
 		}
 	}
 	return names

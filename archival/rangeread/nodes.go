@@ -1,4 +1,4 @@
-package slice
+package rangeread
 
 import (
 	"context"
@@ -16,11 +16,11 @@ const lookUpBatch = 8000
 // readNodes passes the selected nodes. Most have one version in the range and are streamed; the rest are looked up.
 func (r *reader) readNodes(ctx context.Context) error {
 	revised := map[format.Entity]struct{}{}
-	err := r.readRevised(ctx, format.DueNode, r.during(elastic.Time), func(stamp format.Stamp) { revised[stamp.Entity] = struct{}{} })
+	err := r.readRevised(ctx, format.KindDueNode, r.during(elastic.Time), func(stamp format.Header) { revised[stamp.Entity] = struct{}{} })
 	if err != nil {
 		return err
 	}
-	parts, err := r.windows(ctx, format.DueNode, elastic.And(r.dueInRange(), r.withLabels(), firstVersions()), elastic.Time)
+	parts, err := r.windows(ctx, format.KindDueNode, elastic.And(r.dueInRange(), r.withLabels(), firstVersions()), elastic.Time)
 	if err != nil {
 		return err
 	}
@@ -60,18 +60,18 @@ func (r *reader) readNodes(ctx context.Context) error {
 
 // A choice is the version of a node that the range shows.
 type choice struct {
-	format.Stamp
+	format.Header
 	role Role
 }
 
 // choose takes each entity's newest version inside the range, or else its newest. An entity without any is left out.
 func (r *reader) choose(ctx context.Context, entities []format.Entity) (map[format.Entity]choice, error) {
-	origins, versions := make([]int64, len(entities)), make(map[format.Entity][]format.Stamp, len(entities))
+	origins, versions := make([]int64, len(entities)), make(map[format.Entity][]format.Header, len(entities))
 	for i, entity := range entities {
 		origins[i], versions[entity] = entity.ID, nil
 	}
 	for batch := range slices.Chunk(origins, lookUpBatch) {
-		stamps, err := r.archive.Stamps(ctx, format.DueNode, elastic.VersionsOf(batch...))
+		stamps, err := r.archive.Headers(ctx, format.KindDueNode, elastic.VersionsOf(batch...))
 		if err != nil {
 			return nil, err
 		}
@@ -90,16 +90,16 @@ func (r *reader) choose(ctx context.Context, entities []format.Entity) (map[form
 	return choices, nil
 }
 
-func (q Query) chooseAmong(versions []format.Stamp) choice {
-	newest := slices.MaxFunc(versions, format.Stamp.Compare)
-	inside := slices.DeleteFunc(versions, func(s format.Stamp) bool { return !q.covers(s.Time) })
+func (q Query) chooseAmong(versions []format.Header) choice {
+	newest := slices.MaxFunc(versions, format.Header.Compare)
+	inside := slices.DeleteFunc(versions, func(s format.Header) bool { return !q.covers(s.Time) })
 	switch {
-	case slices.ContainsFunc(inside, func(s format.Stamp) bool { return s.Kind == format.DueNode }):
-		return choice{slices.MaxFunc(inside, format.Stamp.Compare), Selected}
+	case slices.ContainsFunc(inside, func(s format.Header) bool { return s.Kind == format.KindDueNode }):
+		return choice{slices.MaxFunc(inside, format.Header.Compare), Selected}
 	case len(inside) > 0:
-		return choice{slices.MaxFunc(inside, format.Stamp.Compare), FarEnd}
+		return choice{slices.MaxFunc(inside, format.Header.Compare), Neighbour}
 	case newest.Time.IsZero():
-		return choice{newest, FarEnd}
+		return choice{newest, Neighbour}
 	}
 	return choice{newest, OutOfRange}
 }
@@ -112,9 +112,9 @@ func (r *reader) fetch(ctx context.Context, choices map[format.Entity]choice) er
 	var ids []int64
 	runs := map[int64]bool{}
 	for _, chosen := range choices {
-		ids, runs[int64(chosen.Run)] = append(ids, chosen.Place.ID), true
+		ids, runs[int64(chosen.Run)] = append(ids, chosen.Source.ID), true
 	}
-	parts, err := r.archive.Parts(ctx, format.DueNode, elastic.And(elastic.Terms(elastic.ID, ids...), elastic.Terms(elastic.Run, slices.Collect(maps.Keys(runs))...)))
+	parts, err := r.archive.Parts(ctx, format.KindDueNode, elastic.And(elastic.Terms(elastic.ID, ids...), elastic.Terms(elastic.Run, slices.Collect(maps.Keys(runs))...)))
 	if err != nil {
 		return err
 	}
@@ -122,7 +122,7 @@ func (r *reader) fetch(ctx context.Context, choices map[format.Entity]choice) er
 		nodes := make([]Node, 0, len(hits))
 		for _, hit := range hits {
 			document, err := hit.Document()
-			role := r.take(choices, document.Stamp)
+			role := r.take(choices, document.Header)
 			if role != 0 && err != nil {
 				return damaged(err)
 			}
@@ -142,7 +142,7 @@ func (r *reader) fetch(ctx context.Context, choices map[format.Entity]choice) er
 }
 
 // take strikes a version off the choices, and returns its role; zero if it was not chosen.
-func (r *reader) take(choices map[format.Entity]choice, version format.Stamp) Role {
+func (r *reader) take(choices map[format.Entity]choice, version format.Header) Role {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	chosen, found := choices[version.Entity]

@@ -1,4 +1,4 @@
-package slice
+package rangeread
 
 import (
 	"cmp"
@@ -18,7 +18,7 @@ type Role uint8
 // The roles.
 const (
 	Selected   Role = iota + 1 // archived in its own right, inside the range
-	FarEnd                     // an end of a relationship, timeless or inside the range
+	Neighbour                  // an end of a relationship, timeless or inside the range
 	OutOfRange                 // an end of a relationship, with a time outside the range
 )
 
@@ -125,7 +125,7 @@ func (r *reader) passNodes(ctx context.Context, nodes []Node) error {
 		if node.Role == Selected {
 			place |= sunk // nobody asks before all of them are
 			r.counts.Nodes++
-			if node.Moved {
+			if node.TimeChanged {
 				r.moved = append(r.moved, node.Entity.ID)
 			}
 		} else {

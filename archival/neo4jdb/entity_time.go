@@ -13,33 +13,33 @@ import (
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
-// A Standing says what the rules make of a node or a relationship.
-type Standing uint8
+// A DueState says what the rules make of a node or a relationship.
+type DueState uint8
 
 // The standings.
 const (
-	Timeless   Standing = iota
+	Timeless   DueState = iota
 	Due                 // its time is before the cutoff
-	Staying             // it has a time, and is not due in this run
+	NotDue              // it has a time, and is not due in this run
 	Unreadable          // it has a time property that cannot be read
 )
 
-// A Clock is the time that the rules give an entity.
-type Clock struct {
-	Standing Standing
+// A EntityTime is the time that the rules give an entity.
+type EntityTime struct {
+	State DueState
 	// Dependent is set for a node that takes the time of its one Owner.
 	Dependent bool
 	Owner     int64
-	Time      time.Time // zero if it is timeless or unreadable
+	At        time.Time // zero if it is timeless or unreadable
 	Form      string    // how the time is stored; for an unreadable one, the property and its value
 	rule      *rule
 }
 
-// Anchors reports whether the entity has a time and is not due, which keeps the due nodes that it touches.
-func (c Clock) Anchors() bool { return c.Standing == Staying || c.Standing == Unreadable }
+// KeepsDueNodes reports whether the entity has a time and is not due, which keeps the due nodes that it touches.
+func (c EntityTime) KeepsDueNodes() bool { return c.State == NotDue || c.State == Unreadable }
 
 // clock reads the columns of clockColumns.
-func (s *Selection) clock(verdict, value, candidates any) Clock {
+func (s *Selection) clock(verdict, value, candidates any) EntityTime {
 	var owner []any
 	for _, candidate := range as[[]any](candidates) {
 		// An owner counts also if it has no time yet: what it shares must not go with another.
@@ -48,7 +48,7 @@ func (s *Selection) clock(verdict, value, candidates any) Clock {
 			continue
 		}
 		if owner != nil && owner[0] != row[0] {
-			return Clock{}
+			return EntityTime{}
 		}
 		owner = row
 	}
@@ -56,33 +56,33 @@ func (s *Selection) clock(verdict, value, candidates any) Clock {
 		return s.ownClock(verdict, valueFrom(value))
 	}
 	clock := s.ownClock(owner[1], valueFrom(owner[2]))
-	if clock.Standing == Timeless {
+	if clock.State == Timeless {
 		return clock
 	}
-	if clock.Standing == Unreadable || as[int64](verdict)%verdicts == protected { // an unreadable owner is named, once
-		clock.Standing = Staying
+	if clock.State == Unreadable || as[int64](verdict)%verdicts == protected { // an unreadable owner is named, once
+		clock.State = NotDue
 	}
 	clock.Dependent, clock.Owner, clock.Form = true, as[int64](owner[0]), "its owner's"
 	return clock
 }
 
-func (s *Selection) ownClock(verdict, value any) Clock {
+func (s *Selection) ownClock(verdict, value any) EntityTime {
 	code, matched := verdict.(int64)
 	if !matched || value == nil {
-		return Clock{}
+		return EntityTime{}
 	}
 	r, spared := &s.rules[code/verdicts], code%verdicts != eligible
 	at, form, readable := r.reader.Read(TimeValue(value))
 	switch {
 	case (!readable || at.IsZero()) && spared:
-		return Clock{Standing: Staying, rule: r}
+		return EntityTime{State: NotDue, rule: r}
 	case !readable || at.IsZero():
 		shown, _ := format.AppendValue(nil, value)
-		return Clock{Standing: Unreadable, Form: fmt.Sprintf("%s is %.60s", r.Time, shown), rule: r}
+		return EntityTime{State: Unreadable, Form: fmt.Sprintf("%s is %.60s", r.Time, shown), rule: r}
 	case spared || !at.Before(r.cutoff):
-		return Clock{Standing: Staying, Time: at, Form: form, rule: r}
+		return EntityTime{State: NotDue, At: at, Form: form, rule: r}
 	}
-	return Clock{Standing: Due, Time: at, Form: form, rule: r}
+	return EntityTime{State: Due, At: at, Form: form, rule: r}
 }
 
 // TimeValue converts a property's value to what a when.Reader takes.
@@ -99,7 +99,7 @@ func TimeValue(value any) any {
 }
 
 // label chooses the one label under which a node is filed and counted.
-func (c Clock) label(labels []string, toolName any) string {
+func (c EntityTime) label(labels []string, toolName any) string {
 	var common []string
 	if c.rule != nil && !c.Dependent {
 		if c.rule.Label != config.AnyLabel {

@@ -1,5 +1,5 @@
-// Package slice reads a time range out of an archive: what it would hold, and then each of its entities once.
-package slice
+// Package rangeread reads a time range out of an archive: what it would hold, and then each of its entities once.
+package rangeread
 
 import (
 	"errors"
@@ -29,10 +29,10 @@ type Query struct {
 
 // Counts say how much a range holds. Nodes leaves out the context nodes.
 type Counts struct {
-	Nodes         int64 `json:"nodes"`
-	ContextNodes  int64 `json:"context_nodes"`
-	Relationships int64 `json:"relationships"`
-	LinksLeftOut  int64 `json:"links_left_out"`
+	Nodes                int64 `json:"nodes"`
+	ContextNodes         int64 `json:"context_nodes"`
+	Relationships        int64 `json:"relationships"`
+	RelationshipsLeftOut int64 `json:"links_left_out"`
 }
 
 // A Request is a Query as a person typed it.

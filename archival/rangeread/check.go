@@ -1,4 +1,4 @@
-package slice
+package rangeread
 
 import (
 	"context"
@@ -27,11 +27,11 @@ func Check(ctx context.Context, archive *elastic.Archive, query Query, zone *tim
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := archive.Count(ctx, format.DueNode, elastic.And(s.dueInRange(), s.withLabels()))
+	nodes, err := archive.Count(ctx, format.KindDueNode, elastic.And(s.dueInRange(), s.withLabels()))
 	if err != nil {
 		return nil, err
 	}
-	links, err := archive.Count(ctx, format.Link, s.timedLinks())
+	links, err := archive.Count(ctx, format.KindRelationship, s.timedLinks())
 	if err != nil {
 		return nil, err
 	}
@@ -76,12 +76,12 @@ func checkNoneLost(ctx context.Context, archive *elastic.Archive) error {
 // checkNames warns of each label and type that the archive has never seen, and refuses if that leaves none.
 func (s scope) checkNames(ctx context.Context, empty bool) ([]string, error) {
 	var labels, types []string
-	shelvedLabels, shelvedTypes := s.shelved(format.DueNode), s.shelved(format.Link)
+	shelvedLabels, shelvedTypes := s.shelved(format.KindDueNode), s.shelved(format.KindRelationship)
 	for _, label := range s.Labels {
 		if slices.Contains(shelvedLabels, label) {
 			continue
 		}
-		count, err := s.archive.Count(ctx, format.DueNode, elastic.And(elastic.Terms(elastic.Labels, label), elastic.Not(s.inContext())))
+		count, err := s.archive.Count(ctx, format.KindDueNode, elastic.And(elastic.Terms(elastic.Labels, label), elastic.Not(s.inContext())))
 		if err != nil {
 			return nil, err
 		}

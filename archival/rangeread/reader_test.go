@@ -1,4 +1,4 @@
-package slice
+package rangeread
 
 import (
 	"fmt"
@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	due = format.DueNode
-	far = format.ContextNode
+	due = format.KindDueNode
+	far = format.KindContextNode
 )
 
 func TestWhatARangeHolds(t *testing.T) {
@@ -169,8 +169,8 @@ func TestLargeRangeWithLostScrolls(t *testing.T) {
 	defer lossy.Close()
 
 	lines, counts, err := read(t, f.connect(lossy.URL), request)
-	if err != nil || !slices.Equal(lines, want) || counts.LinksLeftOut != leftOut || lost.Load() == 0 {
-		t.Errorf("%v: %d entities and %d left out after %d lost scrolls; want %d and %d", err, len(lines), counts.LinksLeftOut, lost.Load(), len(want), leftOut)
+	if err != nil || !slices.Equal(lines, want) || counts.RelationshipsLeftOut != leftOut || lost.Load() == 0 {
+		t.Errorf("%v: %d entities and %d left out after %d lost scrolls; want %d and %d", err, len(lines), counts.RelationshipsLeftOut, lost.Load(), len(want), leftOut)
 	}
 	if _, all, err := read(t, f.archive, Request{All: true}); err != nil || all != (Counts{int64(len(nodes)), int64(len(nodes)), int64(2 * len(nodes)), 0}) {
 		t.Errorf("the whole archive: %+v, %v", all, err)

@@ -15,39 +15,39 @@ type Kind byte
 
 // The kinds of document.
 const (
-	DueNode     Kind = 'n' // a node archived in its own right
-	ContextNode Kind = 'c' // a node archived as the far end of a relationship
-	Link        Kind = 'r' // a relationship
+	KindDueNode      Kind = 'n' // a node archived in its own right
+	KindContextNode  Kind = 'c' // a node archived as the far end of a relationship
+	KindRelationship Kind = 'r' // a relationship
 )
 
-// A Stamp is all that decides a document's identity. It is stored as one line of text, so that Elasticsearch indexes
+// A Header is all that decides a document's identity. It is stored as one line of text, so that Elasticsearch indexes
 // one field and not ten, and returns it without opening the document.
-type Stamp struct {
+type Header struct {
 	Entity   Entity
-	Place    Place     // where this version was read
+	Source   SourceID  // where this version was read
 	Run      RunID     // the run that wrote it
 	Revision int64     // counts up from 1, and may skip
 	Time     time.Time // zero for a timeless node, and for a relationship without a time of its own
 	Digest   Digest
 	Key      Key
 	Kind     Kind
-	// Moved is set when an earlier version had another time, or none. Older relationships are then not found by Time.
-	Moved bool
-	// Again is set when an earlier version was archived as due, so that sums over documents count an entity once.
-	Again bool
+	// TimeChanged is set when an earlier version had another time, or none. Older relationships are then not found by Time.
+	TimeChanged bool
+	// WasDue is set when an earlier version was archived as due, so that sums over documents count an entity once.
+	WasDue bool
 }
 
 // Compare orders the versions of an entity, and the entities that have held a place, from oldest to newest.
-func (s Stamp) Compare(other Stamp) int {
+func (s Header) Compare(other Header) int {
 	return cmp.Or(cmp.Compare(s.Run, other.Run), cmp.Compare(s.Revision, other.Revision), bytes.Compare(s.Digest[:], other.Digest[:]))
 }
 
-func (s Stamp) append(b []byte) []byte {
+func (s Header) append(b []byte) []byte {
 	b = append(s.Entity.append(b), ' ')
-	if s.Place == s.Entity.Origin() {
+	if s.Source == s.Entity.Origin() {
 		b = append(b, '-')
 	} else {
-		b = s.Place.append(b)
+		b = s.Source.append(b)
 	}
 	b = strconv.AppendInt(append(b, ' '), int64(s.Run), 10)
 	b = append(strconv.AppendInt(append(b, '.'), s.Revision, 10), ' ')
@@ -63,23 +63,23 @@ func (s Stamp) append(b []byte) []byte {
 		b = strconv.AppendUint(append(strconv.AppendUint(b, uint64(s.Key.Definition), 16), '.'), uint64(s.Key.Hash), 16)
 	}
 	b = append(b, ' ', byte(s.Kind))
-	if s.Moved {
+	if s.TimeChanged {
 		b = append(b, 'm')
 	}
-	if s.Again {
+	if s.WasDue {
 		b = append(b, 'a')
 	}
 	return b
 }
 
-func (s Stamp) String() string { return string(s.append(nil)) }
+func (s Header) String() string { return string(s.append(nil)) }
 
-// ParseStamp reads what String wrote.
-func ParseStamp(text string) (Stamp, error) {
+// ParseHeader reads what String wrote.
+func ParseHeader(text string) (Header, error) {
 	f := fields{rest: text}
-	s := Stamp{Entity: f.entity(' ')}
-	if s.Place = s.Entity.Origin(); !f.absent() {
-		s.Place = f.place(' ')
+	s := Header{Entity: f.entity(' ')}
+	if s.Source = s.Entity.Origin(); !f.absent() {
+		s.Source = f.place(' ')
 	}
 	s.Run, s.Revision = RunID(f.decimal('.')), f.decimal(' ')
 	if !f.absent() {
@@ -91,8 +91,8 @@ func ParseStamp(text string) (Stamp, error) {
 		s.Key = Key{Definition: uint16(f.hex('.', 16)), Hash: Hash(f.hex(' ', 64))}
 	}
 	kind := f.next(' ')
-	kind, s.Again = strings.CutSuffix(kind, "a")
-	kind, s.Moved = strings.CutSuffix(kind, "m")
+	kind, s.WasDue = strings.CutSuffix(kind, "a")
+	kind, s.TimeChanged = strings.CutSuffix(kind, "m")
 	switch kind {
 	case "n", "c", "r":
 		s.Kind = Kind(kind[0])
@@ -111,7 +111,7 @@ type Ref struct {
 }
 
 // Ref names this version.
-func (s Stamp) Ref() Ref { return Ref{s.Entity, s.Place.ID, s.Run, s.Revision} }
+func (s Header) Ref() Ref { return Ref{s.Entity, s.Source.ID, s.Run, s.Revision} }
 
 // IDsOf lists the Neo4j ids of these versions.
 func IDsOf(refs []Ref) []int64 {
@@ -126,7 +126,7 @@ var refSeed = maphash.MakeSeed()
 
 // Hash stands for the version in this process. It needs the kind, since nodes and relationships are numbered apart.
 func (r Ref) Hash(kind Kind) uint64 {
-	if kind == Link {
+	if kind == KindRelationship {
 		return ^maphash.Comparable(refSeed, r)
 	}
 	return maphash.Comparable(refSeed, r)

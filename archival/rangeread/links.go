@@ -1,4 +1,4 @@
-package slice
+package rangeread
 
 import (
 	"context"
@@ -23,8 +23,8 @@ type version struct {
 	digest   format.Digest
 }
 
-func (v version) newerThan(stamp format.Stamp) bool {
-	return format.Stamp{Run: v.run, Revision: v.revision, Digest: v.digest}.Compare(stamp) > 0
+func (v version) newerThan(stamp format.Header) bool {
+	return format.Header{Run: v.run, Revision: v.revision, Digest: v.digest}.Compare(stamp) > 0
 }
 
 // readLinks passes the relationships and their far ends, once all selected nodes have a seat.
@@ -32,7 +32,7 @@ func (r *reader) readLinks(ctx context.Context) error {
 	newest := map[format.Entity]version{}
 	var parts []elastic.Part
 	for _, search := range r.searches() {
-		err := r.readRevised(ctx, format.Link, search.filter, func(stamp format.Stamp) {
+		err := r.readRevised(ctx, format.KindRelationship, search.filter, func(stamp format.Header) {
 			if !newest[stamp.Entity].newerThan(stamp) {
 				newest[stamp.Entity] = version{stamp.Run, stamp.Revision, stamp.Digest}
 			}
@@ -40,7 +40,7 @@ func (r *reader) readLinks(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		windows, err := r.windows(ctx, format.Link, search.filter, search.field)
+		windows, err := r.windows(ctx, format.KindRelationship, search.filter, search.field)
 		if err != nil {
 			return err
 		}
@@ -52,7 +52,7 @@ func (r *reader) readLinks(ctx context.Context) error {
 		for _, hit := range hits {
 			document, err := hit.Document()
 			switch {
-			case document.Kind != 0 && newest[document.Entity].newerThan(document.Stamp):
+			case document.Kind != 0 && newest[document.Entity].newerThan(document.Header):
 			case err != nil:
 				return damaged(err)
 			default:
@@ -115,7 +115,7 @@ func (r *reader) sortOut(links []Relationship) (ready, full []Relationship) {
 		switch {
 		case !r.passed.add(link.Entity):
 		case r.leavesOut(&link, start, end):
-			r.counts.LinksLeftOut++
+			r.counts.RelationshipsLeftOut++
 		case start&end&sunk != 0:
 			link.StartID, link.EndID = start.id(), end.id()
 			ready = append(ready, link)

@@ -1,4 +1,4 @@
-package slice
+package rangeread
 
 import (
 	"context"
@@ -33,13 +33,13 @@ type fixture struct {
 	bed     *testbed.Archive
 	archive *elastic.Archive
 	drafts  []*format.Draft
-	shelves map[*format.Draft]format.Shelf
+	shelves map[*format.Draft]format.IndexKey
 	lastID  int64
 }
 
 func newFixture(t *testing.T) *fixture {
 	t.Helper()
-	f := &fixture{t: t, bed: testbed.Elasticsearch(t), shelves: map[*format.Draft]format.Shelf{}}
+	f := &fixture{t: t, bed: testbed.Elasticsearch(t), shelves: map[*format.Draft]format.IndexKey{}}
 	f.archive = f.connect(f.bed.URL)
 	f.check(f.archive.Prepare(t.Context()))
 	return f
@@ -62,27 +62,27 @@ func named(name string) format.Properties { return format.Properties{{Key: "name
 
 // node adds a new entity, or the next version of one.
 func (f *fixture) node(kind format.Kind, label, name string, at time.Time, earlier ...*format.Draft) *format.Draft {
-	shelf := format.Shelf{Kind: kind}
-	if kind == format.DueNode {
+	shelf := format.IndexKey{Kind: kind}
+	if kind == format.KindDueNode {
 		shelf.Name = label
 	}
-	return f.add(must(format.NewNodeDraft(format.Place{}, kind, at, format.Node{Labels: []string{label}, Properties: named(name)}, nil)), shelf, earlier)
+	return f.add(must(format.NewNodeDraft(format.SourceID{}, kind, at, format.Node{Labels: []string{label}, Properties: named(name)}, nil)), shelf, earlier)
 }
 
 func (f *fixture) link(kind, name string, at time.Time, start, end *format.Draft, earlier ...*format.Draft) *format.Draft {
-	d := must(format.NewLinkDraft(format.Place{}, at, format.Relationship{Type: kind, Properties: named(name)}, start.Place.ID, end.Place.ID))
+	d := must(format.NewRelationshipDraft(format.SourceID{}, at, format.Relationship{Type: kind, Properties: named(name)}, start.Source.ID, end.Source.ID))
 	d.Attach(format.End{Entity: start.Entity, Time: start.Time}, format.End{Entity: end.Entity, Time: end.Time})
-	return f.add(d, format.Shelf{Kind: format.Link, Name: kind}, earlier)
+	return f.add(d, format.IndexKey{Kind: format.KindRelationship, Name: kind}, earlier)
 }
 
 // add gives even a later version a new Neo4j id, as a restore does.
-func (f *fixture) add(d *format.Draft, shelf format.Shelf, earlier []*format.Draft) *format.Draft {
+func (f *fixture) add(d *format.Draft, shelf format.IndexKey, earlier []*format.Draft) *format.Draft {
 	f.lastID++
-	d.Place = format.Place{Store: 1, ID: f.lastID}
+	d.Source = format.SourceID{Store: 1, ID: f.lastID}
 	if len(earlier) == 0 {
 		d.Begin(nil, 1000)
 	} else {
-		d.Supersede(earlier[0].Stamp, earlier[0].Run+1)
+		d.Supersede(earlier[0].Header, earlier[0].Run+1)
 	}
 	f.drafts, f.shelves[d] = append(f.drafts, d), shelf
 	return d
@@ -100,7 +100,7 @@ func (f *fixture) store() {
 }
 
 func (f *fixture) index(d *format.Draft) string {
-	return must(f.archive.Shelve(f.t.Context(), f.shelves[d], nil))
+	return must(f.archive.EnsureIndex(f.t.Context(), f.shelves[d], nil))
 }
 
 // alter replaces text in a stored document, or with an empty old deletes the document.
@@ -129,7 +129,7 @@ func (r *recorder) Nodes(_ context.Context, nodes []Node) error {
 			return fmt.Errorf("the id %d came twice", node.ID)
 		}
 		r.names[node.ID] = must(node.Content.Node()).Properties.Get("name").(string)
-		r.lines = append(r.lines, fmt.Sprintf(map[Role]string{Selected: "%s", FarEnd: "(%s)", OutOfRange: "<%s>"}[node.Role], r.names[node.ID]))
+		r.lines = append(r.lines, fmt.Sprintf(map[Role]string{Selected: "%s", Neighbour: "(%s)", OutOfRange: "<%s>"}[node.Role], r.names[node.ID]))
 	}
 	return nil
 }
@@ -166,8 +166,8 @@ func read(t *testing.T, archive *elastic.Archive, request Request) ([]string, Co
 func (f *fixture) expect(request Request, leftOut int64, want string) {
 	f.t.Helper()
 	lines, counts, err := read(f.t, f.archive, request)
-	if wanted := slices.Sorted(slices.Values(strings.Fields(want))); err != nil || !slices.Equal(lines, wanted) || counts.LinksLeftOut != leftOut {
-		f.t.Errorf("%+v: %v\n got %v, %d left out\nwant %v, %d left out", request, err, lines, counts.LinksLeftOut, wanted, leftOut)
+	if wanted := slices.Sorted(slices.Values(strings.Fields(want))); err != nil || !slices.Equal(lines, wanted) || counts.RelationshipsLeftOut != leftOut {
+		f.t.Errorf("%+v: %v\n got %v, %d left out\nwant %v, %d left out", request, err, lines, counts.RelationshipsLeftOut, wanted, leftOut)
 	}
 }
 

@@ -1,4 +1,4 @@
-package slice
+package rangeread
 
 import "github.com/coldgraph/coldgraph/archival/format"
 

@@ -1,4 +1,4 @@
-package slice
+package rangeread
 
 import (
 	"context"
@@ -18,9 +18,9 @@ type Coverage struct {
 	ContextNodes  int64 `json:"context_nodes"`
 	Relationships int64 `json:"relationships"`
 	// Labels counts a node under the one label whose index holds it; under "" if it has none.
-	Labels map[string]elastic.Tally `json:"labels"`
+	Labels map[string]elastic.MonthlyCounts `json:"labels"`
 	// Types has months only for relationships with a time of their own.
-	Types map[string]elastic.Tally `json:"types"`
+	Types map[string]elastic.MonthlyCounts `json:"types"`
 	// Oldest and Newest are to the millisecond, and zero in an empty archive.
 	Oldest time.Time `json:"oldest,omitzero"`
 	Newest time.Time `json:"newest,omitzero"`
@@ -32,22 +32,22 @@ func ReadCoverage(ctx context.Context, archive *elastic.Archive, zone *time.Loca
 	if err != nil {
 		return Coverage{}, err
 	}
-	c := Coverage{Labels: map[string]elastic.Tally{}, Types: map[string]elastic.Tally{}}
-	var nodes, links, laterNodes, laterLinks map[string]elastic.Tally
+	c := Coverage{Labels: map[string]elastic.MonthlyCounts{}, Types: map[string]elastic.MonthlyCounts{}}
+	var nodes, links, laterNodes, laterLinks map[string]elastic.MonthlyCounts
 	group, ctx := errgroup.WithContext(ctx)
-	census := func(into *map[string]elastic.Tally, kind format.Kind, filter elastic.Filter) {
+	census := func(into *map[string]elastic.MonthlyCounts, kind format.Kind, filter elastic.Filter) {
 		group.Go(func() (err error) {
 			*into, err = archive.Census(ctx, kind, filter, elastic.Time, zone)
 			return err
 		})
 	}
-	later := elastic.Has(elastic.Again)
-	census(&nodes, format.DueNode, elastic.And(elastic.Not(s.inContext()), elastic.Not(later)))
-	census(&laterNodes, format.DueNode, elastic.And(elastic.Not(s.inContext()), later))
-	census(&links, format.Link, elastic.Not(later))
-	census(&laterLinks, format.Link, later)
+	later := elastic.Has(elastic.WasDue)
+	census(&nodes, format.KindDueNode, elastic.And(elastic.Not(s.inContext()), elastic.Not(later)))
+	census(&laterNodes, format.KindDueNode, elastic.And(elastic.Not(s.inContext()), later))
+	census(&links, format.KindRelationship, elastic.Not(later))
+	census(&laterLinks, format.KindRelationship, later)
 	group.Go(func() (err error) {
-		c.ContextNodes, err = archive.Count(ctx, format.ContextNode, elastic.And(s.inContext(), firstVersions()))
+		c.ContextNodes, err = archive.Count(ctx, format.KindContextNode, elastic.And(s.inContext(), firstVersions()))
 		return err
 	})
 	if err := group.Wait(); err != nil {
@@ -55,10 +55,10 @@ func ReadCoverage(ctx context.Context, archive *elastic.Archive, zone *time.Loca
 	}
 	for _, index := range s.indices {
 		if tally, found := nodes[index.Name]; found {
-			c.Labels[index.Shelf.Name], c.Nodes = tally, c.Nodes+tally.Count
+			c.Labels[index.Key.Name], c.Nodes = tally, c.Nodes+tally.Count
 		}
 		if tally, found := links[index.Name]; found {
-			c.Types[index.Shelf.Name], c.Relationships = tally, c.Relationships+tally.Count
+			c.Types[index.Key.Name], c.Relationships = tally, c.Relationships+tally.Count
 		}
 		c.stretch(nodes[index.Name], laterNodes[index.Name], links[index.Name], laterLinks[index.Name])
 	}
@@ -67,7 +67,7 @@ func ReadCoverage(ctx context.Context, archive *elastic.Archive, zone *time.Loca
 
 func firstVersions() elastic.Filter { return elastic.Not(elastic.Has(elastic.Revised)) }
 
-func (c *Coverage) stretch(tallies ...elastic.Tally) {
+func (c *Coverage) stretch(tallies ...elastic.MonthlyCounts) {
 	for _, tally := range tallies {
 		if tally.Oldest.IsZero() {
 			continue
@@ -109,18 +109,18 @@ func Estimate(ctx context.Context, archive *elastic.Archive, query Query) (Count
 			return err
 		})
 	}
-	once := elastic.Not(elastic.Has(elastic.Again))
+	once := elastic.Not(elastic.Has(elastic.WasDue))
 	ownRight := elastic.And(s.timedLinks(), elastic.Has(elastic.Time))
 	byEnds := elastic.And(once, s.ofTypes(), s.during(elastic.EndTimes), elastic.Not(ownRight))
-	count(&counts.Nodes, format.DueNode, once, s.dueInRange(), s.withLabels())
-	count(&counts.ContextNodes, format.ContextNode, s.inContext(), firstVersions(), elastic.Or(s.during(elastic.Time), elastic.Not(elastic.Has(elastic.Time))))
-	count(&timed, format.Link, once, ownRight)
-	count(&attached, format.Link, byEnds)
+	count(&counts.Nodes, format.KindDueNode, once, s.dueInRange(), s.withLabels())
+	count(&counts.ContextNodes, format.KindContextNode, s.inContext(), firstVersions(), elastic.Or(s.during(elastic.Time), elastic.Not(elastic.Has(elastic.Time))))
+	count(&timed, format.KindRelationship, once, ownRight)
+	count(&attached, format.KindRelationship, byEnds)
 	if len(s.Labels) > 0 {
-		count(&unlabelled, format.DueNode, once, s.dueInRange(), elastic.Not(s.withLabels()))
+		count(&unlabelled, format.KindDueNode, once, s.dueInRange(), elastic.Not(s.withLabels()))
 	}
 	if !s.All {
-		count(&crossing, format.Link, byEnds, elastic.Or(
+		count(&crossing, format.KindRelationship, byEnds, elastic.Or(
 			elastic.During(elastic.EndTimes, time.Time{}, s.From), elastic.During(elastic.EndTimes, s.To.Add(time.Millisecond-1), time.Time{})))
 	}
 	if err := group.Wait(); err != nil {
@@ -132,6 +132,6 @@ func Estimate(ctx context.Context, archive *elastic.Archive, query Query) (Count
 	if s.Neighbors {
 		counts.ContextNodes, crossing = counts.ContextNodes+crossing, 0
 	}
-	counts.Relationships, counts.LinksLeftOut = timed+attached-crossing, crossing
+	counts.Relationships, counts.RelationshipsLeftOut = timed+attached-crossing, crossing
 	return counts, nil
 }

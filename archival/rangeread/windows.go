@@ -1,4 +1,4 @@
-package slice
+package rangeread
 
 import (
 	"cmp"
@@ -24,7 +24,7 @@ func (r *reader) windows(ctx context.Context, kind format.Kind, filter elastic.F
 	}
 	size := max(minWindow, total(parts)/int64(r.workers))
 	var windows []elastic.Part
-	var tallies map[string]elastic.Tally
+	var tallies map[string]elastic.MonthlyCounts
 	for _, part := range parts {
 		if part.Count <= size+size/4 {
 			windows = append(windows, part)
@@ -57,7 +57,7 @@ func (r *reader) split(part elastic.Part, field elastic.Field, cuts []time.Time)
 }
 
 // cuts returns the times that divide a tally into pieces of like size, taking each month to be evenly filled.
-func cuts(tally elastic.Tally, pieces int64) []time.Time {
+func cuts(tally elastic.MonthlyCounts, pieces int64) []time.Time {
 	var all, before int64
 	for _, count := range tally.Months {
 		all += count
@@ -110,13 +110,13 @@ func scroll[T any](ctx context.Context, workers int, parts []elastic.Part,
 }
 
 // readRevised passes visit the stamp of every version in a selection that is not an entity's first, one at a time.
-func (r *reader) readRevised(ctx context.Context, kind format.Kind, filter elastic.Filter, visit func(format.Stamp)) error {
+func (r *reader) readRevised(ctx context.Context, kind format.Kind, filter elastic.Filter, visit func(format.Header)) error {
 	parts, err := r.archive.Parts(ctx, kind, elastic.And(filter, elastic.Has(elastic.Revised)))
 	if err != nil {
 		return err
 	}
 	var seen int64
-	err = scroll(ctx, r.workers, parts, r.archive.ReadStamps, func(_ context.Context, stamps []format.Stamp) error {
+	err = scroll(ctx, r.workers, parts, r.archive.ReadHeaders, func(_ context.Context, stamps []format.Header) error {
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		seen += int64(len(stamps))

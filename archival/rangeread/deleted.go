@@ -1,4 +1,4 @@
-package slice
+package rangeread
 
 import (
 	"context"
@@ -41,7 +41,7 @@ func (d Deletion) Read(ctx context.Context, archive *elastic.Archive, sink Sink,
 		return Counts{}, err
 	}
 	r.meter.Begin(r.verb+" nodes", 0, d.Nodes)
-	err = r.eachDeleted(ctx, d, format.DueNode, func(page []elastic.Version) error {
+	err = r.eachDeleted(ctx, d, format.KindDueNode, func(page []elastic.Version) error {
 		nodes := make([]Node, len(page))
 		for i, version := range page {
 			nodes[i] = Node{Role: Selected, Version: version}
@@ -52,7 +52,7 @@ func (d Deletion) Read(ctx context.Context, archive *elastic.Archive, sink Sink,
 		return Counts{}, err
 	}
 	r.meter.Begin(r.verb+" relationships", 0, d.Relationships)
-	err = r.eachDeleted(ctx, d, format.Link, func(page []elastic.Version) error {
+	err = r.eachDeleted(ctx, d, format.KindRelationship, func(page []elastic.Version) error {
 		links := make([]Relationship, len(page))
 		for i, version := range page {
 			links[i] = Relationship{Version: version}
