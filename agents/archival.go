@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // An Archival agent starts a run at each tick of its schedule. Set its fields, then call Run once.
@@ -17,7 +18,7 @@ type Archival struct {
 	Now      bool // also run at the start
 	Delete   bool // whether Job deletes
 	// Job makes one run. It connects by itself, so that a server that is down fails one run and no more.
-	Job      func(context.Context) (*archival.Report, error)
+	Job      func(context.Context) (*runs.Report, error)
 	Archive  ArchiveSource // for the heartbeat
 	Identity Identity
 
@@ -95,7 +96,7 @@ func (a *Archival) runOnce(ctx context.Context) {
 }
 
 // judge logs how a run ended, and words that. Stopping as the settings or the operator ask is no failure.
-func judge(ctx context.Context, report *archival.Report, err error) (outcome string, failed bool) {
+func judge(ctx context.Context, report *runs.Report, err error) (outcome string, failed bool) {
 	log := slog.Default()
 	if report != nil && report.Run != 0 {
 		nodes, links := report.Nodes, report.Relationships

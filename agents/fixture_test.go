@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
@@ -43,9 +44,9 @@ func newRig(t *testing.T, brokerURL string, deadLetters bool) *rig {
 	r.check(archive.Prepare(t.Context()))
 	index := must(archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindDueNode, Name: "Order"}, format.Schema{}))
 	content := must(format.Node{Labels: []string{"Order"}}.Content())
-	var writes []*elastic.Write
+	var writes []*archival.Write
 	for id := range int64(12) {
-		writes = append(writes, &elastic.Write{Index: index, Document: &format.Document{Content: content, Header: format.Header{
+		writes = append(writes, &archival.Write{Index: index, Document: &format.Document{Content: content, Header: format.Header{
 			Entity: format.Entity{ID: id, Store: 1}, Source: format.SourceID{ID: id, Store: 1}, Run: 1700000000, Revision: 1,
 			Time: time.Date(2020, 1, int(id+1), 23, 0, 0, 0, r.service.Zone).UTC(), Digest: content.Digest(), Kind: format.KindDueNode,
 		}}})

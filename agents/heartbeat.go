@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 )
 
@@ -75,7 +76,7 @@ func (a *Archival) beat(ctx context.Context, life time.Duration) error {
 	a.mutex.Unlock()
 	host, _ := os.Hostname()
 	now := time.Now().UTC()
-	err = elastic.Update(ctx, archive, heartbeatID, "", func(stored *Heartbeat) bool {
+	err = archival.Update(ctx, archive, heartbeatID, "", func(stored *Heartbeat) bool {
 		if state.hasRun {
 			stored.Problem = state.problem
 		}

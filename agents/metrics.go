@@ -12,8 +12,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/transfer"
 )
 
@@ -72,40 +72,40 @@ func oneIf(holds bool) float64 {
 }
 
 func (s scrape) runs(ctx context.Context, archive *elastic.Archive) error {
-	finished := func(r archival.Report) bool { return r.State == archival.Finished }
-	var runs []archival.Report
+	finished := func(r runs.Report) bool { return r.State == runs.Finished }
+	var reports []runs.Report
 	for _, limit := range []int{5, 1000} {
-		all, err := archival.Runs(ctx, archive, limit)
+		all, err := runs.Runs(ctx, archive, limit)
 		if err != nil {
 			return err
 		}
-		runs = slices.DeleteFunc(all, func(r archival.Report) bool { return r.Restore != nil || r.Import != nil })
-		if len(all) < limit || slices.ContainsFunc(runs, finished) {
+		reports = slices.DeleteFunc(all, func(r runs.Report) bool { return r.Restore != nil || r.Import != nil })
+		if len(all) < limit || slices.ContainsFunc(reports, finished) {
 			break
 		}
 	}
-	if at := slices.IndexFunc(runs, finished); at >= 0 {
-		s.gauge("last_success_timestamp_seconds", "When the last successful run ended.", float64(runs[at].Finished.Unix()), nil)
-		s.gauge("last_success_age_seconds", "How long ago the last successful run ended.", time.Since(runs[at].Finished).Seconds(), nil)
+	if at := slices.IndexFunc(reports, finished); at >= 0 {
+		s.gauge("last_success_timestamp_seconds", "When the last successful run ended.", float64(reports[at].Finished.Unix()), nil)
+		s.gauge("last_success_age_seconds", "How long ago the last successful run ended.", time.Since(reports[at].Finished).Seconds(), nil)
 	}
-	working := len(runs) > 0 && runs[0].State == archival.Running
+	working := len(reports) > 0 && reports[0].State == runs.Running
 	s.gauge("run_in_progress", "Whether a run is under way.", oneIf(working), nil)
 	if working {
-		reading := runs[0].Progress
+		reading := reports[0].Progress
 		s.gauge("run_progress_ratio", "The share of the current phase that is done.", reading.Fraction(), labels{"phase": reading.Phase})
 	}
 	// A run under way has not counted everything yet, and would end every alert at its start.
-	if at := slices.IndexFunc(runs, func(r archival.Report) bool { return r.State != archival.Running }); at >= 0 {
-		s.lastRun(runs[at])
+	if at := slices.IndexFunc(reports, func(r runs.Report) bool { return r.State != runs.Running }); at >= 0 {
+		s.lastRun(reports[at])
 	}
 	return nil
 }
 
-func (s scrape) lastRun(report archival.Report) {
-	for _, state := range []archival.State{archival.Finished, archival.Stopped, archival.Refused, archival.Abandoned} {
+func (s scrape) lastRun(report runs.Report) {
+	for _, state := range []runs.State{runs.Finished, runs.Stopped, runs.Refused, runs.Abandoned} {
 		s.gauge("last_run_state", "How the last run ended.", oneIf(report.State == state), labels{"state": string(state)})
 	}
-	for kind, counts := range map[string]archival.Counts{"node": report.Nodes, "relationship": report.Relationships} {
+	for kind, counts := range map[string]runs.Counts{"node": report.Nodes, "relationship": report.Relationships} {
 		of := labels{"kind": kind}
 		s.gauge("backlog", "What the last run found due, and left in the source.", float64(max(0, counts.Due-counts.Deleted-counts.Vanished)), of)
 		s.gauge("last_run_due", "What the last run found due.", float64(counts.Due), of)

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
@@ -21,9 +21,9 @@ func TestOnlyArchiveRunsCountAsSuccesses(t *testing.T) {
 	if err := archive.Prepare(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	for _, report := range []*archival.Report{{Run: 1}, {Run: 2, Restore: &archival.RestoreReport{}}, {Run: 3, Import: &archival.ImportReport{}}} {
-		report.State, report.Finished = archival.Finished, time.Unix(int64(report.Run), 0)
-		if err := archival.File(t.Context(), archive, report); err != nil {
+	for _, report := range []*runs.Report{{Run: 1}, {Run: 2, Restore: &runs.RestoreReport{}}, {Run: 3, Import: &runs.ImportReport{}}} {
+		report.State, report.Finished = runs.Finished, time.Unix(int64(report.Run), 0)
+		if err := runs.File(t.Context(), archive, report); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 func must[T any](value T, err error) T {
@@ -67,9 +68,9 @@ func TestADailyScheduleTicksOnceEachDay(t *testing.T) {
 // simulate runs an agent for so long on a fake clock, which starts at midnight, and returns when its runs began.
 func simulate(agent *Archival, length time.Duration, job func(ctx context.Context, run int) error) (began []string) {
 	agent.Archive = func(context.Context) (*elastic.Archive, error) { return nil, errors.New("there is none") }
-	agent.Job = func(ctx context.Context) (*archival.Report, error) {
+	agent.Job = func(ctx context.Context) (*runs.Report, error) {
 		began = append(began, time.Now().UTC().Format("15:04"))
-		return &archival.Report{}, job(ctx, len(began))
+		return &runs.Report{}, job(ctx, len(began))
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), length)
 	defer cancel()

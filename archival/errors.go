@@ -8,16 +8,7 @@ var ErrHeld = errors.New("another run holds this archive")
 // ErrOutOfTime says that a run stopped at its maximum duration.
 var ErrOutOfTime = errors.New("stopped at the maximum duration; the same command resumes")
 
-// The guards.
-const (
-	GuardStore      = "store"
-	GuardMarker     = "marker"
-	GuardPrivileges = "privileges"
-	GuardMinAge     = "min_age"
-	GuardPercent    = "max_delete_percent"
-)
-
-// A Refusal is a guard's no. Its reason says what would pass.
+// A Refusal says that a guard has kept a run from writing or from deleting. Its reason says what would pass.
 type Refusal struct {
 	Guard  string `json:"guard"`
 	Reason string `json:"reason"`
@@ -25,4 +16,5 @@ type Refusal struct {
 
 func (r *Refusal) Error() string { return r.Reason }
 
-func isRefusal(err error) bool { return errors.As(err, new(*Refusal)) }
+// IsRefusal reports whether err is or wraps a *Refusal.
+func IsRefusal(err error) bool { return errors.As(err, new(*Refusal)) }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
@@ -37,9 +38,9 @@ func newFleet(t *testing.T) *fleet {
 	f.check(err)
 	content, err := format.Node{Labels: []string{"Order"}}.Content()
 	f.check(err)
-	var writes []*elastic.Write
+	var writes []*archival.Write
 	for id := range int64(12) {
-		writes = append(writes, &elastic.Write{Index: index, Document: &format.Document{Content: content, Header: format.Header{
+		writes = append(writes, &archival.Write{Index: index, Document: &format.Document{Content: content, Header: format.Header{
 			Entity: format.Entity{ID: id, Store: 1}, Source: format.SourceID{ID: id, Store: 1}, Run: 1700000000, Revision: 1,
 			Time: time.Date(2020, time.Month(id+1), 15, 0, 0, 0, 0, time.UTC), Digest: content.Digest(), Kind: format.KindDueNode,
 		}}})

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 )
 
 const agentKind = "transfer-agent"
@@ -26,7 +26,7 @@ func (h Heartbeat) Able() bool { return h.Problem == "" }
 
 // Agents returns the agents that are alive.
 func (s *Service) Agents(ctx context.Context) ([]Heartbeat, error) {
-	beats, err := elastic.List[Heartbeat](ctx, s.Archive, agentKind, 100)
+	beats, err := archival.List[Heartbeat](ctx, s.Archive, agentKind, 100)
 	return slices.DeleteFunc(append([]Heartbeat{}, beats...), func(beat Heartbeat) bool { return time.Now().After(beat.Until) }), err
 }
 
@@ -39,7 +39,7 @@ func (a *Agent) beat(ctx context.Context, life time.Duration) {
 	}
 	err := a.Archive.Prepare(ctx)
 	if err == nil {
-		err = elastic.Update(ctx, a.Archive, "agent:"+beat.Host+":"+beat.Engine, agentKind, func(stored *Heartbeat) bool {
+		err = archival.Update(ctx, a.Archive, "agent:"+beat.Host+":"+beat.Engine, agentKind, func(stored *Heartbeat) bool {
 			*stored = beat
 			return true
 		})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 )
 
@@ -49,15 +50,15 @@ func (s store) change(ctx context.Context, name string, edit func(*record) error
 		if r.settled() {
 			kind = settledKind
 		}
-		_, err = s.archive.Save(ctx, elastic.Record{ID: recordID(name), Kind: kind, At: time.Now(), Body: r}, revision)
-		if !errors.Is(err, elastic.ErrConflict) || attempt == 50 {
+		_, err = s.archive.Save(ctx, archival.Record{ID: recordID(name), Kind: kind, At: time.Now(), Body: r}, revision)
+		if !errors.Is(err, archival.ErrConflict) || attempt == 50 {
 			return &r, err
 		}
 	}
 }
 
 func (s store) list(ctx context.Context, kind string, limit int) ([]*record, error) {
-	records, err := elastic.List[*record](ctx, s.archive, kind, limit)
+	records, err := archival.List[*record](ctx, s.archive, kind, limit)
 	for _, r := range records {
 		r.expire()
 	}
@@ -66,7 +67,7 @@ func (s store) list(ctx context.Context, kind string, limit int) ([]*record, err
 
 // open returns the records that an agent may have work for, oldest request first.
 func (s store) open(ctx context.Context) ([]*record, error) {
-	records, err := s.list(ctx, openKind, elastic.MaxListed)
+	records, err := s.list(ctx, openKind, archival.MaxListed)
 	slices.SortFunc(records, func(a, b *record) int { return a.Requested.Compare(b.Requested) })
 	return records, err
 }
@@ -77,7 +78,7 @@ func (s store) owner(ctx context.Context, create bool) (mark string, err error) 
 	type body struct {
 		Mark string `json:"mark"`
 	}
-	err = elastic.Update(ctx, s.archive, "snapshot-owner", "", func(b *body) bool {
+	err = archival.Update(ctx, s.archive, "snapshot-owner", "", func(b *body) bool {
 		missing := b.Mark == "" && create
 		if missing {
 			b.Mark = token()

@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/transfer"
 )
 
@@ -146,8 +146,8 @@ func listRuns(r *http.Request, service *transfer.Service) (any, error) {
 			return nil, refuse(http.StatusBadRequest, "limit: give a number from 1 to %d", maxRuns)
 		}
 	}
-	runs, err := archival.Runs(r.Context(), service.Archive, limit)
-	return append([]archival.Report{}, runs...), err
+	reports, err := runs.Runs(r.Context(), service.Archive, limit)
+	return append([]runs.Report{}, reports...), err
 }
 
 func (s *Site) metrics(w http.ResponseWriter, r *http.Request) error {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents"
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/transfer"
 )
 
@@ -35,7 +35,7 @@ type holding struct {
 	Share percentage // of the largest
 }
 
-func holdingsOf(title, kind string, tallies map[string]elastic.MonthlyCounts) holdings {
+func holdingsOf(title, kind string, tallies map[string]archival.MonthlyCounts) holdings {
 	h := holdings{Title: title, Kind: kind}
 	for name, tally := range tallies {
 		h.Rows = append(h.Rows, holding{Name: name, Count: tally.Count})
@@ -49,18 +49,18 @@ func holdingsOf(title, kind string, tallies map[string]elastic.MonthlyCounts) ho
 
 func (s *Site) showArchive(w http.ResponseWriter, r *http.Request, service *transfer.Service) error {
 	var page archivePage
-	var runs []archival.Report
+	var reports []runs.Report
 	group, ctx := errgroup.WithContext(r.Context())
 	group.Go(func() (err error) { page.Coverage, err = s.coverage.read(ctx, service.Archive, s.Zone); return err })
-	group.Go(func() (err error) { runs, err = archival.Runs(ctx, service.Archive, listedRuns); return err })
+	group.Go(func() (err error) { reports, err = runs.Runs(ctx, service.Archive, listedRuns); return err })
 	group.Go(func() (err error) { page.Agent, err = agents.ReadHeartbeat(ctx, service.Archive); return err })
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	for i := range runs {
-		page.Runs = append(page.Runs, runView{&runs[i]})
-		if runs[i].State == archival.Running {
-			page.Running = &runView{&runs[i]}
+	for i := range reports {
+		page.Runs = append(page.Runs, runView{&reports[i]})
+		if reports[i].State == runs.Running {
+			page.Running = &runView{&reports[i]}
 		}
 	}
 	page.Chart = newChart(page.Coverage)

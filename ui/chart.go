@@ -11,7 +11,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
@@ -72,7 +72,7 @@ func (p percentage) String() string { return strconv.FormatFloat(float64(p), 'f'
 
 // allSeries lists what has a time, largest first.
 func allSeries(coverage rangeread.Coverage) (all []series) {
-	add := func(name string, tally elastic.MonthlyCounts) {
+	add := func(name string, tally archival.MonthlyCounts) {
 		s := series{Name: name, months: map[month]int64{}}
 		for text, count := range tally.Months {
 			if at, err := time.Parse("2006-01", text); err == nil {

@@ -6,18 +6,18 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
 func TestChartStaysReadableAndLosesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		coverage, total := rangeread.Coverage{Labels: map[string]elastic.MonthlyCounts{}}, int64(0)
+		coverage, total := rangeread.Coverage{Labels: map[string]archival.MonthlyCounts{}}, int64(0)
 		span := rapid.SampledFrom([]int{0, 11, 47, 359, 9998 * 12}).Draw(t, "span")
 		first := rapid.IntRange(12, 9999*12+11-span).Draw(t, "first")
 		for label := range rapid.IntRange(1, 200).Draw(t, "labels") {
 			at, count := month(first+rapid.IntRange(0, span).Draw(t, "month")), rapid.Int64Range(1, 1e10).Draw(t, "count")
-			coverage.Labels[fmt.Sprint(label)] = elastic.MonthlyCounts{Months: map[string]int64{at.time().Format("2006-01"): count}}
+			coverage.Labels[fmt.Sprint(label)] = archival.MonthlyCounts{Months: map[string]int64{at.time().Format("2006-01"): count}}
 			total += count
 		}
 		c := newChart(coverage)
@@ -39,7 +39,7 @@ func TestChartStaysReadableAndLosesNothing(t *testing.T) {
 
 func TestPresetsAreTheLatestPeriodsThatHoldSomething(t *testing.T) {
 	months := map[string]int64{"2019-05": 1, "2023-12": 1, "2024-01": 1, "2024-02": 1}
-	presets := presetsFor(rangeread.Coverage{Labels: map[string]elastic.MonthlyCounts{"Order": {Months: months}}})
+	presets := presetsFor(rangeread.Coverage{Labels: map[string]archival.MonthlyCounts{"Order": {Months: months}}})
 	var got string
 	for _, p := range presets {
 		got += fmt.Sprintf("%s %s %s\n", p.Name, p.From, p.To)

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
@@ -82,11 +83,11 @@ func (f *fixture) check(err error) {
 func (f *fixture) fill(labels ...string) *fixture {
 	ctx := f.t.Context()
 	f.check(f.archive.Prepare(ctx))
-	var writes []*elastic.Write
+	var writes []*archival.Write
 	add := func(d *format.Draft, shelf format.IndexKey) *format.Draft {
 		d.Source = format.SourceID{Store: 1, ID: int64(len(writes))}
 		d.Begin(nil, 1000)
-		writes = append(writes, &elastic.Write{Index: must(f.archive.EnsureIndex(ctx, shelf, nil)), Document: &d.Document})
+		writes = append(writes, &archival.Write{Index: must(f.archive.EnsureIndex(ctx, shelf, nil)), Document: &d.Document})
 		return d
 	}
 	for _, label := range labels {
@@ -112,7 +113,7 @@ type object = map[string]any
 // record stores what an agent would have.
 func (f *fixture) record(id, kind string, body any) {
 	f.t.Helper()
-	f.check(elastic.Update(f.t.Context(), f.archive, id, kind, func(stored *any) bool { *stored = body; return true }))
+	f.check(archival.Update(f.t.Context(), f.archive, id, kind, func(stored *any) bool { *stored = body; return true }))
 }
 
 // snapshotRecord is a snapshot of the first quarter of 2020.

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config/when"
 	"github.com/coldgraph/coldgraph/transfer"
@@ -161,7 +161,7 @@ type choice struct {
 }
 
 func (p *formPage) offer(coverage rangeread.Coverage) {
-	boxes := func(held map[string]elastic.MonthlyCounts, ticked []string) (boxes []choice) {
+	boxes := func(held map[string]archival.MonthlyCounts, ticked []string) (boxes []choice) {
 		names := slices.AppendSeq(slices.Clone(ticked), maps.Keys(held))
 		slices.SortFunc(names, func(a, b string) int { return cmp.Or(cmp.Compare(held[b].Count, held[a].Count), cmp.Compare(a, b)) })
 		for _, name := range slices.Compact(names) {

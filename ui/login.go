@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 )
 
 const (
@@ -61,7 +61,7 @@ func (s *Site) loadToken(ctx context.Context) (string, error) {
 	if err := service.Archive.Prepare(ctx); err != nil {
 		return "", err
 	}
-	err = elastic.Update(ctx, service.Archive, tokenRecord, "", func(r *record) bool {
+	err = archival.Update(ctx, service.Archive, tokenRecord, "", func(r *record) bool {
 		missing := r.Token == ""
 		r.Token = cmp.Or(r.Token, rand.Text())
 		stored = *r

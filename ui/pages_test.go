@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 	"github.com/coldgraph/coldgraph/transfer"
@@ -85,7 +85,7 @@ func TestDataStaysText(t *testing.T) {
 	f.record("agent", "transfer-agent", transfer.Heartbeat{Problem: hostile, Until: time.Now().Add(time.Hour)})
 	f.record("run-20240331T020000Z", "run", object{
 		"run": "20240331T020000Z", "state": "refused", "error": hostile, "labels": object{hostile: object{"due": 1}},
-		"problems": []archival.Problem{{Reason: archival.Unreadable, Kind: format.KindDueNode, Name: hostile, Detail: hostile}},
+		"problems": []runs.Problem{{Reason: runs.Unreadable, Kind: format.KindDueNode, Name: hostile, Detail: hostile}},
 	})
 	typed := url.QueryEscape(`"'>` + hostile)
 	inline := regexp.MustCompile(`<script>|<style| style=|<[^<>"]* on[a-z]+=|src="[a-z]+:`)
@@ -105,11 +105,11 @@ func (f *fixture) manyPast(count int) {
 	var lines strings.Builder
 	for i := range count {
 		name, at := fmt.Sprint("old_", i), time.Now().AddDate(0, 0, -2-i)
-		record := elastic.Record{Kind: "snapshot-settled", At: at, Body: snapshotRecord(name, transfer.Terminated, object{"requested": at})}
+		record := archival.Record{Kind: "snapshot-settled", At: at, Body: snapshotRecord(name, transfer.Terminated, object{"requested": at})}
 		fmt.Fprintf(&lines, "{\"index\":{\"_id\":\"snapshot:%s\"}}\n%s\n", name, must(json.Marshal(record)))
 	}
 	bed := testbed.Elasticsearch(f.t)
-	bed.Do(http.MethodPost, f.archive.Names.State()+"/_bulk?refresh=true", lines.String())
+	bed.Do(http.MethodPost, f.archive.Names().State()+"/_bulk?refresh=true", lines.String())
 }
 
 func TestFiveHundredPastSnapshots(t *testing.T) {
@@ -136,12 +136,12 @@ func TestRunsAndReceipts(t *testing.T) {
 	}}})
 	f.record("run-20240328T020000Z", "run", object{"run": "20240328T020000Z", "state": "refused", "delete": true, "cutoff": "2023-01-01T00:00:00Z"})
 	f.send("GET /runs/20240328T020000Z", "").is(http.StatusOK, "Nothing was deleted.")
-	f.record("run-20240329T020000Z", "run", object{"run": "20240329T020000Z", "state": "finished", "restore": archival.RestoreReport{
-		Selection: "2020", Nodes: archival.RestoreCounts{Restored: 4321}, Conflicts: []archival.Unrestored{{Name: "Order 7", Reason: "its key is taken"}},
+	f.record("run-20240329T020000Z", "run", object{"run": "20240329T020000Z", "state": "finished", "restore": runs.RestoreReport{
+		Selection: "2020", Nodes: runs.RestoreCounts{Restored: 4321}, Conflicts: []runs.Unrestored{{Name: "Order 7", Reason: "its key is taken"}},
 	}})
 	f.send("GET /runs/20240329T020000Z", "").is(http.StatusOK, "Restore of 2020", "4,321", "needs a look", "Its key is taken")
 	f.record("archival-agent", "", object{"next": "2099-01-02T02:00:00Z", "until": time.Now().Add(time.Hour)})
 	f.send("GET /archive", "").is(http.StatusOK, "A run is in progress", "copying nodes", "25%", "for transaction-7", "2 Jan 2099, 02:00", `href="/runs/20240330T020000Z"`, "1,193", "4,321", "15 Dec 2020")
-	f.send("GET /runs/20240330T020000Z", "").is(http.StatusOK, "Took 5 minutes", "1,200", archival.KeptByNewerData.Explain())
+	f.send("GET /runs/20240330T020000Z", "").is(http.StatusOK, "Took 5 minutes", "1,200", runs.KeptByNewerData.Explain())
 	f.send("GET /runs/20240331T020000Z", "").is(http.StatusOK, "copying nodes", `data-poll="/runs/20240331T020000Z"`)
 }

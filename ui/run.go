@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/transfer"
 )
 
@@ -16,7 +16,7 @@ func (s *Site) showRun(w http.ResponseWriter, r *http.Request, service *transfer
 	if err != nil {
 		return refuse(http.StatusNotFound, "%.200v", err)
 	}
-	report, err := archival.FindRun(r.Context(), service.Archive, id)
+	report, err := runs.FindRun(r.Context(), service.Archive, id)
 	if err != nil {
 		return err
 	}
@@ -25,14 +25,14 @@ func (s *Site) showRun(w http.ResponseWriter, r *http.Request, service *transfer
 	}
 	f := frame{Title: "Run " + id.String(), Tab: "/archive", Page: runView{report}}
 	if report.Finished.IsZero() {
-		f.Poll, f.Every = "/runs/"+id.String(), pace(report.State == archival.Running)
+		f.Poll, f.Every = "/runs/"+id.String(), pace(report.State == runs.Running)
 	}
 	s.render(w, http.StatusOK, "run", f)
 	return nil
 }
 
 // A runView is a report with the words that a page needs.
-type runView struct{ *archival.Report }
+type runView struct{ *runs.Report }
 
 // Work says what kind of run it is.
 func (v runView) Work() string {
@@ -49,7 +49,7 @@ func (v runView) Work() string {
 
 // Troubled reports whether a finished run left something that needs a person's eye.
 func (v runView) Troubled() bool {
-	return v.State == archival.Finished &&
+	return v.State == runs.Finished &&
 		(v.Incomplete() > 0 || (v.Restore != nil && len(v.Restore.Conflicts) > 0) || (v.Import != nil && len(v.Import.Problems) > 0))
 }
 
@@ -75,12 +75,12 @@ func (v runView) Left() string {
 type receiptRow struct {
 	Name  string
 	Total bool
-	archival.Counts
+	runs.Counts
 }
 
 // Rows lists all nodes and each label, and then all relationships and each type.
 func (v runView) Rows() (rows []receiptRow) {
-	add := func(title string, total archival.Counts, parts map[string]*archival.Counts) {
+	add := func(title string, total runs.Counts, parts map[string]*runs.Counts) {
 		rows = append(rows, receiptRow{title, true, total})
 		for _, name := range slices.Sorted(maps.Keys(parts)) {
 			rows = append(rows, receiptRow{format.LabelName(name), false, *parts[name]})

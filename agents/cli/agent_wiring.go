@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents"
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 )
 
@@ -64,7 +64,7 @@ func (a *app) service(run func(context.Context, *config.Config, *lazyArchive) er
 var errNoCutoff error = &config.Error{Cause: "no cutoff is set", Mend: "set archive.older_than (such as 2y) or archive.before (such as 2023-01-01)"}
 
 func (a *app) newArchivalAgent(settings *config.Config, archive *lazyArchive, now bool) (*agents.Archival, error) {
-	if err := archival.CheckCutoffs(settings.Archive, settings.Zone()); errors.Is(err, config.ErrNoCutoff) {
+	if err := runs.CheckCutoffs(settings.Archive, settings.Zone()); errors.Is(err, config.ErrNoCutoff) {
 		return nil, errNoCutoff
 	} else if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func (a *app) newArchivalAgent(settings *config.Config, archive *lazyArchive, no
 	if err != nil {
 		return nil, err
 	}
-	run := func(ctx context.Context) (*archival.Report, error) {
+	run := func(ctx context.Context) (*runs.Report, error) {
 		servers, err := connect(ctx, settings)
 		if err != nil {
 			return nil, err

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 type archiveOptions struct {
@@ -75,7 +75,7 @@ func (a *app) runArchive(command *cobra.Command, options *archiveOptions) error 
 
 // confirmDeletion shows the plan and asks. It reports whether the run may delete, and fails if it may not even copy. A
 // guard that refuses now might pass after the copy, and nobody would have agreed to that.
-func (a *app) confirmDeletion(ctx context.Context, job archival.Job, plan *archival.Plan) (bool, error) {
+func (a *app) confirmDeletion(ctx context.Context, job runs.Job, plan *runs.Plan) (bool, error) {
 	a.console.show(func(w io.Writer) { describePlan(w, plan, job.Zone) })
 	if plan.RefusesCopy() || (plan.Nodes.Due+plan.Relationships.Due == 0 && !plan.Unfinished) {
 		return false, nil
@@ -87,13 +87,13 @@ func (a *app) confirmDeletion(ctx context.Context, job archival.Job, plan *archi
 	return plan.Refusal() == nil, a.console.confirm(ctx, question, "nothing was copied or deleted")
 }
 
-func adviseAfter(w io.Writer, report *archival.Report) {
+func adviseAfter(w io.Writer, report *runs.Report) {
 	switch due := report.Nodes.Due + report.Relationships.Due; {
 	case report.Nodes.Deleted+report.Relationships.Deleted > 0:
 		say(w, "\nNeo4j's files do not shrink: new data reuses the space. To get the disk back, rebuild the store with\n"+
 			"`neo4j-admin database copy` (Enterprise) or an export and import; the next run then asks for --new-store.\n"+
 			"To undo this run: coldgraph restore --run %s", report.Run)
-	case due > 0 && !report.Delete && report.State == archival.Finished:
+	case due > 0 && !report.Delete && report.State == runs.Finished:
 		say(w, "\nThe source is unchanged. `coldgraph plan` shows what --delete would do.")
 	}
 }

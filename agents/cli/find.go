@@ -106,5 +106,5 @@ func explainNotFound(ctx context.Context, archive *elastic.Archive, label string
 	if near, found := config.Nearest(label, labels); found {
 		mend = fmt.Sprintf("did you mean %.60q?", near)
 	}
-	return cmp.Or(err, fmt.Errorf("no node in the archive %s has the label %.60q; %s", archive.Names, label, mend))
+	return cmp.Or(err, fmt.Errorf("no node in the archive %s has the label %.60q; %s", archive.Names(), label, mend))
 }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
 )
@@ -63,17 +63,17 @@ func (f *jobFlags) apply(command *cobra.Command, settings *config.Config) (err e
 		fault.Key = "--" + strings.ReplaceAll(strings.TrimPrefix(fault.Key, "archive."), "_", "-")
 		return fault
 	}
-	return archival.CheckCutoffs(settings.Archive, settings.Zone())
+	return runs.CheckCutoffs(settings.Archive, settings.Zone())
 }
 
 // openJob connects to both servers. The caller closes them.
-func (a *app) openJob(command *cobra.Command, flags *jobFlags) (archival.Job, servers, error) {
+func (a *app) openJob(command *cobra.Command, flags *jobFlags) (runs.Job, servers, error) {
 	settings, err := a.settings()
 	if err == nil {
 		err = flags.apply(command, settings)
 	}
 	if err != nil {
-		return archival.Job{}, servers{}, err
+		return runs.Job{}, servers{}, err
 	}
 	s, err := connect(command.Context(), settings)
 	job := s.job(settings)
@@ -82,6 +82,6 @@ func (a *app) openJob(command *cobra.Command, flags *jobFlags) (archival.Job, se
 }
 
 // job is the run that the settings describe. It does not delete.
-func (s servers) job(settings *config.Config) archival.Job {
-	return archival.Job{Source: s.source, Archive: s.archive, Settings: settings.Archive, Zone: settings.Zone(), Meter: &progress.Meter{}}
+func (s servers) job(settings *config.Config) runs.Job {
+	return runs.Job{Source: s.source, Archive: s.archive, Settings: settings.Archive, Zone: settings.Zone(), Meter: &progress.Meter{}}
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
@@ -47,12 +47,12 @@ func (a *app) runPlan(command *cobra.Command, flags *jobFlags) error {
 	return nil
 }
 
-func (a *app) makePlan(ctx context.Context, job archival.Job) (*archival.Plan, error) {
+func (a *app) makePlan(ctx context.Context, job runs.Job) (*runs.Plan, error) {
 	defer a.watch(job.Meter.Read)()
 	return job.Plan(ctx)
 }
 
-func describePlan(w io.Writer, plan *archival.Plan, zone *time.Location) {
+func describePlan(w io.Writer, plan *runs.Plan, zone *time.Location) {
 	say(w, "Due before %s: %s and %s, with %s as context.\n", when.Describe(plan.Cutoff, zone),
 		counted(plan.Nodes.Due, "node"), counted(plan.Relationships.Due, "relationship"), counted(plan.ContextNodes, "far end"))
 	rows := [][]any{{"", "Due", "Kept", "Staying", "Unreadable", "Oldest", "Newest", "Time stored as"}}

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
 // describeReport prints a run's receipt.
-func describeReport(w io.Writer, report *archival.Report, zone *time.Location) {
+func describeReport(w io.Writer, report *runs.Report, zone *time.Location) {
 	if report.Import != nil {
 		describeImport(w, report)
 		return
@@ -35,7 +35,7 @@ func describeReport(w io.Writer, report *archival.Report, zone *time.Location) {
 		return
 	}
 	if len(report.Labels)+len(report.Types) == 0 {
-		if report.State == archival.Finished && !report.Cutoff.IsZero() {
+		if report.State == runs.Finished && !report.Cutoff.IsZero() {
 			say(w, "Nothing was due.")
 		}
 		describeProblems(w, report.Problems)
@@ -59,21 +59,21 @@ func describeReport(w io.Writer, report *archival.Report, zone *time.Location) {
 }
 
 // countRows leaves out the columns that say nothing.
-func countRows(report *archival.Report) [][]any {
+func countRows(report *runs.Report) [][]any {
 	columns := []struct {
 		title  string
 		always bool
-		of     func(archival.Counts) int64
+		of     func(runs.Counts) int64
 	}{
-		{"Due", true, func(c archival.Counts) int64 { return c.Due }},
-		{"Written", true, func(c archival.Counts) int64 { return c.Written }},
-		{"Unchanged", true, func(c archival.Counts) int64 { return c.Unchanged }},
-		{"Not archivable", false, func(c archival.Counts) int64 { return c.NotArchivable }},
-		{"Unreadable", false, func(c archival.Counts) int64 { return c.Unreadable }},
-		{"Deleted", report.Delete, func(c archival.Counts) int64 { return c.Deleted }},
-		{"Kept", report.Delete, func(c archival.Counts) int64 { return c.Kept }},
-		{"Vanished", false, func(c archival.Counts) int64 { return c.Vanished }},
-		{"Put back", false, func(c archival.Counts) int64 { return c.PutBack }},
+		{"Due", true, func(c runs.Counts) int64 { return c.Due }},
+		{"Written", true, func(c runs.Counts) int64 { return c.Written }},
+		{"Unchanged", true, func(c runs.Counts) int64 { return c.Unchanged }},
+		{"Not archivable", false, func(c runs.Counts) int64 { return c.NotArchivable }},
+		{"Unreadable", false, func(c runs.Counts) int64 { return c.Unreadable }},
+		{"Deleted", report.Delete, func(c runs.Counts) int64 { return c.Deleted }},
+		{"Kept", report.Delete, func(c runs.Counts) int64 { return c.Kept }},
+		{"Vanished", false, func(c runs.Counts) int64 { return c.Vanished }},
+		{"Put back", false, func(c runs.Counts) int64 { return c.PutBack }},
 	}
 	names, counts := namedRows(report.Nodes, report.Labels, report.Relationships, report.Types)
 	rows := [][]any{{""}}
@@ -104,8 +104,8 @@ func namedRows[T any](nodes T, labels map[string]*T, relationships T, types map[
 	return names, values
 }
 
-func describeProblems(w io.Writer, problems []archival.Problem) {
-	byReason := map[archival.Reason][]archival.Problem{}
+func describeProblems(w io.Writer, problems []runs.Problem) {
+	byReason := map[runs.Reason][]runs.Problem{}
 	for _, problem := range problems {
 		byReason[problem.Reason] = append(byReason[problem.Reason], problem)
 	}
@@ -114,14 +114,14 @@ func describeProblems(w io.Writer, problems []archival.Problem) {
 		for _, problem := range byReason[reason] {
 			say(w, "  %s %s %s  %s", format.LabelName(problem.Name), problem.Noun(), int(problem.ID), problem.Detail)
 		}
-		if reason == archival.Unreadable {
+		if reason == runs.Unreadable {
 			say(w, "  Mend the values, or give the rule a `format`, a `unit` or an `earliest` that reads them.")
 		}
 	}
 }
 
 // describeImport prints an import's receipt. A dry run has no id.
-func describeImport(w io.Writer, report *archival.Report) {
+func describeImport(w io.Writer, report *runs.Report) {
 	imported, rows := report.Import, countRows(report)
 	if rows[0][1] = "Read"; report.Run == 0 {
 		say(w, "Dry run: nothing was written.")
@@ -152,6 +152,6 @@ func describeImport(w io.Writer, report *archival.Report) {
 	}
 }
 
-func leftOut(report *archival.Report) int64 {
+func leftOut(report *runs.Report) int64 {
 	return report.Incomplete() + report.Import.UnreadableIndexes
 }

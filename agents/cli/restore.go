@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
 	"github.com/coldgraph/coldgraph/transfer/restore"
@@ -162,7 +162,7 @@ func findSelection(ctx context.Context, archive *elastic.Archive, selection *res
 		return warnings, rangeError(err)
 	}
 	run := selection.Deletion.Run
-	report, err := archival.FindRun(ctx, archive, run)
+	report, err := runs.FindRun(ctx, archive, run)
 	if err == nil {
 		*selection.Deletion, err = rangeread.FindDeletion(ctx, archive, run)
 	}
@@ -180,7 +180,7 @@ func findSelection(ctx context.Context, archive *elastic.Archive, selection *res
 func (a *app) carryOut(ctx context.Context, o *restoreOptions, job restore.Job, dryRun bool, warnings []string) (*restoreResult, error) {
 	defer a.watch(job.Meter.Read)()
 	result := &restoreResult{DryRun: dryRun, Database: job.Source.Name, Warnings: append([]string{}, warnings...)}
-	var report *archival.Report
+	var report *runs.Report
 	var err error
 	switch {
 	case o.given("into"):

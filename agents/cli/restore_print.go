@@ -4,19 +4,19 @@ import (
 	"io"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
 // A restoreResult is what restore prints.
 type restoreResult struct {
-	Run      format.RunID   `json:"run"` // empty for --dry-run and --into
-	State    archival.State `json:"state"`
-	DryRun   bool           `json:"dry_run"`
-	Into     string         `json:"into,omitempty"`
-	Database string         `json:"database"`
-	archival.RestoreReport
+	Run      format.RunID `json:"run"` // empty for --dry-run and --into
+	State    runs.State   `json:"state"`
+	DryRun   bool         `json:"dry_run"`
+	Into     string       `json:"into,omitempty"`
+	Database string       `json:"database"`
+	runs.RestoreReport
 	LinksLeftOut int64    `json:"links_left_out"`
 	Indexes      int      `json:"indexes"`
 	Warnings     []string `json:"warnings"`
@@ -45,7 +45,7 @@ func describeRestoreResult(w io.Writer, r *restoreResult, zone *time.Location) {
 	}
 }
 
-func describeRestored(w io.Writer, r *archival.RestoreReport, column string, zone *time.Location) {
+func describeRestored(w io.Writer, r *runs.RestoreReport, column string, zone *time.Location) {
 	n, l := r.Nodes, r.Relationships
 	say(w, "")
 	table(w, [][]any{

@@ -15,6 +15,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
@@ -47,7 +48,7 @@ func (a *app) showRun(ctx context.Context, archive *elastic.Archive, name string
 	if err != nil {
 		return usagef("--run: %w", err)
 	}
-	report, err := archival.FindRun(ctx, archive, run)
+	report, err := runs.FindRun(ctx, archive, run)
 	if err != nil {
 		return err
 	}
@@ -67,17 +68,17 @@ func (a *app) showStatus(ctx context.Context, archive *elastic.Archive, zone *ti
 	if err != nil {
 		return err
 	}
-	runs, err := archival.Runs(ctx, archive, listedRuns)
+	reports, err := runs.Runs(ctx, archive, listedRuns)
 	if err != nil {
 		return err
 	}
 	status := struct {
 		rangeread.Coverage
-		Runs []archival.Report `json:"runs"`
-	}{coverage, append([]archival.Report{}, runs...)}
+		Runs []runs.Report `json:"runs"`
+	}{coverage, append([]runs.Report{}, reports...)}
 	return a.result(status, func(w io.Writer) {
-		describeCoverage(w, archive.Names, coverage, zone)
-		describeRuns(w, runs, zone)
+		describeCoverage(w, archive.Names(), coverage, zone)
+		describeRuns(w, reports, zone)
 	})
 }
 
@@ -106,7 +107,7 @@ func anySlice(texts []string) (values []any) {
 }
 
 // yearRows gives a label's total, and a row of months for each year.
-func yearRows(name string, tally elastic.MonthlyCounts) [][]any {
+func yearRows(name string, tally archival.MonthlyCounts) [][]any {
 	rows := [][]any{append([]any{name, tally.Count}, anySlice(make([]string, 12))...)}
 	years := map[string]bool{}
 	for month := range tally.Months {
@@ -124,13 +125,13 @@ func yearRows(name string, tally elastic.MonthlyCounts) [][]any {
 	return rows
 }
 
-func describeRuns(w io.Writer, runs []archival.Report, zone *time.Location) {
-	if len(runs) == 0 {
+func describeRuns(w io.Writer, reports []runs.Report, zone *time.Location) {
+	if len(reports) == 0 {
 		return
 	}
 	say(w, "\nThe last runs, in nodes and relationships together. `coldgraph status --run RUN` shows one's receipt.\n")
 	rows := [][]any{{"Run", "State", "Cutoff", "Due", "Written", "Deleted", "Kept"}}
-	for _, run := range runs {
+	for _, run := range reports {
 		state, cutoff, n, r := string(run.State), "", run.Nodes, run.Relationships
 		if run.Progress.Phase != "" {
 			state = fmt.Sprintf("%s, %d%%", run.Progress.Phase, int(run.Progress.Fraction()*100))
@@ -147,7 +148,7 @@ func describeRuns(w io.Writer, runs []archival.Report, zone *time.Location) {
 		rows = append(rows, []any{run.Run, state, cutoff, n.Due + r.Due, n.Written + r.Written, n.Deleted + r.Deleted, n.Kept + r.Kept})
 	}
 	table(w, rows)
-	if waiting := runs[0].Progress.Waiting; waiting != "" {
-		say(w, "\nRun %s is held up: %s.", runs[0].Run, waiting)
+	if waiting := reports[0].Progress.Waiting; waiting != "" {
+		say(w, "\nRun %s is held up: %s.", reports[0].Run, waiting)
 	}
 }

@@ -48,15 +48,15 @@ func (a *app) runVerify(command *cobra.Command, sample string) error {
 	result, err := audit.Verify(command.Context(), archive, percent/100, meter)
 	stop()
 	if errors.Is(err, audit.ErrNoArchive) {
-		return usagef("no index has the prefix %q; run `coldgraph archive` first, or correct elasticsearch.prefix", archive.Names)
+		return usagef("no index has the prefix %q; run `coldgraph archive` first, or correct elasticsearch.prefix", archive.Names())
 	} else if err != nil {
 		return err
 	}
 	result.SamplePercent = percent // as typed, without the rounding of a division
 	if !result.Sound {
-		err = fmt.Errorf("the archive %s is damaged", archive.Names)
+		err = fmt.Errorf("the archive %s is damaged", archive.Names())
 	}
-	return cmp.Or(err, a.result(result, func(w io.Writer) { describeVerification(w, archive.Names, result) }))
+	return cmp.Or(err, a.result(result, func(w io.Writer) { describeVerification(w, archive.Names(), result) }))
 }
 
 func describeVerification(w io.Writer, prefix format.Names, result *audit.Verification) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 )
 
@@ -144,7 +145,7 @@ func (v *visit) checkReplicas(ctx context.Context, a *elastic.Archive) findings 
 		return unchecked(err)
 	}
 	if cluster.DataNodes < 2 {
-		return warning("the cluster has one data node, so what is deleted from the source exists on one disk; add a node, or back up the indices %s-*", a.Names)
+		return warning("the cluster has one data node, so what is deleted from the source exists on one disk; add a node, or back up the indices %s-*", a.Names())
 	}
 	single, err := a.Unreplicated(ctx)
 	switch {
@@ -167,7 +168,7 @@ func checkIndices(ctx context.Context, a *elastic.Archive) findings {
 	case len(lost) > 0:
 		return fault("the archive has lost %s; restore that from a backup, and see `coldgraph verify` for the runs and dates affected", few(lost))
 	}
-	return ok("none is lost under the prefix %s", a.Names)
+	return ok("none is lost under the prefix %s", a.Names())
 }
 
 func (v *visit) checkStore(ctx context.Context, a *elastic.Archive) findings {
@@ -175,7 +176,7 @@ func (v *visit) checkStore(ctx context.Context, a *elastic.Archive) findings {
 	if err != nil {
 		return unchecked(errNoSource)
 	}
-	err = archival.Job{Source: source, Archive: a}.CheckSource(ctx)
+	err = runs.Job{Source: source, Archive: a}.CheckSource(ctx)
 	if errors.As(err, new(*archival.Refusal)) {
 		return fault("%v", err)
 	} else if err != nil {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/probe"
 	"github.com/coldgraph/coldgraph/config"
@@ -78,7 +78,7 @@ func (v *visit) matchesNothing(ctx context.Context, rule config.Rule, misses []p
 	}
 	if archive, err := v.archive(); err == nil && (len(misses) == 0 || misses[0].Setting != "time") {
 		indices, _ := archive.Indices(ctx) // another check reports the error
-		if slices.ContainsFunc(indices, func(index elastic.Index) bool {
+		if slices.ContainsFunc(indices, func(index archival.Index) bool {
 			return index.Key.Kind != format.KindContextNode && (name == config.AnyLabel || index.Key.Name == name)
 		}) {
 			return warning("%s matches nothing now, though the archive holds some; if new data should be there, correct the rule", name)

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
 )
@@ -31,10 +31,10 @@ type Import struct {
 // importState is all that an import needs in order to resume. Indices are read in their order, each by the sequence
 // in which it was written.
 type importState struct {
-	Report  archival.Report `json:"report"`
-	Indices []string        `json:"indices"`
-	Index   int             `json:"index"`
-	Cursor  int64           `json:"cursor"`
+	Report  runs.Report `json:"report"`
+	Indices []string    `json:"indices"`
+	Index   int         `json:"index"`
+	Cursor  int64       `json:"cursor"`
 }
 
 // An importer is an Import under way.
@@ -43,8 +43,8 @@ type importer struct {
 	importState
 	old    oldArchive
 	times  when.Reader
-	lease  *archival.Lease // nil in a dry run
-	writer *archival.Writer
+	lease  *runs.Lease // nil in a dry run
+	writer *runs.Writer
 	keys   format.Keys
 	// hasLiveRuns says that the archive may hold what was copied from the source.
 	hasLiveRuns bool
@@ -62,7 +62,7 @@ func (i Import) open(ctx context.Context) (*importer, error) {
 	if at := slices.IndexFunc(i.Settings.Rules, func(r config.Rule) bool { return r.Time == timeKey }); at >= 0 {
 		im.times = i.Settings.Rules[at].Reader(i.Zone)
 	}
-	im.Report = archival.Report{State: archival.Running, Started: time.Now().UTC(), Tally: archival.NewTally(), Import: &archival.ImportReport{
+	im.Report = runs.Report{State: runs.Running, Started: time.Now().UTC(), Tally: runs.NewTally(), Import: &runs.ImportReport{
 		Indices: map[string]int64{}, Indexes: []format.IndexDefinition{}, Problems: []string{},
 	}}
 	for _, index := range old.indices {
@@ -77,7 +77,7 @@ func (i Import) open(ctx context.Context) (*importer, error) {
 }
 
 // DryRun reads the old archive and counts what it holds. It neither needs nor touches another server.
-func (i Import) DryRun(ctx context.Context) (*archival.Report, error) {
+func (i Import) DryRun(ctx context.Context) (*runs.Report, error) {
 	im, err := i.open(ctx)
 	if err == nil {
 		err = im.readIndices(ctx)
@@ -85,12 +85,12 @@ func (i Import) DryRun(ctx context.Context) (*archival.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	im.Report.State, im.Report.Finished = archival.Finished, time.Now().UTC()
+	im.Report.State, im.Report.Finished = runs.Finished, time.Now().UTC()
 	return &im.Report, nil
 }
 
 // Run imports what the archive lacks, and resumes an import of the same indices.
-func (i Import) Run(ctx context.Context) (*archival.Report, error) {
+func (i Import) Run(ctx context.Context) (*runs.Report, error) {
 	im, err := i.open(ctx)
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func (i Import) Run(ctx context.Context) (*archival.Report, error) {
 	if err := i.Archive.CheckHealth(ctx); err != nil {
 		return nil, err
 	}
-	if im.lease, err = archival.Acquire(ctx, i.Archive, i.Settings.Lease.Duration()); err != nil {
+	if im.lease, err = runs.Acquire(ctx, i.Archive, i.Settings.Lease.Duration()); err != nil {
 		return nil, err
 	}
 	defer im.lease.Release()
@@ -109,20 +109,20 @@ func (i Import) Run(ctx context.Context) (*archival.Report, error) {
 			return nil, fmt.Errorf("%w; the same command resumes", err)
 		}
 	}
-	im.Report.State, im.Report.Finished = archival.Finished, time.Now().UTC()
+	im.Report.State, im.Report.Finished = runs.Finished, time.Now().UTC()
 	if err := im.file(ctx, &im.Report); err != nil {
 		return nil, err
 	}
-	return &im.Report, im.lease.Commit(func(c *archival.Control) { delete(c.Tasks, archival.ImportTask) })
+	return &im.Report, im.lease.Commit(func(c *runs.Control) { delete(c.Tasks, runs.ImportTask) })
 }
 
 // begin resumes the unfinished import, or starts one.
 func (im *importer) begin(ctx context.Context) (err error) {
 	var earlier importState
 	var lastRun format.RunID
-	im.lease.Read(func(c *archival.Control) {
-		if lastRun, im.hasLiveRuns = c.LastRun, c.Store != ""; c.Tasks[archival.ImportTask] != nil {
-			err = json.Unmarshal(c.Tasks[archival.ImportTask], &earlier)
+	im.lease.Read(func(c *runs.Control) {
+		if lastRun, im.hasLiveRuns = c.LastRun, c.Store != ""; c.Tasks[runs.ImportTask] != nil {
+			err = json.Unmarshal(c.Tasks[runs.ImportTask], &earlier)
 		}
 	})
 	switch {
@@ -132,15 +132,15 @@ func (im *importer) begin(ctx context.Context) (err error) {
 	// Versions are ordered by run, so a run cannot go on once a later one has written.
 	case earlier.Report.Run == lastRun && slices.Equal(earlier.Indices, im.importState.Indices):
 		slog.Info("resuming", "run", lastRun)
-		im.importState, im.writer = earlier, &archival.Writer{Archive: im.Archive, Run: lastRun}
+		im.importState, im.writer = earlier, &runs.Writer{Archive: im.Archive, Run: lastRun}
 		return nil
 	default:
-		earlier.Report.State = archival.Abandoned
+		earlier.Report.State = runs.Abandoned
 		if err := im.file(ctx, &earlier.Report); err != nil {
 			return err
 		}
 	}
-	before, err := archival.Census(ctx, im.Archive, elastic.And())
+	before, err := runs.Census(ctx, im.Archive, elastic.And())
 	if err != nil {
 		return err
 	}
@@ -148,27 +148,27 @@ func (im *importer) begin(ctx context.Context) (err error) {
 	for _, index := range before {
 		*im.Report.DocumentsBefore += index.Count
 	}
-	return im.lease.Commit(func(c *archival.Control) {
+	return im.lease.Commit(func(c *runs.Control) {
 		im.Report.Run, c.OtherStores = c.NextRun(), true
-		im.writer = &archival.Writer{Archive: im.Archive, Run: im.Report.Run}
+		im.writer = &runs.Writer{Archive: im.Archive, Run: im.Report.Run}
 		im.store(c)
 	})
 }
 
-func (im *importer) store(c *archival.Control) {
+func (im *importer) store(c *runs.Control) {
 	if c.Tasks == nil {
 		c.Tasks = map[string]json.RawMessage{}
 	}
-	c.Tasks[archival.ImportTask], _ = json.Marshal(im.importState) // plain values, which cannot fail
+	c.Tasks[runs.ImportTask], _ = json.Marshal(im.importState) // plain values, which cannot fail
 }
 
 // file takes what was written from the archive itself, so that a kill does not change the figures.
-func (im *importer) file(ctx context.Context, report *archival.Report) error {
+func (im *importer) file(ctx context.Context, report *runs.Report) error {
 	im.Meter.Begin("writing the receipt", 0, 0)
 	if err := im.Archive.Refresh(ctx); err != nil {
 		return err
 	}
-	written, err := archival.Inventory(ctx, im.Archive, report.Run)
+	written, err := im.Archive.CountWrittenByMonth(ctx, report.Run)
 	if err != nil {
 		return err
 	}
@@ -176,16 +176,16 @@ func (im *importer) file(ctx context.Context, report *archival.Report) error {
 	if err != nil {
 		return err
 	}
-	forEach(&report.Tally, func(c *archival.Counts) { c.Written = 0 })
+	forEach(&report.Tally, func(c *runs.Counts) { c.Written = 0 })
 	for _, index := range indices {
 		if count := written[index.Name].Count; count > 0 && index.Key.Kind != format.KindContextNode {
-			report.Count(index.Key, archival.Counts{Written: count})
+			report.Count(index.Key, runs.Counts{Written: count})
 		}
 	}
-	forEach(&report.Tally, func(c *archival.Counts) { c.Unchanged = max(0, c.Due-c.Written-c.NotArchivable) })
-	unlabelled := elastic.And(elastic.Terms(elastic.Run, int64(report.Run)), elastic.Not(elastic.Has(elastic.Labels)), elastic.Terms("_index", im.Archive.Names.Context()))
+	forEach(&report.Tally, func(c *runs.Counts) { c.Unchanged = max(0, c.Due-c.Written-c.NotArchivable) })
+	unlabelled := elastic.And(elastic.Terms(elastic.Run, int64(report.Run)), elastic.Not(elastic.Has(elastic.Labels)), elastic.Terms("_index", im.Archive.Names().Context()))
 	if report.Import.Placeholders, err = im.Archive.Count(ctx, format.KindContextNode, unlabelled); err != nil {
 		return err
 	}
-	return archival.File(ctx, im.Archive, report)
+	return runs.File(ctx, im.Archive, report)
 }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // The properties that the old archiver relies on, or adds.
@@ -169,7 +169,7 @@ func take(properties *format.Properties, key string) any {
 func parseProperties(source string) (properties format.Properties, err error) {
 	// A relationship may be held long after its page.
 	gjson.Parse(strings.Clone(source)).ForEach(func(key, stored gjson.Result) bool {
-		if stored.Type == gjson.Null || key.Str == archival.InsightsFlag {
+		if stored.Type == gjson.Null || key.Str == runs.InsightsFlag {
 			return true
 		}
 		var value any

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // findEnds looks for nodes where an import would have put them, and else by their uuid.
@@ -82,7 +82,7 @@ func (im *importer) farEnds(ctx context.Context, names map[format.SourceID]nodeN
 		node.Properties = slices.DeleteFunc(format.Properties{{Key: timeKey, Value: name.time}, {Key: uuidKey, Value: name.uuid}}, func(p format.Property) bool { return p.Value == nil })
 		if whole, found := theOne(live[uuidHash(name.uuid)], func(n neo4jdb.Node) bool { return n.ID == name.id }); found {
 			node.Node = format.Node{Labels: whole.Labels, Properties: slices.Clone(whole.Properties)}
-			take(&node.Properties, archival.InsightsFlag)
+			take(&node.Properties, runs.InsightsFlag)
 		}
 		node.at = im.timeOf(neo4jdb.TimeValue(node.Properties.Get(timeKey)))
 		nodes = append(nodes, node)

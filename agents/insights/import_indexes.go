@@ -11,9 +11,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // cypher compiles a pattern in which NAME is a name, with or without backticks, and a space is any white space.
@@ -153,7 +153,7 @@ func (im *importer) saveDefinitions(ctx context.Context) error {
 			known, grew = append(known, definition), true
 		}
 	}
-	if im.keys = archival.Keys(im.Settings.Keys, known); !grew {
+	if im.keys = runs.Keys(im.Settings.Keys, known); !grew {
 		return nil
 	}
 	return im.Archive.SaveDefinitions(ctx, format.ImportedStore, imported)

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // knownEnds says what nodes are in the archive, by the place that their names give them.
@@ -100,7 +100,7 @@ func (im *importer) writeLinks(ctx context.Context, links []*oldLink, ends known
 func flaggedKeys(link format.Relationship, draft *format.Draft) []format.Hash {
 	keys, bare := []format.Hash{draft.SearchKey()}, link.Properties
 	for _, flag := range []bool{true, false} {
-		link.Properties = append(slices.Clone(bare), format.Property{Key: archival.InsightsFlag, Value: flag})
+		link.Properties = append(slices.Clone(bare), format.Property{Key: runs.InsightsFlag, Value: flag})
 		link.Properties.Sort()
 		if content, err := link.Content(); err == nil {
 			keys = append(keys, content.DigestBetween(draft.Start.Entity, draft.End.Entity).Short())

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 const (
@@ -29,14 +29,14 @@ type chunk struct {
 
 // A stretch is what was learnt since the cursor last moved. It commits with the cursor, or not at all.
 type stretch struct {
-	tally    archival.Tally
+	tally    runs.Tally
 	read     int64
 	outdated int64
 	problems []string
 	waiting  chunk // relationships with an end that the archive lacks
 }
 
-func (s *stretch) leaveOut(shelf format.IndexKey, counts archival.Counts, origin string, cause error) {
+func (s *stretch) leaveOut(shelf format.IndexKey, counts runs.Counts, origin string, cause error) {
 	s.tally.Count(shelf, counts)
 	s.problems = withProblems(s.problems, fmt.Sprintf("%s: %v", origin, cause))
 }
@@ -52,10 +52,10 @@ func (s *stretch) add(more *stretch) {
 }
 
 // forEach changes the totals, and the counts of each label and type.
-func forEach(t *archival.Tally, change func(*archival.Counts)) {
+func forEach(t *runs.Tally, change func(*runs.Counts)) {
 	change(&t.Nodes)
 	change(&t.Relationships)
-	for _, byName := range []map[string]*archival.Counts{t.Labels, t.Types} {
+	for _, byName := range []map[string]*runs.Counts{t.Labels, t.Types} {
 		for _, counts := range byName {
 			change(counts)
 		}
@@ -73,7 +73,7 @@ func (im *importer) readIndices(ctx context.Context) error {
 
 func (im *importer) readIndex(ctx context.Context, index oldIndex) error {
 	im.Meter.Begin("reading "+index.name, im.Cursor, index.limit)
-	open, width, committed := &stretch{tally: archival.NewTally()}, 4*int64(im.Settings.BatchSize), time.Now()
+	open, width, committed := &stretch{tally: runs.NewTally()}, 4*int64(im.Settings.BatchSize), time.Now()
 	for from := im.Cursor; from < index.limit; from += width {
 		to := min(from+width, index.limit)
 		window, err := im.readWindow(ctx, index, elastic.Stripe(from, to, index.limit))
@@ -90,7 +90,7 @@ func (im *importer) readIndex(ctx context.Context, index oldIndex) error {
 			return err
 		}
 		im.commit(index, to, open)
-		open, committed = &stretch{tally: archival.NewTally()}, time.Now()
+		open, committed = &stretch{tally: runs.NewTally()}, time.Now()
 	}
 	return nil
 }
@@ -111,7 +111,7 @@ func (im *importer) commit(index oldIndex, cursor int64, done *stretch) {
 func (im *importer) readWindow(ctx context.Context, index oldIndex, filter elastic.Filter) (window *stretch, err error) {
 	var failed error // on our side, and so no reason to read again
 	err = elastic.Retry(ctx, func() error {
-		window = &stretch{tally: archival.NewTally()}
+		window = &stretch{tally: runs.NewTally()}
 		var held chunk
 		err := im.Old.ReadForeign(ctx, index.name, filter, func(hits []elastic.Hit) error {
 			for _, hit := range hits {
@@ -141,17 +141,17 @@ func (im *importer) admit(index oldIndex, hit elastic.Hit, held *chunk, window *
 		if link, err = parseLink(hit); err == nil {
 			link.bytes = len(hit.Source)
 			held.links = append(held.links, link)
-			window.tally.Count(link.shelf(), archival.Counts{Due: 1})
+			window.tally.Count(link.shelf(), runs.Counts{Due: 1})
 		}
 	} else {
 		var node *oldNode
 		if node, err = im.parseNode(hit); err == nil {
 			held.nodes = append(held.nodes, node)
-			window.tally.Count(node.shelf, archival.Counts{Due: 1})
+			window.tally.Count(node.shelf, runs.Counts{Due: 1})
 		}
 	}
 	if err != nil {
-		window.leaveOut(format.IndexKey{Kind: index.kind, Name: index.name}, archival.Counts{Unreadable: 1}, originOf(hit), err)
+		window.leaveOut(format.IndexKey{Kind: index.kind, Name: index.name}, runs.Counts{Unreadable: 1}, originOf(hit), err)
 	}
 }
 

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // A candidate is a node or a relationship that may need a document.
@@ -139,7 +139,7 @@ func (im *importer) create(ctx context.Context, candidates []*candidate, learnt 
 	if len(candidates) == 0 {
 		return nil
 	}
-	batch := &archival.Batch{}
+	batch := &runs.Batch{}
 	for _, c := range candidates {
 		batch.Add(c.Draft, c.shelf.Name, c.properties)
 	}
@@ -160,6 +160,6 @@ func (s *stretch) refuse(shelf format.IndexKey, origin string, cause error) {
 	if shelf.Kind == format.KindContextNode {
 		s.problems = withProblems(s.problems, fmt.Sprintf("%s: %v", origin, cause))
 	} else {
-		s.leaveOut(shelf, archival.Counts{NotArchivable: 1}, origin, cause)
+		s.leaveOut(shelf, runs.Counts{NotArchivable: 1}, origin, cause)
 	}
 }

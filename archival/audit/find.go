@@ -8,10 +8,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // probed is how many of each index's first documents are looked at to learn whether they had a key already.
@@ -47,7 +47,7 @@ func Find(ctx context.Context, archive *elastic.Archive, search Search) (*Found,
 		return nil, err
 	}
 	f := &finder{
-		Search: search, archive: archive, keys: archival.Keys(search.Keys, indexes), wanted: wantedOf(search.Values),
+		Search: search, archive: archive, keys: runs.Keys(search.Keys, indexes), wanted: wantedOf(search.Values),
 		first: map[format.Entity]format.RunID{}, kinds: map[format.RunID]RunKind{},
 	}
 	found := &Found{Nodes: []*History{}}

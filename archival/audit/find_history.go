@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // A History is what became of one node.
@@ -85,7 +85,7 @@ func (f *finder) kindOf(ctx context.Context, version format.Header) (RunKind, er
 	if kind, known := f.kinds[version.Run]; known {
 		return kind, nil
 	}
-	report, err := archival.FindRun(ctx, f.archive, version.Run)
+	report, err := runs.FindRun(ctx, f.archive, version.Run)
 	if f.kinds[version.Run] = Copying; report != nil && report.Restore != nil {
 		f.kinds[version.Run] = Restoring
 	}

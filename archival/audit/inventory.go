@@ -10,13 +10,14 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // A shortfall is the difference between what a run wrote to an index and what is there.
 type shortfall struct {
-	report           *archival.Report
+	report           *runs.Report
 	index            string
-	written, present elastic.MonthlyCounts
+	written, present archival.MonthlyCounts
 }
 
 // checkReported looks for the report of each run whose documents were read. It may be one that is not over.
@@ -25,7 +26,7 @@ func (v *verifier) checkReported(ctx context.Context) error {
 		delete(v.byRun, report.Run)
 	}
 	for run, count := range v.byRun {
-		report, err := archival.FindRun(ctx, v.archive, run)
+		report, err := runs.FindRun(ctx, v.archive, run)
 		if err != nil {
 			return err
 		}
@@ -39,11 +40,11 @@ func (v *verifier) checkReported(ctx context.Context) error {
 
 // checkInventories compares each run's count of its documents with the archive.
 func (v *verifier) checkInventories(ctx context.Context) error {
-	writers := slices.DeleteFunc(slices.Clone(v.reports), func(r archival.Report) bool { return len(r.Documents) == 0 })
+	writers := slices.DeleteFunc(slices.Clone(v.reports), func(r runs.Report) bool { return len(r.Documents) == 0 })
 	v.meter.Begin("counting each run's documents", 0, int64(len(writers)))
 	var shortfalls []shortfall
-	err := inParallel(ctx, writers, func(ctx context.Context, report archival.Report) error {
-		inventory, err := archival.Inventory(ctx, v.archive, report.Run)
+	err := inParallel(ctx, writers, func(ctx context.Context, report runs.Report) error {
+		inventory, err := v.archive.CountWrittenByMonth(ctx, report.Run)
 		v.meter.Advance(1, 0)
 		v.mutex.Lock()
 		defer v.mutex.Unlock()
@@ -77,7 +78,7 @@ func (v *verifier) checkInventories(ctx context.Context) error {
 // began. That run met all the present gaps, and filled those that it still could.
 func (v *verifier) witness(ctx context.Context, imports bool) (format.RunID, error) {
 	for _, report := range slices.Backward(v.reports) {
-		if report.DocumentsBefore == nil || report.State == archival.Abandoned || (report.Import != nil) != imports {
+		if report.DocumentsBefore == nil || report.State == runs.Abandoned || (report.Import != nil) != imports {
 			continue
 		}
 		older := elastic.Not(elastic.Span(elastic.Run, int64(report.Run), math.MaxInt64))
@@ -120,18 +121,18 @@ func (v *verifier) judgeShortfall(ctx context.Context, s shortfall, witness form
 // wasRecopied reports whether later runs made up for a shortfall in each of its months. A missing document leaves no
 // name, so this goes by counts; only what was already due for the short run counts, not each night's new data.
 func (v *verifier) wasRecopied(ctx context.Context, s shortfall) (bool, error) {
-	var runs []int64
+	var reports []int64
 	for _, report := range v.reports {
 		if report.Run > s.report.Run && report.Restore == nil && (report.Import != nil) == (s.report.Import != nil) {
-			runs = append(runs, int64(report.Run))
+			reports = append(reports, int64(report.Run))
 		}
 	}
-	later := elastic.Terms(elastic.Run, runs...)
-	if s.index != v.archive.Names.Context() && !s.report.Cutoff.IsZero() {
+	later := elastic.Terms(elastic.Run, reports...)
+	if s.index != v.archive.Names().Context() && !s.report.Cutoff.IsZero() {
 		cutoff := s.report.Cutoff
 		later = elastic.And(later, elastic.Or(elastic.During(elastic.Time, time.Time{}, cutoff), elastic.During(elastic.EndTimes, time.Time{}, cutoff)))
 	}
-	census, err := archival.Census(ctx, v.archive, later)
+	census, err := runs.Census(ctx, v.archive, later)
 	madeUp := census[s.index]
 	for month, written := range s.written.Months {
 		if s.present.Months[month]+madeUp.Months[month] < written {

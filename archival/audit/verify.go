@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // workers keeps the server and this process busy at once.
@@ -40,7 +40,7 @@ type verifier struct {
 	archive *elastic.Archive
 	meter   *progress.Meter
 	share   float64
-	reports []archival.Report
+	reports []runs.Report
 
 	mutex sync.Mutex
 	tally
@@ -73,7 +73,7 @@ func Verify(ctx context.Context, archive *elastic.Archive, share float64, meter 
 			return nil, err
 		}
 	}
-	result.Checked, result.Runs, result.Findings = v.checked, int64(len(v.reports)), v.findings.finish(v.archive.Names)
+	result.Checked, result.Runs, result.Findings = v.checked, int64(len(v.reports)), v.findings.finish(v.archive.Names())
 	result.Sound = !slices.ContainsFunc(result.Findings, func(f *Finding) bool { return f.Fault })
 	return result, nil
 }
@@ -109,8 +109,8 @@ func (v *verifier) checkIndices(ctx context.Context) (readable bool, err error) 
 	if len(conditions) == 0 {
 		return false, ErrNoArchive
 	}
-	if !slices.Contains(conditions, elastic.Condition{Index: v.archive.Names.State(), Unavailable: true}) {
-		if v.reports, err = archival.FiledRuns(ctx, v.archive); err != nil {
+	if !slices.Contains(conditions, elastic.Condition{Index: v.archive.Names().State(), Unavailable: true}) {
+		if v.reports, err = runs.FiledRuns(ctx, v.archive); err != nil {
 			return false, err
 		}
 	}
@@ -123,7 +123,7 @@ func (v *verifier) checkIndices(ctx context.Context) (readable bool, err error) 
 		case c.Outside:
 			v.outside = append(v.outside, c.Index)
 			v.blame(Outside, c.Index).Count += c.Documents
-		case c.Deleted && c.Index == v.archive.Names.Receipts(): // what that cost shows in the receipts' sums
+		case c.Deleted && c.Index == v.archive.Names().Receipts(): // what that cost shows in the receipts' sums
 		case c.Deleted:
 			v.deleted = append(v.deleted, c.Index)
 			v.blame(DeletedIndex, c.Index)

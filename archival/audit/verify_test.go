@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
@@ -30,10 +30,10 @@ func purgedChain(t testing.TB, thousands int) *elastic.Archive {
 	t.Cleanup(archive.Close)
 	must(t, archive.Prepare(ctx))
 	count := int64(1000 * thousands)
-	report := &archival.Report{Run: 1, State: archival.Finished}
-	report.Nodes, report.Relationships = archival.Counts{Due: count, Deleted: count}, archival.Counts{Due: count, Deleted: count}
+	report := &runs.Report{Run: 1, State: runs.Finished}
+	report.Nodes, report.Relationships = runs.Counts{Due: count, Deleted: count}, runs.Counts{Due: count, Deleted: count}
 	for batch := range int64(thousands) {
-		nodes, links, receipt := &archival.Batch{}, &archival.Batch{}, &format.Receipt{Run: 1, Batch: batch}
+		nodes, links, receipt := &runs.Batch{}, &runs.Batch{}, &format.Receipt{Run: 1, Batch: batch}
 		var previous format.End
 		for id := 1000 * batch; id < 1000*(batch+1); id++ {
 			node := format.Node{Labels: []string{"Event"}, Properties: format.Properties{{Key: "n", Value: id}, {Key: "text", Value: strings.Repeat(fmt.Sprint(id*id), 40)}}}
@@ -52,12 +52,12 @@ func purgedChain(t testing.TB, thousands int) *elastic.Archive {
 			links.Add(link, "NEXT", nil)
 			previous, receipt.Nodes, receipt.Relationships = end, append(receipt.Nodes, draft.Ref()), append(receipt.Relationships, link.Ref())
 		}
-		writer := &archival.Writer{Archive: archive, Run: 1}
+		writer := &runs.Writer{Archive: archive, Run: 1}
 		must(t, writer.Write(ctx, nodes))
 		must(t, writer.Write(ctx, links))
 		must(t, archive.AddReceipt(ctx, receipt))
 	}
-	must(t, archival.File(ctx, archive, report))
+	must(t, runs.File(ctx, archive, report))
 	return archive
 }
 

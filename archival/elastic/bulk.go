@@ -10,22 +10,15 @@ import (
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
 const bulkBytes = 8 << 20
 
-// A Write is a document on its way to an index that Shelve named.
-type Write struct {
-	Index    string
-	Document *format.Document
-	// Rejected is set by Create if the server cannot take this document or give it back, though it can others.
-	Rejected error
-}
-
 // Create stores documents durably, and never replaces one. When it returns nil, each is stored or Rejected.
-func (a *Archive) Create(ctx context.Context, writes []*Write) error {
-	writes = slices.DeleteFunc(slices.Clone(writes), func(write *Write) bool {
+func (a *Archive) Create(ctx context.Context, writes []*archival.Write) error {
+	writes = slices.DeleteFunc(slices.Clone(writes), func(write *archival.Write) bool {
 		if len(write.Document.Content) > format.LargeBytes {
 			write.Rejected = a.oversized.recall(write.Document.Header)
 		}
@@ -49,7 +42,7 @@ var errSplit = errors.New("the request is too large")
 
 // store waits for a busy server, and halves a request that is too large. It rejects a document for its size only if
 // that was refused in a request of its own.
-func (a *Archive) store(ctx context.Context, writes []*Write) error {
+func (a *Archive) store(ctx context.Context, writes []*archival.Write) error {
 	var short *shortage
 	var alone bool
 	err := Retry(ctx, func() (err error) {
@@ -82,7 +75,7 @@ func (a *Archive) store(ctx context.Context, writes []*Write) error {
 	return nil
 }
 
-func (a *Archive) bulkBody(writes []*Write) []byte {
+func (a *Archive) bulkBody(writes []*archival.Write) []byte {
 	const overhead = 400 // of an action and a head, roughly
 	size := 0
 	for _, write := range writes {
@@ -99,7 +92,7 @@ func (a *Archive) bulkBody(writes []*Write) []byte {
 }
 
 // bulk returns the writes that are still to be made, with the reason.
-func (a *Archive) bulk(ctx context.Context, writes []*Write, body []byte) ([]*Write, error) {
+func (a *Archive) bulk(ctx context.Context, writes []*archival.Write, body []byte) ([]*archival.Write, error) {
 	outcomes := []string{"errors", "items.*.status", "items.*.error"}
 	answer, err := a.once(ctx, esapi.BulkRequest{Body: bytes.NewReader(body), FilterPath: outcomes})
 	if err != nil {
@@ -112,7 +105,7 @@ func (a *Archive) bulk(ctx context.Context, writes []*Write, body []byte) ([]*Wr
 	if len(items) != len(writes) {
 		return writes, partialError(fmt.Sprintf("%d of %d writes were answered", len(items), len(writes)))
 	}
-	var again []*Write
+	var again []*archival.Write
 	for i, item := range items {
 		switch refused := refusal(int(item.Get("status").Int()), item.Get("error")); {
 		case refused.Status == http.StatusCreated, refused.Status == http.StatusConflict: // an equal _id means equal bytes

@@ -2,31 +2,30 @@ package elastic
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// A MonthlyCounts counts the documents of one index.
-type MonthlyCounts struct {
-	Count int64 `json:"count"`
-	// Months counts them by "2006-01". A relationship counts under the month of each end, and a timeless node under none.
-	Months         map[string]int64 `json:"months,omitempty"`
-	Oldest, Newest time.Time        `json:"-"`
-}
-
 // Census tallies the documents of a kind that pass filter, for each index, by the months of a date field in zone.
-func (a *Archive) Census(ctx context.Context, kind format.Kind, filter Filter, field Field, zone *time.Location) (map[string]MonthlyCounts, error) {
+func (a *Archive) Census(ctx context.Context, kind format.Kind, filter Filter, field Field, zone *time.Location) (map[string]archival.MonthlyCounts, error) {
 	answer, err := a.search(ctx, a.Alias(kind), object{"size": 0, "query": filter, "aggs": object{"indices": byIndex(object{
 		"months": a.Server.monthlyHistogram(field, zone.String()),
 		"oldest": object{"min": object{"field": field}},
 		"newest": object{"max": object{"field": field}},
 	})}})
-	tallies := map[string]MonthlyCounts{}
+	tallies := map[string]archival.MonthlyCounts{}
 	for _, bucket := range answer.Get("aggregations.indices.buckets").Array() {
-		tally := MonthlyCounts{bucket.Get("doc_count").Int(), map[string]int64{}, timeOf(bucket.Get("oldest.value")), timeOf(bucket.Get("newest.value"))}
+		tally := archival.MonthlyCounts{
+			Count:  bucket.Get("doc_count").Int(),
+			Months: map[string]int64{},
+			Oldest: timeOf(bucket.Get("oldest.value")),
+			Newest: timeOf(bucket.Get("newest.value")),
+		}
 		for _, month := range bucket.Get("months.buckets").Array() {
 			tally.Months[timeOf(month.Get("key")).In(zone).Format("2006-01")] += month.Get("doc_count").Int()
 		}
@@ -50,10 +49,49 @@ func (a *Archive) Count(ctx context.Context, kind format.Kind, filter Filter) (i
 
 // AnyHeader returns the stamp of some node, if the archive holds one.
 func (a *Archive) AnyHeader(ctx context.Context) (stamp format.Header, found bool, err error) {
-	answer, err := a.search(ctx, a.Names.Nodes(), with(stampsQuery(And()), object{"size": 1}))
+	answer, err := a.search(ctx, a.Names().Nodes(), with(stampsQuery(And()), object{"size": 1}))
 	hits, _ := hitsOf(answer)
 	if stamps := stampsOf(hits); len(stamps) > 0 {
 		return stamps[0], true, nil
 	}
 	return stamp, false, err
+}
+
+// CountAll counts the whole archive.
+func (a *Archive) CountAll(ctx context.Context) (archival.DocumentCounts, error) {
+	return a.countBothKinds(ctx, And())
+}
+
+// CountWritten counts what a run wrote.
+func (a *Archive) CountWritten(ctx context.Context, run format.RunID) (archival.DocumentCounts, error) {
+	return a.countBothKinds(ctx, writtenBy(run))
+}
+
+// CountWrittenOlderThan counts what these runs wrote with a time of its own before the cutoff.
+func (a *Archive) CountWrittenOlderThan(
+	ctx context.Context, runs []format.RunID, cutoff time.Time,
+) (archival.DocumentCounts, error) {
+	return a.countBothKinds(ctx, And(writtenBy(runs...), During(Time, time.Time{}, cutoff)))
+}
+
+func (a *Archive) countBothKinds(ctx context.Context, filter Filter) (counts archival.DocumentCounts, err error) {
+	counts.Nodes, err = a.Count(ctx, format.KindDueNode, filter)
+	if err != nil {
+		return counts, err
+	}
+	counts.Relationships, err = a.Count(ctx, format.KindRelationship, filter)
+	return counts, err
+}
+
+// CountWrittenByMonth counts what a run wrote, by index and by month in UTC.
+func (a *Archive) CountWrittenByMonth(
+	ctx context.Context, run format.RunID,
+) (map[string]archival.MonthlyCounts, error) {
+	counts, err := a.Census(ctx, format.KindDueNode, writtenBy(run), Time, time.UTC)
+	if err != nil {
+		return nil, err
+	}
+	relationships, err := a.Census(ctx, format.KindRelationship, writtenBy(run), EndTimes, time.UTC)
+	maps.Copy(counts, relationships)
+	return counts, err
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 )
@@ -29,7 +30,6 @@ const (
 
 // An Archive is the set of indices under one prefix. It is safe for concurrent use.
 type Archive struct {
-	Names  format.Names
 	Server Server
 
 	settings  config.Elasticsearch
@@ -43,10 +43,12 @@ type Archive struct {
 	oversized oversized
 }
 
+var _ archival.Archive = (*Archive)(nil)
+
 // Connect checks that the cluster answers, and writes nothing. It tries each URL once, so that a wrong setting is
 // reported in seconds; later calls wait out a restart.
 func Connect(ctx context.Context, settings config.Elasticsearch) (*Archive, error) {
-	a := &Archive{Names: format.Names(settings.Prefix), settings: settings}
+	a := &Archive{settings: settings}
 	if err := a.open(); err != nil {
 		return nil, err
 	}
@@ -96,6 +98,9 @@ func (a *Archive) open() error {
 	}
 	return nil
 }
+
+// Names gives the prefix, from which the names of all indices follow.
+func (a *Archive) Names() format.Names { return format.Names(a.settings.Prefix) }
 
 // Close drops the idle connections.
 func (a *Archive) Close() { a.pool.CloseIdleConnections() }

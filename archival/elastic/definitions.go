@@ -5,6 +5,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
@@ -19,7 +20,7 @@ type storeDefinitions struct {
 // SaveDefinitions records the indexes and constraints that a store has now.
 func (a *Archive) SaveDefinitions(ctx context.Context, store format.Store, indexes []format.IndexDefinition) error {
 	now := storeDefinitions{store, indexes}
-	return Update(ctx, a, definitionsID, "", func(stores *[]storeDefinitions) bool {
+	return archival.Update(ctx, a, definitionsID, "", func(stores *[]storeDefinitions) bool {
 		if len(*stores) > 0 && reflect.DeepEqual((*stores)[0], now) {
 			return false
 		}

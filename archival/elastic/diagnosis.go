@@ -11,6 +11,7 @@ import (
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 )
@@ -103,7 +104,7 @@ func (a *Archive) Unreplicated(ctx context.Context) ([]string, error) {
 	}
 	health, err := a.once(ctx, esapi.ClusterHealthRequest{Level: "indices"})
 	var names []string
-	for _, index := range append(indices, Index{Name: a.Names.State()}, Index{Name: a.Names.Receipts()}) {
+	for _, index := range append(indices, archival.Index{Name: a.Names().State()}, archival.Index{Name: a.Names().Receipts()}) {
 		state := health.Get("indices." + gjson.Escape(index.Name))
 		if state.Exists() && state.Get("active_shards").Int() < 2*state.Get("number_of_shards").Int() {
 			names = append(names, index.Name)
@@ -114,12 +115,12 @@ func (a *Archive) Unreplicated(ctx context.Context) ([]string, error) {
 
 // CheckPrefix fails if a stranger's index has one of the names that every archive needs.
 func (a *Archive) CheckPrefix(ctx context.Context) error {
-	for _, name := range []string{a.Names.State(), a.Names.Receipts(), a.Names.Context()} {
+	for _, name := range []string{a.Names().State(), a.Names().Receipts(), a.Names().Context()} {
 		found, err := a.metas(ctx, name)
 		if err != nil {
 			return err
 		}
-		if len(found) > 0 && found[name].Prefix != a.Names {
+		if len(found) > 0 && found[name].Prefix != a.Names() {
 			return fmt.Errorf("use the index %s: %w", name, errTaken)
 		}
 	}
@@ -136,7 +137,7 @@ func (a *Archive) MissingAliases(ctx context.Context) (missing []MissingAlias, e
 		return nil, err
 	}
 	for _, index := range indices {
-		name := a.Names.Candidates(index.Key)[0]
+		name := a.Names().Candidates(index.Key)[0]
 		if index.Key.Kind == format.KindContextNode {
 			continue
 		}

@@ -54,7 +54,7 @@ var ErrNoPrivilegeCheck = errors.New("the server has no API to ask for them, as 
 
 // MissingPrivileges lists what the login lacks of LeastRole.
 func (a *Archive) MissingPrivileges(ctx context.Context) ([]string, error) {
-	role := LeastRole(string(a.Names))
+	role := LeastRole(string(a.Names()))
 	answer, err := a.once(ctx, esapi.SecurityHasPrivilegesRequest{Body: jsonBody(object{"cluster": role.Cluster, "index": role.Indices})})
 	if errors.As(err, new(*RefusalError)) && !hasStatus(err, http.StatusUnauthorized) || err == nil && !answer.Get("has_all_requested").Exists() {
 		return nil, ErrNoPrivilegeCheck

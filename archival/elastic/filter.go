@@ -69,3 +69,12 @@ func Not(filter Filter) Filter { return Filter{"bool": object{"must_not": filter
 
 // VersionsOf selects every version of the entities first seen under these Neo4j ids, and some others besides.
 func VersionsOf(origins ...int64) Filter { return Or(Terms(ID, origins...), Terms(Origin, origins...)) }
+
+// writtenBy selects the documents, or the receipts, of these runs.
+func writtenBy(runs ...format.RunID) Filter {
+	numbers := make([]int64, len(runs))
+	for i, run := range runs {
+		numbers[i] = int64(run)
+	}
+	return Terms(Run, numbers...)
+}

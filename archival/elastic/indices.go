@@ -14,6 +14,7 @@ import (
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
@@ -24,26 +25,20 @@ type indexMeta struct {
 	Key    format.IndexKey `json:"shelf,omitzero"`
 }
 
-// An Index holds the documents of one shelf.
-type Index struct {
-	Name string
-	Key  format.IndexKey
-}
-
 // errTaken says that an index of that name exists, and is not the one asked for.
 var errTaken = errors.New("it exists, and coldgraph did not make it for this archive; if Elasticsearch made it anew after it was deleted during a run, delete it again, and otherwise choose another elasticsearch.prefix")
 
 // Prepare creates the indices that every archive has. Whoever writes calls it first.
 func (a *Archive) Prepare(ctx context.Context) error {
-	if err := a.ensure(ctx, a.Names.State(), format.IndexKey{}, stateFields, 1, ""); err != nil {
+	if err := a.ensure(ctx, a.Names().State(), format.IndexKey{}, stateFields, 1, ""); err != nil {
 		return err
 	}
-	return a.ensure(ctx, a.Names.Receipts(), format.IndexKey{}, receiptFields, 1, "")
+	return a.ensure(ctx, a.Names().Receipts(), format.IndexKey{}, receiptFields, 1, "")
 }
 
 // ensure creates an index unless it is there, and fails with errTaken if it is there for something else.
 func (a *Archive) ensure(ctx context.Context, name string, shelf format.IndexKey, fields object, shards int, alias string) error {
-	want := indexMeta{format.Version, a.Names, shelf}
+	want := indexMeta{format.Version, a.Names(), shelf}
 	found, err := a.metas(ctx, name)
 	if err != nil {
 		return err
@@ -118,35 +113,35 @@ func (a *Archive) metas(ctx context.Context, name string) (map[string]indexMeta,
 }
 
 // Indices lists the node, context and relationship indices, by name.
-func (a *Archive) Indices(ctx context.Context) ([]Index, error) {
-	var indices []Index
-	for _, alias := range []string{a.Names.Nodes(), a.Names.Relationships()} {
+func (a *Archive) Indices(ctx context.Context) ([]archival.Index, error) {
+	var indices []archival.Index
+	for _, alias := range []string{a.Names().Nodes(), a.Names().Relationships()} {
 		metas, err := a.metas(ctx, alias)
 		if err != nil {
 			return nil, err
 		}
 		for name, meta := range metas {
-			if meta.Prefix != a.Names {
+			if meta.Prefix != a.Names() {
 				return nil, fmt.Errorf("the alias %s leads to %s, which is no index of this archive; remove it from the alias, or choose another elasticsearch.prefix", alias, name)
 			}
-			indices = append(indices, Index{name, meta.Key})
+			indices = append(indices, archival.Index{Name: name, Key: meta.Key})
 		}
 	}
-	slices.SortFunc(indices, func(a, b Index) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(indices, func(a, b archival.Index) int { return strings.Compare(a.Name, b.Name) })
 	return indices, nil
 }
 
 // Alias is the name through which documents of this kind are read.
 func (a *Archive) Alias(kind format.Kind) string {
 	if kind == format.KindRelationship {
-		return a.Names.Relationships()
+		return a.Names().Relationships()
 	}
-	return a.Names.Nodes()
+	return a.Names().Nodes()
 }
 
 // Refresh makes all that was written so far visible to searches. Relationships go first, so that their ends show too.
 func (a *Archive) Refresh(ctx context.Context) error {
-	for _, name := range []string{a.Names.Receipts(), a.Names.Relationships(), a.Names.Nodes()} {
+	for _, name := range []string{a.Names().Receipts(), a.Names().Relationships(), a.Names().Nodes()} {
 		if err := a.refresh(ctx, name); err != nil {
 			return err
 		}
@@ -182,7 +177,7 @@ func (a *Archive) CheckHealth(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("check the cluster's health: %w", err)
 	}
-	for _, index := range append(indices, Index{Name: a.Names.State()}, Index{Name: a.Names.Receipts()}) {
+	for _, index := range append(indices, archival.Index{Name: a.Names().State()}, archival.Index{Name: a.Names().Receipts()}) {
 		if health.Get("indices."+gjson.Escape(index.Name)+".status").Str == "red" {
 			return fmt.Errorf("the index %s is red: a shard has no live copy; bring its node back or restore it from a backup", index.Name)
 		}

@@ -2,7 +2,6 @@ package elastic
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,29 +11,6 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 )
-
-const recordsPerPage = 200
-
-// All returns every record of a kind, in no order.
-func All[T any](ctx context.Context, a *Archive, kind string) (bodies []T, err error) {
-	err = Retry(ctx, func() error {
-		bodies = nil
-		return a.scroll(ctx, a.Names.State(), object{"size": recordsPerPage, "query": Terms("kind", kind)}, func(hits []Hit) error {
-			for _, hit := range hits {
-				var body T
-				if err := json.Unmarshal([]byte(gjson.Get(hit.Source, "body").Raw), &body); err != nil {
-					return fmt.Errorf("read the record %s in %s: %w; restore that index from a backup, or delete the record", hit.ID, hit.Index, err)
-				}
-				bodies = append(bodies, body)
-			}
-			return nil
-		})
-	})
-	if isMissingIndex(err) {
-		return nil, nil
-	}
-	return bodies, err
-}
 
 // A StoredReceipt is a receipt that has not been decoded.
 type StoredReceipt Hit
@@ -52,7 +28,7 @@ func (r StoredReceipt) Receipt() (*format.Receipt, error) { return parseReceipt(
 
 // ReadReceipts passes visit every receipt. After a Transient error the caller may start over.
 func (a *Archive) ReadReceipts(ctx context.Context, visit func(StoredReceipt) error) error {
-	err := a.scroll(ctx, a.Names.Receipts(), object{"size": receiptsPerPage}, func(hits []Hit) error {
+	err := a.scroll(ctx, a.Names().Receipts(), object{"size": receiptsPerPage}, func(hits []Hit) error {
 		for _, hit := range hits {
 			if err := visit(StoredReceipt(hit)); err != nil {
 				return err
@@ -84,8 +60,8 @@ func (a *Archive) Conditions(ctx context.Context) ([]Condition, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := []string{a.Names.State(), a.Names.Receipts()}
-	if state, exists := listed[a.Names.State()]; exists && state.Unavailable {
+	names := []string{a.Names().State(), a.Names().Receipts()}
+	if state, exists := listed[a.Names().State()]; exists && state.Unavailable {
 		return []Condition{state}, nil
 	}
 	// An index enters the ledger last, so one that a run is creating is in no list or in all that follow.
@@ -100,7 +76,7 @@ func (a *Archive) Conditions(ctx context.Context) ([]Condition, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, exists := listed[a.Names.State()]; !exists && len(aliased) == 0 {
+	if _, exists := listed[a.Names().State()]; !exists && len(aliased) == 0 {
 		return nil, nil
 	}
 	inside := slices.Clone(names)
@@ -132,7 +108,7 @@ func (a *Archive) countAll(ctx context.Context, index string) (int64, error) {
 // listIndices may include those of an archive whose prefix begins with ours.
 func (a *Archive) listIndices(ctx context.Context) (map[string]Condition, error) {
 	answer, err := a.call(ctx, func() esapi.Request {
-		return esapi.CatIndicesRequest{Index: []string{string(a.Names) + "-*"}, Format: "json", H: []string{"index", "health", "status"}}
+		return esapi.CatIndicesRequest{Index: []string{string(a.Names()) + "-*"}, Format: "json", H: []string{"index", "health", "status"}}
 	})
 	if err != nil {
 		return nil, fmt.Errorf("list the archive's indices: %w", err)

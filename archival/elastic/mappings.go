@@ -1,6 +1,10 @@
 package elastic
 
-import "maps"
+import (
+	"maps"
+
+	"github.com/coldgraph/coldgraph/archival"
+)
 
 // A Field is a searchable member of a document.
 type Field string
@@ -20,9 +24,6 @@ const (
 	size     Field = "size"
 )
 
-// MaxSearchableLabel is the length of the longest label that a filter can find.
-const MaxSearchableLabel = 8000
-
 // Every mapped field costs write time, so each has only the structures that a query uses.
 var (
 	numberField = object{"type": "long", "doc_values": false}
@@ -37,7 +38,7 @@ var (
 		"time": dateField, "revised": flagField, "again": flagField, "size": object{"type": "long"},
 		"properties": storedJSON,
 	}
-	nodeFields = with(entityFields, object{"labels": object{"type": "keyword", "doc_values": false, "ignore_above": MaxSearchableLabel}})
+	nodeFields = with(entityFields, object{"labels": object{"type": "keyword", "doc_values": false, "ignore_above": archival.MaxSearchableLabel}})
 	linkFields = with(entityFields, object{"ends": numberField, "end_times": dateField, "start": storedText, "end": storedText, "type": storedText})
 
 	schemaFields  = object{"kind": storedText, "name": storedText, "properties": storedJSON}

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 )
@@ -108,8 +109,8 @@ func TestARefusalThatOutlastsOurPatience(t *testing.T) {
 	} {
 		a, requests := refusingArchive(t, c.refused)
 		document := &format.Document{Content: format.Content(strings.Repeat("x", mib))}
-		first, second := &Write{Document: document}, &Write{Document: document}
-		err := a.Create(t.Context(), []*Write{first})
+		first, second := &archival.Write{Document: document}, &archival.Write{Document: document}
+		err := a.Create(t.Context(), []*archival.Write{first})
 		tries := requests.Load()
 		if tries < 2 || (first.Rejected != nil) != c.rejected || (err == nil) != c.rejected {
 			t.Errorf("%s: after %d tries got the error %v and the rejection %v", name, tries, err, first.Rejected)
@@ -117,7 +118,7 @@ func TestARefusalThatOutlastsOurPatience(t *testing.T) {
 		if !c.rejected {
 			continue
 		}
-		err = a.Create(t.Context(), []*Write{second})
+		err = a.Create(t.Context(), []*archival.Write{second})
 		if err != nil || second.Rejected == nil || requests.Load() > tries {
 			t.Errorf("%s: it was tried again, with the error %v", name, err)
 		}

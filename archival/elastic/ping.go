@@ -28,7 +28,7 @@ func (a *Archive) Ping(ctx context.Context) error {
 
 func (a *Archive) pingEach(ctx context.Context) (err error) {
 	for range a.settings.URL {
-		if _, err = a.once(ctx, esapi.GetRequest{Index: a.Names.State(), DocumentID: "ping"}); !Transient(err) {
+		if _, err = a.once(ctx, esapi.GetRequest{Index: a.Names().State(), DocumentID: "ping"}); !Transient(err) {
 			break
 		}
 	}

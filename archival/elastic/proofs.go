@@ -3,8 +3,10 @@ package elastic
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
@@ -135,4 +137,54 @@ func (a *Archive) readLarge(ctx context.Context, kind format.Kind, part Part,
 		return nil, tooLarge
 	}
 	return documents, err
+}
+
+// DocumentsAt returns the intact documents that were read under these ids, and perhaps under the ids between them.
+func (a *Archive) DocumentsAt(
+	ctx context.Context, kind format.Kind, ids []int64, keep func(format.Content) format.Content,
+) ([]format.Document, error) {
+	return a.Intact(ctx, kind, Among(ids), keep)
+}
+
+// ReadBack fetches the newest document under each of these ids of a store, and computes its digest anew.
+func (a *Archive) ReadBack(
+	ctx context.Context, kind format.Kind, store format.Store, ids []int64,
+) (map[int64]archival.ReadBack, error) {
+	found := make(map[int64]archival.ReadBack, len(ids))
+	for _, group := range Stretches(slices.Clone(ids)) {
+		if err := a.readBackGroup(ctx, kind, store, group, found); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+func (a *Archive) readBackGroup(
+	ctx context.Context, kind format.Kind, store format.Store, ids []int64, found map[int64]archival.ReadBack,
+) error {
+	headers, err := a.HeadersAt(ctx, kind, store, ids)
+	if err != nil {
+		return err
+	}
+	newest := make(map[int64]format.Header, len(ids))
+	runs := map[format.RunID]bool{}
+	for _, id := range ids {
+		if len(headers[id]) > 0 {
+			header := slices.MaxFunc(headers[id], format.Header.Compare)
+			newest[id] = header
+			runs[header.Run] = true
+			found[id] = archival.ReadBack{Headers: headers[id]}
+		}
+	}
+	if len(newest) == 0 {
+		return nil
+	}
+	documents, err := a.Intact(ctx, kind, And(Among(ids), writtenBy(slices.Collect(maps.Keys(runs))...)), nil)
+	for i, document := range documents {
+		id := document.Source.ID
+		if header, wanted := newest[id]; wanted && document.Header == header {
+			found[id] = archival.ReadBack{Headers: headers[id], Newest: &documents[i]}
+		}
+	}
+	return err
 }

@@ -18,7 +18,7 @@ const receiptsPerPage = 20
 func (a *Archive) AddReceipt(ctx context.Context, receipt *format.Receipt) error {
 	document := object{"run": int64(receipt.Run), "node_ids": format.IDsOf(receipt.Nodes), "relationship_ids": format.IDsOf(receipt.Relationships), "body": receipt}
 	_, err := a.call(ctx, func() esapi.Request {
-		return esapi.IndexRequest{Index: a.Names.Receipts(), DocumentID: receiptID(receipt.Run, receipt.Batch), OpType: "create", Body: jsonBody(document)}
+		return esapi.IndexRequest{Index: a.Names().Receipts(), DocumentID: receiptID(receipt.Run, receipt.Batch), OpType: "create", Body: jsonBody(document)}
 	})
 	if err != nil && !hasType(err, "version_conflict_engine_exception") {
 		return fmt.Errorf("store a receipt: %w", err)
@@ -28,7 +28,7 @@ func (a *Archive) AddReceipt(ctx context.Context, receipt *format.Receipt) error
 
 // Receipt returns one batch's receipt in real time, or nil.
 func (a *Archive) Receipt(ctx context.Context, run format.RunID, batch int64) (*format.Receipt, error) {
-	source, revision, err := a.get(ctx, a.Names.Receipts(), receiptID(run, batch))
+	source, revision, err := a.get(ctx, a.Names().Receipts(), receiptID(run, batch))
 	if err != nil || !revision.Exists() {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func Since(run format.RunID) Filter { return Span(Run, int64(run), math.MaxInt64
 // Receipts passes visit each receipt that filter selects, by Run, Since or Naming. After a Transient error the caller may
 // start over.
 func (a *Archive) Receipts(ctx context.Context, filter Filter, visit func(*format.Receipt) error) error {
-	err := a.scroll(ctx, a.Names.Receipts(), object{"size": receiptsPerPage, "query": filter}, func(hits []Hit) error {
+	err := a.scroll(ctx, a.Names().Receipts(), object{"size": receiptsPerPage, "query": filter}, func(hits []Hit) error {
 		for _, hit := range hits {
 			receipt, err := parseReceipt(hit.ID, hit.Source)
 			if err != nil {
@@ -89,13 +89,45 @@ func (a *Archive) Purged(ctx context.Context, stamps []format.Header) (map[forma
 	for i, stamp := range stamps {
 		wanted[stamp.Ref()], ids[i] = true, stamp.Source.ID
 	}
-	return purged, Retry(ctx, func() error {
-		return a.Receipts(ctx, Naming(kind, ids...), func(receipt *format.Receipt) error {
-			for _, ref := range receipt.Refs(kind) {
-				if wanted[ref] {
-					purged[ref] = max(purged[ref], receipt.Run)
-				}
+	return purged, a.eachReceipt(ctx, Naming(kind, ids...), func(receipt *format.Receipt) error {
+		for _, ref := range receipt.Refs(kind) {
+			if wanted[ref] {
+				purged[ref] = max(purged[ref], receipt.Run)
 			}
+		}
+		return nil
+	})
+}
+
+// EachReceiptOf visits the receipts of one run.
+func (a *Archive) EachReceiptOf(ctx context.Context, run format.RunID, visit func(*format.Receipt) error) error {
+	return a.eachReceipt(ctx, writtenBy(run), visit)
+}
+
+// EachReceiptSince visits the receipts of this run and of later ones.
+func (a *Archive) EachReceiptSince(ctx context.Context, run format.RunID, visit func(*format.Receipt) error) error {
+	return a.eachReceipt(ctx, Since(run), visit)
+}
+
+// EachReceiptListing visits the receipts that list one of these Neo4j ids, of the run since and of later ones.
+func (a *Archive) EachReceiptListing(
+	ctx context.Context, kind format.Kind, ids []int64, since format.RunID, visit func(*format.Receipt) error,
+) error {
+	return a.eachReceipt(ctx, And(Since(since), Naming(kind, ids...)), visit)
+}
+
+// eachReceipt starts over after a passing failure, and then skips the receipts that it has visited.
+func (a *Archive) eachReceipt(ctx context.Context, filter Filter, visit func(*format.Receipt) error) error {
+	visited := map[format.Marker]bool{}
+	return Retry(ctx, func() error {
+		return a.Receipts(ctx, filter, func(receipt *format.Receipt) error {
+			if visited[receipt.Position()] {
+				return nil
+			}
+			if err := visit(receipt); err != nil {
+				return err
+			}
+			visited[receipt.Position()] = true
 			return nil
 		})
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
@@ -84,7 +85,7 @@ func (a *Archive) absent(ctx context.Context, names []string) ([]string, error) 
 		return nil, err
 	}
 	return slices.DeleteFunc(names, func(name string) bool {
-		return slices.ContainsFunc(indices, func(index Index) bool { return index.Name == name })
+		return slices.ContainsFunc(indices, func(index archival.Index) bool { return index.Name == name })
 	}), nil
 }
 
@@ -95,13 +96,13 @@ func (a *Archive) openShelf(ctx context.Context, which format.IndexKey) (*shelf,
 	}
 	var name format.IndexName
 	var err error
-	for _, name = range a.Names.Candidates(which) {
+	for _, name = range a.Names().Candidates(which) {
 		if err = a.ensure(ctx, name.Index, which, fields, a.settings.Shards, a.Alias(which.Kind)); !errors.Is(err, errTaken) {
 			break
 		}
 	}
 	if err == nil && which.Kind != format.KindContextNode {
-		err = a.ensure(ctx, name.Index+format.SchemaSuffix, which, schemaFields, 1, a.Names.Schemas())
+		err = a.ensure(ctx, name.Index+format.SchemaSuffix, which, schemaFields, 1, a.Names().Schemas())
 	}
 	if err != nil {
 		return nil, err
@@ -111,7 +112,7 @@ func (a *Archive) openShelf(ctx context.Context, which format.IndexKey) (*shelf,
 	}
 	a.listing.Lock()
 	defer a.listing.Unlock()
-	return &shelf{index: name.Index}, Update(ctx, a, ledgerID, ledgerID, func(ledger *[]string) bool {
+	return &shelf{index: name.Index}, archival.Update(ctx, a, ledgerID, ledgerID, func(ledger *[]string) bool {
 		isNew := !slices.Contains(*ledger, name.Index)
 		*ledger = append(*ledger, name.Index)
 		return isNew

@@ -41,7 +41,7 @@ func Stripe(from, to, limit int64) Filter {
 
 // Earliest returns the first few documents that each node index got, of those that pass filter and are not large.
 func (a *Archive) Earliest(ctx context.Context, filter Filter, count int) (hits []Hit, err error) {
-	answer, err := a.search(ctx, a.Names.Nodes(), object{"size": 0, "query": And(filter, Not(Has(size))), "aggs": object{
+	answer, err := a.search(ctx, a.Names().Nodes(), object{"size": 0, "query": And(filter, Not(Has(size))), "aggs": object{
 		"indices": byIndex(object{"first": object{"top_hits": object{"size": count, "sort": Sequence}}}),
 	}})
 	answer.Get("aggregations.indices.buckets.#.first").ForEach(func(_, first gjson.Result) bool {

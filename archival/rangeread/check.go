@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
@@ -118,7 +119,7 @@ func (s scope) explainEmpty(ctx context.Context, zone *time.Location) error {
 		return err
 	}
 	if coverage.Oldest.IsZero() {
-		return &EmptyError{"from", fmt.Sprintf("the archive %q is empty; run `coldgraph archive` first, or correct elasticsearch.prefix", s.archive.Names)}
+		return &EmptyError{"from", fmt.Sprintf("the archive %q is empty; run `coldgraph archive` first, or correct elasticsearch.prefix", s.archive.Names())}
 	}
 	nothing := "nothing"
 	if len(s.Labels)+len(s.Types) > 0 {
@@ -130,7 +131,7 @@ func (s scope) explainEmpty(ctx context.Context, zone *time.Location) error {
 // reach returns a time before which the archive is complete: the latest cutoff of a copy that came to its end, or
 // else the end of the last day that the archive holds.
 func (s scope) reach(ctx context.Context, zone *time.Location) (reach time.Time, err error) {
-	runs, err := elastic.List[struct {
+	runs, err := archival.List[struct {
 		Cutoff time.Time
 		State  string
 	}](ctx, s.archive, "run", 100)

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
@@ -60,7 +60,7 @@ func TestCheckEstimateAndCoverage(t *testing.T) {
 	check(Request{All: true, Labels: []string{"Order", "Customer"}}, `no node is archived under the label "Customer"`)
 	check(Request{All: true, Types: []string{"OT"}}, `types: no relationship is archived under the type "OT"; did you mean "TO"?`)
 	check(Request{From: "2020", To: "2020"}, "the range reaches past what has been archived: newer data, from 1 Apr 2020 on")
-	must(f.archive.Save(ctx, elastic.Record{ID: "run", Kind: "run", Body: map[string]any{"state": "finished", "cutoff": day("01-01").AddDate(1, 0, 0)}}, elastic.Revision{}))
+	must(f.archive.Save(ctx, archival.Record{ID: "run", Kind: "run", Body: map[string]any{"state": "finished", "cutoff": day("01-01").AddDate(1, 0, 0)}}, archival.Revision{}))
 	check(Request{From: "2020", To: "2020"}, "")
 
 	for _, request := range []Request{month("01"), {From: "2020-01", To: "2020-01", Neighbors: true}, {All: true}, {All: true, Labels: []string{"Order"}, Types: []string{"TO"}}} {

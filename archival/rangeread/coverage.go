@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config/when"
@@ -18,9 +19,9 @@ type Coverage struct {
 	ContextNodes  int64 `json:"context_nodes"`
 	Relationships int64 `json:"relationships"`
 	// Labels counts a node under the one label whose index holds it; under "" if it has none.
-	Labels map[string]elastic.MonthlyCounts `json:"labels"`
+	Labels map[string]archival.MonthlyCounts `json:"labels"`
 	// Types has months only for relationships with a time of their own.
-	Types map[string]elastic.MonthlyCounts `json:"types"`
+	Types map[string]archival.MonthlyCounts `json:"types"`
 	// Oldest and Newest are to the millisecond, and zero in an empty archive.
 	Oldest time.Time `json:"oldest,omitzero"`
 	Newest time.Time `json:"newest,omitzero"`
@@ -32,10 +33,10 @@ func ReadCoverage(ctx context.Context, archive *elastic.Archive, zone *time.Loca
 	if err != nil {
 		return Coverage{}, err
 	}
-	c := Coverage{Labels: map[string]elastic.MonthlyCounts{}, Types: map[string]elastic.MonthlyCounts{}}
-	var nodes, links, laterNodes, laterLinks map[string]elastic.MonthlyCounts
+	c := Coverage{Labels: map[string]archival.MonthlyCounts{}, Types: map[string]archival.MonthlyCounts{}}
+	var nodes, links, laterNodes, laterLinks map[string]archival.MonthlyCounts
 	group, ctx := errgroup.WithContext(ctx)
-	census := func(into *map[string]elastic.MonthlyCounts, kind format.Kind, filter elastic.Filter) {
+	census := func(into *map[string]archival.MonthlyCounts, kind format.Kind, filter elastic.Filter) {
 		group.Go(func() (err error) {
 			*into, err = archive.Census(ctx, kind, filter, elastic.Time, zone)
 			return err
@@ -67,7 +68,7 @@ func ReadCoverage(ctx context.Context, archive *elastic.Archive, zone *time.Loca
 
 func firstVersions() elastic.Filter { return elastic.Not(elastic.Has(elastic.Revised)) }
 
-func (c *Coverage) stretch(tallies ...elastic.MonthlyCounts) {
+func (c *Coverage) stretch(tallies ...archival.MonthlyCounts) {
 	for _, tally := range tallies {
 		if tally.Oldest.IsZero() {
 			continue

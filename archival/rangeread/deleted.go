@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
@@ -41,7 +42,7 @@ func (d Deletion) Read(ctx context.Context, archive *elastic.Archive, sink Sink,
 		return Counts{}, err
 	}
 	r.meter.Begin(r.verb+" nodes", 0, d.Nodes)
-	err = r.eachDeleted(ctx, d, format.KindDueNode, func(page []elastic.Version) error {
+	err = r.eachDeleted(ctx, d, format.KindDueNode, func(page []archival.Version) error {
 		nodes := make([]Node, len(page))
 		for i, version := range page {
 			nodes[i] = Node{Role: Selected, Version: version}
@@ -52,7 +53,7 @@ func (d Deletion) Read(ctx context.Context, archive *elastic.Archive, sink Sink,
 		return Counts{}, err
 	}
 	r.meter.Begin(r.verb+" relationships", 0, d.Relationships)
-	err = r.eachDeleted(ctx, d, format.KindRelationship, func(page []elastic.Version) error {
+	err = r.eachDeleted(ctx, d, format.KindRelationship, func(page []archival.Version) error {
 		links := make([]Relationship, len(page))
 		for i, version := range page {
 			links[i] = Relationship{Version: version}
@@ -70,7 +71,7 @@ func (d Deletion) Read(ctx context.Context, archive *elastic.Archive, sink Sink,
 }
 
 // eachDeleted gets the receipts one by one, since a sink may be slower than a scroll's patience.
-func (r *reader) eachDeleted(ctx context.Context, d Deletion, kind format.Kind, visit func([]elastic.Version) error) error {
+func (r *reader) eachDeleted(ctx context.Context, d Deletion, kind format.Kind, visit func([]archival.Version) error) error {
 	var refs []format.Ref
 	for i, batch := range d.batches {
 		receipt, err := r.archive.Receipt(ctx, d.Run, batch)
@@ -83,7 +84,7 @@ func (r *reader) eachDeleted(ctx context.Context, d Deletion, kind format.Kind, 
 		if refs = append(refs, receipt.Refs(kind)...); len(refs) < lookUpBatch && i < len(d.batches)-1 {
 			continue
 		}
-		err = r.archive.ReadVersions(ctx, kind, refs, func(page []elastic.Version) error {
+		err = r.archive.ReadVersions(ctx, kind, refs, func(page []archival.Version) error {
 			r.meter.Advance(int64(len(page)), 0)
 			return visit(page)
 		})

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
@@ -91,9 +92,9 @@ func (f *fixture) add(d *format.Draft, shelf format.IndexKey, earlier []*format.
 // store writes what was added, without a refresh.
 func (f *fixture) store() {
 	f.t.Helper()
-	var writes []*elastic.Write
+	var writes []*archival.Write
 	for _, d := range f.drafts {
-		writes = append(writes, &elastic.Write{Index: f.index(d), Document: &d.Document})
+		writes = append(writes, &archival.Write{Index: f.index(d), Document: &d.Document})
 	}
 	f.check(f.archive.Create(f.t.Context(), writes))
 	f.drafts = nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
@@ -56,7 +57,7 @@ func (r *reader) readLinks(ctx context.Context) error {
 			case err != nil:
 				return damaged(err)
 			default:
-				links = append(links, Relationship{Version: elastic.Version{Index: hit.Index, Document: document}})
+				links = append(links, Relationship{Version: archival.Version{Index: hit.Index, Document: document}})
 			}
 		}
 		r.meter.Advance(int64(len(hits)), 0)

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
@@ -34,7 +35,7 @@ func (r *reader) readNodes(ctx context.Context) error {
 			case err != nil:
 				return damaged(err)
 			case r.covers(document.Time):
-				nodes = append(nodes, Node{Role: Selected, Version: elastic.Version{Index: hit.Index, Document: document}})
+				nodes = append(nodes, Node{Role: Selected, Version: archival.Version{Index: hit.Index, Document: document}})
 			}
 		}
 		r.meter.Advance(int64(len(hits)), 0)
@@ -127,7 +128,7 @@ func (r *reader) fetch(ctx context.Context, choices map[format.Entity]choice) er
 				return damaged(err)
 			}
 			if role != 0 && (role != Selected || r.hasLabel(document.Content)) {
-				nodes = append(nodes, Node{Role: role, Version: elastic.Version{Index: hit.Index, Document: document}})
+				nodes = append(nodes, Node{Role: role, Version: archival.Version{Index: hit.Index, Document: document}})
 			}
 		}
 		return r.passNodes(ctx, nodes)

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/config/when"
 )
@@ -75,8 +76,8 @@ func parseNames(field string, names []string) ([]string, error) {
 		return nil, &when.FieldError{Field: field, Err: fmt.Errorf("%d names are over the limit of %d; give none to take them all", len(names), maxNames)}
 	}
 	for _, name := range names {
-		if name == "" || len(name) > elastic.MaxSearchableLabel || !utf8.ValidString(name) {
-			return nil, &when.FieldError{Field: field, Err: fmt.Errorf("%.40q is not a name; give 1 to %d bytes of text", name, elastic.MaxSearchableLabel)}
+		if name == "" || len(name) > archival.MaxSearchableLabel || !utf8.ValidString(name) {
+			return nil, &when.FieldError{Field: field, Err: fmt.Errorf("%.40q is not a name; give 1 to %d bytes of text", name, archival.MaxSearchableLabel)}
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(names))), nil

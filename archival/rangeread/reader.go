@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
@@ -26,13 +27,13 @@ const (
 type Node struct {
 	ID   int64 // dense: the nodes of a range are numbered from 0, without gaps
 	Role Role
-	elastic.Version
+	archival.Version
 }
 
 // A Relationship is the version of a relationship that a range shows.
 type Relationship struct {
 	StartID, EndID int64 // the dense ids of its ends
-	elastic.Version
+	archival.Version
 }
 
 // A Sink takes the entities of a range, each once and each proven against its digest. Calls come from several

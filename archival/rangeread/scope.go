@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
@@ -14,7 +15,7 @@ const indexField elastic.Field = "_index"
 type scope struct {
 	Query
 	archive *elastic.Archive
-	indices []elastic.Index
+	indices []archival.Index
 }
 
 func newScope(ctx context.Context, archive *elastic.Archive, query Query) (scope, error) {
@@ -23,7 +24,7 @@ func newScope(ctx context.Context, archive *elastic.Archive, query Query) (scope
 }
 
 func (s scope) inContext() elastic.Filter {
-	return elastic.Terms(indexField, s.archive.Names.Context())
+	return elastic.Terms(indexField, s.archive.Names().Context())
 }
 
 // dueInRange selects the versions that were archived in their own right, whatever their labels.

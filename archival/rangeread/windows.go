@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
@@ -24,7 +25,7 @@ func (r *reader) windows(ctx context.Context, kind format.Kind, filter elastic.F
 	}
 	size := max(minWindow, total(parts)/int64(r.workers))
 	var windows []elastic.Part
-	var tallies map[string]elastic.MonthlyCounts
+	var tallies map[string]archival.MonthlyCounts
 	for _, part := range parts {
 		if part.Count <= size+size/4 {
 			windows = append(windows, part)
@@ -57,7 +58,7 @@ func (r *reader) split(part elastic.Part, field elastic.Field, cuts []time.Time)
 }
 
 // cuts returns the times that divide a tally into pieces of like size, taking each month to be evenly filled.
-func cuts(tally elastic.MonthlyCounts, pieces int64) []time.Time {
+func cuts(tally archival.MonthlyCounts, pieces int64) []time.Time {
 	var all, before int64
 	for _, count := range tally.Months {
 		all += count

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -53,7 +53,7 @@ func TestArchiveExitCodes(t *testing.T) {
 	source.Run("CREATE (:Event {at: 'soon\\u001b[2J'})")
 	slow := *s
 	slow.set("COLDGRAPH_ARCHIVE_MAX_RATE", "0.1")
-	stopped := decode[archival.Report](slow.run(6, "archive", "--max-duration", "1s", "--json"))
+	stopped := decode[runs.Report](slow.run(6, "archive", "--max-duration", "1s", "--json"))
 
 	first := slow.start("archive")
 	first.awaitLog("it has resumed", func(log string) bool { return strings.Contains(log, "resuming") })
@@ -73,7 +73,7 @@ func TestPurgeSettlesACommitThatItDidNotSee(t *testing.T) {
 	fillEvents(source)
 	// Of every three commits, the first is lost, and the answer to the second.
 	s.set("COLDGRAPH_NEO4J_URL", commitTrap(t, source, func(commit int64) (bool, bool) { return commit%3 != 1, commit%3 == 0 }))
-	want := archival.Counts{Due: 30, Written: 30, Seen: 30, Deleted: 30}
+	want := runs.Counts{Due: 30, Written: 30, Seen: 30, Deleted: 30}
 	if report := s.purge(); report.Nodes != want || report.Relationships != want || graphSize(source) != 1 {
 		t.Errorf("the receipt says %+v and %+v", report.Nodes, report.Relationships)
 	}

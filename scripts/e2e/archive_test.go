@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -16,13 +16,13 @@ func TestArchiveNorthwind(t *testing.T) {
 	if indices := s.archive.Indices(); len(indices) > 0 {
 		t.Errorf("plan created %v", indices)
 	}
-	first := decode[archival.Report](s.run(0, "archive", "--before", "1998", "--json"))
+	first := decode[runs.Report](s.run(0, "archive", "--before", "1998", "--json"))
 	if first.Nodes.Written != 560 || first.Relationships.Written != 2024 {
 		t.Errorf("the first run wrote %+v and %+v", first.Nodes, first.Relationships)
 	}
 	s.run(2, "archive", "--before", "1998", "--delete").says("--yes")
-	refused := decode[archival.Report](s.run(4, "archive", "--before", "1998", "--delete", "--yes", "--json").says("--max-delete-percent 68"))
-	if refused.Nodes != (archival.Counts{Due: 560, Unchanged: 560}) || refused.Relationships != (archival.Counts{Due: 2024, Unchanged: 2024}) || refused.ContextNodes != 0 {
+	refused := decode[runs.Report](s.run(4, "archive", "--before", "1998", "--delete", "--yes", "--json").says("--max-delete-percent 68"))
+	if refused.Nodes != (runs.Counts{Due: 560, Unchanged: 560}) || refused.Relationships != (runs.Counts{Due: 2024, Unchanged: 2024}) || refused.ContextNodes != 0 {
 		t.Errorf("the second run: %+v", refused)
 	}
 	if got := len(source.Fingerprint()); got != len(original) {

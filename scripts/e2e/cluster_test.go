@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -34,7 +34,7 @@ archive: {before: 2021, max_delete_percent: 100, batch_size: 250, rules: [{label
 	original := source.Fingerprint()
 	index := s.archive.Prefix + "-node-event"
 
-	early := decode[archival.Report](s.run(0, "archive", "--before", "2020-03", "--json")).Nodes.Written
+	early := decode[runs.Report](s.run(0, "archive", "--before", "2020-03", "--json")).Nodes.Written
 	survivor.Await("wait_for_status=green&wait_for_no_relocating_shards=true&wait_for_no_initializing_shards=true")
 	s.expectEveryCheck("Elasticsearch/health ok green", "Elasticsearch/replicas ok second copy")
 	if stored := s.archive.Count(index); stored != early {
@@ -59,7 +59,7 @@ archive: {before: 2021, max_delete_percent: 100, batch_size: 250, rules: [{label
 		return copied > early
 	})
 	s.dockerCLI("kill", master.Container)
-	report := decode[archival.Report](run.expect(0).says("trying again"))
+	report := decode[runs.Report](run.expect(0).says("trying again"))
 	t.Logf("the master was killed with %d of %d events copied:\n%s", copied, events, &run.stderr)
 	if report.Nodes.Deleted != events || report.Relationships.Deleted != events || s.archive.Count(index) != events {
 		t.Errorf("%+v and %+v, with %d documents", report.Nodes, report.Relationships, s.archive.Count(index))

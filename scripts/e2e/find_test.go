@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -42,7 +42,7 @@ func (s *site) find(total int, label string, keys ...string) foundNodes {
 func TestFind(t *testing.T) {
 	const rules = "archive: {before: 2021, max_delete_percent: 100, rules: [{label: Order, time: at}, {label: Invoice, time: at}], keys: "
 	s := newSite(t, rules+"{Order: [number], Customer: [name]}}")
-	var first, second archival.Report
+	var first, second runs.Report
 	t.Run("archive", func(t *testing.T) {
 		source := s.use(testbed.Neo4j(t))
 		fillShop(source)
@@ -51,12 +51,12 @@ func TestFind(t *testing.T) {
 		source.Run("MATCH (o:Order {number: 5}) CREATE (t:Tag {name: 'hub'}) WITH o, t UNWIND range(1, 2100) AS i CREATE (o)<-[:TAGS]-(t)")
 		s.run(0, "archive")
 		source.Run("MATCH (o:Order {number: 1}) SET o.note = 'edited'")
-		first = decode[archival.Report](s.run(0, "archive", "--delete", "--yes", "--json"))
+		first = decode[runs.Report](s.run(0, "archive", "--delete", "--yes", "--json"))
 		// The keys are used again, and invoices get one.
 		s.configure(rules + "{Order: [number], Customer: [name], Invoice: [day, paid]}}")
 		source.Run(`MATCH (c:Customer) CREATE (:Spacer), (:Spacer), (:Spacer) WITH c
 			CREATE (:Order {number: 1, at: date('2020-12-24')})-[:FOR]->(c), (:Invoice {day: date('2020-05-01'), paid: true, at: date('2020-12-24')})`)
-		second = decode[archival.Report](s.run(0, "archive", "--json"))
+		second = decode[runs.Report](s.run(0, "archive", "--json"))
 		s.run(0, "restore", "--from", "2020-03", "--to", "2020-03", "--yes")
 	})
 	s.set("COLDGRAPH_NEO4J_PASSWORD", "no source is needed")

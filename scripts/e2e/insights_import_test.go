@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 	"github.com/coldgraph/coldgraph/transfer"
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
@@ -68,9 +68,9 @@ func (o *oldArchive) arguments(more ...string) []string {
 	return append([]string{"insights", "import", "--from-url", o.URL, "--index", o.Prefix + "*"}, more...)
 }
 
-func (o *oldArchive) imported(code int, more ...string) archival.Report {
+func (o *oldArchive) imported(code int, more ...string) runs.Report {
 	o.s.t.Helper()
-	return decode[archival.Report](o.s.run(code, o.arguments(append(more, "--json")...)...))
+	return decode[runs.Report](o.s.run(code, o.arguments(append(more, "--json")...)...))
 }
 
 // requireNoMore imports again, which must write no document.
@@ -127,7 +127,7 @@ func TestImportOddDocuments(t *testing.T) {
 	}
 	before := writes()
 	report := old.imported(3, "--no-source")
-	if report.Nodes != (archival.Counts{Due: 8, Written: 7, Unchanged: 1, Unreadable: 2}) || report.Relationships != (archival.Counts{Due: 5, Written: 4, Unchanged: 1}) || report.Import.Placeholders != 1 {
+	if report.Nodes != (runs.Counts{Due: 8, Written: 7, Unchanged: 1, Unreadable: 2}) || report.Relationships != (runs.Counts{Due: 5, Written: 4, Unchanged: 1}) || report.Import.Placeholders != 1 {
 		t.Errorf("the import: %+v, %+v, %+v", report.Nodes, report.Relationships, report.Import)
 	}
 	manifest, text := s.exportAll(6, 1, 4)
@@ -151,7 +151,7 @@ func TestImportOddDocuments(t *testing.T) {
 	s.exportAll(7, 0, 4)
 	s.verify(0)
 
-	all := decode[archival.Report](s.run(3, "insights", "import", "--from-url", old.URL, "--dry-run", "--json"))
+	all := decode[runs.Report](s.run(3, "insights", "import", "--from-url", old.URL, "--dry-run", "--json"))
 	for index := range all.Import.Indices {
 		if strings.HasPrefix(index, s.archive.Prefix) || strings.HasSuffix(index, "_schema") || all.Import.Indices[old.Prefix+"_git"] != 8 {
 			t.Errorf("without --index, it reads %v", all.Import.Indices)
@@ -194,7 +194,7 @@ func TestImportAndLiveRunsMeet(t *testing.T) {
 				s.run(0, "archive")
 			}
 			old.requireNoMore(0)
-			if again := decode[archival.Report](s.run(0, "archive", "--json")); len(again.Documents) > 0 {
+			if again := decode[runs.Report](s.run(0, "archive", "--json")); len(again.Documents) > 0 {
 				t.Errorf("another run wrote %+v", again.Documents)
 			}
 			if _, text := s.exportAll(4, 0, 3); !strings.Contains(text, "edited") || !strings.Contains(text, "only live") || strings.Contains(text, "stale") {
@@ -215,11 +215,11 @@ func TestImportResumes(t *testing.T) {
 	first := s.start(old.arguments("--no-source")...)
 	eventually(t, "the import writes relationships", func() bool { return slices.Contains(s.archive.Indices(), s.archive.Prefix+"-rel-next") })
 	first.kill()
-	if runs := decode[struct{ Runs []archival.Report }](s.run(0, "status", "--json")).Runs; len(runs) != 1 || runs[0].Import == nil {
+	if runs := decode[struct{ Runs []runs.Report }](s.run(0, "status", "--json")).Runs; len(runs) != 1 || runs[0].Import == nil {
 		t.Errorf("status does not show the unfinished import: %+v", runs)
 	}
 	p := s.run(0, old.arguments("--no-source", "--json")...).says("resuming")
-	if report, whole := decode[archival.Report](p), (archival.Counts{Due: count, Written: count}); report.Nodes != whole || report.Relationships != whole || report.ContextNodes != 1 {
+	if report, whole := decode[runs.Report](p), (runs.Counts{Due: count, Written: count}); report.Nodes != whole || report.Relationships != whole || report.ContextNodes != 1 {
 		t.Errorf("after a kill: %+v, %+v", report.Nodes, report.Relationships)
 	}
 	s.exportAll(count, 1, count)

@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/coldgraph/coldgraph/agents/doctor"
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 	"github.com/coldgraph/coldgraph/transfer"
@@ -104,7 +104,7 @@ func TestMainJob(t *testing.T) {
 
 	s.run(0, "init", "--config", "proposed.yaml").says("Order", "Ticket", "PAID")
 	s.expectEveryCheck(healthy...)
-	plan := decode[archival.Report](s.run(0, "plan", "--json"))
+	plan := decode[runs.Report](s.run(0, "plan", "--json"))
 	purge := s.purge()
 	got := []int64{plan.Nodes.Due, plan.Relationships.Due, purge.Nodes.Written, purge.Relationships.Written, purge.Nodes.Deleted, purge.Relationships.Deleted}
 	if !slices.Equal(got, slices.Repeat([]int64{nodes, relationships}, 3)) {

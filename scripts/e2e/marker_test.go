@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -16,8 +16,8 @@ func hiddenNodes(graph *testbed.Graph) int64 {
 }
 
 // lastRun is the newest report that `status` shows.
-func (s *site) lastRun() archival.Report {
-	return decode[struct{ Runs []archival.Report }](s.run(0, "status", "--json")).Runs[0]
+func (s *site) lastRun() runs.Report {
+	return decode[struct{ Runs []runs.Report }](s.run(0, "status", "--json")).Runs[0]
 }
 
 // A purge of two batches has seven commits at least: two of each step, and for a late write to the first batch one that
@@ -76,8 +76,8 @@ func killAtCommit(t *testing.T, fatal int64, made bool) bool {
 
 	lateWrites := source.Int("MATCH (e {late: true}) RETURN count(e)")
 	report := s.purge()
-	for _, counts := range []archival.Counts{report.Nodes, report.Relationships} {
-		if counts.PutBack = 0; counts != (archival.Counts{Due: 20, Written: 20, Seen: 20, Deleted: 20}) {
+	for _, counts := range []runs.Counts{report.Nodes, report.Relationships} {
+		if counts.PutBack = 0; counts != (runs.Counts{Due: 20, Written: 20, Seen: 20, Deleted: 20}) {
 			t.Errorf("the report says %+v", counts)
 		}
 	}
@@ -186,8 +186,8 @@ func TestKilledWhileItsCommitIsHeldUp(t *testing.T) {
 		t.Error("a write to a relationship that is being deleted was acknowledged")
 	}
 	_ = open.TryCommit()
-	want := archival.Counts{Due: 30, Written: 30, Seen: 30, Deleted: 30}
-	if report := decode[archival.Report](next.expect(0)); report.Nodes != want || graphSize(source) != 1 {
+	want := runs.Counts{Due: 30, Written: 30, Seen: 30, Deleted: 30}
+	if report := decode[runs.Report](next.expect(0)); report.Nodes != want || graphSize(source) != 1 {
 		t.Errorf("the report says %+v", report.Nodes)
 	}
 	s.run(0, "verify")

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -64,13 +64,13 @@ func TestRestoreKilledAtACommitThenArchived(t *testing.T) {
 	die(2, false)
 	s.run(0, "status").says("(restored ")
 	source.Run(`UNWIND range(0, 240) AS i CREATE (:Reading {takenAt: datetime('2020-01-01T00:00:00Z') + duration({hours: 73 * i}), stranger: true})`)
-	if copied := decode[archival.Report](s.run(0, "archive", "--json")); copied.Nodes.Written != 241 || copied.Nodes.Unchanged != 100 {
+	if copied := decode[runs.Report](s.run(0, "archive", "--json")); copied.Nodes.Written != 241 || copied.Nodes.Unchanged != 100 {
 		t.Errorf("after a lost batch: %+v", copied.Nodes)
 	}
 	source.Run("MATCH (n:Reading {stranger: true}) DELETE n")
 
 	die(3, true) // the first of the relationships
-	if copied := decode[archival.Report](s.run(0, "archive", "--json")); copied.Relationships.Written != 0 || copied.Relationships.Unchanged != 100 {
+	if copied := decode[runs.Report](s.run(0, "archive", "--json")); copied.Relationships.Written != 0 || copied.Relationships.Unchanged != 100 {
 		t.Errorf("after an unanswered commit: %+v", copied.Relationships)
 	}
 	s.restore(0, 0, 141, "--all", "--hold", "0")

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
@@ -73,7 +73,7 @@ func TestRestoreLeavesWhatTheApplicationDid(t *testing.T) {
 		SET a.at = date('2021-01-01'), r.edited = true, keyless.note = 'edited' DELETE gone DETACH DELETE b`)
 	edited := source.Fingerprint()
 	got := s.restore(0, 0, 0, "--all")
-	if got.Nodes != (archival.RestoreCounts{Live: 4, Deleted: 1}) || got.Relationships != (archival.RestoreCounts{Live: 3, Deleted: 2}) {
+	if got.Nodes != (runs.RestoreCounts{Live: 4, Deleted: 1}) || got.Relationships != (runs.RestoreCounts{Live: 3, Deleted: 2}) {
 		t.Errorf("after a copy without a purge: %+v", got)
 	}
 	requireGraph(t, source, edited)
@@ -98,7 +98,7 @@ func TestRestoreAfterTheSourceHasReturnedToABackup(t *testing.T) {
 		CREATE (o:Order {number: n, at: date('2020-01-01')})-[:BY]->(c), (o)-[:BY]->(c))`)
 	original := source.Fingerprint()
 	// A receipt for all that is still there is what a return to a backup leaves.
-	run := decode[archival.Report](s.run(0, "archive", "--json")).Run
+	run := decode[runs.Report](s.run(0, "archive", "--json")).Run
 	s.forgeReceipt(run)
 	if got := s.restore(0, 0, 0, "--run", run.String()); got.Nodes.Live != 3 || got.Relationships.Live != 6 {
 		t.Errorf("%+v", got)

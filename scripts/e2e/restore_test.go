@@ -6,8 +6,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -15,13 +15,13 @@ const northwindRules = "archive: {before: 1998, max_delete_percent: 100, rules: 
 
 type restoreOutput struct {
 	Run string
-	archival.RestoreReport
+	runs.RestoreReport
 }
 
 // purge copies and deletes what is due.
-func (s *site) purge(args ...string) archival.Report {
+func (s *site) purge(args ...string) runs.Report {
 	s.t.Helper()
-	return decode[archival.Report](s.run(0, append([]string{"archive", "--delete", "--yes", "--json"}, args...)...))
+	return decode[runs.Report](s.run(0, append([]string{"archive", "--delete", "--yes", "--json"}, args...)...))
 }
 
 // restore requires the exit code, and how many nodes and relationships are put back.
@@ -75,7 +75,7 @@ func TestRestoreNorthwind(t *testing.T) {
 	requireGraph(t, source, original)
 	t.Log(&s.run(0, "status").says("560 nodes, 2,024 relationships", "(restored 2,584)").stdout)
 	t.Log(&s.run(0, "status", "--run", first.Run).says("A restore of the whole archive", "spares what was restored until").stdout)
-	if held := s.purge(); held.Nodes.Deleted+held.Nodes.Written > 0 || held.KeptReasons[archival.KeptAfterRestore] < 560 {
+	if held := s.purge(); held.Nodes.Deleted+held.Nodes.Written > 0 || held.KeptReasons[runs.KeptAfterRestore] < 560 {
 		t.Errorf("a purge during the hold: %+v", held.Tally)
 	}
 
@@ -121,7 +121,7 @@ func TestRestoreUndoesOneRun(t *testing.T) {
 	original := source.Fingerprint()
 	first := s.purge("--before", "2020")
 	between := source.Fingerprint()
-	copied := decode[archival.Report](s.run(0, "archive", "--before", "2021", "--json"))
+	copied := decode[runs.Report](s.run(0, "archive", "--before", "2021", "--json"))
 	second := s.purge("--before", "2022")
 
 	s.run(2, "restore", "--run", copied.Run.String(), "--yes").says("deleted nothing")

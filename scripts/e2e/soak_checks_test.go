@@ -5,7 +5,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // index requires that no fact comes twice, and that the application wrote each.
@@ -95,7 +95,7 @@ func (s *soak) checkRest() {
 	}
 	for _, record := range searchAll[struct{ Body json.RawMessage }](s, "-state*") {
 		var state struct {
-			archival.Report
+			runs.Report
 			Run, Restore any
 			LastRun      string `json:"last_run"`
 		}
@@ -103,7 +103,7 @@ func (s *soak) checkRest() {
 		if state.LastRun != "" && (state.Run != nil || state.Restore != nil) {
 			s.t.Fatalf("a command that succeeded is still unfinished: %s", record.Body)
 		}
-		for _, c := range []archival.Counts{state.Nodes, state.Relationships} {
+		for _, c := range []runs.Counts{state.Nodes, state.Relationships} {
 			if reported += int(c.Deleted); c.Due != c.Written+c.Unchanged+c.NotArchivable || c.Seen != c.Deleted+c.Kept+c.Vanished {
 				s.t.Fatalf("a report does not balance: %s", record.Body)
 			}

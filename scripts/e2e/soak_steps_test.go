@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 	"github.com/coldgraph/coldgraph/transfer"
 )
@@ -111,8 +111,8 @@ func (s *soak) finished(step *soakStep, p *process, mayFail bool) bool {
 		return true // the check says whether the conflicts are those
 	case code == 3 && step.command == soakPurge:
 		// A server that was slow, or a budget that was set before the application added more, leaves work for the next run.
-		report := decode[archival.Report](p)
-		if report.Incomplete() == report.KeptReasons[archival.KeptBusy]+report.KeptReasons[archival.KeptOverBudget] {
+		report := decode[runs.Report](p)
+		if report.Incomplete() == report.KeptReasons[runs.KeptBusy]+report.KeptReasons[runs.KeptOverBudget] {
 			return false
 		}
 	case code == 5 && s.struck: // a dead process's last renewal came late

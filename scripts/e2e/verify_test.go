@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/audit"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -64,14 +64,14 @@ func (s *site) verify(code int, want ...string) *audit.Finding {
 func TestVerifyFindsDamage(t *testing.T) {
 	s := newSite(t, shopSettings)
 	s.run(2, "verify").says("no index has the prefix")
-	var purge, later archival.Report
+	var purge, later runs.Report
 	t.Run("archive", func(t *testing.T) {
 		fillShop(s.use(testbed.Neo4j(t)))
-		purge = decode[archival.Report](s.run(0, "archive", "--before", "2021", "--delete", "--yes", "--json"))
-		later = decode[archival.Report](s.run(0, "archive", "--before", "2022", "--json"))
+		purge = decode[runs.Report](s.run(0, "archive", "--before", "2021", "--delete", "--yes", "--json"))
+		later = decode[runs.Report](s.run(0, "archive", "--before", "2022", "--json"))
 	})
 	s.run(0, "verify").says("Read back 49 documents", "2 runs", "No fault was found")
-	names := func(f *audit.Finding, run archival.Report, from, to string) {
+	names := func(f *audit.Finding, run runs.Report, from, to string) {
 		t.Helper()
 		if got := fmt.Sprint(f.Runs, f.From.Format(" 2006-01-02 "), f.To.Format("2006-01-02")); got != fmt.Sprintf("[%s] %s %s", run.Run, from, to) {
 			t.Errorf("%s names %s, want %s from %s to %s", f.Problem, got, run.Run, from, to)

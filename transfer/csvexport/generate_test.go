@@ -8,7 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
@@ -107,10 +107,10 @@ func must[T any](value T, err error) T {
 func (g graph) entities() (nodes []rangeread.Node, links []rangeread.Relationship) {
 	for id, node := range g.nodes {
 		content := must(node.Content())
-		nodes = append(nodes, rangeread.Node{ID: int64(id), Role: rangeread.Selected, Version: elastic.Version{Document: format.Document{Header: format.Header{Digest: content.Digest()}, Content: content}}})
+		nodes = append(nodes, rangeread.Node{ID: int64(id), Role: rangeread.Selected, Version: archival.Version{Document: format.Document{Header: format.Header{Digest: content.Digest()}, Content: content}}})
 	}
 	for _, l := range g.links {
-		links = append(links, rangeread.Relationship{StartID: l.start, EndID: l.end, Version: elastic.Version{Document: format.Document{Content: must(l.Content())}}})
+		links = append(links, rangeread.Relationship{StartID: l.start, EndID: l.end, Version: archival.Version{Document: format.Document{Content: must(l.Content())}}})
 	}
 	return nodes, links
 }

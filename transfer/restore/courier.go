@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 const (
@@ -23,7 +23,7 @@ const (
 
 // A parcel is an entity on its way into a database.
 type parcel struct {
-	elastic.Version
+	archival.Version
 	node   format.Node
 	link   neo4jdb.Connection
 	seats  [2]int64 // the dense id of a node, or those of a relationship's ends
@@ -59,7 +59,7 @@ type courier struct {
 	refusals     atomic.Int64
 }
 
-func newCourier(ctx context.Context, job archival.Job, commit func(context.Context, []*parcel) error) *courier {
+func newCourier(ctx context.Context, job runs.Job, commit func(context.Context, []*parcel) error) *courier {
 	size, pace := job.Throttle(ctx)
 	return &courier{db: job.Source, size: size, pace: pace, commit: commit}
 }
@@ -128,7 +128,7 @@ func (c *courier) transact(ctx context.Context, batch []*parcel, p protocol) err
 	if ids != nil && (err == nil || ctx.Err() == nil) {
 		committed, unknown := p.conclude(err == nil)
 		if unknown != nil && !errors.As(err, new(*archival.Refusal)) {
-			return fmt.Errorf("%w: %s", archival.ErrUnsettled, unknown.Error()) // not wrapped, or it would be tried again
+			return fmt.Errorf("%w: %s", runs.ErrUnsettled, unknown.Error()) // not wrapped, or it would be tried again
 		}
 		if committed {
 			err = nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
@@ -53,7 +54,7 @@ func (h *history) update(ctx context.Context, parcels []*parcel) error {
 	for stamp := range maps.Values(newer) {
 		refs = append(refs, stamp.Ref())
 	}
-	err = h.archive.ReadVersions(ctx, kind, refs, func(page []elastic.Version) error {
+	err = h.archive.ReadVersions(ctx, kind, refs, func(page []archival.Version) error {
 		for _, version := range page {
 			p := byEntity[version.Entity]
 			if p.Start.Entity != version.Start.Entity || p.End.Entity != version.End.Entity {

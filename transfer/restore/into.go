@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 const loadTransaction = "restore-into"
@@ -21,14 +21,14 @@ var ErrOccupied = errors.New("the database holds other data; name an empty one, 
 // A Load fills an empty database, the Job's Source, with what a snapshot of the selection would hold. It writes nothing
 // to the archive and marks nothing in the database: a load that was cut short is recognised by its content.
 type Load struct {
-	archival.Job
+	runs.Job
 	Selection
 	DryRun bool
 }
 
 // Loaded is the outcome of a Load.
 type Loaded struct {
-	*archival.Report
+	*runs.Report
 	LinksLeftOut int64
 	Indexes      int
 	Warnings     []string

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
@@ -109,7 +109,7 @@ func (r *restorer) bringAlong(ctx context.Context, links []*parcel) error {
 		}
 	}
 	r.mutex.Unlock()
-	return r.Archive.ReadVersions(ctx, format.KindDueNode, slices.Collect(maps.Keys(dense)), func(page []elastic.Version) error {
+	return r.Archive.ReadVersions(ctx, format.KindDueNode, slices.Collect(maps.Keys(dense)), func(page []archival.Version) error {
 		parcels := make([]*parcel, len(page))
 		for i, version := range page {
 			parcels[i] = &parcel{Version: version, seats: [2]int64{dense[version.Ref()]}}

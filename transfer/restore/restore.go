@@ -15,6 +15,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // grace is how long a restore that was told to stop may take to settle what it has begun.
@@ -22,7 +23,7 @@ const grace = 20 * time.Second
 
 // A Job puts a selection back into the source.
 type Job struct {
-	archival.Job
+	runs.Job
 	Selection
 	// Hold is how long the purge spares what is restored. It also lengthens the holds of earlier restores of the
 	// selection and, with ShortenHolds, shortens those that cover nothing else.
@@ -35,7 +36,7 @@ type Job struct {
 // A restorer is a Job under way.
 type restorer struct {
 	Job
-	lease   *archival.Lease // nil in a dry run
+	lease   *runs.Lease // nil in a dry run
 	run     format.RunID
 	store   format.Store
 	live    *neo4jdb.Selection
@@ -46,16 +47,16 @@ type restorer struct {
 	tally   *tally
 
 	mutex   sync.Mutex
-	seats   []seat                  // by dense id
-	waiting map[int64]format.Ref    // the far ends that are only in the archive, by dense id
-	created map[bool]archival.IDSet // by whether they are relationships
+	seats   []seat               // by dense id
+	waiting map[int64]format.Ref // the far ends that are only in the archive, by dense id
+	created map[bool]runs.IDSet  // by whether they are relationships
 
 	bringing sync.Mutex // so that a far end is created once
 	twins    twins
 }
 
 // Rehearse reports what Run would do, and writes nothing anywhere.
-func (j Job) Rehearse(ctx context.Context) (*archival.Report, error) {
+func (j Job) Rehearse(ctx context.Context) (*runs.Report, error) {
 	if err := j.CheckSource(ctx); err != nil {
 		return nil, err
 	}
@@ -67,11 +68,11 @@ func (j Job) Rehearse(ctx context.Context) (*archival.Report, error) {
 }
 
 // Run restores under the lease. Whatever ends it, the same job then adds the rest. There is a report once it has begun.
-func (j Job) Run(ctx context.Context) (*archival.Report, error) {
+func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 	if err := j.CheckSource(ctx); err != nil {
 		return nil, err
 	}
-	lease, err := archival.Acquire(ctx, j.Archive, j.Settings.Lease.Duration())
+	lease, err := runs.Acquire(ctx, j.Archive, j.Settings.Lease.Duration())
 	if err != nil {
 		return nil, err
 	}
@@ -87,17 +88,17 @@ func (j Job) Run(ctx context.Context) (*archival.Report, error) {
 		}
 	}
 	r := &restorer{Job: j, lease: lease, tally: newTally(j.Describe(j.Zone))}
-	err = lease.Commit(func(c *archival.Control) {
+	err = lease.Commit(func(c *runs.Control) {
 		maps.DeleteFunc(c.Holds, func(_ format.RunID, until time.Time) bool { return time.Now().After(until) })
 		r.run = c.NextRun()
-		c.Restore = &archival.Restoration{Report: *r.tally.report(r.run, nil), Open: map[int64]*archival.Delivery{}}
-		c.Restore.Report.State, c.Restore.Report.Finished = archival.Running, time.Time{}
+		c.Restore = &runs.Restoration{Report: *r.tally.report(r.run, nil), Open: map[int64]*runs.Delivery{}}
+		c.Restore.Report.State, c.Restore.Report.Finished = runs.Running, time.Time{}
 		c.Restore.Report.Restore.HeldUntil = r.hold(c)
 	})
 	if err != nil {
 		return nil, err
 	}
-	lease.Sample(func(c *archival.Control) {
+	lease.Sample(func(c *runs.Control) {
 		if c.Restore != nil {
 			c.Restore.Report.Progress = r.Meter.Read()
 		}
@@ -117,11 +118,11 @@ func (r *restorer) restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	r.store, r.unique, r.keys = format.StoreOf(r.Source.StoreID), archival.Keys(nil, present), archival.Keys(r.Settings.Keys, append(present, past...))
+	r.store, r.unique, r.keys = format.StoreOf(r.Source.StoreID), runs.Keys(nil, present), runs.Keys(r.Settings.Keys, append(present, past...))
 	// The rules only have to give each node its time, so any cutoff will do.
 	r.live = r.Source.Select(r.Settings.Rules, slices.Repeat([]time.Time{time.Now()}, len(r.Settings.Rules)), r.Zone, nil)
 	r.history, r.waiting = newHistory(r.Archive), map[int64]format.Ref{}
-	r.created = map[bool]archival.IDSet{false: {}, true: {}}
+	r.created = map[bool]runs.IDSet{false: {}, true: {}}
 	r.courier = newCourier(ctx, r.Job.Job, r.commit)
 
 	// A far end that stayed in the source may well be newer than the range.
@@ -134,7 +135,7 @@ func (r *restorer) restore(ctx context.Context) error {
 }
 
 // hold lets the hold of this run begin now, and returns its end.
-func (r *restorer) hold(c *archival.Control) (until time.Time) {
+func (r *restorer) hold(c *runs.Control) (until time.Time) {
 	if r.Hold > 0 {
 		if until = time.Now().Add(r.Hold).UTC().Truncate(time.Second); c.Holds == nil {
 			c.Holds = map[format.RunID]time.Time{}
@@ -147,7 +148,7 @@ func (r *restorer) hold(c *archival.Control) (until time.Time) {
 // renewHolds gives this run's hold to the earlier restores whose entities it met.
 func (r *restorer) renewHolds(ctx context.Context) error {
 	var holds map[format.RunID]time.Time
-	r.lease.Read(func(c *archival.Control) { holds = maps.Clone(c.Holds) })
+	r.lease.Read(func(c *runs.Control) { holds = maps.Clone(c.Holds) })
 	until := time.Now().Add(r.Hold).UTC().Truncate(time.Second)
 	for run, was := range holds {
 		if run == r.run || r.history.met[run] == 0 {
@@ -164,19 +165,19 @@ func (r *restorer) renewHolds(ctx context.Context) error {
 			holds[run] = until
 		}
 	}
-	r.lease.Note(func(c *archival.Control) { c.Holds = holds })
+	r.lease.Note(func(c *runs.Control) { c.Holds = holds })
 	return nil
 }
 
 // end files the report. If it cannot, whoever takes the lease next does.
-func (r *restorer) end(ctx context.Context, cause error) (*archival.Report, error) {
+func (r *restorer) end(ctx context.Context, cause error) (*runs.Report, error) {
 	ctx, abort := r.lease.Bind(context.WithoutCancel(ctx))
 	defer abort(nil)
 	if cause != nil {
 		defer time.AfterFunc(grace, func() { abort(errors.New("no time was left to settle")) }).Stop()
 	}
 	report := r.tally.report(r.run, cause)
-	err := r.lease.Commit(func(c *archival.Control) {
+	err := r.lease.Commit(func(c *runs.Control) {
 		report.Restore.HeldUntil = r.hold(c)
 		c.Restore.Report = *report
 	})
@@ -184,8 +185,8 @@ func (r *restorer) end(ctx context.Context, cause error) (*archival.Report, erro
 		err = r.SettleRestore(ctx, r.lease)
 	}
 	if err == nil && cause != nil { // settling has counted the batches that were under way
-		var filed *archival.Report
-		if filed, err = archival.FindRun(ctx, r.Archive, r.run); err == nil {
+		var filed *runs.Report
+		if filed, err = runs.FindRun(ctx, r.Archive, r.run); err == nil {
 			report = filed
 		}
 	}
@@ -197,7 +198,7 @@ func (r *restorer) commit(ctx context.Context, batch []*parcel) error {
 	if r.lease == nil {
 		return nil
 	}
-	delivery, versions := &archival.Delivery{Kind: batch[0].Kind}, make([]elastic.Version, len(batch))
+	delivery, versions := &runs.Delivery{Kind: batch[0].Kind}, make([]archival.Version, len(batch))
 	for i, p := range batch {
 		versions[i], delivery.Refs = p.Version, append(delivery.Refs, p.Ref())
 		if p.Kind == format.KindRelationship {
@@ -220,7 +221,7 @@ func (r *restorer) commit(ctx context.Context, batch []*parcel) error {
 		err = r.Record(ctx, r.run, delivery, versions)
 	}
 	if err == nil {
-		r.lease.Note(func(c *archival.Control) {
+		r.lease.Note(func(c *runs.Control) {
 			delete(c.Restore.Open, position.Batch)
 			if counts := c.Restore.Report.Restore; delivery.Kind == format.KindRelationship {
 				counts.Relationships.Restored += int64(len(batch))
@@ -233,13 +234,13 @@ func (r *restorer) commit(ctx context.Context, batch []*parcel) error {
 }
 
 // announce saves a batch's ids in the archive, and writes its marker within its transaction.
-func (r *restorer) announce(ctx context.Context, w neo4jdb.Writer, batch int64, delivery *archival.Delivery) error {
+func (r *restorer) announce(ctx context.Context, w neo4jdb.Writer, batch int64, delivery *runs.Delivery) error {
 	r.mutex.Lock()
 	for _, id := range delivery.IDs {
 		r.created[delivery.Kind == format.KindRelationship].Add(id)
 	}
 	r.mutex.Unlock()
-	if err := r.lease.Announce(r.run, batch, func(c *archival.Control) { c.Restore.Open[batch] = delivery }); err != nil {
+	if err := r.lease.Announce(r.run, batch, func(c *runs.Control) { c.Restore.Open[batch] = delivery }); err != nil {
 		return err
 	}
 	return r.lease.Mark(ctx, w, neo4jdb.Skipped{})
@@ -248,7 +249,7 @@ func (r *restorer) announce(ctx context.Context, w neo4jdb.Writer, batch int64, 
 // conclude records whether a batch was committed. Unless the server has confirmed that, the marker says so.
 func (r *restorer) conclude(ctx context.Context, position format.Marker, confirmed bool) (committed bool, err error) {
 	var announced bool
-	r.lease.Read(func(c *archival.Control) { announced = c.Pending != nil && c.Pending.Compare(position) == 0 })
+	r.lease.Read(func(c *runs.Control) { announced = c.Pending != nil && c.Pending.Compare(position) == 0 })
 	if !announced {
 		return false, nil
 	}
@@ -257,7 +258,7 @@ func (r *restorer) conclude(ctx context.Context, position format.Marker, confirm
 			return false, err
 		}
 	}
-	r.lease.Note(func(c *archival.Control) { c.ConcludeDelivery(committed) })
+	r.lease.Note(func(c *runs.Control) { c.ConcludeDelivery(committed) })
 	return committed, nil
 }
 

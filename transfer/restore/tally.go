@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 const (
@@ -20,16 +20,16 @@ const (
 type tally struct {
 	mutex   sync.Mutex
 	started time.Time
-	counts  archival.RestoreReport
+	counts  runs.RestoreReport
 	names   map[int64]string // by dense id
 }
 
 func newTally(selection string) *tally {
-	counts := archival.RestoreReport{Selection: selection, Conflicts: []archival.Unrestored{}, Deleted: []archival.Unrestored{}}
+	counts := runs.RestoreReport{Selection: selection, Conflicts: []runs.Unrestored{}, Deleted: []runs.Unrestored{}}
 	return &tally{started: time.Now().UTC(), counts: counts, names: map[int64]string{}}
 }
 
-func (t *tally) count(p *parcel, add func(*archival.RestoreCounts)) {
+func (t *tally) count(p *parcel, add func(*runs.RestoreCounts)) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if p.Kind == format.KindRelationship {
@@ -39,10 +39,10 @@ func (t *tally) count(p *parcel, add func(*archival.RestoreCounts)) {
 	}
 }
 
-func (t *tally) live(p *parcel) { t.count(p, func(c *archival.RestoreCounts) { c.Live++ }) }
+func (t *tally) live(p *parcel) { t.count(p, func(c *runs.RestoreCounts) { c.Live++ }) }
 
 func (t *tally) restored(p *parcel, along bool) {
-	t.count(p, func(c *archival.RestoreCounts) {
+	t.count(p, func(c *runs.RestoreCounts) {
 		if c.Restored++; along {
 			t.counts.BroughtAlong++
 		}
@@ -50,17 +50,17 @@ func (t *tally) restored(p *parcel, along bool) {
 }
 
 func (t *tally) deleted(p *parcel, name string) {
-	t.count(p, func(c *archival.RestoreCounts) {
+	t.count(p, func(c *runs.RestoreCounts) {
 		if c.Deleted++; len(t.counts.Deleted) < maxNamed {
-			t.counts.Deleted = append(t.counts.Deleted, archival.Unrestored{Name: name})
+			t.counts.Deleted = append(t.counts.Deleted, runs.Unrestored{Name: name})
 		}
 	})
 }
 
 func (t *tally) conflict(p *parcel, name string) {
-	t.count(p, func(c *archival.RestoreCounts) {
+	t.count(p, func(c *runs.RestoreCounts) {
 		if c.Conflicts++; len(t.counts.Conflicts) < maxNamed {
-			t.counts.Conflicts = append(t.counts.Conflicts, archival.Unrestored{Name: name, Reason: p.conflict})
+			t.counts.Conflicts = append(t.counts.Conflicts, runs.Unrestored{Name: name, Reason: p.conflict})
 		}
 	})
 }
@@ -80,12 +80,12 @@ func (t *tally) recall(dense int64) string {
 }
 
 // report is that of a run that has just ended, for this cause.
-func (t *tally) report(run format.RunID, cause error) *archival.Report {
+func (t *tally) report(run format.RunID, cause error) *runs.Report {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	report := &archival.Report{Run: run, State: archival.Finished, Started: t.started, Finished: time.Now().UTC(), Restore: new(t.counts)}
-	if report.Tally = archival.NewTally(); cause != nil {
-		report.State, report.Error, report.Finished = archival.Stopped, cause.Error(), time.Time{}
+	report := &runs.Report{Run: run, State: runs.Finished, Started: t.started, Finished: time.Now().UTC(), Restore: new(t.counts)}
+	if report.Tally = runs.NewTally(); cause != nil {
+		report.State, report.Error, report.Finished = runs.Stopped, cause.Error(), time.Time{}
 	}
 	return report
 }

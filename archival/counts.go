@@ -1,0 +1,37 @@
+package archival
+
+import (
+	"context"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// DocumentCounts counts documents, so an entity counts once for each of its versions.
+type DocumentCounts struct {
+	Nodes         int64 // with the context nodes
+	Relationships int64
+}
+
+// Total counts nodes and relationships together.
+func (c DocumentCounts) Total() int64 { return c.Nodes + c.Relationships }
+
+// MonthlyCounts counts the documents of one index.
+type MonthlyCounts struct {
+	Count int64 `json:"count"`
+	// Months counts them by "2006-01". A relationship counts under the month of each end, and a timeless node under none.
+	Months         map[string]int64 `json:"months,omitempty"`
+	Oldest, Newest time.Time        `json:"-"`
+}
+
+// A Counter counts documents without reading them.
+type Counter interface {
+	// CountAll counts the whole archive.
+	CountAll(ctx context.Context) (DocumentCounts, error)
+	// CountWritten counts what a run wrote.
+	CountWritten(ctx context.Context, run format.RunID) (DocumentCounts, error)
+	// CountWrittenOlderThan counts what these runs wrote with a time of its own before the cutoff.
+	CountWrittenOlderThan(ctx context.Context, runs []format.RunID, cutoff time.Time) (DocumentCounts, error)
+	// CountWrittenByMonth counts what a run wrote, by index and by month in UTC.
+	CountWrittenByMonth(ctx context.Context, run format.RunID) (map[string]MonthlyCounts, error)
+}

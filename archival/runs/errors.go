@@ -1,0 +1,10 @@
+package runs
+
+// The guards.
+const (
+	GuardStore      = "store"
+	GuardMarker     = "marker"
+	GuardPrivileges = "privileges"
+	GuardMinAge     = "min_age"
+	GuardPercent    = "max_delete_percent"
+)
