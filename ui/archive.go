@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/coldgraph/coldgraph/agents"
+	"github.com/coldgraph/coldgraph/agents/scheduler/heartbeat"
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -20,7 +20,7 @@ type archivePage struct {
 	Holdings []holdings
 	Runs     []runView
 	Running  *runView
-	Agent    agents.Heartbeat
+	Agent    heartbeat.Record
 }
 
 // holdings are the labels, or the relationship types, largest first.
@@ -53,7 +53,7 @@ func (s *Site) showArchive(w http.ResponseWriter, r *http.Request, service *tran
 	group, ctx := errgroup.WithContext(r.Context())
 	group.Go(func() (err error) { page.Coverage, err = s.coverage.read(ctx, service.Archive, s.Zone); return err })
 	group.Go(func() (err error) { reports, err = runs.Runs(ctx, service.Archive, listedRuns); return err })
-	group.Go(func() (err error) { page.Agent, err = agents.ReadHeartbeat(ctx, service.Archive); return err })
+	group.Go(func() (err error) { page.Agent, err = heartbeat.Read(ctx, service.Archive); return err })
 	if err := group.Wait(); err != nil {
 		return err
 	}

@@ -8,7 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coldgraph/coldgraph/agents"
+	"github.com/coldgraph/coldgraph/agents/control"
+	"github.com/coldgraph/coldgraph/agents/monitor"
+	"github.com/coldgraph/coldgraph/agents/snapshotqueue"
 	"github.com/coldgraph/coldgraph/config"
 )
 
@@ -59,15 +61,15 @@ func runTransferAgent(ctx context.Context, settings *config.Config, archive *laz
 		return err
 	}
 	defer engine.Close()
-	agent := agents.NewTransfer(settings.AMQP, archive.get, builder)
+	agent := snapshotqueue.NewAgent(settings.AMQP, archive.get, builder)
 	health := func() error { return cmp.Or(builder.Health(), agent.BrokerHealth()) }
-	return runAlone(ctx, settings, archive, agents.TransferIdentity(settings.AMQP), agent.Run, health)
+	return runAlone(ctx, settings, archive, control.TransferIdentity(settings.AMQP), agent.Run, health)
 }
 
 // runAlone returns nil after a signal or a STOP, since that is how a service ends.
-func runAlone(ctx context.Context, settings *config.Config, archive *lazyArchive, identity agents.Identity, run func(context.Context), health func() error) error {
+func runAlone(ctx context.Context, settings *config.Config, archive *lazyArchive, identity control.Identity, run func(context.Context), health func() error) error {
 	if settings.Metrics.Listen != "" {
-		stop, err := agents.Monitor(settings.Metrics.Listen, archive.get, health)
+		stop, err := monitor.Serve(settings.Metrics.Listen, archive.get, health)
 		if err != nil {
 			return err
 		}
@@ -91,7 +93,7 @@ func (a *app) agentHealthCommand() *cobra.Command {
 				return err
 			}
 			addresses := slices.DeleteFunc([]string{settings.Metrics.Listen, settings.UI.Listen}, func(address string) bool { return address == "" })
-			if err := agents.AskHealth(command.Context(), addresses...); err != nil {
+			if err := monitor.AskHealth(command.Context(), addresses...); err != nil {
 				return err
 			}
 			return a.result(map[string]string{"status": "ok"}, func(w io.Writer) { say(w, "ok") })

@@ -9,7 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coldgraph/coldgraph/agents"
+	"github.com/coldgraph/coldgraph/agents/control"
+	"github.com/coldgraph/coldgraph/agents/scheduler"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
@@ -63,13 +64,13 @@ func (a *app) service(run func(context.Context, *config.Config, *lazyArchive) er
 // errNoCutoff is config.ErrNoCutoff for commands that have no flag for one.
 var errNoCutoff error = &config.Error{Cause: "no cutoff is set", Mend: "set archive.older_than (such as 2y) or archive.before (such as 2023-01-01)"}
 
-func (a *app) newArchivalAgent(settings *config.Config, archive *lazyArchive, now bool) (*agents.Archival, error) {
+func (a *app) newArchivalAgent(settings *config.Config, archive *lazyArchive, now bool) (*scheduler.Agent, error) {
 	if err := runs.CheckCutoffs(settings.Archive, settings.Zone()); errors.Is(err, config.ErrNoCutoff) {
 		return nil, errNoCutoff
 	} else if err != nil {
 		return nil, err
 	}
-	schedule, err := agents.ParseSchedule(settings.Archive.Schedule, settings.Zone())
+	schedule, err := scheduler.ParseSchedule(settings.Archive.Schedule, settings.Zone())
 	if err != nil {
 		return nil, err
 	}
@@ -84,13 +85,13 @@ func (a *app) newArchivalAgent(settings *config.Config, archive *lazyArchive, no
 		defer a.watch(job.Meter.Read)()
 		return job.Run(ctx)
 	}
-	return &agents.Archival{
-		Schedule: schedule, Now: now, Delete: settings.Archive.Delete, Job: run, Archive: archive.get, Identity: agents.ArchivalIdentity(settings.AMQP),
+	return &scheduler.Agent{
+		Schedule: schedule, Now: now, Delete: settings.Archive.Delete, Job: run, Archive: archive.get, Identity: control.ArchivalIdentity(settings.AMQP),
 	}, nil
 }
 
 // untilStopped returns a context that also ends when a message tells one of the agents to stop.
-func untilStopped(ctx context.Context, identities ...agents.Identity) (_ context.Context, release func()) {
+func untilStopped(ctx context.Context, identities ...control.Identity) (_ context.Context, release func()) {
 	ctx, stop := context.WithCancel(ctx)
 	var listening sync.WaitGroup
 	for _, identity := range identities {

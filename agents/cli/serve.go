@@ -8,7 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coldgraph/coldgraph/agents"
+	"github.com/coldgraph/coldgraph/agents/control"
+	"github.com/coldgraph/coldgraph/agents/snapshotqueue"
 	"github.com/coldgraph/coldgraph/config"
 )
 
@@ -34,8 +35,8 @@ func (a *app) serve(ctx context.Context, settings *config.Config, archive *lazyA
 		return err
 	}
 	defer engine.Close()
-	transfers := agents.NewTransfer(settings.AMQP, archive.get, builder)
-	parts, identities := []func(context.Context){transfers.Run}, []agents.Identity{agents.TransferIdentity(settings.AMQP)}
+	transfers := snapshotqueue.NewAgent(settings.AMQP, archive.get, builder)
+	parts, identities := []func(context.Context){transfers.Run}, []control.Identity{control.TransferIdentity(settings.AMQP)}
 	switch scheduled, err := a.newArchivalAgent(settings, archive, now); {
 	case errors.Is(err, errNoCutoff):
 		slog.Warn("scheduled archiving is off", "reason", err)

@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 
-	"github.com/coldgraph/coldgraph/agents"
+	"github.com/coldgraph/coldgraph/agents/snapshotqueue"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer"
@@ -19,7 +19,7 @@ func newSnapshotService(settings *config.Config, archive *elastic.Archive, local
 		if settings.AMQP.URL == "" {
 			return nil
 		}
-		return agents.Wake(ctx, settings.AMQP, name)
+		return snapshotqueue.Wake(ctx, settings.AMQP, name)
 	}
 	return &transfer.Service{Archive: archive, Settings: settings.Snapshots, Zone: settings.Zone(), Wake: wake}
 }

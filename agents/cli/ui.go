@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coldgraph/coldgraph/agents"
+	"github.com/coldgraph/coldgraph/agents/monitor"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer"
 	"github.com/coldgraph/coldgraph/ui"
@@ -49,7 +49,7 @@ type siteHooks struct {
 func newSite(settings *config.Config, lazy *lazyArchive, hooks siteHooks) (*ui.Site, error) {
 	return ui.New(ui.Options{
 		Settings: settings.UI, Prefix: settings.Elasticsearch.Prefix, Zone: settings.Zone(), Version: version(),
-		Metrics: agents.Metrics(lazy.get), Health: hooks.Health,
+		Metrics: monitor.Metrics(lazy.get), Health: hooks.Health,
 		Connect: func(ctx context.Context) (*transfer.Service, error) {
 			archive, err := lazy.get(ctx)
 			return newSnapshotService(settings, archive, hooks.Wake), err

@@ -1,4 +1,4 @@
-package agents
+package monitor
 
 import (
 	"context"
@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/coldgraph/coldgraph/agents/scheduler/heartbeat"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/transfer"
@@ -124,7 +125,7 @@ func (s scrape) lastRun(report runs.Report) {
 const agentsHelp = "How many agents are alive and able to work."
 
 func (s scrape) schedule(ctx context.Context, archive *elastic.Archive) error {
-	beat, err := ReadHeartbeat(ctx, archive)
+	beat, err := heartbeat.Read(ctx, archive)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,5 @@
-package agents
+// Package monitor serves the health and the metrics of the agents over HTTP.
+package monitor
 
 import (
 	"context"
@@ -13,14 +14,18 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/config"
 )
 
 const monitorLimit = 15 * time.Second
 
-// Monitor serves /metrics and /healthz for an agent that runs alone, until stop is called. Neither has a login, so a
+// An ArchiveSource returns the archive, or why it cannot be reached yet. The caller does not close it.
+type ArchiveSource func(context.Context) (*elastic.Archive, error)
+
+// Serve serves /metrics and /healthz for an agent that runs alone, until stop is called. Neither has a login, so a
 // failing /healthz leaves the cause, which names servers, to the log.
-func Monitor(address string, archive ArchiveSource, health func() error) (stop func(), err error) {
+func Serve(address string, archive ArchiveSource, health func() error) (stop func(), err error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return nil, &config.Error{Key: "metrics.listen", Cause: err.Error(), Mend: "choose a free port, and another for each agent on this host"}

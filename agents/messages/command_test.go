@@ -1,4 +1,4 @@
-package agents
+package messages
 
 import (
 	"encoding/json"
@@ -22,8 +22,8 @@ func TestDatesOfAMessage(t *testing.T) {
 		{"2020-01-01T00:00:00-05:00", "2020-01-31T00:00:00-05:00", "2020-01-01T05:00:00Z", "2020-02-01T05:00:00Z"},
 		{"2020", "2020-Q1", "2019-12-31T23:00:00Z", "2020-03-31T22:00:00Z"},
 	} {
-		o := must(parseOrder(must(json.Marshal(map[string]string{"startDate": c.start, "endDate": c.end})), config.RequestDefaults{}))
-		query := must(o.request.Query(zone))
+		o := must(ParseCommand(must(json.Marshal(map[string]string{"startDate": c.start, "endDate": c.end})), config.RequestDefaults{}))
+		query := must(o.Request.Query(zone))
 		if from, to := query.From.Format(time.RFC3339), query.To.Format(time.RFC3339); from != c.from || to != c.to {
 			t.Errorf("%s to %s: got %s to %s, want %s to %s", c.start, c.end, from, to, c.from, c.to)
 		}
@@ -40,16 +40,16 @@ func TestDefaultsFillOnlyWhatIsLeftOut(t *testing.T) {
 		},
 	} {
 		want.Reply = true
-		if got := must(parseOrder([]byte(body), defaults)).request; !reflect.DeepEqual(got, want) {
+		if got := must(ParseCommand([]byte(body), defaults)).Request; !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", body, got, want)
 		}
 	}
 }
 
 func TestTheSizeLimitIsExact(t *testing.T) {
-	body := []byte(`{"archivalName": "a"}` + strings.Repeat(" ", maxMessageSize))
-	_, within := parseOrder(body[:maxMessageSize], config.RequestDefaults{})
-	if _, past := parseOrder(body[:maxMessageSize+1], config.RequestDefaults{}); within != nil || past == nil {
+	body := []byte(`{"archivalName": "a"}` + strings.Repeat(" ", maxSize))
+	_, within := ParseCommand(body[:maxSize], config.RequestDefaults{})
+	if _, past := ParseCommand(body[:maxSize+1], config.RequestDefaults{}); within != nil || past == nil {
 		t.Errorf("at the limit: %v; past it: %v", within, past)
 	}
 }
@@ -66,20 +66,20 @@ func FuzzMessage(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		isStop(body)
-		if name := nameIn(body); utf8.RuneCountInString(name) > 255 || strings.ContainsAny(name, "\x00\n\x1b") {
+		IsStop(body)
+		if name := SnapshotName(body); utf8.RuneCountInString(name) > 255 || strings.ContainsAny(name, "\x00\n\x1b") {
 			t.Errorf("the name is not fit for a log: %q", name)
 		}
-		o, err := parseOrder(body, config.RequestDefaults{})
-		if err == nil && o.task != taskCreate {
-			if !reflect.DeepEqual(o.request, transfer.Request{}) || (o.task == taskRemove) == (o.container == "") {
+		o, err := ParseCommand(body, config.RequestDefaults{})
+		if err == nil && o.Task != TaskCreate {
+			if !reflect.DeepEqual(o.Request, transfer.Request{}) || (o.Task == TaskRemove) == (o.ContainerID == "") {
 				t.Errorf("got %+v", o)
 			}
 			return
 		}
 		if err == nil {
-			query, fault := o.request.Query(time.UTC)
-			if err = asRefusal(fault); fault != nil && err == nil {
+			query, fault := o.Request.Query(time.UTC)
+			if err = AsRefusal(fault); fault != nil && err == nil {
 				t.Fatalf("%v would be tried for ever", fault)
 			}
 			if _, unstorable := json.Marshal(query); err == nil && (unstorable != nil || query.All == query.To.After(query.From)) {
@@ -90,4 +90,11 @@ func FuzzMessage(f *testing.F) {
 			t.Errorf("refused with %q", err)
 		}
 	})
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

@@ -1,4 +1,4 @@
-package agents
+package monitor
 
 import (
 	"context"
@@ -32,4 +32,11 @@ func TestOnlyArchiveRunsCountAsSuccesses(t *testing.T) {
 	if !strings.Contains(answer.Body.String(), "\ncoldgraph_last_success_timestamp_seconds 1\n") {
 		t.Errorf("got:\n%s", answer.Body)
 	}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

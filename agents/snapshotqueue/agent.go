@@ -1,15 +1,17 @@
-package agents
+// Package snapshotqueue connects the transfer agent to the broker: it takes snapshot requests off the queue, and
+// publishes the replies.
+package snapshotqueue
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
 	"sync"
 	"time"
 
+	"github.com/coldgraph/coldgraph/agents/control"
+	"github.com/coldgraph/coldgraph/agents/messages"
 	"github.com/coldgraph/coldgraph/agents/rabbit"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/config"
@@ -18,9 +20,13 @@ import (
 
 const reconnectEvery = 2 * time.Second
 
-// A Transfer agent looks after the snapshots of one engine and, if there is a broker, takes requests from it and replies.
-type Transfer struct {
-	identity Identity
+// An ArchiveSource returns the archive, or why it cannot be reached yet. The caller does not close it.
+type ArchiveSource func(context.Context) (*elastic.Archive, error)
+
+// An Agent looks after the snapshots of one engine and, if there is a broker, takes requests from it and replies.
+type Agent struct {
+	broker   config.AMQP
+	identity control.Identity
 	archive  ArchiveSource
 	builder  *transfer.Agent
 	service  *transfer.Service
@@ -28,14 +34,14 @@ type Transfer struct {
 	ready    chan struct{}    // closed once builder and service have their archive
 }
 
-// NewTransfer takes a builder that lacks its Archive and its Reply.
-func NewTransfer(broker config.AMQP, archive ArchiveSource, builder *transfer.Agent) *Transfer {
-	t := &Transfer{identity: TransferIdentity(broker), archive: archive, builder: builder, ready: make(chan struct{})}
+// NewAgent takes a builder that lacks its Archive and its Reply.
+func NewAgent(broker config.AMQP, archive ArchiveSource, builder *transfer.Agent) *Agent {
+	t := &Agent{broker: broker, identity: control.TransferIdentity(broker), archive: archive, builder: builder, ready: make(chan struct{})}
 	t.service = &transfer.Service{Settings: builder.Settings, Zone: builder.Zone}
 	if broker.URL != "" {
 		builder.Reply = t.reply
 		t.requests = &rabbit.Consumer{Settings: broker, Route: rabbit.RequestRoute(broker), Handle: t.handle, Connected: func(ctx context.Context) {
-			t.identity.begin().note(ctx, "waiting for requests")
+			t.identity.BeginExecution().ReportSuccess(ctx, "waiting for requests")
 		}}
 	}
 	return t
@@ -43,11 +49,15 @@ func NewTransfer(broker config.AMQP, archive ArchiveSource, builder *transfer.Ag
 
 // Wake tells one agent on the broker that a snapshot's record has changed. The name is only for people who watch.
 func Wake(ctx context.Context, broker config.AMQP, name string) error {
-	return publish(ctx, broker, rabbit.Message{Route: rabbit.RequestRoute(broker)}, map[string]string{"task": taskWake, "archivalName": name})
+	body, err := messages.EncodeWake(name)
+	if err != nil {
+		return err
+	}
+	return rabbit.Publish(ctx, broker, rabbit.Message{Route: rabbit.RequestRoute(broker), Body: body})
 }
 
 // Run outlasts any server's failure, and returns when ctx ends.
-func (t *Transfer) Run(ctx context.Context) {
+func (t *Agent) Run(ctx context.Context) {
 	var listening sync.WaitGroup
 	defer listening.Wait()
 	if t.requests != nil { // before the archive answers, so that requests have a queue to wait in
@@ -58,8 +68,10 @@ func (t *Transfer) Run(ctx context.Context) {
 		slog.Error("the transfer agent waits for the archive", "error", err)
 	}
 	for ; err != nil; archive, err = t.archive(ctx) {
-		if !sleepUntil(ctx, time.Now().Add(reconnectEvery)) {
+		select {
+		case <-ctx.Done():
 			return
+		case <-time.After(reconnectEvery):
 		}
 	}
 	t.builder.Archive, t.service.Archive = archive, archive
@@ -69,7 +81,7 @@ func (t *Transfer) Run(ctx context.Context) {
 }
 
 // BrokerHealth returns why no requests are being taken from the broker, if there is one.
-func (t *Transfer) BrokerHealth() error {
+func (t *Agent) BrokerHealth() error {
 	if t.requests == nil {
 		return nil
 	}
@@ -77,9 +89,9 @@ func (t *Transfer) BrokerHealth() error {
 }
 
 // handle accepts a message once what it asks is stored, and rejects one once the failure reply is.
-func (t *Transfer) handle(ctx context.Context, body []byte) (rabbit.Verdict, error) {
-	execution := t.identity.begin()
-	order, refusal := parseOrder(body, t.identity.broker.RequestDefaults)
+func (t *Agent) handle(ctx context.Context, body []byte) (rabbit.Verdict, error) {
+	execution := t.identity.BeginExecution()
+	order, refusal := messages.ParseCommand(body, t.broker.RequestDefaults)
 	if refusal == nil {
 		err := t.carryOut(ctx, execution, order)
 		if refusal = asRefusal(err); refusal == nil {
@@ -87,15 +99,15 @@ func (t *Transfer) handle(ctx context.Context, body []byte) (rabbit.Verdict, err
 			return rabbit.Accept, err
 		}
 	}
-	name := nameIn(body)
+	name := messages.SnapshotName(body)
 	slog.Warn("a message is refused", "snapshot", name, "reason", refusal)
-	return rabbit.Reject, execution.fail(ctx, name, refusal.Error())
+	return rabbit.Reject, execution.ReportFailure(ctx, name, refusal.Error())
 }
 
 // asRefusal returns nil unless the request itself is at fault, so that trying again would only block the queue.
 func asRefusal(err error) error {
-	if fault, ok := errors.AsType[*transfer.RequestError](err); ok {
-		return fmt.Errorf("%s: %s", cmp.Or(memberNames[fault.Field], fault.Field), fault.Message)
+	if refusal := messages.AsRefusal(err); refusal != nil {
+		return refusal
 	}
 	if fault, ok := errors.AsType[*elastic.RefusalError](err); ok && fault.Status == http.StatusBadRequest {
 		return err
@@ -103,8 +115,8 @@ func asRefusal(err error) error {
 	return nil
 }
 
-func (t *Transfer) carryOut(ctx context.Context, execution execution, o order) error {
-	if o.task == taskWake {
+func (t *Agent) carryOut(ctx context.Context, execution control.Execution, o messages.Command) error {
+	if o.Task == messages.TaskWake {
 		return nil
 	}
 	select {
@@ -112,37 +124,34 @@ func (t *Transfer) carryOut(ctx context.Context, execution execution, o order) e
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	if o.task == taskRemove {
-		_, err := t.service.RemoveContainer(ctx, o.container)
+	if o.Task == messages.TaskRemove {
+		_, err := t.service.RemoveContainer(ctx, o.ContainerID)
 		if errors.Is(err, transfer.ErrNotFound) {
-			return t.reply(ctx, transfer.Reply{Kind: transfer.ReplyRemoved, ContainerID: o.container})
+			return t.reply(ctx, transfer.Reply{Kind: transfer.ReplyRemoved, ContainerID: o.ContainerID})
 		}
 		return err
 	}
-	snapshot, err := t.service.Create(ctx, o.request)
+	snapshot, err := t.service.Create(ctx, o.Request)
 	if err == nil {
 		slog.Info("a request is stored", "snapshot", snapshot.Name, "status", snapshot.Status)
-		execution.note(ctx, "the request for "+snapshot.Name+" is stored")
+		execution.ReportSuccess(ctx, "the request for "+snapshot.Name+" is stored")
 	}
 	return err
 }
 
 // reply returns nil once the broker has it.
-func (t *Transfer) reply(ctx context.Context, reply transfer.Reply) error {
-	execution := t.identity.begin()
-	data := map[string]any{"status": "Success", "containerID": reply.ContainerID}
-	switch reply.Kind {
-	case transfer.ReplyFailed:
-		return execution.fail(ctx, reply.Name, reply.Message)
-	case transfer.ReplyRemoved:
-		data["task"] = taskRemove
-	case transfer.ReplyCreated:
-		data["archivalName"], data["sourceUrl"], data["boltPort"], data["message"] = reply.Name, reply.BaseURL, reply.BoltPort, reply.Message
+func (t *Agent) reply(ctx context.Context, reply transfer.Reply) error {
+	execution := t.identity.BeginExecution()
+	if reply.Kind == transfer.ReplyFailed {
+		return execution.ReportFailure(ctx, reply.Name, reply.Message)
 	}
-	broker := t.identity.broker
-	err := publish(ctx, broker, rabbit.Message{Route: rabbit.KeyRoute(broker.DataKey)}, map[string]any{"data": []any{data}})
+	body, err := messages.EncodeReply(reply)
+	if err != nil {
+		return err
+	}
+	err = rabbit.Publish(ctx, t.broker, rabbit.Message{Route: rabbit.KeyRoute(t.broker.DataKey), Body: body})
 	if err == nil && reply.Kind == transfer.ReplyCreated {
-		execution.note(ctx, reply.Name+" is active, with "+reply.Message)
+		execution.ReportSuccess(ctx, reply.Name+" is active, with "+reply.Message)
 	}
 	return err
 }

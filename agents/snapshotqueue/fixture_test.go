@@ -1,4 +1,4 @@
-package agents
+package snapshotqueue
 
 import (
 	"context"
@@ -63,9 +63,9 @@ func (r *rig) check(err error) {
 }
 
 // start runs a transfer agent until stop is called or the test ends.
-func (r *rig) start() (agent *Transfer, stop func()) {
+func (r *rig) start() (agent *Agent, stop func()) {
 	builder := &transfer.Agent{Engine: r.engine, Settings: r.service.Settings, Zone: r.service.Zone, Lease: 5 * time.Second}
-	agent = NewTransfer(r.broker, func(ctx context.Context) (*elastic.Archive, error) { return elastic.Connect(ctx, r.cluster) }, builder)
+	agent = NewAgent(r.broker, func(ctx context.Context) (*elastic.Archive, error) { return elastic.Connect(ctx, r.cluster) }, builder)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { agent.Run(ctx) })
@@ -149,4 +149,11 @@ func (e *fakeEngine) Remove(_ context.Context, c transfer.Container) error {
 	defer e.mutex.Unlock()
 	delete(e.containers, c.Build)
 	return nil
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }

@@ -1,4 +1,4 @@
-package agents
+package scheduler
 
 import (
 	"context"
@@ -8,19 +8,24 @@ import (
 	"sync"
 	"time"
 
+	"github.com/coldgraph/coldgraph/agents/control"
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// An Archival agent starts a run at each tick of its schedule. Set its fields, then call Run once.
-type Archival struct {
+// An ArchiveSource returns the archive, or why it cannot be reached yet. The caller does not close it.
+type ArchiveSource func(context.Context) (*elastic.Archive, error)
+
+// An Agent starts a run at each tick of its schedule. Set its fields, then call Run once.
+type Agent struct {
 	Schedule Schedule
 	Now      bool // also run at the start
 	Delete   bool // whether Job deletes
 	// Job makes one run. It connects by itself, so that a server that is down fails one run and no more.
 	Job      func(context.Context) (*runs.Report, error)
 	Archive  ArchiveSource // for the heartbeat
-	Identity Identity
+	Identity control.Identity
 
 	changed        chan struct{}
 	failuresStored int64
@@ -36,7 +41,7 @@ type archivalState struct {
 }
 
 // Run returns when ctx ends, once the run at hand has stopped. A tick that comes during a run is skipped.
-func (a *Archival) Run(ctx context.Context) {
+func (a *Agent) Run(ctx context.Context) {
 	a.changed = make(chan struct{}, 1)
 	var beating sync.WaitGroup
 	defer beating.Wait()
@@ -68,11 +73,11 @@ func sleepUntil(ctx context.Context, moment time.Time) (reached bool) {
 	return ctx.Err() == nil
 }
 
-func (a *Archival) runOnce(ctx context.Context) {
+func (a *Agent) runOnce(ctx context.Context) {
 	a.change(func(s *archivalState) { s.running = true })
 	slog.Info("a run begins")
-	execution := a.Identity.begin()
-	execution.note(ctx, "a run begins")
+	execution := a.Identity.BeginExecution()
+	execution.ReportSuccess(ctx, "a run begins")
 	report, err := a.Job(ctx)
 	outcome, failed := judge(ctx, report, err)
 	a.change(func(s *archivalState) {
@@ -89,9 +94,9 @@ func (a *Archival) runOnce(ctx context.Context) {
 		defer cancel()
 	}
 	if failed {
-		warnIfUnsent(execution.fail(ctx, "", outcome))
+		control.WarnIfUnsent(execution.ReportFailure(ctx, "", outcome))
 	} else {
-		execution.note(ctx, outcome)
+		execution.ReportSuccess(ctx, outcome)
 	}
 }
 
@@ -128,7 +133,7 @@ func judge(ctx context.Context, report *runs.Report, err error) (outcome string,
 	return outcome, false
 }
 
-func (a *Archival) change(edit func(*archivalState)) {
+func (a *Agent) change(edit func(*archivalState)) {
 	a.mutex.Lock()
 	edit(&a.state)
 	a.mutex.Unlock()

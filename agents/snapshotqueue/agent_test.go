@@ -1,4 +1,4 @@
-package agents
+package snapshotqueue
 
 import (
 	"fmt"
@@ -203,19 +203,4 @@ func TestWithoutABrokerTheTimerFindsRequests(t *testing.T) {
 	must(r.service.Create(t.Context(), transfer.Request{Name: "a", All: true}))
 	r.until("a is active", func() bool { return must(r.service.Get(t.Context(), "a")).Status == transfer.Active })
 	r.check(agent.BrokerHealth())
-}
-
-func TestStopInBothForms(t *testing.T) {
-	t.Parallel()
-	peer := testbed.NewPeer(t, testbed.AMQP(t), false)
-	identity := TransferIdentity(config.AMQP{URL: config.Secret(peer.URL), Exchange: peer.Exchange, AgentID: peer.AgentID})
-	peer.Send(peer.AgentID, `{"action": "START"}`)
-	peer.Send(peer.AgentID, `STOPPED`)
-	peer.Send(peer.AgentID, `{"action": "STOP", "osType": "linux"}`)
-	identity.AwaitStop(t.Context())
-	if left := peer.Declare(peer.AgentID).Messages; left != 0 {
-		t.Fatalf("it stopped with %d messages left", left)
-	}
-	peer.Publish("iAgent", peer.AgentID, "STOP")
-	identity.AwaitStop(t.Context())
 }

@@ -1,4 +1,4 @@
-package agents
+package scheduler
 
 import (
 	"context"
@@ -66,7 +66,7 @@ func TestADailyScheduleTicksOnceEachDay(t *testing.T) {
 }
 
 // simulate runs an agent for so long on a fake clock, which starts at midnight, and returns when its runs began.
-func simulate(agent *Archival, length time.Duration, job func(ctx context.Context, run int) error) (began []string) {
+func simulate(agent *Agent, length time.Duration, job func(ctx context.Context, run int) error) (began []string) {
 	agent.Archive = func(context.Context) (*elastic.Archive, error) { return nil, errors.New("there is none") }
 	agent.Job = func(ctx context.Context) (*runs.Report, error) {
 		began = append(began, time.Now().UTC().Format("15:04"))
@@ -80,7 +80,7 @@ func simulate(agent *Archival, length time.Duration, job func(ctx context.Contex
 
 func TestATickDuringARunIsSkipped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		began := simulate(&Archival{Schedule: schedule("10 * * * *", "UTC"), Now: true}, 4*time.Hour, func(_ context.Context, run int) error {
+		began := simulate(&Agent{Schedule: schedule("10 * * * *", "UTC"), Now: true}, 4*time.Hour, func(_ context.Context, run int) error {
 			if run == 2 {
 				time.Sleep(150 * time.Minute)
 			}
@@ -95,7 +95,7 @@ func TestATickDuringARunIsSkipped(t *testing.T) {
 func TestOnlyFailuresAreCountedAndNoneEndsTheAgent(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		outcomes := []error{errors.New("down"), archival.ErrOutOfTime, archival.ErrHeld, &archival.Refusal{Reason: "too much"}, nil}
-		agent := &Archival{Schedule: schedule("@hourly", "UTC")}
+		agent := &Agent{Schedule: schedule("@hourly", "UTC")}
 		began := simulate(agent, 24*time.Hour, func(ctx context.Context, run int) error {
 			if run <= len(outcomes) {
 				return outcomes[run-1]

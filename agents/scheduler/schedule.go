@@ -1,6 +1,5 @@
-// Package agents holds what runs unattended: the archival agent on its schedule, the transfer agent's side of the AMQP
-// protocol, and the metrics and health of both.
-package agents
+// Package scheduler is the archival agent: it starts a run at each tick of a schedule, and reports how that went.
+package scheduler
 
 import (
 	"time"
