@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/agents/control"
 	"github.com/coldgraph/coldgraph/agents/monitor"
 	"github.com/coldgraph/coldgraph/agents/snapshotqueue"
@@ -96,7 +97,7 @@ func (a *app) agentHealthCommand() *cobra.Command {
 			if err := monitor.AskHealth(command.Context(), addresses...); err != nil {
 				return err
 			}
-			return a.result(map[string]string{"status": "ok"}, func(w io.Writer) { say(w, "ok") })
+			return a.result(map[string]string{"status": "ok"}, func(w io.Writer) { render.Line(w, "ok") })
 		},
 	}
 }

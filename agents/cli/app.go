@@ -10,6 +10,7 @@ import (
 
 	"github.com/lmittmann/tint"
 
+	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/config"
@@ -49,7 +50,7 @@ func (a *app) logAs(settings config.Log) {
 func plainAttribute(_ []string, attribute slog.Attr) slog.Attr {
 	switch value := attribute.Value.Any().(type) {
 	case string, error:
-		return slog.String(attribute.Key, plain(fmt.Sprint(value)))
+		return slog.String(attribute.Key, render.Escape(fmt.Sprint(value)))
 	}
 	return attribute
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
@@ -59,16 +60,9 @@ func (a *app) runArchive(command *cobra.Command, options *archiveOptions) error 
 	if report == nil {
 		return err
 	}
-	printErr := a.result(report, func(w io.Writer) {
-		if report.Run != 0 {
-			describeReport(w, report, job.Zone)
-			adviseAfter(w, report)
-		} else {
-			say(w, "The run was refused. Nothing was copied or deleted.")
-		}
-	})
+	printErr := a.result(report, func(w io.Writer) { render.ArchiveResult(w, report, job.Zone) })
 	if left := report.Incomplete(); err == nil && left > 0 {
-		err = incompletef("the run is finished, but could not handle %s; its report names them", counted(left, "item"))
+		err = incompletef("the run is finished, but could not handle %s; its report names them", render.Counted(left, "item"))
 	}
 	return cmp.Or(err, printErr)
 }
@@ -76,24 +70,13 @@ func (a *app) runArchive(command *cobra.Command, options *archiveOptions) error 
 // confirmDeletion shows the plan and asks. It reports whether the run may delete, and fails if it may not even copy. A
 // guard that refuses now might pass after the copy, and nobody would have agreed to that.
 func (a *app) confirmDeletion(ctx context.Context, job runs.Job, plan *runs.Plan) (bool, error) {
-	a.console.show(func(w io.Writer) { describePlan(w, plan, job.Zone) })
+	a.console.show(func(w io.Writer) { render.Plan(w, plan, job.Zone) })
 	if plan.RefusesCopy() || (plan.Nodes.Due+plan.Relationships.Due == 0 && !plan.Unfinished) {
 		return false, nil
 	}
-	question := "Copy these, and delete them from " + plain(job.Source.Name) + "?"
+	question := "Copy these, and delete them from " + render.Escape(job.Source.Name) + "?"
 	if plan.Refusal() != nil {
 		question = "A guard refuses this deletion, so the run will only copy. Go on?"
 	}
 	return plan.Refusal() == nil, a.console.confirm(ctx, question, "nothing was copied or deleted")
-}
-
-func adviseAfter(w io.Writer, report *runs.Report) {
-	switch due := report.Nodes.Due + report.Relationships.Due; {
-	case report.Nodes.Deleted+report.Relationships.Deleted > 0:
-		say(w, "\nNeo4j's files do not shrink: new data reuses the space. To get the disk back, rebuild the store with\n"+
-			"`neo4j-admin database copy` (Enterprise) or an export and import; the next run then asks for --new-store.\n"+
-			"To undo this run: coldgraph restore --run %s", report.Run)
-	case due > 0 && !report.Delete && report.State == runs.Finished:
-		say(w, "\nThe source is unchanged. `coldgraph plan` shows what --delete would do.")
-	}
 }

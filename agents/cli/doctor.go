@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/agents/doctor"
 	"github.com/coldgraph/coldgraph/config"
 )
@@ -30,37 +31,11 @@ func (a *app) doctor(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if err := a.result(report, func(w io.Writer) { describeFindings(w, report) }); err != nil {
+	if err := a.result(report, func(w io.Writer) { render.DoctorReport(w, report) }); err != nil {
 		return err
 	}
 	if faults := report.Count(doctor.Fault); faults > 0 {
-		return fmt.Errorf("found %s", counted(faults, "fault"))
+		return fmt.Errorf("found %s", render.Counted(faults, "fault"))
 	}
 	return nil
-}
-
-func describeFindings(w io.Writer, report *doctor.Report) {
-	words := map[doctor.Status]string{doctor.OK: "ok", doctor.Warning: "warning", doctor.Fault: "FAULT", doctor.Unchecked: "could not check"}
-	const row = "  %-15s  %-12s  %s"
-	for i, f := range report.Findings {
-		if i == 0 || f.Area != report.Findings[i-1].Area {
-			say(w, "%s", f.Area)
-		}
-		say(w, row, words[f.Status], f.Check, f.Detail)
-		if f.Mend != "" {
-			say(w, row, "", "", "-> "+f.Mend)
-		}
-	}
-	privileges := report.Privileges
-	say(w, "\nThe least that Elasticsearch needs, as a role or as the role of an API key:\n  %s", privileges.Elasticsearch)
-	say(w, "  A plain alias also needs \"manage\" on its own name.")
-	grants := func(heading string, commands []string) {
-		say(w, "%s", heading)
-		for _, command := range commands {
-			say(w, "  %s;", command)
-		}
-	}
-	grants("The least that Neo4j Enterprise needs to copy, for a role named coldgraph:", privileges.Neo4jToCopy)
-	grants("And to delete and restore:", privileges.Neo4jToChange)
-	say(w, "\n%s, %s, %s not checked.", counted(report.Count(doctor.Fault), "fault"), counted(report.Count(doctor.Warning), "warning"), report.Count(doctor.Unchecked))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/config"
 )
@@ -65,7 +66,7 @@ func exitCode(err error) int {
 // exit reports an error in one line, and returns its code.
 func (a *app) exit(err error) int {
 	if err != nil {
-		line := plain(strings.Join(strings.Fields(err.Error()), " "))
+		line := render.Escape(strings.Join(strings.Fields(err.Error()), " "))
 		a.console.printf("coldgraph: %s\n", line)
 		if a.json && !a.printed {
 			_ = a.printJSON(map[string]string{"error": line})

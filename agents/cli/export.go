@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"io"
-	"path/filepath"
-	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
@@ -70,18 +68,5 @@ func (a *app) export(ctx context.Context, options exportOptions) error {
 	if err != nil {
 		return rangeError(err)
 	}
-	return a.result(manifest, func(w io.Writer) { describeExport(w, manifest, options.out, settings.Zone()) })
-}
-
-func describeExport(w io.Writer, m *csvexport.Manifest, dir string, zone *time.Location) {
-	say(w, "Exported %s into %s (%s, %s).", m.Describe(zone), dir, counted(int64(len(m.Files)), "file"), humanize.Bytes(uint64(m.Bytes)))
-	say(w, "It holds %s, %s and %s.", counted(m.Nodes, "node"), counted(m.ContextNodes, "context node"), counted(m.Relationships, "relationship"))
-	if m.RelationshipsLeftOut > 0 {
-		say(w, "Left out: %s to nodes outside the range, which --neighbors would include.", counted(m.RelationshipsLeftOut, "link"))
-	}
-	for _, warning := range m.Warnings {
-		say(w, "Warning: %s.", warning)
-	}
-	script := filepath.Join(dir, csvexport.LoadScript)
-	say(w, "\nTo load it, run `%s import` with Neo4j stopped, then `%s finish` with Neo4j running.", script, script)
+	return a.result(manifest, func(w io.Writer) { render.Export(w, manifest, options.out, settings.Zone()) })
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -19,7 +20,6 @@ import (
 const (
 	maxFindKeys  = 8
 	maxFindLimit = 10_000
-	shownRunes   = 200 // of one value
 )
 
 func (a *app) findCommand() *cobra.Command {
@@ -84,7 +84,7 @@ func (a *app) runFind(ctx context.Context, search audit.Search, keys []string) (
 	if found.Total == 0 {
 		err = explainNotFound(ctx, archive, search.Label, keys)
 	}
-	return cmp.Or(err, a.result(found, func(w io.Writer) { describeFound(w, found, settings.Zone()) }))
+	return cmp.Or(err, a.result(found, func(w io.Writer) { render.FoundNodes(w, found, settings.Zone()) }))
 }
 
 func explainNotFound(ctx context.Context, archive *elastic.Archive, label string, keys []string) error {

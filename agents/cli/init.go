@@ -7,12 +7,10 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/setup"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/probe"
 	"github.com/coldgraph/coldgraph/archival/progress"
@@ -76,8 +74,8 @@ func initSettings(command *cobra.Command) (*config.Config, error) {
 
 func (a *app) initialize(ctx context.Context, settings *config.Config) error {
 	path := cmp.Or(a.configPath, os.Getenv(config.Variable("config")), config.DefaultFile)
-	if _, err := os.Lstat(path); err == nil {
-		return writeError(path, fs.ErrExist)
+	if err := setup.CheckNew(path); err != nil {
+		return writeError(path, err)
 	}
 	source, err := neo4jdb.Connect(ctx, settings.Neo4j)
 	if neo4jdb.Failed(err, neo4jdb.Denied) && settings.Neo4j.Password == "" {
@@ -93,26 +91,11 @@ func (a *app) initialize(ctx context.Context, settings *config.Config) error {
 	if err != nil {
 		return err
 	}
-	if err := writeNew(path, settingsFile(settings, survey)); err != nil {
+	result, err := setup.Write(path, settings, survey)
+	if err != nil {
 		return writeError(path, err)
 	}
-	return a.result(struct {
-		File string `json:"file"`
-		*probe.Survey
-	}{path, survey}, func(w io.Writer) { describeSurvey(w, path, settings, survey) })
-}
-
-// writeNew leaves a whole new file, or none.
-func writeNew(path, text string) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	if err = errors.Join(err, file.Close()); err != nil {
-		_ = os.Remove(path)
-	}
-	return err
+	return a.result(result, func(w io.Writer) { setup.Summarize(w, result, settings) })
 }
 
 func writeError(path string, err error) error {
@@ -120,40 +103,4 @@ func writeError(path string, err error) error {
 		return usagef("%s exists, and init never overwrites; move it, or name another file with --config", path)
 	}
 	return usagef("%w; name a file that can be written with --config", err)
-}
-
-func describeSurvey(w io.Writer, path string, settings *config.Config, survey *probe.Survey) {
-	describeGroups(w, []any{"LABEL", "NODES"}, survey.Labels, settings.Zone())
-	describeGroups(w, []any{"TYPE", "RELATIONSHIPS"}, slices.DeleteFunc(slices.Clone(survey.Types), func(g *probe.Group) bool { return !hasRule(g) }), settings.Zone())
-	switch {
-	case !slices.ContainsFunc(slices.Concat(survey.Labels, survey.Types), func(g *probe.Group) bool { return g.Verdict == probe.Archive }):
-		say(w, "Wrote %s, with no rule switched on: nothing in the source is clearly an event with a time.", path)
-		say(w, "Write a rule and a cutoff there, then run `coldgraph doctor`.")
-	case settings.Archive.Before == "" && settings.Archive.OlderThan.IsZero():
-		say(w, "Wrote %s. Read its rules and choose a cutoff there, then run `coldgraph doctor` and `coldgraph plan`.", path)
-	default:
-		say(w, "Wrote %s. Read its rules, then run `coldgraph doctor` and `coldgraph plan`.", path)
-	}
-}
-
-func describeGroups(w io.Writer, heading []any, groups []*probe.Group, zone *time.Location) {
-	if len(groups) == 0 {
-		return
-	}
-	rows := [][]any{append(heading, "KEY", "TIME", "PROPOSAL")}
-	for _, g := range groups {
-		property, proposal := "-", "stays: "+g.Reason
-		if hasRule(g) {
-			property = g.Times[0].Property
-		}
-		switch g.Verdict {
-		case probe.Archive:
-			proposal = "archive: " + timeSpan(g.Times[0], zone)
-		case probe.Covered, probe.Unseen:
-			proposal = g.Reason
-		}
-		rows = append(rows, []any{g.Name, g.Count, cmp.Or(strings.Join(g.Key, ", "), "-"), property, proposal})
-	}
-	table(w, rows)
-	say(w, "")
 }

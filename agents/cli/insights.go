@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/agents/insights"
 )
 
@@ -42,7 +43,7 @@ func (a *app) convertInsights(paths []string, timezone string) error {
 		return usagef("%w", err)
 	}
 	for _, note := range notes {
-		say(a.console, "%s", note)
+		render.Line(a.console, "%s", note)
 	}
 	return a.result(map[string]any{"yaml": string(yaml), "notes": notes}, func(w io.Writer) { _, _ = w.Write(yaml) })
 }

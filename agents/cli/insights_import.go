@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/agents/insights"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
@@ -95,8 +96,8 @@ func (a *app) runImport(ctx context.Context, options importOptions) error {
 	if err != nil {
 		return err
 	}
-	if left := leftOut(report); left > 0 {
-		err = incompletef("of the old archive, %s could not be read or stored; keep the old indices, and see what the report names", counted(left, "item"))
+	if left := render.LeftOutOfImport(report); left > 0 {
+		err = incompletef("of the old archive, %s could not be read or stored; keep the old indices, and see what the report names", render.Counted(left, "item"))
 	}
-	return cmp.Or(err, a.result(report, func(w io.Writer) { describeImport(w, report) }))
+	return cmp.Or(err, a.result(report, func(w io.Writer) { render.ImportReport(w, report) }))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
@@ -109,9 +110,9 @@ func (a *app) restore(ctx context.Context, o *restoreOptions) error {
 	if result == nil {
 		return o.reword(err)
 	}
-	printErr := a.result(result, func(w io.Writer) { describeRestoreResult(w, result, job.Zone) })
+	printErr := a.result(result, func(w io.Writer) { render.Restore(w, result, job.Zone) })
 	if conflicts := result.Nodes.Conflicts + result.Relationships.Conflicts; err == nil && conflicts > 0 {
-		err = incompletef("%s; what is in conflict stays in the archive, and the same command restores it once the cause is gone", counted(conflicts, "conflict"))
+		err = incompletef("%s; what is in conflict stays in the archive, and the same command restores it once the cause is gone", render.Counted(conflicts, "conflict"))
 	}
 	return cmp.Or(err, printErr)
 }
@@ -177,9 +178,9 @@ func findSelection(ctx context.Context, archive *elastic.Archive, selection *res
 	return nil, usagef("--run: the run %s deleted nothing; `coldgraph status` shows which runs did", run)
 }
 
-func (a *app) carryOut(ctx context.Context, o *restoreOptions, job restore.Job, dryRun bool, warnings []string) (*restoreResult, error) {
+func (a *app) carryOut(ctx context.Context, o *restoreOptions, job restore.Job, dryRun bool, warnings []string) (*render.RestoreResult, error) {
 	defer a.watch(job.Meter.Read)()
-	result := &restoreResult{DryRun: dryRun, Database: job.Source.Name, Warnings: append([]string{}, warnings...)}
+	result := &render.RestoreResult{DryRun: dryRun, Database: job.Source.Name, Warnings: append([]string{}, warnings...)}
 	var report *runs.Report
 	var err error
 	switch {
@@ -189,7 +190,7 @@ func (a *app) carryOut(ctx context.Context, o *restoreOptions, job restore.Job, 
 			return nil, err
 		}
 		report, result.Into, result.Warnings = loaded.Report, o.into.URL, append(result.Warnings, loaded.Warnings...)
-		result.LinksLeftOut, result.Indexes = loaded.LinksLeftOut, loaded.Indexes
+		result.RelationshipsLeftOut, result.Indexes = loaded.LinksLeftOut, loaded.Indexes
 	case dryRun:
 		report, err = job.Rehearse(ctx)
 	default:
@@ -210,6 +211,6 @@ func (a *app) confirmRestore(ctx context.Context, o *restoreOptions, job restore
 	if err != nil {
 		return err
 	}
-	a.console.show(func(w io.Writer) { describeRestoreResult(w, plan, job.Zone) })
-	return a.console.confirm(ctx, "Write this to "+plain(job.Source.Name)+"?", "nothing was restored")
+	a.console.show(func(w io.Writer) { render.Restore(w, plan, job.Zone) })
+	return a.console.confirm(ctx, "Write this to "+render.Escape(job.Source.Name)+"?", "nothing was restored")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/agents/monitor"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer"
@@ -66,7 +67,7 @@ func (a *app) printLogin(ctx context.Context, settings *config.Config, archive *
 	if err != nil {
 		return err
 	}
-	return a.result(map[string]string{"url": link, "token": token}, func(w io.Writer) { say(w, "%s", link) })
+	return a.result(map[string]string{"url": link, "token": token}, func(w io.Writer) { render.Line(w, "%s", link) })
 }
 
 // runSite serves until ctx ends.

@@ -7,14 +7,12 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival/audit"
-	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
-	"github.com/coldgraph/coldgraph/config/when"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -56,47 +54,5 @@ func (a *app) runVerify(command *cobra.Command, sample string) error {
 	if !result.Sound {
 		err = fmt.Errorf("the archive %s is damaged", archive.Names())
 	}
-	return cmp.Or(err, a.result(result, func(w io.Writer) { describeVerification(w, archive.Names(), result) }))
-}
-
-func describeVerification(w io.Writer, prefix format.Names, result *audit.Verification) {
-	read := counted(result.Checked, "document")
-	if result.SamplePercent < 100 {
-		read = fmt.Sprintf("a sample of %s of the %s", cell(result.Checked), counted(result.Documents, "document"))
-	}
-	if result.Complete {
-		say(w, "Read back %s, and checked the counts of %s and %s.", read, counted(result.Runs, "run"), counted(result.Receipts, "receipt"))
-	}
-	for _, finding := range result.Findings {
-		describeFinding(w, finding)
-	}
-	if result.Sound && len(result.Findings) > 0 {
-		say(w, "")
-	}
-	if result.Sound {
-		say(w, "No fault was found in the archive %s.", prefix)
-	}
-}
-
-func describeFinding(w io.Writer, f *audit.Finding) {
-	verdict := "No fault"
-	if f.Fault {
-		verdict = "FAULT"
-	}
-	say(w, "\n%s. %s: %s", verdict, f.What, f.Count)
-	if f.IndexCount > 0 {
-		say(w, "  Indices:  %s", firstOf(f.Indices, f.IndexCount))
-	}
-	if f.RunCount > 0 {
-		say(w, "  Runs:     %s", firstOf(f.Runs, f.RunCount))
-	}
-	if !f.From.IsZero() {
-		say(w, "  Dates:    %s (UTC)", when.Period{Start: f.From, End: f.To}.Describe(time.UTC))
-	}
-	for _, example := range f.Examples {
-		say(w, "  Such as:  %s", example)
-	}
-	if f.Mend != "" {
-		say(w, "  To do:    %s", f.Mend)
-	}
+	return cmp.Or(err, a.result(result, func(w io.Writer) { render.Verification(w, archive.Names(), result) }))
 }

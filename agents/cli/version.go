@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
@@ -26,7 +27,7 @@ func (a *app) versionCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
 			return a.result(map[string]any{"version": version(), "format": format.Version}, func(w io.Writer) {
-				say(w, "coldgraph %s, archive format %s", version(), format.Version)
+				render.Line(w, "coldgraph %s, archive format %s", version(), format.Version)
 			})
 		},
 	}

@@ -1,0 +1,89 @@
+package render
+
+import (
+	"io"
+	"strings"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/config/when"
+)
+
+// Plan writes what a run that deletes would do, and what each guard says to it.
+func Plan(w io.Writer, plan *runs.Plan, zone *time.Location) {
+	Line(w, "Due before %s: %s and %s, with %s as context.\n",
+		when.Describe(plan.Cutoff, zone),
+		Counted(plan.Nodes.Due, "node"),
+		Counted(plan.Relationships.Due, "relationship"),
+		Counted(plan.ContextNodes, "far end"))
+	planTable(w, plan, zone)
+	if plan.Nodes.Kept > 0 {
+		Line(w, "\nKept: %s would be copied but not deleted, being linked to newer data. "+
+			"archive.cut_links deletes those too.", Counted(plan.Nodes.Kept, "due node"))
+	}
+	if plan.Unfinished {
+		Line(w, "\nAn earlier purge has left hidden nodes, or a node without some of its relationships. "+
+			"--delete first finishes that.")
+	}
+	problemExamples(w, plan.Problems)
+	denseNodes(w, plan)
+	neighboursWithoutKey(w, plan)
+	guards(w, plan)
+}
+
+func planTable(w io.Writer, plan *runs.Plan, zone *time.Location) {
+	var table Table
+	table.AddRow("", "Due", "Kept", "Staying", "Unreadable", "Oldest", "Newest", "Time stored as")
+	for _, row := range breakdown(plan.Nodes, plan.Labels, plan.Relationships, plan.Types) {
+		counts := row.value
+		timeForms := strings.Join(sortedKeys(counts.Forms), ", ")
+		table.AddRow(row.name, counts.Due, counts.Kept, counts.NotDue, counts.Unreadable,
+			dateOrBlank(counts.Oldest, zone), dateOrBlank(counts.Newest, zone), timeForms)
+	}
+	table.Print(w)
+}
+
+func dateOrBlank(at time.Time, zone *time.Location) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.In(zone).Format(time.DateOnly)
+}
+
+func denseNodes(w io.Writer, plan *runs.Plan) {
+	if len(plan.DenseNodes) == 0 {
+		return
+	}
+	Line(w, "\nBiggest hubs:")
+	for _, node := range plan.DenseNodes {
+		dueState := "stays"
+		if node.Due {
+			dueState = "due"
+		}
+		Line(w, "  %s node %s, %s: %s",
+			format.LabelName(node.Label), sourceID(node.ID), dueState, Counted(node.Degree, "relationship"))
+	}
+}
+
+func neighboursWithoutKey(w io.Writer, plan *runs.Plan) {
+	if len(plan.Keyless) == 0 {
+		return
+	}
+	Line(w, "\nFar ends without a key. Each edit of a timeless one is another node in the archive; "+
+		"archive.keys mends that:")
+	for _, label := range sortedKeys(plan.Keyless) {
+		Line(w, "  %s: %s", format.LabelName(label), Counted(plan.Keyless[label], "node"))
+	}
+}
+
+func guards(w io.Writer, plan *runs.Plan) {
+	Line(w, "\nGuards:")
+	for _, result := range plan.Guards {
+		outcome := "REFUSES"
+		if result.Passes {
+			outcome = "passes"
+		}
+		Line(w, "  %s %s: %s", result.Guard, outcome, result.Reason)
+	}
+}

@@ -1,0 +1,87 @@
+package render
+
+import (
+	"io"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/config/when"
+)
+
+// maxDeletedExamples is how many of the entities that the application deleted are named.
+const maxDeletedExamples = 5
+
+// A RestoreResult is the outcome of the restore command, whether it wrote to the source, to the database of --into, or
+// nowhere. It is also what --json prints.
+type RestoreResult struct {
+	Run      format.RunID `json:"run"` // empty for --dry-run and --into
+	State    runs.State   `json:"state"`
+	DryRun   bool         `json:"dry_run"`
+	Into     string       `json:"into,omitempty"`
+	Database string       `json:"database"`
+	runs.RestoreReport
+	RelationshipsLeftOut int64    `json:"links_left_out"`
+	Indexes              int      `json:"indexes"`
+	Warnings             []string `json:"warnings"`
+}
+
+// Restore writes what a restore did or, after a dry run, would do.
+func Restore(w io.Writer, result *RestoreResult, zone *time.Location) {
+	target := result.Database
+	if result.Into != "" {
+		target += " at " + result.Into
+	}
+	restoredTitle := "Restored"
+	switch {
+	case result.DryRun:
+		restoredTitle = "To restore"
+		Line(w, "A restore of %s into %s. Nothing has been written.", result.Selection, target)
+	case result.Into != "":
+		Line(w, "Loaded %s into %s, and verified it. Indexes and constraints: %s.",
+			result.Selection, target, result.Indexes)
+	default:
+		Line(w, "Run %s, a restore of %s into %s: %s", result.Run, result.Selection, target, result.State)
+	}
+	restoreCounts(w, &result.RestoreReport, restoredTitle, zone)
+	if result.RelationshipsLeftOut > 0 {
+		Line(w, "\nLeft out: %s to nodes outside the range.", Counted(result.RelationshipsLeftOut, "link"))
+	}
+	for _, warning := range result.Warnings {
+		Line(w, "\nWarning: %s.", warning)
+	}
+}
+
+// restoreCounts writes a restore's table, and examples of what it did not restore.
+func restoreCounts(w io.Writer, report *runs.RestoreReport, restoredTitle string, zone *time.Location) {
+	nodes := report.Nodes
+	relationships := report.Relationships
+	var table Table
+	table.AddRow("", restoredTitle, "Already there", "Deleted by the application", "In conflict")
+	table.AddRow("Nodes", nodes.Restored, nodes.Live, nodes.Deleted, nodes.Conflicts)
+	table.AddRow("Relationships",
+		relationships.Restored, relationships.Live, relationships.Deleted, relationships.Conflicts)
+	BlankLine(w)
+	table.Print(w)
+
+	if report.BroughtAlong > 0 {
+		Line(w, "\nAmong them, as ends of those relationships: %s from outside the selection.",
+			Counted(report.BroughtAlong, "node"))
+	}
+	if len(report.Deleted) > 0 {
+		Line(w, "\nWhat the application deleted after it was copied stays in the archive, "+
+			"unless you pass --include-deleted. For example:")
+		for _, entity := range report.Deleted[:min(len(report.Deleted), maxDeletedExamples)] {
+			Line(w, "  %s", entity.Name)
+		}
+	}
+	if len(report.Conflicts) > 0 {
+		Line(w, "\nIn conflict, and so only in the archive. For example:")
+		for _, entity := range report.Conflicts {
+			Line(w, "  %s: %s", entity.Name, entity.Reason)
+		}
+	}
+	if !report.HeldUntil.IsZero() && nodes.Restored+relationships.Restored > 0 {
+		Line(w, "\nThe purge spares what was restored until %s.", when.Describe(report.HeldUntil, zone))
+	}
+}

@@ -1,0 +1,70 @@
+package render
+
+import (
+	"io"
+	"strings"
+	"time"
+
+	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/transfer"
+)
+
+// Snapshot writes the details of one snapshot. Those of an active one include its password.
+func Snapshot(w io.Writer, snap transfer.Snapshot, zone *time.Location) {
+	Line(w, "%s is %s", snap.Name, snapshotStatus(snap))
+	var details Table
+	add := func(title, value string) {
+		if value != "" {
+			details.AddRow("  "+title, value)
+		}
+	}
+	add("Range", snap.Range(zone))
+	add("Labels", strings.Join(snap.Labels, ", "))
+	add("Types", strings.Join(snap.Types, ", "))
+	if snap.Status == transfer.Active {
+		add("Holds", graphSize(snap.Nodes, snap.ContextNodes, snap.Relationships))
+		if snap.RelationshipsLeftOut > 0 {
+			leftOut := Counted(snap.RelationshipsLeftOut, "link")
+			add("Left out", leftOut+" to nodes outside the range, which --neighbors brings along")
+		}
+		add("Browser", snap.URL)
+		add("Bolt", snap.BoltURL)
+		add("User", snap.User)
+		add("Password", snap.Password)
+	}
+	add("Expires", snapshotExpiry(snap, zone))
+	add("Error", snap.Error)
+	for _, warning := range snap.Warnings {
+		add("Warning", warning)
+	}
+	details.Print(w)
+}
+
+// SnapshotList writes a row for each snapshot, without passwords.
+func SnapshotList(w io.Writer, snapshots []transfer.Snapshot, zone *time.Location) {
+	if len(snapshots) == 0 {
+		Line(w, "There are no snapshots. `coldgraph snapshot create NAME --from DATE --to DATE` builds one.")
+		return
+	}
+	var table Table
+	table.AddRow("Name", "Status", "Range", "Nodes", "Relationships", "Expires", "Bolt")
+	for _, snap := range snapshots {
+		table.AddRow(snap.Name, snapshotStatus(snap), snap.Range(zone), snap.Nodes, snap.Relationships,
+			snapshotExpiry(snap, zone), snap.BoltURL)
+	}
+	table.Print(w)
+}
+
+func snapshotStatus(snap transfer.Snapshot) string {
+	if snap.Phase == "" {
+		return string(snap.Status)
+	}
+	return string(snap.Status) + " (" + snap.Phase + ")"
+}
+
+func snapshotExpiry(snap transfer.Snapshot, zone *time.Location) string {
+	if snap.Expires == nil || snap.Status.Ended() {
+		return ""
+	}
+	return when.Describe(*snap.Expires, zone)
+}
