@@ -97,7 +97,7 @@ func TestCheckNamesTheCause(t *testing.T) {
 	secured, authority := behindTLS(t, broker)
 	login, _ := url.Parse(broker)
 	password, _ := login.User.Password()
-	proxy, closed := testbed.Through(t, broker)
+	proxy, closed := testbed.ProxyURL(t, broker)
 	proxy.Refuse(true)
 	for name, c := range map[string]struct {
 		url         config.Secret

@@ -121,7 +121,7 @@ func TestAWakeChangesNothing(t *testing.T) {
 func TestRequestsWaitWhileTheArchiveIsDown(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, testbed.AMQP(t), false)
-	proxy, proxied := testbed.Through(t, r.cluster.URL[0])
+	proxy, proxied := testbed.ProxyURL(t, r.cluster.URL[0])
 	r.cluster.URL = []string{proxied}
 	proxy.Refuse(true)
 	agent, stop := r.start()
@@ -150,7 +150,7 @@ func TestRequestsWaitWhileTheArchiveIsDown(t *testing.T) {
 func TestTheBrokerGoesAwayDuringABuild(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, testbed.AMQP(t), false)
-	proxy, proxied := testbed.Through(t, r.URL)
+	proxy, proxied := testbed.ProxyURL(t, r.URL)
 	r.broker.URL = config.Secret(proxied)
 	agent, _ := r.start()
 	r.engine.gate.Lock()

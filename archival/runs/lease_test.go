@@ -14,11 +14,11 @@ import (
 func TestALapsedLeaseWritesNothing(t *testing.T) {
 	server := testbed.Elasticsearch(t)
 	var stalled atomic.Bool
-	archive := openArchive(t, testbed.TrapSearch(t, server.URL, 100, func(message testbed.Message) testbed.Fate {
+	archive := openArchive(t, testbed.SearchFaultProxy(t, server.URL, 100, func(message testbed.Message) testbed.Fault {
 		if message == testbed.Save && stalled.Load() {
-			return testbed.Lose
+			return testbed.LoseRequest
 		}
-		return testbed.Pass
+		return testbed.NoFault
 	}), server.Prefix)
 	index, err := "", archive.Prepare(t.Context())
 	if err == nil {

@@ -29,7 +29,7 @@ func TestAgentArchivalOnItsSchedule(t *testing.T) {
 	source := s.use(testbed.Neo4j(t))
 	source.Run(`UNWIND range(1, 5) AS month CREATE (:Order {at: date({year: 2020, month: month})})`)
 	source.Run(`CREATE (:Order {at: date('2020-06-01')})-[:NEXT]->(:Order {at: date('2025-01-01')}), (:Order {at: 'soon'})`)
-	proxy, proxied := testbed.Through(t, source.URL)
+	proxy, proxied := testbed.ProxyURL(t, source.URL)
 	proxy.Refuse(true)
 	s.set("COLDGRAPH_NEO4J_URL", proxied)
 
@@ -97,7 +97,7 @@ func TestAgentsServeWithPartsOff(t *testing.T) {
 	const token = "a-token-that-is-long-enough"
 	s := newSite(t, "ui: {token: "+token+"}")
 	s.withoutDocker()
-	proxy, proxied := testbed.Through(t, s.archive.URL)
+	proxy, proxied := testbed.ProxyURL(t, s.archive.URL)
 	proxy.Refuse(true)
 	s.set("COLDGRAPH_ELASTICSEARCH_URL", proxied)
 	served := s.startService("serve")

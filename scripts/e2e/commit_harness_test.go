@@ -12,17 +12,17 @@ import (
 func commitTrap(t *testing.T, graph *testbed.Graph, spring func(commit int64) (made, answered bool)) string {
 	t.Helper()
 	var commits atomic.Int64
-	return testbed.TrapBolt(t, graph.URL, func(message testbed.Message) testbed.Fate {
+	return testbed.BoltFaultProxy(t, graph.URL, func(message testbed.Message) testbed.Fault {
 		if message != testbed.Commit {
-			return testbed.Pass
+			return testbed.NoFault
 		}
 		switch made, answered := spring(commits.Add(1)); {
 		case !made:
-			return testbed.Lose
+			return testbed.LoseRequest
 		case !answered:
 			return testbed.LoseAnswer
 		}
-		return testbed.Pass
+		return testbed.NoFault
 	})
 }
 

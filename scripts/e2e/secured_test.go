@@ -73,7 +73,7 @@ func TestDockerBehindTLS(t *testing.T) {
 	s.useEngine()
 	authority, stranger := testbed.NewAuthority(t), testbed.NewAuthority(t)
 	identity := authority.Issue(time.Hour)
-	engine := func(server testbed.Identity, clients *testbed.Authority) *site {
+	engine := func(server testbed.KeyPair, clients *testbed.Authority) *site {
 		socket := cmp.Or(os.Getenv("DOCKER_HOST"), "unix:///var/run/docker.sock")
 		return s.changed("COLDGRAPH_SNAPSHOTS_DOCKER_HOST", "tcp://"+behindTLS(t, socket, server, clients),
 			"DOCKER_TLS_VERIFY", "1", "DOCKER_CERT_PATH", identity.Dir)

@@ -28,7 +28,7 @@ type blow struct {
 	*process
 	step    *soakStep
 	message testbed.Message
-	release func(testbed.Fate)
+	release func(testbed.Fault)
 }
 
 func (s *soak) faults() []soakFault {
@@ -46,7 +46,7 @@ func (s *soak) faults() []soakFault {
 		{"paused past the lease", []soakCommand{soakCopy}, on{testbed.Bulk}, (*soak).pause, true},
 		{"Neo4j away", writers, neo4j, outage(neo4j), false},
 		{"Elasticsearch away", all, search, outage(search), false},
-		{"connection cut", all, slices.Concat(neo4j, search), meet(testbed.Lose), false},
+		{"connection cut", all, slices.Concat(neo4j, search), meet(testbed.LoseRequest), false},
 		{"cut after a commit", changers, on{testbed.Commit}, meet(testbed.LoseAnswer), false},
 		{"cut after a bulk or a save", writers, on{testbed.Bulk, testbed.Save}, meet(testbed.LoseAnswer), false},
 		{"429 for requests", all, search, meet(testbed.Throttle), false},
@@ -59,7 +59,7 @@ func (s *soak) faults() []soakFault {
 		faults = append(faults,
 			soakFault{"kill -9", writers, on{testbed.Commit, testbed.Bulk, testbed.Save}, (*soak).kill, true},
 			soakFault{"paused past the lease", writers, slices.Concat(neo4j, search), (*soak).pause, true},
-			soakFault{"connection cut", changers, neo4j, meet(testbed.Lose), false},
+			soakFault{"connection cut", changers, neo4j, meet(testbed.LoseRequest), false},
 			soakFault{"cut after any message", all, slices.Concat(neo4j, search), meet(testbed.LoseAnswer), false},
 		)
 	}
@@ -72,8 +72,8 @@ func slowFaults(seed uint64) []soakFault {
 	type on = []testbed.Message
 	changers, snapshot := []soakCommand{soakPurge, soakRestore}, []soakCommand{soakSnapshot}
 	return []soakFault{
-		{"Neo4j restarted", changers, on{testbed.Commit, testbed.Statement}, func(s *soak, b *blow) { b.release(testbed.Pass); s.source.Crash() }, true},
-		{"Elasticsearch restarted", changers, on{testbed.Bulk, testbed.Save, testbed.Commit}, func(s *soak, b *blow) { b.release(testbed.Pass); s.archive.Crash() }, true},
+		{"Neo4j restarted", changers, on{testbed.Commit, testbed.Statement}, func(s *soak, b *blow) { b.release(testbed.NoFault); s.source.Crash() }, true},
+		{"Elasticsearch restarted", changers, on{testbed.Bulk, testbed.Save, testbed.Commit}, func(s *soak, b *blow) { b.release(testbed.NoFault); s.archive.Crash() }, true},
 		[]soakFault{
 			{"disk full", snapshot, on{testbed.Scroll}, (*soak).fillDisk, true},
 			{"kill -9", snapshot, on{testbed.Scroll, testbed.Save}, (*soak).kill, true},
@@ -82,12 +82,12 @@ func slowFaults(seed uint64) []soakFault {
 }
 
 // meet gives the message a fate, and up to two more of its kind.
-func meet(fate testbed.Fate) func(*soak, *blow) {
+func meet(fate testbed.Fault) func(*soak, *blow) {
 	return func(s *soak, b *blow) {
 		more := s.random.IntN(3)
-		s.ambush.then(func(message testbed.Message) testbed.Fate {
+		s.ambush.then(func(message testbed.Message) testbed.Fault {
 			if message != b.message || more == 0 {
-				return testbed.Pass
+				return testbed.NoFault
 			}
 			more--
 			return fate
@@ -100,11 +100,11 @@ func meet(fate testbed.Fate) func(*soak, *blow) {
 func outage(messages []testbed.Message) func(*soak, *blow) {
 	return func(s *soak, b *blow) {
 		until := time.Now().Add(time.Duration(200+s.random.IntN(map[bool]int{false: 500, true: 4000}[s.long])) * time.Millisecond)
-		s.ambush.then(func(message testbed.Message) testbed.Fate {
+		s.ambush.then(func(message testbed.Message) testbed.Fault {
 			if slices.Contains(messages, message) && time.Now().Before(until) {
-				return testbed.Lose
+				return testbed.LoseRequest
 			}
-			return testbed.Pass
+			return testbed.NoFault
 		})
 		b.release(testbed.LoseAnswer)
 	}
@@ -112,14 +112,14 @@ func outage(messages []testbed.Message) func(*soak, *blow) {
 
 func (s *soak) kill(b *blow) {
 	b.kill()
-	b.release(pick(s, testbed.Lose, testbed.LoseAnswer))
+	b.release(pick(s, testbed.LoseRequest, testbed.LoseAnswer))
 }
 
 // pause lets another process finish the command first. A pause in the microseconds between a look at the lease and a
 // write is beyond any fence, so only the long run risks an edit meanwhile.
 func (s *soak) pause(b *blow) {
 	s.must(b.Process.Signal(syscall.SIGSTOP))
-	b.release(testbed.Pass)
+	b.release(testbed.NoFault)
 	if s.long {
 		s.meddle(b.step)
 	}
@@ -131,7 +131,7 @@ func (s *soak) pause(b *blow) {
 // floodArchive blocks the archive until the command has ended.
 func (s *soak) floodArchive(b *blow) {
 	s.blockArchive("true")
-	b.release(testbed.Pass)
+	b.release(testbed.NoFault)
 	if s.await(b.process).wait() == 1 {
 		b.says("disk is full")
 	}
@@ -158,7 +158,7 @@ func (s *soak) fillDisk(b *blow) {
 	} else if err := exec.Command("prlimit", "--fsize=100", "--pid", strconv.Itoa(b.Process.Pid)).Run(); err != nil {
 		s.t.Logf("cannot fill a disk here: %v", err)
 	}
-	b.release(testbed.Pass)
+	b.release(testbed.NoFault)
 	if s.await(b.process).wait() == 1 && s.mounted {
 		b.says("is full")
 	}
@@ -170,20 +170,20 @@ type ambush struct {
 	seen   map[testbed.Message]int
 	on     testbed.Message
 	nth    int
-	sprung chan chan testbed.Fate
-	after  testbed.Trap
+	sprung chan chan testbed.Fault
+	after  testbed.FaultPicker
 }
 
 // arm begins a new count. The channel gives the means to release the nth message of a kind.
-func (a *ambush) arm(on testbed.Message, nth int) <-chan chan testbed.Fate {
+func (a *ambush) arm(on testbed.Message, nth int) <-chan chan testbed.Fault {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	a.seen, a.on, a.nth, a.sprung, a.after = map[testbed.Message]int{}, on, nth, make(chan chan testbed.Fate, 1), nil
+	a.seen, a.on, a.nth, a.sprung, a.after = map[testbed.Message]int{}, on, nth, make(chan chan testbed.Fault, 1), nil
 	return a.sprung
 }
 
 // then sets the fate of later messages.
-func (a *ambush) then(trap testbed.Trap) {
+func (a *ambush) then(trap testbed.FaultPicker) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	a.after = trap
@@ -195,7 +195,7 @@ func (a *ambush) disarm() map[testbed.Message]int {
 	defer a.mutex.Unlock()
 	select {
 	case fate := <-a.sprung:
-		fate <- testbed.Pass
+		fate <- testbed.NoFault
 	default:
 	}
 	seen := a.seen
@@ -203,8 +203,8 @@ func (a *ambush) disarm() map[testbed.Message]int {
 	return seen
 }
 
-func (a *ambush) trap(message testbed.Message) testbed.Fate {
-	fate := make(chan testbed.Fate, 1)
+func (a *ambush) trap(message testbed.Message) testbed.Fault {
+	fate := make(chan testbed.Fault, 1)
 	a.mutex.Lock()
 	// What comes before the first search or save is the start of the process, which by design tries only once.
 	counts := a.seen != nil && (len(a.seen) > 0 || message == testbed.Search || message == testbed.Save)
@@ -217,7 +217,7 @@ func (a *ambush) trap(message testbed.Message) testbed.Fate {
 	case a.after != nil:
 		fate <- a.after(message)
 	default:
-		fate <- testbed.Pass
+		fate <- testbed.NoFault
 	}
 	a.mutex.Unlock()
 	return <-fate

@@ -14,7 +14,7 @@ func TestARunThatCannotRecordItsEndFails(t *testing.T) {
 	s := newSite(t, eventSettings)
 	fillEvents(s.use(testbed.Neo4j(t)))
 	var copied, blocked atomic.Bool
-	s.set("COLDGRAPH_ELASTICSEARCH_URL", testbed.TrapSearch(t, s.archive.URL, 100, func(message testbed.Message) testbed.Fate {
+	s.set("COLDGRAPH_ELASTICSEARCH_URL", testbed.SearchFaultProxy(t, s.archive.URL, 100, func(message testbed.Message) testbed.Fault {
 		if message == testbed.Bulk {
 			copied.Store(true)
 		}
@@ -23,7 +23,7 @@ func TestARunThatCannotRecordItsEndFails(t *testing.T) {
 			s.blockArchive("true")
 			blocked.Store(true)
 		}
-		return testbed.Pass
+		return testbed.NoFault
 	}))
 	s.run(1, "archive").says("disk is full")
 	s.blockArchive("null")
@@ -37,14 +37,14 @@ func TestALongOutageAfterACommitLosesNoReceipt(t *testing.T) {
 	fillEvents(source)
 	var since atomic.Pointer[time.Time]
 	trapped := *s
-	trapped.set("COLDGRAPH_NEO4J_URL", testbed.TrapBolt(t, source.URL, func(message testbed.Message) testbed.Fate {
+	trapped.set("COLDGRAPH_NEO4J_URL", testbed.BoltFaultProxy(t, source.URL, func(message testbed.Message) testbed.Fault {
 		if message == testbed.Commit && since.CompareAndSwap(nil, new(time.Now())) {
 			return testbed.LoseAnswer
 		}
 		if began := since.Load(); began != nil && time.Since(*began) < 105*time.Second { // longer than one wait for the server
-			return testbed.Lose
+			return testbed.LoseRequest
 		}
-		return testbed.Pass
+		return testbed.NoFault
 	}))
 	trapped.run(1, "archive", "--delete", "--yes").says("cannot reach Neo4j")
 	s.purge()
@@ -64,15 +64,15 @@ func TestAConnectionThatFallsSilentIsGivenUp(t *testing.T) {
 	var committed, written atomic.Bool
 	ended := make(chan struct{})
 	defer close(ended)
-	trap := func(message testbed.Message) testbed.Fate {
+	trap := func(message testbed.Message) testbed.Fault {
 		if (message == testbed.Commit && !committed.Swap(true)) || (message == testbed.Bulk && !written.Swap(true)) {
 			<-ended
-			return testbed.Lose
+			return testbed.LoseRequest
 		}
-		return testbed.Pass
+		return testbed.NoFault
 	}
-	s.set("COLDGRAPH_NEO4J_URL", testbed.TrapBolt(t, source.URL, trap))
-	s.set("COLDGRAPH_ELASTICSEARCH_URL", testbed.TrapSearch(t, s.archive.URL, 100, trap))
+	s.set("COLDGRAPH_NEO4J_URL", testbed.BoltFaultProxy(t, source.URL, trap))
+	s.set("COLDGRAPH_ELASTICSEARCH_URL", testbed.SearchFaultProxy(t, s.archive.URL, 100, trap))
 	t.Log(&s.run(0, "archive", "--delete", "--yes").says("a commit was not answered").stderr)
 	if left := graphSize(source); left != 1 {
 		t.Errorf("%d entities are left", left)

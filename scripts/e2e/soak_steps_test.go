@@ -142,7 +142,7 @@ func (s *soak) take(command soakCommand, fault *soakFault) bool {
 		s.figures["faults: "+fault.name]++
 		s.struck = true
 		defer close(fate) // a failed test must not leave the message held
-		fault.strike(s, &blow{p, step, on, func(f testbed.Fate) { fate <- f }})
+		fault.strike(s, &blow{p, step, on, func(f testbed.Fault) { fate <- f }})
 	case <-p.ended:
 	case <-time.After(commandLimit):
 		s.hung(p)

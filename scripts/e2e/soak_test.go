@@ -93,8 +93,8 @@ func newSoak(t *testing.T, seed uint64, long bool, figures map[string]int) *soak
 		random: rand.New(rand.NewPCG(seed, 0)), long: long, messages: map[soakCommand]map[testbed.Message]int{}, figures: figures,
 	}
 	s.source, s.began = s.use(testbed.Neo4j(t)), time.Now()
-	s.set("COLDGRAPH_NEO4J_URL", testbed.TrapBolt(t, s.source.URL, s.ambush.trap))
-	s.set("COLDGRAPH_ELASTICSEARCH_URL", testbed.TrapSearch(t, s.archive.URL, 10, s.ambush.trap))
+	s.set("COLDGRAPH_NEO4J_URL", testbed.BoltFaultProxy(t, s.source.URL, s.ambush.trap))
+	s.set("COLDGRAPH_ELASTICSEARCH_URL", testbed.SearchFaultProxy(t, s.archive.URL, 10, s.ambush.trap))
 	t.Cleanup(func() { s.ambush.disarm() })
 	s.mountDisk()
 	if long {

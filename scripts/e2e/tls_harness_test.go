@@ -15,7 +15,7 @@ import (
 
 // behindTLS ends TLS on loopback in front of a server, and returns that host and port. With clients, it lets in only
 // those whose certificate that authority signed.
-func behindTLS(t *testing.T, server string, identity testbed.Identity, clients *testbed.Authority) string {
+func behindTLS(t *testing.T, server string, identity testbed.KeyPair, clients *testbed.Authority) string {
 	network, address, _ := strings.Cut(server, "://")
 	if network != "unix" {
 		network = "tcp"

@@ -24,8 +24,8 @@ type Authority struct {
 	root tls.Certificate
 }
 
-// An Identity is a certificate for a server or a client.
-type Identity struct {
+// An KeyPair is a certificate for a server or a client.
+type KeyPair struct {
 	tls.Certificate
 	Dir string // holds ca.pem, cert.pem and key.pem
 }
@@ -41,9 +41,9 @@ func NewAuthority(t testing.TB) *Authority {
 }
 
 // Issue signs a certificate for 127.0.0.1, and for no name. With a negative life, it has expired.
-func (a *Authority) Issue(life time.Duration) Identity {
+func (a *Authority) Issue(life time.Duration) KeyPair {
 	a.t.Helper()
-	identity := Identity{a.sign(&x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}, life), a.t.TempDir()}
+	identity := KeyPair{a.sign(&x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}, life), a.t.TempDir()}
 	key, err := x509.MarshalPKCS8PrivateKey(identity.PrivateKey)
 	check(a.t, "encode a key", err)
 	a.writePEM(filepath.Join(identity.Dir, "ca.pem"), "CERTIFICATE", a.root.Leaf.Raw)

@@ -147,8 +147,8 @@ func (p *Peer) receive(key string, value any) []byte {
 	return delivery.Body
 }
 
-// Through puts a Proxy before a server, and returns the URL that leads through it.
-func Through(t testing.TB, serverURL string) (proxy *TCPProxy, proxiedURL string) {
+// ProxyURL puts a Proxy before a server, and returns the URL that leads through it.
+func ProxyURL(t testing.TB, serverURL string) (proxy *TCPProxy, proxiedURL string) {
 	t.Helper()
 	parsed, err := url.Parse(serverURL)
 	check(t, "read a server's URL", err)

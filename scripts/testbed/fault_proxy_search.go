@@ -14,9 +14,9 @@ import (
 
 const rejection = `{"type":"es_rejected_execution_exception","reason":"the queue is full"}`
 
-// TrapSearch relays requests to the Elasticsearch at url until the test ends, and returns the URL for clients. It cuts
+// SearchFaultProxy relays requests to the Elasticsearch at url until the test ends, and returns the URL for clients. It cuts
 // scrolls into pages of pageHits, so that a small archive has several.
-func TrapSearch(t testing.TB, url string, pageHits int, trap Trap) string {
+func SearchFaultProxy(t testing.TB, url string, pageHits int, trap FaultPicker) string {
 	t.Helper()
 	relay := &searchRelay{url: url, pageHits: pageHits, trap: trap, client: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 16}, Timeout: patience}}
 	server := httptest.NewServer(relay)
@@ -30,7 +30,7 @@ func TrapSearch(t testing.TB, url string, pageHits int, trap Trap) string {
 type searchRelay struct {
 	url      string
 	pageHits int
-	trap     Trap
+	trap     FaultPicker
 	client   *http.Client
 }
 
@@ -58,7 +58,7 @@ func (s *searchRelay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var status int
 	var answer []byte
 	switch fate := s.trap(message); fate {
-	case Lose:
+	case LoseRequest:
 		panic(http.ErrAbortHandler)
 	case LoseAnswer:
 		s.send(r.Method, r.RequestURI, body)

@@ -23,27 +23,27 @@ const (
 	Request   Message = "request" // any other
 )
 
-// A Fate is what becomes of a message.
-type Fate int
+// A Fault is what becomes of a message.
+type Fault int
 
 // The fates. Neo4j's messages can meet only the first three.
 const (
-	Pass          Fate = iota
-	Lose               // the connection ends before the server has it
-	LoseAnswer         // the server applies it, and the connection ends before the answer
-	Throttle           // 429
-	ThrottleItems      // 429 for every other item of a bulk; the rest are applied
-	LoseScroll         // the server has forgotten the scroll
+	NoFault       Fault = iota
+	LoseRequest         // the connection ends before the server has it
+	LoseAnswer          // the server applies it, and the connection ends before the answer
+	Throttle            // 429
+	ThrottleItems       // 429 for every other item of a bulk; the rest are applied
+	LoseScroll          // the server has forgotten the scroll
 )
 
-// A Trap decides each message's fate, and may hold the message while it does. Several goroutines call it at once.
-type Trap func(Message) Fate
+// A FaultPicker decides each message's fate, and may hold the message while it does. Several goroutines call it at once.
+type FaultPicker func(Message) Fault
 
 // boltCommit is a whole COMMIT. A client sends nothing else until the statement before it is answered.
 var boltCommit = []byte{0, 2, 0xB0, 0x12, 0, 0}
 
-// TrapBolt relays connections to the Neo4j at a bolt:// URL until the test ends, and returns the URL for clients.
-func TrapBolt(t testing.TB, url string, trap Trap) string {
+// BoltFaultProxy relays connections to the Neo4j at a bolt:// URL until the test ends, and returns the URL for clients.
+func BoltFaultProxy(t testing.TB, url string, trap FaultPicker) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", loopback(0))
 	check(t, "start a proxy", err)
@@ -56,7 +56,7 @@ func TrapBolt(t testing.TB, url string, trap Trap) string {
 	return "bolt://" + listener.Addr().String()
 }
 
-func relayBolt(client net.Conn, address string, trap Trap) {
+func relayBolt(client net.Conn, address string, trap FaultPicker) {
 	defer client.Close()
 	server, err := net.DialTimeout("tcp", address, patience)
 	if err != nil {
@@ -79,7 +79,7 @@ func relayBolt(client net.Conn, address string, trap Trap) {
 			message = Commit
 		}
 		switch trap(message) {
-		case Lose:
+		case LoseRequest:
 			return
 		case LoseAnswer:
 			// A server that saw the connection end might not apply the message.
