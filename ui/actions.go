@@ -6,22 +6,22 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // An action is a method of the service that takes a snapshot's name.
-type action func(*transfer.Service, context.Context, string) (transfer.Snapshot, error)
+type action func(*snapshot.Service, context.Context, string) (snapshot.Snapshot, error)
 
 // button carries out an action, and leads back to the list. The buttons of a snapshot that has ended ask no question,
 // so from an old page they must not reach one that has come back since.
 func (s *Site) button(act action) handler {
-	return s.withArchive(func(w http.ResponseWriter, r *http.Request, service *transfer.Service) error {
+	return s.withArchive(func(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
 		if err := parseForm(r); err != nil {
 			return err
 		}
-		snapshot, err := service.Get(r.Context(), r.PathValue("name"))
-		if err == nil && (snapshot.Status.Ended() || !r.Form.Has("ended")) {
-			_, err = act(service, r.Context(), snapshot.Name)
+		shown, err := service.Get(r.Context(), r.PathValue("name"))
+		if err == nil && (shown.Status.Ended() || !r.Form.Has("ended")) {
+			_, err = act(service, r.Context(), shown.Name)
 		}
 		if err != nil {
 			return err
@@ -32,13 +32,13 @@ func (s *Site) button(act action) handler {
 
 type extendForm struct{ Name, Retain, Error string }
 
-func (s *Site) extend(w http.ResponseWriter, r *http.Request, service *transfer.Service) error {
+func (s *Site) extend(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
 	if err := parseForm(r); err != nil {
 		return err
 	}
 	form := extendForm{Name: r.PathValue("name"), Retain: r.Form.Get("retain")}
 	_, err := service.Extend(r.Context(), form.Name, strings.TrimSpace(form.Retain))
-	if refused, ok := errors.AsType[*transfer.RequestError](err); ok && refused.Field == "retain" {
+	if refused, ok := errors.AsType[*snapshot.RequestError](err); ok && refused.Field == "retain" {
 		form.Error = refused.Message
 		s.render(w, statusOf(err), "extend", frame{Title: "Extend " + form.Name, Tab: "/", Page: form})
 		return nil

@@ -13,7 +13,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 const (
@@ -22,10 +22,10 @@ const (
 )
 
 // A call is a route of the API. It returns what to send as JSON.
-type call func(*http.Request, *transfer.Service) (any, error)
+type call func(*http.Request, *snapshot.Service) (any, error)
 
 func (s *Site) api(status int, answer call) handler {
-	return s.withArchive(func(w http.ResponseWriter, r *http.Request, service *transfer.Service) error {
+	return s.withArchive(func(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
 		value, err := answer(r, service)
 		if err == nil {
 			writeJSON(w, status, value)
@@ -62,12 +62,12 @@ func readJSON(r *http.Request, into any, example string) error {
 }
 
 func named(act action) call {
-	return func(r *http.Request, service *transfer.Service) (any, error) {
+	return func(r *http.Request, service *snapshot.Service) (any, error) {
 		return act(service, r.Context(), r.PathValue("name"))
 	}
 }
 
-func listSnapshots(r *http.Request, service *transfer.Service) (any, error) {
+func listSnapshots(r *http.Request, service *snapshot.Service) (any, error) {
 	return service.List(r.Context())
 }
 
@@ -81,9 +81,9 @@ func (a *age) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-func createSnapshot(r *http.Request, service *transfer.Service) (any, error) {
+func createSnapshot(r *http.Request, service *snapshot.Service) (any, error) {
 	var body struct {
-		transfer.Request
+		snapshot.Request
 		Retain age `json:"retain"`
 	}
 	if err := readJSON(r, &body, `{"name": "q1_2024", "from": "2024-01", "to": "2024-03", "labels": ["Order"]}`); err != nil {
@@ -93,7 +93,7 @@ func createSnapshot(r *http.Request, service *transfer.Service) (any, error) {
 	return service.Create(r.Context(), body.Request)
 }
 
-func extendSnapshot(r *http.Request, service *transfer.Service) (any, error) {
+func extendSnapshot(r *http.Request, service *snapshot.Service) (any, error) {
 	var body struct {
 		Retain age `json:"retain"`
 	}
@@ -116,7 +116,7 @@ func parseQuery(r *http.Request, known ...string) error {
 	return nil
 }
 
-func estimateRange(r *http.Request, service *transfer.Service) (any, error) {
+func estimateRange(r *http.Request, service *snapshot.Service) (any, error) {
 	if err := parseQuery(r, "from", "to", "all", "label", "type", "neighbors"); err != nil {
 		return nil, err
 	}
@@ -131,11 +131,11 @@ func estimateRange(r *http.Request, service *transfer.Service) (any, error) {
 	return rangeread.Estimate(r.Context(), service.Archive, query)
 }
 
-func readCoverage(r *http.Request, service *transfer.Service) (any, error) {
+func readCoverage(r *http.Request, service *snapshot.Service) (any, error) {
 	return rangeread.ReadCoverage(r.Context(), service.Archive, service.Zone)
 }
 
-func listRuns(r *http.Request, service *transfer.Service) (any, error) {
+func listRuns(r *http.Request, service *snapshot.Service) (any, error) {
 	err := parseQuery(r, "limit")
 	if err != nil {
 		return nil, err

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/rangeread"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 func TestSnapshotsOverTheAPI(t *testing.T) {
@@ -15,17 +15,17 @@ func TestSnapshotsOverTheAPI(t *testing.T) {
 	f.send("GET /api/snapshots", "").is(http.StatusOK, "[]")
 	f.fill("Order")
 	const request = `{"name": "q1", "from": "2020-Q1", "to": "2020-Q1", "retain": 3, "labels": ["Order"], "neighbors": true}`
-	made := decoded[transfer.Snapshot](f.send("POST /api/snapshots", request).is(http.StatusAccepted))
-	if made.Phase != transfer.WaitingForAgent || made.To.Month() != time.April || made.Retain != "3d" || !made.Neighbors || len(made.Labels) != 1 {
+	made := decoded[snapshot.Snapshot](f.send("POST /api/snapshots", request).is(http.StatusAccepted))
+	if made.Phase != snapshot.WaitingForAgent || made.To.Month() != time.April || made.Retain != "3d" || !made.Neighbors || len(made.Labels) != 1 {
 		t.Errorf("created %+v", made)
 	}
 	f.send("POST /api/snapshots", request).is(http.StatusAccepted)
 	f.send("POST /api/snapshots", `{"name": "q1", "all": true}`).is(http.StatusConflict, "in use")
 
-	f.snapshot("q1", transfer.Active, nil)
+	f.snapshot("q1", snapshot.Active, nil)
 	f.send("GET /api/snapshots/q1", "").is(http.StatusOK, `"password":"secret-of-q1"`, `"bolt_url":"bolt://localhost:7576"`)
 	f.send("GET /api/snapshots", "").is(http.StatusOK, `"name":"q1"`).lacks("password")
-	extended := decoded[transfer.Snapshot](f.send("POST /api/snapshots/q1/extend", `{"retain": "30d"}`).is(http.StatusOK))
+	extended := decoded[snapshot.Snapshot](f.send("POST /api/snapshots/q1/extend", `{"retain": "30d"}`).is(http.StatusOK))
 	if time.Until(*extended.Expires) < 29*24*time.Hour {
 		t.Errorf("extended to %v", extended.Expires)
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 type archivePage struct {
@@ -47,7 +47,7 @@ func holdingsOf(title, kind string, tallies map[string]archival.MonthlyCounts) h
 	return h
 }
 
-func (s *Site) showArchive(w http.ResponseWriter, r *http.Request, service *transfer.Service) error {
+func (s *Site) showArchive(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
 	var page archivePage
 	var reports []runs.Report
 	group, ctx := errgroup.WithContext(r.Context())

@@ -6,7 +6,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // A refusal is a fault of the request. Any other error is a server's.
@@ -26,11 +26,11 @@ func statusOf(err error) int {
 		return refused.status
 	}
 	switch {
-	case errors.Is(err, transfer.ErrInvalid):
+	case errors.Is(err, snapshot.ErrInvalid):
 		return http.StatusBadRequest
-	case errors.Is(err, transfer.ErrConflict):
+	case errors.Is(err, snapshot.ErrConflict):
 		return http.StatusConflict
-	case errors.Is(err, transfer.ErrNotFound):
+	case errors.Is(err, snapshot.ErrNotFound):
 		return http.StatusNotFound
 	}
 	return http.StatusServiceUnavailable
@@ -61,7 +61,7 @@ func (s *Site) fail(w http.ResponseWriter, r *http.Request, err error) {
 
 func writeError(w http.ResponseWriter, status int, err error) {
 	body := map[string]string{"error": err.Error()}
-	if refused, ok := errors.AsType[*transfer.RequestError](err); ok {
+	if refused, ok := errors.AsType[*snapshot.RequestError](err); ok {
 		body["field"] = refused.Field
 	}
 	writeJSON(w, status, body)

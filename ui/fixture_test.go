@@ -17,7 +17,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 const (
@@ -59,12 +59,12 @@ func (f fixture) restart(adjust ...func(*config.Config)) *fixture {
 	f.Site = must(New(Options{
 		Settings: settings.UI, Prefix: settings.Elasticsearch.Prefix, Zone: settings.Zone(), Version: "v1.0.0",
 		Metrics: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "up 1\n") }),
-		Connect: func(ctx context.Context) (*transfer.Service, error) {
+		Connect: func(ctx context.Context) (*snapshot.Service, error) {
 			archive, err := elastic.Connect(ctx, settings.Elasticsearch)
 			if err == nil {
 				f.t.Cleanup(archive.Close)
 			}
-			return &transfer.Service{Archive: archive, Settings: settings.Snapshots, Zone: settings.Zone()}, err
+			return &snapshot.Service{Archive: archive, Settings: settings.Snapshots, Zone: settings.Zone()}, err
 		},
 	}))
 	return &f
@@ -117,12 +117,12 @@ func (f *fixture) record(id, kind string, body any) {
 }
 
 // snapshotRecord is a snapshot of the first quarter of 2020.
-func snapshotRecord(name string, status transfer.Status, more object) object {
+func snapshotRecord(name string, status snapshot.Status, more object) object {
 	record := object{
 		"name": name, "status": status, "retain": "7d", "requested": time.Now(),
 		"query": object{"from": "2020-01-01T00:00:00Z", "to": "2020-04-01T00:00:00Z"},
 	}
-	if status == transfer.Active {
+	if status == snapshot.Active {
 		expires := time.Now().Add(7 * 24 * time.Hour).Truncate(time.Second)
 		record["password"], record["expires"], record["counting"] = "secret-of-"+name, expires, true
 		record["place"], record["ports"] = object{"build": "b", "container": "c", "host": "localhost", "stops": expires}, config.PortPair{HTTP: 7575, Bolt: 7576}
@@ -133,7 +133,7 @@ func snapshotRecord(name string, status transfer.Status, more object) object {
 	return record
 }
 
-func (f *fixture) snapshot(name string, status transfer.Status, more object) {
+func (f *fixture) snapshot(name string, status snapshot.Status, more object) {
 	f.t.Helper()
 	f.record("snapshot:"+name, "snapshot", snapshotRecord(name, status, more))
 }

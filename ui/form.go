@@ -17,11 +17,11 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config/when"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // requestOf reads a form, or the query of an estimate.
-func requestOf(values url.Values) (request transfer.Request, err error) {
+func requestOf(values url.Values) (request snapshot.Request, err error) {
 	text := func(name string) string { return strings.TrimSpace(values.Get(name)) }
 	flag := func(name string) bool {
 		set, fault := strconv.ParseBool(cmp.Or(text(name), "true"))
@@ -30,7 +30,7 @@ func requestOf(values url.Values) (request transfer.Request, err error) {
 		}
 		return set && values.Has(name)
 	}
-	request = transfer.Request{
+	request = snapshot.Request{
 		Name: text("name"), From: text("from"), To: text("to"), All: flag("all"), Retain: text("retain"),
 		Labels: values["label"], Types: values["type"], Neighbors: flag("neighbors"),
 	}
@@ -38,7 +38,7 @@ func requestOf(values url.Values) (request transfer.Request, err error) {
 }
 
 type formPage struct {
-	transfer.Request                   // as it was typed
+	snapshot.Request                   // as it was typed
 	Errors           map[string]string // by field
 	Failure          string            // a server's
 	Empty            bool              // the archive is
@@ -61,16 +61,16 @@ func (p formPage) Field(name, label, value, example, hint string) field {
 }
 
 // meant drops the dates that a ticked "whole archive" stands in place of.
-func meant(request transfer.Request) transfer.Request {
+func meant(request snapshot.Request) snapshot.Request {
 	if request.All {
 		request.From, request.To = "", ""
 	}
 	return request
 }
 
-func readForm(r *http.Request) (transfer.Request, error) {
+func readForm(r *http.Request) (snapshot.Request, error) {
 	if err := parseForm(r); err != nil {
-		return transfer.Request{}, err
+		return snapshot.Request{}, err
 	}
 	return requestOf(r.Form)
 }
@@ -107,7 +107,7 @@ func (s *Site) submitForm(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	page := formPage{Request: request}
-	if refused, ok := errors.AsType[*transfer.RequestError](err); ok {
+	if refused, ok := errors.AsType[*snapshot.RequestError](err); ok {
 		page.Errors = map[string]string{refused.Field: refused.Message}
 		err = cmp.Or(s.furnish(r.Context(), service, &page), err)
 		page.Estimate.Problem = "" // it stands beside its field
@@ -130,7 +130,7 @@ func (s *Site) renderForm(w http.ResponseWriter, page formPage, err error) {
 }
 
 // furnish adds what the archive knows to a form.
-func (s *Site) furnish(ctx context.Context, service *transfer.Service, page *formPage) error {
+func (s *Site) furnish(ctx context.Context, service *snapshot.Service, page *formPage) error {
 	var coverage rangeread.Coverage
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { coverage, err = s.coverage.read(ctx, service.Archive, s.Zone); return err })
@@ -141,8 +141,8 @@ func (s *Site) furnish(ctx context.Context, service *transfer.Service, page *for
 	}
 	limit := service.Settings.MaxRetain
 	page.MaxRetain, page.Empty = span(limit.Duration()), coverage.Oldest.IsZero()
-	if page.Retain == "" && limit.Duration() >= when.MustAge(transfer.DefaultRetain).Duration() {
-		page.Retain = strings.TrimSuffix(transfer.DefaultRetain, "d")
+	if page.Retain == "" && limit.Duration() >= when.MustAge(snapshot.DefaultRetain).Duration() {
+		page.Retain = strings.TrimSuffix(snapshot.DefaultRetain, "d")
 	}
 	page.Chart, page.Presets, page.Covers = newChart(coverage), presetsFor(coverage), coverage.Days(s.Zone).Describe(s.Zone)
 	page.offer(coverage)
@@ -182,12 +182,12 @@ type estimate struct {
 	Problem     string
 }
 
-func (s *Site) estimate(ctx context.Context, service *transfer.Service, request transfer.Request) (e estimate, err error) {
+func (s *Site) estimate(ctx context.Context, service *snapshot.Service, request snapshot.Request) (e estimate, err error) {
 	if !request.All && (request.From == "" || request.To == "") {
 		return e, nil
 	}
 	query, err := meant(request).Query(s.Zone)
-	if refused, ok := errors.AsType[*transfer.RequestError](err); ok {
+	if refused, ok := errors.AsType[*snapshot.RequestError](err); ok {
 		return estimate{Problem: refused.Message}, nil
 	} else if err != nil {
 		return e, err
@@ -201,7 +201,7 @@ func (s *Site) estimate(ctx context.Context, service *transfer.Service, request 
 	return e, err
 }
 
-func (s *Site) showEstimate(w http.ResponseWriter, r *http.Request, service *transfer.Service) error {
+func (s *Site) showEstimate(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
 	request, err := readForm(r)
 	if err != nil {
 		return err

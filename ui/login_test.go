@@ -14,7 +14,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // requestLines returns a request for each route.
@@ -31,7 +31,7 @@ func (f *fixture) requestLines() (lines []string) {
 
 func TestEveryRouteNeedsTheLogin(t *testing.T) {
 	f := newFixture(t).fill("Order")
-	f.snapshot("q1", transfer.Active, nil)
+	f.snapshot("q1", snapshot.Active, nil)
 	name, tomorrow, yesterday := f.cookie("", 0).Name+"=", time.Now().Unix()+86400, time.Now().Unix()-86400
 	open := []string{"GET /healthz", "GET /login", "POST /login", "GET /static/site.css", "GET /static/icon.svg"}
 	for _, line := range f.requestLines() {
@@ -52,7 +52,7 @@ func TestEveryRouteNeedsTheLogin(t *testing.T) {
 		}
 		f.anonymous(line+"?token="+url.QueryEscape(testToken), "").is(http.StatusUnauthorized)
 	}
-	if left := decoded[[]transfer.Snapshot](f.send("GET /api/snapshots", "")); len(left) != 1 || left[0].Status != transfer.Active {
+	if left := decoded[[]snapshot.Snapshot](f.send("GET /api/snapshots", "")); len(left) != 1 || left[0].Status != snapshot.Active {
 		t.Errorf("refused requests changed the snapshots to %+v", left)
 	}
 }
@@ -102,7 +102,7 @@ func TestGeneratedTokenIsSharedAndKept(t *testing.T) {
 
 func TestOtherOriginsChangeNothing(t *testing.T) {
 	f := newFixture(t).fill("Order")
-	f.snapshot("q1", transfer.Active, nil)
+	f.snapshot("q1", snapshot.Active, nil)
 	cookie := f.logIn("").String()
 	for _, line := range f.requestLines() {
 		if !strings.HasPrefix(line, "GET") {
@@ -117,7 +117,7 @@ func TestOtherOriginsChangeNothing(t *testing.T) {
 
 func TestBehindAProxy(t *testing.T) {
 	plain := newFixture(t).fill("Order")
-	plain.snapshot("q1", transfer.Active, nil)
+	plain.snapshot("q1", snapshot.Active, nil)
 	for _, base := range []string{"/tools/coldgraph", "/archive", "/snapshots"} {
 		f := plain.restart(func(s *config.Config) { s.UI.PublicURL = "https://example.com" + base })
 		if link, _, _ := f.Login(t.Context(), "127.0.0.1:8080"); !strings.HasPrefix(link, "https://example.com"+base+"/login?token=") {

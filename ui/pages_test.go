@@ -16,7 +16,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 func TestEmptyPagesSayWhatToDo(t *testing.T) {
@@ -27,15 +27,15 @@ func TestEmptyPagesSayWhatToDo(t *testing.T) {
 	f.send("GET /runs/20240331T020000Z", "").is(http.StatusNotFound, "has no run")
 	f.fill("Order").send("GET /new", "").is(http.StatusOK, "Create snapshot", "No transfer agent is running")
 
-	f.record("agent", "transfer-agent", transfer.Heartbeat{Problem: "Docker is down", Until: time.Now().Add(time.Hour)})
+	f.record("agent", "transfer-agent", snapshot.Heartbeat{Problem: "Docker is down", Until: time.Now().Add(time.Hour)})
 	f.send("GET /new", "").is(http.StatusOK, "cannot work", "Docker is down")
-	f.record("agent", "transfer-agent", transfer.Heartbeat{Until: time.Now().Add(time.Hour)})
+	f.record("agent", "transfer-agent", snapshot.Heartbeat{Until: time.Now().Add(time.Hour)})
 	f.send("GET /", "").is(http.StatusOK).lacks("transfer agent")
 }
 
 func TestFormsWithoutJavaScript(t *testing.T) {
 	f := newFixture(t, func(s *config.Config) { s.Timezone = "Europe/Berlin" }).fill("Order", "Visit")
-	f.snapshot("taken", transfer.Active, nil)
+	f.snapshot("taken", snapshot.Active, nil)
 	typed := url.Values{"name": {"mine"}, "from": {"2020-Q2"}, "to": {"30 Jun 2020"}, "retain": {"36h"}, "label": {"Visit"}, "neighbors": {"true"}}
 	for _, c := range []struct {
 		field, value, says string
@@ -74,15 +74,15 @@ func TestFormsWithoutJavaScript(t *testing.T) {
 	f.send("POST /snapshots/taken/terminate", "").leadsTo("/")
 	f.send("GET /?extended=taken", "").is(http.StatusOK, `data-name="taken" data-status="TERMINATED"`).lacks("secret-of-taken", "is kept until")
 	f.send("POST /snapshots/taken/rebuild", "ended=true").leadsTo("/")
-	f.send("GET /", "").is(http.StatusOK, `data-name="taken" data-status="INPROGRESS"`, transfer.WaitingForAgent)
+	f.send("GET /", "").is(http.StatusOK, `data-name="taken" data-status="INPROGRESS"`, snapshot.WaitingForAgent)
 }
 
 func TestDataStaysText(t *testing.T) {
 	f := newFixture(t).fill(hostile)
-	f.snapshot("failed", transfer.Failed, object{"error": hostile + " `coldgraph " + hostile + "`"})
-	f.snapshot("old", transfer.Failed, object{"error": hostile, "requested": time.Now().AddDate(0, -1, 0)})
-	f.snapshot("active", transfer.Active, object{"warnings": []string{hostile}, "password": hostile, "query": object{"all": true, "labels": []string{hostile}}})
-	f.record("agent", "transfer-agent", transfer.Heartbeat{Problem: hostile, Until: time.Now().Add(time.Hour)})
+	f.snapshot("failed", snapshot.Failed, object{"error": hostile + " `coldgraph " + hostile + "`"})
+	f.snapshot("old", snapshot.Failed, object{"error": hostile, "requested": time.Now().AddDate(0, -1, 0)})
+	f.snapshot("active", snapshot.Active, object{"warnings": []string{hostile}, "password": hostile, "query": object{"all": true, "labels": []string{hostile}}})
+	f.record("agent", "transfer-agent", snapshot.Heartbeat{Problem: hostile, Until: time.Now().Add(time.Hour)})
 	f.record("run-20240331T020000Z", "run", object{
 		"run": "20240331T020000Z", "state": "refused", "error": hostile, "labels": object{hostile: object{"due": 1}},
 		"problems": []runs.Problem{{Reason: runs.Unreadable, Kind: format.KindDueNode, Name: hostile, Detail: hostile}},
@@ -105,7 +105,7 @@ func (f *fixture) manyPast(count int) {
 	var lines strings.Builder
 	for i := range count {
 		name, at := fmt.Sprint("old_", i), time.Now().AddDate(0, 0, -2-i)
-		record := archival.Record{Kind: "snapshot-settled", At: at, Body: snapshotRecord(name, transfer.Terminated, object{"requested": at})}
+		record := archival.Record{Kind: "snapshot-settled", At: at, Body: snapshotRecord(name, snapshot.Terminated, object{"requested": at})}
 		fmt.Fprintf(&lines, "{\"index\":{\"_id\":\"snapshot:%s\"}}\n%s\n", name, must(json.Marshal(record)))
 	}
 	bed := testbed.Elasticsearch(f.t)
@@ -115,7 +115,7 @@ func (f *fixture) manyPast(count int) {
 func TestFiveHundredPastSnapshots(t *testing.T) {
 	f := newFixture(t).fill("Order")
 	f.manyPast(500)
-	f.snapshot("ancient", transfer.Active, object{"requested": time.Now().AddDate(-5, 0, 0)})
+	f.snapshot("ancient", snapshot.Active, object{"requested": time.Now().AddDate(-5, 0, 0)})
 	first := f.send("GET /", "").is(http.StatusOK, `id="snapshot-ancient"`, ">old_0<", "1 to 15 of 500").lacks(">old_15<")
 	if first.Body.Len() > 30<<10 {
 		t.Errorf("the page has %d bytes", first.Body.Len())

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // A handler leaves its error to be reported as a page or as JSON.
@@ -33,17 +33,17 @@ func (s *Site) routes() []route {
 		{pattern: "POST /new", handle: s.submitForm},
 		{pattern: "GET /new/estimate", handle: s.withArchive(s.showEstimate)},
 		{pattern: "POST /snapshots/{name}/extend", handle: s.withArchive(s.extend)},
-		{pattern: "POST /snapshots/{name}/rebuild", handle: s.button((*transfer.Service).Rebuild)},
-		{pattern: "POST /snapshots/{name}/terminate", handle: s.button((*transfer.Service).Terminate)},
+		{pattern: "POST /snapshots/{name}/rebuild", handle: s.button((*snapshot.Service).Rebuild)},
+		{pattern: "POST /snapshots/{name}/terminate", handle: s.button((*snapshot.Service).Terminate)},
 		{pattern: "GET /archive", handle: s.withArchive(s.showArchive)},
 		{pattern: "GET /runs/{run}", handle: s.withArchive(s.showRun)},
 
 		{pattern: "GET /api/snapshots", handle: s.api(http.StatusOK, listSnapshots)},
 		{pattern: "POST /api/snapshots", handle: s.api(http.StatusAccepted, createSnapshot)},
-		{pattern: "GET /api/snapshots/{name}", handle: s.api(http.StatusOK, named((*transfer.Service).Get))},
-		{pattern: "DELETE /api/snapshots/{name}", handle: s.api(http.StatusOK, named((*transfer.Service).Terminate))},
+		{pattern: "GET /api/snapshots/{name}", handle: s.api(http.StatusOK, named((*snapshot.Service).Get))},
+		{pattern: "DELETE /api/snapshots/{name}", handle: s.api(http.StatusOK, named((*snapshot.Service).Terminate))},
 		{pattern: "POST /api/snapshots/{name}/extend", handle: s.api(http.StatusOK, extendSnapshot)},
-		{pattern: "POST /api/snapshots/{name}/rebuild", handle: s.api(http.StatusAccepted, named((*transfer.Service).Rebuild))},
+		{pattern: "POST /api/snapshots/{name}/rebuild", handle: s.api(http.StatusAccepted, named((*snapshot.Service).Rebuild))},
 		{pattern: "GET /api/estimate", handle: s.api(http.StatusOK, estimateRange)},
 		{pattern: "GET /api/coverage", handle: s.api(http.StatusOK, readCoverage)},
 		{pattern: "GET /api/runs", handle: s.api(http.StatusOK, listRuns)},
@@ -72,7 +72,7 @@ func (s *Site) guard(route route) http.HandlerFunc {
 	}
 }
 
-func (s *Site) withArchive(handle func(http.ResponseWriter, *http.Request, *transfer.Service) error) handler {
+func (s *Site) withArchive(handle func(http.ResponseWriter, *http.Request, *snapshot.Service) error) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		service, err := s.open(r.Context())
 		if err != nil {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-func (s *Site) showRun(w http.ResponseWriter, r *http.Request, service *transfer.Service) error {
+func (s *Site) showRun(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
 	id, err := format.ParseRunID(r.PathValue("run"))
 	if err != nil {
 		return refuse(http.StatusNotFound, "%.200v", err)

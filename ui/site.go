@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 const (
@@ -28,7 +28,7 @@ type Options struct {
 	Zone     *time.Location
 	Version  string
 	// Connect is called for each request, so that a site can start while Elasticsearch is down.
-	Connect func(context.Context) (*transfer.Service, error)
+	Connect func(context.Context) (*snapshot.Service, error)
 	Metrics http.Handler
 	// Health, if set, reports on the rest of the process.
 	Health func(context.Context) error
@@ -129,7 +129,7 @@ func (s *Site) routed(r *http.Request) bool {
 func (s *Site) link(path string) string { return s.public.EscapedPath() + path }
 
 // open returns the service if Elasticsearch answers now. A person is better told at once than kept waiting for it.
-func (s *Site) open(ctx context.Context) (*transfer.Service, error) {
+func (s *Site) open(ctx context.Context) (*snapshot.Service, error) {
 	service, err := s.Connect(ctx)
 	if err != nil {
 		return nil, err

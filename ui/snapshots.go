@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 const (
@@ -22,7 +22,7 @@ const (
 
 // A snapshotView is a snapshot with the words that a page needs.
 type snapshotView struct {
-	transfer.Snapshot
+	snapshot.Snapshot
 	Range string
 	Form  extendForm
 }
@@ -32,16 +32,16 @@ func (v snapshotView) State() string {
 	switch {
 	case v.Waiting():
 		return "Waiting"
-	case v.Status == transfer.InProgress:
+	case v.Status == snapshot.InProgress:
 		return "Building"
 	}
 	return string(v.Status[:1]) + strings.ToLower(string(v.Status[1:]))
 }
 
-func (s *Site) view(snapshot transfer.Snapshot) snapshotView {
-	view := snapshotView{Snapshot: snapshot, Range: "The whole archive", Form: extendForm{Name: snapshot.Name, Retain: strings.TrimSuffix(snapshot.Retain, "d")}}
-	if !snapshot.All {
-		view.Range = snapshot.Range(s.Zone)
+func (s *Site) view(shown snapshot.Snapshot) snapshotView {
+	view := snapshotView{Snapshot: shown, Range: "The whole archive", Form: extendForm{Name: shown.Name, Retain: strings.TrimSuffix(shown.Retain, "d")}}
+	if !shown.All {
+		view.Range = shown.Range(s.Zone)
 	}
 	return view
 }
@@ -52,9 +52,9 @@ type builders struct {
 	Problem string // why those that are alive cannot work
 }
 
-func readBuilders(ctx context.Context, service *transfer.Service) (builders, error) {
+func readBuilders(ctx context.Context, service *snapshot.Service) (builders, error) {
 	agents, err := service.Agents(ctx)
-	if err != nil || slices.ContainsFunc(agents, transfer.Heartbeat.Able) {
+	if err != nil || slices.ContainsFunc(agents, snapshot.Heartbeat.Able) {
 		return builders{}, err
 	}
 	if len(agents) > 0 {
@@ -79,9 +79,9 @@ type history struct {
 	Newer, Older         string // links
 }
 
-func (s *Site) showSnapshots(w http.ResponseWriter, r *http.Request, service *transfer.Service) error {
+func (s *Site) showSnapshots(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
 	var page snapshotsPage
-	var snapshots, past []transfer.Snapshot
+	var snapshots, past []snapshot.Snapshot
 	group, ctx := errgroup.WithContext(r.Context())
 	group.Go(func() (err error) { snapshots, err = service.List(ctx); return err })
 	group.Go(func() (err error) { page.Builders, err = readBuilders(ctx, service); return err })
@@ -89,17 +89,17 @@ func (s *Site) showSnapshots(w http.ResponseWriter, r *http.Request, service *tr
 		return err
 	}
 	query, busy, failures := r.URL.Query(), false, 0
-	for _, snapshot := range snapshots {
-		busy = busy || snapshot.Status == transfer.InProgress || snapshot.Pending
-		if snapshot.Status == transfer.Failed && time.Since(snapshot.Requested) < failureLife && failures < failuresShown {
+	for _, shown := range snapshots {
+		busy = busy || shown.Status == snapshot.InProgress || shown.Pending
+		if shown.Status == snapshot.Failed && time.Since(shown.Requested) < failureLife && failures < failuresShown {
 			failures++
-		} else if snapshot.Status.Ended() {
-			past = append(past, snapshot)
+		} else if shown.Status.Ended() {
+			past = append(past, shown)
 			continue
 		}
-		page.Current = append(page.Current, s.view(snapshot))
-		if snapshot.Name == query.Get("extended") && snapshot.Expires != nil {
-			page.Extended = new(s.view(snapshot))
+		page.Current = append(page.Current, s.view(shown))
+		if shown.Name == query.Get("extended") && shown.Expires != nil {
+			page.Extended = new(s.view(shown))
 		}
 	}
 	if err := addPasswords(r.Context(), service, page.Current); err != nil {
@@ -110,22 +110,22 @@ func (s *Site) showSnapshots(w http.ResponseWriter, r *http.Request, service *tr
 	return nil
 }
 
-func addPasswords(ctx context.Context, service *transfer.Service, views []snapshotView) error {
+func addPasswords(ctx context.Context, service *snapshot.Service, views []snapshotView) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(8)
 	for i, view := range views {
-		if view.Status == transfer.Active {
+		if view.Status == snapshot.Active {
 			group.Go(func() (err error) { views[i].Snapshot, err = service.Get(ctx, view.Name); return err })
 		}
 	}
 	return group.Wait()
 }
 
-func (s *Site) history(past []transfer.Snapshot, query url.Values) history {
+func (s *Site) history(past []snapshot.Snapshot, query url.Values) history {
 	h := history{Search: strings.TrimSpace(query.Get("search")), All: len(past)}
 	var matches []snapshotView
-	for _, snapshot := range past {
-		view := s.view(snapshot)
+	for _, shown := range past {
+		view := s.view(shown)
 		if strings.Contains(strings.ToLower(view.Name+" "+view.Range+" "+view.State()), strings.ToLower(h.Search)) {
 			matches = append(matches, view)
 		}

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/config/when"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 func (a *app) snapshotCommand() *cobra.Command {
@@ -36,21 +36,21 @@ func (f *waitFlags) add(command *cobra.Command) {
 }
 
 // build stores a request, and follows it unless told not to.
-func (f *waitFlags) build(ctx context.Context, d snapshotDesk, request func() (transfer.Snapshot, error)) error {
+func (f *waitFlags) build(ctx context.Context, d snapshotDesk, request func() (snapshot.Snapshot, error)) error {
 	maxWait, err := when.ParseAge(f.maxWait)
 	if err != nil {
 		return usagef("--max-wait: %w", err)
 	}
-	snapshot, err := request()
+	snap, err := request()
 	switch {
 	case err != nil:
 		return err
 	case f.noWait:
-		return d.printSnapshot(snapshot)
-	case snapshot.Status == transfer.Active:
+		return d.printSnapshot(snap)
+	case snap.Status == snapshot.Active:
 		d.tidy(ctx) // its container may have been lost since
 	}
-	return d.awaitBuild(ctx, snapshot.Name, max(maxWait.Duration(), 3*time.Second))
+	return d.awaitBuild(ctx, snap.Name, max(maxWait.Duration(), 3*time.Second))
 }
 
 func (a *app) snapshotCreateCommand() *cobra.Command {
@@ -58,8 +58,8 @@ func (a *app) snapshotCreateCommand() *cobra.Command {
 	var wait waitFlags
 	var retain string
 	command := a.namedSnapshotCommand("create", "Build a snapshot, and print its link and password", func(ctx context.Context, d snapshotDesk, name string) error {
-		return wait.build(ctx, d, func() (transfer.Snapshot, error) {
-			return d.Create(ctx, transfer.Request{
+		return wait.build(ctx, d, func() (snapshot.Snapshot, error) {
+			return d.Create(ctx, snapshot.Request{
 				Name: name, Retain: retain, From: selection.From, To: selection.To, All: selection.All,
 				Labels: selection.Labels, Types: selection.Types, Neighbors: selection.Neighbors,
 			})
@@ -68,7 +68,7 @@ func (a *app) snapshotCreateCommand() *cobra.Command {
 	command.Example = "  coldgraph snapshot create q1_2020 --from 2020-Q1 --to 2020-Q1 --retain 3d"
 	selection.add(command)
 	selection.addNeighbors(command)
-	command.Flags().StringVar(&retain, "retain", "", "keep it for this `age` once it is active (default "+transfer.DefaultRetain+")")
+	command.Flags().StringVar(&retain, "retain", "", "keep it for this `age` once it is active (default "+snapshot.DefaultRetain+")")
 	wait.add(command)
 	return command
 }
@@ -90,11 +90,11 @@ func (a *app) snapshotListCommand() *cobra.Command {
 func (a *app) snapshotShowCommand() *cobra.Command {
 	return a.namedSnapshotCommand("show", "Show a snapshot, with its link and password", func(ctx context.Context, d snapshotDesk, name string) error {
 		d.tidy(ctx)
-		snapshot, err := d.Get(ctx, name)
+		snap, err := d.Get(ctx, name)
 		if err != nil {
 			return err
 		}
-		return d.printSnapshot(snapshot)
+		return d.printSnapshot(snap)
 	})
 }
 
@@ -106,14 +106,14 @@ func (a *app) snapshotExtendCommand() *cobra.Command {
 		}
 		return d.awaitChange(ctx, name)
 	})
-	command.Flags().StringVar(&retain, "retain", "", "keep it for at least this `age` from now (default "+transfer.DefaultRetain+")")
+	command.Flags().StringVar(&retain, "retain", "", "keep it for at least this `age` from now (default "+snapshot.DefaultRetain+")")
 	return command
 }
 
 func (a *app) snapshotRebuildCommand() *cobra.Command {
 	var wait waitFlags
 	command := a.namedSnapshotCommand("rebuild", "Build a snapshot anew, also one that has ended", func(ctx context.Context, d snapshotDesk, name string) error {
-		return wait.build(ctx, d, func() (transfer.Snapshot, error) { return d.Rebuild(ctx, name) })
+		return wait.build(ctx, d, func() (snapshot.Snapshot, error) { return d.Rebuild(ctx, name) })
 	})
 	wait.add(command)
 	return command

@@ -11,7 +11,8 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/config/when"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
+	"github.com/coldgraph/coldgraph/transfer/snapshot/agent"
 )
 
 const (
@@ -23,8 +24,8 @@ const (
 // A snapshotDesk is what the snapshot commands work with. Without a broker, the command is its own agent.
 type snapshotDesk struct {
 	*app
-	*transfer.Service
-	agent *transfer.Agent // nil with a broker
+	*snapshot.Service
+	agent *agent.Agent // nil with a broker
 }
 
 func (a *app) withSnapshots(ctx context.Context, work func(snapshotDesk) error) error {
@@ -43,7 +44,7 @@ func (a *app) withSnapshots(ctx context.Context, work func(snapshotDesk) error) 
 		desk.agent = agent
 	}
 	err = work(desk)
-	if refusal, ok := errors.AsType[*transfer.RequestError](err); ok {
+	if refusal, ok := errors.AsType[*snapshot.RequestError](err); ok {
 		if refusal.Field == "name" {
 			return usagef("%s", refusal.Message)
 		}
@@ -64,12 +65,12 @@ func (d snapshotDesk) tidy(ctx context.Context) {
 
 func (d snapshotDesk) agentAlive(ctx context.Context) bool {
 	agents, _ := d.Agents(ctx) // the next call reports a failure
-	return slices.ContainsFunc(agents, transfer.Heartbeat.Able)
+	return slices.ContainsFunc(agents, snapshot.Heartbeat.Able)
 }
 
 // await returns the snapshot once it is no longer busy. It gives up with errWaitedOut when nobody has worked on it for
 // so long. Meanwhile the command's own agent runs, if it has one.
-func (d snapshotDesk) await(ctx context.Context, name string, patience time.Duration, busy func(transfer.Snapshot) bool) (transfer.Snapshot, error) {
+func (d snapshotDesk) await(ctx context.Context, name string, patience time.Duration, busy func(snapshot.Snapshot) bool) (snapshot.Snapshot, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if d.agent != nil {
@@ -87,17 +88,17 @@ func (d snapshotDesk) await(ctx context.Context, name string, patience time.Dura
 	defer d.watch(func() progress.Reading { return *reading.Load() })()
 
 	for idleSince := time.Now(); ; time.Sleep(snapshotPoll) {
-		snapshot, err := d.Get(ctx, name)
+		snap, err := d.Get(ctx, name)
 		switch idle := time.Since(idleSince); {
-		case err != nil || !busy(snapshot):
-			return snapshot, err
-		case snapshot.Progress != nil:
+		case err != nil || !busy(snap):
+			return snap, err
+		case snap.Progress != nil:
 			idleSince = time.Now()
-			reading.Store(snapshot.Progress)
+			reading.Store(snap.Progress)
 		case idle > patience:
-			return snapshot, errWaitedOut
+			return snap, errWaitedOut
 		case idle > time.Second: // an agent takes a moment to come
-			reading.Store(&progress.Reading{Phase: snapshot.Phase})
+			reading.Store(&progress.Reading{Phase: snap.Phase})
 		}
 	}
 }
@@ -106,26 +107,26 @@ var errWaitedOut = errors.New("waited in vain")
 
 // awaitBuild shows the snapshot when it is active, and fails if it never is.
 func (d snapshotDesk) awaitBuild(ctx context.Context, name string, patience time.Duration) error {
-	snapshot, err := d.await(ctx, name, patience, func(s transfer.Snapshot) bool { return s.Status == transfer.InProgress })
+	snap, err := d.await(ctx, name, patience, func(s snapshot.Snapshot) bool { return s.Status == snapshot.InProgress })
 	if errors.Is(err, errWaitedOut) {
 		mend := "start `coldgraph agent transfer`, or see why it cannot work"
-		if snapshot.Phase == transfer.WaitingForPort {
+		if snap.Phase == snapshot.WaitingForPort {
 			mend = "terminate another snapshot, or add to snapshots.ports"
 		}
-		err = fmt.Errorf("%s is still %s after %s; %s", name, snapshot.Phase, patience, mend)
+		err = fmt.Errorf("%s is still %s after %s; %s", name, snap.Phase, patience, mend)
 	}
 	switch {
 	case err != nil:
 		return d.leave(ctx, name, err)
-	case snapshot.Status == transfer.Active:
-		return d.printSnapshot(snapshot)
+	case snap.Status == snapshot.Active:
+		return d.printSnapshot(snap)
 	case d.json:
-		_ = d.printJSON(snapshot)
+		_ = d.printJSON(snap)
 	}
-	if snapshot.Status == transfer.Terminated {
+	if snap.Status == snapshot.Terminated {
 		return fmt.Errorf("%s was terminated before it was ready", name)
 	}
-	return errors.New(snapshot.Error)
+	return errors.New(snap.Error)
 }
 
 // leave withdraws a request that nobody else would build.
@@ -149,11 +150,11 @@ func (d snapshotDesk) awaitChange(ctx context.Context, name string) error {
 	if d.agent == nil && !d.agentAlive(ctx) {
 		patience = 0
 	}
-	snapshot, err := d.await(ctx, name, patience, func(s transfer.Snapshot) bool { return s.Pending })
+	snap, err := d.await(ctx, name, patience, func(s snapshot.Snapshot) bool { return s.Pending })
 	if errors.Is(err, errWaitedOut) {
 		slog.Warn("this is recorded, but reaches the container only when the agent of its Docker engine runs", "snapshot", name)
 	} else if err != nil {
 		return fmt.Errorf("the change is recorded, but has not reached the container: %w", err)
 	}
-	return d.printSnapshot(snapshot)
+	return d.printSnapshot(snap)
 }

@@ -4,18 +4,18 @@ import (
 	"io"
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-func (d snapshotDesk) printSnapshot(s transfer.Snapshot) error {
+func (d snapshotDesk) printSnapshot(s snapshot.Snapshot) error {
 	return d.result(s, func(w io.Writer) {
 		render.Snapshot(w, s, d.Zone)
-		if s.Phase == transfer.WaitingForAgent && d.agent != nil {
+		if s.Phase == snapshot.WaitingForAgent && d.agent != nil {
 			render.Line(w, "`coldgraph serve` builds it, or else `coldgraph snapshot rebuild %s`.", s.Name)
 		}
 	})
 }
 
-func (d snapshotDesk) printSnapshots(snapshots []transfer.Snapshot) error {
+func (d snapshotDesk) printSnapshots(snapshots []snapshot.Snapshot) error {
 	return d.result(snapshots, func(w io.Writer) { render.SnapshotList(w, snapshots, d.Zone) })
 }

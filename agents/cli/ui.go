@@ -14,7 +14,7 @@ import (
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/agents/monitor"
 	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/ui"
 )
 
@@ -51,7 +51,7 @@ func newSite(settings *config.Config, lazy *lazyArchive, hooks siteHooks) (*ui.S
 	return ui.New(ui.Options{
 		Settings: settings.UI, Prefix: settings.Elasticsearch.Prefix, Zone: settings.Zone(), Version: version(),
 		Metrics: monitor.Metrics(lazy.get), Health: hooks.Health,
-		Connect: func(ctx context.Context) (*transfer.Service, error) {
+		Connect: func(ctx context.Context) (*snapshot.Service, error) {
 			archive, err := lazy.get(ctx)
 			return newSnapshotService(settings, archive, hooks.Wake), err
 		},

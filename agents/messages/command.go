@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // A Task is what a message on the request queue asks for.
@@ -24,7 +24,7 @@ const (
 type Command struct {
 	Task        Task
 	ContainerID string           // for TaskRemove
-	Request     transfer.Request // for TaskCreate; its values are not checked yet
+	Request     snapshot.Request // for TaskCreate; its values are not checked yet
 }
 
 // commandJSON is a Command as it is sent. Its pointers distinguish a member that is left out, and so takes its
@@ -89,8 +89,8 @@ func decodeCommand(body []byte) (commandJSON, error) {
 	return message, errors.New("the message is not a JSON object; send one such as " + example)
 }
 
-func (c commandJSON) request(defaults config.RequestDefaults) (transfer.Request, error) {
-	request := transfer.Request{
+func (c commandJSON) request(defaults config.RequestDefaults) (snapshot.Request, error) {
+	request := snapshot.Request{
 		Name:      c.Name,
 		All:       orDefault(c.All, defaults.All),
 		Labels:    orDefault(c.Labels, defaults.Labels),

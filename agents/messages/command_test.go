@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 func TestDatesOfAMessage(t *testing.T) {
@@ -32,7 +32,7 @@ func TestDatesOfAMessage(t *testing.T) {
 
 func TestDefaultsFillOnlyWhatIsLeftOut(t *testing.T) {
 	defaults := config.RequestDefaults{All: true, Labels: []string{"GIT"}, Types: []string{"ON"}}
-	for body, want := range map[string]transfer.Request{
+	for body, want := range map[string]snapshot.Request{
 		`{"startDate": "2020", "endDate": "2020", "daysToRetain": 7.0, "labels": null}`:     {All: true, Labels: defaults.Labels, Types: defaults.Types, Retain: "7"},
 		`{"startDate": "2020", "all": false, "labels": [], "types": ["BY"], "other": [{}]}`: {From: "2020", Labels: []string{}, Types: []string{"BY"}},
 		`{"archivalName": "a", "daysToRetain": "36h", "neighbors": true, "task": null}`: {
@@ -72,7 +72,7 @@ func FuzzMessage(f *testing.F) {
 		}
 		o, err := ParseCommand(body, config.RequestDefaults{})
 		if err == nil && o.Task != TaskCreate {
-			if !reflect.DeepEqual(o.Request, transfer.Request{}) || (o.Task == TaskRemove) == (o.ContainerID == "") {
+			if !reflect.DeepEqual(o.Request, snapshot.Request{}) || (o.Task == TaskRemove) == (o.ContainerID == "") {
 				t.Errorf("got %+v", o)
 			}
 			return

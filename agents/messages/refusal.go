@@ -8,10 +8,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// memberNames maps the fields that a transfer.RequestError can name to the members of a message.
+// memberNames maps the fields that a snapshot.RequestError can name to the members of a message.
 var memberNames = map[string]string{
 	"name":   "archivalName",
 	"from":   "startDate",
@@ -19,10 +19,10 @@ var memberNames = map[string]string{
 	"retain": "daysToRetain",
 }
 
-// AsRefusal words a transfer.RequestError for the sender of a message, by naming the member that is at fault. It
+// AsRefusal words a snapshot.RequestError for the sender of a message, by naming the member that is at fault. It
 // returns nil for any other error.
 func AsRefusal(err error) error {
-	invalid, ok := errors.AsType[*transfer.RequestError](err)
+	invalid, ok := errors.AsType[*snapshot.RequestError](err)
 	if !ok {
 		return nil
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/coldgraph/coldgraph/agents/scheduler/heartbeat"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/runs"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // scrapeLimit stays below the 10 seconds that Prometheus waits by default.
@@ -139,7 +139,7 @@ func (s scrape) schedule(ctx context.Context, archive *elastic.Archive) error {
 }
 
 func (s scrape) snapshots(ctx context.Context, archive *elastic.Archive) error {
-	service := &transfer.Service{Archive: archive}
+	service := &snapshot.Service{Archive: archive}
 	snapshots, err := service.List(ctx)
 	if err != nil {
 		return err
@@ -152,10 +152,10 @@ func (s scrape) snapshots(ctx context.Context, archive *elastic.Archive) error {
 	for _, beat := range beats {
 		able += oneIf(beat.Able())
 	}
-	counts := map[transfer.Status]float64{transfer.InProgress: 0, transfer.Active: 0, transfer.Failed: 0, transfer.Terminated: 0}
-	for _, snapshot := range snapshots {
-		counts[snapshot.Status]++
-		waiting += oneIf(snapshot.Waiting())
+	counts := map[snapshot.Status]float64{snapshot.InProgress: 0, snapshot.Active: 0, snapshot.Failed: 0, snapshot.Terminated: 0}
+	for _, snap := range snapshots {
+		counts[snap.Status]++
+		waiting += oneIf(snap.Waiting())
 	}
 	for status, count := range counts {
 		s.gauge("snapshots", "Snapshots by status.", count, labels{"status": string(status)})

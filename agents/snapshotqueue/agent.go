@@ -15,7 +15,8 @@ import (
 	"github.com/coldgraph/coldgraph/agents/rabbit"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
+	"github.com/coldgraph/coldgraph/transfer/snapshot/agent"
 )
 
 const reconnectEvery = 2 * time.Second
@@ -28,16 +29,16 @@ type Agent struct {
 	broker   config.AMQP
 	identity control.Identity
 	archive  ArchiveSource
-	builder  *transfer.Agent
-	service  *transfer.Service
+	builder  *agent.Agent
+	service  *snapshot.Service
 	requests *rabbit.Consumer // nil without a broker
 	ready    chan struct{}    // closed once builder and service have their archive
 }
 
 // NewAgent takes a builder that lacks its Archive and its Reply.
-func NewAgent(broker config.AMQP, archive ArchiveSource, builder *transfer.Agent) *Agent {
+func NewAgent(broker config.AMQP, archive ArchiveSource, builder *agent.Agent) *Agent {
 	t := &Agent{broker: broker, identity: control.TransferIdentity(broker), archive: archive, builder: builder, ready: make(chan struct{})}
-	t.service = &transfer.Service{Settings: builder.Settings, Zone: builder.Zone}
+	t.service = &snapshot.Service{Settings: builder.Settings, Zone: builder.Zone}
 	if broker.URL != "" {
 		builder.Reply = t.reply
 		t.requests = &rabbit.Consumer{Settings: broker, Route: rabbit.RequestRoute(broker), Handle: t.handle, Connected: func(ctx context.Context) {
@@ -126,23 +127,23 @@ func (t *Agent) carryOut(ctx context.Context, execution control.Execution, o mes
 	}
 	if o.Task == messages.TaskRemove {
 		_, err := t.service.RemoveContainer(ctx, o.ContainerID)
-		if errors.Is(err, transfer.ErrNotFound) {
-			return t.reply(ctx, transfer.Reply{Kind: transfer.ReplyRemoved, ContainerID: o.ContainerID})
+		if errors.Is(err, snapshot.ErrNotFound) {
+			return t.reply(ctx, snapshot.Reply{Kind: snapshot.ReplyRemoved, ContainerID: o.ContainerID})
 		}
 		return err
 	}
-	snapshot, err := t.service.Create(ctx, o.Request)
+	snap, err := t.service.Create(ctx, o.Request)
 	if err == nil {
-		slog.Info("a request is stored", "snapshot", snapshot.Name, "status", snapshot.Status)
-		execution.ReportSuccess(ctx, "the request for "+snapshot.Name+" is stored")
+		slog.Info("a request is stored", "snapshot", snap.Name, "status", snap.Status)
+		execution.ReportSuccess(ctx, "the request for "+snap.Name+" is stored")
 	}
 	return err
 }
 
 // reply returns nil once the broker has it.
-func (t *Agent) reply(ctx context.Context, reply transfer.Reply) error {
+func (t *Agent) reply(ctx context.Context, reply snapshot.Reply) error {
 	execution := t.identity.BeginExecution()
-	if reply.Kind == transfer.ReplyFailed {
+	if reply.Kind == snapshot.ReplyFailed {
 		return execution.ReportFailure(ctx, reply.Name, reply.Message)
 	}
 	body, err := messages.EncodeReply(reply)
@@ -150,7 +151,7 @@ func (t *Agent) reply(ctx context.Context, reply transfer.Reply) error {
 		return err
 	}
 	err = rabbit.Publish(ctx, t.broker, rabbit.Message{Route: rabbit.KeyRoute(t.broker.DataKey), Body: body})
-	if err == nil && reply.Kind == transfer.ReplyCreated {
+	if err == nil && reply.Kind == snapshot.ReplyCreated {
 		execution.ReportSuccess(ctx, reply.Name+" is active, with "+reply.Message)
 	}
 	return err

@@ -10,7 +10,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 func TestCreateRepeatRebuildAndRemove(t *testing.T) {
@@ -28,9 +28,9 @@ func TestCreateRepeatRebuildAndRemove(t *testing.T) {
 				"status": "Success", "archivalName": "a", "sourceUrl": "http://localhost:7575", "boltPort": 7576.0,
 				"containerID": must(r.engine.Containers(t.Context()))[0].ID, "message": reply["message"],
 			}
-			snapshot := must(r.service.Get(t.Context(), "a"))
-			if !maps.Equal(reply, want) || reply["message"] == "" || snapshot.Nodes != 3 || snapshot.To.Format(time.RFC3339) != "2020-01-05T05:00:00Z" || snapshot.Retain != "3d" {
-				t.Fatalf("got the reply %v for %+v", reply, snapshot)
+			snap := must(r.service.Get(t.Context(), "a"))
+			if !maps.Equal(reply, want) || reply["message"] == "" || snap.Nodes != 3 || snap.To.Format(time.RFC3339) != "2020-01-05T05:00:00Z" || snap.Retain != "3d" {
+				t.Fatalf("got the reply %v for %+v", reply, snap)
 			}
 
 			r.Publish(r.Exchange, testbed.QueueOf(r.RequestKey), request("a"))
@@ -102,7 +102,7 @@ func TestFailuresAreAnsweredAndNotDeliveredAgain(t *testing.T) {
 func TestAWakeChangesNothing(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, testbed.AMQP(t), false)
-	stored := must(r.service.Create(t.Context(), transfer.Request{Name: "a", From: "2020-01-02", To: "2020-01-02"}))
+	stored := must(r.service.Create(t.Context(), snapshot.Request{Name: "a", From: "2020-01-02", To: "2020-01-02"}))
 	r.check(Wake(t.Context(), r.broker, "a"))
 	r.Send(r.RequestKey, `{"task": "wake", "archivalName": "a", "all": true}`)
 	r.Send(r.RequestKey, `{"task": "wake", "archivalName": "b", "all": true}`)
@@ -111,7 +111,7 @@ func TestAWakeChangesNothing(t *testing.T) {
 	if reply := r.Reply(); reply["archivalName"] != "last" {
 		t.Errorf("nobody asked for the reply %v", reply)
 	}
-	r.until("a is active", func() bool { return must(r.service.Get(t.Context(), "a")).Status == transfer.Active })
+	r.until("a is active", func() bool { return must(r.service.Get(t.Context(), "a")).Status == snapshot.Active })
 	if built := must(r.service.Get(t.Context(), "a")); built.Nodes != 1 || !built.To.Equal(*stored.To) {
 		t.Errorf("got %+v", built)
 	}
@@ -160,7 +160,7 @@ func TestTheBrokerGoesAwayDuringABuild(t *testing.T) {
 	proxy.Cut()
 	r.engine.gate.Unlock()
 	r.until("a is active, and the outage is noticed", func() bool {
-		return must(r.service.Get(t.Context(), "a")).Status == transfer.Active && agent.BrokerHealth() != nil
+		return must(r.service.Get(t.Context(), "a")).Status == snapshot.Active && agent.BrokerHealth() != nil
 	})
 	proxy.Refuse(false)
 	r.created("a")
@@ -200,7 +200,7 @@ func TestWithoutABrokerTheTimerFindsRequests(t *testing.T) {
 	r.broker.URL = ""
 	agent, _ := r.start()
 	r.until("the agent is alive", func() bool { return len(must(r.service.Agents(t.Context()))) == 1 })
-	must(r.service.Create(t.Context(), transfer.Request{Name: "a", All: true}))
-	r.until("a is active", func() bool { return must(r.service.Get(t.Context(), "a")).Status == transfer.Active })
+	must(r.service.Create(t.Context(), snapshot.Request{Name: "a", All: true}))
+	r.until("a is active", func() bool { return must(r.service.Get(t.Context(), "a")).Status == snapshot.Active })
 	r.check(agent.BrokerHealth())
 }

@@ -14,7 +14,8 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
+	"github.com/coldgraph/coldgraph/transfer/snapshot/agent"
 )
 
 // A rig is a real broker, a real archive with a node on each of the first 12 days of 2020, and a fake engine.
@@ -23,14 +24,14 @@ type rig struct {
 	t       *testing.T
 	broker  config.AMQP          // for the agent
 	cluster config.Elasticsearch // for the agent
-	service *transfer.Service
+	service *snapshot.Service
 	engine  *fakeEngine
 }
 
 func newRig(t *testing.T, brokerURL string, deadLetters bool) *rig {
 	bed, peer := testbed.Elasticsearch(t), testbed.NewPeer(t, brokerURL, deadLetters)
 	r := &rig{
-		Peer: peer, t: t, engine: &fakeEngine{containers: map[string]transfer.Container{}},
+		Peer: peer, t: t, engine: &fakeEngine{containers: map[string]snapshot.Container{}},
 		cluster: config.Elasticsearch{URL: []string{bed.URL}, Prefix: bed.Prefix, Shards: 1},
 		broker: config.AMQP{
 			URL: config.Secret(peer.URL), Exchange: peer.Exchange, Queue: testbed.QueueOf(peer.RequestKey), RoutingKeys: []string{peer.RequestKey},
@@ -39,7 +40,7 @@ func newRig(t *testing.T, brokerURL string, deadLetters bool) *rig {
 	}
 	archive := must(elastic.Connect(t.Context(), r.cluster))
 	t.Cleanup(archive.Close)
-	r.service = &transfer.Service{Archive: archive, Settings: config.Default().Snapshots, Zone: must(time.LoadLocation("America/New_York"))}
+	r.service = &snapshot.Service{Archive: archive, Settings: config.Default().Snapshots, Zone: must(time.LoadLocation("America/New_York"))}
 	r.service.Settings.WorkDir = t.TempDir()
 	r.check(archive.Prepare(t.Context()))
 	index := must(archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindDueNode, Name: "Order"}, format.Schema{}))
@@ -63,15 +64,15 @@ func (r *rig) check(err error) {
 }
 
 // start runs a transfer agent until stop is called or the test ends.
-func (r *rig) start() (agent *Agent, stop func()) {
-	builder := &transfer.Agent{Engine: r.engine, Settings: r.service.Settings, Zone: r.service.Zone, Lease: 5 * time.Second}
-	agent = NewAgent(r.broker, func(ctx context.Context) (*elastic.Archive, error) { return elastic.Connect(ctx, r.cluster) }, builder)
+func (r *rig) start() (started *Agent, stop func()) {
+	builder := &agent.Agent{Engine: r.engine, Settings: r.service.Settings, Zone: r.service.Zone, Lease: 5 * time.Second}
+	started = NewAgent(r.broker, func(ctx context.Context) (*elastic.Archive, error) { return elastic.Connect(ctx, r.cluster) }, builder)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { agent.Run(ctx) })
+	running.Go(func() { started.Run(ctx) })
 	stop = func() { cancel(); running.Wait() }
 	r.t.Cleanup(stop)
-	return agent, stop
+	return started, stop
 }
 
 // request is what Insights sends for 2 to 4 January.
@@ -103,7 +104,7 @@ func (r *rig) requireActive(count int) {
 	all := must(r.service.List(r.t.Context()))
 	r.engine.mutex.Lock()
 	defer r.engine.mutex.Unlock()
-	inactive := func(s transfer.Snapshot) bool { return s.Status != transfer.Active }
+	inactive := func(s snapshot.Snapshot) bool { return s.Status != snapshot.Active }
 	if len(all) != count || slices.ContainsFunc(all, inactive) || r.engine.builds != count {
 		r.t.Errorf("want %d active snapshots, but %d builds left %+v", count, r.engine.builds, all)
 	}
@@ -111,28 +112,28 @@ func (r *rig) requireActive(count int) {
 
 // A fakeEngine keeps containers in memory, and cannot build a snapshot named "doomed".
 type fakeEngine struct {
-	transfer.Engine
+	snapshot.Engine
 	gate sync.RWMutex // builds do not end while it is locked
 
 	mutex      sync.Mutex
-	containers map[string]transfer.Container
+	containers map[string]snapshot.Container
 	builds     int
 }
 
 func (*fakeEngine) Address() string                                                { return "fake" }
 func (*fakeEngine) Identify(context.Context) (string, error)                       { return "fake", nil }
 func (*fakeEngine) Prune(context.Context) error                                    { return nil }
-func (*fakeEngine) SetExpiry(context.Context, transfer.Container, time.Time) error { return nil }
+func (*fakeEngine) SetExpiry(context.Context, snapshot.Container, time.Time) error { return nil }
 
-func (e *fakeEngine) Containers(context.Context) ([]transfer.Container, error) {
+func (e *fakeEngine) Containers(context.Context) ([]snapshot.Container, error) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	return slices.Collect(maps.Values(e.containers)), nil
 }
 
-func (e *fakeEngine) Build(ctx context.Context, order transfer.Order) (transfer.Built, error) {
+func (e *fakeEngine) Build(ctx context.Context, order snapshot.Order) (snapshot.Built, error) {
 	if _, err := order.Exported(ctx); err != nil || order.Snapshot == "doomed" {
-		return transfer.Built{}, errors.Join(err, errors.New("the disk is full"))
+		return snapshot.Built{}, errors.Join(err, errors.New("the disk is full"))
 	}
 	e.gate.RLock()
 	defer e.gate.RUnlock()
@@ -141,10 +142,10 @@ func (e *fakeEngine) Build(ctx context.Context, order transfer.Order) (transfer.
 	order.ID = "id-" + order.Build
 	e.containers[order.Build] = order.Container
 	e.builds++
-	return transfer.Built{ID: order.ID, Expires: order.Expires()}, nil
+	return snapshot.Built{ID: order.ID, Expires: order.Expires()}, nil
 }
 
-func (e *fakeEngine) Remove(_ context.Context, c transfer.Container) error {
+func (e *fakeEngine) Remove(_ context.Context, c snapshot.Container) error {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	delete(e.containers, c.Build)

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 const (
@@ -74,7 +74,7 @@ func TestAgentTransferFromMessageToCypher(t *testing.T) {
 	peer.Send(peer.AgentID, "STOP")
 	agent.expect(0)
 	s.set("COLDGRAPH_AMQP_URL", "amqp://coldgraph:no-secret-in-a-log@"+closedPort(t))
-	queued := s.run(0, "snapshot", "create", "later", "--all", "--no-wait").says("the request is stored", transfer.WaitingForAgent)
+	queued := s.run(0, "snapshot", "create", "later", "--all", "--no-wait").says("the request is stored", snapshot.WaitingForAgent)
 	if strings.Contains(queued.stderr.String(), "no-secret-in-a-log") {
 		t.Errorf("the log has the password: %s", &queued.stderr)
 	}
@@ -82,10 +82,10 @@ func TestAgentTransferFromMessageToCypher(t *testing.T) {
 	agent.awaitMetrics(map[string]float64{`snapshots{status="INPROGRESS"}`: 1, "snapshots_waiting": 0})
 	agent.awaitHealth(http.StatusServiceUnavailable)
 	if testbed.Long() {
-		s.snapshot(transfer.Active, "create", "later", "--all")
+		s.snapshot(snapshot.Active, "create", "later", "--all")
 	}
 	s.set("COLDGRAPH_AMQP_URL", peer.URL)
-	s.snapshot(transfer.Terminated, "terminate", "later")
+	s.snapshot(snapshot.Terminated, "terminate", "later")
 	if wake := peer.Take(testbed.QueueOf(peer.RequestKey)); string(wake.Body) != `{"archivalName":"later","task":"wake"}` {
 		t.Errorf("the command sent %s", wake.Body)
 	}

@@ -12,8 +12,8 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // An oldArchive is what Insights wrote, under a prefix that keeps it from other tests.
@@ -252,8 +252,8 @@ func TestImportTheRealArchive(t *testing.T) {
 	t.Run("snapshot", func(t *testing.T) {
 		testbed.SkipUnlessLong(t)
 		s.hostSnapshots(1)
-		snapshot := s.snapshot(transfer.Active, "create", "old", "--all")
-		graph := testbed.Connect(t, snapshot.BoltURL, snapshot.Password)
+		shown := s.snapshot(snapshot.Active, "create", "old", "--all")
+		graph := testbed.Connect(t, shown.BoltURL, shown.Password)
 		for query, want := range map[string]int64{
 			"MATCH (n:DATA) RETURN count(n)":   151,
 			"MATCH ()-[r]->() RETURN count(r)": 159,

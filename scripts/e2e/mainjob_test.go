@@ -15,7 +15,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 const mainJobSettings = `archive:
@@ -128,15 +128,15 @@ func TestMainJob(t *testing.T) {
 		t.Errorf("status: %+v", status)
 	}
 
-	snapshot := s.snapshot(transfer.Active, "create", "old", "--from", "2020", "--to", "2021")
-	served := testbed.Connect(t, snapshot.BoltURL, snapshot.Password)
+	shown := s.snapshot(snapshot.Active, "create", "old", "--from", "2020", "--to", "2021")
+	served := testbed.Connect(t, shown.BoltURL, shown.Password)
 	customer := regexp.MustCompile(`^\(\["Customer"\] #\w+\) `)
 	requireGraph(t, served, slices.DeleteFunc(slices.Clone(original), func(line string) bool {
 		return slices.Contains(left, line) && !customer.MatchString(line)
 	}))
 	on4 := isNeo4j4(served)
 	if diff := cmp.Diff(schemaOf(source, on4), schemaOf(served, on4)); diff != "" {
-		t.Errorf("%s\nwarnings: %q", diff, snapshot.Warnings)
+		t.Errorf("%s\nwarnings: %q", diff, shown.Warnings)
 	}
 	if hits := served.Int("CALL db.index.fulltext.queryNodes('order_note', 'box') YIELD node RETURN count(node)"); hits != 22 {
 		t.Errorf("the full-text index finds %d orders", hits)
@@ -144,8 +144,8 @@ func TestMainJob(t *testing.T) {
 	if _, err := served.Try("CREATE ()"); err == nil {
 		t.Error("the snapshot takes writes")
 	}
-	t.Logf("the snapshot's warnings: %q", snapshot.Warnings)
-	s.snapshot(transfer.Terminated, "terminate", "old")
+	t.Logf("the snapshot's warnings: %q", shown.Warnings)
+	s.snapshot(snapshot.Terminated, "terminate", "old")
 	s.requireOnly(0)
 
 	s.restore(0, nodes, relationships, "--all", "--hold", "0")
@@ -198,11 +198,11 @@ func TestFromInitToRestoreWithNoEditButTheCutoff(t *testing.T) {
 			s.verify(0)
 
 			left := source.Fingerprint()
-			snapshot := s.snapshot(transfer.Active, "create", "all", "--all")
-			served := testbed.Connect(t, snapshot.BoltURL, snapshot.Password).Fingerprint()
+			shown := s.snapshot(snapshot.Active, "create", "all", "--all")
+			served := testbed.Connect(t, shown.BoltURL, shown.Password).Fingerprint()
 			both := slices.Compact(slices.Sorted(slices.Values(slices.Concat(left, served))))
-			if diff := cmp.Diff(slices.Compact(slices.Clone(original)), both); diff != "" || snapshot.Nodes != c.nodes || snapshot.Relationships != c.relationships {
-				t.Errorf("the source and the snapshot together are not the original: %+v\n%.3000s", snapshot, diff)
+			if diff := cmp.Diff(slices.Compact(slices.Clone(original)), both); diff != "" || shown.Nodes != c.nodes || shown.Relationships != c.relationships {
+				t.Errorf("the source and the snapshot together are not the original: %+v\n%.3000s", shown, diff)
 			}
 
 			s.restore(0, c.nodes, c.relationships, "--all")

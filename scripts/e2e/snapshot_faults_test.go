@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 func TestSnapshotFailuresAreOneLineAndLeaveNothing(t *testing.T) {
@@ -28,7 +28,7 @@ func TestSnapshotFailuresAreOneLineAndLeaveNothing(t *testing.T) {
 			t.Errorf("it says too much:\n%s", &p.stderr)
 		}
 		s.requireOnly(0)
-		if failed := s.snapshot(transfer.Failed, "show", "q1"); !strings.Contains(failed.Error, phrases[0]) {
+		if failed := s.snapshot(snapshot.Failed, "show", "q1"); !strings.Contains(failed.Error, phrases[0]) {
 			t.Errorf("the record says %q", failed.Error)
 		}
 	}
@@ -101,10 +101,10 @@ func TestSnapshotOutlivesWhatHappensToIt(t *testing.T) {
 	_ = interrupted.Process.Signal(os.Interrupt)
 	interrupted.expect(130)
 	s.requireOnly(0)
-	s.snapshot(transfer.Terminated, "show", "q1")
+	s.snapshot(snapshot.Terminated, "show", "q1")
 
 	overtaken := s.startBuild("", "importing")
-	s.snapshot(transfer.Terminated, "terminate", "q1")
+	s.snapshot(snapshot.Terminated, "terminate", "q1")
 	overtaken.expect(1).says("terminated before it was ready")
 	s.requireOnly(0)
 
@@ -114,23 +114,23 @@ func TestSnapshotOutlivesWhatHappensToIt(t *testing.T) {
 		eventually(t, "the abandoned container has stopped", func() bool { return len(s.labelled("container")) == 0 })
 		after = "is gone" // until its claim lapses, the phase of the killed process is shown
 	}
-	first := s.snapshot(transfer.Active, "create", "q1", "--from", "2020-Q1", "--to", "2020-Q1")
-	serves := func(snapshot transfer.Snapshot) {
+	first := s.snapshot(snapshot.Active, "create", "q1", "--from", "2020-Q1", "--to", "2020-Q1")
+	serves := func(shown snapshot.Snapshot) {
 		t.Helper()
 		s.requireOnly(1)
-		if orders := testbed.Connect(t, first.BoltURL, first.Password).Int("MATCH (o:Order) RETURN count(o)"); orders != 3 || !snapshot.Expires.Equal(*first.Expires) {
-			t.Fatalf("%d orders in %+v", orders, snapshot)
+		if orders := testbed.Connect(t, first.BoltURL, first.Password).Int("MATCH (o:Order) RETURN count(o)"); orders != 3 || !shown.Expires.Equal(*first.Expires) {
+			t.Fatalf("%d orders in %+v", orders, shown)
 		}
 	}
 	serves(first)
 
 	s.dockerCLI("kill", s.labelled("container")[0])
-	serves(s.snapshot(transfer.Active, "show", "q1"))
+	serves(s.snapshot(snapshot.Active, "show", "q1"))
 
 	s.dockerCLI("rm", "--force", s.labelled("container")[0])
 	s.run(0, "snapshot", "show", "q1").says("waiting for an agent", "its container was removed", "coldgraph snapshot rebuild q1")
 	s.requireOnly(0)
 	if testbed.Long() {
-		serves(s.snapshot(transfer.Active, "rebuild", "q1"))
+		serves(s.snapshot(snapshot.Active, "rebuild", "q1"))
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // hostSnapshots gives the site an image and ports for so many snapshots, and removes what is left of them in the end.
@@ -53,13 +53,13 @@ func (s *site) requireOnly(snapshots int) {
 }
 
 // snapshot runs a snapshot command that must succeed and leave that status.
-func (s *site) snapshot(want transfer.Status, args ...string) transfer.Snapshot {
+func (s *site) snapshot(want snapshot.Status, args ...string) snapshot.Snapshot {
 	s.t.Helper()
-	snapshot := decode[transfer.Snapshot](s.run(0, append([]string{"snapshot", "--json"}, args...)...))
-	if snapshot.Status != want {
-		s.t.Fatalf("snapshot %v: got %+v, want %s", args, snapshot, want)
+	shown := decode[snapshot.Snapshot](s.run(0, append([]string{"snapshot", "--json"}, args...)...))
+	if shown.Status != want {
+		s.t.Fatalf("snapshot %v: got %+v, want %s", args, shown, want)
 	}
-	return snapshot
+	return shown
 }
 
 // newOrdersSite has twelve orders of one customer in its archive, one for each month of 2020.

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 func TestSnapshotOfNorthwind(t *testing.T) {
@@ -29,19 +29,19 @@ func TestSnapshotOfNorthwind(t *testing.T) {
 		t.Skip("needs Northwind")
 	}
 	s.hostSnapshots(1)
-	snapshot := s.snapshot(transfer.Active, "create", "y1997", "--from", "1997", "--to", "1997")
-	graph := testbed.Connect(t, snapshot.BoltURL, snapshot.Password)
+	shown := s.snapshot(snapshot.Active, "create", "y1997", "--from", "1997", "--to", "1997")
+	graph := testbed.Connect(t, shown.BoltURL, shown.Password)
 	got := []int64{
-		snapshot.Nodes, snapshot.ContextNodes, snapshot.Relationships, int64(len(wantIndexes)),
+		shown.Nodes, shown.ContextNodes, shown.Relationships, int64(len(wantIndexes)),
 		graph.Int("MATCH (o:Order) RETURN count(o)"), graph.Int("MATCH (n) RETURN count(n)"), graph.Int("MATCH ()-[r]->() RETURN count(r)"),
 	}
 	if diff := cmp.Diff([]int64{408, 163, 1467, 5, 408, 408 + 163, 1467}, got) + cmp.Diff(wantRevenue, graph.Run(revenue)) + cmp.Diff(wantIndexes, graph.Run(indexes)); diff != "" {
 		t.Error(diff)
 	}
-	s.run(0, "snapshot", "show", "y1997").says("1 Jan 1997 to 31 Dec 1997", "408 nodes, 163 context nodes and 1,467 relationships", snapshot.Password)
+	s.run(0, "snapshot", "show", "y1997").says("1 Jan 1997 to 31 Dec 1997", "408 nodes, 163 context nodes and 1,467 relationships", shown.Password)
 	s.run(2, "snapshot", "create", "y1997", "--all").says("in use")
 	s.run(2, "snapshot", "create", "y1990", "--from", "1990", "--to", "1990").says("--from", "the archive covers 4 Jul 1996")
-	s.snapshot(transfer.Terminated, "terminate", "y1997")
+	s.snapshot(snapshot.Terminated, "terminate", "y1997")
 	s.requireOnly(0)
 }
 
@@ -56,8 +56,8 @@ func TestSnapshotOfTheAwkwardGraph(t *testing.T) {
 	})
 	s.hostSnapshots(1)
 	create := s.run(0, "snapshot", "create", "awkward", "--all", "--json")
-	snapshot := decode[transfer.Snapshot](create)
-	graph := testbed.Connect(t, snapshot.BoltURL, snapshot.Password)
+	shown := decode[snapshot.Snapshot](create)
+	graph := testbed.Connect(t, shown.BoltURL, shown.Password)
 	if diff := cmp.Diff(want, graph.Fingerprint()); diff != "" {
 		t.Errorf("%.5000s", diff)
 	}
@@ -79,30 +79,30 @@ func TestSnapshotOfTheAwkwardGraph(t *testing.T) {
 	}
 	for _, text := range []string{create.stderr.String(), s.run(0, "snapshot", "list", "--json").stdout.String(),
 		s.dockerCLI("inspect", container), s.dockerCLI("logs", container), s.dockerCLI("top", container)} {
-		if strings.Contains(text, snapshot.Password) {
+		if strings.Contains(text, shown.Password) {
 			t.Errorf("the password is in %.2000s", text)
 		}
 	}
-	checkBrowserLink(t, snapshot, graph)
+	checkBrowserLink(t, shown, graph)
 }
 
-func checkBrowserLink(t *testing.T, snapshot transfer.Snapshot, graph *testbed.Graph) {
-	link, err := url.Parse(snapshot.URL)
+func checkBrowserLink(t *testing.T, shown snapshot.Snapshot, graph *testbed.Graph) {
+	link, err := url.Parse(shown.URL)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(graph.Run(link.Query().Get("arg"))) == 0 || strings.Replace(link.Query().Get("dbms"), "neo4j@", "", 1) != snapshot.BoltURL {
+	if len(graph.Run(link.Query().Get("arg"))) == 0 || strings.Replace(link.Query().Get("dbms"), "neo4j@", "", 1) != shown.BoltURL {
 		t.Errorf("%s draws nothing, or opens another server", link)
 	}
-	if page, err := http.Get(snapshot.URL); err != nil || page.StatusCode != http.StatusOK {
+	if page, err := http.Get(shown.URL); err != nil || page.StatusCode != http.StatusOK {
 		t.Errorf("Browser: %v, %v", page, err)
 	}
 	var discovery struct {
 		Bolt string `json:"bolt_direct"`
 	}
 	answer, err := http.Get("http://" + link.Host)
-	if err != nil || json.NewDecoder(answer.Body).Decode(&discovery) != nil || discovery.Bolt != snapshot.BoltURL {
-		t.Errorf("the server advertises %q (%v), want %s", discovery.Bolt, err, snapshot.BoltURL)
+	if err != nil || json.NewDecoder(answer.Body).Decode(&discovery) != nil || discovery.Bolt != shown.BoltURL {
+		t.Errorf("the server advertises %q (%v), want %s", discovery.Bolt, err, shown.BoltURL)
 	}
 }
 
@@ -120,9 +120,9 @@ func TestSnapshotsExpireWithNoProcessRunning(t *testing.T) {
 	remote.set("DOCKER_CERT_PATH", certificates)
 	neighbor.set("COLDGRAPH_SNAPSHOTS_NETWORK", network)
 
-	unextended := remote.snapshot(transfer.Active, "create", "kept", "--from", "2020-Q1", "--to", "2020-Q1", "--retain", "15s").Expires
-	kept := remote.snapshot(transfer.Active, "extend", "kept", "--retain", "1h")
-	brief := neighbor.snapshot(transfer.Active, "create", "brief", "--all", "--retain", "10s")
+	unextended := remote.snapshot(snapshot.Active, "create", "kept", "--from", "2020-Q1", "--to", "2020-Q1", "--retain", "15s").Expires
+	kept := remote.snapshot(snapshot.Active, "extend", "kept", "--retain", "1h")
+	brief := neighbor.snapshot(snapshot.Active, "create", "brief", "--all", "--retain", "10s")
 	if _, err := testbed.Connect(t, kept.BoltURL, brief.Password).Try("RETURN 1"); err == nil || !strings.Contains(err.Error(), "Unauthorized") {
 		t.Errorf("another snapshot's password: got %v", err)
 	}
@@ -140,6 +140,6 @@ func TestSnapshotsExpireWithNoProcessRunning(t *testing.T) {
 	if said := s.dockerCLI("start", "--attach", expired); !strings.Contains(said, "expired") {
 		t.Errorf("started by hand, it said %s", said)
 	}
-	s.snapshot(transfer.Terminated, "show", "brief")
+	s.snapshot(snapshot.Terminated, "show", "brief")
 	s.requireOnly(1)
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 type soakCommand string
@@ -70,9 +70,9 @@ func (s *soak) plan(command soakCommand) *soakStep {
 	case soakSnapshot:
 		step.args = []string{"snapshot", "create", "soak", "--all"}
 		step.check = func(p *process) {
-			built := decode[transfer.Snapshot](p)
+			built := decode[snapshot.Snapshot](p)
 			s.checkView("the snapshot", readGraph(testbed.Connect(s.t, built.BoltURL, built.Password)), 0)
-			s.snapshot(transfer.Terminated, "terminate", "soak")
+			s.snapshot(snapshot.Terminated, "terminate", "soak")
 			s.requireOnly(0)
 			if left, _ := os.ReadDir(filepath.Join(s.disk, "work")); len(left) > 0 {
 				s.t.Fatalf("%v was left in work_dir", left)

@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // hostPage gives the site a port for its page, and returns the page's address.
@@ -135,7 +135,7 @@ func TestUIJourneyInChromium(t *testing.T) {
 	page.toFront()
 	page.click("#ask-extend-spring")
 	page.enter("#retain-spring", "3")
-	s.snapshot(transfer.Active, "extend", "spring", "--retain", "10d")
+	s.snapshot(snapshot.Active, "extend", "spring", "--retain", "10d")
 	page.await(`$(".figures").innerText.includes("10 days")`)
 	page.require(`$(".secret").open && $(":popover-open") && document.activeElement === $("#retain-spring")`)
 	page.do(chromedp.KeyEvent("0"))
@@ -145,7 +145,7 @@ func TestUIJourneyInChromium(t *testing.T) {
 	// The rest is done without JavaScript.
 	page.do(devTools(emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}), chromedp.Reload())
 	page.click("#ask-terminate-spring")
-	s.snapshot(transfer.Active, "show", "spring")
+	s.snapshot(snapshot.Active, "show", "spring")
 	page.submit("#terminate-spring .danger")
 	page.require(`$("#past [data-name=spring]").dataset.status === "TERMINATED"`)
 	eventually(t, "the container is gone", func() bool { return len(s.labelled("container", "--all")) == 0 })

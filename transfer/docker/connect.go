@@ -10,7 +10,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 const (
@@ -45,7 +45,7 @@ func (s *session) connect(ctx context.Context, password config.Secret) (*neo4jdb
 		return nil, err
 	}
 	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
-		db, err := neo4jdb.Connect(ctx, config.Neo4j{URL: "bolt://" + address, User: transfer.User, Password: password, Database: "neo4j"})
+		db, err := neo4jdb.Connect(ctx, config.Neo4j{URL: "bolt://" + address, User: snapshot.User, Password: password, Database: "neo4j"})
 		// The advice in these errors is about the source, so only their causes are passed on.
 		switch since, started := s.sinceStarted(); {
 		case ctx.Err() != nil || !neo4jdb.Failed(err, neo4jdb.Unreachable, neo4jdb.Denied):

@@ -17,7 +17,7 @@ import (
 	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/go-connections/nat"
 
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // The labels of every container and volume.
@@ -46,11 +46,11 @@ while seconds=$(left 2>/dev/null) && [ "$seconds" -le 6 ]; do
   sleep 0.5
 done`
 
-func containerName(c transfer.Container) string {
+func containerName(c snapshot.Container) string {
 	return "coldgraph-" + c.Snapshot + "-" + c.Build
 }
 
-func (e *Engine) create(ctx context.Context, c transfer.Container) (id string, err error) {
+func (e *Engine) create(ctx context.Context, c snapshot.Container) (id string, err error) {
 	// A call that is cut short may still create the container, after the caller has looked for it.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callLimit)
 	defer cancel()
@@ -96,7 +96,7 @@ func (e *Engine) start(ctx context.Context, id string) error {
 	text := strings.ToLower(err.Error())
 	for _, words := range []string{"address already in use", "port is already allocated", "only one usage of each socket address"} {
 		if strings.Contains(text, words) {
-			return transfer.ErrPortTaken
+			return snapshot.ErrPortTaken
 		}
 	}
 	switch {
@@ -115,11 +115,11 @@ func (e *Engine) ours(more ...filters.KeyValuePair) filters.Args {
 }
 
 // Containers returns those with the archive's label.
-func (e *Engine) Containers(ctx context.Context) ([]transfer.Container, error) {
+func (e *Engine) Containers(ctx context.Context) ([]snapshot.Container, error) {
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
 	found, err := e.client.ContainerList(ctx, container.ListOptions{All: true, Filters: e.ours()})
-	containers := make([]transfer.Container, len(found))
+	containers := make([]snapshot.Container, len(found))
 	for i, summary := range found {
 		c := &containers[i]
 		c.ID, c.Snapshot, c.Build, c.Owner = summary.ID, summary.Labels[snapshotLabel], summary.Labels[buildLabel], summary.Labels[ownerLabel]
@@ -130,7 +130,7 @@ func (e *Engine) Containers(ctx context.Context) ([]transfer.Container, error) {
 }
 
 // Remove kills the container: what it holds is a copy.
-func (e *Engine) Remove(ctx context.Context, c transfer.Container) error {
+func (e *Engine) Remove(ctx context.Context, c snapshot.Container) error {
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
 	if c.ID == "" {

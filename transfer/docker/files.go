@@ -18,7 +18,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // Where start.sh finds its files.
@@ -29,7 +29,7 @@ const (
 )
 
 // SetExpiry replaces the file that the health check reads.
-func (e *Engine) SetExpiry(ctx context.Context, c transfer.Container, expires time.Time) error {
+func (e *Engine) SetExpiry(ctx context.Context, c snapshot.Container, expires time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
 	return e.explain("set the expiry of "+c.Snapshot, e.upload(ctx, c.ID, func(files *tar.Writer) error {
@@ -119,5 +119,5 @@ func loginLine(password config.Secret) string {
 	for range rounds - 1 {
 		hash = sha256.Sum256(hash[:])
 	}
-	return fmt.Sprintf("%s:SHA-256,%x,%x,%d:\n", transfer.User, hash, salt, rounds)
+	return fmt.Sprintf("%s:SHA-256,%x,%x,%d:\n", snapshot.User, hash, salt, rounds)
 }

@@ -16,7 +16,7 @@ import (
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/pkg/stdcopy"
 
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // errStopped ends the context of a session whose container has.
@@ -25,7 +25,7 @@ var errStopped = errors.New("the container stopped")
 // A session is attached to a container while it starts, and talks to start.sh.
 type session struct {
 	*Engine
-	container transfer.Container
+	container snapshot.Container
 	stream    types.HijackedResponse
 	said      chan string // the script's lines, without their prefix
 
@@ -35,7 +35,7 @@ type session struct {
 }
 
 // attend starts a container, and calls work with a context that ends if the container does.
-func (e *Engine) attend(ctx context.Context, c transfer.Container, work func(context.Context, *session) error) error {
+func (e *Engine) attend(ctx context.Context, c snapshot.Container, work func(context.Context, *session) error) error {
 	limited, cancel := context.WithTimeout(ctx, callLimit)
 	stream, err := e.client.ContainerAttach(limited, c.ID, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
 	cancel()

@@ -6,11 +6,11 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/config/when"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // Snapshot writes the details of one snapshot. Those of an active one include its password.
-func Snapshot(w io.Writer, snap transfer.Snapshot, zone *time.Location) {
+func Snapshot(w io.Writer, snap snapshot.Snapshot, zone *time.Location) {
 	Line(w, "%s is %s", snap.Name, snapshotStatus(snap))
 	var details Table
 	add := func(title, value string) {
@@ -21,7 +21,7 @@ func Snapshot(w io.Writer, snap transfer.Snapshot, zone *time.Location) {
 	add("Range", snap.Range(zone))
 	add("Labels", strings.Join(snap.Labels, ", "))
 	add("Types", strings.Join(snap.Types, ", "))
-	if snap.Status == transfer.Active {
+	if snap.Status == snapshot.Active {
 		add("Holds", graphSize(snap.Nodes, snap.ContextNodes, snap.Relationships))
 		if snap.RelationshipsLeftOut > 0 {
 			leftOut := Counted(snap.RelationshipsLeftOut, "link")
@@ -41,7 +41,7 @@ func Snapshot(w io.Writer, snap transfer.Snapshot, zone *time.Location) {
 }
 
 // SnapshotList writes a row for each snapshot, without passwords.
-func SnapshotList(w io.Writer, snapshots []transfer.Snapshot, zone *time.Location) {
+func SnapshotList(w io.Writer, snapshots []snapshot.Snapshot, zone *time.Location) {
 	if len(snapshots) == 0 {
 		Line(w, "There are no snapshots. `coldgraph snapshot create NAME --from DATE --to DATE` builds one.")
 		return
@@ -55,14 +55,14 @@ func SnapshotList(w io.Writer, snapshots []transfer.Snapshot, zone *time.Locatio
 	table.Print(w)
 }
 
-func snapshotStatus(snap transfer.Snapshot) string {
+func snapshotStatus(snap snapshot.Snapshot) string {
 	if snap.Phase == "" {
 		return string(snap.Status)
 	}
 	return string(snap.Status) + " (" + snap.Phase + ")"
 }
 
-func snapshotExpiry(snap transfer.Snapshot, zone *time.Location) string {
+func snapshotExpiry(snap snapshot.Snapshot, zone *time.Location) string {
 	if snap.Expires == nil || snap.Status.Ended() {
 		return ""
 	}

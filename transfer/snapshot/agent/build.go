@@ -1,4 +1,4 @@
-package transfer
+package agent
 
 import (
 	"context"
@@ -10,10 +10,11 @@ import (
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // build exports the range while the engine starts a container for it.
-func (t *task) build(ctx context.Context) (func(*record), error) {
+func (t *task) build(ctx context.Context) (func(*snapshot.Record), error) {
 	t.log.Info("building a snapshot", "attempt", t.record.Attempts)
 	dir := buildDir(t.Settings.WorkDir, t.container)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
@@ -37,8 +38,9 @@ func (t *task) build(ctx context.Context) (func(*record), error) {
 		}
 	}()
 
-	built, err := t.Engine.Build(ctx, Order{
-		Container: t.container, Password: config.Secret(t.record.Password), Dir: dir, Meter: &t.engineMeter, Expires: t.expires,
+	built, err := t.Engine.Build(ctx, snapshot.Order{
+		Container: t.container, Password: config.Secret(t.record.Password), Dir: dir, Meter: &t.engineMeter,
+		Expires: func() time.Time { return t.record.ExpiryOnActivation(t.Zone) },
 		Exported: func(waiting context.Context) (*csvexport.Manifest, error) {
 			select {
 			case <-exported:
@@ -62,32 +64,25 @@ func (t *task) build(ctx context.Context) (func(*record), error) {
 			warnings = append(warnings, fmt.Sprintf("the CSV files could not be kept (%v)", err))
 		}
 	}
-	return func(r *record) {
-		r.Counts, r.Warnings, r.Expires = manifest.Counts, warnings, later(r.Expires, built.Expires)
+	return func(r *snapshot.Record) {
+		r.Counts, r.Warnings = manifest.Counts, warnings
+		r.KeepUntil(built.Expires)
 		r.Place.Container, r.Place.Stops = built.ID, built.Expires
 		r.Containers = append(r.Containers, built.ID)
-		r.oweOutcome()
+		r.OweOutcome()
 	}, nil
 }
 
-// expires gives a snapshot no more time for having lost its container.
-func (t *task) expires() time.Time {
-	if t.record.Counting {
-		return t.record.Expires
-	}
-	return later(t.record.Expires, expiryAfter(t.record.Retain, t.Zone))
-}
-
 // restart starts a container that was verified before, and has been read-only since.
-func (t *task) restart(ctx context.Context) (func(*record), error) {
+func (t *task) restart(ctx context.Context) (func(*snapshot.Record), error) {
 	t.log.Info("starting a snapshot again")
 	t.engineMeter.Begin("starting again", 0, 0)
 	err := t.Engine.SetExpiry(ctx, t.container, t.record.Expires)
 	if err == nil {
 		err = t.Engine.Restart(ctx, t.container, config.Secret(t.record.Password))
 	}
-	return func(r *record) {
+	return func(r *snapshot.Record) {
 		r.Place.Stops = t.record.Expires
-		r.oweOutcome() // to whoever asked while it was starting
+		r.OweOutcome() // to whoever asked while it was starting
 	}, err
 }

@@ -1,4 +1,4 @@
-package transfer
+package agent
 
 import (
 	"context"
@@ -7,11 +7,13 @@ import (
 	"regexp"
 	"slices"
 	"time"
+
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // sweepContainers removes the containers and volumes that no record wants.
-func (p *pass) sweepContainers(ctx context.Context, records []*record) {
-	var kept []Container
+func (p *pass) sweepContainers(ctx context.Context, records []*snapshot.Record) {
+	var kept []snapshot.Container
 	for _, c := range p.containers {
 		stray, err := p.stray(ctx, records, c)
 		if stray {
@@ -25,9 +27,9 @@ func (p *pass) sweepContainers(ctx context.Context, records []*record) {
 	}
 	p.containers = kept
 	// A container that someone removed leaves its volumes, and its record waits to be built or vacated.
-	lost := slices.ContainsFunc(records, func(r *record) bool {
+	lost := slices.ContainsFunc(records, func(r *snapshot.Record) bool {
 		_, here := p.containerOf(r)
-		return !here && (r.Place.Engine == p.engine || (r.Status == InProgress && r.Claim.Until.IsZero()))
+		return !here && (r.Place.Engine == p.engine || (r.Status == snapshot.InProgress && r.Claim.Until.IsZero()))
 	})
 	if lost || time.Since(p.pruned) > 4*p.lease() {
 		p.note("", p.Engine.Prune(ctx))
@@ -36,19 +38,19 @@ func (p *pass) sweepContainers(ctx context.Context, records []*record) {
 }
 
 // stray asks the latest record before it says yes. A build is recorded before anything is made for it.
-func (p *pass) stray(ctx context.Context, records []*record, c Container) (bool, error) {
+func (p *pass) stray(ctx context.Context, records []*snapshot.Record, c snapshot.Container) (bool, error) {
 	if c.Owner != "" && c.Owner != p.owner {
 		// Another archive with this prefix, or one that was deleted. Its snapshots stop by themselves.
 		return c.Stopped, nil
 	}
-	if slices.ContainsFunc(records, func(r *record) bool { return r.Name == c.Snapshot && r.wants(c.Build) }) {
+	if slices.ContainsFunc(records, func(r *snapshot.Record) bool { return r.Name == c.Snapshot && r.Wants(c.Build) }) {
 		return false, nil
 	}
-	if checkName(c.Snapshot) != nil {
+	if snapshot.CheckName(c.Snapshot) != nil {
 		return false, nil // not a snapshot
 	}
-	r, err := p.store().load(ctx, c.Snapshot)
-	return err == nil && !r.wants(c.Build), err
+	r, err := p.store().Load(ctx, c.Snapshot)
+	return err == nil && !r.Wants(c.Build), err
 }
 
 // The files of a build are in work_dir/NAME.OWNER.BUILD. Those that are kept move to work_dir/NAME, with their first
@@ -57,11 +59,11 @@ const markerFile = ".coldgraph-build"
 
 var buildDirPattern = regexp.MustCompile(`^([\w-]+)\.([a-z2-7]{16})\.([a-z2-7]{16})$`)
 
-func buildDir(workDir string, c Container) string {
+func buildDir(workDir string, c snapshot.Container) string {
 	return filepath.Join(workDir, c.Snapshot+"."+c.Owner+"."+c.Build)
 }
 
-func keepFiles(workDir string, c Container) error {
+func keepFiles(workDir string, c snapshot.Container) error {
 	dir := buildDir(workDir, c)
 	if err := os.WriteFile(filepath.Join(dir, markerFile), []byte(filepath.Base(dir)), 0o600); err != nil {
 		return err
@@ -69,7 +71,7 @@ func keepFiles(workDir string, c Container) error {
 	return os.Rename(dir, filepath.Join(workDir, c.Snapshot))
 }
 
-func (p *pass) sweepFiles(ctx context.Context, records []*record) {
+func (p *pass) sweepFiles(ctx context.Context, records []*snapshot.Record) {
 	entries, _ := os.ReadDir(p.Settings.WorkDir) // a build reports a folder that cannot be used
 	for _, entry := range entries {
 		dir, name := filepath.Join(p.Settings.WorkDir, entry.Name()), entry.Name()
@@ -80,7 +82,7 @@ func (p *pass) sweepFiles(ctx context.Context, records []*record) {
 		if parts == nil {
 			continue
 		}
-		stray, err := p.stray(ctx, records, Container{Snapshot: parts[1], Owner: parts[2], Build: parts[3]})
+		stray, err := p.stray(ctx, records, snapshot.Container{Snapshot: parts[1], Owner: parts[2], Build: parts[3]})
 		// A task that is still writing removes its own files.
 		if stray && !p.working(parts[1]) {
 			err = os.RemoveAll(dir)

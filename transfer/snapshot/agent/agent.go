@@ -1,4 +1,5 @@
-package transfer
+// Package agent builds, restarts and removes containers until an engine matches the snapshots' records.
+package agent
 
 import (
 	"cmp"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 const (
@@ -20,11 +22,11 @@ const (
 // then call one of Run, RunFor and Tidy at a time.
 type Agent struct {
 	Archive  *elastic.Archive
-	Engine   Engine
+	Engine   snapshot.Engine
 	Settings config.Snapshots
 	Zone     *time.Location
 	// Reply, if set, sends a reply that is owed. It is called again until it succeeds, and by several goroutines at once.
-	Reply func(context.Context, Reply) error
+	Reply func(context.Context, snapshot.Reply) error
 	// Lease is how long a dead agent's work lies before another takes it over; 15 seconds if zero. The timers follow it.
 	Lease time.Duration
 
@@ -51,8 +53,8 @@ func (s scope) log(name string) *slog.Logger {
 	return slog.With("snapshot", name)
 }
 
-func (a *Agent) store() store         { return store{a.Archive} }
-func (a *Agent) lease() time.Duration { return cmp.Or(a.Lease, defaultLease) }
+func (a *Agent) store() snapshot.Store { return snapshot.Store{State: a.Archive} }
+func (a *Agent) lease() time.Duration  { return cmp.Or(a.Lease, defaultLease) }
 
 // Run works until ctx ends, and then hands back what it was building. Active snapshots go on. It outlasts any failure
 // of a server, which Health reports.

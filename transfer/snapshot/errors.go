@@ -1,4 +1,4 @@
-package transfer
+package snapshot
 
 import (
 	"errors"

@@ -1,4 +1,4 @@
-package transfer
+package agent
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // refusedPorts are the pairs on which a snapshot could not start, and since when. Only the engine can tell, because it
@@ -23,7 +24,7 @@ func (a *Agent) refuse(name string, ports config.PortPair) {
 	a.refused[name][ports] = time.Now()
 }
 
-func (p *pass) findHeldPorts(records []*record) {
+func (p *pass) findHeldPorts(records []*snapshot.Record) {
 	p.held = map[config.PortPair]bool{}
 	for _, c := range p.containers {
 		if c.Owner == p.owner {
@@ -37,14 +38,14 @@ func (p *pass) findHeldPorts(records []*record) {
 		if !r.Status.Ended() && r.Place.Engine == p.engine {
 			p.held[r.Ports] = true
 		}
-		if r.Status == InProgress {
+		if r.Status == snapshot.InProgress {
 			waiting[r.Name] = p.refused[r.Name]
 		}
 	}
 	p.refused = waiting
 }
 
-func (p *pass) choosePorts(r *record) (config.PortPair, bool) {
+func (p *pass) choosePorts(r *snapshot.Record) (config.PortPair, bool) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	var free config.Ports
@@ -62,7 +63,7 @@ func (p *pass) choosePorts(r *record) (config.PortPair, bool) {
 }
 
 // lackPorts lets a snapshot wait if one of ours will free a port in the end, and fails it otherwise.
-func (p *pass) lackPorts(ctx context.Context, r *record) (err error) {
+func (p *pass) lackPorts(ctx context.Context, r *snapshot.Record) (err error) {
 	worthWaiting := slices.ContainsFunc(p.Settings.Ports, func(ports config.PortPair) bool { return p.held[ports] })
 	p.mutex.Lock()
 	for ports, since := range p.refused[r.Name] {
@@ -73,9 +74,9 @@ func (p *pass) lackPorts(ctx context.Context, r *record) (err error) {
 	p.mutex.Unlock()
 	switch {
 	case !worthWaiting:
-		_, err = p.update(ctx, r, func(r *record) { r.fail(portsTaken(p.Settings), time.Now().UTC()) })
+		_, err = p.update(ctx, r, func(r *snapshot.Record) { r.Fail(portsTaken(p.Settings), time.Now().UTC()) })
 	case time.Until(r.Claim.Until) < p.lease()/2:
-		_, err = p.update(ctx, r, func(r *record) { r.Claim = claim{Until: time.Now().Add(p.lease())} })
+		_, err = p.update(ctx, r, func(r *snapshot.Record) { r.Claim = snapshot.Claim{Until: time.Now().Add(p.lease())} })
 	}
 	return err
 }

@@ -1,10 +1,9 @@
-package transfer
+package snapshot
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 )
@@ -29,21 +28,21 @@ type Reply struct {
 	Message     string    `json:"message,omitempty"`
 }
 
-type owedReply struct {
+type OwedReply struct {
 	Reply
 	After string    `json:"after,omitempty"` // the build whose container must be gone first
 	Taken time.Time `json:"taken,omitzero"`  // until when one agent alone tries to hand it over
 }
 
 // owe adds a reply unless the same one waits. One that was taken may have gone out before this request came.
-func (r *record) owe(reply Reply, after string) {
-	if !slices.ContainsFunc(r.Owed, func(owed owedReply) bool { return owed.Reply == reply && owed.Taken.IsZero() }) {
-		r.Owed = append(r.Owed, owedReply{Reply: reply, After: after})
+func (r *Record) owe(reply Reply, after string) {
+	if !slices.ContainsFunc(r.Owed, func(owed OwedReply) bool { return owed.Reply == reply && owed.Taken.IsZero() }) {
+		r.Owed = append(r.Owed, OwedReply{Reply: reply, After: after})
 	}
 }
 
 // oweOutcome answers the request for a snapshot that is active or has ended.
-func (r *record) oweOutcome() {
+func (r *Record) OweOutcome() {
 	switch {
 	case !r.WantsReplies:
 	case r.Status == Active:
@@ -64,11 +63,11 @@ func (s *Service) RemoveContainer(ctx context.Context, id string) (Snapshot, err
 	if err != nil {
 		return Snapshot{}, err
 	}
-	found := slices.IndexFunc(records, func(r *record) bool { return slices.Contains(r.Containers, id) })
+	found := slices.IndexFunc(records, func(r *Record) bool { return slices.Contains(r.Containers, id) })
 	if found < 0 {
 		return Snapshot{}, unknown
 	}
-	return s.change(ctx, records[found].Name, func(r *record) error {
+	return s.change(ctx, records[found].Name, func(r *Record) error {
 		if !slices.Contains(r.Containers, id) {
 			return unknown
 		}
@@ -78,57 +77,10 @@ func (s *Service) RemoveContainer(ctx context.Context, id string) (Snapshot, err
 	})
 }
 
-const replyLimit = 10 * time.Second
-
 // nextReply returns the reply that may go out now. They keep their order.
-func (r *record) nextReply(now time.Time) *owedReply {
+func (r *Record) NextReply(now time.Time) *OwedReply {
 	if len(r.Owed) == 0 || now.Before(r.Owed[0].Taken) || (r.Owed[0].After != "" && r.Owed[0].After == r.Place.Build) {
 		return nil
 	}
 	return &r.Owed[0]
-}
-
-// deliver hands a snapshot's replies to the hook. A crash between the hook and the record repeats one.
-func (a *Agent) deliver(ctx context.Context, name string) error {
-	for {
-		var reply Reply
-		_, err := a.store().change(ctx, name, func(r *record) error {
-			reply = Reply{}
-			if next := r.nextReply(time.Now()); next != nil {
-				reply, next.Taken = next.Reply, time.Now().Add(a.lease())
-			}
-			return nil
-		})
-		if err != nil || reply.Kind == "" {
-			return err
-		}
-		limited, cancel := context.WithTimeout(ctx, replyLimit)
-		err = a.Reply(limited, reply)
-		cancel()
-		if err != nil {
-			return fmt.Errorf("send the reply, which will be tried again: %w", err)
-		}
-		cleanup, cancel := afterwards(ctx)
-		_, err = a.store().change(cleanup, name, func(r *record) error {
-			r.Owed = slices.DeleteFunc(r.Owed, func(owed owedReply) bool { return owed.Reply == reply && !owed.Taken.IsZero() })
-			return nil
-		})
-		cancel()
-		if err != nil {
-			return err
-		}
-	}
-}
-
-func (p *pass) reply(ctx context.Context, records []*record) {
-	for _, r := range records {
-		if name := r.Name; p.Reply != nil && r.nextReply(time.Now()) != nil {
-			p.spawn("replies of "+name, func() {
-				if err := p.deliver(ctx, name); err != nil && ctx.Err() == nil {
-					slog.Warn("cannot answer a request yet", "snapshot", name, "error", err)
-					pause(ctx, p.lease()/5, nil)
-				}
-			})
-		}
-	}
 }

@@ -1,4 +1,4 @@
-package transfer
+package snapshot
 
 import (
 	"context"
@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 )
 
 // Records that need nothing more are of a kind of their own, so that an agent's pass does not grow with the years.
@@ -20,20 +19,20 @@ const (
 
 // A store keeps records in the archive's state index. What it hands out has ended if it has expired, whether or not
 // an agent has noticed yet.
-type store struct{ archive *elastic.Archive }
+type Store struct{ State archival.State }
 
 func recordID(name string) string { return "snapshot:" + name }
 
-func (s store) load(ctx context.Context, name string) (*record, error) {
-	return s.change(ctx, name, nil)
+func (s Store) Load(ctx context.Context, name string) (*Record, error) {
+	return s.Change(ctx, name, nil)
 }
 
 // change applies edit to the latest record until no other process gets in between. It saves nothing if edit fails or
 // changes nothing, and a nil edit only reads.
-func (s store) change(ctx context.Context, name string, edit func(*record) error) (*record, error) {
+func (s Store) Change(ctx context.Context, name string, edit func(*Record) error) (*Record, error) {
 	for attempt := 1; ; attempt++ {
-		var r record
-		revision, err := s.archive.Load(ctx, recordID(name), &r)
+		var r Record
+		revision, err := s.State.Load(ctx, recordID(name), &r)
 		if err != nil {
 			return nil, err
 		}
@@ -47,18 +46,18 @@ func (s store) change(ctx context.Context, name string, edit func(*record) error
 			return &r, err
 		}
 		kind := openKind
-		if r.settled() {
+		if r.Settled() {
 			kind = settledKind
 		}
-		_, err = s.archive.Save(ctx, archival.Record{ID: recordID(name), Kind: kind, At: time.Now(), Body: r}, revision)
+		_, err = s.State.Save(ctx, archival.Record{ID: recordID(name), Kind: kind, At: time.Now(), Body: r}, revision)
 		if !errors.Is(err, archival.ErrConflict) || attempt == 50 {
 			return &r, err
 		}
 	}
 }
 
-func (s store) list(ctx context.Context, kind string, limit int) ([]*record, error) {
-	records, err := archival.List[*record](ctx, s.archive, kind, limit)
+func (s Store) list(ctx context.Context, kind string, limit int) ([]*Record, error) {
+	records, err := archival.List[*Record](ctx, s.State, kind, limit)
 	for _, r := range records {
 		r.expire()
 	}
@@ -66,22 +65,22 @@ func (s store) list(ctx context.Context, kind string, limit int) ([]*record, err
 }
 
 // open returns the records that an agent may have work for, oldest request first.
-func (s store) open(ctx context.Context) ([]*record, error) {
+func (s Store) Open(ctx context.Context) ([]*Record, error) {
 	records, err := s.list(ctx, openKind, archival.MaxListed)
-	slices.SortFunc(records, func(a, b *record) int { return a.Requested.Compare(b.Requested) })
+	slices.SortFunc(records, func(a, b *Record) int { return a.Requested.Compare(b.Requested) })
 	return records, err
 }
 
 // owner returns the mark of this archive's containers and files, which tells them from those of an archive with the
 // same prefix in another cluster. It is empty until create is set for the first time.
-func (s store) owner(ctx context.Context, create bool) (mark string, err error) {
+func (s Store) Owner(ctx context.Context, create bool) (mark string, err error) {
 	type body struct {
 		Mark string `json:"mark"`
 	}
-	err = archival.Update(ctx, s.archive, "snapshot-owner", "", func(b *body) bool {
+	err = archival.Update(ctx, s.State, "snapshot-owner", "", func(b *body) bool {
 		missing := b.Mark == "" && create
 		if missing {
-			b.Mark = token()
+			b.Mark = NewToken()
 		}
 		mark = b.Mark
 		return missing

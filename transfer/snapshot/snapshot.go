@@ -1,6 +1,6 @@
-// Package transfer brings archived data back. A snapshot's record in the archive says what should be: a Service changes
+// Package snapshot brings archived data back. A snapshot's record in the archive says what should be: a Service changes
 // records on behalf of people, and an Agent makes one Docker engine match them.
-package transfer
+package snapshot
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package transfer_test
+package snapshot_test
 
 import (
 	"context"
@@ -8,42 +8,42 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 func TestRefusalsNameTheirFieldAndStoreNothing(t *testing.T) {
 	f := newFleet(t)
 	for _, c := range []struct {
 		field, says string
-		change      func(*transfer.Request)
+		change      func(*snapshot.Request)
 	}{
-		{"name", "1 to 63", func(r *transfer.Request) { r.Name = "" }},
-		{"name", "1 to 63", func(r *transfer.Request) { r.Name = "../up" }},
-		{"name", "1 to 63", func(r *transfer.Request) { r.Name = "line\n" }},
-		{"name", "1 to 63", func(r *transfer.Request) { r.Name = strings.Repeat("a", 64) }},
-		{"from", "03/04/2020", func(r *transfer.Request) { r.From = "03/04/2020" }},
-		{"to", "", func(r *transfer.Request) { r.To = "2019" }},
-		{"all", "dates", func(r *transfer.Request) { r.All = true }},
-		{"retain", "3m", func(r *transfer.Request) { r.Retain = "3m" }},
-		{"retain", "at once", func(r *transfer.Request) { r.Retain = "0" }},
-		{"retain", "snapshots.max_retain", func(r *transfer.Request) { r.Retain = "91" }},
-		{"from", "15 Jan 2020 to 15 Dec 2020", func(r *transfer.Request) { r.From, r.To = "2018", "2018" }},
-		{"labels", `"Order"`, func(r *transfer.Request) { r.Labels = []string{"Ordre"} }},
+		{"name", "1 to 63", func(r *snapshot.Request) { r.Name = "" }},
+		{"name", "1 to 63", func(r *snapshot.Request) { r.Name = "../up" }},
+		{"name", "1 to 63", func(r *snapshot.Request) { r.Name = "line\n" }},
+		{"name", "1 to 63", func(r *snapshot.Request) { r.Name = strings.Repeat("a", 64) }},
+		{"from", "03/04/2020", func(r *snapshot.Request) { r.From = "03/04/2020" }},
+		{"to", "", func(r *snapshot.Request) { r.To = "2019" }},
+		{"all", "dates", func(r *snapshot.Request) { r.All = true }},
+		{"retain", "3m", func(r *snapshot.Request) { r.Retain = "3m" }},
+		{"retain", "at once", func(r *snapshot.Request) { r.Retain = "0" }},
+		{"retain", "snapshots.max_retain", func(r *snapshot.Request) { r.Retain = "91" }},
+		{"from", "15 Jan 2020 to 15 Dec 2020", func(r *snapshot.Request) { r.From, r.To = "2018", "2018" }},
+		{"labels", `"Order"`, func(r *snapshot.Request) { r.Labels = []string{"Ordre"} }},
 	} {
 		request := firstQuarter("q1")
 		c.change(&request)
 		_, err := f.Create(t.Context(), request)
-		refusal, ok := errors.AsType[*transfer.RequestError](err)
-		if !ok || !errors.Is(err, transfer.ErrInvalid) || refusal.Field != c.field || !strings.Contains(refusal.Message, c.says) {
+		refusal, ok := errors.AsType[*snapshot.RequestError](err)
+		if !ok || !errors.Is(err, snapshot.ErrInvalid) || refusal.Field != c.field || !strings.Contains(refusal.Message, c.says) {
 			t.Errorf("%+v: got %v, want a refusal of %s that says %q", request, err, c.field, c.says)
 		}
 	}
 	if all, err := f.List(t.Context()); err != nil || all == nil || len(all) != 0 {
 		t.Errorf("List() = %v, %v", all, err)
 	}
-	for _, call := range []func(context.Context, string) (transfer.Snapshot, error){f.Get, f.Rebuild, f.Terminate, f.RemoveContainer} {
+	for _, call := range []func(context.Context, string) (snapshot.Snapshot, error){f.Get, f.Rebuild, f.Terminate, f.RemoveContainer} {
 		for _, name := range []string{"q1", "a/b?c"} {
-			if _, err := call(t.Context(), name); !errors.Is(err, transfer.ErrNotFound) {
+			if _, err := call(t.Context(), name); !errors.Is(err, snapshot.ErrNotFound) {
 				t.Errorf("%s: got %v, want not found", name, err)
 			}
 		}
@@ -54,27 +54,27 @@ func TestANameMeansOneRequestUntilItEnds(t *testing.T) {
 	f := newFleet(t)
 	f.Wake = func(context.Context, string) error { return errors.New("the broker is down") }
 	var racing sync.WaitGroup
-	var answers [6]transfer.Snapshot
+	var answers [6]snapshot.Snapshot
 	for i := range answers {
 		racing.Go(func() { answers[i], _ = f.Create(t.Context(), firstQuarter("q1")) })
 	}
 	racing.Wait()
-	first := f.must(f.Create(t.Context(), transfer.Request{Name: "q1", From: "2020-01-01", To: "2020-03"}))
+	first := f.must(f.Create(t.Context(), snapshot.Request{Name: "q1", From: "2020-01-01", To: "2020-03"}))
 	for _, answer := range answers {
-		if answer.Phase != transfer.WaitingForAgent || answer.Retain != "7d" || !answer.Requested.Equal(first.Requested) {
+		if answer.Phase != snapshot.WaitingForAgent || answer.Retain != "7d" || !answer.Requested.Equal(first.Requested) {
 			t.Errorf("the same request gave %+v and %+v", answer, first)
 		}
 	}
 
-	other := transfer.Request{Name: "q1", All: true}
-	if _, err := f.Create(t.Context(), other); !errors.Is(err, transfer.ErrConflict) {
+	other := snapshot.Request{Name: "q1", All: true}
+	if _, err := f.Create(t.Context(), other); !errors.Is(err, snapshot.ErrConflict) {
 		t.Errorf("another range under the name: got %v, want a conflict", err)
 	}
 	f.must(f.Terminate(t.Context(), "q1"))
-	if _, err := f.Extend(t.Context(), "q1", "1d"); !errors.Is(err, transfer.ErrConflict) {
+	if _, err := f.Extend(t.Context(), "q1", "1d"); !errors.Is(err, snapshot.ErrConflict) {
 		t.Errorf("extending what has ended: got %v, want a conflict", err)
 	}
-	if s := f.must(f.Create(t.Context(), other)); s.Status != transfer.InProgress || !s.All {
+	if s := f.must(f.Create(t.Context(), other)); s.Status != snapshot.InProgress || !s.All {
 		t.Errorf("the freed name gave %+v", s)
 	}
 	if all, _ := f.List(t.Context()); len(all) != 1 {
@@ -86,10 +86,10 @@ func TestOnlyListsLeaveOutThePassword(t *testing.T) {
 	f := newFleet(t)
 	f.run(f.agent(newFakeEngine("a")))
 	f.request("q1")
-	shown := f.await("q1", transfer.Active)
+	shown := f.await("q1", snapshot.Active)
 	listed, err := f.List(t.Context())
 	f.check(err)
-	members := func(s transfer.Snapshot) (object map[string]any) {
+	members := func(s snapshot.Snapshot) (object map[string]any) {
 		text, err := json.Marshal(s)
 		f.check(errors.Join(err, json.Unmarshal(text, &object)))
 		return object

@@ -1,4 +1,4 @@
-package transfer_test
+package snapshot_test
 
 import (
 	"context"
@@ -16,22 +16,23 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-	"github.com/coldgraph/coldgraph/transfer"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
+	"github.com/coldgraph/coldgraph/transfer/snapshot/agent"
 )
 
 // A fleet is a real archive with one node in each month of 2020, and the agents that a test starts on it.
 type fleet struct {
-	*transfer.Service
+	*snapshot.Service
 	t      *testing.T
 	bed    *testbed.Archive
 	lease  time.Duration
-	agents []*transfer.Agent
+	agents []*agent.Agent
 }
 
 func newFleet(t *testing.T) *fleet {
 	t.Parallel()
 	f := &fleet{t: t, bed: testbed.Elasticsearch(t)}
-	f.Service = &transfer.Service{Archive: f.connect(f.bed.URL), Settings: config.Default().Snapshots, Zone: time.UTC}
+	f.Service = &snapshot.Service{Archive: f.connect(f.bed.URL), Settings: config.Default().Snapshots, Zone: time.UTC}
 	f.Settings.WorkDir = t.TempDir()
 	f.check(f.Archive.Prepare(t.Context()))
 	index, err := f.Archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindDueNode, Name: "Order"}, format.Schema{})
@@ -56,7 +57,7 @@ func (f *fleet) check(err error) {
 	}
 }
 
-func (f *fleet) must(s transfer.Snapshot, err error) transfer.Snapshot {
+func (f *fleet) must(s snapshot.Snapshot, err error) snapshot.Snapshot {
 	f.t.Helper()
 	f.check(err)
 	return s
@@ -69,12 +70,12 @@ func (f *fleet) connect(url string) *elastic.Archive {
 	return archive
 }
 
-func (f *fleet) agent(engine transfer.Engine) *transfer.Agent {
-	return &transfer.Agent{Archive: f.Archive, Engine: engine, Settings: f.Settings, Zone: f.Zone, Lease: f.lease}
+func (f *fleet) agent(engine snapshot.Engine) *agent.Agent {
+	return &agent.Agent{Archive: f.Archive, Engine: engine, Settings: f.Settings, Zone: f.Zone, Lease: f.lease}
 }
 
 // run runs an agent until stop is called or the test ends.
-func (f *fleet) run(agent *transfer.Agent) (stop func()) {
+func (f *fleet) run(agent *agent.Agent) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { agent.Run(ctx) })
@@ -85,7 +86,7 @@ func (f *fleet) run(agent *transfer.Agent) (stop func()) {
 }
 
 // runMortal runs an agent that can be cut off from the archive, which to all others is as if it had been killed.
-func (f *fleet) runMortal(engine transfer.Engine) (cutOff func(bool)) {
+func (f *fleet) runMortal(engine snapshot.Engine) (cutOff func(bool)) {
 	proxy := testbed.Proxy(f.t, strings.TrimPrefix(f.bed.URL, "http://"))
 	agent := f.agent(engine)
 	agent.Archive, agent.Settings.WorkDir = f.connect("http://"+proxy.Addr), f.t.TempDir()
@@ -97,8 +98,8 @@ func (f *fleet) runMortal(engine transfer.Engine) (cutOff func(bool)) {
 	}
 }
 
-func firstQuarter(name string) transfer.Request {
-	return transfer.Request{Name: name, From: "2020-Q1", To: "2020-Q1"}
+func firstQuarter(name string) snapshot.Request {
+	return snapshot.Request{Name: name, From: "2020-Q1", To: "2020-Q1"}
 }
 
 func (f *fleet) request(names ...string) {
@@ -108,7 +109,7 @@ func (f *fleet) request(names ...string) {
 	}
 }
 
-func (f *fleet) get(name string) transfer.Snapshot {
+func (f *fleet) get(name string) snapshot.Snapshot {
 	f.t.Helper()
 	return f.must(f.Get(f.t.Context(), name))
 }
@@ -127,7 +128,7 @@ func (f *fleet) until(what string, holds func() bool) {
 }
 
 // await waits until a snapshot has that status or phase, with nothing pending.
-func (f *fleet) await(name string, state transfer.Status) (s transfer.Snapshot) {
+func (f *fleet) await(name string, state snapshot.Status) (s snapshot.Snapshot) {
 	f.t.Helper()
 	f.until(name+" is "+string(state), func() bool {
 		s = f.get(name)
@@ -150,7 +151,7 @@ type fakeEngine struct {
 	name string
 
 	mutex      sync.Mutex
-	containers map[string]transfer.Container // by build
+	containers map[string]snapshot.Container // by build
 	expiries   map[string]time.Time          // by snapshot
 	foreign    config.Ports                  // held by other programs
 	stalled    bool                          // builds stay in the phase "importing"
@@ -162,7 +163,7 @@ type fakeEngine struct {
 }
 
 func newFakeEngine(name string) *fakeEngine {
-	return &fakeEngine{name: name, containers: map[string]transfer.Container{}, expiries: map[string]time.Time{}}
+	return &fakeEngine{name: name, containers: map[string]snapshot.Container{}, expiries: map[string]time.Time{}}
 }
 
 func (e *fakeEngine) with(access func()) {
@@ -171,7 +172,7 @@ func (e *fakeEngine) with(access func()) {
 	access()
 }
 
-func (e *fakeEngine) all() (containers []transfer.Container) {
+func (e *fakeEngine) all() (containers []snapshot.Container) {
 	e.with(func() { containers = slices.Collect(maps.Values(e.containers)) })
 	return containers
 }
@@ -186,7 +187,7 @@ func (e *fakeEngine) expiry(name string) (expires time.Time) {
 	return expires
 }
 
-func (e *fakeEngine) setStopped(c transfer.Container, stopped bool) {
+func (e *fakeEngine) setStopped(c snapshot.Container, stopped bool) {
 	c.Stopped = stopped
 	e.with(func() { e.containers[c.Build] = c })
 }
@@ -199,9 +200,9 @@ func (e *fakeEngine) Identify(context.Context) (_ string, err error) {
 	return e.name, err
 }
 
-func (e *fakeEngine) Containers(context.Context) ([]transfer.Container, error) { return e.all(), nil }
+func (e *fakeEngine) Containers(context.Context) ([]snapshot.Container, error) { return e.all(), nil }
 
-func (e *fakeEngine) Build(ctx context.Context, order transfer.Order) (built transfer.Built, err error) {
+func (e *fakeEngine) Build(ctx context.Context, order snapshot.Order) (built snapshot.Built, err error) {
 	order.ID = "id-" + order.Build
 	e.with(func() {
 		taken := slices.Contains(e.foreign, order.Ports)
@@ -209,7 +210,7 @@ func (e *fakeEngine) Build(ctx context.Context, order transfer.Order) (built tra
 			taken = taken || other.Ports == order.Ports
 		}
 		if e.containers[order.Build] = order.Container; taken {
-			err = transfer.ErrPortTaken
+			err = snapshot.ErrPortTaken
 		} else {
 			e.builds++
 		}
@@ -224,11 +225,11 @@ func (e *fakeEngine) Build(ctx context.Context, order transfer.Order) (built tra
 	if err != nil {
 		return built, err
 	}
-	built = transfer.Built{ID: order.ID, Expires: order.Expires()}
+	built = snapshot.Built{ID: order.ID, Expires: order.Expires()}
 	return built, e.SetExpiry(ctx, order.Container, built.Expires)
 }
 
-func (e *fakeEngine) Restart(_ context.Context, c transfer.Container, _ config.Secret) (err error) {
+func (e *fakeEngine) Restart(_ context.Context, c snapshot.Container, _ config.Secret) (err error) {
 	var during func()
 	if e.with(func() { err, during = e.broken, e.restarting }); during != nil {
 		during()
@@ -239,12 +240,12 @@ func (e *fakeEngine) Restart(_ context.Context, c transfer.Container, _ config.S
 	return err
 }
 
-func (e *fakeEngine) SetExpiry(_ context.Context, c transfer.Container, expires time.Time) error {
+func (e *fakeEngine) SetExpiry(_ context.Context, c snapshot.Container, expires time.Time) error {
 	e.with(func() { e.expiries[c.Snapshot] = expires })
 	return nil
 }
 
-func (e *fakeEngine) Remove(_ context.Context, c transfer.Container) error {
+func (e *fakeEngine) Remove(_ context.Context, c snapshot.Container) error {
 	e.with(func() { delete(e.containers, c.Build) })
 	return nil
 }

@@ -1,4 +1,4 @@
-package transfer
+package snapshot
 
 import (
 	"context"
@@ -22,7 +22,7 @@ type Service struct {
 	Wake func(ctx context.Context, name string) error
 }
 
-func (s *Service) store() store { return store{s.Archive} }
+func (s *Service) store() Store { return Store{State: s.Archive} }
 
 // Create stores a request. The same name and range again returns the snapshot as it is.
 func (s *Service) Create(ctx context.Context, request Request) (Snapshot, error) {
@@ -30,13 +30,13 @@ func (s *Service) Create(ctx context.Context, request Request) (Snapshot, error)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	return s.change(ctx, request.Name, func(r *record) error {
+	return s.change(ctx, request.Name, func(r *Record) error {
 		if r.exists() && !r.Status.Ended() {
 			if !r.Query.Equal(fresh.Query) {
 				return conflict("the name %s is in use for another range or selection; choose another name, or terminate that snapshot first", r.Name)
 			}
 			if r.WantsReplies = r.WantsReplies || request.Reply; request.Reply && r.Status == Active {
-				r.oweOutcome()
+				r.OweOutcome()
 			}
 			return nil
 		}
@@ -45,14 +45,14 @@ func (s *Service) Create(ctx context.Context, request Request) (Snapshot, error)
 		}
 		fresh.Owed = r.Owed
 		*r = fresh
-		_, err := s.store().owner(ctx, true)
+		_, err := s.store().Owner(ctx, true)
 		return err
 	})
 }
 
-func (s *Service) validate(request Request) (r record, err error) {
-	r = record{Name: request.Name, Status: InProgress, Requested: time.Now().UTC(), WantsReplies: request.Reply}
-	if err := checkName(request.Name); err != nil {
+func (s *Service) validate(request Request) (r Record, err error) {
+	r = Record{Name: request.Name, Status: InProgress, Requested: time.Now().UTC(), WantsReplies: request.Reply}
+	if err := CheckName(request.Name); err != nil {
 		return r, err
 	}
 	if r.Query, err = request.Query(s.Zone); err != nil {
@@ -75,10 +75,10 @@ func (s *Service) check(ctx context.Context, query rangeread.Query) (warnings []
 
 // Get returns a snapshot, with its password.
 func (s *Service) Get(ctx context.Context, name string) (Snapshot, error) {
-	if err := checkName(name); err != nil {
+	if err := CheckName(name); err != nil {
 		return Snapshot{}, notFound(name)
 	}
-	r, err := s.store().load(ctx, name)
+	r, err := s.store().Load(ctx, name)
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -99,19 +99,19 @@ func (s *Service) List(ctx context.Context) ([]Snapshot, error) {
 	return snapshots, err
 }
 
-func (s *Service) records(ctx context.Context) ([]*record, error) {
-	open, err := s.store().open(ctx)
+func (s *Service) records(ctx context.Context) ([]*Record, error) {
+	open, err := s.store().Open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	records, err := s.store().list(ctx, settledKind, maxSettled)
 	// One that settled between the two searches is in both.
 	for _, r := range open {
-		if !slices.ContainsFunc(records, func(other *record) bool { return other.Name == r.Name }) {
+		if !slices.ContainsFunc(records, func(other *Record) bool { return other.Name == r.Name }) {
 			records = append(records, r)
 		}
 	}
-	slices.SortFunc(records, func(a, b *record) int { return b.Requested.Compare(a.Requested) })
+	slices.SortFunc(records, func(a, b *Record) int { return b.Requested.Compare(a.Requested) })
 	return records, err
 }
 
@@ -121,7 +121,7 @@ func (s *Service) Extend(ctx context.Context, name, retain string) (Snapshot, er
 	if err != nil {
 		return Snapshot{}, err
 	}
-	return s.changeExisting(ctx, name, func(r *record) error {
+	return s.changeExisting(ctx, name, func(r *Record) error {
 		if r.Status.Ended() {
 			return conflict("%s is %s and cannot be extended; rebuild it to bring it back", name, r.Status)
 		}
@@ -133,7 +133,7 @@ func (s *Service) Extend(ctx context.Context, name, retain string) (Snapshot, er
 // Rebuild builds a snapshot anew from what the archive holds now, whether it is active or has ended. Its retention
 // starts again. One that is in progress just goes on.
 func (s *Service) Rebuild(ctx context.Context, name string) (Snapshot, error) {
-	return s.changeExisting(ctx, name, func(r *record) (err error) {
+	return s.changeExisting(ctx, name, func(r *Record) (err error) {
 		if r.Status == InProgress {
 			return nil
 		}
@@ -144,14 +144,14 @@ func (s *Service) Rebuild(ctx context.Context, name string) (Snapshot, error) {
 			r.Expires, r.Requested = time.Time{}, time.Now().UTC()
 		}
 		r.Error, r.Ended, r.Counting, r.Attempts = "", time.Time{}, false, 0
-		r.queue()
+		r.Queue()
 		return nil
 	})
 }
 
 // Terminate ends a snapshot in any state.
 func (s *Service) Terminate(ctx context.Context, name string) (Snapshot, error) {
-	return s.changeExisting(ctx, name, func(r *record) error {
+	return s.changeExisting(ctx, name, func(r *Record) error {
 		r.terminate()
 		return nil
 	})
@@ -160,11 +160,11 @@ func (s *Service) Terminate(ctx context.Context, name string) (Snapshot, error) 
 // Withdraw ends a request that still waits, for a command that can wait no longer and knows that no agent will come.
 // With a cause it has failed, and otherwise it is terminated. A snapshot that has been active goes on waiting.
 func (s *Service) Withdraw(ctx context.Context, name string, cause error) (Snapshot, error) {
-	return s.changeExisting(ctx, name, func(r *record) error {
+	return s.changeExisting(ctx, name, func(r *Record) error {
 		switch now := time.Now().UTC(); {
-		case r.Status != InProgress || r.Counting || r.claimed(now):
+		case r.Status != InProgress || r.Counting || r.Claimed(now):
 		case cause != nil:
-			r.fail(cause.Error(), now)
+			r.Fail(cause.Error(), now)
 		default:
 			r.terminate()
 		}
@@ -172,11 +172,11 @@ func (s *Service) Withdraw(ctx context.Context, name string, cause error) (Snaps
 	})
 }
 
-func (s *Service) changeExisting(ctx context.Context, name string, edit func(*record) error) (Snapshot, error) {
-	if err := checkName(name); err != nil {
+func (s *Service) changeExisting(ctx context.Context, name string, edit func(*Record) error) (Snapshot, error) {
+	if err := CheckName(name); err != nil {
 		return Snapshot{}, notFound(name)
 	}
-	return s.change(ctx, name, func(r *record) error {
+	return s.change(ctx, name, func(r *Record) error {
 		if !r.exists() {
 			return notFound(name)
 		}
@@ -186,8 +186,8 @@ func (s *Service) changeExisting(ctx context.Context, name string, edit func(*re
 
 const wakeLimit = 5 * time.Second
 
-func (s *Service) change(ctx context.Context, name string, edit func(*record) error) (Snapshot, error) {
-	r, err := s.store().change(ctx, name, edit)
+func (s *Service) change(ctx context.Context, name string, edit func(*Record) error) (Snapshot, error) {
+	r, err := s.store().Change(ctx, name, edit)
 	if err != nil {
 		return Snapshot{}, err
 	}

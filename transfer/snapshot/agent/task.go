@@ -1,4 +1,4 @@
-package transfer
+package agent
 
 import (
 	"cmp"
@@ -10,15 +10,16 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // A task is the work on one snapshot under one claim.
 type task struct {
 	*Agent
-	container Container
+	container snapshot.Container
 	holder    string
 	log       *slog.Logger
-	record    record // as it was claimed
+	record    snapshot.Record // as it was claimed
 
 	engineMeter, exportMeter progress.Meter
 }
@@ -26,15 +27,15 @@ type task struct {
 // errClaimLost ends a task whose snapshot was terminated or taken over.
 var errClaimLost = errors.New("the claim was lost")
 
-func (p *pass) newTask(c Container) *task {
-	t := &task{Agent: p.Agent, container: c, holder: token(), log: p.log(c.Snapshot)}
+func (p *pass) newTask(c snapshot.Container) *task {
+	t := &task{Agent: p.Agent, container: c, holder: snapshot.NewToken(), log: p.log(c.Snapshot)}
 	t.exportMeter.Begin("starting", 0, 0)
 	return t
 }
 
-func (t *task) claim(r *record, engine string) {
+func (t *task) claim(r *snapshot.Record, engine string) {
 	if r.Place.Build != t.container.Build {
-		r.Place, r.Ports = place{Build: t.container.Build, Host: t.Settings.Host}, t.container.Ports
+		r.Place, r.Ports = snapshot.Placement{Build: t.container.Build, Host: t.Settings.Host}, t.container.Ports
 		r.Password = cmp.Or(string(t.Settings.Password), r.Password, rand.Text())
 	}
 	r.Place.Engine = engine
@@ -42,8 +43,8 @@ func (t *task) claim(r *record, engine string) {
 	t.renew(r)
 }
 
-func (t *task) renew(r *record) {
-	r.Claim = claim{Holder: t.holder, Until: time.Now().Add(t.lease()), Progress: t.reading()}
+func (t *task) renew(r *snapshot.Record) {
+	r.Claim = snapshot.Claim{Holder: t.holder, Until: time.Now().Add(t.lease()), Progress: t.reading()}
 }
 
 func (t *task) reading() progress.Reading {
@@ -54,8 +55,8 @@ func (t *task) reading() progress.Reading {
 }
 
 // edit changes the record while the claim holds, which fences off a task that was too slow.
-func (t *task) edit(ctx context.Context, edit func(*record)) (*record, error) {
-	return t.store().change(ctx, t.container.Snapshot, func(r *record) error {
+func (t *task) edit(ctx context.Context, edit func(*snapshot.Record)) (*snapshot.Record, error) {
+	return t.store().Change(ctx, t.container.Snapshot, func(r *snapshot.Record) error {
 		if r.Claim.Holder != t.holder {
 			return errClaimLost
 		}
@@ -81,7 +82,7 @@ func (t *task) hold(ctx context.Context, lose context.CancelCauseFunc) {
 }
 
 // run does the work, which returns what its success changes in the record.
-func (t *task) run(ctx context.Context, work func(*task, context.Context) (func(*record), error)) {
+func (t *task) run(ctx context.Context, work func(*task, context.Context) (func(*snapshot.Record), error)) {
 	held, lose := context.WithCancelCause(ctx)
 	var holding sync.WaitGroup
 	holding.Go(func() { t.hold(held, lose) })
@@ -92,24 +93,24 @@ func (t *task) run(ctx context.Context, work func(*task, context.Context) (func(
 
 	cleanup, cancel := afterwards(ctx)
 	defer cancel()
-	r, err := t.edit(cleanup, func(r *record) {
+	r, err := t.edit(cleanup, func(r *snapshot.Record) {
 		switch {
 		case failure == nil:
-			r.Status, r.Claim, r.Attempts, r.Counting = Active, claim{}, 0, true
+			r.Status, r.Claim, r.Attempts, r.Counting = snapshot.Active, snapshot.Claim{}, 0, true
 			succeed(r)
 		case ctx.Err() != nil:
 			r.Attempts--
-			r.release()
-		case errors.Is(failure, ErrPortTaken):
+			r.Release()
+		case errors.Is(failure, snapshot.ErrPortTaken):
 			t.refuse(r.Name, r.Ports)
 			r.Attempts--
-			r.queue()
+			r.Queue()
 		case r.Place.Container != "":
-			r.queue()
+			r.Queue()
 			r.Warnings = append(r.Warnings, "it must be built again, because its container did not start: "+failure.Error())
 		default:
-			r.queue()
-			r.fail(failure.Error(), time.Now().UTC())
+			r.Queue()
+			r.Fail(failure.Error(), time.Now().UTC())
 		}
 	})
 	switch {
@@ -118,14 +119,14 @@ func (t *task) run(ctx context.Context, work func(*task, context.Context) (func(
 	case err != nil:
 		t.log.Warn("cannot record the outcome; the work will be done again", "error", err)
 		return
-	case r.Status == Active:
+	case r.Status == snapshot.Active:
 		t.log.Info("the snapshot is active", "nodes", r.Counts.Nodes, "relationships", r.Counts.Relationships, "expires", r.Expires, "took", time.Since(began).Round(100*time.Millisecond))
-	case r.Status == Failed:
+	case r.Status == snapshot.Failed:
 		t.log.Error("the snapshot failed", "error", failure)
 	case ctx.Err() == nil:
 		t.log.Info("the snapshot needs another container", "ports", t.container.Ports, "cause", failure)
 	}
-	if !r.wants(t.container.Build) {
+	if !r.Wants(t.container.Build) {
 		t.removeContainer(ctx)
 	}
 }

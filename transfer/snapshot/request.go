@@ -1,4 +1,4 @@
-package transfer
+package snapshot
 
 import (
 	"errors"
@@ -38,7 +38,7 @@ func (r Request) Query(zone *time.Location) (rangeread.Query, error) {
 	return query, err
 }
 
-func checkName(name string) error {
+func CheckName(name string) error {
 	if !namePattern.MatchString(name) {
 		return invalid("name", "%.70q cannot name a snapshot; use 1 to 63 letters, digits, _ or -", name)
 	}
