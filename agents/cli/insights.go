@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
-	"github.com/coldgraph/coldgraph/agents/insights"
+	"github.com/coldgraph/coldgraph/agents/insights/convert"
 )
 
 func (a *app) insightsCommand() *cobra.Command {
@@ -30,15 +30,15 @@ func (a *app) insightsConvertCommand() *cobra.Command {
 }
 
 func (a *app) convertInsights(paths []string, timezone string) error {
-	var files []insights.File
+	var files []convert.File
 	for _, path := range paths {
-		data, err := readStart(path, insights.MaxFileSize+1)
+		data, err := readStart(path, convert.MaxFileSize+1)
 		if err != nil {
 			return usagef("%w; name an agent's config.json", err)
 		}
-		files = append(files, insights.File{Name: path, Data: data})
+		files = append(files, convert.File{Name: path, Data: data})
 	}
-	yaml, notes, err := insights.Convert(files, timezone)
+	yaml, notes, err := convert.Settings(files, timezone)
 	if err != nil {
 		return usagef("%w", err)
 	}

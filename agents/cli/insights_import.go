@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
-	"github.com/coldgraph/coldgraph/agents/insights"
+	"github.com/coldgraph/coldgraph/agents/insights/importer"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
@@ -30,7 +30,7 @@ func (a *app) insightsImportCommand() *cobra.Command {
 		Short: "Copy the archive that Insights wrote into coldgraph's",
 		Long: "Reads the indices of the Neo4jArchival agent, and stores their nodes, relationships and index definitions like\n" +
 			"any others. It changes neither the old indices nor the source. The same command resumes, and a repeat adds nothing.\n\n" +
-			"The password for --from-user comes from " + insights.PasswordVariable + ", or " + insights.PasswordVariable + "_FILE.",
+			"The password for --from-user comes from " + importer.PasswordVariable + ", or " + importer.PasswordVariable + "_FILE.",
 		Example: "  coldgraph insights import --from-url http://localhost:9200 --dry-run",
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return a.runImport(command.Context(), options) },
@@ -56,14 +56,14 @@ func (o importOptions) connectOld(ctx context.Context) (*elastic.Archive, error)
 		config.Variable("elasticsearch.url") + "=" + o.url,
 		config.Variable("elasticsearch.user") + "=" + o.user,
 		config.Variable("elasticsearch.ca_file") + "=" + o.caFile,
-		password + "=" + os.Getenv(insights.PasswordVariable),
-		password + "_FILE=" + os.Getenv(insights.PasswordVariable+"_FILE"),
+		password + "=" + os.Getenv(importer.PasswordVariable),
+		password + "_FILE=" + os.Getenv(importer.PasswordVariable+"_FILE"),
 	})
 	if err != nil {
-		return nil, insights.AboutOldCluster(err)
+		return nil, importer.AboutOldCluster(err)
 	}
 	old, err := elastic.Connect(ctx, settings.Elasticsearch)
-	return old, insights.AboutOldCluster(err)
+	return old, importer.AboutOldCluster(err)
 }
 
 func (a *app) runImport(ctx context.Context, options importOptions) error {
@@ -71,18 +71,18 @@ func (a *app) runImport(ctx context.Context, options importOptions) error {
 	if err != nil {
 		return err
 	}
-	job := insights.Import{Indices: options.indices, Settings: settings.Archive, Zone: settings.Zone(), Meter: &progress.Meter{}}
+	job := importer.Import{Indices: options.indices, Settings: settings.Archive, Zone: settings.Zone(), Meter: &progress.Meter{}}
 	if job.Old, err = options.connectOld(ctx); err != nil {
 		return err
 	}
 	defer job.Old.Close()
-	run := insights.Import.DryRun
+	run := importer.Import.DryRun
 	if !options.dryRun {
 		if job.Archive, err = elastic.Connect(ctx, settings.Elasticsearch); err != nil {
 			return err
 		}
 		defer job.Archive.Close()
-		run = insights.Import.Run
+		run = importer.Import.Run
 	}
 	if !options.dryRun && !options.noSource {
 		if job.Source, err = neo4jdb.Connect(ctx, settings.Neo4j); err != nil {

@@ -1,6 +1,5 @@
-// Package insights takes over from the Data Archival agents of Cognizant Insights: it converts their
-// settings, and reads the archives that they wrote.
-package insights
+// Package convert turns the settings of the Data Archival agents of Cognizant Insights into a coldgraph.yaml.
+package convert
 
 import (
 	"errors"
@@ -17,10 +16,10 @@ type File struct {
 	Data []byte
 }
 
-// Convert turns the settings of the Neo4jArchival agent, the ElasticTransfer agent, or both, into a
+// Settings turns the settings of the Neo4jArchival agent, the ElasticTransfer agent, or both, into a
 // coldgraph.yaml that config.Parse accepts. The notes say what became of every key. No result holds
 // a secret, and deletion stays off. A timezone names the zone of the old agent's host; "" takes toolsTimeZone.
-func Convert(files []File, timezone string) (yaml []byte, notes []string, err error) {
+func Settings(files []File, timezone string) (yaml []byte, notes []string, err error) {
 	archiver, transfer, err := readAgentFiles(files)
 	if err != nil {
 		return nil, nil, err

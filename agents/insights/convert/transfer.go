@@ -1,4 +1,4 @@
-package insights
+package convert
 
 import (
 	"cmp"

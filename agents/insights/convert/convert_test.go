@@ -1,4 +1,4 @@
-package insights_test
+package convert_test
 
 import (
 	"encoding/json"
@@ -12,22 +12,22 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coldgraph/coldgraph/agents/insights"
+	"github.com/coldgraph/coldgraph/agents/insights/convert"
 	"github.com/coldgraph/coldgraph/config"
 )
 
 type oldKeys = map[string]any
 
-func oldFile(name string, base, changes oldKeys) insights.File {
+func oldFile(name string, base, changes oldKeys) convert.File {
 	maps.Copy(base, changes)
 	data, err := json.Marshal(base)
 	if err != nil {
 		panic(err)
 	}
-	return insights.File{Name: name, Data: data}
+	return convert.File{Name: name, Data: data}
 }
 
-func oldArchiver(changes oldKeys) insights.File {
+func oldArchiver(changes oldKeys) convert.File {
 	return oldFile("a.json", oldKeys{
 		"agentId": "archiver_1", "toolsTimeZone": "Asia/Kolkata", "runSchedule": 45, "neo4j_label": "SONAR,GIT, SONAR",
 		"neo4j_host_uri": "bolt://graph:7687", "neo4j_user_id": "reader", "neo4j_password": "hunter-source", "neo4j_data_delete": "false",
@@ -38,7 +38,7 @@ func oldArchiver(changes oldKeys) insights.File {
 	}, changes)
 }
 
-func oldTransfer(changes oldKeys) insights.File {
+func oldTransfer(changes oldKeys) convert.File {
 	return oldFile("t.json", oldKeys{
 		"agentId": "transfer_1", "toolsTimeZone": "GMT", "dockerHost": "engine", "dockerPort": "2376", "hostAddress": "192.0.2.7",
 		"dockerImageName": "registry:5000/neo4j", "dockerImageTag": "4.4", "docker_repo_username": "puller", "docker_repo_passwd": "hunter-repo",
@@ -50,9 +50,9 @@ func oldTransfer(changes oldKeys) insights.File {
 }
 
 // converted returns the settings as coldgraph loads them, and the notes. No output may hold a secret.
-func converted(t *testing.T, zone string, files ...insights.File) (*config.Config, string) {
+func converted(t *testing.T, zone string, files ...convert.File) (*config.Config, string) {
 	t.Helper()
-	yaml, lines, err := insights.Convert(files, zone)
+	yaml, lines, err := convert.Settings(files, zone)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -83,7 +83,7 @@ amqp: {url: "amqp://t%40x@mq:5673", exchange: iSight, queue: T_REQUESTS, routing
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, files := range [][]insights.File{{oldArchiver(nil), oldTransfer(nil)}, {oldTransfer(nil), oldArchiver(nil)}} {
+	for _, files := range [][]convert.File{{oldArchiver(nil), oldTransfer(nil)}, {oldTransfer(nil), oldArchiver(nil)}} {
 		got, notes := converted(t, "", files...)
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("got  %+v\nwant %+v", got, want)
@@ -102,10 +102,10 @@ amqp: {url: "amqp://t%40x@mq:5673", exchange: iSight, queue: T_REQUESTS, routing
 }
 
 func TestConvertKeys(t *testing.T) {
-	cron := func(text string) insights.File { return oldArchiver(oldKeys{"runSchedule": -1, "runCron": text}) }
+	cron := func(text string) convert.File { return oldArchiver(oldKeys{"runSchedule": -1, "runCron": text}) }
 	schedule := func(c *config.Config) any { return c.Archive.Schedule }
 	for _, c := range []struct {
-		file insights.File
+		file convert.File
 		got  func(*config.Config) any
 		want any
 		note string
@@ -155,8 +155,8 @@ func TestConvertKeepsALoginFromAnotherServer(t *testing.T) {
 }
 
 func TestConvertRefuses(t *testing.T) {
-	raw := func(text string) insights.File { return insights.File{Name: "x.json", Data: []byte(text)} }
-	for want, files := range map[string][]insights.File{
+	raw := func(text string) convert.File { return convert.File{Name: "x.json", Data: []byte(text)} }
+	for want, files := range map[string][]convert.File{
 		"nothing to convert":                   nil,
 		"x.json line 2: not valid JSON":        {raw("{\n\"a\": hunter}")},
 		"x.json line 1: not valid JSON":        {raw("")},
@@ -175,22 +175,22 @@ func TestConvertRefuses(t *testing.T) {
 		"t.json: es_indexes":                   {oldTransfer(oldKeys{"es_indexes": oldKeys{"git": "edge"}})},
 		"t.json: mqConfig.host":                {oldTransfer(oldKeys{"mqConfig": oldKeys{"host": "u:hunter@h"}})},
 	} {
-		if _, _, err := insights.Convert(files, ""); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter") {
+		if _, _, err := convert.Settings(files, ""); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }
 
 func TestConvertExampleFiles(t *testing.T) {
-	var files []insights.File
+	var files []convert.File
 	for _, name := range []string{"archival.json", "transfer.json"} {
-		data, err := os.ReadFile(filepath.Join("../../../shared/insights", name))
+		data, err := os.ReadFile(filepath.Join("../../../../shared/insights", name))
 		if errors.Is(err, fs.ErrNotExist) {
 			t.Skip("needs the example settings of Insights in ../shared/insights, beside the repository")
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		files = append(files, insights.File{Name: name, Data: data})
+		files = append(files, convert.File{Name: name, Data: data})
 	}
 	c, _ := converted(t, "", files...)
 	var labels []string
