@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
-	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/find"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/config"
@@ -24,7 +24,7 @@ const (
 
 func (a *app) findCommand() *cobra.Command {
 	var keys []string
-	search := audit.Search{Meter: &progress.Meter{}}
+	search := find.Search{Meter: &progress.Meter{}}
 	command := &cobra.Command{
 		Use:   "find --label LABEL --key NAME=VALUE",
 		Short: "Show what became of one node: its versions, its relationships, and the run that deleted it",
@@ -62,7 +62,7 @@ func parseKeys(keys []string) (map[string]string, error) {
 	return values, nil
 }
 
-func (a *app) runFind(ctx context.Context, search audit.Search, keys []string) (err error) {
+func (a *app) runFind(ctx context.Context, search find.Search, keys []string) (err error) {
 	if search.Values, err = parseKeys(keys); err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (a *app) runFind(ctx context.Context, search audit.Search, keys []string) (
 	defer archive.Close()
 	search.Keys = settings.Archive.Keys
 	stop := a.watch(search.Meter.Read)
-	found, err := audit.Find(ctx, archive, search)
+	found, err := find.Nodes(ctx, archive, search)
 	stop()
 	if err != nil {
 		return err

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
-	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/archival/verify"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -43,9 +43,9 @@ func (a *app) runVerify(command *cobra.Command, sample string) error {
 	defer archive.Close()
 	meter := &progress.Meter{}
 	stop := a.watch(meter.Read)
-	result, err := audit.Verify(command.Context(), archive, percent/100, meter)
+	result, err := verify.Archive(command.Context(), archive, percent/100, meter)
 	stop()
-	if errors.Is(err, audit.ErrNoArchive) {
+	if errors.Is(err, verify.ErrNoArchive) {
 		return usagef("no index has the prefix %q; run `coldgraph archive` first, or correct elasticsearch.prefix", archive.Names())
 	} else if err != nil {
 		return err

@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/verify"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -48,10 +48,10 @@ func (v victim) remove()  { v.s.archive.Do("DELETE", v.path, "") }
 func (v victim) putBack() { v.replace("", "") }
 
 // verify requires the exit code and exactly these findings, each as "problem count", and returns the first.
-func (s *site) verify(code int, want ...string) *audit.Finding {
+func (s *site) verify(code int, want ...string) *verify.Finding {
 	s.t.Helper()
 	p := s.run(code, "verify", "--json")
-	result, got := decode[audit.Verification](p), []string(nil)
+	result, got := decode[verify.Result](p), []string(nil)
 	for _, finding := range result.Findings {
 		got = append(got, fmt.Sprint(finding.Problem, " ", finding.Count))
 	}
@@ -71,7 +71,7 @@ func TestVerifyFindsDamage(t *testing.T) {
 		later = decode[runs.Report](s.run(0, "archive", "--before", "2022", "--json"))
 	})
 	s.run(0, "verify").says("Read back 49 documents", "2 runs", "No fault was found")
-	names := func(f *audit.Finding, run runs.Report, from, to string) {
+	names := func(f *verify.Finding, run runs.Report, from, to string) {
 		t.Helper()
 		if got := fmt.Sprint(f.Runs, f.From.Format(" 2006-01-02 "), f.To.Format("2006-01-02")); got != fmt.Sprintf("[%s] %s %s", run.Run, from, to) {
 			t.Errorf("%s names %s, want %s from %s to %s", f.Problem, got, run.Run, from, to)
@@ -190,7 +190,7 @@ func TestVerifyBesideARun(t *testing.T) {
 		run.expect(0)
 	})
 	for _, percent := range []string{"10", "10%"} {
-		result := decode[audit.Verification](s.run(0, "verify", "--sample", percent, "--json"))
+		result := decode[verify.Result](s.run(0, "verify", "--sample", percent, "--json"))
 		if result.Documents != 3000 || result.Checked < 297 || result.Checked > 303 {
 			t.Errorf("--sample %s read %d of %d documents", percent, result.Checked, result.Documents)
 		}

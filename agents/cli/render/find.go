@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/audit"
+	"github.com/coldgraph/coldgraph/archival/find"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config/when"
 )
@@ -20,7 +20,7 @@ const (
 )
 
 // FoundNodes writes what became of each node that was found, with its versions and relationships.
-func FoundNodes(w io.Writer, found *audit.Found, zone *time.Location) {
+func FoundNodes(w io.Writer, found *find.Result, zone *time.Location) {
 	for i, node := range found.Nodes {
 		if i > 0 {
 			BlankLine(w)
@@ -39,7 +39,7 @@ func FoundNodes(w io.Writer, found *audit.Found, zone *time.Location) {
 }
 
 // whereabouts completes the sentence "The node ...".
-func whereabouts(node *audit.History) string {
+func whereabouts(node *find.History) string {
 	switch {
 	case node.DeletedBy != 0:
 		return fmt.Sprintf("was deleted from the source by run %s", node.DeletedBy)
@@ -50,15 +50,15 @@ func whereabouts(node *audit.History) string {
 	}
 }
 
-func nodeVersions(w io.Writer, node *audit.History, zone *time.Location) {
+func nodeVersions(w io.Writer, node *find.History, zone *time.Location) {
 	// Where there are more versions than the limit, the oldest are left out.
 	leftOut := node.VersionCount - int64(len(node.Versions))
 	for i, version := range node.Versions {
 		var origin string
 		switch version.RunKind {
-		case audit.Restoring:
+		case find.Restoring:
 			origin = fmt.Sprintf("restored by run %s as Neo4j id %d", version.Run, version.ID)
-		case audit.Importing:
+		case find.Importing:
 			origin = fmt.Sprintf("imported by run %s", version.Run)
 		default:
 			origin = fmt.Sprintf("copied by run %s from Neo4j id %d", version.Run, version.ID)
@@ -77,7 +77,7 @@ func nodeVersions(w io.Writer, node *audit.History, zone *time.Location) {
 }
 
 // nodeRelationships writes each relationship like a Cypher pattern that begins at the node.
-func nodeRelationships(w io.Writer, node *audit.History, zone *time.Location) {
+func nodeRelationships(w io.Writer, node *find.History, zone *time.Location) {
 	total := Counted(node.RelationshipCount, "relationship")
 	if shown := len(node.Relationships); int64(shown) < node.RelationshipCount {
 		Line(w, "\n%s in the archive, of which --limit shows %s", total, shown)
@@ -92,12 +92,12 @@ func nodeRelationships(w io.Writer, node *audit.History, zone *time.Location) {
 			arrow = "<" + arrow
 		}
 		remarks := remarksSuffix(relationship.DeletedBy, relationship.Damaged)
-		Line(w, "  %s %s%s", arrow, neighbourPattern(relationship.FarEnd, zone), remarks)
+		Line(w, "  %s %s%s", arrow, neighbourPattern(relationship.Neighbour, zone), remarks)
 	}
 }
 
 // neighbourPattern shows a neighbour by its key or, if it has none, by its first properties.
-func neighbourPattern(neighbour *audit.FarEnd, zone *time.Location) string {
+func neighbourPattern(neighbour *find.Neighbour, zone *time.Location) string {
 	if neighbour == nil {
 		return "(missing; run `coldgraph verify`)"
 	}

@@ -4,13 +4,13 @@ import (
 	"io"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/verify"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
 // Verification writes how much of an archive was checked, and what was found.
-func Verification(w io.Writer, prefix format.Names, result *audit.Verification) {
+func Verification(w io.Writer, prefix format.Names, result *verify.Result) {
 	if result.Complete {
 		documents := Counted(result.Checked, "document")
 		if result.SamplePercent < 100 {
@@ -30,7 +30,7 @@ func Verification(w io.Writer, prefix format.Names, result *audit.Verification) 
 	}
 }
 
-func verificationFinding(w io.Writer, finding *audit.Finding) {
+func verificationFinding(w io.Writer, finding *verify.Finding) {
 	severity := "No fault"
 	if finding.Fault {
 		severity = "FAULT"
@@ -49,7 +49,7 @@ func verificationFinding(w io.Writer, finding *audit.Finding) {
 	for _, example := range finding.Examples {
 		Line(w, "  Such as:  %s", example)
 	}
-	if finding.Mend != "" {
-		Line(w, "  To do:    %s", finding.Mend)
+	if finding.Hint != "" {
+		Line(w, "  To do:    %s", finding.Hint)
 	}
 }

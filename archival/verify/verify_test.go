@@ -1,4 +1,4 @@
-package audit
+package verify
 
 import (
 	"context"
@@ -111,7 +111,7 @@ func BenchmarkVerify(b *testing.B) {
 	for _, percent := range []float64{100, 5} {
 		b.Run(fmt.Sprint(percent, "%"), func(b *testing.B) {
 			for b.Loop() {
-				if result, err := Verify(b.Context(), archive, percent/100, nil); err != nil || len(result.Findings) > 0 {
+				if result, err := Archive(b.Context(), archive, percent/100, nil); err != nil || len(result.Findings) > 0 {
 					b.Fatal(result, err)
 				}
 			}

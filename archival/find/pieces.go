@@ -1,9 +1,12 @@
-package audit
+package find
 
 import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -57,4 +60,17 @@ func sample(limit int64, share, phase float64) (stretches []elastic.Filter) {
 		}
 	}
 	return stretches
+}
+
+// workers keeps the server and this process busy at once.
+var workers = min(runtime.GOMAXPROCS(0)+1, 8)
+
+// inParallel calls work for each item, and stops at the first error.
+func inParallel[T any](ctx context.Context, items []T, work func(context.Context, T) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(workers)
+	for _, item := range items {
+		group.Go(func() error { return work(ctx, item) })
+	}
+	return group.Wait()
 }

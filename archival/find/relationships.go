@@ -1,4 +1,4 @@
-package audit
+package find
 
 import (
 	"context"
@@ -11,18 +11,18 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// A Link is the last version of one of a node's relationships.
-type Link struct {
+// A Relationship is the last version of one of a node's relationships.
+type Relationship struct {
 	Run       format.RunID `json:"run"`
 	Outgoing  bool         `json:"outgoing"`
 	DeletedBy format.RunID `json:"deleted_by,omitzero"`
 	Damaged   bool         `json:"damaged,omitempty"`
 	format.Relationship
-	FarEnd *FarEnd `json:"far_end"` // nil if the archive has lost it
+	Neighbour *Neighbour `json:"far_end"` // nil if the archive has lost it
 }
 
-// A FarEnd is the last version of the node at the other end.
-type FarEnd struct {
+// A Neighbour is the last version of the node at the other end.
+type Neighbour struct {
 	Entity format.Entity `json:"entity"`
 	Time   time.Time     `json:"time,omitzero"`
 	Key    []string      `json:"key,omitempty"` // the properties that identify it
@@ -54,16 +54,16 @@ func (f *finder) addLinks(ctx context.Context, h *History, sole bool) error {
 		return err
 	}
 	purged, err := f.archive.Purged(ctx, stamps)
-	h.Relationships = make([]Link, len(entities))
+	h.Relationships = make([]Relationship, len(entities))
 	for i, entity := range entities {
 		document := documents[entity]
-		link := Link{Run: document.Run, Outgoing: document.Start.Entity == h.Entity, DeletedBy: purged[document.Ref()], Damaged: !document.intact}
+		link := Relationship{Run: document.Run, Outgoing: document.Start.Entity == h.Entity, DeletedBy: purged[document.Ref()], Damaged: !document.intact}
 		link.Relationship, _ = document.Content.Relationship()
 		if far, exists := nodes[farEnds[i]]; exists {
-			link.FarEnd = &FarEnd{Entity: farEnds[i], Time: far.Time}
-			link.FarEnd.Node, _ = far.Content.Node()
-			if _, key := f.keys.Of(link.FarEnd.Node); key != nil {
-				link.FarEnd.Key = key.Properties
+			link.Neighbour = &Neighbour{Entity: farEnds[i], Time: far.Time}
+			link.Neighbour.Node, _ = far.Content.Node()
+			if _, key := f.keys.Of(link.Neighbour.Node); key != nil {
+				link.Neighbour.Key = key.Properties
 			}
 		}
 		h.Relationships[i] = link

@@ -1,4 +1,5 @@
-package audit
+// Package find tells, from the archive alone, what became of a node.
+package find
 
 import (
 	"cmp"
@@ -27,15 +28,15 @@ type Search struct {
 	Meter  *progress.Meter
 }
 
-// Found is the answer to a Search.
-type Found struct {
+// Result is the answer to a Search.
+type Result struct {
 	Total   int64      `json:"total"`
 	Nodes   []*History `json:"nodes"`   // up to the limit, oldest first
 	Scanned bool       `json:"scanned"` // the whole label was read
 }
 
-// Find returns the nodes of which any version fits the search.
-func Find(ctx context.Context, archive *elastic.Archive, search Search) (*Found, error) {
+// Nodes returns the nodes of which any version fits the search.
+func Nodes(ctx context.Context, archive *elastic.Archive, search Search) (*Result, error) {
 	if err := archive.CheckHealth(ctx); err != nil {
 		return nil, err
 	}
@@ -50,7 +51,7 @@ func Find(ctx context.Context, archive *elastic.Archive, search Search) (*Found,
 		Search: search, archive: archive, keys: runs.Keys(search.Keys, indexes), wanted: wantedOf(search.Values),
 		first: map[format.Entity]format.RunID{}, kinds: map[format.RunID]RunKind{},
 	}
-	found := &Found{Nodes: []*History{}}
+	found := &Result{Nodes: []*History{}}
 	reason, err := f.tryKeys(ctx)
 	if found.Scanned = reason != ""; err == nil && found.Scanned {
 		slog.Info("reading every node of the label, which is slower than a look-up by key", "because", reason)

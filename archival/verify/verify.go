@@ -1,5 +1,5 @@
-// Package audit answers two questions from the archive alone: is it whole, and what became of one node.
-package audit
+// Package verify checks, from the archive alone, that it is whole.
+package verify
 
 import (
 	"context"
@@ -22,8 +22,8 @@ var workers = min(runtime.GOMAXPROCS(0)+1, 8)
 // ErrNoArchive says that no index has the archive's prefix.
 var ErrNoArchive = errors.New("there is no such archive")
 
-// A Verification is what Verify checked, and what it found.
-type Verification struct {
+// A Result is what Verify checked, and what it found.
+type Result struct {
 	Sound bool `json:"sound"` // no finding is a fault
 	// Complete is false if an index could not be read, so that nothing else was checked.
 	Complete      bool       `json:"complete"`
@@ -58,12 +58,12 @@ type tally struct {
 	versions, nodes hashSet
 }
 
-// Verify checks the archive, and writes nothing. It reads a random share of the documents, above 0 and up to 1; all
+// Archive checks the archive, and writes nothing. It reads a random share of the documents, above 0 and up to 1; all
 // that counting can show is checked for the whole archive. A run may be writing meanwhile.
-func Verify(ctx context.Context, archive *elastic.Archive, share float64, meter *progress.Meter) (*Verification, error) {
+func Archive(ctx context.Context, archive *elastic.Archive, share float64, meter *progress.Meter) (*Result, error) {
 	v := &verifier{archive: archive, meter: meter, share: share, purgedLost: map[format.RunID]bool{}}
 	v.byRun = map[format.RunID]int64{}
-	result := &Verification{SamplePercent: 100 * share}
+	result := &Result{SamplePercent: 100 * share}
 	var err error
 	if result.Complete, err = v.checkIndices(ctx); err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func Verify(ctx context.Context, archive *elastic.Archive, share float64, meter 
 	return result, nil
 }
 
-func (v *verifier) checkContents(ctx context.Context, result *Verification) error {
+func (v *verifier) checkContents(ctx context.Context, result *Result) error {
 	// The reports were read before this, so all that they count is visible after it.
 	if err := v.archive.Refresh(ctx); err != nil {
 		return err
@@ -122,7 +122,7 @@ func (v *verifier) checkIndices(ctx context.Context) (readable bool, err error) 
 			v.blame(Unavailable, c.Index)
 		case c.Outside:
 			v.outside = append(v.outside, c.Index)
-			v.blame(Outside, c.Index).Count += c.Documents
+			v.blame(OutsideAlias, c.Index).Count += c.Documents
 		case c.Deleted && c.Index == v.archive.Names().Receipts(): // what that cost shows in the receipts' sums
 		case c.Deleted:
 			v.deleted = append(v.deleted, c.Index)
@@ -140,7 +140,7 @@ func (v *verifier) blame(problem Problem, index string) *Finding {
 		if written, wrote := report.Documents[index]; wrote {
 			finding.runs[report.Run] = true
 			finding.addMonths(written.Months, nil)
-			if problem != Outside {
+			if problem != OutsideAlias {
 				finding.Count += written.Count
 			}
 		}

@@ -1,4 +1,4 @@
-package audit
+package find
 
 import (
 	"context"
@@ -15,12 +15,12 @@ type History struct {
 	Entity format.Entity `json:"entity"`
 	// DeletedBy is the run that deleted the node from the source, and RestoredBy the one that put it back. At most one
 	// is set, for whichever happened last.
-	DeletedBy         format.RunID `json:"deleted_by,omitzero"`
-	RestoredBy        format.RunID `json:"restored_by,omitzero"`
-	VersionCount      int64        `json:"version_count"`
-	Versions          []Version    `json:"versions"` // the last ones, oldest first
-	RelationshipCount int64        `json:"relationship_count"`
-	Relationships     []Link       `json:"relationships"`
+	DeletedBy         format.RunID   `json:"deleted_by,omitzero"`
+	RestoredBy        format.RunID   `json:"restored_by,omitzero"`
+	VersionCount      int64          `json:"version_count"`
+	Versions          []Version      `json:"versions"` // the last ones, oldest first
+	RelationshipCount int64          `json:"relationship_count"`
+	Relationships     []Relationship `json:"relationships"`
 }
 
 // A RunKind says how a version came into the archive.

@@ -1,4 +1,4 @@
-package audit
+package verify
 
 import (
 	"maps"
@@ -22,7 +22,7 @@ type Problem string
 const (
 	Unavailable   Problem = "unavailable_index"
 	DeletedIndex  Problem = "deleted_index"
-	Outside       Problem = "outside_alias"
+	OutsideAlias  Problem = "outside_alias"
 	PurgedMissing Problem = "purged_missing"
 	PurgedDamaged Problem = "purged_damaged"
 	Missing       Problem = "missing"
@@ -45,26 +45,26 @@ const (
 // problems are in the order in which they are shown.
 var problems = []Finding{
 	{Problem: Unavailable, Fault: true, What: "Documents in an index that is red or closed",
-		Mend: "Bring its node back, open it, or restore it from a backup. Nothing else can be checked until then."},
-	{Problem: DeletedIndex, Fault: true, What: "Documents lost with an index that was deleted", Mend: copyAgain},
-	{Problem: Outside, Fault: true, What: "Documents in an index to which no alias of the archive leads, so that no reader sees them",
-		Mend: "Add the index to the alias PREFIX-nodes or PREFIX-rels again. If Elasticsearch made it anew after a deletion, delete it and run `coldgraph archive`."},
-	{Problem: PurgedMissing, Fault: true, What: "Nodes and relationships that were deleted from the source, and have no document", Mend: fromBackup},
-	{Problem: PurgedDamaged, Fault: true, What: "Damaged documents of what was deleted from the source", Mend: fromBackup},
-	{Problem: Missing, Fault: true, What: "Documents that a run wrote, and that are missing", Mend: copyAgain},
+		Hint: "Bring its node back, open it, or restore it from a backup. Nothing else can be checked until then."},
+	{Problem: DeletedIndex, Fault: true, What: "Documents lost with an index that was deleted", Hint: copyAgain},
+	{Problem: OutsideAlias, Fault: true, What: "Documents in an index to which no alias of the archive leads, so that no reader sees them",
+		Hint: "Add the index to the alias PREFIX-nodes or PREFIX-rels again. If Elasticsearch made it anew after a deletion, delete it and run `coldgraph archive`."},
+	{Problem: PurgedMissing, Fault: true, What: "Nodes and relationships that were deleted from the source, and have no document", Hint: fromBackup},
+	{Problem: PurgedDamaged, Fault: true, What: "Damaged documents of what was deleted from the source", Hint: fromBackup},
+	{Problem: Missing, Fault: true, What: "Documents that a run wrote, and that are missing", Hint: copyAgain},
 	{Problem: Altered, Fault: true, What: "Documents that do not match their digests",
-		Mend: "Delete them from Elasticsearch. " + copyAgain},
-	{Problem: Unreadable, Fault: true, What: "Documents that cannot be read", Mend: copyAgain},
-	{Problem: MissingEnd, Fault: true, What: "Relationships of which an end is missing", Mend: copyAgain},
+		Hint: "Delete them from Elasticsearch. " + copyAgain},
+	{Problem: Unreadable, Fault: true, What: "Documents that cannot be read", Hint: copyAgain},
+	{Problem: MissingEnd, Fault: true, What: "Relationships of which an end is missing", Hint: copyAgain},
 	{Problem: BadReceipts, Fault: true, What: "Deletions for which the receipts do not account",
-		Mend: "Restore the index PREFIX-receipts from an Elasticsearch backup. Without them, a new node may pass for a deleted one whose id it took."},
+		Hint: "Restore the index PREFIX-receipts from an Elasticsearch backup. Without them, a new node may pass for a deleted one whose id it took."},
 	{Problem: Superseded, What: "Damaged documents that a later, intact version has mended"},
 	{Problem: Replaced, What: "Unreadable documents of what was copied again since",
-		Mend: "Delete them from Elasticsearch, because an export or a snapshot of their dates may stop at them."},
+		Hint: "Delete them from Elasticsearch, because an export or a snapshot of their dates may stop at them."},
 	{Problem: Recopied, What: "Missing documents that a later run has copied again"},
 	{Problem: Surplus, What: "Documents beyond those that their run counted"},
 	{Problem: Unreported, What: "Documents of a run whose report is gone, so that nothing says whether others are missing",
-		Mend: "Restore the index PREFIX-state from an Elasticsearch backup, if there is one."},
+		Hint: "Restore the index PREFIX-state from an Elasticsearch backup, if there is one."},
 }
 
 // A Finding is all the damage of one kind. Its size does not depend on how much there is.
@@ -73,7 +73,7 @@ type Finding struct {
 	Fault   bool    `json:"fault"` // false if no data is lost by it
 	What    string  `json:"what"`
 	Count   int64   `json:"count"`
-	Mend    string  `json:"mend,omitempty"`
+	Hint    string  `json:"mend,omitempty"`
 	// Indices and Runs name the first few of IndexCount and RunCount.
 	Indices    []string       `json:"indices"`
 	IndexCount int            `json:"index_count"`
@@ -153,7 +153,7 @@ func (all *findings) finish(prefix format.Names) []*Finding {
 		if f := (*all)[kind.Problem]; f != nil {
 			f.Indices, f.IndexCount = firstNamed(f.indices)
 			f.Runs, f.RunCount = firstNamed(f.runs)
-			f.Mend = strings.ReplaceAll(f.Mend, "PREFIX", string(prefix))
+			f.Hint = strings.ReplaceAll(f.Hint, "PREFIX", string(prefix))
 			list = append(list, f)
 		}
 	}
