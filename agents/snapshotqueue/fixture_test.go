@@ -131,9 +131,9 @@ func (e *fakeEngine) Containers(context.Context) ([]snapshot.Container, error) {
 	return slices.Collect(maps.Values(e.containers)), nil
 }
 
-func (e *fakeEngine) Build(ctx context.Context, order snapshot.Order) (snapshot.Built, error) {
+func (e *fakeEngine) Build(ctx context.Context, order snapshot.BuildSpec) (snapshot.BuildResult, error) {
 	if _, err := order.Exported(ctx); err != nil || order.Snapshot == "doomed" {
-		return snapshot.Built{}, errors.Join(err, errors.New("the disk is full"))
+		return snapshot.BuildResult{}, errors.Join(err, errors.New("the disk is full"))
 	}
 	e.gate.RLock()
 	defer e.gate.RUnlock()
@@ -142,7 +142,7 @@ func (e *fakeEngine) Build(ctx context.Context, order snapshot.Order) (snapshot.
 	order.ID = "id-" + order.Build
 	e.containers[order.Build] = order.Container
 	e.builds++
-	return snapshot.Built{ID: order.ID, Expires: order.Expires()}, nil
+	return snapshot.BuildResult{ID: order.ID, Expires: order.Expires()}, nil
 }
 
 func (e *fakeEngine) Remove(_ context.Context, c snapshot.Container) error {

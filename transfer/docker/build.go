@@ -17,7 +17,7 @@ import (
 
 // Build does everything in the one container that then serves. It is started first, so that it holds its ports, and a
 // wrong setting shows before a long export.
-func (e *Engine) Build(ctx context.Context, order snapshot.Order) (built snapshot.Built, err error) {
+func (e *Engine) Build(ctx context.Context, order snapshot.BuildSpec) (built snapshot.BuildResult, err error) {
 	if err := e.CheckReach(); err != nil {
 		return built, err
 	}
@@ -48,7 +48,7 @@ func (e *Engine) Build(ctx context.Context, order snapshot.Order) (built snapsho
 }
 
 // load imports the files, and returns when the script starts a server on them.
-func (s *session) load(ctx context.Context, order snapshot.Order) (*csvexport.Manifest, error) {
+func (s *session) load(ctx context.Context, order snapshot.BuildSpec) (*csvexport.Manifest, error) {
 	jar, err := s.hear(ctx, "start", startLimit)
 	if err != nil {
 		return nil, err
@@ -78,7 +78,7 @@ func entities(m *csvexport.Manifest) int64 {
 }
 
 // scriptFiles returns what start.sh reads, by path.
-func (s *session) scriptFiles(order snapshot.Order, server neo4jdb.Server, manifest *csvexport.Manifest) map[string]string {
+func (s *session) scriptFiles(order snapshot.BuildSpec, server neo4jdb.Server, manifest *csvexport.Manifest) map[string]string {
 	files := map[string]string{
 		loginFile:                      loginLine(order.Password),
 		stateDir + "/import-arguments": strings.Join(manifest.ImportArguments(importDir, server.Major), "\x00") + "\x00",
@@ -99,7 +99,7 @@ func (s *session) scriptFiles(order snapshot.Order, server neo4jdb.Server, manif
 	return files
 }
 
-func (s *session) send(ctx context.Context, order snapshot.Order, texts map[string]string) error {
+func (s *session) send(ctx context.Context, order snapshot.BuildSpec, texts map[string]string) error {
 	ctx, moved, stop := untilStalled(ctx, "the engine took nothing")
 	defer stop()
 	return s.explain("send the files to the container", s.upload(ctx, order.ID, func(files *tar.Writer) error {
@@ -113,7 +113,7 @@ func (s *session) send(ctx context.Context, order snapshot.Order, texts map[stri
 }
 
 // finish writes what CSV cannot carry, and the indexes. It returns when the script starts the read-only server.
-func (s *session) finish(ctx context.Context, order snapshot.Order, manifest *csvexport.Manifest) (warnings []string, err error) {
+func (s *session) finish(ctx context.Context, order snapshot.BuildSpec, manifest *csvexport.Manifest) (warnings []string, err error) {
 	order.Meter.Begin("creating indexes", 0, 0)
 	db, err := s.connect(ctx, order.Password)
 	if err != nil {
@@ -132,7 +132,7 @@ func (s *session) finish(ctx context.Context, order snapshot.Order, manifest *cs
 }
 
 // verify checks the very server that people will use.
-func (s *session) verify(ctx context.Context, order snapshot.Order, manifest *csvexport.Manifest) error {
+func (s *session) verify(ctx context.Context, order snapshot.BuildSpec, manifest *csvexport.Manifest) error {
 	order.Meter.Begin("starting read-only", 0, 0)
 	db, err := s.connect(ctx, order.Password)
 	if err != nil {

@@ -20,7 +20,7 @@ type Engine interface {
 	Containers(ctx context.Context) ([]Container, error)
 	// Build returns once a new container serves the files read-only, verified, and will stop by itself. If the process
 	// dies before that, the container stops. After an error, the caller removes what is left.
-	Build(ctx context.Context, order Order) (Built, error)
+	Build(ctx context.Context, order BuildSpec) (BuildResult, error)
 	// Restart starts a container that was built, and returns once it answers.
 	Restart(ctx context.Context, c Container, password config.Secret) error
 	// SetExpiry says when a container must stop, whether or not it runs now.
@@ -45,8 +45,8 @@ type Container struct {
 	Stopped bool // it has run, and runs no more
 }
 
-// An Order is what an Engine needs for a build.
-type Order struct {
+// A BuildSpec is what an Engine needs for a build.
+type BuildSpec struct {
 	Container
 	Password config.Secret
 	Dir      string
@@ -58,8 +58,8 @@ type Order struct {
 	Meter *progress.Meter
 }
 
-// Built is the outcome of a build.
-type Built struct {
+// A BuildResult is the outcome of a build.
+type BuildResult struct {
 	ID       string
 	Expires  time.Time
 	Warnings []string

@@ -202,7 +202,7 @@ func (e *fakeEngine) Identify(context.Context) (_ string, err error) {
 
 func (e *fakeEngine) Containers(context.Context) ([]snapshot.Container, error) { return e.all(), nil }
 
-func (e *fakeEngine) Build(ctx context.Context, order snapshot.Order) (built snapshot.Built, err error) {
+func (e *fakeEngine) Build(ctx context.Context, order snapshot.BuildSpec) (built snapshot.BuildResult, err error) {
 	order.ID = "id-" + order.Build
 	e.with(func() {
 		taken := slices.Contains(e.foreign, order.Ports)
@@ -225,7 +225,7 @@ func (e *fakeEngine) Build(ctx context.Context, order snapshot.Order) (built sna
 	if err != nil {
 		return built, err
 	}
-	built = snapshot.Built{ID: order.ID, Expires: order.Expires()}
+	built = snapshot.BuildResult{ID: order.ID, Expires: order.Expires()}
 	return built, e.SetExpiry(ctx, order.Container, built.Expires)
 }
 

@@ -38,7 +38,7 @@ func (t *task) build(ctx context.Context) (func(*snapshot.Record), error) {
 		}
 	}()
 
-	built, err := t.Engine.Build(ctx, snapshot.Order{
+	built, err := t.Engine.Build(ctx, snapshot.BuildSpec{
 		Container: t.container, Password: config.Secret(t.record.Password), Dir: dir, Meter: &t.engineMeter,
 		Expires: func() time.Time { return t.record.ExpiryOnActivation(t.Zone) },
 		Exported: func(waiting context.Context) (*csvexport.Manifest, error) {
