@@ -4,14 +4,16 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// expectRefusal checks that err is a one-line *Error with each part of want, and without the password.
+// expectRefusal checks that err is a one-line *usererror.Error with each part of want, and without the password.
 func expectRefusal(t *testing.T, input string, err error, want string) {
 	t.Helper()
-	fault, ok := errors.AsType[*Error](err)
+	fault, ok := errors.AsType[*usererror.Error](err)
 	if !ok {
-		t.Errorf("%q: got %v, want an *Error", input, err)
+		t.Errorf("%q: got %v, want a *usererror.Error", input, err)
 		return
 	}
 	message := fault.Error()
@@ -154,7 +156,7 @@ func FuzzParse(f *testing.F) {
 			if err != nil {
 				t.Fatalf("parsed, but not valid: %v", err)
 			}
-		} else if _, ok := errors.AsType[*Error](err); !ok || strings.Contains(err.Error(), "\n") {
+		} else if _, ok := errors.AsType[*usererror.Error](err); !ok || strings.Contains(err.Error(), "\n") {
 			t.Fatalf("got %q", err)
 		}
 	})

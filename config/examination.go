@@ -3,13 +3,15 @@ package config
 import (
 	"slices"
 	"strings"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // An Examination is settings with all of their faults. Use only the parts of Config that are Sound.
 type Examination struct {
 	Config *Config
 	File   string // empty if there is none
-	Faults []*Error
+	Faults []*usererror.Error
 
 	origins map[string]origin
 }
@@ -17,9 +19,9 @@ type Examination struct {
 // Sound reports whether each key, which may be a section, holds what the user meant. A fault without a key, such as a
 // syntax error, leaves in doubt every section that was not set: its defaults may name another server.
 func (e *Examination) Sound(keys ...string) bool {
-	return !slices.ContainsFunc(e.Faults, func(fault *Error) bool {
+	return !slices.ContainsFunc(e.Faults, func(fault *usererror.Error) bool {
 		return slices.ContainsFunc(keys, func(key string) bool {
-			return fault.Key == "" && !e.isSet(key) || overlap(fault.Key, key)
+			return fault.Setting == "" && !e.isSet(key) || overlap(fault.Setting, key)
 		})
 	})
 }

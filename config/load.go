@@ -10,6 +10,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // DefaultFile is read from the working folder when no other file is named.
@@ -18,7 +20,7 @@ const DefaultFile = "coldgraph.yaml"
 const maxFileSize = 1 << 20
 
 // Load reads the defaults, then the file, then environ (as from os.Environ), and validates the result.
-// An empty path means $COLDGRAPH_CONFIG, then DefaultFile if that exists. Every error is an *Error.
+// An empty path means $COLDGRAPH_CONFIG, then DefaultFile if that exists. Every error is a *usererror.Error.
 func Load(path string, environ []string) (*Config, error) { return Examine(path, environ).result() }
 
 // Parse is Load for settings that are already in memory.
@@ -40,7 +42,7 @@ func Examine(path string, environ []string) *Examination {
 	}
 	const mend = "name a readable settings file with --config or COLDGRAPH_CONFIG, or write one with `coldgraph init`"
 	e := examine(path, nil, variables)
-	e.Faults = slices.Insert(e.Faults, 0, &Error{File: path, Cause: err.Error(), Mend: mend})
+	e.Faults = slices.Insert(e.Faults, 0, &usererror.Error{Invalid: true, Origin: usererror.Origin{File: path}, Cause: err.Error(), Hint: mend})
 	return e
 }
 
@@ -48,7 +50,7 @@ func Examine(path string, environ []string) *Examination {
 func SecretVariable(name string, environ []string) (Secret, error) {
 	used, text, err := (&loader{variables: variablesOf(environ)}).lookUp(name, true)
 	if err != nil {
-		return "", &Error{Variable: used, Cause: err.Error()}
+		return "", &usererror.Error{Invalid: true, Origin: usererror.Origin{Variable: used}, Cause: err.Error()}
 	}
 	return Secret(text), nil
 }
@@ -58,7 +60,7 @@ type loader struct {
 	file      string
 	variables map[string]string
 	origins   map[string]origin // by key
-	faults    []*Error
+	faults    []*usererror.Error
 }
 
 type origin struct {
@@ -75,16 +77,16 @@ func examine(file string, text []byte, variables map[string]string) *Examination
 	unread := l.faults
 	for _, fault := range c.faults() {
 		// What could not be read may look wrong for that reason alone.
-		if !slices.ContainsFunc(unread, func(e *Error) bool { return e.Key != "" && overlap(e.Key, fault.Key) }) {
-			l.note(l.errorAt(fault.Key, errors.New(fault.Cause)))
+		if !slices.ContainsFunc(unread, func(e *usererror.Error) bool { return e.Setting != "" && overlap(e.Setting, fault.Setting) }) {
+			l.note(l.errorAt(fault.Setting, errors.New(fault.Cause)))
 		}
 	}
 	return &Examination{Config: c, File: file, Faults: l.faults, origins: l.origins}
 }
 
-// note keeps a fault, which is an *Error or nil.
+// note keeps a fault, which is a *usererror.Error or nil.
 func (l *loader) note(err error) {
-	if fault, ok := errors.AsType[*Error](err); ok {
+	if fault, ok := errors.AsType[*usererror.Error](err); ok {
 		l.faults = append(l.faults, fault)
 	}
 }
@@ -116,14 +118,14 @@ func (l *loader) settle(c *Config) {
 }
 
 // errorAt places a fault where its key was set or, for a default, where the nearest section around it was.
-func (l *loader) errorAt(key string, cause error) *Error {
+func (l *loader) errorAt(key string, cause error) *usererror.Error {
 	for outer := key; ; outer = outer[:max(strings.LastIndexAny(outer, ".["), 0)] {
 		if from, found := l.origins[outer]; from.variable != "" {
-			return &Error{Variable: from.variable, Key: key, Cause: cause.Error()}
+			return &usererror.Error{Invalid: true, Origin: usererror.Origin{Variable: from.variable}, Setting: key, Cause: cause.Error()}
 		} else if found {
-			return &Error{File: l.file, Line: from.line, Key: key, Cause: cause.Error()}
+			return &usererror.Error{Invalid: true, Origin: usererror.Origin{File: l.file, Line: from.line}, Setting: key, Cause: cause.Error()}
 		} else if outer == "" {
-			return &Error{Key: key, Cause: cause.Error()}
+			return &usererror.Error{Invalid: true, Setting: key, Cause: cause.Error()}
 		}
 	}
 }

@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// AnyLabel stands for every label, in a rule and in Archive.Keys.
+// AnyLabel stands for every label, in a rule and in Archive.Settings.
 const AnyLabel = "*"
 
 // Rule gives a time to the nodes, or the relationships, that it matches. The first that matches applies.
@@ -75,10 +76,11 @@ func (h *Hop) UnmarshalText(text []byte) error {
 	return nil
 }
 
-// ErrNoCutoff says that neither a rule nor the archive has a cutoff. It is an *Error.
-var ErrNoCutoff error = &Error{
-	Cause: "no cutoff is set",
-	Mend:  "set archive.older_than (such as 2y) or archive.before (such as 2023-01-01), or pass --older-than or --before",
+// ErrNoCutoff says that neither a rule nor the archive has a cutoff. It is a *usererror.Error.
+var ErrNoCutoff error = &usererror.Error{
+	Invalid: true,
+	Cause:   "no cutoff is set",
+	Hint:    "set archive.older_than (such as 2y) or archive.before (such as 2023-01-01), or pass --older-than or --before",
 }
 
 // Cutoff returns the instant, in UTC, before which what r matches is due: the rule's own cutoff, else the archive's.
@@ -88,7 +90,7 @@ func (a Archive) Cutoff(r Rule, now time.Time, zone *time.Location) (time.Time, 
 		before, olderThan = a.Before, a.OlderThan
 	}
 	if err := checkCutoff(before, olderThan, zone); err != nil {
-		return time.Time{}, &Error{Key: "before", Cause: err.Error()}
+		return time.Time{}, &usererror.Error{Invalid: true, Setting: "before", Cause: err.Error()}
 	}
 	switch {
 	case before != "":

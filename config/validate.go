@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// Validate checks all that can be known without a server, and returns the first fault as an *Error.
+// Validate checks all that can be known without a server, and returns the first fault as a *usererror.Error.
 // Load and Parse call it; call it again after applying flags. Having no cutoff is no fault.
 func (c *Config) Validate() error {
 	if found := c.faults(); len(found) > 0 {
@@ -21,11 +22,11 @@ func (c *Config) Validate() error {
 }
 
 // faults keeps the first fault found under each key.
-type faults []*Error
+type faults []*usererror.Error
 
 func (f *faults) check(key string, err error) {
-	if err != nil && !slices.ContainsFunc(*f, func(e *Error) bool { return e.Key == key }) {
-		*f = append(*f, &Error{Key: key, Cause: err.Error()})
+	if err != nil && !slices.ContainsFunc(*f, func(e *usererror.Error) bool { return e.Setting == key }) {
+		*f = append(*f, &usererror.Error{Invalid: true, Setting: key, Cause: err.Error()})
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // readYAML sets what the file names. The library parses; the walk over its tree is here, because
@@ -33,7 +35,7 @@ func (l *loader) readYAML(text []byte, c *Config) error {
 		case isEmpty(document.Content[0]):
 			continue
 		case read:
-			return &Error{File: l.file, Line: document.Line, Cause: "a second YAML document begins here", Mend: "remove the --- line"}
+			return &usererror.Error{Invalid: true, Origin: usererror.Origin{File: l.file, Line: document.Line}, Cause: "a second YAML document begins here", Hint: "remove the --- line"}
 		}
 		if err := l.decode(document.Content[0], reflect.ValueOf(c).Elem(), ""); err != nil {
 			return err
@@ -50,22 +52,22 @@ var (
 	quotedInputPattern = regexp.MustCompile("(anchor) '.*'|(decode) .*|(map key): .*")
 )
 
-func (l *loader) syntaxError(err error, text []byte) *Error {
-	fault := &Error{File: l.file, Cause: "not valid YAML",
-		Mend: "indent with spaces, use no tab or no-break space, save as UTF-8, and put single quotes around a value that begins with a sign such as * or @, or holds \": \""}
+func (l *loader) syntaxError(err error, text []byte) *usererror.Error {
+	fault := &usererror.Error{Invalid: true, Origin: usererror.Origin{File: l.file}, Cause: "not valid YAML",
+		Hint: "indent with spaces, use no tab or no-break space, save as UTF-8, and put single quotes around a value that begins with a sign such as * or @, or holds \": \""}
 	if match := syntaxErrorPattern.FindStringSubmatch(err.Error()); match != nil {
-		fault.Line, _ = strconv.Atoi(match[1]) // 0 when the library names none
+		fault.Origin.Line, _ = strconv.Atoi(match[1]) // 0 when the library names none
 		fault.Cause += ": " + quotedInputPattern.ReplaceAllString(match[2], "$1$2$3")
-		if fault.Line == 0 && misplacedPattern.MatchString(match[2]) {
-			fault.Line = 1
+		if fault.Origin.Line == 0 && misplacedPattern.MatchString(match[2]) {
+			fault.Origin.Line = 1
 		}
 	}
 	if _, rest, found := strings.Cut(err.Error(), "unknown anchor '"); found { // an error without a line
 		before, _, _ := bytes.Cut(text, []byte("*"+strings.TrimSuffix(rest, "' referenced")))
-		fault.Line = 1 + bytes.Count(before, []byte("\n"))
+		fault.Origin.Line = 1 + bytes.Count(before, []byte("\n"))
 	}
 	if strings.Contains(fault.Cause, "already defined") {
-		fault.Mend = "keep one of the two"
+		fault.Hint = "keep one of the two"
 	}
 	return fault
 }
@@ -85,8 +87,8 @@ func isQuoted(node *yaml.Node) bool {
 	return node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0
 }
 
-func (l *loader) errorIn(node *yaml.Node, key, cause, mend string) *Error {
-	return &Error{File: l.file, Line: node.Line, Key: key, Cause: cause, Mend: mend}
+func (l *loader) errorIn(node *yaml.Node, key, cause, mend string) *usererror.Error {
+	return &usererror.Error{Invalid: true, Origin: usererror.Origin{File: l.file, Line: node.Line}, Setting: key, Cause: cause, Hint: mend}
 }
 
 func (l *loader) decode(node *yaml.Node, target reflect.Value, key string) error {

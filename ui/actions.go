@@ -2,7 +2,6 @@ package ui
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strings"
 
@@ -38,8 +37,8 @@ func (s *Site) extend(w http.ResponseWriter, r *http.Request, service *snapshot.
 	}
 	form := extendForm{Name: r.PathValue("name"), Retain: r.Form.Get("retain")}
 	_, err := service.Extend(r.Context(), form.Name, strings.TrimSpace(form.Retain))
-	if refused, ok := errors.AsType[*snapshot.RequestError](err); ok && refused.Field == "retain" {
-		form.Error = refused.Message
+	if refused, ok := snapshot.AsRefusal(err); ok && refused.Setting == "retain" {
+		form.Error = refused.Message()
 		s.render(w, statusOf(err), "extend", frame{Title: "Extend " + form.Name, Tab: "/", Page: form})
 		return nil
 	} else if err != nil {

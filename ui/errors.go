@@ -61,8 +61,8 @@ func (s *Site) fail(w http.ResponseWriter, r *http.Request, err error) {
 
 func writeError(w http.ResponseWriter, status int, err error) {
 	body := map[string]string{"error": err.Error()}
-	if refused, ok := errors.AsType[*snapshot.RequestError](err); ok {
-		body["field"] = refused.Field
+	if refused, ok := snapshot.AsRefusal(err); ok {
+		body["field"] = refused.Setting
 	}
 	writeJSON(w, status, body)
 }

@@ -3,7 +3,6 @@ package ui
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"net/http"
 	"net/url"
@@ -107,8 +106,8 @@ func (s *Site) submitForm(w http.ResponseWriter, r *http.Request) error {
 		}
 	}
 	page := formPage{Request: request}
-	if refused, ok := errors.AsType[*snapshot.RequestError](err); ok {
-		page.Errors = map[string]string{refused.Field: refused.Message}
+	if refused, ok := snapshot.AsRefusal(err); ok {
+		page.Errors = map[string]string{refused.Setting: refused.Message()}
 		err = cmp.Or(s.furnish(r.Context(), service, &page), err)
 		page.Estimate.Problem = "" // it stands beside its field
 	}
@@ -187,8 +186,8 @@ func (s *Site) estimate(ctx context.Context, service *snapshot.Service, request 
 		return e, nil
 	}
 	query, err := meant(request).Query(s.Zone)
-	if refused, ok := errors.AsType[*snapshot.RequestError](err); ok {
-		return estimate{Problem: refused.Message}, nil
+	if refused, ok := snapshot.AsRefusal(err); ok {
+		return estimate{Problem: refused.Message()}, nil
 	} else if err != nil {
 		return e, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // A lazyArchive connects when it is first needed, so that a service can start while Elasticsearch is down.
@@ -62,7 +63,11 @@ func (a *app) service(run func(context.Context, *config.Config, *lazyArchive) er
 }
 
 // errNoCutoff is config.ErrNoCutoff for commands that have no flag for one.
-var errNoCutoff error = &config.Error{Cause: "no cutoff is set", Mend: "set archive.older_than (such as 2y) or archive.before (such as 2023-01-01)"}
+var errNoCutoff error = &usererror.Error{
+	Cause:   "no cutoff is set",
+	Hint:    "set archive.older_than (such as 2y) or archive.before (such as 2023-01-01)",
+	Invalid: true,
+}
 
 func (a *app) newArchivalAgent(settings *config.Config, archive *lazyArchive, now bool) (*scheduler.Agent, error) {
 	if err := runs.CheckCutoffs(settings.Archive, settings.Zone()); errors.Is(err, config.ErrNoCutoff) {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // The exit codes. Scripts depend on them.
@@ -51,7 +51,7 @@ func exitCode(err error) int {
 		return exitInterrupted
 	case errors.As(err, &coded):
 		return coded.code
-	case errors.As(err, new(*config.Error)):
+	case usererror.IsInvalid(err):
 		return exitUsage
 	case errors.As(err, new(*archival.Refusal)):
 		return exitRefused

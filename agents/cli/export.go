@@ -55,7 +55,7 @@ func (a *app) export(ctx context.Context, options exportOptions) error {
 	defer archive.Close()
 	warnings, err := rangeread.Check(ctx, archive, query, settings.Zone())
 	if err != nil {
-		return rangeError(err)
+		return err
 	}
 	meter := &progress.Meter{}
 	stop := a.watch(meter.Read)
@@ -66,7 +66,7 @@ func (a *app) export(ctx context.Context, options exportOptions) error {
 		return usagef("--out: %w", err)
 	}
 	if err != nil {
-		return rangeError(err)
+		return err
 	}
 	return a.result(manifest, func(w io.Writer) { render.Export(w, manifest, options.out, settings.Zone()) })
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/probe"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // initFlags are the settings that init also takes as flags. None is a secret.
@@ -66,8 +67,11 @@ func initSettings(command *cobra.Command) (*config.Config, error) {
 		}
 	}
 	settings, err := config.Parse(nil, environ)
-	if fault, ok := errors.AsType[*config.Error](err); ok {
-		fault.Variable = cmp.Or(flagOf[fault.Variable], fault.Variable)
+	if fault, ok := errors.AsType[*usererror.Error](err); ok {
+		if flag, fromFlag := flagOf[fault.Origin.Variable]; fromFlag {
+			fault.Origin = usererror.Origin{}
+			fault.Setting = flag
+		}
 	}
 	return settings, err
 }

@@ -1,8 +1,7 @@
 package cli
 
 import (
-	"errors"
-	"strings"
+	"cmp"
 
 	"github.com/spf13/cobra"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 const rewoundUsage = "confirm that this is the source, though it went back to a backup or lost its _Coldgraph node"
@@ -32,6 +32,14 @@ func (f *jobFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.newStore, "new-store", "", "confirm that the store with this `id` is the archived graph, rebuilt")
 	flags.BoolVar(&f.rewound, "rewound", false, rewoundUsage)
 	command.MarkFlagsMutuallyExclusive("before", "older-than")
+}
+
+// jobFlagOfSetting names the flag that overrides a setting, so that an error blames what the user typed.
+var jobFlagOfSetting = map[string]string{
+	"archive.before":             "--before",
+	"archive.older_than":         "--older-than",
+	"archive.max_duration":       "--max-duration",
+	"archive.max_delete_percent": "--max-delete-percent",
 }
 
 // apply lays the flags over the settings, and makes sure that every rule then has a cutoff.
@@ -58,9 +66,9 @@ func (f *jobFlags) apply(command *cobra.Command, settings *config.Config) (err e
 	if given("max-delete-percent") {
 		archive.MaxDeletePercent = f.maxPercent
 	}
-	var fault *config.Error
-	if errors.As(settings.Validate(), &fault) {
-		fault.Key = "--" + strings.ReplaceAll(strings.TrimPrefix(fault.Key, "archive."), "_", "-")
+	if err := settings.Validate(); err != nil {
+		fault := usererror.From(err)
+		fault.Setting = cmp.Or(jobFlagOfSetting[fault.Setting], fault.Setting)
 		return fault
 	}
 	return runs.CheckCutoffs(settings.Archive, settings.Zone())

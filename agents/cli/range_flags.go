@@ -1,14 +1,12 @@
 package cli
 
 import (
-	"errors"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/archival/rangeread"
-	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // rangeFlags are the flags that select a part of the archive, as typed.
@@ -30,18 +28,21 @@ func (r *rangeFlags) addNeighbors(command *cobra.Command) {
 
 func (r *rangeFlags) query(zone *time.Location) (rangeread.Query, error) {
 	query, err := r.Parse(zone)
-	return query, rangeError(err)
+	if err != nil {
+		return query, blameFlag(usererror.From(err))
+	}
+	return query, nil
 }
 
-// rangeError makes a wrong call of a malformed or empty range, and passes other errors on.
-func rangeError(err error) error {
-	var malformed *when.FieldError
-	switch {
-	case errors.As(err, &malformed):
-		flag := strings.NewReplacer("labels", "label", "types", "type").Replace(malformed.Field)
-		return usagef("--%s: %w", flag, malformed.Err)
-	case errors.As(err, new(*rangeread.EmptyError)):
-		return usagef("%w", err)
+// blameFlag returns the refusal of a request's field as a refusal of the flag that sets that field.
+func blameFlag(refusal *usererror.Error) error {
+	switch refusal.Setting {
+	case "name": // a snapshot's name is an argument
+		return usererror.InSetting("", refusal)
+	case "labels":
+		return usererror.InSetting("--label", refusal)
+	case "types":
+		return usererror.InSetting("--type", refusal)
 	}
-	return err
+	return usererror.InSetting("--"+refusal.Setting, refusal)
 }

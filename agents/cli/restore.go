@@ -160,7 +160,7 @@ func (o *restoreOptions) reword(err error) error {
 func findSelection(ctx context.Context, archive *elastic.Archive, selection *restore.Selection, settings *config.Config) ([]string, error) {
 	if selection.Deletion == nil {
 		warnings, err := rangeread.Check(ctx, archive, selection.Query, settings.Zone())
-		return warnings, rangeError(err)
+		return warnings, err
 	}
 	run := selection.Deletion.Run
 	report, err := runs.FindRun(ctx, archive, run)

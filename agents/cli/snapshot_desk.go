@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/progress"
-	"github.com/coldgraph/coldgraph/config/when"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/transfer/snapshot/agent"
 )
@@ -44,11 +43,8 @@ func (a *app) withSnapshots(ctx context.Context, work func(snapshotDesk) error) 
 		desk.agent = agent
 	}
 	err = work(desk)
-	if refusal, ok := errors.AsType[*snapshot.RequestError](err); ok {
-		if refusal.Field == "name" {
-			return usagef("%s", refusal.Message)
-		}
-		return rangeError(&when.FieldError{Field: refusal.Field, Err: errors.New(refusal.Message)})
+	if refusal, ok := snapshot.AsRefusal(err); ok {
+		return blameFlag(refusal)
 	}
 	return err
 }

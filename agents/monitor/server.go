@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
-	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 const monitorLimit = 15 * time.Second
@@ -28,7 +28,8 @@ type ArchiveSource func(context.Context) (*elastic.Archive, error)
 func Serve(address string, archive ArchiveSource, health func() error) (stop func(), err error) {
 	listener, err := net.Listen("tcp", address)
 	if err != nil {
-		return nil, &config.Error{Key: "metrics.listen", Cause: err.Error(), Mend: "choose a free port, and another for each agent on this host"}
+		return nil, usererror.Invalid("metrics.listen", err.Error(),
+			"choose a free port, and another for each agent on this host")
 	}
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", Metrics(archive))

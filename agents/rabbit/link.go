@@ -13,6 +13,7 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 const (
@@ -93,7 +94,8 @@ func dialURL(settings config.AMQP) (string, error) {
 		_, err = amqp.ParseURI(string(settings.URL))
 	}
 	if err != nil { // its text may hold the password
-		return "", &config.Error{Key: "amqp.url", Cause: "the AMQP client cannot read it", Mend: "write it as amqp://user:password@host:5672/vhost"}
+		return "", usererror.Invalid("amqp.url", "the AMQP client cannot read it",
+			"write it as amqp://user:password@host:5672/vhost")
 	}
 	if settings.CAFile != "" {
 		query := address.Query()

@@ -14,6 +14,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 const (
@@ -54,7 +55,7 @@ func Connect(ctx context.Context, settings config.Neo4j) (*Database, error) {
 		c.UserAgent = "coldgraph"
 	})
 	if err != nil {
-		return nil, &config.Error{Key: "neo4j.url", Cause: err.Error(), Mend: "write it as bolt://host:7687"}
+		return nil, usererror.Invalid("neo4j.url", err.Error(), "write it as bolt://host:7687")
 	}
 	db := &Database{Name: settings.Database, url: settings.URL, driver: driver}
 	if err := db.identify(ctx); err != nil {

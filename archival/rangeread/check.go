@@ -2,6 +2,7 @@ package rangeread
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,17 +13,21 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// An EmptyError says that a query selects nothing, and what would.
-type EmptyError struct {
-	Field   string // of the Request: "from", "labels" or "types"
-	Message string
+// ErrEmpty lies under every error that says that a query selects nothing.
+var ErrEmpty = errors.New("the query selects nothing")
+
+// SelectsNothing refuses a query because of a field of its Request: "from", "labels" or "types".
+func SelectsNothing(field, cause, hint string) error {
+	refusal := usererror.Invalid(field, cause, hint)
+	refusal.SettingImplied = true
+	refusal.Err = ErrEmpty
+	return refusal
 }
 
-func (e *EmptyError) Error() string { return e.Message }
-
-// Check refuses a query that selects nothing, with an *EmptyError, and warns of what would surprise its author.
+// Check refuses a query that selects nothing, with ErrEmpty, and warns of what would surprise its author.
 func Check(ctx context.Context, archive *elastic.Archive, query Query, zone *time.Location) (warnings []string, err error) {
 	s, err := openScope(ctx, archive, query)
 	if err != nil {
@@ -76,7 +81,7 @@ func checkNoneLost(ctx context.Context, archive *elastic.Archive) error {
 
 // checkNames warns of each label and type that the archive has never seen, and refuses if that leaves none.
 func (s scope) checkNames(ctx context.Context, empty bool) ([]string, error) {
-	var labels, types []string
+	var labels, types []*usererror.Error
 	shelvedLabels, shelvedTypes := s.shelved(format.KindDueNode), s.shelved(format.KindRelationship)
 	for _, label := range s.Labels {
 		if slices.Contains(shelvedLabels, label) {
@@ -99,18 +104,23 @@ func (s scope) checkNames(ctx context.Context, empty bool) ([]string, error) {
 	case len(s.indices) == 0:
 		return nil, nil
 	case empty && len(labels) > 0:
-		return nil, &EmptyError{"labels", labels[0]}
+		return nil, SelectsNothing("labels", labels[0].Cause, labels[0].Hint)
 	case len(types) > 0 && len(types) == len(s.Types):
-		return nil, &EmptyError{"types", types[0]}
+		return nil, SelectsNothing("types", types[0].Cause, types[0].Hint)
 	}
-	return append(labels, types...), nil
+	var warnings []string
+	for _, warning := range append(labels, types...) {
+		warnings = append(warnings, warning.Error())
+	}
+	return warnings, nil
 }
 
-func unknown(problem, name string, known []string) string {
+func unknown(problem, name string, known []string) *usererror.Error {
+	cause := fmt.Sprintf("%s %.60q", problem, name)
 	if near, found := config.Nearest(name, known); found {
-		return fmt.Sprintf("%s %.60q; did you mean %.60q?", problem, name, near)
+		return usererror.New(cause, fmt.Sprintf("did you mean %.60q?", near))
 	}
-	return fmt.Sprintf("%s %.60q; `coldgraph status` lists what is", problem, name)
+	return usererror.New(cause, "`coldgraph status` lists what is")
 }
 
 func (s scope) explainEmpty(ctx context.Context, zone *time.Location) error {
@@ -119,13 +129,15 @@ func (s scope) explainEmpty(ctx context.Context, zone *time.Location) error {
 		return err
 	}
 	if coverage.Oldest.IsZero() {
-		return &EmptyError{"from", fmt.Sprintf("the archive %q is empty; run `coldgraph archive` first, or correct elasticsearch.prefix", s.archive.Names())}
+		return SelectsNothing("from", fmt.Sprintf("the archive %q is empty", s.archive.Names()),
+			"run `coldgraph archive` first, or correct elasticsearch.prefix")
 	}
 	nothing := "nothing"
 	if len(s.Labels)+len(s.Types) > 0 {
 		nothing = "nothing with those labels and types"
 	}
-	return &EmptyError{"from", fmt.Sprintf("%s is archived for %s; the archive covers %s", nothing, s.Describe(zone), coverage.Days(zone).Describe(zone))}
+	return SelectsNothing("from", fmt.Sprintf("%s is archived for %s", nothing, s.Describe(zone)),
+		"the archive covers "+coverage.Days(zone).Describe(zone))
 }
 
 // reach returns a time before which the archive is complete: the latest cutoff of a copy that came to its end, or

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 func TestParseNamesTheField(t *testing.T) {
@@ -20,7 +20,7 @@ func TestParseNamesTheField(t *testing.T) {
 	} {
 		for _, request := range requests {
 			_, err := request.Parse(time.UTC)
-			if fault := new(when.FieldError); !errors.As(err, &fault) || fault.Field != field {
+			if fault := new(usererror.Error); !errors.As(err, &fault) || fault.Setting != field {
 				t.Errorf("%.80v: got %v, want a fault in %s", request, err, field)
 			}
 		}
@@ -37,8 +37,9 @@ func TestCheckEstimateAndCoverage(t *testing.T) {
 		t.Helper()
 		warnings, err := Check(ctx, f.archive, must(request.Parse(time.UTC)), time.UTC)
 		got := strings.Join(warnings, "; ")
-		if empty := new(EmptyError); errors.As(err, &empty) {
-			got = empty.Field + ": " + empty.Message
+		if errors.Is(err, ErrEmpty) {
+			empty := usererror.From(err)
+			got = empty.Setting + ": " + empty.Message()
 		} else {
 			f.check(err)
 		}

@@ -2,7 +2,6 @@
 package rangeread
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // OutOfRangeLabel marks a node that is there for a relationship's sake, although its own time is outside the range.
@@ -46,15 +46,17 @@ type Request struct {
 	Neighbors bool     `json:"neighbors,omitempty"`
 }
 
-// Parse reads dates without an offset in zone. Every error is a *when.FieldError that names a member of the
+// Parse reads dates without an offset in zone. Every error is a *usererror.Error whose Setting is a member of the
 // request's JSON. Requests that mean the same give equal queries.
 func (r Request) Parse(zone *time.Location) (q Query, err error) {
 	q = Query{All: r.All, Neighbors: r.Neighbors && !r.All}
 	switch dated := r.From != "" || r.To != ""; {
 	case r.All && dated:
-		return Query{}, &when.FieldError{Field: "all", Err: errors.New("it stands in place of the two dates; give one or the other")}
+		return Query{}, usererror.Invalid("all", "it stands in place of the two dates",
+			"give one or the other")
 	case !r.All && !dated:
-		return Query{}, &when.FieldError{Field: "from", Err: errors.New("the range is missing; give its two dates, such as from 2024-01 to 2024-03, or ask for all")}
+		return Query{}, usererror.Invalid("from", "the range is missing",
+			"give its two dates, such as from 2024-01 to 2024-03, or ask for all")
 	case dated:
 		period, err := when.ParseRange(r.From, r.To, zone)
 		if err != nil {
@@ -73,11 +75,13 @@ func (r Request) Parse(zone *time.Location) (q Query, err error) {
 
 func parseNames(field string, names []string) ([]string, error) {
 	if len(names) > maxNames {
-		return nil, &when.FieldError{Field: field, Err: fmt.Errorf("%d names are over the limit of %d; give none to take them all", len(names), maxNames)}
+		return nil, usererror.Invalid(field, fmt.Sprintf("%d names are over the limit of %d", len(names), maxNames),
+			"give none to take them all")
 	}
 	for _, name := range names {
 		if name == "" || len(name) > archival.MaxSearchableLabel || !utf8.ValidString(name) {
-			return nil, &when.FieldError{Field: field, Err: fmt.Errorf("%.40q is not a name; give 1 to %d bytes of text", name, archival.MaxSearchableLabel)}
+			return nil, usererror.Invalid(field, fmt.Sprintf("%.40q is not a name", name),
+				fmt.Sprintf("give 1 to %d bytes of text", archival.MaxSearchableLabel))
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(names))), nil

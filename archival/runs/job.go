@@ -16,6 +16,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // A Job is what was asked for: which entities go from which source into which archive.
@@ -131,10 +132,8 @@ func (j Job) checkRules(ctx context.Context, source *neo4jdb.Selection) error {
 	if err != nil || nodes+links > 0 {
 		return err
 	}
-	return &config.Error{
-		Key: "archive.rules", Cause: "no node of the source matches a rule and has its time property",
-		Mend: "`coldgraph init` proposes rules for this graph, and `coldgraph doctor` names near misses",
-	}
+	return usererror.Invalid("archive.rules", "no node of the source matches a rule and has its time property",
+		"`coldgraph init` proposes rules for this graph, and `coldgraph doctor` names near misses")
 }
 
 func (j Job) checkLabels(ctx context.Context) error {
@@ -160,7 +159,9 @@ func (j Job) checkLabels(ctx context.Context) error {
 			if near, found := config.Nearest(label, known); found {
 				mend = fmt.Sprintf("did you mean %q?", near)
 			}
-			return &config.Error{Key: "--label", Cause: fmt.Sprintf("nothing in the source or the archive is called %q", label), Mend: mend}
+			return usererror.Invalid("--label",
+				fmt.Sprintf("nothing in the source or the archive is called %q", label),
+				mend)
 		}
 	}
 	return nil

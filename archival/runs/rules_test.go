@@ -1,13 +1,13 @@
 package runs
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // The server drops some nodes unseen, so each form is tried just before the cutoff, at it, and long after.
@@ -75,12 +75,12 @@ func TestWhatRulesSpare(t *testing.T) {
 func TestSlipsAreRefusedBeforeAnyWrite(t *testing.T) {
 	r := newRig(t, "rules: [{label: Event, time: when}]")
 	r.do("CREATE (:Event {name: 'a', at: OLD})")
-	if _, err := r.job.Run(t.Context()); !errors.As(err, new(*config.Error)) {
+	if _, err := r.job.Run(t.Context()); !usererror.IsInvalid(err) {
 		t.Errorf("a rule that matches nothing gave %v", err)
 	}
 	r.configure(eventRule)
 	r.job.Labels = []string{"Evnet"}
-	if _, err := r.job.Run(t.Context()); !errors.As(err, new(*config.Error)) || !strings.Contains(err.Error(), `"Event"`) {
+	if _, err := r.job.Run(t.Context()); !usererror.IsInvalid(err) || !strings.Contains(err.Error(), `"Event"`) {
 		t.Errorf("a misspelt label gave %v", err)
 	}
 	equal(t, "indices", r.server.Indices(), nil)

@@ -8,21 +8,12 @@ import (
 	"regexp"
 	"strings"
 	"time"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // Period is the span that a date or a range names, in UTC. End is exclusive; for an instant it equals Start.
 type Period struct{ Start, End time.Time }
-
-// FieldError says which end of a range is at fault: Field is "from" or "to".
-type FieldError struct {
-	Field string
-	Err   error
-}
-
-func (e *FieldError) Error() string { return e.Field + ": " + e.Err.Error() }
-
-// Unwrap returns the cause.
-func (e *FieldError) Unwrap() error { return e.Err }
 
 const dateExamples = "write it as 2024-03-31, 31 Mar 2024, 2024-03, 2024-Q1, 2024 or 2024-03-31 14:00"
 
@@ -97,19 +88,19 @@ func periodFrom(wall time.Time, months, days int, zone *time.Location) Period {
 }
 
 // ParseRange reads the two ends of a range. It includes all of the day, month, quarter or year that
-// to names, and stops short of an instant. Every error is a *FieldError.
+// to names, and stops short of an instant. Every error is a *usererror.Error whose Setting is "from" or "to".
 func ParseRange(from, to string, zone *time.Location) (Period, error) {
 	first, err := ParseDate(from, zone)
 	if err != nil {
-		return Period{}, &FieldError{Field: "from", Err: err}
+		return Period{}, usererror.InSetting("from", err)
 	}
 	last, err := ParseDate(to, zone)
 	if err != nil {
-		return Period{}, &FieldError{Field: "to", Err: err}
+		return Period{}, usererror.InSetting("to", err)
 	}
 	if !last.End.After(first.Start) {
 		err := fmt.Errorf("the range from %.40q to %.40q is empty; choose an end after its start", from, to)
-		return Period{}, &FieldError{Field: "to", Err: err}
+		return Period{}, usererror.InSetting("to", err)
 	}
 	return Period{first.Start, last.End}, nil
 }

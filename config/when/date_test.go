@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 func TestMain(m *testing.M) {
@@ -103,7 +104,7 @@ func TestParseRange(t *testing.T) {
 	} {
 		period, err := when.ParseRange(c.from, c.to, amsterdam)
 		if c.faultIn != "" {
-			if fault, ok := errors.AsType[*when.FieldError](err); !ok || fault.Field != c.faultIn {
+			if fault, ok := errors.AsType[*usererror.Error](err); !ok || fault.Setting != c.faultIn {
 				t.Errorf("%q to %q: got %v, want a fault in %q", c.from, c.to, err, c.faultIn)
 			}
 		} else if got := period.Describe(amsterdam); err != nil || got != c.described {

@@ -42,7 +42,8 @@ func Export(ctx context.Context, archive *elastic.Archive, query rangeread.Query
 		return nil, err
 	}
 	if counts.Nodes+counts.Relationships == 0 {
-		return nil, &rangeread.EmptyError{Field: "from", Message: "the range holds nothing; `coldgraph status` shows what the archive covers"}
+		return nil, rangeread.SelectsNothing("from", "the range holds nothing",
+			"`coldgraph status` shows what the archive covers")
 	}
 	manifest, err := w.close()
 	if err != nil {

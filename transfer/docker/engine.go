@@ -15,6 +15,7 @@ import (
 	"github.com/docker/docker/client"
 
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 const (
@@ -34,7 +35,8 @@ type Engine struct {
 func Open(settings config.Snapshots, prefix string) (*Engine, error) {
 	host := cmp.Or(settings.DockerHost, os.Getenv(client.EnvOverrideHost), client.DefaultDockerHost)
 	if scheme, _, _ := strings.Cut(host, "://"); scheme != "unix" && scheme != "tcp" {
-		return nil, &config.Error{Key: "snapshots.docker_host", Cause: "coldgraph cannot reach Docker at " + scheme + "://", Mend: "use a unix:// or a tcp:// address"}
+		return nil, usererror.Invalid("snapshots.docker_host", "coldgraph cannot reach Docker at "+scheme+"://",
+			"use a unix:// or a tcp:// address")
 	}
 	options := []client.Opt{client.WithHost(host), client.WithAPIVersionNegotiation()}
 	if strings.HasPrefix(host, "tcp://") && wantsTLS() {
@@ -44,8 +46,8 @@ func Open(settings config.Snapshots, prefix string) (*Engine, error) {
 	}
 	c, err := client.NewClientWithOpts(options...)
 	if err != nil {
-		return nil, &config.Error{Key: "snapshots.docker_host", Cause: err.Error(),
-			Mend: "write it as unix:///var/run/docker.sock or tcp://host:2376, and for TLS keep ca.pem, cert.pem and key.pem in $DOCKER_CERT_PATH"}
+		return nil, usererror.Invalid("snapshots.docker_host", err.Error(),
+			"write it as unix:///var/run/docker.sock or tcp://host:2376, and for TLS keep ca.pem, cert.pem and key.pem in $DOCKER_CERT_PATH")
 	}
 	return &Engine{settings: settings, prefix: prefix, client: c}, nil
 }

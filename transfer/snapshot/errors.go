@@ -3,39 +3,51 @@ package snapshot
 import (
 	"errors"
 	"fmt"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// The reasons for a RequestError, for errors.Is.
+// The reasons for which a request is refused, for errors.Is. Any other error is a server's failure, and the same
+// request may pass later.
 var (
 	ErrInvalid  = errors.New("the request is wrong in itself")
 	ErrConflict = errors.New("the request does not fit the snapshot of that name")
 	ErrNotFound = errors.New("there is no such snapshot")
 )
 
-// A RequestError refuses a request. Any other error is a server's failure, and the same request may pass later.
-type RequestError struct {
-	Reason  error  // ErrInvalid, ErrConflict or ErrNotFound
-	Field   string // the JSON name of the field at fault
-	Message string // the cause and the mend, in one line that stands without the field
-}
-
-func (e *RequestError) Error() string {
-	if !errors.Is(e.Reason, ErrInvalid) {
-		return e.Message
+// AsRefusal returns the parts of an error that refuses a request. Its Setting is the JSON name of the field at fault.
+func AsRefusal(err error) (*usererror.Error, bool) {
+	if errors.Is(err, ErrInvalid) || errors.Is(err, ErrConflict) || errors.Is(err, ErrNotFound) {
+		return errors.AsType[*usererror.Error](err)
 	}
-	return e.Field + ": " + e.Message
+	return nil, false
 }
 
-func (e *RequestError) Unwrap() error { return e.Reason }
-
-func invalid(field, format string, values ...any) error {
-	return &RequestError{ErrInvalid, field, fmt.Sprintf(format, values...)}
+// invalid refuses the value of a field.
+func invalid(field, cause, hint string) error {
+	refusal := usererror.Invalid(field, cause, hint)
+	refusal.Err = ErrInvalid
+	return refusal
 }
 
-func conflict(format string, values ...any) error {
-	return &RequestError{ErrConflict, "name", fmt.Sprintf(format, values...)}
+// asInvalid refuses a request for an error that already names the field at fault.
+func asInvalid(err error) error {
+	fault := usererror.From(err)
+	return invalid(fault.Setting, fault.Cause, fault.Hint)
 }
+
+// conflict refuses a request that does not fit the snapshot that it names.
+func conflict(cause, hint string) error { return refuse(ErrConflict, "name", cause, hint) }
 
 func notFound(name string) error {
-	return &RequestError{ErrNotFound, "name", fmt.Sprintf("there is no snapshot named %.70q; `coldgraph snapshot list` shows those that exist", name)}
+	cause := fmt.Sprintf("there is no snapshot named %.70q", name)
+	return refuse(ErrNotFound, "name", cause, "`coldgraph snapshot list` shows those that exist")
+}
+
+// refuse returns a refusal whose cause is clear without the name of the field.
+func refuse(reason error, field, cause, hint string) error {
+	refusal := usererror.Invalid(field, cause, hint)
+	refusal.SettingImplied = true
+	refusal.Err = reason
+	return refusal
 }

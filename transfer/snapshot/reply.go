@@ -58,7 +58,7 @@ func (r *Record) OweOutcome() {
 // RemoveContainer terminates the snapshot that has or had this container, and owes a ReplyRemoved once it is gone. For
 // an id that no snapshot has, the error is ErrNotFound and nothing is owed.
 func (s *Service) RemoveContainer(ctx context.Context, id string) (Snapshot, error) {
-	unknown := &RequestError{ErrNotFound, "containerID", fmt.Sprintf("no snapshot has the container %.70q", id)}
+	unknown := refuse(ErrNotFound, "containerID", fmt.Sprintf("no snapshot has the container %.70q", id), "")
 	records, err := s.records(ctx)
 	if err != nil {
 		return Snapshot{}, err

@@ -1,12 +1,13 @@
 package snapshot
 
 import (
-	"errors"
+	"fmt"
 	"regexp"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // A Request asks for a snapshot, with its values as they were typed.
@@ -29,18 +30,19 @@ const DefaultRetain = "7d"
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}$`)
 
-// Query checks the part of the request that selects data. Its error is a *RequestError.
+// Query checks the part of the request that selects data. Its error is ErrInvalid.
 func (r Request) Query(zone *time.Location) (rangeread.Query, error) {
 	query, err := rangeread.Request{From: r.From, To: r.To, All: r.All, Labels: r.Labels, Types: r.Types, Neighbors: r.Neighbors}.Parse(zone)
-	if fault, ok := errors.AsType[*when.FieldError](err); ok {
-		return query, invalid(fault.Field, "%v", fault.Err)
+	if err != nil {
+		return query, asInvalid(err)
 	}
-	return query, err
+	return query, nil
 }
 
 func CheckName(name string) error {
 	if !namePattern.MatchString(name) {
-		return invalid("name", "%.70q cannot name a snapshot; use 1 to 63 letters, digits, _ or -", name)
+		return invalid("name", fmt.Sprintf("%.70q cannot name a snapshot", name),
+			"use 1 to 63 letters, digits, _ or -")
 	}
 	return nil
 }
@@ -55,11 +57,12 @@ func parseRetain(text string, limit when.Age) (when.Age, error) {
 	age, err := when.ParseAge(text)
 	switch {
 	case err != nil:
-		return age, invalid("retain", "%v", err)
+		return age, asInvalid(usererror.InSetting("retain", err))
 	case age.Duration() <= 0:
-		return age, invalid("retain", "the snapshot would expire at once; write an age such as %s", DefaultRetain)
+		return age, invalid("retain", "the snapshot would expire at once", "write an age such as "+DefaultRetain)
 	case age.Duration() > limit.Duration():
-		return age, invalid("retain", "%s is longer than the limit of %s; ask for less, or raise snapshots.max_retain", age, limit)
+		return age, invalid("retain", fmt.Sprintf("%s is longer than the limit of %s", age, limit),
+			"ask for less, or raise snapshots.max_retain")
 	}
 	return age, nil
 }

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -33,7 +34,8 @@ func (s *Service) Create(ctx context.Context, request Request) (Snapshot, error)
 	return s.change(ctx, request.Name, func(r *Record) error {
 		if r.exists() && !r.Status.Ended() {
 			if !r.Query.Equal(fresh.Query) {
-				return conflict("the name %s is in use for another range or selection; choose another name, or terminate that snapshot first", r.Name)
+				return conflict(fmt.Sprintf("the name %s is in use for another range or selection", r.Name),
+					"choose another name, or terminate that snapshot first")
 			}
 			if r.WantsReplies = r.WantsReplies || request.Reply; request.Reply && r.Status == Active {
 				r.OweOutcome()
@@ -65,8 +67,8 @@ func (s *Service) validate(request Request) (r Record, err error) {
 // check refuses a range that holds nothing, and readies the archive for a record.
 func (s *Service) check(ctx context.Context, query rangeread.Query) (warnings []string, err error) {
 	warnings, err = rangeread.Check(ctx, s.Archive, query, s.Zone)
-	if empty, ok := errors.AsType[*rangeread.EmptyError](err); ok {
-		return nil, invalid(empty.Field, "%s", empty.Message)
+	if errors.Is(err, rangeread.ErrEmpty) {
+		return nil, asInvalid(err)
 	} else if err != nil {
 		return nil, err
 	}
@@ -123,7 +125,8 @@ func (s *Service) Extend(ctx context.Context, name, retain string) (Snapshot, er
 	}
 	return s.changeExisting(ctx, name, func(r *Record) error {
 		if r.Status.Ended() {
-			return conflict("%s is %s and cannot be extended; rebuild it to bring it back", name, r.Status)
+			return conflict(fmt.Sprintf("%s is %s and cannot be extended", name, r.Status),
+				"rebuild it to bring it back")
 		}
 		r.Expires = later(r.Expires, expiryAfter(age, s.Zone))
 		return nil

@@ -33,8 +33,8 @@ func TestRefusalsNameTheirFieldAndStoreNothing(t *testing.T) {
 		request := firstQuarter("q1")
 		c.change(&request)
 		_, err := f.Create(t.Context(), request)
-		refusal, ok := errors.AsType[*snapshot.RequestError](err)
-		if !ok || !errors.Is(err, snapshot.ErrInvalid) || refusal.Field != c.field || !strings.Contains(refusal.Message, c.says) {
+		refusal, ok := snapshot.AsRefusal(err)
+		if !ok || !errors.Is(err, snapshot.ErrInvalid) || refusal.Setting != c.field || !strings.Contains(refusal.Message(), c.says) {
 			t.Errorf("%+v: got %v, want a refusal of %s that says %q", request, err, c.field, c.says)
 		}
 	}

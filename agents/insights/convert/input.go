@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // MaxFileSize is the length of the longest File.
@@ -26,7 +26,7 @@ type agentFile struct {
 }
 
 func readAgentFile(file File) (*agentFile, error) {
-	f := &agentFile{name: config.Printable(file.Name), values: map[string]any{}, fates: map[string][]string{}}
+	f := &agentFile{name: usererror.Printable(file.Name), values: map[string]any{}, fates: map[string][]string{}}
 	if len(file.Data) > MaxFileSize {
 		return nil, fmt.Errorf("%s is larger than 1 MiB; name an agent's config.json", f.name)
 	}
@@ -87,7 +87,7 @@ func (f *agentFile) allNotes() (notes []string) {
 		if fate == "" {
 			fate = "not needed"
 		}
-		notes = append(notes, config.Printable(f.name+": "+key+": "+fate))
+		notes = append(notes, usererror.Printable(f.name+": "+key+": "+fate))
 	}
 	return notes
 }

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // converter collects coldgraph's settings in the order in which they are written.
@@ -94,10 +95,11 @@ func (c *converter) render() ([]byte, error) {
 		return nil, fmt.Errorf("write the settings: %w", err)
 	}
 	_, err := config.Parse(text.Bytes(), nil)
-	if fault, ok := errors.AsType[*config.Error](err); ok {
-		key, _, _ := strings.Cut(fault.Key, "[")
+	if fault, ok := errors.AsType[*usererror.Error](err); ok {
+		key, _, _ := strings.Cut(fault.Setting, "[") // an item of a list is blamed on the list
 		if setting := c.find(key); setting != nil {
-			return nil, fmt.Errorf("%s: %s cannot become %s: %s", setting.from, setting.original, key, fault.Cause)
+			operation := fmt.Sprintf("%s: %s cannot become %s", setting.from, setting.original, key)
+			return nil, &usererror.Error{Operation: operation, Cause: fault.Cause, Hint: fault.Hint}
 		}
 	}
 	return text.Bytes(), err

@@ -8,7 +8,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 const definitionsIndex = "neo4j_index"
@@ -69,8 +69,8 @@ func (i Import) discover(ctx context.Context) (old oldArchive, err error) {
 		}
 	}
 	if len(old.indices) == 0 {
-		return old, &config.Error{Key: "--from-url", Cause: "no index there was written by the Insights archiver",
-			Mend: "name the cluster in its elasticsearch_hostname_uri, with a login that may read its indices"}
+		return old, usererror.Invalid("--from-url", "no index there was written by the Insights archiver",
+			"name the cluster in its elasticsearch_hostname_uri, with a login that may read its indices")
 	}
 	return old, nil
 }
@@ -81,14 +81,18 @@ func (i Import) chosen(ctx context.Context) (map[string]bool, error) {
 	for _, pattern := range i.Indices {
 		const mend = "name an index of nodes or relationships, such as git or from_jira_to_git, or leave it out to import all"
 		if pattern == "" || strings.ContainsAny(pattern, `/?#%<>"| `) {
-			return nil, &config.Error{Key: "--index", Cause: fmt.Sprintf("%.60q is not the name of an index", pattern), Mend: mend}
+			return nil, usererror.Invalid("--index",
+				fmt.Sprintf("%.60q is not the name of an index", pattern),
+				mend)
 		}
 		found, err := i.Old.ForeignIndices(ctx, strings.ToLower(pattern))
 		if err != nil {
 			return nil, AboutOldCluster(err)
 		}
 		if found = slices.DeleteFunc(found, func(index elastic.ForeignIndex) bool { return kindOf(index) == 0 && !holdsDefinitions(index) }); len(found) == 0 {
-			return nil, &config.Error{Key: "--index", Cause: fmt.Sprintf("%.60q leads to no index that the Insights archiver wrote", pattern), Mend: mend}
+			return nil, usererror.Invalid("--index",
+				fmt.Sprintf("%.60q leads to no index that the Insights archiver wrote", pattern),
+				mend)
 		}
 		for _, index := range found {
 			chosen[index.Name] = true

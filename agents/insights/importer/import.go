@@ -15,6 +15,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // An Import brings an old archive into ours. It only reads Old and Source.
@@ -52,7 +53,8 @@ type importer struct {
 
 func (i Import) open(ctx context.Context) (*importer, error) {
 	if !slices.Equal(i.Settings.Keys[format.AnyLabel], []string{uuidKey}) {
-		return nil, &config.Error{Key: "archive.keys", Cause: "later runs know imported nodes by their uuid", Mend: `give "*" the key [uuid], which is the default`}
+		return nil, usererror.Invalid("archive.keys", "later runs know imported nodes by their uuid",
+			`give "*" the key [uuid], which is the default`)
 	}
 	old, err := i.discover(ctx)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
@@ -121,7 +122,7 @@ func (a *Agent) report(problem error) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	switch {
-	case problem != nil && (a.problem == nil || a.problem.Error() != problem.Error()):
+	case problem != nil && !usererror.Same(problem, a.problem):
 		slog.Error("cannot look after the snapshots; trying again", "error", problem)
 	case problem == nil && a.problem != nil:
 		slog.Info("looking after the snapshots again")
