@@ -18,16 +18,16 @@ func (i Identity) AwaitStop(ctx context.Context) {
 		return
 	}
 	route := rabbit.KeyRoute(i.agentID)
-	route.AlsoOn = legacyStopExchange
+	route.SecondExchange = legacyStopExchange
 	consumer := &rabbit.Consumer{Settings: i.broker, Route: route, Handle: i.handleStop}
 	_ = consumer.Run(ctx) // It fails only when ctx ends.
 }
 
 // handleStop ends the consumer at a stop message, and discards any other.
-func (i Identity) handleStop(_ context.Context, body []byte) (rabbit.Verdict, error) {
+func (i Identity) handleStop(_ context.Context, body []byte) (rabbit.Disposition, error) {
 	if !messages.IsStop(body) {
 		return rabbit.Accept, nil
 	}
 	slog.Info("stopping, as a message asks", "agent", i.agentID)
-	return rabbit.Last, nil
+	return rabbit.AcceptAndStop, nil
 }

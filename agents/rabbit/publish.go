@@ -11,10 +11,11 @@ import (
 	"github.com/coldgraph/coldgraph/config"
 )
 
-// The limits on perishable messages that nobody reads. They cannot be arguments of the queue, which others declare too.
+// The limits on perishable messages that nobody reads. The publisher enforces them, because arguments on the queue
+// would clash with the declarations of other clients.
 const (
-	shelfLife = 7 * 24 * time.Hour
-	MaxUnread = 10000
+	perishableTTL = 7 * 24 * time.Hour
+	MaxUnread     = 10000
 )
 
 // A Message is a body on its way to a queue.
@@ -28,37 +29,56 @@ type Message struct {
 // Publish returns nil once the broker has confirmed that the message is stored. Messages are few, so each has a
 // connection of its own, and no state outlives a failure.
 func Publish(ctx context.Context, settings config.AMQP, message Message) error {
-	l, err := open(ctx, settings, func(l *link) error { return l.publish(message) })
-	if err == nil {
-		l.close()
+	conn, err := open(ctx, settings, func(conn *connection) error { return conn.publish(message) })
+	if err != nil {
+		return err
 	}
-	return err
+	conn.close()
+	return nil
 }
 
-func (l *link) publish(message Message) error {
-	waiting, err := l.declare(message.Route)
+func (c *connection) publish(message Message) error {
+	waiting, err := c.declare(message.Route)
 	if err != nil {
 		return err
 	}
 	publishing := amqp.Publishing{Body: message.Body, DeliveryMode: amqp.Persistent}
 	if message.Perishable {
-		// What expires goes to the dead-letter exchange, and would only pile up behind that.
-		if l.settings.DeadLetterExchange == "" {
-			publishing.Expiration = strconv.FormatInt(shelfLife.Milliseconds(), 10)
+		// An expired message goes to the dead-letter exchange, if there is one, and would only pile up behind that.
+		if c.settings.DeadLetterExchange == "" {
+			publishing.Expiration = strconv.FormatInt(perishableTTL.Milliseconds(), 10)
 		}
-		// Dropping two for each one that is added also works off a queue that was longer before.
-		for range min(2, waiting+1-MaxUnread) {
-			if _, _, err := l.channel.Get(message.Route.Queue, true); err != nil {
-				return err
-			}
+		if err := c.makeRoom(message.Route.Queue, waiting); err != nil {
+			return err
 		}
 	}
-	if err := l.channel.Confirm(false); err != nil {
+	return c.publishConfirmed(message.Route.Keys[0], publishing)
+}
+
+// makeRoom drops the oldest messages of a queue that one more would take past MaxUnread.
+func (c *connection) makeRoom(queue string, waiting int) error {
+	// Dropping two for each one that is added also shortens a queue that is over the limit already.
+	const maxDropped = 2
+	excess := waiting + 1 - MaxUnread
+	for range min(excess, maxDropped) {
+		if _, _, err := c.channel.Get(queue, autoAck); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *connection) publishConfirmed(key string, publishing amqp.Publishing) error {
+	if err := c.channel.Confirm(!noWait); err != nil {
 		return err
 	}
-	confirmation, err := l.channel.PublishWithDeferredConfirm(l.settings.Exchange, message.Route.Keys[0], false, false, publishing)
-	if err == nil && !confirmation.Wait() {
+	exchange := c.settings.Exchange
+	confirmation, err := c.channel.PublishWithDeferredConfirm(exchange, key, !mandatory, !immediate, publishing)
+	if err != nil {
+		return err
+	}
+	if !confirmation.Wait() {
 		return errors.New("it did not confirm the message")
 	}
-	return err
+	return nil
 }

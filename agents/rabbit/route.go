@@ -1,7 +1,6 @@
 package rabbit
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -11,69 +10,74 @@ import (
 	"github.com/coldgraph/coldgraph/config"
 )
 
-// A Route is a durable queue, and the routing keys that lead to it. Whoever uses one declares it, so that no message is
-// lost because the other side has not started yet.
+// A Route is a durable queue, and the routing keys that lead to it. Publishers and consumers both declare it, so that
+// no message is lost because the other side has not started yet.
 type Route struct {
 	Queue string
 	Keys  []string // the first is for publishing
-	// AlsoOn names a second exchange to bind the keys on, where the broker permits it.
-	AlsoOn string
+	// SecondExchange, if set, is another exchange to bind the keys on, provided that the broker permits it.
+	SecondExchange string
 }
 
-// KeyRoute is the route of a routing key, whose queue has its name with _ for each dot.
+// KeyRoute returns the route of a routing key. The queue is named like the key, with _ for each dot.
 func KeyRoute(key string) Route {
 	return Route{Queue: strings.ReplaceAll(key, ".", "_"), Keys: []string{key}}
 }
 
-// RequestRoute is where snapshot requests arrive.
+// RequestRoute returns the route on which snapshot requests arrive.
 func RequestRoute(settings config.AMQP) Route {
 	return Route{Queue: settings.Queue, Keys: append([]string{settings.Queue}, settings.RoutingKeys...)}
 }
 
-// declare returns how many messages wait in the queue.
-func (l *link) declare(route Route) (waiting int, err error) {
-	var arguments amqp.Table
-	if dead := l.settings.DeadLetterExchange; dead != "" {
-		arguments = amqp.Table{"x-dead-letter-exchange": dead}
-	}
-	// The broker refuses a declaration that differs in any argument, so a queue that exists is taken as it is.
-	queue, err := l.channel.QueueDeclarePassive(route.Queue, true, false, false, false, nil)
-	if refusal, ok := errors.AsType[*amqp.Error](err); ok && refusal.Code == amqp.NotFound {
-		if err = l.reopen(); err == nil && arguments != nil {
-			err = l.channel.ExchangeDeclare(l.settings.DeadLetterExchange, amqp.ExchangeFanout, true, false, false, false, nil)
-		}
-		if err == nil {
-			queue, err = l.channel.QueueDeclare(route.Queue, true, false, false, false, arguments)
-		}
-	}
+// declare makes sure that a route's queue and bindings exist, and returns how many messages wait in the queue.
+func (c *connection) declare(route Route) (waiting int, err error) {
+	queue, err := c.ensureQueue(route.Queue)
 	if err != nil {
 		return 0, fmt.Errorf("declare the queue %s: %w", route.Queue, err)
 	}
-	if route.AlsoOn != "" {
-		if err := l.bind(route, route.AlsoOn); err != nil {
+	if route.SecondExchange != "" {
+		if err := c.bind(route, route.SecondExchange); err != nil {
 			slog.Warn("messages on a second exchange will not arrive", "error", err)
-			if err := l.reopen(); err != nil {
+			if err := c.openChannel(); err != nil {
 				return 0, err
 			}
 		}
 	}
-	return queue.Messages, l.bind(route, l.settings.Exchange)
+	return queue.Messages, c.bind(route, c.settings.Exchange)
 }
 
-func (l *link) bind(route Route, exchange string) error {
-	if err := l.channel.ExchangeDeclare(exchange, amqp.ExchangeTopic, true, false, false, false, nil); err != nil {
+// ensureQueue creates a queue if it is missing. The broker refuses a declaration that differs in any argument, so a
+// queue that exists is taken as it is.
+func (c *connection) ensureQueue(name string) (amqp.Queue, error) {
+	queue, err := c.channel.QueueDeclarePassive(name, durable, !autoDelete, !exclusive, !noWait, nil)
+	if !hasReplyCode(err, amqp.NotFound) {
+		return queue, err
+	}
+	if err := c.openChannel(); err != nil {
+		return amqp.Queue{}, err
+	}
+	var arguments amqp.Table
+	if deadLetters := c.settings.DeadLetterExchange; deadLetters != "" {
+		if err := c.declareExchange(deadLetters, amqp.ExchangeFanout); err != nil {
+			return amqp.Queue{}, err
+		}
+		arguments = amqp.Table{"x-dead-letter-exchange": deadLetters}
+	}
+	return c.channel.QueueDeclare(name, durable, !autoDelete, !exclusive, !noWait, arguments)
+}
+
+func (c *connection) bind(route Route, exchange string) error {
+	if err := c.declareExchange(exchange, amqp.ExchangeTopic); err != nil {
 		return fmt.Errorf("declare %s as a durable topic exchange: %w", exchange, err)
 	}
 	for _, key := range route.Keys {
-		if err := l.channel.QueueBind(route.Queue, key, exchange, false, nil); err != nil {
+		if err := c.channel.QueueBind(route.Queue, key, exchange, !noWait, nil); err != nil {
 			return fmt.Errorf("bind the queue %s on %s: %w", route.Queue, exchange, err)
 		}
 	}
 	return nil
 }
 
-// reopen replaces the channel, which the broker closes whenever it refuses something.
-func (l *link) reopen() (err error) {
-	l.channel, err = l.connection.Channel()
-	return err
+func (c *connection) declareExchange(name, kind string) error {
+	return c.channel.ExchangeDeclare(name, kind, durable, !autoDelete, !internal, !noWait, nil)
 }

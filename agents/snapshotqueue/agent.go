@@ -90,7 +90,7 @@ func (t *Agent) BrokerHealth() error {
 }
 
 // handle accepts a message once what it asks is stored, and rejects one once the failure reply is.
-func (t *Agent) handle(ctx context.Context, body []byte) (rabbit.Verdict, error) {
+func (t *Agent) handle(ctx context.Context, body []byte) (rabbit.Disposition, error) {
 	execution := t.identity.BeginExecution()
 	order, refusal := messages.ParseCommand(body, t.broker.RequestDefaults)
 	if refusal == nil {
