@@ -103,9 +103,9 @@ func checkSchedule(text string) error {
 }
 
 // checkURL refuses a login in the URL, where it would reach logs and messages.
-func checkURL(text, example string, schemes ...string) (*url.URL, error) {
+func checkURL(text, example string, flags Names, schemes ...string) (*url.URL, error) {
 	if strings.Contains(text, "@") {
-		return nil, errors.New("the URL holds a login; remove it, and use the settings for user and password")
+		return nil, errors.New("the URL holds a login; remove it, and use " + loginSettings(flags))
 	}
 	return parseURL(text, example, schemes...)
 }

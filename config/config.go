@@ -34,6 +34,9 @@ type Neo4j struct {
 	Password Secret `yaml:"password"`
 	Database string `yaml:"database"` // empty for the server's default
 	CAFile   string `yaml:"ca_file"`
+
+	// Flags is set if a command's flags stand in for the keys above. It is no setting; see Names.
+	Flags Names `yaml:"-" json:"-"`
 }
 
 // Elasticsearch is the cluster that holds the archive.
@@ -46,6 +49,9 @@ type Elasticsearch struct {
 	Prefix       string   `yaml:"prefix"`
 	PlainAliases bool     `yaml:"plain_aliases"`
 	Shards       int      `yaml:"shards"`
+
+	// Flags is set if a command's flags stand in for the keys above. It is no setting; see Names.
+	Flags Names `yaml:"-" json:"-"`
 }
 
 // Archive says what is due, when it is copied, and what guards its deletion.

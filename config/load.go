@@ -111,10 +111,16 @@ func (l *loader) settle(c *Config) {
 		urls = append(urls, &c.Elasticsearch.URL[i])
 	}
 	for _, url := range urls {
-		if !strings.HasSuffix(*url, "://") {
-			*url = strings.TrimRight(*url, "/")
-		}
+		*url = trimURL(*url)
 	}
+}
+
+// trimURL drops the slashes at the end of a URL.
+func trimURL(url string) string {
+	if strings.HasSuffix(url, "://") {
+		return url
+	}
+	return strings.TrimRight(url, "/")
 }
 
 // errorAt places a fault where its key was set or, for a default, where the nearest section around it was.
@@ -146,11 +152,13 @@ func readFile(path string) (text []byte, err error) {
 	return text, err
 }
 
-// fieldsOf lists the keys of a section, in the order of its fields.
+// fieldsOf lists the keys of a section, in the order of its fields. Fields that are no settings must come last.
 func fieldsOf(section reflect.Type) []string {
-	keys := make([]string, section.NumField())
-	for i := range keys {
-		keys[i] = section.Field(i).Tag.Get("yaml")
+	var keys []string
+	for field := range section.Fields() {
+		if key := field.Tag.Get("yaml"); key != "-" {
+			keys = append(keys, key)
+		}
 	}
 	return keys
 }

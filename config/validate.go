@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -56,25 +57,27 @@ func (c *Config) faults() faults {
 }
 
 func (n Neo4j) validate(f *faults) {
-	url, err := checkURL(n.URL, "bolt://localhost:7687", "bolt", "bolt+s", "bolt+ssc", "bolt+unix", "neo4j", "neo4j+s", "neo4j+ssc")
-	f.check("neo4j.url", err)
+	names := n.Names()
+	url, err := checkURL(n.URL, "bolt://localhost:7687", n.Flags, "bolt", "bolt+s", "bolt+ssc", "bolt+unix", "neo4j", "neo4j+s", "neo4j+ssc")
+	f.check(names.URL, err)
 	if err == nil {
-		f.require("neo4j.url", url.Path == "" || url.Host == "", "the URL has a path; remove it, and name a database with neo4j.database")
-		f.require("neo4j.ca_file", n.CAFile == "" || strings.HasSuffix(url.Scheme, "+s"),
-			"the scheme of neo4j.url checks no certificate; use bolt+s:// or neo4j+s://, or remove ca_file")
+		f.require(names.URL, url.Path == "" || url.Host == "", "the URL has a path; remove it, and name a database with "+names.Database)
+		f.require(names.CAFile, n.CAFile == "" || strings.HasSuffix(url.Scheme, "+s"),
+			"the scheme of "+names.URL+" checks no certificate; use bolt+s:// or neo4j+s://, or remove ca_file")
 	}
 }
 
 func (e Elasticsearch) validate(f *faults) {
-	f.require("elasticsearch.url", len(e.URL) > 0, "the list is empty; name a server, as in http://localhost:9200")
+	names := e.Names()
+	f.require(names.URL, len(e.URL) > 0, "the list is empty; name a server, as in http://localhost:9200")
 	for i, text := range e.URL {
-		url, err := checkURL(text, "http://localhost:9200", "http", "https")
-		f.check(fmt.Sprintf("elasticsearch.url[%d]", i), err)
-		f.require("elasticsearch.ca_file", err != nil || e.CAFile == "" || url.Scheme == "https",
-			"elasticsearch.url is not encrypted; use https://, or remove ca_file")
+		url, err := checkURL(text, "http://localhost:9200", e.Flags, "http", "https")
+		f.check(cmp.Or(e.Flags.URL, fmt.Sprintf("elasticsearch.url[%d]", i)), err)
+		f.require(names.CAFile, err != nil || e.CAFile == "" || url.Scheme == "https",
+			names.URL+" is not encrypted; use https://, or remove "+cmp.Or(e.Flags.CAFile, "ca_file"))
 	}
-	f.require("elasticsearch.api_key", e.APIKey == "" || e.User == "" && e.Password == "", "a user or a password is set too; keep one way to log in")
-	f.require("elasticsearch.password", e.Password == "" || e.User != "", "there is no user for this password; set elasticsearch.user")
+	f.require(names.APIKey, e.APIKey == "" || e.User == "" && e.Password == "", "a user or a password is set too; keep one way to log in")
+	f.require(names.Password, e.Password == "" || e.User != "", "there is no user for this password; set "+names.User)
 	f.check("elasticsearch.prefix", checkPattern(e.Prefix, prefixPattern, "part of an index name",
 		"use up to 64 lower-case letters, digits, _, - or ., and begin with a letter or a digit"))
 	f.check("elasticsearch.shards", checkBetween(e.Shards, 1, 1024))
@@ -135,7 +138,7 @@ func (r Rule) validate(f *faults, prefix string, zone *time.Location) {
 func (s Snapshots) validate(f *faults) {
 	f.check("snapshots.image", checkPattern(s.Image, imagePattern, "an image", "write it as in neo4j:5.26"))
 	if s.DockerHost != "" {
-		_, err := checkURL(s.DockerHost, "tcp://host:2376 or unix:///var/run/docker.sock", "unix", "tcp")
+		_, err := checkURL(s.DockerHost, "tcp://host:2376 or unix:///var/run/docker.sock", Names{}, "unix", "tcp")
 		f.check("snapshots.docker_host", err)
 	}
 	f.require("snapshots.registry_password", s.RegistryPassword == "" || s.RegistryUser != "", "there is no user for this password; set snapshots.registry_user")
@@ -178,7 +181,7 @@ func (a AMQP) validate(f *faults) {
 func (u UI) validate(f *faults) {
 	f.check("ui.listen", checkListen(u.Listen))
 	if u.PublicURL != "" {
-		url, err := checkURL(u.PublicURL, "https://example.com/coldgraph", "http", "https")
+		url, err := checkURL(u.PublicURL, "https://example.com/coldgraph", Names{}, "http", "https")
 		f.check("ui.public_url", err)
 		f.require("ui.public_url", err != nil || url.RawQuery == "", "the URL has a query; end it with the path")
 	}

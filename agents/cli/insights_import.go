@@ -51,18 +51,17 @@ func (o importOptions) connectOld(ctx context.Context) (*elastic.Archive, error)
 	if o.url == "" {
 		return nil, usagef("--from-url is empty; write it as in http://localhost:9200")
 	}
-	password := config.Variable("elasticsearch.password")
-	settings, err := config.Parse(nil, []string{
-		config.Variable("elasticsearch.url") + "=" + o.url,
-		config.Variable("elasticsearch.user") + "=" + o.user,
-		config.Variable("elasticsearch.ca_file") + "=" + o.caFile,
-		password + "=" + os.Getenv(importer.PasswordVariable),
-		password + "_FILE=" + os.Getenv(importer.PasswordVariable+"_FILE"),
-	})
+	flags := config.Names{
+		URL:      "--from-url",
+		User:     "--from-user",
+		Password: importer.PasswordVariable,
+		CAFile:   "--from-ca-file",
+	}
+	settings, err := config.ElasticsearchFromFlags(flags, o.url, o.user, o.caFile, os.Environ())
 	if err != nil {
 		return nil, importer.AboutOldCluster(err)
 	}
-	old, err := elastic.Connect(ctx, settings.Elasticsearch)
+	old, err := elastic.Connect(ctx, settings)
 	return old, importer.AboutOldCluster(err)
 }
 

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -19,14 +18,20 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/transfer/restore"
 )
 
 const intoPassword = "COLDGRAPH_INTO_PASSWORD"
 
-// intoNames turns the mends for the source's settings into those for --into.
-var intoNames = strings.NewReplacer("neo4j.url", "--into", "neo4j.user", "--into-user", "neo4j.password", intoPassword,
-	"neo4j.database", "--into-database", "neo4j.ca_file", "--into-ca-file")
+// intoNames are what errors call the settings of the database that --into loads.
+var intoNames = config.Names{
+	URL:      "--into",
+	User:     "--into-user",
+	Password: intoPassword,
+	Database: "--into-database",
+	CAFile:   "--into-ca-file",
+}
 
 type restoreOptions struct {
 	rangeFlags
@@ -95,7 +100,7 @@ func (a *app) restore(ctx context.Context, o *restoreOptions) error {
 		return err
 	}
 	if s.source, err = neo4jdb.Connect(ctx, settings.Neo4j); err != nil {
-		return o.reword(err)
+		return err
 	}
 	defer s.source.Close()
 	job.Job = s.job(settings)
@@ -103,12 +108,12 @@ func (a *app) restore(ctx context.Context, o *restoreOptions) error {
 
 	if ask {
 		if err := a.confirmRestore(ctx, o, job, warnings); err != nil {
-			return o.reword(err)
+			return err
 		}
 	}
 	result, err := a.carryOut(ctx, o, job, o.dryRun, warnings)
 	if result == nil {
-		return o.reword(err)
+		return err
 	}
 	printErr := a.result(result, func(w io.Writer) { render.Restore(w, result, job.Zone) })
 	if conflicts := result.Nodes.Conflicts + result.Relationships.Conflicts; err == nil && conflicts > 0 {
@@ -139,21 +144,11 @@ func (o *restoreOptions) job(settings *config.Config) (job restore.Job, err erro
 		return job, nil
 	}
 	settings.Neo4j = o.into
+	settings.Neo4j.Flags = intoNames
 	if settings.Neo4j.Password, err = config.SecretVariable(intoPassword, os.Environ()); err != nil {
 		return job, err
 	}
-	return job, o.reword(settings.Validate())
-}
-
-// reword lets an error name the flags of --into.
-func (o *restoreOptions) reword(err error) error {
-	switch {
-	case err == nil || !o.given("into") || errors.Is(err, errInterrupted):
-		return err
-	case errors.Is(err, restore.ErrOccupied):
-		return usagef("--into: %w", err)
-	}
-	return codedError{exitCode(err), errors.New(intoNames.Replace(err.Error()))}
+	return job, settings.Validate()
 }
 
 // findSelection refuses a selection that holds nothing.
@@ -187,6 +182,9 @@ func (a *app) carryOut(ctx context.Context, o *restoreOptions, job restore.Job, 
 	case o.given("into"):
 		var loaded *restore.Loaded
 		if loaded, err = (restore.Load{Job: job.Job, Selection: job.Selection, DryRun: dryRun}).Run(ctx); err != nil {
+			if errors.Is(err, restore.ErrOccupied) {
+				return nil, usererror.InSetting("--into", err)
+			}
 			return nil, err
 		}
 		report, result.Into, result.Warnings = loaded.Report, o.into.URL, append(result.Warnings, loaded.Warnings...)

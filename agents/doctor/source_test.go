@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 func TestEveryObstacleToAPurgeIsAFinding(t *testing.T) {
 	rights := neo4jdb.Rights{
-		Enterprise: true, Database: "neo4j", Missing: neo4jdb.Privileges, Denials: []string{"a denial; revoke it"},
+		Enterprise: true, Database: "neo4j", Missing: neo4jdb.Privileges,
+		Denials: []*usererror.Error{usererror.New("a denial", "revoke it")},
 	}
 	all := judgeRights(rights, Fault)
 	for _, obstacle := range rights.PurgeObstacles() {

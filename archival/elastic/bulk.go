@@ -107,7 +107,7 @@ func (a *Archive) bulk(ctx context.Context, writes []*archival.Write, body []byt
 	}
 	var again []*archival.Write
 	for i, item := range items {
-		switch refused := refusal(int(item.Get("status").Int()), item.Get("error")); {
+		switch refused := a.refusal(int(item.Get("status").Int()), item.Get("error")); {
 		case refused.Status == http.StatusCreated, refused.Status == http.StatusConflict: // an equal _id means equal bytes
 		case refused.Type == "mapper_parsing_exception", refused.Type == "document_parsing_exception":
 			writes[i].Rejected = refused

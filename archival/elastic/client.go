@@ -66,7 +66,7 @@ func Connect(ctx context.Context, settings config.Elasticsearch) (*Archive, erro
 }
 
 func (a *Archive) open() error {
-	authorities, err := config.Authorities("elasticsearch.ca_file", a.settings.CAFile)
+	authorities, err := config.Authorities(a.settings.Names().CAFile, a.settings.CAFile)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,7 @@ func (a *Archive) open() error {
 	for _, text := range a.settings.URL {
 		parsed, err := url.Parse(text)
 		if err != nil {
-			return fmt.Errorf("read elasticsearch.url: %w", err)
+			return fmt.Errorf("read %s: %w", a.settings.Names().URL, err)
 		}
 		urls = append(urls, parsed)
 	}
@@ -124,9 +124,9 @@ func (a *Archive) once(ctx context.Context, request esapi.Request) (gjson.Result
 	case ctx.Err() != nil:
 		return gjson.Result{}, context.Cause(ctx)
 	case err != nil:
-		return gjson.Result{}, &unreachableError{urls: a.settings.URL, cause: err}
+		return gjson.Result{}, a.unreachable(err)
 	case response.IsError():
-		return gjson.Result{}, refusal(response.StatusCode, gjson.Get(body.String(), "error"))
+		return gjson.Result{}, a.refusal(response.StatusCode, gjson.Get(body.String(), "error"))
 	}
 	return gjson.Parse(body.String()), nil
 }

@@ -2,7 +2,6 @@ package elastic
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // A Cluster is the state of the whole cluster, as far as it bears on an archive.
@@ -121,7 +121,7 @@ func (a *Archive) CheckPrefix(ctx context.Context) error {
 			return err
 		}
 		if len(found) > 0 && found[name].Prefix != a.Names() {
-			return fmt.Errorf("use the index %s: %w", name, errTaken)
+			return usererror.Wrap("use the index "+name, errTaken)
 		}
 	}
 	return nil

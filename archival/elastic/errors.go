@@ -12,6 +12,9 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/tidwall/gjson"
+
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // patience is how long a failing call is repeated: enough for a node to restart. Only tests change it.
@@ -45,6 +48,7 @@ func Transient(err error) bool {
 
 type unreachableError struct {
 	urls  []string
+	names config.Names
 	cause error
 }
 
@@ -54,24 +58,36 @@ func (e *unreachableError) transient() bool {
 	return !errors.As(e.cause, new(*tls.CertificateVerificationError)) && !errors.As(e.cause, new(tls.RecordHeaderError))
 }
 
-func (e *unreachableError) Error() string {
-	mend := "start it, or correct elasticsearch.url"
+func (e *unreachableError) Error() string { return e.Explain().Error() }
+
+// Explain returns what the user is told.
+func (e *unreachableError) Explain() *usererror.Error {
+	hint := "start it, or correct " + e.names.URL
 	switch {
 	case errors.As(e.cause, new(*tls.CertificateVerificationError)):
-		mend = "set elasticsearch.ca_file to the authority that signed its certificate, and use a name that the certificate holds"
+		hint = "set " + e.names.CAFile + " to the authority that signed its certificate, " +
+			"and use a name that the certificate holds"
 	case errors.As(e.cause, new(tls.RecordHeaderError)):
-		mend = "that port has no TLS, so write elasticsearch.url with http://, or correct the port"
+		hint = "that port has no TLS, so write " + e.names.URL + " with http://, or correct the port"
 	}
-	return fmt.Sprintf("cannot reach Elasticsearch at %s (%v); %s", strings.Join(e.urls, ", "), e.cause, mend)
+	cause := fmt.Sprintf("cannot reach Elasticsearch at %s (%v)", strings.Join(e.urls, ", "), e.cause)
+	return usererror.New(cause, hint)
+}
+
+func (a *Archive) unreachable(cause error) error {
+	return &unreachableError{urls: a.settings.URL, names: a.settings.Names(), cause: cause}
 }
 
 // A RefusalError is an error status from the server, for a request or for one item of it.
 type RefusalError struct {
 	Status       int
 	Type, Reason string
+
+	// settings are those of the cluster that refused. They decide what the hint names.
+	settings config.Elasticsearch
 }
 
-func refusal(status int, answer gjson.Result) *RefusalError {
+func (a *Archive) refusal(status int, answer gjson.Result) *RefusalError {
 	if cause := answer.Get("root_cause.0"); cause.Exists() {
 		answer = cause
 	}
@@ -82,7 +98,12 @@ func refusal(status int, answer gjson.Result) *RefusalError {
 	if reason == "" {
 		reason = http.StatusText(status)
 	}
-	return &RefusalError{Status: status, Type: answer.Get("type").Str, Reason: strings.Join(strings.Fields(reason), " ")}
+	return &RefusalError{
+		Status:   status,
+		Type:     answer.Get("type").Str,
+		Reason:   strings.Join(strings.Fields(reason), " "),
+		settings: a.settings,
+	}
 }
 
 // blocked is what a full disk looks like. Waiting does not mend it, unlike a cluster that is still starting.
@@ -94,16 +115,39 @@ func (e *RefusalError) transient() bool {
 	return e.Type == "search_context_missing_exception" || (!e.blocked() && (e.Status == http.StatusTooManyRequests || e.Status >= 500))
 }
 
-func (e *RefusalError) Error() string {
+func (e *RefusalError) Error() string { return e.Explain().Error() }
+
+// Explain returns what the user is told. The doctor checks only the archive's cluster, so no hint for another names it.
+func (e *RefusalError) Explain() *usererror.Error {
 	switch {
 	case e.blocked():
-		return fmt.Sprintf("Elasticsearch blocks the archive (%.300s); if its disk is full, free some, and then run the same command", e.Reason)
+		return usererror.New(fmt.Sprintf("Elasticsearch blocks the archive (%.300s)", e.Reason),
+			"if its disk is full, free some, and then run the same command")
+
 	case e.Status == http.StatusUnauthorized:
-		return "Elasticsearch refused the login; correct elasticsearch.user and elasticsearch.password, or elasticsearch.api_key"
+		names := e.settings.Names()
+		hint := "correct " + names.User + " and " + names.Password
+		if names.APIKey != "" {
+			hint += ", or " + names.APIKey
+		}
+		return usererror.New("Elasticsearch refused the login", hint)
+
 	case e.Status == http.StatusForbidden:
-		return fmt.Sprintf("Elasticsearch denied a request (%.300s); `coldgraph doctor` prints the privileges to grant", e.Reason)
+		hint := "`coldgraph doctor` prints the privileges to grant"
+		if e.settings.FromFlags() {
+			hint = "grant monitor on the cluster, and read and view_index_metadata on the indices"
+		}
+		return usererror.New(fmt.Sprintf("Elasticsearch denied a request (%.300s)", e.Reason), hint)
 	}
-	return fmt.Sprintf("Elasticsearch answered %d (%.300s); `coldgraph doctor` checks the cluster", e.Status, strings.TrimPrefix(e.Type+": "+e.Reason, ": "))
+	reason := e.Reason
+	if e.Type != "" {
+		reason = e.Type + ": " + reason
+	}
+	cause := fmt.Sprintf("Elasticsearch answered %d (%.300s)", e.Status, reason)
+	if e.settings.FromFlags() {
+		return usererror.New(cause, "")
+	}
+	return usererror.New(cause, "`coldgraph doctor` checks the cluster")
 }
 
 func hasStatus(err error, status int) bool {
@@ -123,16 +167,20 @@ type partialError string
 
 func (partialError) transient() bool { return true }
 
-func (e partialError) Error() string {
-	return "Elasticsearch gave a partial answer (" + string(e) + "); bring every shard of the archive back, and try again"
+func (e partialError) Error() string { return e.Explain().Error() }
+
+// Explain returns what the user is told.
+func (e partialError) Explain() *usererror.Error {
+	return usererror.New("Elasticsearch gave a partial answer ("+string(e)+")",
+		"bring every shard of the archive back, and try again")
 }
 
 // whole checks that every shard took part in a search.
-func whole(answer gjson.Result) error {
+func (a *Archive) whole(answer gjson.Result) error {
 	total, successful := answer.Get("_shards.total"), answer.Get("_shards.successful")
 	switch tripped := answer.Get("_shards").Get(`failures.#(reason.type=="` + breakerException + `").reason`); {
 	case tripped.Exists():
-		return refusal(http.StatusTooManyRequests, tripped)
+		return a.refusal(http.StatusTooManyRequests, tripped)
 	case answer.Get("timed_out").Bool():
 		return partialError("the search timed out")
 	case !total.Exists() || total.Int() != successful.Int():

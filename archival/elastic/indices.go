@@ -3,7 +3,6 @@ package elastic
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // indexMeta, in an index's mapping, marks it as ours and says what it holds.
@@ -26,7 +26,9 @@ type indexMeta struct {
 }
 
 // errTaken says that an index of that name exists, and is not the one asked for.
-var errTaken = errors.New("it exists, and coldgraph did not make it for this archive; if Elasticsearch made it anew after it was deleted during a run, delete it again, and otherwise choose another elasticsearch.prefix")
+var errTaken = usererror.New("it exists, and coldgraph did not make it for this archive",
+	"if Elasticsearch made it anew after it was deleted during a run, delete it again, "+
+		"and otherwise choose another elasticsearch.prefix")
 
 // Prepare creates the indices that every archive has. Whoever writes calls it first.
 func (a *Archive) Prepare(ctx context.Context) error {
@@ -57,7 +59,7 @@ func (a *Archive) ensure(ctx context.Context, name string, shelf format.IndexKey
 		}
 	}
 	if meta := found[name]; meta.Format == 0 || meta.Prefix != want.Prefix || meta.Key != want.Key {
-		return fmt.Errorf("use the index %s: %w", name, errTaken)
+		return usererror.Wrap("use the index "+name, errTaken)
 	}
 	return a.dropHazards(ctx, name)
 }
@@ -95,13 +97,15 @@ func ownName(index string) string {
 func (a *Archive) metas(ctx context.Context, name string) (map[string]indexMeta, error) {
 	answer, err := a.call(ctx, func() esapi.Request { return esapi.IndicesGetMappingRequest{Index: []string{name}} })
 	if err != nil && !isMissingIndex(err) {
-		return nil, fmt.Errorf("look for %s: %w", name, err)
+		return nil, usererror.Wrap("look for "+name, err)
 	}
 	metas := map[string]indexMeta{}
 	for index, described := range answer.Map() {
 		stored := a.Server.meta(described.Get("mappings"))
 		if version := stored.Get("coldgraph_format").Int(); version > format.Version {
-			return nil, fmt.Errorf("the index %s has format %d, and this coldgraph reads up to format %d; upgrade coldgraph", index, version, format.Version)
+			cause := fmt.Sprintf("the index %s has format %d, and this coldgraph reads up to format %d",
+				index, version, format.Version)
+			return nil, usererror.New(cause, "upgrade coldgraph")
 		}
 		var meta indexMeta
 		if json.Unmarshal([]byte(stored.Raw), &meta) != nil {
@@ -122,7 +126,8 @@ func (a *Archive) Indices(ctx context.Context) ([]archival.Index, error) {
 		}
 		for name, meta := range metas {
 			if meta.Prefix != a.Names() {
-				return nil, fmt.Errorf("the alias %s leads to %s, which is no index of this archive; remove it from the alias, or choose another elasticsearch.prefix", alias, name)
+				cause := fmt.Sprintf("the alias %s leads to %s, which is no index of this archive", alias, name)
+				return nil, usererror.New(cause, "remove it from the alias, or choose another elasticsearch.prefix")
 			}
 			indices = append(indices, archival.Index{Name: name, Key: meta.Key})
 		}
@@ -175,11 +180,12 @@ func (a *Archive) CheckHealth(ctx context.Context) error {
 		health, err = a.call(ctx, func() esapi.Request { return esapi.ClusterHealthRequest{Level: "indices"} })
 	}
 	if err != nil {
-		return fmt.Errorf("check the cluster's health: %w", err)
+		return usererror.Wrap("check the cluster's health", err)
 	}
 	for _, index := range append(indices, archival.Index{Name: a.Names().State()}, archival.Index{Name: a.Names().Receipts()}) {
 		if health.Get("indices."+gjson.Escape(index.Name)+".status").Str == "red" {
-			return fmt.Errorf("the index %s is red: a shard has no live copy; bring its node back or restore it from a backup", index.Name)
+			cause := fmt.Sprintf("the index %s is red: a shard has no live copy", index.Name)
+			return usererror.New(cause, "bring its node back or restore it from a backup")
 		}
 	}
 	return nil

@@ -18,13 +18,14 @@ import (
 const mib = 1 << 20
 
 func pressure(stage string, held, own, limit int) *RefusalError {
-	return &RefusalError{http.StatusTooManyRequests, "es_rejected_execution_exception", fmt.Sprintf(
+	const kind = "es_rejected_execution_exception"
+	return &RefusalError{Status: http.StatusTooManyRequests, Type: kind, Reason: fmt.Sprintf(
 		"rejected execution of %s operation [coordinating_and_primary_bytes=%d, replica_bytes=0, all_bytes=%[2]d, "+
 			"%[1]s_operation_bytes=%[3]d, max_%[1]s_bytes=%[4]d]", stage, held, own, limit)}
 }
 
 func breaker(name string, wanted, limit int, more string) *RefusalError {
-	return &RefusalError{http.StatusTooManyRequests, breakerException, fmt.Sprintf(
+	return &RefusalError{Status: http.StatusTooManyRequests, Type: breakerException, Reason: fmt.Sprintf(
 		"[%s] Data too large, data for [<http_request>] would be [%d/1mb], "+
 			"which is larger than the limit of [%d/1mb]%s", name, wanted, limit, more)}
 }

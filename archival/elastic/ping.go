@@ -11,7 +11,7 @@ import (
 
 // Ping asks whether the archive's records can be read, for callers that would rather say no than wait out a restart.
 func (a *Archive) Ping(ctx context.Context) error {
-	silent := &unreachableError{urls: a.settings.URL, cause: errors.New("no answer in " + connectLimit.String())}
+	silent := a.unreachable(errors.New("no answer in " + connectLimit.String()))
 	ctx, cancel := context.WithTimeoutCause(ctx, connectLimit, silent)
 	defer cancel()
 	err := a.pingEach(ctx)

@@ -42,7 +42,7 @@ func (a *Archive) fetchPages(ctx context.Context, index string, query object, pa
 		answer, err := a.once(ctx, next)
 		if err == nil {
 			id = strings.Clone(answer.Get("_scroll_id").Str)
-			err = whole(answer)
+			err = a.whole(answer)
 		}
 		hits, stated := hitsOf(answer)
 		if total < 0 {

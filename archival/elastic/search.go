@@ -97,7 +97,7 @@ func (a *Archive) search(ctx context.Context, index string, query object) (answe
 		if answer, err = a.once(ctx, searchRequest(index, query)); err != nil {
 			return err
 		}
-		return whole(answer)
+		return a.whole(answer)
 	})
 	if err != nil && !isMissingIndex(err) {
 		return gjson.Result{}, fmt.Errorf("search %s: %w", index, err)

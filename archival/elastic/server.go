@@ -9,6 +9,8 @@ import (
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // A Server is a product and its version. All that differs between them is in this file.
@@ -21,25 +23,27 @@ type Server struct {
 func (s Server) String() string { return s.Product + " " + s.Version }
 
 func (a *Archive) identify(ctx context.Context) (Server, error) {
-	silent := &unreachableError{urls: a.settings.URL, cause: errors.New("no answer in " + connectLimit.String())}
+	silent := a.unreachable(errors.New("no answer in " + connectLimit.String()))
 	ctx, cancel := context.WithTimeoutCause(ctx, connectLimit, silent)
 	defer cancel()
 	answer, err := a.once(ctx, esapi.NodesInfoRequest{NodeID: []string{"_local"}, FilterPath: []string{"nodes.*.version", "nodes.*.build_*"}})
 	node := answer.Get("nodes.*")
 	server := Server{Product: "Elasticsearch", Version: node.Get("version").Str}
 	if errors.Is(err, io.EOF) && strings.HasPrefix(a.settings.URL[0], "http:") { // a port with TLS just hangs up
-		return server, fmt.Errorf("%w; if it has TLS, as a new server has, write https://", err)
+		return server, usererror.WithHint(err, "if it has TLS, as a new server has, write https://")
 	}
 	if err != nil && !hasStatus(err, 404) {
 		return server, err
 	}
 	if _, err := fmt.Sscanf(server.Version, "%d.%d", &server.Major, &server.Minor); err != nil {
-		return server, fmt.Errorf("what answers at %s is not Elasticsearch; correct elasticsearch.url", strings.Join(a.settings.URL, ", "))
+		cause := fmt.Sprintf("what answers at %s is not Elasticsearch", strings.Join(a.settings.URL, ", "))
+		return server, usererror.New(cause, "correct "+a.settings.Names().URL)
 	}
 	if node.Get("build_type").Exists() && !node.Get("build_flavor").Exists() {
 		server.Product = "OpenSearch"
 	} else if server.Major < 6 || (server.Major == 6 && server.Minor < 8) {
-		return server, fmt.Errorf("%s is too old: the lease needs the compare-and-set writes of 6.8; upgrade it", server)
+		cause := fmt.Sprintf("%s is too old: the lease needs the compare-and-set writes of 6.8", server)
+		return server, usererror.New(cause, "upgrade it")
 	}
 	return server, nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 func revisionOf(answer gjson.Result) archival.Revision {
@@ -28,7 +29,7 @@ func (a *Archive) Load(ctx context.Context, id string, body any) (archival.Revis
 		err = json.Unmarshal([]byte(source.Get("body").Raw), body)
 	}
 	if err != nil {
-		return archival.Revision{}, fmt.Errorf("read the record %s: %w", id, err)
+		return archival.Revision{}, usererror.Wrap("read the record "+id, err)
 	}
 	return revision, nil
 }

@@ -32,6 +32,7 @@ type Database struct {
 	Server  Server
 
 	url      string
+	names    config.Names // what errors call the settings
 	driver   neo4j.DriverWithContext
 	unpacked atomic.Bool // see readPacks
 	shared   atomic.Bool // an application's transaction was seen
@@ -41,7 +42,7 @@ type Database struct {
 
 // Connect logs in and identifies the server and the store. It tries once, so that a wrong setting is reported in seconds.
 func Connect(ctx context.Context, settings config.Neo4j) (*Database, error) {
-	authorities, err := config.Authorities("neo4j.ca_file", settings.CAFile)
+	authorities, err := config.Authorities(settings.Names().CAFile, settings.CAFile)
 	if err != nil {
 		return nil, err
 	}
@@ -55,9 +56,9 @@ func Connect(ctx context.Context, settings config.Neo4j) (*Database, error) {
 		c.UserAgent = "coldgraph"
 	})
 	if err != nil {
-		return nil, usererror.Invalid("neo4j.url", err.Error(), "write it as bolt://host:7687")
+		return nil, usererror.Invalid(settings.Names().URL, err.Error(), "write it as bolt://host:7687")
 	}
-	db := &Database{Name: settings.Database, url: settings.URL, driver: driver}
+	db := &Database{Name: settings.Database, url: settings.URL, names: settings.Names(), driver: driver}
 	if err := db.identify(ctx); err != nil {
 		db.Close()
 		return nil, err

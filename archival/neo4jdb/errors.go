@@ -11,6 +11,9 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // patience is how long a failing read is repeated: enough for a server to restart.
@@ -34,11 +37,15 @@ type Error struct {
 	Code    string // Neo4j's, if the server answered
 	// Blockage is set if a Transaction gave up waiting for a lock.
 	Blockage *Blockage
-	message  string
+	message  string // what went wrong
+	hint     string
 	cause    error
 }
 
-func (e *Error) Error() string { return e.message }
+// Explain returns what the user is told.
+func (e *Error) Explain() *usererror.Error { return usererror.New(e.message, e.hint) }
+
+func (e *Error) Error() string { return e.Explain().Error() }
 func (e *Error) Unwrap() error { return e.cause }
 
 // Failed reports whether err is an Error of one of these classes.
@@ -97,12 +104,13 @@ func RetryUnreachable(ctx context.Context, work func() error) (failure error) {
 func Contention(message string) error { return &Error{Failure: Contended, message: message} }
 
 func (db *Database) unreachable(cause error) *Error {
-	mend := "start it, or correct neo4j.url"
-	// The driver reports a failed handshake as text only.
-	if strings.Contains(cause.Error(), "x509: ") {
-		mend = "set neo4j.ca_file to the authority that signed its certificate, and use a name that the certificate holds"
+	hint := "start it, or correct " + db.names.URL
+	if isBadCertificate(cause) {
+		hint = "set " + db.names.CAFile + " to the authority that signed its certificate, " +
+			"and use a name that the certificate holds"
 	}
-	return &Error{Failure: Unreachable, cause: cause, message: fmt.Sprintf("cannot reach Neo4j at %s (%s); %s", db.url, oneLine(cause.Error()), mend)}
+	message := fmt.Sprintf("cannot reach Neo4j at %s (%s)", db.url, oneLine(cause.Error()))
+	return &Error{Failure: Unreachable, cause: cause, message: message, hint: hint}
 }
 
 // explain turns a driver's error into an Error.
@@ -115,9 +123,9 @@ func (db *Database) explain(ctx context.Context, err error) error {
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
 	case errors.As(err, &answer):
-		failure, mend := classify(answer)
-		message := fmt.Sprintf("Neo4j answered %s (%.300s)%s", answer.Title(), oneLine(answer.Msg), mend)
-		return &Error{Failure: failure, Code: answer.Code, cause: err, message: message}
+		failure, hint := classify(answer, db.names)
+		message := fmt.Sprintf("Neo4j answered %s (%.300s)", answer.Title(), oneLine(answer.Msg))
+		return &Error{Failure: failure, Code: answer.Code, cause: err, message: message, hint: hint}
 	case errors.As(err, &lost):
 		return db.unreachable(lost.Inner)
 	case neo4j.IsUsageError(err):
@@ -126,16 +134,16 @@ func (db *Database) explain(ctx context.Context, err error) error {
 	return db.unreachable(err)
 }
 
-func classify(answer *neo4j.Neo4jError) (_ Failure, mend string) {
+func classify(answer *neo4j.Neo4jError, names config.Names) (_ Failure, hint string) {
 	switch answer.Title() {
 	case "Unauthorized", "AuthenticationRateLimit", "CredentialsExpired":
-		return Denied, "; correct neo4j.user and neo4j.password"
+		return Denied, "correct " + names.User + " and " + names.Password
 	case "DatabaseNotFound":
-		return Denied, "; correct neo4j.database"
+		return Denied, "correct " + names.Database
 	case "Forbidden":
-		return Denied, "; `coldgraph doctor` prints the privileges to grant"
+		return Denied, "`coldgraph doctor` prints the privileges to grant"
 	case "ForbiddenOnReadOnlyDatabase", "WriteOnReadOnlyAccessDatabase":
-		return Denied, "; deleting and restoring need a database that takes writes"
+		return Denied, "deleting and restoring need a database that takes writes"
 	case "MemoryPoolOutOfMemoryError", "TransactionMemoryLimit", "TransactionOutOfMemoryError", "OutOfMemoryError",
 		"TransactionTimedOut", "TransactionTimedOutClientConfiguration":
 		return TooBig, ""

@@ -10,6 +10,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // sampleReach is how many entities a sample passes at each end of a label or a type. That takes about a second.
@@ -42,7 +43,7 @@ func (db *Database) NamesInUse(ctx context.Context) (labels, types []string, err
 		types, err = db.glanceAtTexts(ctx, "CALL db.relationshipTypes()", nil)
 	}
 	if err != nil {
-		return nil, nil, fmt.Errorf("list the labels and types: %w", err)
+		return nil, nil, usererror.Wrap("list the labels and types", err)
 	}
 	return slices.DeleteFunc(labels, IsOwnLabel), types, nil
 }
@@ -84,7 +85,7 @@ func (db *Database) Sizes(ctx context.Context, populations []Population) ([]int6
 			return nil
 		})
 		if err != nil {
-			return nil, fmt.Errorf("count the labels and types: %w", err)
+			return nil, usererror.Wrap("count the labels and types", err)
 		}
 	}
 	return sizes, nil
@@ -128,7 +129,7 @@ func (db *Database) Sample(ctx context.Context, of Population, size, want int64,
 			return nil
 		})
 		if err != nil {
-			return fmt.Errorf("take a sample: %w", err)
+			return usererror.Wrap("take a sample", err)
 		}
 	}
 	return nil

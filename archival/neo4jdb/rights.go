@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // A Privilege is one grant that the login needs on the Enterprise edition. The Community edition has no roles.
@@ -52,8 +54,8 @@ func (p *Privilege) Command(database string) string {
 	return "GRANT " + strings.Replace(p.Grant, "DB", Quote(database), 1) + " TO coldgraph"
 }
 
-// Lack says what follows if the login lacks the privilege, and after "; " how to mend that.
-func (p *Privilege) Lack(database string) string {
+// Lack says what follows if the login lacks the privilege, and how to grant it.
+func (p *Privilege) Lack(database string) *usererror.Error {
 	cause := "the login lacks a privilege for copying"
 	switch {
 	case p.harm != "":
@@ -61,7 +63,7 @@ func (p *Privilege) Lack(database string) string {
 	case p.ToChange:
 		cause = "the login lacks a privilege for deleting and restoring"
 	}
-	return cause + "; run " + p.Command(database)
+	return usererror.New(cause, "run "+p.Command(database))
 }
 
 // Rights are what the login may do in one database. The zero value is the Community edition's: it may do everything.
@@ -69,17 +71,19 @@ type Rights struct {
 	Enterprise bool
 	Database   string
 	Missing    []*Privilege
-	// Denials make a purge unsafe, and Hindrances make some statements fail with an error. Each gives a cause, and
-	// after "; " the mend.
-	Denials, Hindrances []string
+	// Denials make a purge unsafe, and Hindrances make some statements fail with an error.
+	Denials, Hindrances []*usererror.Error
 }
 
 // PurgeObstacles gives each reason why a purge must refuse to run, with the command that mends it.
 func (r Rights) PurgeObstacles() []string {
-	obstacles := slices.Clone(r.Denials)
+	var obstacles []string
+	for _, denial := range r.Denials {
+		obstacles = append(obstacles, denial.Error())
+	}
 	for _, privilege := range r.Missing {
 		if privilege.harm != "" {
-			obstacles = append(obstacles, privilege.Lack(r.Database))
+			obstacles = append(obstacles, privilege.Lack(r.Database).Error())
 		}
 	}
 	return obstacles
@@ -146,9 +150,11 @@ func rightsFrom(commands []string, database string, homes []string) Rights {
 		case !rule.denies:
 			granted = append(granted, rule)
 		case rule.harm() != "":
-			rights.Denials = append(rights.Denials, "the login has a DENY, so "+rule.harm()+"; "+revoke(command))
+			denial := usererror.New("the login has a DENY, so "+rule.harm(), revoke(command))
+			rights.Denials = append(rights.Denials, denial)
 		case rule.isOneOf(hindering):
-			rights.Hindrances = append(rights.Hindrances, "the login has a DENY that may stop a run; "+revoke(command))
+			hindrance := usererror.New("the login has a DENY that may stop a run", revoke(command))
+			rights.Hindrances = append(rights.Hindrances, hindrance)
 		case !rule.isOneOf(irrelevant):
 			rights.Denials = append(rights.Denials, unknownRule(command))
 		}
@@ -161,8 +167,8 @@ func rightsFrom(commands []string, database string, homes []string) Rights {
 	return rights
 }
 
-func unknownRule(command string) string {
-	return "the login has a rule that coldgraph does not know, and that may hide data; " + revoke(command)
+func unknownRule(command string) *usererror.Error {
+	return usererror.New("the login has a rule that coldgraph does not know, and that may hide data", revoke(command))
 }
 
 // revoke words the mend for a denial. The server writes $role in place of the role's name.

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // A Server is a version of Neo4j. From 2025 on, Major is the year.
@@ -31,8 +33,10 @@ func (db *Database) greet(ctx context.Context) error {
 	defer func() { _ = session.Close(ctx) }()
 	_, err := session.BeginTransaction(ctx, tagged(nil))
 	// A server that requires TLS just hangs up.
-	if scheme, _, _ := strings.Cut(db.url, ":"); err != nil && strings.HasSuffix(err.Error(), "EOF") && !strings.Contains(scheme, "+") {
-		return fmt.Errorf("%w; if it requires TLS, write %s+s://", db.explain(ctx, err), scheme)
+	scheme, _, _ := strings.Cut(db.url, ":")
+	encrypted := strings.Contains(scheme, "+")
+	if !encrypted && isHangUp(err) {
+		return usererror.WithHint(db.explain(ctx, err), "if it requires TLS, write "+scheme+"+s://")
 	}
 	return db.explain(ctx, err)
 }
@@ -55,7 +59,9 @@ func (db *Database) identify(ctx context.Context) error {
 	// Aura calls itself "5.27-aura" or "4-aura"; a missing minor number reads as zero.
 	_, _ = fmt.Sscanf(db.Server.Version, "%d.%d", &db.Server.Major, &db.Server.Minor)
 	if !db.Server.AtLeast(4, 4) {
-		return fmt.Errorf("%s is too old: a safe purge needs SHOW TRANSACTIONS, which came with 4.4; upgrade it", db.Server)
+		return usererror.New(
+			fmt.Sprintf("%s is too old: a safe purge needs SHOW TRANSACTIONS, which came with 4.4", db.Server),
+			"upgrade it")
 	}
 	return db.read(ctx, "CALL db.info() YIELD id, name RETURN id, name", nil, func(row []any) error {
 		db.StoreID, db.Name = as[string](row[0]), as[string](row[1])

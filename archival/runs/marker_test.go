@@ -13,6 +13,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // refuses requires that a guard stops both a run and a plan, with each phrase.
@@ -211,7 +212,8 @@ func TestTheStricterLimitWinsOnResume(t *testing.T) {
 func TestALoginThatMayNotSeeAllDeletesNothing(t *testing.T) {
 	for name, rights := range map[string]func(context.Context) (neo4jdb.Rights, error){
 		"DENY READ {ssn}": func(context.Context) (neo4jdb.Rights, error) {
-			return neo4jdb.Rights{Enterprise: true, Denials: []string{"DENY READ {ssn} ON GRAPH * NODE Person TO $role"}}, nil
+			denial := usererror.New("DENY READ {ssn} ON GRAPH * NODE Person TO $role", "")
+			return neo4jdb.Rights{Enterprise: true, Denials: []*usererror.Error{denial}}, nil
 		},
 		"cannot be read": func(context.Context) (neo4jdb.Rights, error) { return neo4jdb.Rights{}, errors.New("forbidden") },
 	} {

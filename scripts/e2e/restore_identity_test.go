@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -155,6 +156,9 @@ func TestRestoreIntoAnEmptyDatabase(t *testing.T) {
 	target.Wipe()
 	s.run(2, append(into(target.URL), "--label", "Pong")...).says(`did you mean "Ping"`)
 	s.run(1, append(into(target.URL), "--into-database", "absent")...).says("correct --into-database")
+	// An address that looks like a setting's key is shown as it was typed. This socket does not exist.
+	lookalike := "bolt+unix://" + filepath.Join(t.TempDir(), "neo4j.database.svc")
+	s.run(1, into(lookalike)...).says("cannot reach Neo4j at "+lookalike, "start it, or correct --into")
 	s.run(0, append(into(target.URL), "--dry-run")...).says("Nothing has been written")
 	requireGraph(t, target, nil)
 

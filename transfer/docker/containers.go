@@ -7,16 +7,17 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/filters"
 	"github.com/docker/docker/api/types/mount"
+	"github.com/docker/docker/api/types/network"
 	"github.com/docker/docker/api/types/volume"
 	"github.com/docker/go-connections/nat"
 
+	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
@@ -92,22 +93,28 @@ func (e *Engine) start(ctx context.Context, id string) error {
 	if err == nil {
 		return nil
 	}
-	// The engine has no code for this, and its words depend on who holds the port and on the platform.
-	text := strings.ToLower(err.Error())
-	for _, words := range []string{"address already in use", "port is already allocated", "only one usage of each socket address"} {
-		if strings.Contains(text, words) {
-			return snapshot.ErrPortTaken
-		}
+	switch classifyStartFailure(err) {
+	case portTaken:
+		return snapshot.ErrPortTaken
+	case noSuchAddress:
+		return usererror.New("the Docker host has no address "+e.settings.Bind, "correct snapshots.bind")
+	case noBash:
+		return usererror.New(e.settings.Image+" is not a Neo4j image, since it has no bash", "correct snapshots.image")
 	}
-	switch {
-	case strings.Contains(text, "assign requested address"):
-		return fmt.Errorf("the Docker host has no address %s; correct snapshots.bind", e.settings.Bind)
-	case errdefs.IsNotFound(err) && strings.Contains(text, "network"):
-		return fmt.Errorf("the Docker engine has no network %s; create it, or correct snapshots.network", e.settings.Network)
-	case strings.Contains(text, "executable file not found"):
-		return fmt.Errorf("%s is not a Neo4j image, since it has no bash; correct snapshots.image", e.settings.Image)
+	if errdefs.IsNotFound(err) && e.lacksNetwork(ctx) {
+		return usererror.New("the Docker engine has no network "+e.settings.Network,
+			"create it, or correct snapshots.network")
 	}
 	return e.explain("start the container", err)
+}
+
+// lacksNetwork reports whether snapshots.network names a network that the engine does not have.
+func (e *Engine) lacksNetwork(ctx context.Context) bool {
+	if e.settings.Network == "" {
+		return false
+	}
+	_, err := e.client.NetworkInspect(ctx, e.settings.Network, network.InspectOptions{})
+	return errdefs.IsNotFound(err)
 }
 
 func (e *Engine) ours(more ...filters.KeyValuePair) filters.Args {

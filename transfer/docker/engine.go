@@ -4,14 +4,18 @@ package docker
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"github.com/containerd/errdefs"
 	"github.com/docker/docker/client"
 
 	"github.com/coldgraph/coldgraph/config"
@@ -86,17 +90,35 @@ func (e *Engine) Identify(ctx context.Context) (string, error) {
 }
 
 func (e *Engine) unreachable(cause error) error {
-	// The client keeps only the text of some causes.
-	mend, text := "start it, or correct snapshots.docker_host", cause.Error()
+	hint := "start it, or correct snapshots.docker_host"
 	switch {
 	case errors.Is(cause, os.ErrPermission):
-		mend = "let this user use the socket, as a member of its group"
-	case strings.Contains(text, "x509: "):
-		mend = "put the authority that signed its certificate in $DOCKER_CERT_PATH/ca.pem, and use a name that the certificate holds"
-	case strings.Contains(text, "tls: ") || strings.Contains(text, "HTTPS"):
-		mend = "for an engine with TLS, and no other, set DOCKER_TLS_VERIFY=1 and keep ca.pem and a cert.pem and key.pem that it accepts in $DOCKER_CERT_PATH"
+		hint = "let this user use the socket, as a member of its group"
+	case errors.As(cause, new(*tls.CertificateVerificationError)):
+		hint = "put the authority that signed its certificate in $DOCKER_CERT_PATH/ca.pem, " +
+			"and use a name that the certificate holds"
+	case isTLSMismatch(cause):
+		hint = "for an engine with TLS, and no other, set DOCKER_TLS_VERIFY=1 " +
+			"and keep ca.pem and a cert.pem and key.pem that it accepts in $DOCKER_CERT_PATH"
 	}
-	return fmt.Errorf("cannot reach Docker at %s (%w); %s", e.Address(), cause, mend)
+	return &usererror.Error{
+		Cause: fmt.Sprintf("cannot reach Docker at %s (%v)", e.Address(), cause),
+		Hint:  hint,
+		Err:   cause,
+	}
+}
+
+// isTLSMismatch reports whether only one side speaks TLS, or the engine refuses the client's certificate.
+func isTLSMismatch(err error) bool {
+	// crypto/tls reports an alert from the other side as this operation.
+	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "remote error" {
+		return true
+	}
+	// An engine with TLS answers plain HTTP with the status 400.
+	if errdefs.IsInvalidArgument(err) {
+		return true
+	}
+	return errors.Is(err, http.ErrSchemeMismatch) || errors.As(err, new(tls.RecordHeaderError))
 }
 
 // explain names the operation that failed, unless the engine itself is away.
@@ -107,5 +129,5 @@ func (e *Engine) explain(operation string, err error) error {
 	case client.IsErrConnectionFailed(err):
 		return e.unreachable(err)
 	}
-	return fmt.Errorf("%s: %w", operation, err)
+	return usererror.Wrap(operation, err)
 }

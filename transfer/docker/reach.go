@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/docker/docker/client"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 func wantsTLS() bool { return os.Getenv(client.EnvTLSVerify)+os.Getenv("DOCKER_TLS") != "" }
@@ -44,7 +46,8 @@ func (e *Engine) publishedHost() (string, error) {
 	case bind.IsUnspecified():
 		return cmp.Or(remote, "127.0.0.1"), nil
 	case bind.IsLoopback() && remote != "":
-		return "", fmt.Errorf("the Docker engine is on %s, where ports on %s cannot be reached from here; set snapshots.bind and snapshots.host to an address of that host", remote, bind)
+		cause := fmt.Sprintf("the Docker engine is on %s, where ports on %s cannot be reached from here", remote, bind)
+		return "", usererror.New(cause, "set snapshots.bind and snapshots.host to an address of that host")
 	}
 	return e.settings.Bind, nil
 }

@@ -101,28 +101,9 @@ func (i Import) chosen(ctx context.Context) (map[string]bool, error) {
 	return chosen, nil
 }
 
-// AboutOldCluster rewords an error of the old cluster, which would otherwise name the settings of the archive's.
+// AboutOldCluster says that an error comes from the old cluster, and not from the archive's. It returns nil for nil.
 func AboutOldCluster(err error) error {
-	if err == nil {
-		return nil
-	}
-	return oldClusterError{err}
-}
-
-type oldClusterError struct{ error }
-
-func (e oldClusterError) Unwrap() error { return e.error }
-
-func (e oldClusterError) Error() string {
-	return "the old cluster: " + strings.NewReplacer(
-		", or elasticsearch.api_key", "", "elasticsearch.url[0]", "--from-url", "elasticsearch.url", "--from-url",
-		"elasticsearch.user", "--from-user", "elasticsearch.password", PasswordVariable, "elasticsearch.ca_file", "--from-ca-file",
-		"COLDGRAPH_ELASTICSEARCH_PASSWORD", PasswordVariable, "COLDGRAPH_ELASTICSEARCH_URL", "--from-url",
-		"COLDGRAPH_ELASTICSEARCH_CA_FILE", "--from-ca-file", "COLDGRAPH_ELASTICSEARCH_USER", "--from-user",
-		"the settings for user and password", "--from-user and "+PasswordVariable, "ca_file", "--from-ca-file",
-		"`coldgraph doctor` prints the privileges to grant", "grant monitor on the cluster, and read and view_index_metadata on the indices",
-		"; `coldgraph doctor` checks the cluster", "",
-	).Replace(e.error.Error())
+	return usererror.Wrap("the old cluster", err)
 }
 
 // PasswordVariable holds the password for the old cluster.
