@@ -18,6 +18,8 @@ type Archive interface {
 	DocumentReader
 	Versions
 	Counter
+	RangeScanner
+	RangeCounter
 	Receipts
 	State
 }

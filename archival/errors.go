@@ -8,6 +8,10 @@ var ErrHeld = errors.New("another run holds this archive")
 // ErrOutOfTime says that a run stopped at its maximum duration.
 var ErrOutOfTime = errors.New("stopped at the maximum duration; the same command resumes")
 
+// ErrInvalidRequest matches, by errors.Is, an error with which the server has rejected a request as malformed.
+// Sending the same request again cannot help.
+var ErrInvalidRequest = errors.New("the archive's server rejected the request")
+
 // A Refusal says that a guard has kept a run from writing or from deleting. Its reason says what would pass.
 type Refusal struct {
 	Guard  string `json:"guard"`

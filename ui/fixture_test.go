@@ -13,10 +13,10 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
@@ -37,15 +37,14 @@ type fixture struct {
 	*Site
 	t        *testing.T
 	settings *config.Config
-	archive  *elastic.Archive
+	archive  archival.Archive
 }
 
 func newFixture(t *testing.T, adjust ...func(*config.Config)) *fixture {
 	bed, settings := testbed.Elasticsearch(t), config.Default()
 	settings.Elasticsearch = config.Elasticsearch{URL: []string{bed.URL}, Prefix: bed.Prefix, Shards: 1}
 	settings.UI.Token = testToken
-	f := &fixture{t: t, settings: settings, archive: must(elastic.Connect(t.Context(), settings.Elasticsearch))}
-	t.Cleanup(f.archive.Close)
+	f := &fixture{t: t, settings: settings, archive: testarchive.Open(t, bed.URL, bed.Prefix)}
 	return f.restart(adjust...)
 }
 
@@ -60,10 +59,7 @@ func (f fixture) restart(adjust ...func(*config.Config)) *fixture {
 		Settings: settings.UI, Prefix: settings.Elasticsearch.Prefix, Zone: settings.Zone(), Version: "v1.0.0",
 		Metrics: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "up 1\n") }),
 		Connect: func(ctx context.Context) (*snapshot.Service, error) {
-			archive, err := elastic.Connect(ctx, settings.Elasticsearch)
-			if err == nil {
-				f.t.Cleanup(archive.Close)
-			}
+			archive, err := testarchive.Connect(ctx, f.t, settings.Elasticsearch)
 			return &snapshot.Service{Archive: archive, Settings: settings.Snapshots, Zone: settings.Zone()}, err
 		},
 	}))

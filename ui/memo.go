@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
@@ -44,10 +44,12 @@ func (m *memo[T]) get(ctx context.Context, life time.Duration, read func(context
 // A coverageMemo keeps open pages from counting the whole archive over and over while a run writes to it.
 type coverageMemo struct{ memo[rangeread.Coverage] }
 
-func (m *coverageMemo) read(ctx context.Context, archive *elastic.Archive, zone *time.Location) (rangeread.Coverage, error) {
+func (m *coverageMemo) read(ctx context.Context, archive archival.Archive, zone *time.Location) (rangeread.Coverage, error) {
 	life := 5 * time.Second
 	if latest := m.latest.Load(); latest != nil && latest.value.Oldest.IsZero() {
 		life = 0
 	}
-	return m.get(ctx, life, func(ctx context.Context) (rangeread.Coverage, error) { return rangeread.ReadCoverage(ctx, archive, zone) })
+	return m.get(ctx, life, func(ctx context.Context) (rangeread.Coverage, error) {
+		return rangeread.ReadCoverage(ctx, archive, zone)
+	})
 }

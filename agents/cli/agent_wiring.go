@@ -11,6 +11,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/control"
 	"github.com/coldgraph/coldgraph/agents/scheduler"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
@@ -23,7 +24,7 @@ type lazyArchive struct {
 	connected atomic.Pointer[elastic.Archive]
 }
 
-func (l *lazyArchive) get(ctx context.Context) (*elastic.Archive, error) {
+func (l *lazyArchive) get(ctx context.Context) (archival.Archive, error) {
 	if l.connected.Load() == nil {
 		archive, err := elastic.Connect(ctx, l.settings)
 		if err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/find"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
@@ -87,8 +87,8 @@ func (a *app) runFind(ctx context.Context, search find.Search, keys []string) (e
 	return cmp.Or(err, a.result(found, func(w io.Writer) { render.FoundNodes(w, found, settings.Zone()) }))
 }
 
-func explainNotFound(ctx context.Context, archive *elastic.Archive, label string, keys []string) error {
-	labelled, err := archive.Count(ctx, format.KindDueNode, elastic.Terms(elastic.Labels, label))
+func explainNotFound(ctx context.Context, archive archival.Archive, label string, keys []string) error {
+	labelled, err := archive.CountNodesWithLabel(ctx, label)
 	if err != nil {
 		return err
 	}

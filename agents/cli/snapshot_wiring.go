@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/coldgraph/coldgraph/agents/snapshotqueue"
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer/docker"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
@@ -12,7 +12,7 @@ import (
 )
 
 // newSnapshotService returns a service that wakes this process's agent, unless local is nil, and those on the broker.
-func newSnapshotService(settings *config.Config, archive *elastic.Archive, local func()) *snapshot.Service {
+func newSnapshotService(settings *config.Config, archive archival.Archive, local func()) *snapshot.Service {
 	wake := func(ctx context.Context, name string) error {
 		if local != nil {
 			local()
@@ -26,7 +26,7 @@ func newSnapshotService(settings *config.Config, archive *elastic.Archive, local
 }
 
 // newSnapshotAgent does not dial Docker yet. The caller closes the engine.
-func newSnapshotAgent(settings *config.Config, archive *elastic.Archive) (*agent.Agent, *docker.Engine, error) {
+func newSnapshotAgent(settings *config.Config, archive archival.Archive) (*agent.Agent, *docker.Engine, error) {
 	engine, err := docker.Open(settings.Snapshots, settings.Elasticsearch.Prefix)
 	if err != nil {
 		return nil, nil, err

@@ -13,7 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/coldgraph/coldgraph/agents/scheduler/heartbeat"
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
@@ -42,7 +42,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	if err == nil {
 		err = archive.Ping(ctx) // fails at once, where a read would wait for a restart
 	}
-	for _, read := range []func(context.Context, *elastic.Archive) error{s.runs, s.schedule, s.snapshots} {
+	for _, read := range []func(context.Context, archival.Archive) error{s.runs, s.schedule, s.snapshots} {
 		if err == nil {
 			err = read(ctx, archive)
 		}
@@ -72,7 +72,7 @@ func oneIf(holds bool) float64 {
 	return 0
 }
 
-func (s scrape) runs(ctx context.Context, archive *elastic.Archive) error {
+func (s scrape) runs(ctx context.Context, archive archival.Archive) error {
 	finished := func(r runs.Report) bool { return r.State == runs.Finished }
 	var reports []runs.Report
 	for _, limit := range []int{5, 1000} {
@@ -124,7 +124,7 @@ func (s scrape) lastRun(report runs.Report) {
 
 const agentsHelp = "How many agents are alive and able to work."
 
-func (s scrape) schedule(ctx context.Context, archive *elastic.Archive) error {
+func (s scrape) schedule(ctx context.Context, archive archival.Archive) error {
 	beat, err := heartbeat.Read(ctx, archive)
 	if err != nil {
 		return err
@@ -138,7 +138,7 @@ func (s scrape) schedule(ctx context.Context, archive *elastic.Archive) error {
 	return nil
 }
 
-func (s scrape) snapshots(ctx context.Context, archive *elastic.Archive) error {
+func (s scrape) snapshots(ctx context.Context, archive archival.Archive) error {
 	service := &snapshot.Service{Archive: archive}
 	snapshots, err := service.List(ctx)
 	if err != nil {

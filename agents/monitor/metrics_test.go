@@ -8,16 +8,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/runs"
-	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 )
 
 func TestOnlyArchiveRunsCountAsSuccesses(t *testing.T) {
 	bed := testbed.Elasticsearch(t)
-	archive := must(elastic.Connect(t.Context(), config.Elasticsearch{URL: []string{bed.URL}, Prefix: bed.Prefix, Shards: 1}))
-	defer archive.Close()
+	archive := testarchive.Open(t, bed.URL, bed.Prefix)
 	if err := archive.Prepare(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -28,7 +27,7 @@ func TestOnlyArchiveRunsCountAsSuccesses(t *testing.T) {
 		}
 	}
 	answer := httptest.NewRecorder()
-	Metrics(func(context.Context) (*elastic.Archive, error) { return archive, nil }).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	Metrics(func(context.Context) (archival.Archive, error) { return archive, nil }).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	if !strings.Contains(answer.Body.String(), "\ncoldgraph_last_success_timestamp_seconds 1\n") {
 		t.Errorf("got:\n%s", answer.Body)
 	}

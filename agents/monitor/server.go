@@ -14,14 +14,14 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 const monitorLimit = 15 * time.Second
 
 // An ArchiveSource returns the archive, or why it cannot be reached yet. The caller does not close it.
-type ArchiveSource func(context.Context) (*elastic.Archive, error)
+type ArchiveSource func(context.Context) (archival.Archive, error)
 
 // Serve serves /metrics and /healthz for an agent that runs alone, until stop is called. Neither has a login, so a
 // failing /healthz leaves the cause, which names servers, to the log.

@@ -10,12 +10,11 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/control"
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // An ArchiveSource returns the archive, or why it cannot be reached yet. The caller does not close it.
-type ArchiveSource func(context.Context) (*elastic.Archive, error)
+type ArchiveSource func(context.Context) (archival.Archive, error)
 
 // An Agent starts a run at each tick of its schedule. Set its fields, then call Run once.
 type Agent struct {

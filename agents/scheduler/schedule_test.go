@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
@@ -67,7 +66,7 @@ func TestADailyScheduleTicksOnceEachDay(t *testing.T) {
 
 // simulate runs an agent for so long on a fake clock, which starts at midnight, and returns when its runs began.
 func simulate(agent *Agent, length time.Duration, job func(ctx context.Context, run int) error) (began []string) {
-	agent.Archive = func(context.Context) (*elastic.Archive, error) { return nil, errors.New("there is none") }
+	agent.Archive = func(context.Context) (archival.Archive, error) { return nil, errors.New("there is none") }
 	agent.Job = func(ctx context.Context) (*runs.Report, error) {
 		began = append(began, time.Now().UTC().Format("15:04"))
 		return &runs.Report{}, job(ctx, len(began))

@@ -6,14 +6,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"net/http"
 	"sync"
 	"time"
 
 	"github.com/coldgraph/coldgraph/agents/control"
 	"github.com/coldgraph/coldgraph/agents/messages"
 	"github.com/coldgraph/coldgraph/agents/rabbit"
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/transfer/snapshot/agent"
@@ -22,7 +21,7 @@ import (
 const reconnectEvery = 2 * time.Second
 
 // An ArchiveSource returns the archive, or why it cannot be reached yet. The caller does not close it.
-type ArchiveSource func(context.Context) (*elastic.Archive, error)
+type ArchiveSource func(context.Context) (archival.Archive, error)
 
 // An Agent looks after the snapshots of one engine and, if there is a broker, takes requests from it and replies.
 type Agent struct {
@@ -110,7 +109,7 @@ func asRefusal(err error) error {
 	if refusal := messages.AsRefusal(err); refusal != nil {
 		return refusal
 	}
-	if fault, ok := errors.AsType[*elastic.RefusalError](err); ok && fault.Status == http.StatusBadRequest {
+	if errors.Is(err, archival.ErrInvalidRequest) {
 		return err
 	}
 	return nil

@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/transfer/snapshot/agent"
 )
@@ -38,8 +38,7 @@ func newRig(t *testing.T, brokerURL string, deadLetters bool) *rig {
 			DataKey: peer.DataKey, HealthKey: peer.HealthKey, AgentID: peer.AgentID, DeadLetterExchange: peer.DeadLetterExchange,
 		},
 	}
-	archive := must(elastic.Connect(t.Context(), r.cluster))
-	t.Cleanup(archive.Close)
+	archive := testarchive.Open(t, bed.URL, bed.Prefix)
 	r.service = &snapshot.Service{Archive: archive, Settings: config.Default().Snapshots, Zone: must(time.LoadLocation("America/New_York"))}
 	r.service.Settings.WorkDir = t.TempDir()
 	r.check(archive.Prepare(t.Context()))
@@ -66,7 +65,7 @@ func (r *rig) check(err error) {
 // start runs a transfer agent until stop is called or the test ends.
 func (r *rig) start() (started *Agent, stop func()) {
 	builder := &agent.Agent{Engine: r.engine, Settings: r.service.Settings, Zone: r.service.Zone, Lease: 5 * time.Second}
-	started = NewAgent(r.broker, func(ctx context.Context) (*elastic.Archive, error) { return elastic.Connect(ctx, r.cluster) }, builder)
+	started = NewAgent(r.broker, func(ctx context.Context) (archival.Archive, error) { return testarchive.Connect(ctx, r.t, r.cluster) }, builder)
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
 	running.Go(func() { started.Run(ctx) })

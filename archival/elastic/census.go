@@ -11,6 +11,9 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
+// monthLayout formats the keys of archival.MonthlyCounts.Months.
+const monthLayout = "2006-01"
+
 // Census tallies the documents of a kind that pass filter, for each index, by the months of a date field in zone.
 func (a *Archive) Census(ctx context.Context, kind format.Kind, filter Filter, field Field, zone *time.Location) (map[string]archival.MonthlyCounts, error) {
 	answer, err := a.search(ctx, a.Alias(kind), object{"size": 0, "query": filter, "aggs": object{"indices": byIndex(object{
@@ -27,7 +30,7 @@ func (a *Archive) Census(ctx context.Context, kind format.Kind, filter Filter, f
 			Newest: timeOf(bucket.Get("newest.value")),
 		}
 		for _, month := range bucket.Get("months.buckets").Array() {
-			tally.Months[timeOf(month.Get("key")).In(zone).Format("2006-01")] += month.Get("doc_count").Int()
+			tally.Months[timeOf(month.Get("key")).In(zone).Format(monthLayout)] += month.Get("doc_count").Int()
 		}
 		tallies[ownName(bucket.Get("key").Str)] = tally
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"github.com/tidwall/gjson"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
@@ -104,6 +105,11 @@ func (a *Archive) refusal(status int, answer gjson.Result) *RefusalError {
 		Reason:   strings.Join(strings.Fields(reason), " "),
 		settings: a.settings,
 	}
+}
+
+// Is makes a 400 match archival.ErrInvalidRequest.
+func (e *RefusalError) Is(target error) bool {
+	return target == archival.ErrInvalidRequest && e.Status == http.StatusBadRequest
 }
 
 // blocked is what a full disk looks like. Waiting does not mend it, unlike a cluster that is still starting.

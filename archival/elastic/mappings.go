@@ -22,6 +22,8 @@ const (
 	Ends     Field = "ends"
 	EndTimes Field = "end_times"
 	size     Field = "size"
+
+	fieldIndex Field = "_index"
 )
 
 // Every mapped field costs write time, so each has only the structures that a query uses.

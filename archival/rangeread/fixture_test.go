@@ -10,10 +10,9 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 )
 
 var timeless time.Time
@@ -32,7 +31,7 @@ func day(text string) time.Time { return must(time.Parse(time.DateOnly, "2020-"+
 type fixture struct {
 	t       *testing.T
 	bed     *testbed.Archive
-	archive *elastic.Archive
+	archive archival.Archive
 	drafts  []*format.Draft
 	shelves map[*format.Draft]format.IndexKey
 	lastID  int64
@@ -46,10 +45,8 @@ func newFixture(t *testing.T) *fixture {
 	return f
 }
 
-func (f *fixture) connect(url string) *elastic.Archive {
-	archive := must(elastic.Connect(f.t.Context(), config.Elasticsearch{URL: []string{url}, Prefix: f.bed.Prefix, Shards: 1}))
-	f.t.Cleanup(archive.Close)
-	return archive
+func (f *fixture) connect(url string) archival.Archive {
+	return testarchive.Open(f.t, url, f.bed.Prefix)
 }
 
 func (f *fixture) check(err error) {
@@ -148,7 +145,7 @@ func (r *recorder) Relationships(_ context.Context, links []Relationship) error 
 	return nil
 }
 
-func read(t *testing.T, archive *elastic.Archive, request Request) ([]string, Counts, error) {
+func read(t *testing.T, archive archival.Archive, request Request) ([]string, Counts, error) {
 	t.Helper()
 	r := &recorder{names: map[int64]string{}}
 	counts, err := Read(t.Context(), archive, must(request.Parse(time.UTC)), r, Options{Workers: 4})

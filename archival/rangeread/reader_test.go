@@ -130,11 +130,11 @@ func TestDamageIsAFailureUnlessSuperseded(t *testing.T) {
 
 // The range is read in windows and in several batches of far ends, through a server that loses scrolls.
 func TestLargeRangeWithLostScrolls(t *testing.T) {
-	defer func(usual int64) { minWindow = usual }(minWindow)
-	minWindow = 100
+	defer func(usual int64) { minChunkSize = usual }(minChunkSize)
+	minChunkSize = 100
 	f, random := newFixture(t), rand.New(rand.NewPCG(1, 2))
 	request := Request{From: "2020-02-10", To: "2020-11-20"}
-	query := must(request.Parse(time.UTC))
+	selection := must(request.Parse(time.UTC)).toRange(nil)
 	var nodes []*format.Draft
 	var want []string
 	var leftOut int64
@@ -145,10 +145,10 @@ func TestLargeRangeWithLostScrolls(t *testing.T) {
 		other := random.IntN(len(nodes))
 		f.link("TO", "own", timeless, node, f.node(far, "Line", "l"+name, timeless))
 		f.link("TO", "to", timeless, node, nodes[other])
-		if query.covers(node.Time) {
+		if selection.Covers(node.Time) {
 			want = append(want, name, "(l"+name+")", name+"-own-l"+name)
 		}
-		if start, end := query.covers(node.Time), query.covers(nodes[other].Time); start && end {
+		if start, end := selection.Covers(node.Time), selection.Covers(nodes[other].Time); start && end {
 			want = append(want, fmt.Sprintf("%d-to-%d", i, other))
 		} else if start || end {
 			leftOut++

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"syscall"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
@@ -24,7 +24,7 @@ type Options struct {
 
 // Export writes a range into dir, which must be new, empty, or left by an export that was killed. After a failure it
 // holds nothing.
-func Export(ctx context.Context, archive *elastic.Archive, query rangeread.Query, dir string, options Options) (_ *Manifest, err error) {
+func Export(ctx context.Context, archive archival.Archive, query rangeread.Query, dir string, options Options) (_ *Manifest, err error) {
 	release, err := claim(dir)
 	if err != nil {
 		return nil, err

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/transfer/snapshot/agent"
 )
@@ -63,11 +63,8 @@ func (f *fleet) must(s snapshot.Snapshot, err error) snapshot.Snapshot {
 	return s
 }
 
-func (f *fleet) connect(url string) *elastic.Archive {
-	archive, err := elastic.Connect(f.t.Context(), config.Elasticsearch{URL: []string{url}, Prefix: f.bed.Prefix, Shards: 1})
-	f.check(err)
-	f.t.Cleanup(archive.Close)
-	return archive
+func (f *fleet) connect(url string) archival.Archive {
+	return testarchive.Open(f.t, url, f.bed.Prefix)
 }
 
 func (f *fleet) agent(engine snapshot.Engine) *agent.Agent {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
@@ -16,7 +16,7 @@ import (
 
 // A Service takes requests about snapshots. It only changes records, and is safe for concurrent use.
 type Service struct {
-	Archive  *elastic.Archive
+	Archive  archival.Archive
 	Settings config.Snapshots
 	Zone     *time.Location
 	// Wake, if set, tells the agents that a record has changed. A failure is only logged, since their timers find it too.

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
@@ -22,7 +22,7 @@ const (
 // An Agent makes one engine match the records. Any number may share an archive, and also an engine. Set its fields,
 // then call one of Run, RunFor and Tidy at a time.
 type Agent struct {
-	Archive  *elastic.Archive
+	Archive  archival.Archive
 	Engine   snapshot.Engine
 	Settings config.Snapshots
 	Zone     *time.Location

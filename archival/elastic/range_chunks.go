@@ -1,0 +1,96 @@
+package elastic
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival"
+)
+
+// balancedChunks divides a search so that all workers get a similar share. The largest chunk comes first.
+func (a *Archive) balancedChunks(
+	ctx context.Context, search rangeSearch, r archival.Range, parallel archival.Parallelism,
+) ([]Part, error) {
+	uncut, err := a.Parts(ctx, search.kind, search.filter)
+	if err != nil {
+		return nil, err
+	}
+	share := max(parallel.MinChunkSize, countOf(uncut)/int64(parallel.Workers))
+	largestUncut := share + share/4
+
+	var chunks []Part
+	var monthsByIndex map[string]archival.MonthlyCounts // fetched only if a chunk must be cut
+	for _, whole := range uncut {
+		if whole.Count <= largestUncut {
+			chunks = append(chunks, whole)
+			continue
+		}
+		if monthsByIndex == nil {
+			monthsByIndex, err = a.Census(ctx, search.kind, search.filter, search.cutBy, time.UTC)
+			if err != nil {
+				return nil, err
+			}
+		}
+		cuts := evenCuts(monthsByIndex[whole.Index], whole.Count/share+1)
+		cuts = slices.DeleteFunc(cuts, func(cut time.Time) bool { return !r.Covers(cut) })
+		chunks = append(chunks, cutByTime(whole, search.cutBy, r.From, cuts)...)
+	}
+	slices.SortFunc(chunks, func(a, b Part) int { return cmp.Compare(b.Count, a.Count) })
+	return chunks, nil
+}
+
+// cutByTime cuts a chunk at the given times, which are sorted and not before from. A document goes to the first chunk
+// in which it has a time, since a relationship has one for each end. The last chunk takes all that is left.
+func cutByTime(whole Part, field Field, from time.Time, cuts []time.Time) []Part {
+	var chunks []Part
+	rest := whole
+	start := from
+	for _, cut := range cuts {
+		next := rest.Narrow(During(field, start, cut))
+		next.Count = whole.Count / int64(len(cuts)+1)
+		chunks = append(chunks, next)
+		rest = whole.Narrow(Not(During(field, from, cut)))
+		start = cut
+	}
+	rest.Count -= countOf(chunks)
+	return append(chunks, rest)
+}
+
+// evenCuts returns the times that divide the counted documents into so many chunks of similar size. It assumes that
+// they are spread evenly within each month.
+func evenCuts(counts archival.MonthlyCounts, chunks int64) []time.Time {
+	var total int64
+	for _, count := range counts.Months {
+		total += count
+	}
+	var cuts []time.Time
+	var before int64 // the documents of earlier months
+	for _, month := range slices.Sorted(maps.Keys(counts.Months)) {
+		firstDay, _ := time.Parse(monthLayout, month)
+		start := max(firstDay.UnixMilli(), counts.Oldest.UnixMilli())
+		end := min(firstDay.AddDate(0, 1, 0).UnixMilli(), counts.Newest.UnixMilli())
+		inMonth := counts.Months[month]
+		for next := int64(len(cuts) + 1); next < chunks; next++ {
+			position := next*total/chunks - before // of the next cut among this month's documents
+			if position >= inMonth {
+				break
+			}
+			fraction := float64(position) / float64(inMonth)
+			cuts = append(cuts, time.UnixMilli(start+int64(fraction*float64(end-start))))
+		}
+		before += inMonth
+	}
+	slices.SortFunc(cuts, time.Time.Compare)
+	return cuts
+}
+
+func countOf(chunks []Part) int64 {
+	var count int64
+	for _, each := range chunks {
+		count += each.Count
+	}
+	return count
+}

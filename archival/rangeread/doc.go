@@ -1,0 +1,62 @@
+// Package rangeread reads a time range out of an archive as a consistent graph. Exports, snapshots and restores are
+// all built from it.
+//
+// [Request.Parse] turns what a person typed into a [Query]. [Check] refuses a query that selects nothing, [Estimate]
+// foresees its size, and [ReadCoverage] says what the whole archive holds. [Read] passes the range to a [Sink].
+// [Deletion.Read] does the same for what one run deleted from Neo4j.
+//
+// # What a range holds
+//
+// The archive keeps every version of an entity, and a version after the first is called a revision. A node's version
+// is either due (archived for its own sake) or context (copied because a relationship ends on it).
+//
+//   - A node is [Selected] if it has a due version with a time in the range. The range shows its newest version with
+//     a time in the range, which must have one of the query's labels, if there are any.
+//   - A relationship belongs to the range if it has one of the query's types, if there are any, and either ends on a
+//     selected node or has a time of its own in the range. The range shows its newest version. A query with labels
+//     and no types takes no relationship for its time alone.
+//   - The other ends of those relationships are neighbours. One is a [Neighbour] if it has a version in the range or
+//     has no time, and [OutOfRange] otherwise.
+//   - A relationship with an OutOfRange end is counted and left out, unless it is in the range by its own time or the
+//     query sets Neighbors. A neighbour is shown only if a relationship that is kept ends on it.
+//
+// # Pipeline
+//
+//  1. Open (scope.go). Fail if an index is red or lost, and make all that was written visible.
+//  2. Read the selected nodes (nodes.go). First note which nodes have a revision in the range. Then stream the first
+//     versions of all the others, which is nearly everything. Last, for the revised nodes, look up all their headers,
+//     choose a version, and fetch it (choices.go).
+//  3. Read the relationships (relationships.go). First note the newest revision of each, and then stream them,
+//     skipping older versions. One whose ends the sink has already is emitted at once. The others are pending.
+//  4. Read the neighbours (neighbours.go), whenever a batch of pending relationships is full, and once more at the
+//     end. Choose a version for each unknown end, drop the relationships that are left out, emit the neighbours that
+//     the rest need, and then emit those relationships.
+//  5. Check again that no index was lost, since a deleted index drops out of searches without an error.
+//
+// The streams of steps 2 and 3 run on several workers. Step 4 runs on the worker that filled the batch, one batch at
+// a time, while the others go on. How a stream is cut into chunks, and retried, is up to [archival.RangeScanner].
+//
+// # States of a node
+//
+// The reader keeps one word, a slot, for each node that it has met (slot.go).
+//
+//	unknown    it has no slot
+//	chosen     it has a role, and no id: a neighbour that no kept relationship has needed so far
+//	numbered   it has its id, and is on its way to the sink
+//	emitted    the sink has it, so relationships may name it
+//
+// A neighbour passes through these in order, and may stay chosen. A selected node is marked emitted as soon as it is
+// numbered, because step 3 does not begin until the sink has returned for all of them.
+//
+// # Invariants
+//
+//   - Each entity is emitted once, although searches overlap and a retry repeats pages. The slots ensure that for
+//     nodes, and a set of those already seen for relationships.
+//   - Node ids run from 0 without gaps, and a relationship is emitted only after both of its ends.
+//   - Every version that is emitted matches its digest. If one that the range needs is damaged or missing, Read
+//     fails: an older version never stands in for it. Damage to a version that is superseded does no harm.
+//   - Memory grows by a few words for each entity. Content is held only for the pages in hand and for the pending
+//     relationships.
+//
+// The reader takes no lease and no point-in-time view, so what a run writes meanwhile may or may not be in the range.
+package rangeread

@@ -1,0 +1,160 @@
+package rangeread
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// A batch of pending relationships is full at either of these limits.
+const (
+	maxPendingCount = lookUpBatchSize / 2 // each has two ends
+	maxPendingBytes = 8 << 20
+)
+
+// pendingRelationships wait for an end that the sink lacks, so that one lookup finds the neighbours of many pages.
+type pendingRelationships struct {
+	relationships []Relationship
+	bytes         int
+}
+
+// add clones the content, which would otherwise keep its whole page in memory.
+func (p *pendingRelationships) add(relationship Relationship) {
+	relationship.Content = format.Content(strings.Clone(string(relationship.Content)))
+	p.relationships = append(p.relationships, relationship)
+	p.bytes += len(relationship.Content)
+}
+
+func (p *pendingRelationships) full() bool {
+	return len(p.relationships) >= maxPendingCount || p.bytes >= maxPendingBytes
+}
+
+// take returns the batch, and begins a new one.
+func (p *pendingRelationships) take() []Relationship {
+	batch := p.relationships
+	*p = pendingRelationships{}
+	return batch
+}
+
+// emitWithNeighbours emits the neighbours that a batch of pending relationships needs, and then those relationships.
+func (r *reader) emitWithNeighbours(ctx context.Context, batch []Relationship) error {
+	if len(batch) == 0 {
+		return nil
+	}
+	kept, err := r.emitNeighbours(ctx, batch)
+	if err != nil {
+		return err
+	}
+	return r.emitRelationships(ctx, kept)
+}
+
+// emitNeighbours returns the relationships that are not left out, with the ids of their ends.
+func (r *reader) emitNeighbours(ctx context.Context, batch []Relationship) ([]Relationship, error) {
+	r.neighbourMutex.Lock()
+	defer r.neighbourMutex.Unlock()
+	choices, err := r.chooseNeighbours(ctx, batch)
+	if err != nil {
+		return nil, err
+	}
+	r.recordRoles(choices)
+	kept, needed := r.dropLeftOut(batch, choices)
+	if err := r.emitChosen(ctx, needed); err != nil {
+		return nil, err
+	}
+	r.connectEnds(kept)
+	return kept, nil
+}
+
+// chooseNeighbours chooses a version for each end that has no id yet. It fails if the archive lacks one.
+func (r *reader) chooseNeighbours(ctx context.Context, batch []Relationship) (map[format.Entity]choice, error) {
+	relationshipOf := r.unnumberedEnds(batch)
+	ends := slices.Collect(maps.Keys(relationshipOf))
+	choices, err := r.chooseVersions(ctx, ends)
+	if err != nil || len(choices) == len(ends) {
+		return choices, err
+	}
+
+	// While a copy runs, a relationship can become searchable before its ends do.
+	if err := r.archive.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	choices, err = r.chooseVersions(ctx, ends)
+	if err != nil {
+		return nil, err
+	}
+	for end, relationship := range relationshipOf {
+		if _, found := choices[end]; !found {
+			return nil, damaged(fmt.Errorf("the node %s, an end of the relationship %s, is missing", end, relationship))
+		}
+	}
+	return choices, nil
+}
+
+// unnumberedEnds maps each end that has no id yet to one of its relationships.
+func (r *reader) unnumberedEnds(batch []Relationship) map[format.Entity]format.Entity {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	relationshipOf := map[format.Entity]format.Entity{}
+	for i := range batch {
+		for _, end := range batch[i].ends() {
+			if !r.slots[end].numbered() {
+				relationshipOf[end] = batch[i].Entity
+			}
+		}
+	}
+	return relationshipOf
+}
+
+// recordRoles gives each chosen neighbour a slot, so that later relationships can be left out without a lookup.
+func (r *reader) recordRoles(choices map[format.Entity]choice) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for entity, chosen := range choices {
+		if chosen.role == Selected {
+			// It is due and in the range, yet was not selected: it has other labels, or was copied a moment ago.
+			chosen.role = Neighbour
+			choices[entity] = chosen
+		}
+		r.slots[entity] = chosenSlot(chosen.role)
+	}
+}
+
+// dropLeftOut counts the relationships that are left out. It returns the others, and the choices that those need.
+func (r *reader) dropLeftOut(
+	batch []Relationship, choices map[format.Entity]choice,
+) (kept []Relationship, needed map[format.Entity]choice) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	kept = batch[:0]
+	needed = map[format.Entity]choice{}
+	for _, relationship := range batch {
+		if r.leavesOut(&relationship, r.slots[relationship.Start.Entity], r.slots[relationship.End.Entity]) {
+			r.counts.RelationshipsLeftOut++
+			continue
+		}
+		kept = append(kept, relationship)
+		for _, end := range relationship.ends() {
+			if chosen, unnumbered := choices[end]; unnumbered {
+				needed[end] = chosen
+			}
+		}
+	}
+	return kept, needed
+}
+
+// connectEnds gives relationships the ids of their ends, which the sink must have, and marks those ends as emitted.
+func (r *reader) connectEnds(relationships []Relationship) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	for i := range relationships {
+		relationship := &relationships[i]
+		r.slots[relationship.Start.Entity] |= emittedFlag
+		r.slots[relationship.End.Entity] |= emittedFlag
+		relationship.StartID = r.slots[relationship.Start.Entity].id()
+		relationship.EndID = r.slots[relationship.End.Entity].id()
+	}
+}

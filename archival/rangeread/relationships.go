@@ -1,0 +1,151 @@
+package rangeread
+
+import (
+	"context"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// newestRevisions has the newest revision of each relationship that has any.
+type newestRevisions map[format.Entity]versionOrder
+
+// A versionOrder has the fields of a header that order an entity's versions, in a third of the header's memory.
+type versionOrder struct {
+	run      format.RunID
+	revision int64
+	digest   format.Digest
+}
+
+func (n newestRevisions) note(header format.Header) {
+	if !n.supersedes(header) {
+		n[header.Entity] = versionOrder{run: header.Run, revision: header.Revision, digest: header.Digest}
+	}
+}
+
+// supersedes reports whether a newer version than this one has been noted.
+func (n newestRevisions) supersedes(header format.Header) bool {
+	newest := n[header.Entity]
+	return format.Header{Run: newest.run, Revision: newest.revision, Digest: newest.digest}.Compare(header) > 0
+}
+
+// readRelationships emits the relationships, and the neighbours that they need. The selected nodes must be emitted.
+func (r *reader) readRelationships(ctx context.Context) error {
+	revisions := newestRevisions{}
+	scan, err := r.archive.PlanRelationshipScan(ctx, r.selection, r.selectedNodes(), r.parallel, revisions.note)
+	if err != nil {
+		return planningError(err)
+	}
+	r.meter.Begin(r.verb+" relationships", 0, scan.Count())
+	err = scan.Read(ctx, func(ctx context.Context, page archival.Page) error {
+		relationships, err := newestIn(page, revisions)
+		if err != nil {
+			return err
+		}
+		r.meter.Advance(int64(page.Len()), 0)
+		return r.emitOrQueue(ctx, relationships)
+	})
+	if err != nil {
+		return err
+	}
+	return r.emitWithNeighbours(ctx, r.pending.take())
+}
+
+// selectedNodes names the nodes whose relationships the archive cannot find by time alone. No scan may be running.
+func (r *reader) selectedNodes() archival.RangeNodes {
+	nodes := archival.RangeNodes{TimeChanged: r.timeChanged}
+	if len(r.query.Labels) > 0 {
+		nodes.Selected = make([]int64, 0, len(r.slots))
+		for entity := range r.slots {
+			nodes.Selected = append(nodes.Selected, entity.ID)
+		}
+	}
+	return nodes
+}
+
+// newestIn decodes the relationships of a page that no revision supersedes.
+func newestIn(page archival.Page, revisions newestRevisions) ([]Relationship, error) {
+	relationships := make([]Relationship, 0, page.Len())
+	for i := range page.Len() {
+		version, err := page.Version(i)
+		if !version.IsZero() && revisions.supersedes(version.Header) {
+			continue // so it does not matter whether it is damaged
+		}
+		if err != nil {
+			return nil, damaged(err)
+		}
+		relationships = append(relationships, Relationship{Version: version})
+	}
+	return relationships, nil
+}
+
+// emitOrQueue emits the relationships whose ends the sink has, and makes the others pending. If that fills a batch, it
+// emits the batch too. It overwrites the slice.
+func (r *reader) emitOrQueue(ctx context.Context, relationships []Relationship) error {
+	ready, fullBatch := r.triage(relationships)
+	if err := r.emitRelationships(ctx, ready); err != nil {
+		return err
+	}
+	return r.emitWithNeighbours(ctx, fullBatch)
+}
+
+// triage drops the relationships that the range does not hold, or that were seen before. It returns those whose ends
+// the sink has, and makes the others pending. It also returns all that are pending if they fill a batch.
+func (r *reader) triage(relationships []Relationship) (ready, fullBatch []Relationship) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	ready = relationships[:0]
+	for _, relationship := range relationships {
+		start := r.slots[relationship.Start.Entity]
+		end := r.slots[relationship.End.Entity]
+		endsOnSelected := start.role() == Selected || end.role() == Selected
+		if !endsOnSelected && !r.inRangeByOwnTime(&relationship) {
+			continue
+		}
+		isNew := r.seenRelationships.add(relationship.Entity)
+		if !isNew {
+			continue
+		}
+		switch {
+		case r.leavesOut(&relationship, start, end):
+			r.counts.RelationshipsLeftOut++
+		case start.emitted() && end.emitted():
+			relationship.StartID = start.id()
+			relationship.EndID = end.id()
+			ready = append(ready, relationship)
+		default:
+			r.pending.add(relationship)
+		}
+	}
+	if r.pending.full() {
+		fullBatch = r.pending.take()
+	}
+	return ready, fullBatch
+}
+
+// inRangeByOwnTime reports whether the range holds a relationship whatever its ends are. One without a time is so
+// held only by the whole archive, and only if the query has no labels.
+func (s *scope) inRangeByOwnTime(relationship *Relationship) bool {
+	if relationship.Time.IsZero() && len(s.query.Labels) > 0 {
+		return false
+	}
+	return s.selection.SelectsRelationshipsByTime() && s.selection.Covers(relationship.Time)
+}
+
+// leavesOut reports whether a relationship is left out for an end that is known to be OutOfRange.
+func (s *scope) leavesOut(relationship *Relationship, start, end slot) bool {
+	leavesRange := start.role() == OutOfRange || end.role() == OutOfRange
+	return leavesRange && !s.query.Neighbors && !s.inRangeByOwnTime(relationship)
+}
+
+// emitRelationships gives the sink relationships that have the ids of their ends.
+func (r *reader) emitRelationships(ctx context.Context, relationships []Relationship) error {
+	if len(relationships) == 0 {
+		return nil
+	}
+	r.mutex.Lock()
+	r.counts.Relationships += int64(len(relationships))
+	r.mutex.Unlock()
+	r.meter.Advance(0, int64(len(relationships)))
+	return r.sink.Relationships(ctx, relationships)
+}

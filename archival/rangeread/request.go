@@ -1,0 +1,81 @@
+package rangeread
+
+import (
+	"fmt"
+	"slices"
+	"time"
+	"unicode/utf8"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/usererror"
+)
+
+// maxNames is the most labels, and the most types, that a request may list.
+const maxNames = 1000
+
+// A Request is a Query as a person typed it.
+type Request struct {
+	From      string   `json:"from,omitempty"`
+	To        string   `json:"to,omitempty"`
+	All       bool     `json:"all,omitempty"`
+	Labels    []string `json:"labels,omitempty"`
+	Types     []string `json:"types,omitempty"`
+	Neighbors bool     `json:"neighbors,omitempty"`
+}
+
+// Parse reads dates without an offset in zone. Every error is a *usererror.Error whose Setting is a member of the
+// request's JSON. Requests that mean the same give equal queries.
+func (r Request) Parse(zone *time.Location) (Query, error) {
+	period, err := r.parsePeriod(zone)
+	if err != nil {
+		return Query{}, err
+	}
+	labels, err := parseNames("labels", r.Labels)
+	if err != nil {
+		return Query{}, err
+	}
+	types, err := parseNames("types", r.Types)
+	if err != nil {
+		return Query{}, err
+	}
+	return Query{
+		From:      period.Start,
+		To:        period.End,
+		All:       r.All,
+		Labels:    labels,
+		Types:     types,
+		Neighbors: r.Neighbors && !r.All, // no node is outside the whole archive
+	}, nil
+}
+
+// parsePeriod returns the zero period for All.
+func (r Request) parsePeriod(zone *time.Location) (when.Period, error) {
+	hasDate := r.From != "" || r.To != ""
+	switch {
+	case r.All && hasDate:
+		return when.Period{}, usererror.Invalid("all", "it stands in place of the two dates", "give one or the other")
+	case r.All:
+		return when.Period{}, nil
+	case !hasDate:
+		const hint = "give its two dates, such as from 2024-01 to 2024-03, or ask for all"
+		return when.Period{}, usererror.Invalid("from", "the range is missing", hint)
+	}
+	return when.ParseRange(r.From, r.To, zone)
+}
+
+// parseNames checks labels or types, and returns them sorted and without repeats.
+func parseNames(field string, names []string) ([]string, error) {
+	if len(names) > maxNames {
+		cause := fmt.Sprintf("%d names are over the limit of %d", len(names), maxNames)
+		return nil, usererror.Invalid(field, cause, "give none to take them all")
+	}
+	for _, name := range names {
+		if name == "" || len(name) > archival.MaxSearchableLabel || !utf8.ValidString(name) {
+			cause := fmt.Sprintf("%.40q is not a name", name)
+			hint := fmt.Sprintf("give 1 to %d bytes of text", archival.MaxSearchableLabel)
+			return nil, usererror.Invalid(field, cause, hint)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names))), nil
+}

@@ -1,0 +1,127 @@
+package archival
+
+import (
+	"context"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// A Range selects entities by time, label and type. The archive compares times to the millisecond, so it also selects
+// what shares a millisecond with From or To.
+type Range struct {
+	From   time.Time
+	To     time.Time // exclusive
+	All    bool      // in place of From and To; it also takes what has no time
+	Labels []string  // only nodes with one of these; every node if empty
+	Types  []string  // only relationships of one of these; every relationship if empty
+	// Indices is what Catalog.Indices returned. It is needed only with Types, because a type is found by its index.
+	Indices []Index
+}
+
+// Covers reports whether a time is in the range, to the nanosecond. Only All covers the zero time.
+func (r *Range) Covers(t time.Time) bool {
+	return r.All || (!t.IsZero() && !t.Before(r.From) && t.Before(r.To))
+}
+
+// SelectsRelationshipsByTime reports whether a relationship can be in the range by a time of its own. Labels without
+// types ask only for nodes and what is attached to them.
+func (r *Range) SelectsRelationshipsByTime() bool { return len(r.Labels) == 0 || len(r.Types) > 0 }
+
+// Parallelism says how the work of a scan is shared out.
+type Parallelism struct {
+	Workers      int   // how many chunks are read at once
+	MinChunkSize int64 // an index is not cut by time into chunks for fewer documents than this
+}
+
+// RangeNodes names nodes that a range has selected, each by the ID of its format.Entity. A scan may sort the lists.
+type RangeNodes struct {
+	// Selected has all of them. It is needed only if the range has Labels.
+	Selected []int64
+	// TimeChanged has those whose time changed between versions. Their relationships may still record an earlier time.
+	TimeChanged []int64
+}
+
+// A Page is a batch of stored documents. They share its memory, so clone what outlives the visit.
+type Page interface {
+	Len() int
+	// Version decodes the document at i and checks it against its digest. With an error it still returns the header,
+	// unless that is malformed too: then the version IsZero.
+	Version(i int) (Version, error)
+}
+
+// A PageVisitor takes the pages of a scan, from several goroutines at once. Its error ends the scan. After a passing
+// failure of the server it gets some documents again.
+type PageVisitor func(context.Context, Page) error
+
+// A Scan is a set of documents that have been counted, and not yet read.
+type Scan interface {
+	// Count is the number of documents that Read passes if nothing fails and nothing is written meanwhile.
+	Count() int64
+	// Read passes visit every document, damaged ones too, or fails.
+	Read(ctx context.Context, visit PageVisitor) error
+}
+
+// A MalformedHeaderError says that a scan has met a revision and cannot tell which entity it belongs to.
+type MalformedHeaderError struct{ Cause error }
+
+func (e *MalformedHeaderError) Error() string { return e.Cause.Error() }
+
+func (e *MalformedHeaderError) Unwrap() error { return e.Cause }
+
+// A RangeScanner reads a range in bulk.
+//
+// The methods that plan a scan first pass revised the header of each revision, which is any version but an entity's
+// first. They call it from one goroutine at a time, perhaps twice for a header. They fail with a *MalformedHeaderError
+// rather than leave one out.
+type RangeScanner interface {
+	// PlanNodeScan finds the first versions of the due nodes in a range. It passes revised every revision of a node
+	// with a time in the range, whatever its labels, and whether it was due or context.
+	PlanNodeScan(ctx context.Context, r Range, parallel Parallelism, revised func(format.Header)) (Scan, error)
+	// PlanRelationshipScan finds every version of the relationships that have one of the range's types, and either end
+	// on one of its nodes or are in it by their own time. It may find others too, and some twice.
+	PlanRelationshipScan(
+		ctx context.Context, r Range, nodes RangeNodes, parallel Parallelism, revised func(format.Header),
+	) (Scan, error)
+	// ScanNodesAt passes visit the nodes that one of these runs read under one of these source ids, in any store.
+	ScanNodesAt(ctx context.Context, ids []int64, runs []format.RunID, parallel Parallelism, visit PageVisitor) error
+}
+
+// A RangeBreakdown has the counts from which the size of a range is estimated. An entity counts once: a due node or a
+// relationship by the first version in which it was due, and a context node by its first version.
+type RangeBreakdown struct {
+	Nodes            int64 // due nodes in the range
+	OtherLabelsNodes int64 // due nodes that would be in the range but for its labels
+	ContextNodes     int64 // context nodes with a time in the range, or with none
+
+	Timed    int64 // relationships that are in the range by their own time
+	Attached int64 // other relationships with an end whose time is in the range, whatever that end's labels
+	Crossing int64 // those of Attached whose other end has a time outside the range
+}
+
+// KindCounts counts due nodes, or relationships, by index and by the month of their own time.
+type KindCounts struct {
+	First map[string]MonthlyCounts // the first version in which an entity was due
+	Later map[string]MonthlyCounts // the versions after that
+}
+
+// Contents counts a whole archive.
+type Contents struct {
+	Nodes         KindCounts
+	Relationships KindCounts
+	ContextNodes  int64 // each once
+}
+
+// A RangeCounter tells what a range would hold, without reading a document.
+type RangeCounter interface {
+	// CountRange counts the versions of the due nodes in a range, and of the relationships in it by their own time.
+	CountRange(ctx context.Context, r Range) (DocumentCounts, error)
+	// BreakDownRange counts the entities in a range by the way in which they belong to it.
+	BreakDownRange(ctx context.Context, r Range) (RangeBreakdown, error)
+	// CountContents counts the whole archive, by the months of zone.
+	CountContents(ctx context.Context, zone *time.Location) (Contents, error)
+	// CountNodesWithLabel counts the versions of due nodes and of context nodes that have a label.
+	CountNodesWithLabel(ctx context.Context, label string) (int64, error)
+	// CountDueNodesWithLabel is CountNodesWithLabel without the context nodes.
+	CountDueNodesWithLabel(ctx context.Context, label string) (int64, error)
+}
