@@ -35,7 +35,7 @@ func (v *visit) archiveChecks() []check {
 
 func (v *visit) checkArchiveLogin(context.Context) findings {
 	if _, err := v.archive(); err != nil {
-		return fault("%v", err)
+		return foundError(Fault, err)
 	}
 	settings, login := v.Config.Elasticsearch, "without a login"
 	if settings.APIKey != "" {
@@ -50,13 +50,16 @@ func (v *visit) checkRole(ctx context.Context, a *elastic.Archive) findings {
 	missing, err := a.MissingPrivileges(ctx)
 	switch settings := v.Config.Elasticsearch; {
 	case errors.Is(err, elastic.ErrNoPrivilegeCheck) && settings.User == "" && settings.APIKey == "":
-		return warning("security is off, so all who reach the server can read and delete the archive; switch it on, or keep the port private")
+		return warning("security is off, so all who reach the server can read and delete the archive").
+			withHint("switch it on, or keep the port private")
 	case errors.Is(err, elastic.ErrNoPrivilegeCheck):
-		return found(Unchecked, "%v; compare the login's with the role below", err)
+		return found(Unchecked, "%v", err).
+			withHint("compare the login's with the role below")
 	case err != nil:
 		return unchecked(err)
 	case len(missing) > 0:
-		return fault("the login lacks %s; give it the role below", strings.Join(missing, ", "))
+		return fault("the login lacks %s", strings.Join(missing, ", ")).
+			withHint("give it the role below")
 	}
 	return ok("the login has all that is needed")
 }
@@ -66,7 +69,7 @@ func faultUnlessUnanswered(err error) findings {
 	if errors.Is(err, errOutOfTime) || elastic.Transient(err) || errors.As(err, new(*elastic.RefusalError)) {
 		return unchecked(err)
 	}
-	return fault("%v", err)
+	return foundError(Fault, err)
 }
 
 func (v *visit) checkHealth(ctx context.Context, a *elastic.Archive) findings {
@@ -80,7 +83,8 @@ func (v *visit) checkHealth(ctx context.Context, a *elastic.Archive) findings {
 	if err := a.CheckHealth(ctx); err != nil {
 		return faultUnlessUnanswered(err)
 	}
-	return warning("the cluster is %s, though every shard of the archive is live; GET _cluster/allocation/explain says why", cluster.Status)
+	return warning("the cluster is %s, though every shard of the archive is live", cluster.Status).
+		withHint("GET _cluster/allocation/explain says why")
 }
 
 func checkDisk(ctx context.Context, a *elastic.Archive) findings {
@@ -88,17 +92,20 @@ func checkDisk(ctx context.Context, a *elastic.Archive) findings {
 	if err != nil {
 		return unchecked(err)
 	} else if len(disks) == 0 {
-		return found(Unchecked, "no data node reported its disk; look at GET _cat/allocation")
+		return found(Unchecked, "no data node reported its disk").
+			withHint("look at GET _cat/allocation")
 	}
 	size := func(n int64) string { return humanize.IBytes(uint64(max(n, 0))) }
 	for _, disk := range disks {
 		if disk.Free < disk.Flood {
-			return fault("node %s has %s free, and blocks writes below %s; free or add disk space", disk.Node, size(disk.Free), size(disk.Flood))
+			return fault("node %s has %s free, and blocks writes below %s", disk.Node, size(disk.Free), size(disk.Flood)).
+				withHint("free or add disk space")
 		}
 	}
 	fullest := disks[0]
 	if fullest.Free < fullest.Low {
-		return warning("node %s has %s free of %s, which is past its low watermark; free or add disk space", fullest.Node, size(fullest.Free), size(fullest.Total))
+		return warning("node %s has %s free of %s, which is past its low watermark", fullest.Node, size(fullest.Free), size(fullest.Total)).
+			withHint("free or add disk space")
 	}
 	return ok("%s free of %s on the fullest node", size(fullest.Free), size(fullest.Total))
 }
@@ -117,9 +124,11 @@ func (v *visit) checkShards(ctx context.Context, a *elastic.Archive) findings {
 	room, needed := cluster.ShardLimit-cluster.Shards, each*int64(max(v.mostIndices()-len(existing), 0))
 	switch {
 	case room < each:
-		return fault("%d of %d are in use, which leaves no room for a new label or type; %s", cluster.Shards, cluster.ShardLimit, mend)
+		return fault("%d of %d are in use, which leaves no room for a new label or type",
+			cluster.Shards, cluster.ShardLimit).withHint(mend)
 	case room < needed:
-		return warning("%d of %d are in use, and the graph's labels and types may need %d more; %s", cluster.Shards, cluster.ShardLimit, needed, mend)
+		return warning("%d of %d are in use, and the graph's labels and types may need %d more",
+			cluster.Shards, cluster.ShardLimit, needed).withHint(mend)
 	}
 	return ok("%d of %d in use", cluster.Shards, cluster.ShardLimit)
 }
@@ -145,14 +154,16 @@ func (v *visit) checkReplicas(ctx context.Context, a *elastic.Archive) findings 
 		return unchecked(err)
 	}
 	if cluster.DataNodes < 2 {
-		return warning("the cluster has one data node, so what is deleted from the source exists on one disk; add a node, or back up the indices %s-*", a.Names())
+		return warning("the cluster has one data node, so what is deleted from the source exists on one disk").
+			withHint("add a node, or back up the indices %s-*", a.Names())
 	}
 	single, err := a.Unreplicated(ctx)
 	switch {
 	case err != nil:
 		return unchecked(err)
 	case len(single) > 0:
-		return warning("a shard has no second copy in %s; GET _cluster/allocation/explain says why", few(single))
+		return warning("a shard has no second copy in %s", few(single)).
+			withHint("GET _cluster/allocation/explain says why")
 	}
 	return ok("every shard of the archive gets a second copy")
 }
@@ -166,7 +177,8 @@ func checkIndices(ctx context.Context, a *elastic.Archive) findings {
 	case err != nil:
 		return faultUnlessUnanswered(err)
 	case len(lost) > 0:
-		return fault("the archive has lost %s; restore that from a backup, and see `coldgraph verify` for the runs and dates affected", few(lost))
+		return fault("the archive has lost %s", few(lost)).
+			withHint("restore that from a backup, and see `coldgraph verify` for the runs and dates affected")
 	}
 	return ok("none is lost under the prefix %s", a.Names())
 }
@@ -177,8 +189,8 @@ func (v *visit) checkStore(ctx context.Context, a *elastic.Archive) findings {
 		return unchecked(errNoSource)
 	}
 	err = runs.Job{Source: source, Archive: a}.CheckSource(ctx)
-	if errors.As(err, new(*archival.Refusal)) {
-		return fault("%v", err)
+	if refusal, refused := errors.AsType[*archival.Refusal](err); refused {
+		return foundRefusal(refusal)
 	} else if err != nil {
 		return unchecked(err)
 	}
@@ -194,7 +206,8 @@ func (v *visit) checkAliases(ctx context.Context, a *elastic.Archive) (all findi
 		return unchecked(err)
 	}
 	for _, m := range missing {
-		all = append(all, warning("%s has no %s: %s; use the full name", m.Index, strings.TrimSpace("plain alias "+m.Alias), m.Reason)...)
+		all = append(all, warning("%s has no %s: %s", m.Index, strings.TrimSpace("plain alias "+m.Alias), m.Reason).
+			withHint("use the full name")...)
 	}
 	if all == nil {
 		return ok("no plain alias is missing")

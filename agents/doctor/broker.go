@@ -15,7 +15,7 @@ func (v *visit) checkBroker(ctx context.Context) findings {
 		return ok("none is set, so `serve` and the snapshot commands build snapshots themselves")
 	}
 	if err := rabbit.Check(ctx, v.Config.AMQP); err != nil {
-		return fault("%v", err)
+		return foundError(Fault, err)
 	}
 	return ok("%s accepts the login", rabbit.Address(v.Config.AMQP))
 }

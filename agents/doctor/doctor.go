@@ -14,12 +14,13 @@ import (
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/probe"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // limit is for all checks together. It leaves a silent server the time to be named by its adapter.
 const limit = 15 * time.Second
 
-var errOutOfTime = fmt.Errorf("no answer in %s; try again when the server is less busy", limit)
+var errOutOfTime = usererror.New("no answer in "+limit.String(), "try again when the server is less busy")
 
 // A Report holds the findings in a fixed order, and the least privileges that the logins need.
 type Report struct {
@@ -161,7 +162,8 @@ func (v *visit) listPrivileges(report *Report) {
 
 func version(server fmt.Stringer, tested bool, testedVersions string) findings {
 	if !tested {
-		return warning("%s is untested, and the tests run on %s; try a run and a snapshot on a copy before you delete", server, testedVersions)
+		return warning("%s is untested, and the tests run on %s", server, testedVersions).
+			withHint("try a run and a snapshot on a copy before you delete")
 	}
 	return ok("%s", server)
 }

@@ -3,6 +3,9 @@ package doctor
 import (
 	"fmt"
 	"strings"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // A Status is the outcome of a check.
@@ -26,21 +29,39 @@ type Finding struct {
 }
 
 // findings is what a check returns.
-type findings = []Finding
+type findings []Finding
 
-// found words a finding as errors here are worded: the cause, and after the last "; " the mend.
+// found returns one finding without a hint.
 func found(status Status, format string, args ...any) findings {
-	f := Finding{Status: status, Detail: fmt.Sprintf(format, args...)}
-	if at := strings.LastIndex(f.Detail, "; "); at >= 0 && status != OK {
-		f.Detail, f.Mend = f.Detail[:at], f.Detail[at+2:]
+	return findings{{Status: status, Detail: fmt.Sprintf(format, args...)}}
+}
+
+// foundError returns one finding with the error's problem and its hint.
+func foundError(status Status, err error) findings {
+	parts := usererror.From(err)
+	return findings{{Status: status, Detail: parts.Problem(), Mend: parts.Hint}}
+}
+
+// foundRefusal returns the fault that a guard found. A guard's reason is one text, as reports store it, and what would
+// pass follows its last semicolon.
+func foundRefusal(refusal *archival.Refusal) findings {
+	at := strings.LastIndex(refusal.Reason, "; ")
+	if at < 0 {
+		return fault("%s", refusal.Reason)
 	}
-	return findings{f}
+	return fault("%s", refusal.Reason[:at]).withHint("%s", refusal.Reason[at+len("; "):])
+}
+
+// withHint sets the hint of the last finding.
+func (all findings) withHint(format string, args ...any) findings {
+	all[len(all)-1].Mend = fmt.Sprintf(format, args...)
+	return all
 }
 
 func ok(format string, args ...any) findings      { return found(OK, format, args...) }
 func warning(format string, args ...any) findings { return found(Warning, format, args...) }
 func fault(format string, args ...any) findings   { return found(Fault, format, args...) }
-func unchecked(cause error) findings              { return found(Unchecked, "%v", cause) }
+func unchecked(cause error) findings              { return foundError(Unchecked, cause) }
 
 func faultIf(serious bool) Status {
 	if serious {

@@ -12,6 +12,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/probe"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // trialsAtOnce keeps a long list of rules from taking all of the source's connections.
@@ -37,7 +38,8 @@ func (v *visit) ruleChecks() (checks []check) {
 func (v *visit) checkRule(ctx context.Context, bench *probe.Bench, i int, rule config.Rule) (all findings) {
 	name := cmp.Or(rule.Type, rule.Label)
 	if earlier := slices.IndexFunc(v.Config.Archive.Rules[:i], func(other config.Rule) bool { return shadows(other, rule) }); earlier >= 0 {
-		return fault("%s never applies, because rule %d matches all that it would; put the narrower rule first", name, earlier+1)
+		return fault("%s never applies, because rule %d matches all that it would", name, earlier+1).
+			withHint("put the narrower rule first")
 	}
 	trial, err := bench.TryRule(ctx, rule, v.Config.Zone())
 	if err != nil {
@@ -48,11 +50,11 @@ func (v *visit) checkRule(ctx context.Context, bench *probe.Bench, i int, rule c
 	}
 	for _, miss := range trial.Misses {
 		// A mark such as a legal hold may be on no node yet. Misspelt, it protects nothing.
-		all = append(all, found(faultIf(miss.Near != ""), "%s: %s", name, describeMiss(miss))...)
+		all = append(all, foundError(faultIf(miss.Near != ""), usererror.Wrap(name, describeMiss(miss)))...)
 	}
 	if t := trial.Time; t.Unreadable > 0 {
-		all = append(all, found(faultIf(t.Readable == 0), "%s: %s is no time in %d of the first %d, which are never due, such as %.60s; %s",
-			name, rule.Time, t.Unreadable, trial.Matched, trial.Misfit, howToRead(trial.Better))...)
+		all = append(all, found(faultIf(t.Readable == 0), "%s: %s is no time in %d of the first %d, which are never due, such as %.60s",
+			name, rule.Time, t.Unreadable, trial.Matched, trial.Misfit).withHint("%s", howToRead(trial.Better))...)
 	}
 	if all == nil {
 		return ok("%s has its time in %s, as %s", name, rule.Time, strings.Join(trial.Time.Forms, " or "))
@@ -72,7 +74,8 @@ func shadows(earlier, later config.Rule) bool {
 
 // matchesNothing is no fault if earlier runs have moved all of it to the archive.
 func (v *visit) matchesNothing(ctx context.Context, rule config.Rule, misses []probe.Miss) findings {
-	name, cause := cmp.Or(rule.Type, rule.Label), "no entity has all that it asks for; correct the rule, or let `coldgraph init` propose one"
+	name := cmp.Or(rule.Type, rule.Label)
+	cause := usererror.New("no entity has all that it asks for", "correct the rule, or let `coldgraph init` propose one")
 	if len(misses) > 0 {
 		cause = describeMiss(misses[0])
 	}
@@ -81,24 +84,25 @@ func (v *visit) matchesNothing(ctx context.Context, rule config.Rule, misses []p
 		if slices.ContainsFunc(indices, func(index archival.Index) bool {
 			return index.Key.Kind != format.KindContextNode && (name == config.AnyLabel || index.Key.Name == name)
 		}) {
-			return warning("%s matches nothing now, though the archive holds some; if new data should be there, correct the rule", name)
+			return warning("%s matches nothing now, though the archive holds some", name).
+				withHint("if new data should be there, correct the rule")
 		}
 	}
-	return fault("%s matches nothing: %s", name, cause)
+	return foundError(Fault, usererror.Wrap(name+" matches nothing", cause))
 }
 
-func describeMiss(miss probe.Miss) string {
+func describeMiss(miss probe.Miss) *usererror.Error {
 	mend := "correct it, or let `coldgraph init` propose rules and keys"
 	if miss.Near != "" {
 		mend = fmt.Sprintf("did you mean %q?", miss.Near)
 	}
 	switch miss.Setting {
 	case "label", "with_labels", "without_labels":
-		return fmt.Sprintf("no node has the label %q; %s", miss.Name, mend)
+		return usererror.New(fmt.Sprintf("no node has the label %q", miss.Name), mend)
 	case "type", "take_along":
-		return fmt.Sprintf("no relationship has the type %q; %s", miss.Name, mend)
+		return usererror.New(fmt.Sprintf("no relationship has the type %q", miss.Name), mend)
 	}
-	return fmt.Sprintf("none has the property %q; %s", miss.Name, mend)
+	return usererror.New(fmt.Sprintf("none has the property %q", miss.Name), mend)
 }
 
 func howToRead(better *probe.Time) string {
@@ -126,7 +130,8 @@ func (v *visit) checkKeys(ctx context.Context, bench *probe.Bench) (all findings
 			return append(all, unchecked(err)...)
 		}
 		for _, miss := range misses {
-			all = append(all, warning("the key of %s has no effect: %s", label, describeMiss(miss))...)
+			useless := usererror.Wrap("the key of "+label+" has no effect", describeMiss(miss))
+			all = append(all, foundError(Warning, useless)...)
 		}
 		tried = append(tried, label)
 	}

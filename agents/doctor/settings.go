@@ -23,7 +23,7 @@ func (v *visit) settingsChecks() []check {
 
 func (v *visit) checkFile(context.Context) (all findings) {
 	for _, e := range v.Faults {
-		all = append(all, fault("%v", e)...)
+		all = append(all, foundError(Fault, e)...)
 	}
 	switch {
 	case all != nil:
@@ -40,11 +40,12 @@ func (v *visit) checkCutoff(context.Context) findings {
 	for _, rule := range archive.Rules {
 		cutoff, err := archive.Cutoff(rule, now, zone)
 		if err != nil { // a host that only serves snapshots needs none
-			return found(faultIf(archive.Delete), "%v", err)
+			return foundError(faultIf(archive.Delete), err)
 		}
 		date := when.Describe(cutoff, zone)
 		if cutoff.After(archive.MinAge.Before(now.In(zone))) {
-			return found(faultIf(archive.Delete), "%s is more recent than archive.min_age (%s), so nothing would be deleted; choose an earlier cutoff", date, archive.MinAge)
+			return found(faultIf(archive.Delete), "%s is more recent than archive.min_age (%s), so nothing would be deleted", date, archive.MinAge).
+				withHint("choose an earlier cutoff")
 		}
 		if !slices.Contains(dates, date) {
 			dates = append(dates, date)
@@ -61,10 +62,11 @@ func (v *visit) checkLinks(context.Context) findings {
 	}
 	switch {
 	case !isLoopback(host) && isLoopback(snapshots.Host):
-		return warning("the page is open to other machines, where its links to %s lead nowhere; "+
-			"set snapshots.host to the Docker host's name, and snapshots.bind to an address of it", snapshots.Host)
+		return warning("the page is open to other machines, where its links to %s lead nowhere", snapshots.Host).
+			withHint("set snapshots.host to the Docker host's name, and snapshots.bind to an address of it")
 	case !isLoopback(snapshots.Host) && isLoopback(snapshots.Bind):
-		return warning("links name %s, but ports are published on %s alone; set snapshots.bind to an address of that host", snapshots.Host, snapshots.Bind)
+		return warning("links name %s, but ports are published on %s alone", snapshots.Host, snapshots.Bind).
+			withHint("set snapshots.bind to an address of that host")
 	}
 	return ok("they name %s", snapshots.Host)
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"sync"
 
+	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/transfer/docker"
 )
 
@@ -43,13 +44,13 @@ func (v *visit) checkEngine(context.Context) (all findings) {
 	case err == nil:
 		all = ok("Docker %s at %s", e.version, e.Address())
 	case v.Config.Snapshots.DockerHost+os.Getenv("DOCKER_HOST") == "": // a host that only archives needs none
-		all = warning("snapshots are off here: %v", err)
+		all = foundError(Warning, usererror.Wrap("snapshots are off here", err))
 	default:
-		all = fault("%v", err)
+		all = foundError(Fault, err)
 	}
 	if e.Engine != nil && e.Unencrypted() {
-		all = append(all, warning("%s is plain TCP, so all who reach that port control the host, and passwords cross the network as they are; "+
-			"use the local socket, or TLS with DOCKER_TLS_VERIFY=1", e.Address())...)
+		all = append(all, warning("%s is plain TCP, so all who reach that port control the host, and passwords cross the network as they are", e.Address()).
+			withHint("use the local socket, or TLS with DOCKER_TLS_VERIFY=1")...)
 	}
 	return all
 }
@@ -60,7 +61,8 @@ func (v *visit) checkImage(ctx context.Context, e engine) findings {
 	case err != nil:
 		return unchecked(err)
 	case !present:
-		return warning("%s is not on the Docker host, so the first snapshot must pull it; run `docker pull %[1]s` there, or correct snapshots.image", image)
+		return warning("%s is not on the Docker host, so the first snapshot must pull it", image).
+			withHint("run `docker pull %s` there, or correct snapshots.image", image)
 	default:
 		return ok("%s is present", image)
 	}
@@ -68,7 +70,7 @@ func (v *visit) checkImage(ctx context.Context, e engine) findings {
 
 func checkPorts(ctx context.Context, e engine) findings {
 	if err := e.CheckReach(); err != nil {
-		return fault("%v", err)
+		return foundError(Fault, err)
 	}
 	uses, err := e.Ports(ctx)
 	if err != nil {
@@ -84,7 +86,8 @@ func checkPorts(ctx context.Context, e engine) findings {
 		}
 	}
 	if len(taken) > 0 {
-		return found(faultIf(len(taken) == len(uses)), "%d of %d pairs are held (%s); set snapshots.ports to free ones", len(taken), len(uses), few(taken))
+		return found(faultIf(len(taken) == len(uses)), "%d of %d pairs are held (%s)", len(taken), len(uses), few(taken)).
+			withHint("set snapshots.ports to free ones")
 	}
 	return ok("%d of %d pairs are free, and snapshots hold %d", len(uses)-serving, len(uses), serving)
 }

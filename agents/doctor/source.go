@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 func (v *visit) sourceChecks() []check {
@@ -24,7 +25,7 @@ func (v *visit) sourceChecks() []check {
 func (v *visit) checkSourceLogin(context.Context) findings {
 	db, err := v.source()
 	if err != nil {
-		return fault("%v", err)
+		return foundError(Fault, err)
 	}
 	return ok("%s, as %s, database %s", v.Config.Neo4j.URL, v.Config.Neo4j.User, db.Name)
 }
@@ -41,7 +42,7 @@ func (v *visit) checkRights(ctx context.Context, db *neo4jdb.Database) findings 
 		return unchecked(err)
 	}
 	const mend = "use a server and a login on which SHOW USER PRIVILEGES works"
-	return found(v.deleting(), "a purge refuses to run, since it cannot %v; %s", err, mend)
+	return found(v.deleting(), "a purge refuses to run, since it cannot %v", err).withHint(mend)
 }
 
 // judgeRights reports every obstacle to a purge in the purge's own words, and what else the login lacks.
@@ -50,17 +51,17 @@ func judgeRights(rights neo4jdb.Rights, deleting Status) (all findings) {
 		return ok("on the Community edition every login has all")
 	}
 	for _, denial := range rights.Denials {
-		all = append(all, found(deleting, "%s", denial)...)
+		all = append(all, foundError(deleting, denial)...)
 	}
 	for _, privilege := range rights.Missing {
 		status := Fault
 		if privilege.ToChange {
 			status = deleting
 		}
-		all = append(all, found(status, "%s", privilege.Lack(rights.Database))...)
+		all = append(all, foundError(status, privilege.Lack(rights.Database))...)
 	}
 	for _, hindrance := range rights.Hindrances {
-		all = append(all, warning("%s", hindrance)...)
+		all = append(all, foundError(Warning, hindrance)...)
 	}
 	if all == nil {
 		return ok("enough to copy, delete and restore")
@@ -71,7 +72,7 @@ func judgeRights(rights neo4jdb.Rights, deleting Status) (all findings) {
 func (v *visit) checkTransactions(ctx context.Context, db *neo4jdb.Database) findings {
 	err := db.TryTransactions(ctx)
 	if neo4jdb.Failed(err, neo4jdb.Denied, neo4jdb.Refused) {
-		return found(v.deleting(), "a purge needs SHOW TRANSACTIONS, which failed: %v", err)
+		return foundError(v.deleting(), usererror.Wrap("a purge needs SHOW TRANSACTIONS, which failed", err))
 	} else if err != nil {
 		return unchecked(err)
 	}
@@ -84,7 +85,8 @@ func (v *visit) checkWrites(ctx context.Context, db *neo4jdb.Database) findings 
 	case err != nil:
 		return unchecked(err)
 	case readOnly && v.Config.Archive.Delete:
-		return fault("the database is read-only, and archive.delete is on; make it writable, or switch archive.delete off")
+		return fault("the database is read-only, and archive.delete is on").
+			withHint("make it writable, or switch archive.delete off")
 	case readOnly:
 		return ok("the database is read-only, which is enough to copy but not to delete or restore")
 	}

@@ -20,7 +20,11 @@ func unreadableURL() error {
 
 // explain adds the broker's address and a hint to the cause of a failure.
 func explain(settings config.AMQP, cause error) error {
-	return fmt.Errorf("cannot use the broker at %s (%w); %s", Address(settings), cause, hintFor(cause))
+	return &usererror.Error{
+		Cause: fmt.Sprintf("cannot use the broker at %s (%v)", Address(settings), cause),
+		Hint:  hintFor(cause),
+		Err:   cause,
+	}
 }
 
 func hintFor(cause error) string {
