@@ -90,7 +90,7 @@ func (a *app) initialize(ctx context.Context, settings *config.Config) error {
 	defer source.Close()
 	var meter progress.Meter
 	stop := a.watch(meter.Read)
-	survey, err := probe.Look(ctx, source, settings.Zone(), &meter)
+	survey, err := probe.SurveyGraph(ctx, source, settings.Zone(), &meter)
 	stop()
 	if err != nil {
 		return err

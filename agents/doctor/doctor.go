@@ -46,7 +46,7 @@ func (r *Report) Count(status Status) (n int64) {
 type visit struct {
 	*config.Examination
 	source  func() (*neo4jdb.Database, error)
-	bench   func() (*probe.Bench, error)
+	bench   func() (*probe.Checker, error)
 	archive func() (*elastic.Archive, error)
 	cluster func() (elastic.Cluster, error)
 	engine  func() (engine, error)
@@ -99,12 +99,12 @@ func newVisit(ctx context.Context, settings *config.Examination) *visit {
 		}
 		return neo4jdb.Connect(ctx, v.Config.Neo4j)
 	})
-	v.bench = sync.OnceValues(func() (*probe.Bench, error) {
+	v.bench = sync.OnceValues(func() (*probe.Checker, error) {
 		source, err := v.source()
 		if err != nil {
 			return nil, errNoSource
 		}
-		return probe.NewBench(ctx, source)
+		return probe.NewChecker(ctx, source)
 	})
 	v.archive = sync.OnceValues(func() (*elastic.Archive, error) {
 		if !v.Sound("elasticsearch") {

@@ -26,7 +26,7 @@ func (v *visit) ruleChecks() (checks []check) {
 	turns := make(chan struct{}, trialsAtOnce)
 	for i, rule := range v.Config.Archive.Rules {
 		needs := []string{"timezone", fmt.Sprintf("archive.rules[%d]", i)}
-		checks = append(checks, check{area, fmt.Sprintf("rule %d", i+1), needs, with(v.bench, nil, func(ctx context.Context, bench *probe.Bench) findings {
+		checks = append(checks, check{area, fmt.Sprintf("rule %d", i+1), needs, with(v.bench, nil, func(ctx context.Context, bench *probe.Checker) findings {
 			turns <- struct{}{}
 			defer func() { <-turns }()
 			return v.checkRule(ctx, bench, i, rule)
@@ -35,7 +35,7 @@ func (v *visit) ruleChecks() (checks []check) {
 	return append(checks, check{area, "keys", []string{"archive.keys"}, with(v.bench, nil, v.checkKeys)})
 }
 
-func (v *visit) checkRule(ctx context.Context, bench *probe.Bench, i int, rule config.Rule) (all findings) {
+func (v *visit) checkRule(ctx context.Context, bench *probe.Checker, i int, rule config.Rule) (all findings) {
 	name := cmp.Or(rule.Type, rule.Label)
 	if earlier := slices.IndexFunc(v.Config.Archive.Rules[:i], func(other config.Rule) bool { return shadows(other, rule) }); earlier >= 0 {
 		return fault("%s never applies, because rule %d matches all that it would", name, earlier+1).
@@ -46,15 +46,15 @@ func (v *visit) checkRule(ctx context.Context, bench *probe.Bench, i int, rule c
 		return unchecked(err)
 	}
 	if trial.Matched == 0 {
-		return v.matchesNothing(ctx, rule, trial.Misses)
+		return v.matchesNothing(ctx, rule, trial.Missing)
 	}
-	for _, miss := range trial.Misses {
+	for _, miss := range trial.Missing {
 		// A mark such as a legal hold may be on no node yet. Misspelt, it protects nothing.
-		all = append(all, foundError(faultIf(miss.Near != ""), usererror.Wrap(name, describeMiss(miss)))...)
+		all = append(all, foundError(faultIf(miss.Suggestion != ""), usererror.Wrap(name, describeMiss(miss)))...)
 	}
 	if t := trial.Time; t.Unreadable > 0 {
 		all = append(all, found(faultIf(t.Readable == 0), "%s: %s is no time in %d of the first %d, which are never due, such as %.60s",
-			name, rule.Time, t.Unreadable, trial.Matched, trial.Misfit).withHint("%s", howToRead(trial.Better))...)
+			name, rule.Time, t.Unreadable, trial.Matched, trial.UnreadableValue).withHint("%s", howToRead(trial.Better))...)
 	}
 	if all == nil {
 		return ok("%s has its time in %s, as %s", name, rule.Time, strings.Join(trial.Time.Forms, " or "))
@@ -73,7 +73,7 @@ func shadows(earlier, later config.Rule) bool {
 }
 
 // matchesNothing is no fault if earlier runs have moved all of it to the archive.
-func (v *visit) matchesNothing(ctx context.Context, rule config.Rule, misses []probe.Miss) findings {
+func (v *visit) matchesNothing(ctx context.Context, rule config.Rule, misses []probe.MissingName) findings {
 	name := cmp.Or(rule.Type, rule.Label)
 	cause := usererror.New("no entity has all that it asks for", "correct the rule, or let `coldgraph init` propose one")
 	if len(misses) > 0 {
@@ -91,10 +91,10 @@ func (v *visit) matchesNothing(ctx context.Context, rule config.Rule, misses []p
 	return foundError(Fault, usererror.Wrap(name+" matches nothing", cause))
 }
 
-func describeMiss(miss probe.Miss) *usererror.Error {
+func describeMiss(miss probe.MissingName) *usererror.Error {
 	mend := "correct it, or let `coldgraph init` propose rules and keys"
-	if miss.Near != "" {
-		mend = fmt.Sprintf("did you mean %q?", miss.Near)
+	if miss.Suggestion != "" {
+		mend = fmt.Sprintf("did you mean %q?", miss.Suggestion)
 	}
 	switch miss.Setting {
 	case "label", "with_labels", "without_labels":
@@ -105,7 +105,7 @@ func describeMiss(miss probe.Miss) *usererror.Error {
 	return usererror.New(fmt.Sprintf("none has the property %q", miss.Name), mend)
 }
 
-func howToRead(better *probe.Time) string {
+func howToRead(better *probe.TimeProperty) string {
 	switch {
 	case better == nil:
 		return "correct those values, or the rule's time, format, unit or earliest"
@@ -119,7 +119,7 @@ func howToRead(better *probe.Time) string {
 	return "remove the rule's format, unit and earliest"
 }
 
-func (v *visit) checkKeys(ctx context.Context, bench *probe.Bench) (all findings) {
+func (v *visit) checkKeys(ctx context.Context, bench *probe.Checker) (all findings) {
 	keys, tried := v.Config.Archive.Keys, []string{}
 	for _, label := range slices.Sorted(maps.Keys(keys)) {
 		if len(keys[label]) == 0 || slices.Equal(keys[label], config.Default().Archive.Keys[label]) {

@@ -21,7 +21,7 @@ func (d *draft) rules(survey *probe.Survey) {
 	d.comment(sectionIndent, "The first rule that matches gives a node its time. "+
 		"All else stays, and is copied where old data links to it.")
 	d.line("  rules:")
-	for _, proposal := range []probe.Verdict{probe.Archive, probe.Doubtful} {
+	for _, proposal := range []probe.Proposal{probe.Archive, probe.Doubtful} {
 		for _, label := range withProposal(survey.Labels, proposal) {
 			d.labelRule(label, survey.Insights)
 		}
@@ -32,7 +32,7 @@ func (d *draft) rules(survey *probe.Survey) {
 	for _, label := range withProposal(survey.Labels, probe.Timeless) {
 		d.comment(itemIndent, "%s (%s) has no rule: %s.", label.Name, render.Counted(label.Count, "node"), label.Reason)
 	}
-	unseen := withProposal(slices.Concat(survey.Labels, survey.Types), probe.Unseen)
+	unseen := withProposal(slices.Concat(survey.Labels, survey.Types), probe.NotSampled)
 	if len(unseen) > 0 {
 		d.comment(itemIndent, "Not looked at, for lack of time: %s and types, such as %s.",
 			render.Counted(int64(len(unseen)), "label"), unseen[0].Name)
@@ -40,10 +40,10 @@ func (d *draft) rules(survey *probe.Survey) {
 }
 
 // withProposal returns the labels or types for which the survey makes one of these proposals.
-func withProposal(groups []*probe.Group, proposals ...probe.Verdict) []*probe.Group {
+func withProposal(groups []*probe.Group, proposals ...probe.Proposal) []*probe.Group {
 	var matching []*probe.Group
 	for _, group := range groups {
-		if slices.Contains(proposals, group.Verdict) {
+		if slices.Contains(proposals, group.Proposal) {
 			matching = append(matching, group)
 		}
 	}
@@ -64,7 +64,7 @@ func (d *draft) labelRule(label *probe.Group, isInsightsData bool) {
 func (d *draft) rule(group *probe.Group, noun string, selector ...string) {
 	d.explainTimes(group, noun)
 	prefix := itemIndent
-	if group.Verdict == probe.Doubtful {
+	if group.Proposal == probe.Doubtful {
 		d.comment(itemIndent, "Switched off; %s.", group.Reason)
 		prefix += "# "
 	}
@@ -96,7 +96,7 @@ func (d *draft) explainTimes(group *probe.Group, noun string) {
 }
 
 // timeSettings returns the lines of a rule that say how to read its time.
-func timeSettings(property probe.Time) []string {
+func timeSettings(property probe.TimeProperty) []string {
 	lines := []string{"  time: " + yamlText(property.Property)}
 	if property.Format != "" {
 		lines = append(lines, "  format: "+yamlText(property.Format))
@@ -125,12 +125,12 @@ func (d *draft) suggestTakeAlong(dependents []probe.Dependents) {
 }
 
 // describeTime gives a property's name, the forms in which it is stored, and its span.
-func describeTime(property probe.Time, zone *time.Location) string {
+func describeTime(property probe.TimeProperty, zone *time.Location) string {
 	return property.Property + ", " + strings.Join(property.Forms, " or ") + ", " + timeSpan(property, zone)
 }
 
 // timeSpan gives "4 Jul 1996 to 6 May 1998".
-func timeSpan(property probe.Time, zone *time.Location) string {
+func timeSpan(property probe.TimeProperty, zone *time.Location) string {
 	const layout = "2 Jan 2006"
 	return property.Oldest.In(zone).Format(layout) + " to " + property.Newest.In(zone).Format(layout)
 }

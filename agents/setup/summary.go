@@ -43,7 +43,7 @@ func proposalTable(w io.Writer, nameTitle, countTitle string, groups []*probe.Gr
 	for _, group := range groups {
 		key := cmp.Or(strings.Join(group.Key, ", "), none)
 		timeProperty := none
-		if group.Verdict == probe.Archive || group.Verdict == probe.Doubtful {
+		if group.Proposal == probe.Archive || group.Proposal == probe.Doubtful {
 			timeProperty = group.Times[0].Property
 		}
 		table.AddRow(group.Name, group.Count, key, timeProperty, describeProposal(group, zone))
@@ -53,10 +53,10 @@ func proposalTable(w io.Writer, nameTitle, countTitle string, groups []*probe.Gr
 }
 
 func describeProposal(group *probe.Group, zone *time.Location) string {
-	switch group.Verdict {
+	switch group.Proposal {
 	case probe.Archive:
 		return "archive: " + timeSpan(group.Times[0], zone)
-	case probe.Covered, probe.Unseen:
+	case probe.Covered, probe.NotSampled:
 		return group.Reason
 	default:
 		return "stays: " + group.Reason

@@ -21,15 +21,15 @@ func (s *Survey) findHubs() {
 	links := s.laterLinks(timed)
 	for _, g := range timed {
 		if each := links[g] / float64(g.Count); each >= hubLinks {
-			g.Verdict, g.Reason = Doubtful, fmt.Sprintf("looks like a hub: a node has about %.0f links that are much newer than its %s", each, g.Times[0].Property)
-		} else if slices.ContainsFunc(s.Types, func(kind *Group) bool { return kind.Verdict == Unseen && kind.Count >= g.Count }) {
+			g.Proposal, g.Reason = Doubtful, fmt.Sprintf("looks like a hub: a node has about %.0f links that are much newer than its %s", each, g.Times[0].Property)
+		} else if slices.ContainsFunc(s.Types, func(kind *Group) bool { return kind.Proposal == NotSampled && kind.Count >= g.Count }) {
 			g.doubt("may be a hub: not all relationships were looked at")
 		}
 	}
-	doubted := slices.DeleteFunc(slices.Clone(timed), func(g *Group) bool { return g.Verdict != Doubtful })
+	doubted := slices.DeleteFunc(slices.Clone(timed), func(g *Group) bool { return g.Proposal != Doubtful })
 	for _, g := range timed {
 		for _, other := range doubted {
-			if g.Verdict == Archive && other.sharedWith(g) > 0 && g.sharedWith(other) < g.Sampled {
+			if g.Proposal == Archive && other.sharedWith(g) > 0 && g.sharedWith(other) < g.Sampled {
 				g.doubt("its rule would also take the nodes of " + other.Name)
 			}
 		}
@@ -42,7 +42,7 @@ func (s *Survey) laterLinks(timed []*Group) map[*Group]float64 {
 	for _, kind := range s.Types {
 		for _, r := range kind.sample {
 			var own time.Time
-			if kind.Verdict == Archive {
+			if kind.Proposal == Archive {
 				own, _ = kind.Times[0].of(r.Properties)
 			}
 			for _, ends := range [][2]format.Node{{r.Start, r.End}, {r.End, r.Start}} {

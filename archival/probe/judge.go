@@ -16,7 +16,7 @@ const InsightsLabel = "DATA"
 func (s *Survey) judge() {
 	for _, g := range slices.Concat(s.Labels, s.Types) {
 		if len(g.Times) > 0 {
-			g.Verdict, g.Reason = Archive, ""
+			g.Proposal, g.Reason = Archive, ""
 			g.doubt(g.weakness())
 		}
 	}
@@ -24,9 +24,9 @@ func (s *Survey) judge() {
 	s.findHubs()
 	s.mergeOverlaps()
 	for _, kind := range s.Types {
-		if kind.Verdict != Unseen && kind.all(func(r neo4jdb.Specimen) bool { return s.ruleFor(r.Start) != nil || s.ruleFor(r.End) != nil }) {
-			kind.Verdict, kind.Reason = Covered, "archived with their nodes"
-		} else if kind.Verdict == Archive && kind.Count <= max(s.peers(kind.sample[0].Start), s.peers(kind.sample[0].End)) {
+		if kind.Proposal != NotSampled && kind.all(func(r neo4jdb.Specimen) bool { return s.ruleFor(r.Start) != nil || s.ruleFor(r.End) != nil }) {
+			kind.Proposal, kind.Reason = Covered, "archived with their nodes"
+		} else if kind.Proposal == Archive && kind.Count <= max(s.peers(kind.sample[0].Start), s.peers(kind.sample[0].End)) {
 			kind.doubt("looks like a lasting link and not an event: there is at most one for each node")
 		}
 	}
@@ -34,8 +34,8 @@ func (s *Survey) judge() {
 }
 
 func (g *Group) doubt(reason string) {
-	if reason != "" && g.Verdict == Archive {
-		g.Verdict, g.Reason = Doubtful, reason
+	if reason != "" && g.Proposal == Archive {
+		g.Proposal, g.Reason = Doubtful, reason
 	}
 }
 
@@ -76,15 +76,15 @@ func (s *Survey) recognizeInsights() {
 		return
 	}
 	data, rule := s.Labels[i], config.Default().Archive.Rules[0]
-	at := slices.IndexFunc(data.Times, func(t Time) bool { return t.Property == rule.Time })
+	at := slices.IndexFunc(data.Times, func(t TimeProperty) bool { return t.Property == rule.Time })
 	if at < 0 || 2*data.count(func(n neo4jdb.Specimen) bool { return isInsights(n.Node) }) < data.Sampled {
 		return
 	}
-	s.Insights, data.Verdict, data.Reason = true, Archive, ""
+	s.Insights, data.Proposal, data.Reason = true, Archive, ""
 	data.Times = slices.Concat(data.Times[at:at+1], data.Times[:at], data.Times[at+1:])
 	for _, g := range s.Labels {
 		if n := g.count(func(n neo4jdb.Specimen) bool { return isInsights(n.Node) }); g != data && n > 0 {
-			g.Verdict, g.Reason = Covered, "Insights data"
+			g.Proposal, g.Reason = Covered, "Insights data"
 		} else if g != data {
 			g.doubt("not Insights data, and Insights may still need it")
 		}
@@ -102,12 +102,12 @@ func (s *Survey) mergeOverlaps() {
 	for _, g := range s.Labels {
 		place := len(ordered)
 		for i, wider := range slices.Backward(ordered) {
-			if g.Verdict != Archive || wider.Verdict != Archive {
+			if g.Proposal != Archive || wider.Proposal != Archive {
 				continue
 			}
 			shared, t, other := g.sharedWith(wider), g.Times[0], wider.Times[0]
 			if shared == g.Sampled && t.Property == other.Property && t.Format == other.Format && t.Unit == other.Unit {
-				g.Verdict, g.Reason = Covered, "under the rule for "+wider.Name
+				g.Proposal, g.Reason = Covered, "under the rule for "+wider.Name
 			} else if shared > 0 {
 				place = i
 			}
@@ -125,7 +125,7 @@ func (g *Group) sharedWith(other *Group) int64 {
 // ruleFor returns the label whose rule would match a node.
 func (s *Survey) ruleFor(node format.Node) *Group {
 	for _, g := range s.Labels {
-		if g.Verdict == Archive && slices.Contains(node.Labels, g.Name) {
+		if g.Proposal == Archive && slices.Contains(node.Labels, g.Name) {
 			return g
 		}
 	}
@@ -146,7 +146,7 @@ func (s *Survey) peers(node format.Node) (count int64) {
 func (s *Survey) findDependents() {
 	for _, kind := range s.Types {
 		for _, dependent := range s.Labels {
-			if dependent.Verdict == Timeless {
+			if dependent.Proposal == Timeless {
 				s.findOwner(dependent, kind, true)
 				s.findOwner(dependent, kind, false)
 			}

@@ -28,14 +28,14 @@ func (s *Survey) findKeys(ctx context.Context, db *neo4jdb.Database, meter *prog
 		return err
 	}
 	// Hubs are small and need a key most, so they must not wait for the large labels.
-	labels := slices.DeleteFunc(slices.Clone(s.Labels), func(g *Group) bool { return g.Verdict == Unseen })
+	labels := slices.DeleteFunc(slices.Clone(s.Labels), func(g *Group) bool { return g.Proposal == NotSampled })
 	slices.SortStableFunc(labels, func(a, b *Group) int { return cmp.Compare(a.Count, b.Count) })
 	return step(ctx, labels, meter, "Proving keys", func(ctx context.Context, g *Group) error {
 		if g.Key = g.constrainedKey(definitions); g.Key != nil {
 			g.KeyReason = "a uniqueness constraint"
 			return nil
 		}
-		if g.Verdict == Covered {
+		if g.Proposal == Covered {
 			return nil
 		}
 		return g.proveKey(ctx, db)

@@ -25,30 +25,30 @@ const (
 
 var errOutOfTime = errors.New("it took too long")
 
-// A Verdict says what becomes of a label or a type.
-type Verdict string
+// A Proposal says what becomes of a label or a type.
+type Proposal string
 
 // The verdicts.
 const (
-	Archive  Verdict = "archive"  // it gets a rule
-	Doubtful Verdict = "doubtful" // it has a time, but its rule should stay off until a person has looked
-	Timeless Verdict = "timeless"
-	Covered  Verdict = "covered" // another rule takes it
-	Unseen   Verdict = "unseen"  // there was no time to look at it
+	Archive    Proposal = "archive"  // it gets a rule
+	Doubtful   Proposal = "doubtful" // it has a time, but its rule should stay off until a person has looked
+	Timeless   Proposal = "timeless"
+	Covered    Proposal = "covered" // another rule takes it
+	NotSampled Proposal = "unseen"  // there was no time to look at it
 )
 
 // A Group is what was learnt about one label or one relationship type.
 type Group struct {
-	Name    string  `json:"name"`
-	Count   int64   `json:"count"`
-	Sampled int64   `json:"sampled"`
-	Verdict Verdict `json:"verdict"`
-	Reason  string  `json:"reason,omitempty"` // for any verdict but Archive
+	Name     string   `json:"name"`
+	Count    int64    `json:"count"`
+	Sampled  int64    `json:"sampled"`
+	Proposal Proposal `json:"verdict"`
+	Reason   string   `json:"reason,omitempty"` // for any verdict but Archive
 	// Times are the properties that hold a time, the likeliest to say when an entity came to be first.
-	Times      []Time       `json:"times,omitempty"`
-	Key        []string     `json:"key,omitempty"`
-	KeyReason  string       `json:"key_reason,omitempty"` // why the key can be trusted, or why there is none
-	Dependents []Dependents `json:"dependents,omitempty"`
+	Times      []TimeProperty `json:"times,omitempty"`
+	Key        []string       `json:"key,omitempty"`
+	KeyReason  string         `json:"key_reason,omitempty"` // why the key can be trusted, or why there is none
+	Dependents []Dependents   `json:"dependents,omitempty"`
 
 	sample []neo4jdb.Specimen
 }
@@ -67,8 +67,8 @@ type Survey struct {
 	Types    []*Group `json:"types"`
 }
 
-// Look surveys a graph. Each of its four steps has a minute, and what a step did not reach is marked so.
-func Look(ctx context.Context, db *neo4jdb.Database, zone *time.Location, meter *progress.Meter) (*Survey, error) {
+// SurveyGraph surveys a graph. Each of its four steps has a minute, and what a step did not reach is marked so.
+func SurveyGraph(ctx context.Context, db *neo4jdb.Database, zone *time.Location, meter *progress.Meter) (*Survey, error) {
 	s, err := census(ctx, db)
 	if err != nil {
 		return nil, err
@@ -110,7 +110,7 @@ func groupsOf(ctx context.Context, db *neo4jdb.Database, names []string, populat
 	groups := []*Group{}
 	for i, size := range sizes {
 		if size > 0 {
-			groups = append(groups, &Group{Name: names[i], Count: size, Verdict: Unseen, Reason: "not looked at"})
+			groups = append(groups, &Group{Name: names[i], Count: size, Proposal: NotSampled, Reason: "not looked at"})
 		}
 	}
 	slices.SortStableFunc(groups, func(a, b *Group) int { return cmp.Compare(b.Count, a.Count) })
@@ -151,7 +151,7 @@ func sampleEach(ctx context.Context, db *neo4jdb.Database, groups []*Group, popu
 		})
 		if err == nil && len(sample) > 0 {
 			g.sample, g.Sampled, g.Times = sample, int64(len(sample)), findTimes(sample, zone)
-			g.Verdict, g.Reason = Timeless, "no property holds a time"
+			g.Proposal, g.Reason = Timeless, "no property holds a time"
 		}
 		return err
 	})

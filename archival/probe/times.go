@@ -13,8 +13,8 @@ import (
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
-// A Time is a property that holds a time, how a rule reads it, and what that gave on a sample.
-type Time struct {
+// A TimeProperty is a property that holds a time, how a rule reads it, and what that gave on a sample.
+type TimeProperty struct {
 	Property string `json:"property"`
 	Format   string `json:"format,omitempty"`
 	Unit     string `json:"unit,omitempty"`
@@ -51,7 +51,7 @@ const earlyYear = "1971"
 var earlyUnits = []string{"s", "ms", "us"}
 
 // findTimes returns the properties that hold a time, best first.
-func findTimes(sample []neo4jdb.Specimen, zone *time.Location) (times []Time) {
+func findTimes(sample []neo4jdb.Specimen, zone *time.Location) (times []TimeProperty) {
 	values := map[string][]any{}
 	for _, specimen := range sample {
 		for _, property := range specimen.Properties {
@@ -64,8 +64,8 @@ func findTimes(sample []neo4jdb.Specimen, zone *time.Location) (times []Time) {
 		}
 	}
 	// A property that few entities have says little about the rest, whatever its name.
-	rare := func(t Time) int64 { return 1 - min(2*t.Readable/int64(len(sample)), 1) }
-	slices.SortStableFunc(times, func(a, b Time) int {
+	rare := func(t TimeProperty) int64 { return 1 - min(2*t.Readable/int64(len(sample)), 1) }
+	slices.SortStableFunc(times, func(a, b TimeProperty) int {
 		return cmp.Or(cmp.Compare(rare(a), rare(b)), cmp.Compare(meaningOf(a.Property), meaningOf(b.Property)),
 			cmp.Compare(b.Readable, a.Readable), a.Oldest.Compare(b.Oldest))
 	})
@@ -73,15 +73,15 @@ func findTimes(sample []neo4jdb.Specimen, zone *time.Location) (times []Time) {
 }
 
 // packsDates reports whether too many epoch numbers spell dates, as 1312261612 does, for that to be chance.
-func (t Time) packsDates() bool { return t.packed >= 3 && 5*t.packed >= 4*t.numbers }
+func (t TimeProperty) packsDates() bool { return t.packed >= 3 && 5*t.packed >= 4*t.numbers }
 
 // mayCountFrom2001 reports whether epoch numbers would also make sense on Apple's clock, which starts 31 years later.
-func (t Time) mayCountFrom2001() bool {
+func (t TimeProperty) mayCountFrom2001() bool {
 	epochsOnly := !slices.ContainsFunc(t.Forms, func(form string) bool { return !hasWord(form, "epoch") })
 	return epochsOnly && t.Newest.AddDate(31, 0, -1).Before(time.Now())
 }
 
-func (t Time) plausible() bool {
+func (t TimeProperty) plausible() bool {
 	if t.packsDates() || t.mayCountFrom2001() {
 		return false
 	}
@@ -89,7 +89,7 @@ func (t Time) plausible() bool {
 }
 
 // bestReading returns the plainest way to read the most values.
-func bestReading(property string, values []any, zone *time.Location) Time {
+func bestReading(property string, values []any, zone *time.Location) TimeProperty {
 	best := read(config.Rule{Time: property}, values, zone)
 	if best.Unreadable == 0 {
 		return best
@@ -124,8 +124,8 @@ func bestReading(property string, values []any, zone *time.Location) Time {
 }
 
 // read reads values as a run under this rule would.
-func read(rule config.Rule, values []any, zone *time.Location) Time {
-	t := Time{Property: rule.Time, Format: rule.Format, Unit: rule.Unit, Earliest: rule.Earliest, reader: rule.Reader(zone)}
+func read(rule config.Rule, values []any, zone *time.Location) TimeProperty {
+	t := TimeProperty{Property: rule.Time, Format: rule.Format, Unit: rule.Unit, Earliest: rule.Earliest, reader: rule.Reader(zone)}
 	soon := time.Now().AddDate(1, 0, 0)
 	for _, value := range values {
 		at, form, ok := t.reader.Read(neo4jdb.TimeValue(value))
@@ -177,7 +177,7 @@ func spellsDate(value any) bool {
 }
 
 // of returns the time that this property gives an entity.
-func (t Time) of(properties format.Properties) (time.Time, bool) {
+func (t TimeProperty) of(properties format.Properties) (time.Time, bool) {
 	at, _, ok := t.reader.Read(neo4jdb.TimeValue(properties.Get(t.Property)))
 	return at, ok
 }

@@ -179,7 +179,7 @@ func TestOverlappingLabels(t *testing.T) {
 	s.judge()
 	var got []string
 	for _, g := range s.Labels {
-		got = append(got, g.Name+":"+string(g.Verdict))
+		got = append(got, g.Name+":"+string(g.Proposal))
 	}
 	if want := "Entity:doubtful View:archive Event:archive Click:covered Person:doubtful"; strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)

@@ -13,43 +13,43 @@ import (
 
 const trialSize = 200
 
-// A Miss is a name in the settings that the graph does not have.
-type Miss struct {
-	Setting string // the key of the rule that holds it, such as "time"
-	Name    string
-	Near    string // what it may misspell
+// A MissingName is a name in the settings that the graph does not have.
+type MissingName struct {
+	Setting    string // the key of the rule that holds it, such as "time"
+	Name       string
+	Suggestion string // what it may misspell
 }
 
-// A Trial is what a rule makes of the graph.
-type Trial struct {
+// A RuleTrial is what a rule makes of the graph.
+type RuleTrial struct {
 	// Matched is how many of the first few matches were read. If there are none, Misses says why, where one name is at fault.
-	Matched int64
-	Time    Time
-	Misfit  string // a value that is unreadable
-	Better  *Time  // a way to read more of the values
-	Misses  []Miss
+	Matched         int64
+	Time            TimeProperty
+	UnreadableValue string        // a value that is unreadable
+	Better          *TimeProperty // a way to read more of the values
+	Missing         []MissingName
 }
 
-// A Bench tries settings out on a graph. A property that only other labels have takes a scan, so give its calls a deadline.
-type Bench struct {
+// A Checker tries settings out on a graph. A property that only other labels have takes a scan, so give its calls a deadline.
+type Checker struct {
 	Labels, Types []string
 
 	db   *neo4jdb.Database
 	keys []string
 }
 
-// NewBench reads the names that the graph uses.
-func NewBench(ctx context.Context, db *neo4jdb.Database) (*Bench, error) {
+// NewChecker reads the names that the graph uses.
+func NewChecker(ctx context.Context, db *neo4jdb.Database) (*Checker, error) {
 	labels, types, err := db.NamesInUse(ctx)
 	if err != nil {
 		return nil, err
 	}
 	keys, err := db.PropertyKeys(ctx)
-	return &Bench{labels, types, db, keys}, err
+	return &Checker{labels, types, db, keys}, err
 }
 
 // firstWith spares a large graph the scan for a misspelt property.
-func (b *Bench) firstWith(ctx context.Context, of neo4jdb.Population, properties []string, limit int) ([]format.Properties, error) {
+func (b *Checker) firstWith(ctx context.Context, of neo4jdb.Population, properties []string, limit int) ([]format.Properties, error) {
 	if slices.ContainsFunc(properties, func(key string) bool { return !slices.Contains(b.keys, key) }) {
 		return nil, nil
 	}
@@ -57,15 +57,15 @@ func (b *Bench) firstWith(ctx context.Context, of neo4jdb.Population, properties
 }
 
 // TryRule looks for each name that a rule uses, and reads the times of its first matches.
-func (b *Bench) TryRule(ctx context.Context, rule config.Rule, zone *time.Location) (trial Trial, err error) {
+func (b *Checker) TryRule(ctx context.Context, rule config.Rule, zone *time.Location) (trial RuleTrial, err error) {
 	population := neo4jdb.Population{Labels: rule.WithLabels, Type: rule.Type, AnyType: rule.Type == config.AnyLabel}
 	if rule.Type != "" && !population.AnyType {
-		trial.Misses = unknown("type", []string{rule.Type}, b.Types)
+		trial.Missing = unknown("type", []string{rule.Type}, b.Types)
 	} else if rule.Type == "" && rule.Label != config.AnyLabel {
 		population.Labels = append([]string{rule.Label}, rule.WithLabels...)
-		trial.Misses = unknown("label", []string{rule.Label}, b.Labels)
+		trial.Missing = unknown("label", []string{rule.Label}, b.Labels)
 	}
-	if trial.Misses = append(trial.Misses, unknown("with_labels", rule.WithLabels, b.Labels)...); len(trial.Misses) > 0 {
+	if trial.Missing = append(trial.Missing, unknown("with_labels", rule.WithLabels, b.Labels)...); len(trial.Missing) > 0 {
 		return trial, nil
 	}
 	matches, err := b.firstWith(ctx, population, append([]string{rule.Time}, rule.WithProperties...), trialSize)
@@ -73,21 +73,21 @@ func (b *Bench) TryRule(ctx context.Context, rule config.Rule, zone *time.Locati
 		return trial, err
 	}
 	if len(matches) == 0 {
-		if trial.Misses, err = b.absent(ctx, population, "time", []string{rule.Time}); len(trial.Misses) == 0 && err == nil {
-			trial.Misses, err = b.absent(ctx, population, "with_properties", rule.WithProperties)
+		if trial.Missing, err = b.absent(ctx, population, "time", []string{rule.Time}); len(trial.Missing) == 0 && err == nil {
+			trial.Missing, err = b.absent(ctx, population, "with_properties", rule.WithProperties)
 		}
 		return trial, err
 	}
 	trial.readTimes(rule, matches, zone)
-	trial.Misses, err = b.absent(ctx, population, "unless", slices.Sorted(maps.Keys(rule.Unless)))
-	trial.Misses = append(trial.Misses, unknown("without_labels", rule.WithoutLabels, b.Labels)...)
+	trial.Missing, err = b.absent(ctx, population, "unless", slices.Sorted(maps.Keys(rule.Unless)))
+	trial.Missing = append(trial.Missing, unknown("without_labels", rule.WithoutLabels, b.Labels)...)
 	for _, hop := range rule.TakeAlong {
-		trial.Misses = append(trial.Misses, unknown("take_along", []string{hop.Type}, b.Types)...)
+		trial.Missing = append(trial.Missing, unknown("take_along", []string{hop.Type}, b.Types)...)
 	}
 	return trial, err
 }
 
-func (trial *Trial) readTimes(rule config.Rule, matches []format.Properties, zone *time.Location) {
+func (trial *RuleTrial) readTimes(rule config.Rule, matches []format.Properties, zone *time.Location) {
 	values := make([]any, len(matches))
 	for i, properties := range matches {
 		values[i] = properties.Get(rule.Time)
@@ -97,14 +97,14 @@ func (trial *Trial) readTimes(rule config.Rule, matches []format.Properties, zon
 		return
 	}
 	shown, _ := format.AppendValue(nil, trial.Time.misfit)
-	trial.Misfit = string(shown)
+	trial.UnreadableValue = string(shown)
 	if best := bestReading(rule.Time, values, zone); best.Readable > trial.Time.Readable {
 		trial.Better = &best
 	}
 }
 
 // TryKey looks for the label and the properties of a key.
-func (b *Bench) TryKey(ctx context.Context, label string, properties []string) ([]Miss, error) {
+func (b *Checker) TryKey(ctx context.Context, label string, properties []string) ([]MissingName, error) {
 	if label == config.AnyLabel {
 		return b.absent(ctx, neo4jdb.Population{}, "property", properties)
 	}
@@ -114,18 +114,18 @@ func (b *Bench) TryKey(ctx context.Context, label string, properties []string) (
 	return b.absent(ctx, nodesOf(label), "property", properties)
 }
 
-func unknown(setting string, names, known []string) (misses []Miss) {
+func unknown(setting string, names, known []string) (misses []MissingName) {
 	for _, name := range names {
 		if !slices.Contains(known, name) {
 			near, _ := config.Nearest(name, known)
-			misses = append(misses, Miss{setting, name, near})
+			misses = append(misses, MissingName{setting, name, near})
 		}
 	}
 	return misses
 }
 
 // absent returns the properties that no member of a population has.
-func (b *Bench) absent(ctx context.Context, population neo4jdb.Population, setting string, properties []string) (misses []Miss, err error) {
+func (b *Checker) absent(ctx context.Context, population neo4jdb.Population, setting string, properties []string) (misses []MissingName, err error) {
 	if len(properties) == 0 {
 		return nil, nil
 	}
