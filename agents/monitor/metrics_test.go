@@ -15,27 +15,27 @@ import (
 )
 
 func TestOnlyArchiveRunsCountAsSuccesses(t *testing.T) {
-	bed := testbed.Elasticsearch(t)
-	archive := testarchive.Open(t, bed.URL, bed.Prefix)
+	server := testbed.Elasticsearch(t)
+	archive := testarchive.Open(t, server.URL, server.Prefix)
 	if err := archive.Prepare(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	for _, report := range []*runs.Report{{Run: 1}, {Run: 2, Restore: &runs.RestoreReport{}}, {Run: 3, Import: &runs.ImportReport{}}} {
-		report.State, report.Finished = runs.Finished, time.Unix(int64(report.Run), 0)
+	reports := []*runs.Report{
+		{Run: 1, Finished: time.Unix(1, 0)},
+		{Run: 2, Finished: time.Unix(2, 0), Restore: &runs.RestoreReport{}},
+		{Run: 3, Finished: time.Unix(3, 0), Import: &runs.ImportReport{}},
+	}
+	for _, report := range reports {
+		report.State = runs.Finished
 		if err := runs.File(t.Context(), archive, report); err != nil {
 			t.Fatal(err)
 		}
 	}
-	answer := httptest.NewRecorder()
-	Metrics(func(context.Context) (archival.Archive, error) { return archive, nil }).ServeHTTP(answer, httptest.NewRequest(http.MethodGet, "/metrics", nil))
-	if !strings.Contains(answer.Body.String(), "\ncoldgraph_last_success_timestamp_seconds 1\n") {
-		t.Errorf("got:\n%s", answer.Body)
-	}
-}
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
+	handler := Metrics(func(context.Context) (archival.Archive, error) { return archive, nil })
+	response := httptest.NewRecorder()
+	handler.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	if !strings.Contains(response.Body.String(), "\ncoldgraph_last_success_timestamp_seconds 1\n") {
+		t.Errorf("got:\n%s", response.Body)
 	}
-	return value
 }

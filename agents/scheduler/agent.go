@@ -1,9 +1,9 @@
+// Package scheduler is the archival agent: it starts a run at each tick of a schedule, and reports how that went.
 package scheduler
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -13,40 +13,40 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// An ArchiveSource returns the archive, or why it cannot be reached yet. The caller does not close it.
-type ArchiveSource func(context.Context) (archival.Archive, error)
+// shutdownTimeout limits each thing that an agent still sends after it was told to stop.
+const shutdownTimeout = 2 * time.Second
 
 // An Agent starts a run at each tick of its schedule. Set its fields, then call Run once.
 type Agent struct {
 	Schedule Schedule
-	Now      bool // also run at the start
+	Now      bool // whether to also run at the start
 	Delete   bool // whether Job deletes
-	// Job makes one run. It connects by itself, so that a server that is down fails one run and no more.
-	Job      func(context.Context) (*runs.Report, error)
-	Archive  ArchiveSource // for the heartbeat
+	// Job makes one run. It connects by itself, so that a server that is down fails only that run.
+	Job func(context.Context) (*runs.Report, error)
+	// Archive returns where the heartbeat is stored, or why that cannot be reached yet. The agent does not close it.
+	Archive  func(context.Context) (archival.Archive, error)
 	Identity control.Identity
 
-	changed        chan struct{}
-	failuresStored int64
+	statusChanged  chan struct{} // wakes the heartbeat's writer
+	failuresStored int64         // how many of status.failures that writer has added to the heartbeat
 
-	mutex sync.Mutex
-	state archivalState
+	mutex  sync.Mutex
+	status status
 }
 
-type archivalState struct {
-	running, hasRun bool
-	problem         string
-	failures        int64 // since this process began
+// A status is what this process knows of its runs.
+type status struct {
+	running      bool
+	problemKnown bool   // whether a run has succeeded or failed; until then the stored problem still applies
+	problem      string // why the last such run failed, if it did
+	failures     int64
 }
 
-// Run returns when ctx ends, once the run at hand has stopped. A tick that comes during a run is skipped.
+// Run follows the schedule, and skips a tick that comes during a run. It returns when ctx ends, once the run in
+// progress has stopped.
 func (a *Agent) Run(ctx context.Context) {
-	a.changed = make(chan struct{}, 1)
-	var beating sync.WaitGroup
-	defer beating.Wait()
-	beats, stop := context.WithCancel(context.WithoutCancel(ctx))
-	defer stop()
-	beating.Go(func() { a.keepBeating(beats) })
+	stopHeartbeat := a.startHeartbeat(ctx)
+	defer stopHeartbeat()
 
 	if a.Now {
 		a.runOnce(ctx)
@@ -54,90 +54,67 @@ func (a *Agent) Run(ctx context.Context) {
 	for ctx.Err() == nil {
 		next := a.Schedule.Next(time.Now())
 		slog.Info("the next run is scheduled", "at", next.Format(time.RFC3339), "delete", a.Delete)
-		if sleepUntil(ctx, next) {
-			a.runOnce(ctx)
+		if err := sleepUntil(ctx, next); err != nil {
+			return
 		}
+		a.runOnce(ctx)
 	}
 }
 
-// sleepUntil looks at the clock each minute, since a timer stands still while the machine sleeps.
-func sleepUntil(ctx context.Context, moment time.Time) (reached bool) {
+// sleepUntil waits for a moment, and fails if ctx ends. It reads the wall clock each minute, since a timer stands
+// still while the machine is suspended.
+func sleepUntil(ctx context.Context, moment time.Time) error {
 	for time.Now().Before(moment) {
 		select {
 		case <-ctx.Done():
-			return false
+			return ctx.Err()
 		case <-time.After(min(time.Until(moment), time.Minute)):
 		}
 	}
-	return ctx.Err() == nil
+	return ctx.Err()
 }
 
+// runOnce makes a run, and reports its beginning and its end in the log, the heartbeat and health messages.
 func (a *Agent) runOnce(ctx context.Context) {
-	a.change(func(s *archivalState) { s.running = true })
+	a.updateStatus(func(s *status) { s.running = true })
 	slog.Info("a run begins")
 	execution := a.Identity.BeginExecution()
 	execution.ReportSuccess(ctx, "a run begins")
+
 	report, err := a.Job(ctx)
-	outcome, failed := judge(ctx, report, err)
-	a.change(func(s *archivalState) {
-		switch s.running = false; {
-		case failed:
-			s.hasRun, s.problem, s.failures = true, outcome, s.failures+1
-		case err == nil || errors.Is(err, archival.ErrOutOfTime): // one that was skipped or interrupted proves nothing
-			s.hasRun, s.problem = true, ""
-		}
-	})
-	if ctx.Err() != nil {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), partingLimit)
-		defer cancel()
-	}
-	if failed {
-		control.WarnIfUnsent(execution.ReportFailure(ctx, "", outcome))
-	} else {
-		execution.ReportSuccess(ctx, outcome)
-	}
+
+	result := logOutcome(ctx, report, err)
+	a.updateStatus(func(s *status) { s.endRun(result, err) })
+	sendOutcome(ctx, execution, result)
 }
 
-// judge logs how a run ended, and words that. Stopping as the settings or the operator ask is no failure.
-func judge(ctx context.Context, report *runs.Report, err error) (outcome string, failed bool) {
-	log := slog.Default()
-	if report != nil && report.Run != 0 {
-		nodes, links := report.Nodes, report.Relationships
-		log = log.With("run", report.Run, "due", nodes.Due+links.Due, "written", nodes.Written+links.Written,
-			"deleted", nodes.Deleted+links.Deleted, "kept", nodes.Kept+links.Kept)
-	}
+// endRun records the end of a run. One that was skipped or interrupted leaves the last problem as it is.
+func (s *status) endRun(result outcome, err error) {
+	s.running = false
 	switch {
-	case err == nil:
-		outcome = fmt.Sprintf("run %s is finished: %d nodes and %d relationships were due, and %d and %d were deleted",
-			report.Run, report.Nodes.Due, report.Relationships.Due, report.Nodes.Deleted, report.Relationships.Deleted)
-		log.Info("the run is finished")
-		if left := report.Incomplete(); left > 0 {
-			outcome += fmt.Sprintf("; %d could not be handled", left)
-			slog.Warn(fmt.Sprintf("there are entities that it could not handle; `coldgraph status --run %s` names them", report.Run), "count", left)
-		}
-	case ctx.Err() != nil:
-		outcome = "the run was interrupted; the next one resumes it"
-		log.Info(outcome)
-	case errors.Is(err, archival.ErrOutOfTime):
-		outcome = "the run stopped at archive.max_duration; the next one resumes it"
-		log.Info(outcome)
-	case errors.Is(err, archival.ErrHeld):
-		log.Warn("this tick is skipped", "reason", err)
-		outcome = err.Error()
-	default:
-		log.Error("the run failed; the next tick tries again", "error", err)
-		return err.Error(), true
+	case result.failed:
+		s.problemKnown = true
+		s.problem = result.text
+		s.failures++
+	case err == nil || errors.Is(err, archival.ErrOutOfTime):
+		s.problemKnown = true
+		s.problem = ""
 	}
-	return outcome, false
 }
 
-func (a *Agent) change(edit func(*archivalState)) {
+// updateStatus edits the status, and has the heartbeat written at once.
+func (a *Agent) updateStatus(edit func(*status)) {
 	a.mutex.Lock()
-	edit(&a.state)
+	edit(&a.status)
 	a.mutex.Unlock()
 	select {
-	case a.changed <- struct{}{}:
+	case a.statusChanged <- struct{}{}:
 	default:
 	}
+}
+
+func (a *Agent) currentStatus() status {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	return a.status
 }
