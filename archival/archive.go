@@ -22,6 +22,9 @@ type Archive interface {
 	RangeCounter
 	Receipts
 	State
+	Inspector
+	Finder
+	ImportTarget
 }
 
 // An Index holds the documents of one label, of one relationship type, or of all context nodes.

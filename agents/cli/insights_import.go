@@ -47,7 +47,7 @@ func (a *app) insightsImportCommand() *cobra.Command {
 }
 
 // connectOld holds the old cluster's settings to the rules for the archive's, and shares none of them.
-func (o importOptions) connectOld(ctx context.Context) (*elastic.Archive, error) {
+func (o importOptions) connectOld(ctx context.Context) (*elastic.ForeignCluster, error) {
 	if o.url == "" {
 		return nil, usagef("--from-url is empty; write it as in http://localhost:9200")
 	}
@@ -61,7 +61,7 @@ func (o importOptions) connectOld(ctx context.Context) (*elastic.Archive, error)
 	if err != nil {
 		return nil, importer.AboutOldCluster(err)
 	}
-	old, err := elastic.Connect(ctx, settings)
+	old, err := elastic.ConnectForeign(ctx, settings)
 	return old, importer.AboutOldCluster(err)
 }
 
@@ -71,16 +71,20 @@ func (a *app) runImport(ctx context.Context, options importOptions) error {
 		return err
 	}
 	job := importer.Import{Indices: options.indices, Settings: settings.Archive, Zone: settings.Zone(), Meter: &progress.Meter{}}
-	if job.Old, err = options.connectOld(ctx); err != nil {
+	old, err := options.connectOld(ctx)
+	if err != nil {
 		return err
 	}
-	defer job.Old.Close()
+	defer old.Close()
+	job.Old = old
 	run := importer.Import.DryRun
 	if !options.dryRun {
-		if job.Archive, err = elastic.Connect(ctx, settings.Elasticsearch); err != nil {
+		archive, err := elastic.Connect(ctx, settings.Elasticsearch)
+		if err != nil {
 			return err
 		}
-		defer job.Archive.Close()
+		defer archive.Close()
+		job.Archive = archive
 		run = importer.Import.Run
 	}
 	if !options.dryRun && !options.noSource {

@@ -90,11 +90,15 @@ func (a *Archive) countBothKinds(ctx context.Context, filter Filter) (counts arc
 func (a *Archive) CountWrittenByMonth(
 	ctx context.Context, run format.RunID,
 ) (map[string]archival.MonthlyCounts, error) {
-	counts, err := a.Census(ctx, format.KindDueNode, writtenBy(run), Time, time.UTC)
+	return a.countBothKindsByMonth(ctx, writtenBy(run))
+}
+
+func (a *Archive) countBothKindsByMonth(ctx context.Context, filter Filter) (map[string]archival.MonthlyCounts, error) {
+	counts, err := a.Census(ctx, format.KindDueNode, filter, Time, time.UTC)
 	if err != nil {
 		return nil, err
 	}
-	relationships, err := a.Census(ctx, format.KindRelationship, writtenBy(run), EndTimes, time.UTC)
+	relationships, err := a.Census(ctx, format.KindRelationship, filter, EndTimes, time.UTC)
 	maps.Copy(counts, relationships)
 	return counts, err
 }

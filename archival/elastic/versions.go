@@ -129,11 +129,16 @@ func (a *Archive) HeadersAt(
 
 // HeadersWithKeys returns the versions that have one of these search keys.
 func (a *Archive) HeadersWithKeys(ctx context.Context, kind format.Kind, keys []format.Hash) ([]format.Header, error) {
+	return a.Headers(ctx, kind, withSearchKeys(keys))
+}
+
+// withSearchKeys selects the documents that have one of these search keys.
+func withSearchKeys(keys []format.Hash) Filter {
 	terms := make([]int64, len(keys))
 	for i, key := range keys {
 		terms[i] = key.Term()
 	}
-	return a.Headers(ctx, kind, Terms(Key, terms...))
+	return Terms(Key, terms...)
 }
 
 // IntactVersions returns those of the named versions that are neither missing nor damaged, in any order.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
@@ -23,6 +23,18 @@ type History struct {
 	Relationships     []Relationship `json:"relationships"`
 }
 
+// A Version is one document of a node.
+type Version struct {
+	Run       format.RunID `json:"run"`
+	RunKind   RunKind      `json:"run_kind"`
+	ID        int64        `json:"id"` // in Neo4j, except after an import
+	Time      time.Time    `json:"time,omitzero"`
+	Context   bool         `json:"context"` // stored only as the neighbour of a due node
+	DeletedBy format.RunID `json:"deleted_by,omitzero"`
+	Damaged   bool         `json:"damaged,omitempty"`
+	format.Node
+}
+
 // A RunKind says how a version came into the archive.
 type RunKind string
 
@@ -33,102 +45,103 @@ const (
 	Importing RunKind = "import"
 )
 
-// A Version is one document of a node.
-type Version struct {
-	Run       format.RunID `json:"run"`
-	RunKind   RunKind      `json:"run_kind"`
-	ID        int64        `json:"id"` // in Neo4j, except after an import
-	Time      time.Time    `json:"time,omitzero"`
-	Context   bool         `json:"context"` // stored only as the far end of a relationship
-	DeletedBy format.RunID `json:"deleted_by,omitzero"`
-	Damaged   bool         `json:"damaged,omitempty"`
-	format.Node
+// A historyReader gathers the histories of nodes, one at a time.
+type historyReader struct {
+	archive  archival.Archive
+	keys     format.Keys
+	limit    int                      // for a node's versions, and for its relationships
+	runKinds map[format.RunID]RunKind // of the runs whose reports were read
 }
 
-func (f *finder) history(ctx context.Context, entity format.Entity) (*History, error) {
-	versions, err := f.archive.HeadersOf(ctx, format.KindDueNode, []format.Entity{entity})
+func (r *historyReader) history(ctx context.Context, node format.Entity) (*History, error) {
+	// This also returns the other nodes that began under the same Neo4j id.
+	headersByNode, err := r.archive.HeadersOf(ctx, format.KindDueNode, []format.Entity{node})
 	if err != nil {
 		return nil, err
 	}
-	stamps := slices.SortedFunc(slices.Values(versions[entity]), format.Header.Compare)
-	h := &History{Entity: entity, VersionCount: int64(len(stamps)), Versions: []Version{}}
-	stamps = stamps[max(0, len(stamps)-f.Limit):]
-	documents, err := f.fetch(ctx, format.KindDueNode, stamps)
+	headers := slices.SortedFunc(slices.Values(headersByNode[node]), format.Header.Compare)
+	history := &History{Entity: node, VersionCount: int64(len(headers))}
+
+	shown := headers[max(0, len(headers)-r.limit):]
+	history.Versions, err = r.versions(ctx, shown)
 	if err != nil {
 		return nil, err
 	}
-	purged, err := f.archive.Purged(ctx, stamps)
+	history.DeletedBy, history.RestoredBy = deletedOrRestoredBy(history.Versions)
+
+	hasOwnID := len(headersByNode) == 1
+	relationships, count, err := r.listRelationships(ctx, node, hasOwnID)
 	if err != nil {
 		return nil, err
 	}
-	for _, stamp := range stamps {
-		document := documents[stamp.Ref()]
-		version := Version{Run: stamp.Run, ID: stamp.Source.ID, Time: stamp.Time, Context: stamp.Kind == format.KindContextNode, DeletedBy: purged[stamp.Ref()], Damaged: !document.intact}
-		version.Node, _ = document.Content.Node()
-		if version.RunKind, err = f.kindOf(ctx, stamp); err != nil {
+	history.RelationshipCount = count
+	history.Relationships, err = r.describeRelationships(ctx, node, relationships)
+	if err != nil {
+		return nil, err
+	}
+	return history, nil
+}
+
+// versions reads the documents that belong to these headers of a node.
+func (r *historyReader) versions(ctx context.Context, headers []format.Header) ([]Version, error) {
+	documents, err := r.fetch(ctx, format.KindDueNode, headers)
+	if err != nil {
+		return nil, err
+	}
+	deletedBy, err := r.archive.Purged(ctx, headers)
+	if err != nil {
+		return nil, err
+	}
+	versions := make([]Version, len(headers))
+	for i, header := range headers {
+		runKind, err := r.runKindOf(ctx, header)
+		if err != nil {
 			return nil, err
 		}
-		h.Versions = append(h.Versions, version)
-		if h.DeletedBy = version.DeletedBy; h.DeletedBy != 0 {
-			h.RestoredBy = 0
-		} else if version.RunKind == Restoring {
-			h.RestoredBy = stamp.Run
+		document := documents[header.Ref()]
+		node, _ := document.Content.Node() // Damaged tells of a failure
+		versions[i] = Version{
+			Run:       header.Run,
+			RunKind:   runKind,
+			ID:        header.Source.ID,
+			Time:      header.Time,
+			Context:   header.Kind == format.KindContextNode,
+			DeletedBy: deletedBy[header.Ref()],
+			Damaged:   !document.intact,
+			Node:      node,
 		}
 	}
-	return h, f.addLinks(ctx, h, len(versions) == 1)
+	return versions, nil
 }
 
-func (f *finder) kindOf(ctx context.Context, version format.Header) (RunKind, error) {
+// deletedOrRestoredBy goes through versions, oldest first, and returns the runs for a History's fields of these names.
+func deletedOrRestoredBy(versions []Version) (deletedBy, restoredBy format.RunID) {
+	for _, version := range versions {
+		deletedBy = version.DeletedBy
+		if deletedBy != 0 {
+			restoredBy = 0
+		} else if version.RunKind == Restoring {
+			restoredBy = version.Run
+		}
+	}
+	return deletedBy, restoredBy
+}
+
+func (r *historyReader) runKindOf(ctx context.Context, version format.Header) (RunKind, error) {
 	if version.Source.Store == format.ImportedStore {
 		return Importing, nil
 	}
-	if kind, known := f.kinds[version.Run]; known {
+	if kind, known := r.runKinds[version.Run]; known {
 		return kind, nil
 	}
-	report, err := runs.FindRun(ctx, f.archive, version.Run)
-	if f.kinds[version.Run] = Copying; report != nil && report.Restore != nil {
-		f.kinds[version.Run] = Restoring
-	}
-	return f.kinds[version.Run], err
-}
-
-// A fetched document may be damaged, and then has whatever content could be read.
-type fetched struct {
-	format.Document
-	intact bool
-}
-
-// fetch returns the documents of these versions, and some others besides.
-func (f *finder) fetch(ctx context.Context, kind format.Kind, stamps []format.Header) (map[format.Ref]fetched, error) {
-	var ids, runs []int64
-	for _, stamp := range stamps {
-		ids, runs = append(ids, stamp.Source.ID), append(runs, int64(stamp.Run))
-	}
-	hits, err := f.archive.Documents(ctx, kind, elastic.And(elastic.Terms(elastic.ID, ids...), elastic.Terms(elastic.Run, runs...)))
-	documents := make(map[format.Ref]fetched, len(hits))
-	for _, hit := range hits {
-		document, damage := hit.Document()
-		documents[document.Ref()] = fetched{document, damage == nil}
-	}
-	return documents, err
-}
-
-// newest returns the last version of each of these entities that has one.
-func (f *finder) newest(ctx context.Context, kind format.Kind, entities []format.Entity) (map[format.Entity]fetched, error) {
-	versions, err := f.archive.HeadersOf(ctx, kind, entities)
+	report, err := runs.FindRun(ctx, r.archive, version.Run)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	var stamps []format.Header
-	for _, entity := range entities {
-		if len(versions[entity]) > 0 {
-			stamps = append(stamps, slices.MaxFunc(versions[entity], format.Header.Compare))
-		}
+	kind := Copying
+	if report != nil && report.Restore != nil {
+		kind = Restoring
 	}
-	documents, err := f.fetch(ctx, kind, stamps)
-	newest := make(map[format.Entity]fetched, len(stamps))
-	for _, stamp := range stamps {
-		newest[stamp.Entity] = documents[stamp.Ref()]
-	}
-	return newest, err
+	r.runKinds[version.Run] = kind
+	return kind, nil
 }

@@ -3,15 +3,14 @@ package find
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// A Relationship is the last version of one of a node's relationships.
+// A Relationship is the newest version of one of a node's relationships.
 type Relationship struct {
 	Run       format.RunID `json:"run"`
 	Outgoing  bool         `json:"outgoing"`
@@ -21,7 +20,7 @@ type Relationship struct {
 	Neighbour *Neighbour `json:"far_end"` // nil if the archive has lost it
 }
 
-// A Neighbour is the last version of the node at the other end.
+// A Neighbour is the newest version of the node at the other end of a relationship.
 type Neighbour struct {
 	Entity format.Entity `json:"entity"`
 	Time   time.Time     `json:"time,omitzero"`
@@ -29,95 +28,134 @@ type Neighbour struct {
 	format.Node
 }
 
-// addLinks gives a node its relationships. sole says that no other node began under its id.
-func (f *finder) addLinks(ctx context.Context, h *History, sole bool) error {
-	entities, err := f.listLinks(ctx, h, sole)
+// denseNodeDegree is the number of relationships above which the server's count is taken, to save reading them all.
+const denseNodeDegree = 2000
+
+// errReadEnough ends the reading of a dense node's relationships.
+var errReadEnough = errors.New("enough relationships were read")
+
+// listRelationships returns a node's relationships, up to the limit, and counts them all.
+//
+// The archive finds relationships by the Neo4j id under which an end began. So the server's count is right only if no
+// other node began under that id, which hasOwnID says. Otherwise all must be read in order to be counted.
+func (r *historyReader) listRelationships(
+	ctx context.Context, node format.Entity, hasOwnID bool,
+) (shown []format.Entity, count int64, err error) {
+	serverCount, err := r.archive.CountRelationshipsAt(ctx, node.ID)
 	if err != nil {
-		return err
+		return nil, 0, err
 	}
-	documents, err := f.newest(ctx, format.KindRelationship, entities)
-	if err != nil {
-		return err
-	}
-	var stamps []format.Header
-	var farEnds []format.Entity
-	for _, entity := range entities {
-		document := documents[entity]
-		far := document.Start.Entity
-		if far == h.Entity {
-			far = document.End.Entity
+	useServerCount := hasOwnID && serverCount > denseNodeDegree
+
+	seen := seenRelationships{}
+	err = r.archive.EachRelationshipAt(ctx, node.ID, func(page archival.Page) error {
+		for i := range page.Len() {
+			seen.add(documentAt(page, i).Document, node)
 		}
-		stamps, farEnds = append(stamps, document.Header), append(farEnds, far)
-	}
-	nodes, err := f.newest(ctx, format.KindDueNode, farEnds)
-	if err != nil {
-		return err
-	}
-	purged, err := f.archive.Purged(ctx, stamps)
-	h.Relationships = make([]Relationship, len(entities))
-	for i, entity := range entities {
-		document := documents[entity]
-		link := Relationship{Run: document.Run, Outgoing: document.Start.Entity == h.Entity, DeletedBy: purged[document.Ref()], Damaged: !document.intact}
-		link.Relationship, _ = document.Content.Relationship()
-		if far, exists := nodes[farEnds[i]]; exists {
-			link.Neighbour = &Neighbour{Entity: farEnds[i], Time: far.Time}
-			link.Neighbour.Node, _ = far.Content.Node()
-			if _, key := f.keys.Of(link.Neighbour.Node); key != nil {
-				link.Neighbour.Key = key.Properties
-			}
+		if useServerCount && len(seen) >= r.limit {
+			return errReadEnough
 		}
-		h.Relationships[i] = link
+		return nil
+	})
+	if err != nil && !errors.Is(err, errReadEnough) {
+		return nil, 0, err
 	}
-	return err
+
+	relationships := seen.endingOnNode()
+	shown = relationships[:min(len(relationships), r.limit)]
+	if useServerCount {
+		return shown, serverCount, nil
+	}
+	return shown, int64(len(relationships)), nil
 }
 
-// hubDegree is the number of relationships above which they are counted by the server, if it can.
-const hubDegree = 2000
+// seenRelationships has the newest version of each relationship that was read in the search for one node's.
+type seenRelationships map[format.Entity]seenVersion
 
-var errEnough = errors.New("enough relationships were read")
+type seenVersion struct {
+	run        format.RunID
+	revision   int64
+	endsOnNode bool // and not only on another node with the same id
+}
 
-// listLinks counts a node's relationships, and returns those to show. The archive finds them by the id under which an
-// end began, so where other nodes had that id too, all must be read in order to be counted.
-func (f *finder) listLinks(ctx context.Context, h *History, sole bool) ([]format.Entity, error) {
-	touching := elastic.Terms(elastic.Ends, h.Entity.ID)
-	counted, err := f.archive.Count(ctx, format.KindRelationship, elastic.And(touching, elastic.Not(elastic.Has(elastic.Revised))))
-	if err != nil {
-		return nil, err
+func (s seenRelationships) add(version format.Document, node format.Entity) {
+	newest := s[version.Entity]
+	if version.Compare(format.Header{Run: newest.run, Revision: newest.revision}) <= 0 {
+		return
 	}
-	parts, err := f.archive.Parts(ctx, format.KindRelationship, touching)
-	if err != nil {
-		return nil, err
+	s[version.Entity] = seenVersion{
+		run:        version.Run,
+		revision:   version.Revision,
+		endsOnNode: version.Start.Entity == node || version.End.Entity == node,
 	}
-	type version struct {
-		run      format.RunID
-		revision int64
-		ours     bool
-	}
-	last, hub := map[format.Entity]version{}, sole && counted > hubDegree
-	for _, part := range parts {
-		err := elastic.Retry(ctx, func() error {
-			return f.archive.Read(ctx, part, func(hits []elastic.Hit) error {
-				for _, hit := range hits {
-					link, _ := hit.Document()
-					if seen := last[link.Entity]; link.Compare(format.Header{Run: seen.run, Revision: seen.revision}) > 0 {
-						last[link.Entity] = version{link.Run, link.Revision, link.Start.Entity == h.Entity || link.End.Entity == h.Entity}
-					}
-				}
-				if hub && len(last) >= f.Limit {
-					return errEnough
-				}
-				return nil
-			})
-		})
-		if errors.Is(err, errEnough) {
-			break
-		} else if err != nil {
-			return nil, err
+}
+
+// endingOnNode returns, sorted, the relationships whose newest version ends on the node.
+func (s seenRelationships) endingOnNode() []format.Entity {
+	var relationships []format.Entity
+	for relationship, newest := range s {
+		if newest.endsOnNode {
+			relationships = append(relationships, relationship)
 		}
 	}
-	maps.DeleteFunc(last, func(_ format.Entity, v version) bool { return !v.ours })
-	if h.RelationshipCount = int64(len(last)); hub {
-		h.RelationshipCount = counted
+	slices.SortFunc(relationships, format.Entity.Compare)
+	return relationships
+}
+
+// describeRelationships reads the newest version of these relationships of a node, and of the neighbour on each.
+func (r *historyReader) describeRelationships(
+	ctx context.Context, node format.Entity, relationships []format.Entity,
+) ([]Relationship, error) {
+	documents, err := r.fetchNewest(ctx, format.KindRelationship, relationships)
+	if err != nil {
+		return nil, err
 	}
-	return slices.SortedFunc(maps.Keys(last), format.Entity.Compare)[:min(len(last), f.Limit)], nil
+	headers := make([]format.Header, len(relationships))
+	neighbours := make([]format.Entity, len(relationships))
+	for i, relationship := range relationships {
+		document := documents[relationship]
+		headers[i] = document.Header
+		neighbours[i] = otherEnd(document.Document, node)
+	}
+	neighbourDocuments, err := r.fetchNewest(ctx, format.KindDueNode, neighbours)
+	if err != nil {
+		return nil, err
+	}
+	deletedBy, err := r.archive.Purged(ctx, headers)
+	if err != nil {
+		return nil, err
+	}
+
+	described := make([]Relationship, len(relationships))
+	for i, relationship := range relationships {
+		document := documents[relationship]
+		content, _ := document.Content.Relationship() // Damaged tells of a failure
+		described[i] = Relationship{
+			Run:          document.Run,
+			Outgoing:     document.Start.Entity == node,
+			DeletedBy:    deletedBy[document.Ref()],
+			Damaged:      !document.intact,
+			Relationship: content,
+		}
+		if neighbour, exists := neighbourDocuments[neighbours[i]]; exists {
+			described[i].Neighbour = r.describeNeighbour(neighbours[i], neighbour.Document)
+		}
+	}
+	return described, nil
+}
+
+func otherEnd(relationship format.Document, node format.Entity) format.Entity {
+	if relationship.Start.Entity == node {
+		return relationship.End.Entity
+	}
+	return relationship.Start.Entity
+}
+
+func (r *historyReader) describeNeighbour(entity format.Entity, document format.Document) *Neighbour {
+	node, _ := document.Content.Node() // a damaged neighbour is shown with what could be read
+	neighbour := &Neighbour{Entity: entity, Time: document.Time, Node: node}
+	if _, key := r.keys.Of(node); key != nil {
+		neighbour.Key = key.Properties
+	}
+	return neighbour
 }

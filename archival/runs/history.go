@@ -2,7 +2,6 @@ package runs
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"time"
 
@@ -35,17 +34,6 @@ func File(ctx context.Context, archive archival.Archive, report *Report) (err er
 		*stored = *report
 		return true
 	})
-}
-
-// Census is Inventory for any selection of documents.
-func Census(ctx context.Context, archive *elastic.Archive, written elastic.Filter) (map[string]archival.MonthlyCounts, error) {
-	nodes, err := archive.Census(ctx, format.KindDueNode, written, elastic.Time, time.UTC)
-	if err != nil {
-		return nil, err
-	}
-	links, err := archive.Census(ctx, format.KindRelationship, written, elastic.EndTimes, time.UTC)
-	maps.Copy(nodes, links)
-	return nodes, err
 }
 
 // unfinished returns the reports that are not filed yet, oldest first.

@@ -8,99 +8,103 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// judgeDamaged tells the documents that lost data from those that another version has mended.
-func (v *verifier) judgeDamaged(ctx context.Context, kind format.Kind, damaged []stored, found *findings) error {
-	var altered, unreadable []stored
-	for _, document := range damaged {
-		if document.Kind == 0 {
-			unreadable = append(unreadable, document)
-		} else {
-			altered = append(altered, document)
-		}
-	}
-	if err := v.judgeAltered(ctx, kind, altered, found); err != nil {
-		return err
-	}
-	return v.judgeUnreadable(ctx, kind, unreadable, found)
-}
-
-func (v *verifier) judgeAltered(ctx context.Context, kind format.Kind, altered []stored, found *findings) error {
+// reportAltered reports documents that have a header and do not match their digests. It tells those that have lost data
+// from those that a later version has repaired.
+func (v *verifier) reportAltered(ctx context.Context, kind format.Kind, altered []suspect, found findings) error {
 	if len(altered) == 0 {
 		return nil
 	}
-	intact, err := v.archive.Intact(ctx, kind, elastic.AnyVersionOf(entitiesOf(altered)), nil)
+	intact, err := v.archive.IntactDocumentsOf(ctx, kind, entitiesOf(altered))
 	if err != nil {
 		return err
 	}
-	versions := map[format.Entity][]format.Header{}
+	intactVersions := map[format.Entity][]format.Header{}
 	for _, document := range intact {
-		versions[document.Entity] = append(versions[document.Entity], document.Header)
+		intactVersions[document.Entity] = append(intactVersions[document.Entity], document.Header)
 	}
-	stamps := make([]format.Header, len(altered))
+
+	headers := make([]format.Header, len(altered))
 	for i, document := range altered {
-		stamps[i], stamps[i].Kind = document.Header, kind
+		headers[i] = document.Header
+		headers[i].Kind = kind // the stored kind may be what was altered
 	}
-	purged, err := v.archive.Purged(ctx, stamps)
+	purged, err := v.archive.Purged(ctx, headers)
 	if err != nil && ctx.Err() != nil {
-		return err // any other failure is that of the receipts, whose own check comes later
+		return err // any other failure comes from the receipts, and their own check reports it
 	}
+
 	for _, document := range altered {
-		deleter := purged[document.Ref()]
-		// What the purge deleted is mended only by the same content.
-		mends := func(s format.Header) bool {
-			return s.Compare(document.Header) > 0 && (deleter == 0 || s.Digest == document.Digest)
+		deletedBy := purged[document.Ref()]
+		// What a purge has deleted is repaired only by a version with the same content.
+		repairs := func(version format.Header) bool {
+			return version.Compare(document.Header) > 0 && (deletedBy == 0 || version.Digest == document.Digest)
 		}
-		problem, example := Altered, document.name()
+		problem := Altered
+		example := document.raw.Path()
 		switch {
-		case slices.ContainsFunc(versions[document.Entity], mends):
+		case slices.ContainsFunc(intactVersions[document.Entity], repairs):
 			problem = Superseded
-		case deleter != 0:
-			problem, example = PurgedDamaged, fmt.Sprintf("%s, deleted by run %s", example, deleter)
+		case deletedBy != 0:
+			problem = PurgedDamaged
+			example = fmt.Sprintf("%s, deleted by run %s", example, deletedBy)
 		}
-		found.of(problem).add(document.hit.Index, document.Run, example, document.times()...)
+		found.of(problem).add(document.raw.Index, document.Run, example, document.times()...)
 	}
 	return nil
 }
 
-// judgeUnreadable has no stamp to go by, but an _id begins with the Neo4j id and the time.
-func (v *verifier) judgeUnreadable(ctx context.Context, kind format.Kind, unreadable []stored, found *findings) error {
+// reportUnreadable reports documents without a readable header. One counts as replaced if a later run wrote an intact
+// document whose _id has the same prefix.
+func (v *verifier) reportUnreadable(ctx context.Context, kind format.Kind, unreadable []suspect, found findings) error {
 	if len(unreadable) == 0 {
 		return nil
 	}
-	ids := make([]int64, len(unreadable))
+	sourceIDs := make([]int64, len(unreadable))
 	for i, document := range unreadable {
-		ids[i] = openingOf(document.hit.ID).id
+		sourceIDs[i] = parseIDPrefix(document.raw.ID).sourceID
 	}
-	intact, err := v.archive.Intact(ctx, kind, elastic.Terms(elastic.ID, ids...), nil)
-	lastCopied := map[opening]format.RunID{}
+	intact, err := v.archive.IntactDocumentsAt(ctx, kind, sourceIDs)
+	if err != nil {
+		return err
+	}
+	lastCopiedBy := map[idPrefix]format.RunID{}
 	for _, document := range intact {
-		same := openingOf(string(document.AppendID(nil, nil)))
-		lastCopied[same] = max(lastCopied[same], document.Run)
+		prefix := parseIDPrefix(string(document.AppendID(nil, nil)))
+		lastCopiedBy[prefix] = max(lastCopiedBy[prefix], document.Run)
 	}
+
 	for _, document := range unreadable {
-		problem, opening, run := Unreadable, openingOf(document.hit.ID), format.RunID(gjson.Get(document.hit.Source, "run").Int())
-		if lastCopied[opening] > run {
+		prefix := parseIDPrefix(document.raw.ID)
+		run := format.RunID(gjson.Get(document.raw.Source, "run").Int())
+		problem := Unreadable
+		if lastCopiedBy[prefix] > run {
 			problem = Replaced
 		}
-		var at time.Time
-		if opening.seconds != 0 {
-			at = time.Unix(opening.seconds, 0)
-		}
-		found.of(problem).add(document.hit.Index, run, document.name(), at)
+		found.of(problem).add(document.raw.Index, run, document.raw.Path(), prefix.time())
 	}
-	return err
+	return nil
 }
 
-type opening struct{ id, seconds int64 }
+// An idPrefix is the two numbers with which a document's _id begins.
+type idPrefix struct {
+	sourceID    int64 // -1 if the _id is malformed
+	unixSeconds int64 // zero if the document has no time
+}
 
-func openingOf(documentID string) opening {
-	var o opening
-	if _, err := fmt.Sscanf(documentID, "%d_%d_", &o.id, &o.seconds); err != nil {
-		return opening{id: -1}
+func parseIDPrefix(documentID string) idPrefix {
+	var prefix idPrefix
+	if _, err := fmt.Sscanf(documentID, "%d_%d_", &prefix.sourceID, &prefix.unixSeconds); err != nil {
+		return idPrefix{sourceID: -1}
 	}
-	return o
+	return prefix
+}
+
+func (p idPrefix) time() time.Time {
+	if p.unixSeconds == 0 {
+		return time.Time{}
+	}
+	return time.Unix(p.unixSeconds, 0)
 }

@@ -7,14 +7,15 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// A hashSet takes eight bytes for each member. It must be sorted before it is asked.
+// A hashSet is a set that takes only eight bytes for each member. Append the members, and sort it before calling has.
 type hashSet []uint64
-
-var seed = maphash.MakeSeed()
 
 func (s hashSet) has(hash uint64) bool {
 	_, found := slices.BinarySearch(s, hash)
 	return found
 }
 
-func nodeHash(entity format.Entity) uint64 { return maphash.Comparable(seed, entity) }
+var nodeSeed = maphash.MakeSeed()
+
+// nodeHash stands for a node, in this process only.
+func nodeHash(node format.Entity) uint64 { return maphash.Comparable(nodeSeed, node) }

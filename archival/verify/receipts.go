@@ -5,81 +5,116 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-type deletions struct{ nodes, relationships int64 }
-
-// checkReceipts adds up every run's receipts, looks for what the sampled ones list, and returns how many there are.
-func (v *verifier) checkReceipts(ctx context.Context) (receipts int64, err error) {
-	var total int64
+// checkReceipts compares each run's receipts with its report, looks for the documents that the sampled receipts list,
+// and returns the number of receipts.
+func (v *verifier) checkReceipts(ctx context.Context) (int64, error) {
+	var deleted int64
 	for _, report := range v.reports {
-		total += report.Nodes.Deleted + report.Relationships.Deleted
+		deleted += report.Nodes.Deleted + report.Relationships.Deleted
 	}
+
+	var receipts int64
 	var found findings
-	var listed map[format.RunID]deletions
-	err = elastic.Retry(ctx, func() error {
-		v.meter.Begin("checking receipts", 0, total)
-		receipts, found, listed = 0, nil, map[format.RunID]deletions{}
-		return v.archive.ReadReceipts(ctx, func(stored elastic.StoredReceipt) error {
-			run, nodes, relationships := stored.Counts()
-			receipts, listed[run] = receipts+1, deletions{listed[run].nodes + nodes, listed[run].relationships + relationships}
-			v.meter.Advance(nodes+relationships, nodes+relationships)
-			if !v.drawn() {
-				return nil
-			}
-			receipt, err := stored.Receipt()
-			if err != nil {
-				found.of(BadReceipts).add("", run, fmt.Sprintf("the receipt %.100s cannot be read", stored.ID))
-				found.of(BadReceipts).Count += nodes + relationships - 1
-				return nil
-			}
-			if !v.drawn() {
-				return nil
-			}
-			if err := v.checkRefs(ctx, receipt, format.KindDueNode, &found); err != nil {
-				return err
-			}
-			return v.checkRefs(ctx, receipt, format.KindRelationship, &found)
-		})
+	var listedByRun map[format.RunID]archival.DocumentCounts
+	start := func() {
+		v.meter.Begin("checking receipts", 0, deleted)
+		receipts = 0
+		found = findings{}
+		listedByRun = map[format.RunID]archival.DocumentCounts{}
+	}
+	err := v.archive.EachRawReceipt(ctx, start, func(raw archival.RawReceipt) error {
+		receipts++
+		listed := listedByRun[raw.Run]
+		listed.Nodes += raw.Listed.Nodes
+		listed.Relationships += raw.Listed.Relationships
+		listedByRun[raw.Run] = listed
+		v.meter.Advance(raw.Listed.Total(), raw.Listed.Total())
+		if !v.drawSample() {
+			return nil
+		}
+		return v.checkReceipt(ctx, raw, found)
 	})
+	if err != nil {
+		return 0, err
+	}
 	v.findings.merge(found)
 	for _, report := range v.reports {
-		nodes, relationships := report.Nodes, report.Relationships
-		want := deletions{nodes.Deleted + nodes.PutBack, relationships.Deleted + relationships.PutBack}
-		if has := listed[report.Run]; has != want {
-			finding := v.findings.of(BadReceipts)
-			finding.Count += distance(has.nodes, want.nodes) + distance(has.relationships, want.relationships)
-			finding.runs[report.Run] = true
-			finding.show(fmt.Sprintf("run %s deleted %d nodes and %d relationships, and its receipts list %d and %d",
-				report.Run, want.nodes, want.relationships, has.nodes, has.relationships))
-		}
+		v.compareDeletions(report, listedByRun[report.Run])
 	}
-	return receipts, err
+	return receipts, nil
 }
 
-func distance(a, b int64) int64 { return max(a-b, b-a) }
+// checkReceipt requires that a receipt can be decoded and, after a second draw, that what it lists has a document.
+func (v *verifier) checkReceipt(ctx context.Context, raw archival.RawReceipt, found findings) error {
+	receipt, damage := raw.Decode()
+	switch {
+	case damage != nil:
+		finding := found.of(BadReceipts)
+		finding.Count += raw.Listed.Total()
+		finding.runs[raw.Run] = true
+		finding.addExamples(fmt.Sprintf("the receipt %.100s cannot be read", raw.ID))
+	case v.drawSample():
+		if err := v.checkListed(ctx, receipt, format.KindDueNode, found); err != nil {
+			return err
+		}
+		return v.checkListed(ctx, receipt, format.KindRelationship, found)
+	}
+	return nil
+}
 
-// checkRefs requires, for each version that a receipt lists, that one or a later one.
-func (v *verifier) checkRefs(ctx context.Context, receipt *format.Receipt, kind format.Kind, found *findings) error {
-	absent := slices.DeleteFunc(receipt.Refs(kind), func(ref format.Ref) bool { return v.versions.has(ref.Hash(kind)) })
-	err := v.lookUpTwice(ctx, func() (settled bool, err error) {
-		entities := make([]format.Entity, len(absent))
-		for i, ref := range absent {
+// checkListed requires, for each version of one kind that a receipt lists, a document of that version or a later one.
+func (v *verifier) checkListed(ctx context.Context, receipt *format.Receipt, kind format.Kind, found findings) error {
+	wasRead := func(ref format.Ref) bool { return v.read.versions.has(ref.Hash(kind)) }
+	missing := slices.DeleteFunc(receipt.Refs(kind), wasRead)
+	err := v.lookUpWithRefresh(ctx, func() (foundAll bool, err error) {
+		entities := make([]format.Entity, len(missing))
+		for i, ref := range missing {
 			entities[i] = ref.Entity
 		}
 		versions, err := v.archive.HeadersOf(ctx, kind, entities)
-		absent = slices.DeleteFunc(absent, func(ref format.Ref) bool {
-			return slices.ContainsFunc(versions[ref.Entity], func(s format.Header) bool {
-				return s.Compare(format.Header{Run: ref.Run, Revision: ref.Revision}) >= 0
-			})
+		if err != nil {
+			return false, err
+		}
+		missing = slices.DeleteFunc(missing, func(ref format.Ref) bool {
+			return hasSameOrLater(versions[ref.Entity], ref)
 		})
-		return len(absent) == 0, err
+		return len(missing) == 0, nil
 	})
-	for _, ref := range absent {
-		v.purgedLost[ref.Run] = true
-		found.of(PurgedMissing).add("", ref.Run, fmt.Sprintf("%s %d, deleted by run %s", kind, ref.ID, receipt.Run))
+	if err != nil {
+		return err
 	}
-	return err
+	for _, ref := range missing {
+		v.lostAfterPurge[ref.Run] = true
+		example := fmt.Sprintf("%s %d, deleted by run %s", kind, ref.ID, receipt.Run)
+		found.of(PurgedMissing).add(unknownIndex, ref.Run, example)
+	}
+	return nil
 }
+
+func hasSameOrLater(versions []format.Header, ref format.Ref) bool {
+	listed := format.Header{Run: ref.Run, Revision: ref.Revision}
+	return slices.ContainsFunc(versions, func(version format.Header) bool { return version.Compare(listed) >= 0 })
+}
+
+// compareDeletions requires that a run's receipts list as much as its report says. They also list what it put back.
+func (v *verifier) compareDeletions(report runs.Report, listed archival.DocumentCounts) {
+	reported := archival.DocumentCounts{
+		Nodes:         report.Nodes.Deleted + report.Nodes.PutBack,
+		Relationships: report.Relationships.Deleted + report.Relationships.PutBack,
+	}
+	if listed == reported {
+		return
+	}
+	finding := v.findings.of(BadReceipts)
+	finding.Count += distance(listed.Nodes, reported.Nodes) + distance(listed.Relationships, reported.Relationships)
+	finding.runs[report.Run] = true
+	finding.addExamples(fmt.Sprintf("run %s deleted %d nodes and %d relationships, and its receipts list %d and %d",
+		report.Run, reported.Nodes, reported.Relationships, listed.Nodes, listed.Relationships))
+}
+
+func distance(a, b int64) int64 { return max(a-b, b-a) }

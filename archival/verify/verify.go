@@ -1,28 +1,34 @@
-// Package verify checks, from the archive alone, that it is whole.
+// Package verify checks, from the archive alone, that nothing in it is lost or damaged.
+//
+// The checks run in this order, and later ones use what earlier ones have learnt:
+//
+//  1. Every index that the archive ever had is there and can be read (indices.go).
+//  2. Each document matches its digest (documents.go, damage.go), and each relationship has both ends (ends.go).
+//  3. The deletion receipts add up to what the runs reported, and what they list has a document (receipts.go).
+//  4. Each run has a report, and the archive has as many of its documents as that report counts (counts.go).
+//
+// All damage of one kind makes one Finding. Damage that a later run has repaired is reported, but is no fault.
 package verify
 
 import (
 	"context"
 	"errors"
-	"runtime"
+	"math/rand/v2"
 	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// workers keeps the server and this process busy at once.
-var workers = min(runtime.GOMAXPROCS(0)+1, 8)
-
 // ErrNoArchive says that no index has the archive's prefix.
 var ErrNoArchive = errors.New("there is no such archive")
 
-// A Result is what Verify checked, and what it found.
+// A Result is what was checked, and what was found.
 type Result struct {
 	Sound bool `json:"sound"` // no finding is a fault
 	// Complete is false if an index could not be read, so that nothing else was checked.
@@ -37,121 +43,94 @@ type Result struct {
 
 // A verifier is one verification under way.
 type verifier struct {
-	archive *elastic.Archive
+	archive archival.Archive
 	meter   *progress.Meter
 	share   float64
-	reports []runs.Report
+	reports []runs.Report // of the runs that are over, oldest first
 
-	mutex sync.Mutex
-	tally
-	// deleted, outside and purgedLost keep the inventory from reporting the same damage twice, or as mended.
-	deleted, outside []string
-	purgedLost       map[format.RunID]bool
-}
+	// blamedIndices have a finding of their own. What they lack is not reported again as missing.
+	blamedIndices map[string]bool
+	// lostAfterPurge has the runs that wrote a document that is missing, of an entity that the source no longer has.
+	lostAfterPurge map[format.RunID]bool
 
-// A tally is what a part of the reading has learnt.
-type tally struct {
+	mutex    sync.Mutex // guards the fields below while workers run
 	findings findings
-	checked  int64
-	byRun    map[format.RunID]int64 // the intact ones
-	// versions and nodes spare most look-ups. What they lack is asked of the archive before it is called missing.
-	versions, nodes hashSet
+	read     documentsRead
 }
 
-// Archive checks the archive, and writes nothing. It reads a random share of the documents, above 0 and up to 1; all
+// Archive checks an archive, and writes nothing. It reads a random share of the documents, above 0 and up to 1. All
 // that counting can show is checked for the whole archive. A run may be writing meanwhile.
-func Archive(ctx context.Context, archive *elastic.Archive, share float64, meter *progress.Meter) (*Result, error) {
-	v := &verifier{archive: archive, meter: meter, share: share, purgedLost: map[format.RunID]bool{}}
-	v.byRun = map[format.RunID]int64{}
-	result := &Result{SamplePercent: 100 * share}
-	var err error
-	if result.Complete, err = v.checkIndices(ctx); err != nil {
+func Archive(ctx context.Context, archive archival.Archive, share float64, meter *progress.Meter) (*Result, error) {
+	v := &verifier{
+		archive:        archive,
+		meter:          meter,
+		share:          share,
+		blamedIndices:  map[string]bool{},
+		lostAfterPurge: map[format.RunID]bool{},
+		findings:       findings{},
+		read:           newDocumentsRead(),
+	}
+	readable, err := v.checkIndices(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if result.Complete {
+	result := &Result{Complete: readable, SamplePercent: 100 * share, Runs: int64(len(v.reports))}
+	if readable {
 		if err := v.checkContents(ctx, result); err != nil {
 			return nil, err
 		}
 	}
-	result.Checked, result.Runs, result.Findings = v.checked, int64(len(v.reports)), v.findings.finish(v.archive.Names())
-	result.Sound = !slices.ContainsFunc(result.Findings, func(f *Finding) bool { return f.Fault })
+	result.Checked = v.read.count
+	result.Findings = v.findings.list(archive.Names())
+	result.Sound = !slices.ContainsFunc(result.Findings, func(finding *Finding) bool { return finding.Fault })
 	return result, nil
 }
 
+// checkContents makes the checks that need every index, and counts the documents and the receipts in result.
 func (v *verifier) checkContents(ctx context.Context, result *Result) error {
-	// The reports were read before this, so all that they count is visible after it.
+	// The reports were read before this refresh, so every document that they count is visible after it.
 	if err := v.archive.Refresh(ctx); err != nil {
 		return err
 	}
-	for _, kind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
-		documents, err := v.checkDocuments(ctx, kind)
-		if err != nil {
-			return err
-		}
-		result.Documents += documents
-	}
 	var err error
-	if result.Receipts, err = v.checkReceipts(ctx); err != nil {
-		return err
-	}
-	if err := v.checkReported(ctx); err != nil {
-		return err
-	}
-	return v.checkInventories(ctx)
-}
-
-// checkIndices loads the reports, and says whether the documents can be read.
-func (v *verifier) checkIndices(ctx context.Context) (readable bool, err error) {
-	conditions, err := v.archive.Conditions(ctx)
+	result.Documents, err = v.checkDocuments(ctx)
 	if err != nil {
-		return false, err
+		return err
 	}
-	if len(conditions) == 0 {
-		return false, ErrNoArchive
+	result.Receipts, err = v.checkReceipts(ctx)
+	if err != nil {
+		return err
 	}
-	if !slices.Contains(conditions, elastic.Condition{Index: v.archive.Names().State(), Unavailable: true}) {
-		if v.reports, err = runs.FiledRuns(ctx, v.archive); err != nil {
-			return false, err
-		}
+	if err := v.checkRunsHaveReports(ctx); err != nil {
+		return err
 	}
-	readable = true
-	for _, c := range conditions {
-		switch {
-		case c.Unavailable:
-			readable = false
-			v.blame(Unavailable, c.Index)
-		case c.Outside:
-			v.outside = append(v.outside, c.Index)
-			v.blame(OutsideAlias, c.Index).Count += c.Documents
-		case c.Deleted && c.Index == v.archive.Names().Receipts(): // what that cost shows in the receipts' sums
-		case c.Deleted:
-			v.deleted = append(v.deleted, c.Index)
-			v.blame(DeletedIndex, c.Index)
-		}
-	}
-	return readable, nil
+	return v.checkCounts(ctx)
 }
 
-// blame files a whole index under a problem, with all that runs wrote to it.
-func (v *verifier) blame(problem Problem, index string) *Finding {
-	finding := v.findings.of(problem)
-	finding.indices[index] = true
-	for _, report := range v.reports {
-		if written, wrote := report.Documents[index]; wrote {
-			finding.runs[report.Run] = true
-			finding.addMonths(written.Months, nil)
-			if problem != OutsideAlias {
-				finding.Count += written.Count
-			}
-		}
+// drawSample returns true at random, for the sample's share of all calls.
+//
+// A sampled document or receipt is drawn a second time before the documents that it names are looked up. A look-up
+// costs more than the reading, and the runs' counts show any missing document anyway.
+func (v *verifier) drawSample() bool { return rand.Float64() < v.share }
+
+// lookUpWithRefresh calls lookUp again after a refresh, unless it finds everything at once. While a run writes, a
+// document can become visible before the documents that it names.
+func (v *verifier) lookUpWithRefresh(ctx context.Context, lookUp func() (foundAll bool, err error)) error {
+	foundAll, err := lookUp()
+	if err != nil || foundAll {
+		return err
 	}
-	return finding
+	if err := v.archive.Refresh(ctx); err != nil {
+		return err
+	}
+	_, err = lookUp()
+	return err
 }
 
 // inParallel calls work for each item, and stops at the first error.
 func inParallel[T any](ctx context.Context, items []T, work func(context.Context, T) error) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(workers)
+	group.SetLimit(archival.ReadWorkers())
 	for _, item := range items {
 		group.Go(func() error { return work(ctx, item) })
 	}

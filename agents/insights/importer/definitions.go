@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
@@ -117,14 +117,12 @@ func clashesWith(d format.IndexDefinition) func(format.IndexDefinition) bool {
 
 func (im *importer) readDefinitions(ctx context.Context, index string) error {
 	var statements []string
-	err := elastic.Retry(ctx, func() error {
-		statements = nil
-		return im.Old.ReadForeign(ctx, index, elastic.And(), func(hits []elastic.Hit) error {
-			for _, hit := range hits {
-				statements = append(statements, statementsIn(hit.Source)...)
-			}
-			return nil
-		})
+	start := func() { statements = nil }
+	err := im.Old.ReadIndex(ctx, index, start, func(page []archival.RawDocument) error {
+		for _, document := range page {
+			statements = append(statements, statementsIn(document.Source)...)
+		}
+		return nil
 	})
 	report := im.Report.Import
 	for _, statement := range statements {

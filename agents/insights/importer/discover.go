@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
@@ -26,7 +26,7 @@ type oldIndex struct {
 }
 
 // kindOf knows the old archiver's indices by the fields that it adds. It is zero for any other index.
-func kindOf(index elastic.ForeignIndex) format.Kind {
+func kindOf(index archival.ForeignIndex) format.Kind {
 	switch {
 	case index.Ours || strings.HasPrefix(index.Name, ".") || strings.HasSuffix(index.Name, format.SchemaSuffix):
 	case slices.Contains(index.Fields, typeKey) && slices.Contains(index.Fields, linkIDKey):
@@ -38,12 +38,12 @@ func kindOf(index elastic.ForeignIndex) format.Kind {
 }
 
 // holdsDefinitions allows for a prefix, which indices often get when they are restored beside others.
-func holdsDefinitions(index elastic.ForeignIndex) bool {
+func holdsDefinitions(index archival.ForeignIndex) bool {
 	return !index.Ours && strings.HasSuffix(index.Name, definitionsIndex)
 }
 
 func (i Import) discover(ctx context.Context) (old oldArchive, err error) {
-	all, err := i.Old.ForeignIndices(ctx, "*")
+	all, err := i.Old.Indices(ctx, "*")
 	if err != nil {
 		return old, AboutOldCluster(err)
 	}
@@ -61,7 +61,7 @@ func (i Import) discover(ctx context.Context) (old oldArchive, err error) {
 			if kindOf(index) != kind || (len(chosen) > 0 && !chosen[index.Name]) {
 				continue
 			}
-			limit, err := i.Old.ForeignLimit(ctx, index.Name)
+			limit, err := i.Old.SequenceLimit(ctx, index.Name)
 			if err != nil {
 				return old, AboutOldCluster(err)
 			}
@@ -85,11 +85,11 @@ func (i Import) chosen(ctx context.Context) (map[string]bool, error) {
 				fmt.Sprintf("%.60q is not the name of an index", pattern),
 				mend)
 		}
-		found, err := i.Old.ForeignIndices(ctx, strings.ToLower(pattern))
+		found, err := i.Old.Indices(ctx, strings.ToLower(pattern))
 		if err != nil {
 			return nil, AboutOldCluster(err)
 		}
-		if found = slices.DeleteFunc(found, func(index elastic.ForeignIndex) bool { return kindOf(index) == 0 && !holdsDefinitions(index) }); len(found) == 0 {
+		if found = slices.DeleteFunc(found, func(index archival.ForeignIndex) bool { return kindOf(index) == 0 && !holdsDefinitions(index) }); len(found) == 0 {
 			return nil, usererror.Invalid("--index",
 				fmt.Sprintf("%.60q leads to no index that the Insights archiver wrote", pattern),
 				mend)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
@@ -77,9 +77,11 @@ func (l *oldLink) shelf() format.IndexKey {
 	return format.IndexKey{Kind: format.KindRelationship, Name: l.Type}
 }
 
-func originOf(hit elastic.Hit) string { return fmt.Sprintf("%s/_doc/%.100s", hit.Index, hit.ID) }
+func originOf(hit archival.RawDocument) string {
+	return fmt.Sprintf("%s/_doc/%.100s", hit.Index, hit.ID)
+}
 
-func (im *importer) parseNode(hit elastic.Hit) (*oldNode, error) {
+func (im *importer) parseNode(hit archival.RawDocument) (*oldNode, error) {
 	properties, err := parseProperties(hit.Source)
 	if err != nil {
 		return nil, err
@@ -129,7 +131,7 @@ func shelfLabel(labels []string, properties format.Properties, index string) str
 	return labels[max(0, slices.IndexFunc(labels, func(label string) bool { return strings.ToLower(label) == index }))]
 }
 
-func parseLink(hit elastic.Hit) (*oldLink, error) {
+func parseLink(hit archival.RawDocument) (*oldLink, error) {
 	properties, err := parseProperties(hit.Source)
 	if err != nil {
 		return nil, err

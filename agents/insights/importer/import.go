@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
@@ -20,9 +20,9 @@ import (
 
 // An Import brings an old archive into ours. It only reads Old and Source.
 type Import struct {
-	Old      *elastic.Archive
+	Old      archival.ForeignCluster
 	Indices  []string          // names, aliases or patterns; none means all that the old archiver wrote
-	Archive  *elastic.Archive  // not needed for a dry run
+	Archive  archival.Archive  // not needed for a dry run
 	Source   *neo4jdb.Database // where to look for ends that were never archived; may be nil
 	Settings config.Archive
 	Zone     *time.Location
@@ -142,14 +142,11 @@ func (im *importer) begin(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	before, err := runs.Census(ctx, im.Archive, elastic.And())
+	before, err := im.Archive.CountAll(ctx)
 	if err != nil {
 		return err
 	}
-	im.Report.DocumentsBefore = new(int64)
-	for _, index := range before {
-		*im.Report.DocumentsBefore += index.Count
-	}
+	im.Report.DocumentsBefore = new(before.Total())
 	return im.lease.Commit(func(c *runs.Control) {
 		im.Report.Run, c.OtherStores = c.NextRun(), true
 		im.writer = &runs.Writer{Archive: im.Archive, Run: im.Report.Run}
@@ -185,8 +182,7 @@ func (im *importer) file(ctx context.Context, report *runs.Report) error {
 		}
 	}
 	forEach(&report.Tally, func(c *runs.Counts) { c.Unchanged = max(0, c.Due-c.Written-c.NotArchivable) })
-	unlabelled := elastic.And(elastic.Terms(elastic.Run, int64(report.Run)), elastic.Not(elastic.Has(elastic.Labels)), elastic.Terms("_index", im.Archive.Names().Context()))
-	if report.Import.Placeholders, err = im.Archive.Count(ctx, format.KindContextNode, unlabelled); err != nil {
+	if report.Import.Placeholders, err = im.Archive.CountUnlabelledContextNodes(ctx, report.Run); err != nil {
 		return err
 	}
 	return runs.File(ctx, im.Archive, report)

@@ -68,7 +68,7 @@ func (im *importer) nodeTwins(ctx context.Context, index string, unseen []*candi
 		return twins, nil
 	}
 	for names := range slices.Chunk(slices.Collect(maps.Keys(doubted)), maxIDs) {
-		present, err := im.Old.ForeignIDs(ctx, index, names)
+		present, err := im.Old.ExistingIDs(ctx, index, names)
 		if err != nil {
 			return nil, AboutOldCluster(err)
 		}

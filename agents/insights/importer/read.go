@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
@@ -76,7 +76,7 @@ func (im *importer) readIndex(ctx context.Context, index oldIndex) error {
 	open, width, committed := &stretch{tally: runs.NewTally()}, 4*int64(im.Settings.BatchSize), time.Now()
 	for from := im.Cursor; from < index.limit; from += width {
 		to := min(from+width, index.limit)
-		window, err := im.readWindow(ctx, index, elastic.Stripe(from, to, index.limit))
+		window, err := im.readWindow(ctx, index, archival.SequenceRange{From: from, To: to, Limit: index.limit})
 		if err != nil {
 			return err
 		}
@@ -108,32 +108,30 @@ func (im *importer) commit(index oldIndex, cursor int64, done *stretch) {
 }
 
 // readWindow imports a part of an index. If the scroll is lost it starts again, which is harmless.
-func (im *importer) readWindow(ctx context.Context, index oldIndex, filter elastic.Filter) (window *stretch, err error) {
-	var failed error // on our side, and so no reason to read again
-	err = elastic.Retry(ctx, func() error {
+func (im *importer) readWindow(ctx context.Context, index oldIndex, sequence archival.SequenceRange) (*stretch, error) {
+	var window *stretch
+	var held chunk
+	var failed error // on our side
+	start := func() {
 		window = &stretch{tally: runs.NewTally()}
-		var held chunk
-		err := im.Old.ReadForeign(ctx, index.name, filter, func(hits []elastic.Hit) error {
-			for _, hit := range hits {
-				im.admit(index, hit, &held, window)
-			}
-			if len(held.nodes)+len(held.links) >= im.Settings.BatchSize || held.bytes >= chunkBytes {
-				failed, held = im.put(ctx, index, held, window), chunk{}
-			}
-			return failed
-		})
-		if err == nil {
-			failed = im.put(ctx, index, held, window)
+		held = chunk{}
+	}
+	err := im.Old.ReadChunk(ctx, index.name, sequence, start, func(page []archival.RawDocument) error {
+		for _, document := range page {
+			im.admit(index, document, &held, window)
 		}
-		if failed != nil {
-			return nil
+		if len(held.nodes)+len(held.links) >= im.Settings.BatchSize || held.bytes >= chunkBytes {
+			failed, held = im.put(ctx, index, held, window), chunk{}
 		}
-		return err
+		return failed
 	})
-	return window, cmp.Or(failed, AboutOldCluster(err))
+	if err != nil {
+		return nil, cmp.Or(failed, AboutOldCluster(err))
+	}
+	return window, im.put(ctx, index, held, window)
 }
 
-func (im *importer) admit(index oldIndex, hit elastic.Hit, held *chunk, window *stretch) {
+func (im *importer) admit(index oldIndex, hit archival.RawDocument, held *chunk, window *stretch) {
 	window.read, held.bytes = window.read+1, held.bytes+len(hit.Source)
 	var err error
 	if index.kind == format.KindRelationship {

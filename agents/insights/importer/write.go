@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
@@ -34,14 +33,11 @@ func (h holdings) newest(entity format.Entity) format.Header {
 
 // lookUp returns every version of what was imported to these places, and what has one of the keys.
 func (im *importer) lookUp(ctx context.Context, kind format.Kind, places []format.SourceID, keys []format.Hash) (holdings, error) {
-	var ids, terms []int64
+	var ids []int64
 	for _, place := range places {
 		ids = append(ids, place.ID)
 	}
-	for _, key := range keys {
-		terms = append(terms, key.Term())
-	}
-	stamps, err := im.Archive.Headers(ctx, kind, elastic.Or(elastic.VersionsOf(ids...), elastic.Terms(elastic.Key, terms...)))
+	stamps, err := im.Archive.HeadersByIDOrKey(ctx, kind, ids, keys)
 	h := holdings{map[format.SourceID][]format.Header{}, map[format.Hash][]format.Entity{}, map[format.Entity][]format.Header{}}
 	for _, stamp := range stamps {
 		h.byPlace[stamp.Source], h.versions[stamp.Entity] = append(h.byPlace[stamp.Source], stamp), append(h.versions[stamp.Entity], stamp)

@@ -1,0 +1,91 @@
+package elastic
+
+import (
+	"context"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// PlanLabelScan finds every version of the nodes with a label.
+func (a *Archive) PlanLabelScan(ctx context.Context, label string, workers int) (archival.Scan, error) {
+	return a.planNodesBySequence(ctx, Terms(Labels, label), workers)
+}
+
+// PlanKeyScan finds the versions of nodes that have a label and one of these search keys.
+func (a *Archive) PlanKeyScan(
+	ctx context.Context, label string, keys []format.Hash, workers int,
+) (archival.Scan, error) {
+	return a.planNodesBySequence(ctx, And(Terms(Labels, label), withSearchKeys(keys)), workers)
+}
+
+func (a *Archive) planNodesBySequence(ctx context.Context, filter Filter, workers int) (archival.Scan, error) {
+	const wholeShare = 1
+	chunks, total, err := a.chunksBySequence(ctx, format.KindDueNode, filter, wholeShare)
+	if err != nil {
+		return nil, err
+	}
+	scan := parallelScan{archive: a, chunks: chunks, workers: workers}
+	return sequenceScan{parallelScan: scan, total: total}, nil
+}
+
+// A sequenceScan is a scan whose chunks were cut by sequence number, so that their own counts are only upper bounds.
+type sequenceScan struct {
+	parallelScan
+	total int64
+}
+
+func (s sequenceScan) Count() int64 { return s.total }
+
+// FirstWrittenNodes returns the first few nodes with a label that each index received, less the large ones.
+func (a *Archive) FirstWrittenNodes(ctx context.Context, label string, perIndex int) (archival.Page, error) {
+	first := object{"first": object{"top_hits": object{"size": perIndex, "sort": fieldSequence}}}
+	answer, err := a.search(ctx, a.Names().Nodes(), object{
+		"size":  0,
+		"query": And(Terms(Labels, label), Not(Has(size))),
+		"aggs":  object{"indices": byIndex(first)},
+	})
+	if err != nil {
+		return nil, err
+	}
+	var page hitPage
+	for _, ofIndex := range answer.Get("aggregations.indices.buckets.#.first").Array() {
+		hits, _ := hitsOf(ofIndex)
+		page = append(page, hits...)
+	}
+	return page, nil
+}
+
+// FetchVersions returns the documents that one of these versions' runs read under one of their source ids.
+func (a *Archive) FetchVersions(
+	ctx context.Context, kind format.Kind, versions []format.Header,
+) (archival.Page, error) {
+	ids := make([]int64, len(versions))
+	runs := make([]format.RunID, len(versions))
+	for i, version := range versions {
+		ids[i] = version.Source.ID
+		runs[i] = version.Run
+	}
+	hits, err := a.Documents(ctx, kind, And(Terms(ID, ids...), writtenBy(runs...)))
+	return hitPage(hits), err
+}
+
+// CountRelationshipsAt counts the relationships whose first version ends on a node with this entity ID.
+func (a *Archive) CountRelationshipsAt(ctx context.Context, entityID int64) (int64, error) {
+	return a.Count(ctx, format.KindRelationship, And(Terms(Ends, entityID), firstVersions()))
+}
+
+// EachRelationshipAt passes visit every version of a relationship that ends on a node with this entity ID.
+func (a *Archive) EachRelationshipAt(ctx context.Context, entityID int64, visit func(archival.Page) error) error {
+	chunks, err := a.Parts(ctx, format.KindRelationship, Terms(Ends, entityID))
+	if err != nil {
+		return err
+	}
+	for _, source := range chunks {
+		err := readWithRetry(ctx, source, a.Read, func(hits []Hit) error { return visit(hitPage(hits)) })
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

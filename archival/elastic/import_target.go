@@ -1,0 +1,20 @@
+package elastic
+
+import (
+	"context"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// HeadersByIDOrKey returns the versions that have one of these ids, as their own or as their entity's, or one of these
+// search keys.
+func (a *Archive) HeadersByIDOrKey(
+	ctx context.Context, kind format.Kind, ids []int64, keys []format.Hash,
+) ([]format.Header, error) {
+	return a.Headers(ctx, kind, Or(VersionsOf(ids...), withSearchKeys(keys)))
+}
+
+// CountUnlabelledContextNodes counts the context nodes without any label that a run wrote.
+func (a *Archive) CountUnlabelledContextNodes(ctx context.Context, run format.RunID) (int64, error) {
+	return a.Count(ctx, format.KindContextNode, And(writtenBy(run), Not(Has(Labels)), a.inContextIndex()))
+}

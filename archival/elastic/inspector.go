@@ -1,0 +1,115 @@
+package elastic
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// PlanSample picks a random share of the documents of a kind.
+func (a *Archive) PlanSample(ctx context.Context, kind format.Kind, share float64) (archival.Sample, error) {
+	chunks, total, err := a.chunksBySequence(ctx, kind, And(), share)
+	if err != nil {
+		return archival.Sample{}, err
+	}
+	sample := archival.Sample{Population: total}
+	for _, source := range chunks {
+		sample.Chunks = append(sample.Chunks, sampleChunk{archive: a, source: source})
+	}
+	return sample, nil
+}
+
+// A sampleChunk is an archival.Chunk.
+type sampleChunk struct {
+	archive *Archive
+	source  Part
+}
+
+func (c sampleChunk) Read(ctx context.Context, start func(), visit func([]archival.RawDocument) error) error {
+	return Retry(ctx, func() error {
+		start()
+		return c.archive.readRaw(ctx, c.source, visit)
+	})
+}
+
+// readRaw passes visit the documents of a chunk, all pages in the same slice. It does not retry.
+func (a *Archive) readRaw(ctx context.Context, source Part, visit func([]archival.RawDocument) error) error {
+	var page []archival.RawDocument
+	return a.Read(ctx, source, func(hits []Hit) error {
+		page = slices.Grow(page[:0], len(hits))
+		for _, hit := range hits {
+			page = append(page, archival.RawDocument{Index: hit.Index, ID: hit.ID, Source: hit.Source})
+		}
+		return visit(page)
+	})
+}
+
+// EachRawReceipt passes visit every receipt. There are none if their index is missing.
+func (a *Archive) EachRawReceipt(ctx context.Context, start func(), visit func(archival.RawReceipt) error) error {
+	visitPage := func(hits []Hit) error {
+		for _, hit := range hits {
+			if err := visit(rawReceipt(hit.ID, hit.Source)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	err := Retry(ctx, func() error {
+		start()
+		return a.scroll(ctx, a.Names().Receipts(), object{"size": receiptsPerPage}, visitPage)
+	})
+	if isMissingIndex(err) {
+		return nil
+	}
+	return err
+}
+
+func rawReceipt(id, source string) archival.RawReceipt {
+	// The _id names the run even if the body cannot be read. A malformed _id gives the zero run.
+	runName, _, _ := strings.Cut(id, "-")
+	run, _ := format.ParseRunID(runName)
+	return archival.RawReceipt{
+		ID:  id,
+		Run: run,
+		Listed: archival.DocumentCounts{
+			Nodes:         gjson.Get(source, "body.nodes.#").Int(),
+			Relationships: gjson.Get(source, "body.relationships.#").Int(),
+		},
+		Decode: func() (*format.Receipt, error) { return parseReceipt(id, source) },
+	}
+}
+
+// IntactDocumentsOf returns the versions of these entities that match their digests, and perhaps some others.
+func (a *Archive) IntactDocumentsOf(
+	ctx context.Context, kind format.Kind, entities []format.Entity,
+) ([]format.Document, error) {
+	return a.Intact(ctx, kind, AnyVersionOf(entities), nil)
+}
+
+// IntactDocumentsAt returns the versions that were read under these ids and match their digests.
+func (a *Archive) IntactDocumentsAt(ctx context.Context, kind format.Kind, ids []int64) ([]format.Document, error) {
+	return a.Intact(ctx, kind, Terms(ID, ids...), nil)
+}
+
+// CountWrittenBefore counts what the runs before this one wrote.
+func (a *Archive) CountWrittenBefore(ctx context.Context, run format.RunID) (archival.DocumentCounts, error) {
+	return a.countBothKinds(ctx, Not(Since(run)))
+}
+
+// CountDueByMonth counts what these runs wrote with any time before the cutoff, by index and by month in UTC.
+func (a *Archive) CountDueByMonth(
+	ctx context.Context, runs []format.RunID, cutoff time.Time,
+) (map[string]archival.MonthlyCounts, error) {
+	filter := writtenBy(runs...)
+	if !cutoff.IsZero() {
+		due := Or(During(Time, time.Time{}, cutoff), During(EndTimes, time.Time{}, cutoff))
+		filter = And(filter, due)
+	}
+	return a.countBothKindsByMonth(ctx, filter)
+}

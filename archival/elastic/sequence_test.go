@@ -1,0 +1,103 @@
+package elastic
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+)
+
+// archiveOfEvents returns an archive whose only index has one shard, and nodes with the ids from zero up to count.
+func archiveOfEvents(t *testing.T, count int64) *Archive {
+	t.Helper()
+	ctx := t.Context()
+	server := testbed.Elasticsearch(t)
+	archive, err := Connect(ctx, config.Elasticsearch{URL: []string{server.URL}, Prefix: server.Prefix, Shards: 1})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(archive.Close)
+	if err := archive.Prepare(ctx); err != nil {
+		t.Fatal(err)
+	}
+	index, err := archive.EnsureIndex(ctx, format.IndexKey{Kind: format.KindDueNode, Name: "Event"}, format.Schema{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var writes []*archival.Write
+	for id := range count {
+		node := format.Node{Labels: []string{"Event"}}
+		draft, err := format.NewNodeDraft(format.SourceID{ID: id}, format.KindDueNode, time.Unix(id, 0), node, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		draft.Begin(nil, 1)
+		writes = append(writes, &archival.Write{Index: index, Document: &draft.Document})
+	}
+	if err := archive.Create(ctx, writes); err != nil {
+		t.Fatal(err)
+	}
+	if err := archive.Refresh(ctx); err != nil {
+		t.Fatal(err)
+	}
+	return archive
+}
+
+func sourceIDsIn(t *testing.T, archive *Archive, source Part) []int64 {
+	t.Helper()
+	var ids []int64
+	err := archive.ReadHeaders(t.Context(), source, func(headers []format.Header) error {
+		for _, header := range headers {
+			ids = append(ids, header.Source.ID)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ids
+}
+
+func TestSamplesDifferAndReachEveryDocument(t *testing.T) {
+	const documents = 1000
+	const staleLimit = 800 // as if the others were written after the limit was read
+	archive := archiveOfEvents(t, documents)
+	uncut, err := archive.Parts(t.Context(), format.KindDueNode, And())
+	if err != nil {
+		t.Fatal(err)
+	}
+	whole := uncut[0]
+
+	var sampled, scanned []int64
+	for quarter := range 4 {
+		phase := 0.125 + float64(quarter)/4
+		inSample := Or(sampledRanges(documents, 0.25, phase)...)
+		sampled = append(sampled, sourceIDsIn(t, archive, whole.Narrow(inSample))...)
+
+		inQuarter := evenRanges(staleLimit, 4)[quarter]
+		scanned = append(scanned, sourceIDsIn(t, archive, whole.Narrow(inQuarter))...)
+	}
+	for _, ids := range [][]int64{sampled, scanned} {
+		slices.Sort(ids)
+		if len(ids) != documents || len(slices.Compact(ids)) != documents {
+			t.Errorf("four quarters hold %d documents, and not each once", len(ids))
+		}
+	}
+
+	firstChunks := map[string]bool{}
+	for range 8 {
+		chunks, _, err := archive.chunksBySequence(t.Context(), format.KindDueNode, And(), 0.01)
+		if err != nil {
+			t.Fatal(err)
+		}
+		firstChunks[fmt.Sprint(sourceIDsIn(t, archive, chunks[0]))] = true
+	}
+	if len(firstChunks) == 1 {
+		t.Error("eight samples are the same")
+	}
+}

@@ -1,0 +1,26 @@
+package archival
+
+import (
+	"context"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// A Finder searches for single nodes and their relationships. Its pages include damaged documents.
+type Finder interface {
+	// PlanLabelScan finds every version of the nodes with a label. The scan reads up to workers chunks at once.
+	PlanLabelScan(ctx context.Context, label string, workers int) (Scan, error)
+	// PlanKeyScan is PlanLabelScan for the versions that have one of these search keys.
+	PlanKeyScan(ctx context.Context, label string, keys []format.Hash, workers int) (Scan, error)
+	// FirstWrittenNodes returns the first few nodes with a label that each index received, less the large ones.
+	FirstWrittenNodes(ctx context.Context, label string, perIndex int) (Page, error)
+	// FetchVersions returns the documents of these versions, and perhaps of others with the same source ids.
+	FetchVersions(ctx context.Context, kind format.Kind, versions []format.Header) (Page, error)
+
+	// CountRelationshipsAt counts the relationships whose first version ends on a node with this format.Entity ID.
+	// Several nodes may have that ID, since Neo4j reuses ids.
+	CountRelationshipsAt(ctx context.Context, entityID int64) (int64, error)
+	// EachRelationshipAt passes visit every version that ends on such a node, from one goroutine. After a passing
+	// failure it repeats some.
+	EachRelationshipAt(ctx context.Context, entityID int64, visit func(Page) error) error
+}

@@ -1,0 +1,124 @@
+package verify
+
+// A Problem is a kind of damage. The table below describes each.
+type Problem string
+
+// The problems that are faults.
+const (
+	Unavailable   Problem = "unavailable_index"
+	DeletedIndex  Problem = "deleted_index"
+	OutsideAlias  Problem = "outside_alias"
+	PurgedMissing Problem = "purged_missing"
+	PurgedDamaged Problem = "purged_damaged"
+	Missing       Problem = "missing"
+	Altered       Problem = "altered"
+	Unreadable    Problem = "unreadable"
+	MissingEnd    Problem = "missing_end"
+	BadReceipts   Problem = "receipts"
+)
+
+// The problems by which no data is known to be lost.
+const (
+	Superseded Problem = "superseded"
+	Replaced   Problem = "replaced"
+	Recopied   Problem = "recopied"
+	Surplus    Problem = "surplus"
+	Unreported Problem = "unreported"
+)
+
+// prefixPlaceholder stands in a hint for the archive's prefix.
+const prefixPlaceholder = "PREFIX"
+
+const (
+	hintRestoreBackup = "Restore the index from an Elasticsearch backup."
+	hintCopyAgain     = "Run `coldgraph archive`, which copies again what is still in the source, " +
+		"or repeat the import; for the rest, restore the index from an Elasticsearch backup."
+)
+
+// blankFindings has the fixed fields of each problem's finding, in the order in which findings are shown.
+var blankFindings = []Finding{
+	{
+		Problem: Unavailable,
+		Fault:   true,
+		What:    "Documents in an index that is red or closed",
+		Hint:    "Bring its node back, open it, or restore it from a backup. Nothing else can be checked until then.",
+	},
+	{
+		Problem: DeletedIndex,
+		Fault:   true,
+		What:    "Documents lost with an index that was deleted",
+		Hint:    hintCopyAgain,
+	},
+	{
+		Problem: OutsideAlias,
+		Fault:   true,
+		What:    "Documents in an index to which no alias of the archive leads, so that no reader sees them",
+		Hint: "Add the index to the alias PREFIX-nodes or PREFIX-rels again. " +
+			"If Elasticsearch made it anew after a deletion, delete it and run `coldgraph archive`.",
+	},
+	{
+		Problem: PurgedMissing,
+		Fault:   true,
+		What:    "Nodes and relationships that were deleted from the source, and have no document",
+		Hint:    hintRestoreBackup,
+	},
+	{
+		Problem: PurgedDamaged,
+		Fault:   true,
+		What:    "Damaged documents of what was deleted from the source",
+		Hint:    hintRestoreBackup,
+	},
+	{
+		Problem: Missing,
+		Fault:   true,
+		What:    "Documents that a run wrote, and that are missing",
+		Hint:    hintCopyAgain,
+	},
+	{
+		Problem: Altered,
+		Fault:   true,
+		What:    "Documents that do not match their digests",
+		Hint:    "Delete them from Elasticsearch. " + hintCopyAgain,
+	},
+	{
+		Problem: Unreadable,
+		Fault:   true,
+		What:    "Documents that cannot be read",
+		Hint:    hintCopyAgain,
+	},
+	{
+		Problem: MissingEnd,
+		Fault:   true,
+		What:    "Relationships of which an end is missing",
+		Hint:    hintCopyAgain,
+	},
+	{
+		Problem: BadReceipts,
+		Fault:   true,
+		What:    "Deletions for which the receipts do not account",
+		Hint: "Restore the index PREFIX-receipts from an Elasticsearch backup. " +
+			"Without them, a new node may pass for a deleted one whose id it took.",
+	},
+	{
+		Problem: Superseded,
+		What:    "Damaged documents that a later, intact version has mended",
+	},
+	{
+		Problem: Replaced,
+		What:    "Unreadable documents of what was copied again since",
+		Hint:    "Delete them from Elasticsearch, because an export or a snapshot of their dates may stop at them.",
+	},
+	{
+		Problem: Recopied,
+		What:    "Missing documents that a later run has copied again",
+	},
+	{
+		Problem: Surplus,
+		What:    "Documents beyond those that their run counted",
+	},
+	{
+		Problem: Unreported,
+		What:    "Documents of a run whose report is gone, so that nothing says whether others are missing",
+		Hint:    "Restore the index PREFIX-state from an Elasticsearch backup, if there is one.",
+	},
+}
