@@ -9,20 +9,26 @@ import (
 	"sync"
 )
 
-// A folder takes appends from several goroutines. It keeps no file open, so their number has no limit.
+// A folder lets several goroutines append to its files. It keeps no file open, so their number has no limit.
 type folder struct {
-	dir   string
+	dir string
+
 	mutex sync.Mutex
-	sizes map[string]int64
+	sizes map[string]int64 // of the files that it created, by name
 }
 
-// add appends text to a file. A file's first text is preceded by heading.
-func (f *folder) add(name, heading string, text []byte) error {
+func newFolder(dir string) *folder {
+	return &folder{dir: dir, sizes: map[string]int64{}}
+}
+
+// append adds text to a file. The first call for a name creates the file, and writes header before the text.
+func (f *folder) append(name, header string, text []byte) error {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	flags := os.O_WRONLY | os.O_APPEND
-	if _, begun := f.sizes[name]; !begun {
-		flags, text = flags|os.O_CREATE|os.O_EXCL, append([]byte(heading), text...)
+	if _, exists := f.sizes[name]; !exists {
+		flags |= os.O_CREATE | os.O_EXCL
+		text = append([]byte(header), text...)
 	}
 	mode := os.FileMode(0o666)
 	if filepath.Ext(name) == ".sh" {
@@ -37,15 +43,22 @@ func (f *folder) add(name, heading string, text []byte) error {
 	return errors.Join(err, file.Close())
 }
 
-func (f *folder) list() (names []string, bytes int64) {
-	for _, size := range f.sizes {
-		bytes += size
-	}
-	return slices.Sorted(maps.Keys(f.sizes)), bytes
+// fileNames returns the names of the files that were written, in order.
+func (f *folder) fileNames() []string {
+	return slices.Sorted(maps.Keys(f.sizes))
 }
 
-// remove deletes only the files that add created.
-func (f *folder) remove() {
+// totalBytes returns the size of all files that were written.
+func (f *folder) totalBytes() int64 {
+	var total int64
+	for _, size := range f.sizes {
+		total += size
+	}
+	return total
+}
+
+// removeFiles deletes the files that were written, and no others.
+func (f *folder) removeFiles() {
 	for name := range f.sizes {
 		_ = os.Remove(filepath.Join(f.dir, name))
 	}

@@ -1,146 +1,124 @@
 package csvexport
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
-// maxRowBytes keeps the importer's read buffers, of which it has one for each thread, within a small heap.
-const maxRowBytes = 7 << 20
-
-// A page turns one call's entities into text. Workers fill pages side by side, and meet only to append them.
+// A page turns one batch of entities into CSV rows and patch lines, in memory. Each worker fills a page of its own, so
+// workers wait for each other only to look up a table and to append to the files.
 type page struct {
-	tables *tables
+	tables *tableSet
 	rows   map[*table][]byte
 	patch  []byte
-	sums
+	stats  rowStats
 
-	// Of the entity in hand.
-	lead, cells, signature []byte
-	columns                []column
-	cellEnds               []int
-	rest                   format.Properties // what its row cannot carry
+	row row // of the current entity
 }
 
-// sums are what the manifest needs to know of all rows.
-type sums struct {
+func newPage(tables *tableSet) *page {
+	return &page{tables: tables, rows: map[*table][]byte{}}
+}
+
+// rowStats is what the manifest needs to know about the rows.
+type rowStats struct {
 	checksum   format.Checksum
-	patched    int64
-	longestRow int
-	multiline  bool
+	patched    int64 // entities with a line in the patch
+	longestRow int   // in bytes
+	multiline  bool  // some field holds a line break
 }
 
-func (s *sums) merge(more sums) {
-	s.checksum.Merge(more.checksum)
-	s.patched += more.patched
-	s.longestRow, s.multiline = max(s.longestRow, more.longestRow), s.multiline || more.multiline
+func (s *rowStats) merge(other rowStats) {
+	s.checksum.Merge(other.checksum)
+	s.patched += other.patched
+	s.longestRow = max(s.longestRow, other.longestRow)
+	s.multiline = s.multiline || other.multiline
 }
 
+// addNode always writes a row, which gives the node its id. Labels and properties that the row cannot carry go into
+// the patch.
 func (p *page) addNode(stored *rangeread.Node) error {
 	node, err := stored.Content.Node()
 	if err != nil {
 		return fmt.Errorf("decode the node %s: %w", stored.Entity, err)
 	}
 	digest := stored.Digest
-	if i, marked := slices.BinarySearch(node.Labels, rangeread.OutOfRangeLabel); stored.Role == rangeread.OutOfRange && !marked {
-		node.Labels = slices.Insert(node.Labels, i, rangeread.OutOfRangeLabel)
+	if stored.Role == rangeread.OutOfRange && addLabel(&node, rangeread.OutOfRangeLabel) {
 		content, err := node.Content()
 		if err != nil {
 			return fmt.Errorf("label the node %s: %w", stored.Entity, err)
 		}
 		digest = content.Digest()
 	}
-	p.checksum.AddNode(stored.ID, digest)
+	p.stats.checksum.AddNode(stored.ID, digest)
 
-	p.lead = append(strconv.AppendInt(p.lead[:0], stored.ID, 10), ',')
-	var oddLabels []string
-	opening := byte('"')
-	for _, label := range node.Labels {
-		if plainLabel(label) {
-			p.lead, opening = appendEscaped(append(p.lead, opening), label), listDelimiter
-		} else {
-			oddLabels = append(oddLabels, label)
-		}
+	leftoverLabels := p.row.setNodeFields(stored.ID, node.Labels)
+	p.row.setProperties(node.Properties)
+	layout := p.tables.layoutFor(&p.row)
+	if layout.table == nil {
+		// There is always a table for rows without properties.
+		p.row.setProperties(nil)
+		p.row.leftover = append(p.row.leftover, node.Properties...)
+		layout = p.tables.layoutFor(&p.row)
 	}
-	if len(oddLabels) < len(node.Labels) {
-		p.lead = append(p.lead, '"')
-	}
-	p.encode(node.Properties)
-	place := p.tables.place(p.signature, p.columns)
-	if place.table == nil {
-		p.encode(nil)
-		place, p.rest = p.tables.place(nil, nil), append(p.rest, node.Properties...)
-	}
-	p.addRow(place)
-	if len(oddLabels)+len(p.rest) == 0 {
+	p.addRow(layout)
+
+	if len(leftoverLabels) == 0 && len(p.row.leftover) == 0 {
 		return nil
 	}
-	content, err := format.Node{Labels: oddLabels, Properties: p.rest}.Content()
-	p.addPatch(content, `{"node":%d,`, stored.ID)
-	return err
+	content, err := format.Node{Labels: leftoverLabels, Properties: p.row.leftover}.Content()
+	if err != nil {
+		return err
+	}
+	p.patch = appendNodePatch(p.patch, stored.ID, content)
+	p.stats.patched++
+	return nil
 }
 
-// addRelationship writes a row or a patch, never both: the importer does not say which id a relationship gets.
+// addLabel keeps the labels sorted, and reports whether the label is new to the node.
+func addLabel(node *format.Node, label string) bool {
+	position, present := slices.BinarySearch(node.Labels, label)
+	if !present {
+		node.Labels = slices.Insert(node.Labels, position, label)
+	}
+	return !present
+}
+
+// addRelationship writes a row or a patch line, never both. The importer does not say which id a relationship gets,
+// so the patch could not find it again.
 func (p *page) addRelationship(stored *rangeread.Relationship) error {
 	relationship, err := stored.Content.Relationship()
 	if err != nil {
 		return fmt.Errorf("decode the relationship %s: %w", stored.Entity, err)
 	}
-	p.checksum.AddRelationship(stored.StartID, stored.EndID, stored.Content)
-	if p.encode(relationship.Properties); len(p.rest) == 0 && plainLabel(relationship.Type) {
-		if place := p.tables.place(p.signature, p.columns); place.table != nil {
-			p.lead = append(strconv.AppendInt(p.lead[:0], stored.StartID, 10), ',')
-			p.lead = appendQuoted(append(strconv.AppendInt(p.lead, stored.EndID, 10), ','), relationship.Type)
-			p.addRow(place)
+	p.stats.checksum.AddRelationship(stored.StartID, stored.EndID, stored.Content)
+
+	p.row.setProperties(relationship.Properties)
+	if len(p.row.leftover) == 0 && isImportableName(relationship.Type) {
+		if layout := p.tables.layoutFor(&p.row); layout.table != nil {
+			p.row.setRelationshipFields(stored.StartID, stored.EndID, relationship.Type)
+			p.addRow(layout)
 			return nil
 		}
 	}
-	p.addPatch(stored.Content, `{"start":%d,"end":%d,`, stored.StartID, stored.EndID)
+	p.patch = appendRelationshipPatch(p.patch, stored.StartID, stored.EndID, stored.Content)
+	p.stats.patched++
 	return nil
 }
 
-// encode divides properties into cells, each after its comma, and the rest.
-func (p *page) encode(properties format.Properties) {
-	p.cells, p.signature, p.columns, p.cellEnds, p.rest = p.cells[:0], p.signature[:0], p.columns[:0], append(p.cellEnds[:0], 0), p.rest[:0]
-	for _, property := range properties {
-		cells, kind := appendCell(append(p.cells, ','), property.Value)
-		if kind == "" || len(cells) > maxRowBytes || len(p.columns) == maxColumns || !plainKey(property.Key) {
-			p.rest = append(p.rest, property)
-			continue
-		}
-		p.cells, p.cellEnds, p.columns = cells, append(p.cellEnds, len(cells)), append(p.columns, column{property.Key, kind})
-		p.signature = append(append(append(append(p.signature, property.Key...), 0), kind...), 0)
-	}
-}
-
-func (p *page) addRow(place placement) {
-	rows := p.rows[place.table]
+// addRow adds the current row to the text of its table.
+func (p *page) addRow(layout layout) {
+	rows := p.rows[layout.table]
 	start := len(rows)
-	if need := len(p.lead) + len(p.cells); cap(rows)-start < need { // append grows a large slice by only a quarter
-		rows = slices.Grow(rows, start+need)
+	if needed := p.row.size(); cap(rows)-start < needed {
+		// This doubles the buffer, whereas append grows a large slice by only a quarter.
+		rows = slices.Grow(rows, start+needed)
 	}
-	rows = append(rows, p.lead...)
-	if place.order == nil {
-		rows = append(rows, p.cells...)
-	}
-	for _, cell := range place.order {
-		if cell < 0 {
-			rows = append(rows, ',')
-		} else {
-			rows = append(rows, p.cells[p.cellEnds[cell]:p.cellEnds[cell+1]]...)
-		}
-	}
-	p.rows[place.table] = append(rows, '\n')
-	p.longestRow = max(p.longestRow, len(rows)-start)
-	p.multiline = p.multiline || bytes.IndexByte(p.cells, '\n') >= 0 || bytes.IndexByte(p.cells, '\r') >= 0
-}
-
-func (p *page) addPatch(content format.Content, opening string, ids ...any) {
-	p.patch = append(append(fmt.Appendf(p.patch, opening, ids...), content...), "}\n"...)
-	p.patched++
+	rows = p.row.appendTo(rows, layout.cellOrder)
+	p.stats.longestRow = max(p.stats.longestRow, len(rows)-start)
+	p.stats.multiline = p.stats.multiline || p.row.hasLineBreak()
+	p.rows[layout.table] = append(rows, '\n')
 }

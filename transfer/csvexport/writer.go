@@ -7,60 +7,80 @@ import (
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
-// A writer is the rangeread.Sink that fills an export's folder.
+// A writer is the rangeread.Sink that fills an export's folder. It is safe for concurrent use.
 type writer struct {
-	folder               *folder
-	nodes, relationships *tables
+	folder        *folder
+	nodes         *tableSet
+	relationships *tableSet
 
 	mutex sync.Mutex
-	sums  sums
+	stats rowStats
 }
 
 func newWriter(dir string) *writer {
 	return &writer{
-		folder:        &folder{dir: dir, sizes: map[string]int64{}},
-		nodes:         &tables{stem: "nodes", lead: ":ID,:LABEL", placements: map[string]placement{}},
-		relationships: &tables{stem: "relationships", lead: ":START_ID,:END_ID,:TYPE", placements: map[string]placement{}},
+		folder:        newFolder(dir),
+		nodes:         newTableSet("nodes", ":ID,:LABEL"),
+		relationships: newTableSet("relationships", ":START_ID,:END_ID,:TYPE"),
 	}
 }
 
+// Nodes writes a page of nodes.
 func (w *writer) Nodes(_ context.Context, nodes []rangeread.Node) error {
-	return write(w, w.nodes, nodes, (*page).addNode)
+	page := newPage(w.nodes)
+	for i := range nodes {
+		if err := page.addNode(&nodes[i]); err != nil {
+			return err
+		}
+	}
+	return w.writePage(page)
 }
 
+// Relationships writes a page of relationships.
 func (w *writer) Relationships(_ context.Context, relationships []rangeread.Relationship) error {
-	return write(w, w.relationships, relationships, (*page).addRelationship)
+	page := newPage(w.relationships)
+	for i := range relationships {
+		if err := page.addRelationship(&relationships[i]); err != nil {
+			return err
+		}
+	}
+	return w.writePage(page)
 }
 
-func write[T any](w *writer, into *tables, entities []T, add func(*page, *T) error) error {
-	p := &page{tables: into, rows: map[*table][]byte{}}
-	for i := range entities {
-		if err := add(p, &entities[i]); err != nil {
+// writePage appends a page's rows and patch lines to their files.
+func (w *writer) writePage(page *page) error {
+	for table, rows := range page.rows {
+		if err := w.folder.append(table.file(), table.header, rows); err != nil {
 			return err
 		}
 	}
-	for table, rows := range p.rows {
-		if err := w.folder.add(table.file(), table.header, rows); err != nil {
-			return err
-		}
-	}
-	if p.patched > 0 {
-		if err := w.folder.add(patchFile, "", p.patch); err != nil {
+	if page.stats.patched > 0 {
+		if err := w.folder.append(patchFile, "", page.patch); err != nil {
 			return err
 		}
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.sums.merge(p.sums)
+	w.stats.merge(page.stats)
 	return nil
 }
 
-// close completes the files, and describes them.
-func (w *writer) close() (m *Manifest, err error) {
-	m = &Manifest{Checksum: w.sums.checksum, Patched: w.sums.patched, Multiline: w.sums.multiline, LongestRow: w.sums.longestRow}
-	if m.NodeFiles, err = w.nodes.close(w.folder); err != nil {
+// close completes the CSV files, and returns the part of the manifest that describes them.
+func (w *writer) close() (*Manifest, error) {
+	nodeFiles, err := w.nodes.close(w.folder)
+	if err != nil {
 		return nil, err
 	}
-	m.RelationshipFiles, err = w.relationships.close(w.folder)
-	return m, err
+	relationshipFiles, err := w.relationships.close(w.folder)
+	if err != nil {
+		return nil, err
+	}
+	return &Manifest{
+		Patched:           w.stats.patched,
+		Checksum:          w.stats.checksum,
+		NodeFiles:         nodeFiles,
+		RelationshipFiles: relationshipFiles,
+		Multiline:         w.stats.multiline,
+		LongestRow:        w.stats.longestRow,
+	}, nil
 }
