@@ -1,17 +1,12 @@
 package format
 
 import (
-	"errors"
-	"reflect"
 	"strconv"
-	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 )
 
 // LargeBytes is the content size above which a document states its size, so that readers can ask for fewer at once.
-// It is part of the format, since the _id covers the head.
+// It is part of the format, since the size is metadata and the _id holds a hash of that.
 const LargeBytes = 2 << 10
 
 // A Document is one version of an entity.
@@ -27,7 +22,7 @@ type End struct {
 	Time   time.Time
 }
 
-// ContentDigest computes what the stamp's digest must be.
+// ContentDigest computes what the header's digest must be.
 func (d *Document) ContentDigest() Digest {
 	if d.Kind == KindRelationship {
 		return d.Content.DigestBetween(d.Start.Entity, d.End.Entity)
@@ -35,22 +30,26 @@ func (d *Document) ContentDigest() Digest {
 	return d.Content.Digest()
 }
 
-// SearchKey is what finds this document when its id is of no help: a node's key, or else the digest.
-func (s Header) SearchKey() Hash {
-	if s.Kind == KindRelationship || s.Key.IsZero() {
-		return s.Digest.Short()
-	}
-	return s.Key.Hash
+// Encode returns the document's _id and _source.
+func (d *Document) Encode() (id, source string) {
+	metadata := d.AppendMetadata(nil)
+	id = string(d.AppendID(nil, metadata))
+	source = string(metadata) + string(d.Content) + "}"
+	return id, source
 }
 
-// AppendMetadata appends the document's text up to its content. The content and a closing brace complete it.
+// AppendMetadata appends the document's text up to its content: the header, and the fields that queries use. The
+// content and a closing brace complete the document.
 func (d *Document) AppendMetadata(b []byte) []byte {
-	b = append(d.append(append(b, `{"stamp":"`...)), '"')
-	b = appendMember(b, "id", d.Source.ID)
-	b = appendMember(b, "run", int64(d.Run))
-	b = appendMember(b, "key", d.SearchKey().Term())
+	b = append(b, `{"stamp":"`...)
+	b = d.appendTo(b)
+	b = append(b, '"')
+	b = appendIntMember(b, "id", d.Source.ID)
+	b = appendIntMember(b, "run", int64(d.Run))
+	b = appendIntMember(b, "key", d.SearchKey().Term())
 	if !d.Time.IsZero() {
-		b = AppendSearchTime(append(b, `,"time":`...), d.Time)
+		b = append(b, `,"time":`...)
+		b = AppendSearchTime(b, d.Time)
 	}
 	if d.Revision > 1 {
 		b = append(b, `,"revised":true`...)
@@ -59,24 +58,41 @@ func (d *Document) AppendMetadata(b []byte) []byte {
 		b = append(b, `,"again":true`...)
 	}
 	if d.Entity.ID != d.Source.ID {
-		b = appendMember(b, "origin", d.Entity.ID)
+		b = appendIntMember(b, "origin", d.Entity.ID)
 	}
 	if len(d.Content) > LargeBytes {
-		b = appendMember(b, "size", int64(len(d.Content)))
+		b = appendIntMember(b, "size", int64(len(d.Content)))
 	}
 	if d.Kind == KindRelationship {
-		b = strconv.AppendInt(append(b, `,"ends":[`...), d.Start.Entity.ID, 10)
-		b = strconv.AppendInt(append(b, ','), d.End.Entity.ID, 10)
-		b = AppendSearchTime(append(b, `],"end_times":[`...), d.Start.Time)
-		b = AppendSearchTime(append(b, ','), d.End.Time)
-		b = d.Start.Entity.append(append(b, `],"start":"`...))
-		b = append(d.End.Entity.append(append(b, `","end":"`...)), '"')
+		b = d.appendEnds(b)
 	}
 	return append(b, ',')
 }
 
-func appendMember(b []byte, name string, n int64) []byte {
-	return strconv.AppendInt(append(append(append(b, `,"`...), name...), `":`...), n, 10)
+// appendEnds appends the members that only a relationship has.
+func (d *Document) appendEnds(b []byte) []byte {
+	b = append(b, `,"ends":[`...)
+	b = strconv.AppendInt(b, d.Start.Entity.ID, 10)
+	b = append(b, ',')
+	b = strconv.AppendInt(b, d.End.Entity.ID, 10)
+
+	b = append(b, `],"end_times":[`...)
+	b = AppendSearchTime(b, d.Start.Time)
+	b = append(b, ',')
+	b = AppendSearchTime(b, d.End.Time)
+
+	b = append(b, `],"start":"`...)
+	b = d.Start.Entity.appendTo(b)
+	b = append(b, `","end":"`...)
+	b = d.End.Entity.appendTo(b)
+	return append(b, '"')
+}
+
+func appendIntMember(b []byte, name string, value int64) []byte {
+	b = append(b, `,"`...)
+	b = append(b, name...)
+	b = append(b, `":`...)
+	return strconv.AppendInt(b, value, 10)
 }
 
 // AppendSearchTime appends a time as JSON that a date field takes, cut to the millisecond. Times before 1970 are
@@ -91,101 +107,22 @@ func AppendSearchTime(b []byte, t time.Time) []byte {
 	return strconv.AppendInt(b, t.UnixMilli(), 10)
 }
 
-func parseSearchTime(stored gjson.Result) time.Time {
-	if stored.Type == gjson.Number {
-		return time.UnixMilli(stored.Int()).UTC()
-	}
-	return stored.Time()
+// AppendID appends the document's _id: the Neo4j id, a time, and a hash of the metadata. The metadata holds the digest
+// of the content, so a change to any byte of a document shows, and writing the same version twice is harmless.
+func (d *Document) AppendID(b, metadata []byte) []byte {
+	b = strconv.AppendInt(b, d.Source.ID, 10)
+	b = append(b, '_')
+	b = strconv.AppendInt(b, d.secondsInID(), 10)
+	b = append(b, '_')
+	return strconv.AppendUint(b, uint64(hashOf(metadata)), 16)
 }
 
-// AppendID appends the document's _id. It ends in a hash of the head, which holds the digest of the content, so a
-// change to any byte of a document shows, and writing the same version twice is harmless.
-func (d *Document) AppendID(b, head []byte) []byte {
-	var seconds int64
+// secondsInID returns the time in the _id: that of the start, or else of the end, or else the entity's own, or zero.
+func (d *Document) secondsInID() int64 {
 	for _, t := range [...]time.Time{d.Start.Time, d.End.Time, d.Time} {
 		if !t.IsZero() {
-			seconds = t.Unix()
-			break
+			return t.Unix()
 		}
 	}
-	b = append(strconv.AppendInt(b, d.Source.ID, 10), '_')
-	b = append(strconv.AppendInt(b, seconds, 10), '_')
-	return strconv.AppendUint(b, uint64(hashOf(head)), 16)
-}
-
-// Encode returns the document's _id and text.
-func (d *Document) Encode() (id, source string) {
-	head := d.AppendMetadata(nil)
-	return string(d.AppendID(nil, head)), string(head) + string(d.Content) + "}"
-}
-
-// ErrAltered says that a document is not what was written.
-var ErrAltered = errors.New("the document does not match its digest")
-
-// ParseDocument reads a stored document and proves it against its _id and its digest. After an error the stamp is
-// still returned if it could be read; its Kind is zero otherwise. The content shares memory with source.
-func ParseDocument(id, source string) (Document, error) {
-	d, err := parseHead(source)
-	if err != nil {
-		return Document{}, err
-	}
-	opening := `,"labels":`
-	if d.Kind == KindRelationship {
-		opening = `,"type":`
-	}
-	// The head holds no text of users', so the first match is the real one.
-	if cut := strings.Index(source, opening) + 1; cut > 0 && strings.HasSuffix(source, "}") {
-		d.Content = Content(source[cut : len(source)-1])
-		if d.ContentDigest() == d.Digest && string(d.AppendID(make([]byte, 0, 64), append(make([]byte, 0, 512), source[:cut]...))) == id {
-			return d, nil
-		}
-	}
-	return d, d.parseReformatted(id, source)
-}
-
-// parseHead reads the stamp and the ends, and stops once it has them.
-func parseHead(source string) (d Document, err error) {
-	wanted := 4
-	err = errors.New("the document has no stamp")
-	gjson.Parse(source).ForEach(func(key, value gjson.Result) bool {
-		switch key.Str {
-		case "stamp":
-			if d.Header, err = ParseHeader(value.Str); d.Kind != KindRelationship {
-				return false
-			}
-		case "start":
-			d.Start.Entity = (&fields{rest: value.Str}).entity(' ')
-		case "end":
-			d.End.Entity = (&fields{rest: value.Str}).entity(' ')
-		case "end_times":
-			d.Start.Time, d.End.Time = parseSearchTime(value.Get("0")), parseSearchTime(value.Get("1"))
-		default:
-			return true
-		}
-		wanted--
-		return wanted > 0
-	})
-	return d, err
-}
-
-// parseReformatted accepts a document that a migration tool has given other spacing or another order of members.
-func (d *Document) parseReformatted(id, source string) error {
-	var content interface{ Content() (Content, error) }
-	var err error
-	if stored := gjson.Parse(source); d.Kind == KindRelationship {
-		content, err = parseRelationship(stored.Get("type"), stored.Get("properties"))
-	} else {
-		content, err = parseNode(stored.Get("labels"), stored.Get("properties"))
-	}
-	if err == nil {
-		d.Content, err = content.Content()
-	}
-	if err != nil {
-		return err
-	}
-	wantID, want := d.Encode()
-	if wantID != id || d.ContentDigest() != d.Digest || !reflect.DeepEqual(gjson.Parse(want).Value(), gjson.Parse(source).Value()) {
-		return ErrAltered
-	}
-	return nil
+	return 0
 }

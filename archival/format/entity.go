@@ -2,26 +2,31 @@ package format
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
-	"strings"
-	"time"
 )
 
-// A Store stands for one Neo4j store, within which ids mean something.
+// A Store identifies one Neo4j store. A Neo4j id has a meaning only within its store.
 type Store uint32
 
 // StoreOf shortens the id that Neo4j gives a store.
 func StoreOf(id string) Store { return Store(hashOf([]byte(id)) >> 32) }
 
-// A SourceID is where an entity lives in the source. Neo4j reuses ids, so many entities can have had one place.
+// A SourceID is a Neo4j id together with its store. Neo4j reuses ids, so many entities can have had the same one.
 type SourceID struct {
 	Store Store
 	ID    int64
 }
 
-// An Entity is a node or a relationship through all of its versions: the place where it was first seen, and a tag that
-// tells it from others first seen there. Nodes and relationships are numbered apart.
+// appendTo appends "store-id", with the store in hexadecimal.
+func (s SourceID) appendTo(b []byte) []byte {
+	b = strconv.AppendUint(b, uint64(s.Store), 16)
+	b = append(b, '-')
+	return strconv.AppendInt(b, s.ID, 10)
+}
+
+// An Entity identifies a node or a relationship through all of its versions. It consists of the source id under which
+// the entity was first seen, and a tag that tells it from others first seen under that id. A node and a relationship
+// can have the same Entity, since Neo4j numbers them separately.
 type Entity struct {
 	ID    int64
 	Store Store
@@ -33,110 +38,24 @@ func (e Entity) Compare(other Entity) int {
 	return cmp.Or(cmp.Compare(e.ID, other.ID), cmp.Compare(e.Store, other.Store), cmp.Compare(e.Tag, other.Tag))
 }
 
-// Origin is the place where the entity was first seen.
-func (e Entity) Origin() SourceID { return SourceID{e.Store, e.ID} }
+// Origin is the source id under which the entity was first seen.
+func (e Entity) Origin() SourceID { return SourceID{Store: e.Store, ID: e.ID} }
 
-func (p SourceID) append(b []byte) []byte {
-	return strconv.AppendInt(append(strconv.AppendUint(b, uint64(p.Store), 16), '-'), p.ID, 10)
+// appendTo appends "store-id-tag", with the store and the tag in hexadecimal.
+func (e Entity) appendTo(b []byte) []byte {
+	b = e.Origin().appendTo(b)
+	b = append(b, '-')
+	return strconv.AppendUint(b, uint64(e.Tag), 16)
 }
 
-func (e Entity) append(b []byte) []byte {
-	return strconv.AppendUint(append(e.Origin().append(b), '-'), uint64(e.Tag), 16)
-}
-
-func (e Entity) String() string { return string(e.append(nil)) }
+func (e Entity) String() string { return string(e.appendTo(nil)) }
 
 // MarshalText gives the form that documents use.
-func (e Entity) MarshalText() ([]byte, error) { return e.append(nil), nil }
+func (e Entity) MarshalText() ([]byte, error) { return e.appendTo(nil), nil }
 
 // UnmarshalText reads what MarshalText wrote.
 func (e *Entity) UnmarshalText(text []byte) error {
-	f := fields{rest: string(text)}
-	*e = f.entity(' ')
-	return f.finish("entity", string(text))
-}
-
-// A RunID names a run by the second in which it began. Later runs have greater ids, even if a clock was set back.
-type RunID int64
-
-const runLayout = "20060102T150405Z"
-
-// NextRun returns the id of a run that begins now, after the run last.
-func NextRun(last RunID, now time.Time) RunID { return max(last+1, RunID(now.Unix())) }
-
-// ParseRunID reads what String wrote.
-func ParseRunID(text string) (RunID, error) {
-	at, err := time.Parse(runLayout, strings.ToUpper(text))
-	if err != nil {
-		return 0, fmt.Errorf("%q is not a run; runs look like 20240331T020000Z, and `coldgraph status` lists them", text)
-	}
-	return RunID(at.Unix()), nil
-}
-
-func (r RunID) String() string { return time.Unix(int64(r), 0).UTC().Format(runLayout) }
-
-// MarshalText gives the form that people see, and nothing for no run.
-func (r RunID) MarshalText() ([]byte, error) {
-	if r == 0 {
-		return nil, nil
-	}
-	return []byte(r.String()), nil
-}
-
-// UnmarshalText reads what MarshalText wrote.
-func (r *RunID) UnmarshalText(text []byte) (err error) {
-	if *r = 0; len(text) > 0 {
-		*r, err = ParseRunID(string(text))
-	}
-	return err
-}
-
-// fields reads separated numbers, and remembers whether any was malformed.
-type fields struct {
-	rest string
-	bad  bool
-}
-
-func (f *fields) next(separator byte) (field string) {
-	end := strings.IndexByte(f.rest, separator)
-	if end < 0 {
-		field, f.rest = f.rest, ""
-		return field
-	}
-	field, f.rest = f.rest[:end], f.rest[end+1:]
-	return field
-}
-
-// absent consumes the dash that stands for no value, if that comes next.
-func (f *fields) absent() (yes bool) {
-	f.rest, yes = strings.CutPrefix(f.rest, "- ")
-	return yes
-}
-
-func (f *fields) decimal(separator byte) int64 {
-	n, err := strconv.ParseInt(f.next(separator), 10, 64)
-	f.bad = f.bad || err != nil
-	return n
-}
-
-func (f *fields) hex(separator byte, bits int) uint64 {
-	n, err := strconv.ParseUint(f.next(separator), 16, bits)
-	f.bad = f.bad || err != nil
-	return n
-}
-
-func (f *fields) place(separator byte) SourceID {
-	return SourceID{Store: Store(f.hex('-', 32)), ID: f.decimal(separator)}
-}
-
-func (f *fields) entity(separator byte) Entity {
-	origin := f.place('-')
-	return Entity{ID: origin.ID, Store: origin.Store, Tag: uint32(f.hex(separator, 32))}
-}
-
-func (f *fields) finish(what, text string) error {
-	if f.bad || f.rest != "" {
-		return fmt.Errorf("the %s %.120q is malformed", what, text)
-	}
-	return nil
+	fields := fieldReader{rest: string(text)}
+	*e = fields.entity(' ')
+	return fields.finish("entity", string(text))
 }

@@ -6,9 +6,10 @@ import (
 )
 
 // A Key is a hash of what identifies an entity besides its id: a node's key values, or a relationship's type and the
-// ids of its ends. Two keys can be compared only if their Definition, a hash of the label and property names, is equal.
+// ids of its ends.
 type Key struct {
-	Hash       Hash
+	Hash Hash
+	// Definition is a hash of the key's label and property names. Two keys can be compared only if it is equal.
 	Definition uint16
 }
 
@@ -16,10 +17,14 @@ type Key struct {
 func (k Key) IsZero() bool { return k == Key{} }
 
 // RelationshipKey is the key of a relationship between the nodes with these Neo4j ids.
-func RelationshipKey(kind string, start, end int64) Key {
-	b := append(strconv.AppendInt(make([]byte, 0, 128), start, 10), ' ')
-	b = append(strconv.AppendInt(b, end, 10), ' ')
-	return Key{Hash: hashOf(append(b, kind...))}
+func RelationshipKey(relationshipType string, start, end int64) Key {
+	b := make([]byte, 0, 128)
+	b = strconv.AppendInt(b, start, 10)
+	b = append(b, ' ')
+	b = strconv.AppendInt(b, end, 10)
+	b = append(b, ' ')
+	b = append(b, relationshipType...)
+	return Key{Hash: hashOf(b)}
 }
 
 // AnyLabel in place of a label matches every node.
@@ -29,17 +34,18 @@ const AnyLabel = "*"
 type KeyDefinition struct {
 	Label      string   `json:"label"`
 	Properties []string `json:"properties"` // sorted
-	text       []byte
-	hash       uint16
+
+	encoded []byte // the label and the property names, as a JSON list
+	hash    uint16 // the first 16 bits of the hash of encoded
 }
 
 // DefineKey returns the definition of a key. The order of the properties does not matter.
 func DefineKey(label string, properties []string) *KeyDefinition {
-	d := &KeyDefinition{Label: label, Properties: slices.Sorted(slices.Values(properties))}
-	// A name that is not UTF-8 belongs to no node that can be stored.
-	d.text, _ = appendList(nil, append([]string{label}, d.Properties...), appendText)
-	d.hash = uint16(hashOf(d.text) >> 48)
-	return d
+	sorted := slices.Sorted(slices.Values(properties))
+	names := append([]string{label}, sorted...)
+	// Only a name that is not UTF-8 fails, and no node with such a name can be stored.
+	encoded, _ := appendList(nil, names, appendText)
+	return &KeyDefinition{Label: label, Properties: sorted, encoded: encoded, hash: uint16(hashOf(encoded) >> 48)}
 }
 
 // Covers reports whether the definition is meant for a node with these labels.
@@ -47,16 +53,18 @@ func (d *KeyDefinition) Covers(labels []string) bool {
 	return d.Label == AnyLabel || slices.Contains(labels, d.Label)
 }
 
-// Key hashes the key's values. It is zero if one is missing.
+// Key hashes the values of the key's properties. The result is zero if one is missing or cannot be stored.
 func (d *KeyDefinition) Key(properties Properties) Key {
-	b := append(make([]byte, 0, 256), d.text...)
+	b := make([]byte, 0, 256)
+	b = append(b, d.encoded...)
 	for _, name := range d.Properties {
 		value := properties.Get(name)
 		if value == nil {
 			return Key{}
 		}
+		b = append(b, ' ')
 		var err error
-		if b, err = AppendValue(append(b, ' '), value); err != nil {
+		if b, err = AppendValue(b, value); err != nil {
 			return Key{}
 		}
 	}
@@ -69,10 +77,11 @@ type Keys []*KeyDefinition
 // Of returns the node's key under the first definition that covers it and whose properties it has.
 func (keys Keys) Of(node Node) (Key, *KeyDefinition) {
 	for _, definition := range keys {
-		if definition.Covers(node.Labels) {
-			if key := definition.Key(node.Properties); !key.IsZero() {
-				return key, definition
-			}
+		if !definition.Covers(node.Labels) {
+			continue
+		}
+		if key := definition.Key(node.Properties); !key.IsZero() {
+			return key, definition
 		}
 	}
 	return Key{}, nil

@@ -21,14 +21,15 @@ func (m Marker) Compare(other Marker) int {
 	return cmp.Or(cmp.Compare(m.Run, other.Run), cmp.Compare(m.Batch, other.Batch))
 }
 
-// String names the batch as its receipt, its transaction and its hidden nodes do.
+// String gives the name of the batch, such as 20240331T020000Z-7. Its receipt, its transaction and its hidden nodes
+// all carry this name.
 func (m Marker) String() string { return m.Run.String() + "-" + strconv.FormatInt(m.Batch, 10) }
 
-// ParsePosition reads the run and the batch that String wrote.
+// ParsePosition reads what String wrote. Only Run and Batch of the result are set.
 func ParsePosition(text string) (Marker, error) {
-	name, number, _ := strings.Cut(text, "-")
-	run, runErr := ParseRunID(name)
-	batch, batchErr := strconv.ParseInt(number, 10, 64)
+	runText, batchText, _ := strings.Cut(text, "-")
+	run, runErr := ParseRunID(runText)
+	batch, batchErr := strconv.ParseInt(batchText, 10, 64)
 	if runErr != nil || batchErr != nil {
 		return Marker{}, fmt.Errorf("%.60q names no batch", text)
 	}

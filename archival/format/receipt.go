@@ -11,14 +11,14 @@ type Receipt struct {
 	Relationships []Ref     `json:"relationships"`
 	// Owners maps the id of each node that was taken along to that of its owner.
 	Owners map[int64]int64 `json:"owners,omitempty"`
-	// Hub is the id of the node that lost some of its relationships, and stayed for a later batch.
+	// Hub is the id of a dense node that lost some of its relationships in this batch, and stayed for a later one.
 	Hub *int64 `json:"hub,omitempty"`
 }
 
 // Position returns the receipt's run and batch.
 func (r *Receipt) Position() Marker { return Marker{Run: r.Run, Batch: r.Batch} }
 
-// Refs returns the relationships for Link, and the nodes for any other kind.
+// Refs returns the relationships for KindRelationship, and the nodes for any other kind.
 func (r *Receipt) Refs(kind Kind) []Ref {
 	if kind == KindRelationship {
 		return r.Relationships

@@ -1,14 +1,9 @@
-// Package format is the stored contract of an archive: values, documents, digests, names and the rule that tells one
-// entity from another. It does no I/O. docs/format.md describes the same bytes for people.
 package format
 
 import (
 	"slices"
 	"strings"
 )
-
-// Version is the format that this program writes, and the newest that it reads.
-const Version = 1
 
 // A Property holds a bool, int64, float64, string, []byte, Temporal, Duration or Point, or a []any of one of these.
 // Any other value cannot be stored.
@@ -27,7 +22,9 @@ func (p Properties) Sort() {
 
 // Get returns the value under key, or nil.
 func (p Properties) Get(key string) any {
-	i, found := slices.BinarySearchFunc(p, key, func(a Property, key string) int { return strings.Compare(a.Key, key) })
+	i, found := slices.BinarySearchFunc(p, key, func(property Property, key string) int {
+		return strings.Compare(property.Key, key)
+	})
 	if !found {
 		return nil
 	}
@@ -60,7 +57,7 @@ func TypeOf(value any) string {
 	case []byte:
 		return "BYTES"
 	case Temporal:
-		return temporalTypes[v.Kind]
+		return temporalTypeNames[v.Kind]
 	case Duration:
 		return "DURATION"
 	case Point:
@@ -69,8 +66,8 @@ func TypeOf(value any) string {
 		if len(v) == 0 {
 			return "LIST<NOTHING>"
 		}
-		if _, common := v[0].(string); common {
-			return "LIST<STRING>"
+		if _, isText := v[0].(string); isText {
+			return "LIST<STRING>" // The constant saves an allocation for the most common list.
 		}
 		return "LIST<" + TypeOf(v[0]) + ">"
 	}

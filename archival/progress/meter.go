@@ -1,4 +1,4 @@
-// Package progress holds the one value that bars, logs, metrics and the page read while work goes on.
+// Package progress measures how far work has come, for progress bars, logs, metrics and the web page.
 package progress
 
 import (
@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// A Meter follows work through its phases. Workers advance it and watchers read it, all at once. A nil Meter ignores both.
+// A Meter follows work through its phases. It is safe for concurrent use. A nil Meter is valid, and records nothing.
 type Meter struct {
 	mutex   sync.Mutex
 	reading Reading
@@ -21,19 +21,20 @@ type Reading struct {
 	// Entities counts the nodes and relationships handled since the phase began in this process.
 	Entities int64     `json:"entities"`
 	Began    time.Time `json:"began"`
-	// Waiting says what holds the work up, if anything does.
+	// Waiting says what the work is waiting for, if anything.
 	Waiting string `json:"waiting,omitempty"`
-	resumed int64
+
+	doneAtStart int64 // what a resumed phase had done before Began
 }
 
-// Begin starts a phase of which done is done already.
+// Begin starts a phase of total units. done is above zero if the phase resumes earlier work.
 func (m *Meter) Begin(phase string, done, total int64) {
 	if m == nil {
 		return
 	}
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.reading = Reading{Phase: phase, Done: done, Total: total, Began: time.Now(), resumed: done}
+	m.reading = Reading{Phase: phase, Done: done, Total: total, Began: time.Now(), doneAtStart: done}
 }
 
 // Advance adds to the units done and the entities handled.
@@ -47,7 +48,7 @@ func (m *Meter) Advance(done, entities int64) {
 	m.reading.Entities += entities
 }
 
-// Wait says what holds the work up. An empty reason says that it goes on.
+// Wait records what the work is waiting for, and does not block. An empty reason says that the work goes on.
 func (m *Meter) Wait(reason string) {
 	if m == nil {
 		return
@@ -75,15 +76,20 @@ func (r Reading) Fraction() float64 {
 	return min(1, float64(r.Done)/float64(r.Total))
 }
 
-// Rate is the entities handled in a second.
+// Rate is the number of entities handled per second.
 func (r Reading) Rate(now time.Time) float64 {
-	return float64(r.Entities) / max(now.Sub(r.Began).Seconds(), 0.001)
+	elapsed := max(now.Sub(r.Began), time.Millisecond)
+	return float64(r.Entities) / elapsed.Seconds()
 }
 
-// Left estimates the rest of the phase from its pace so far, if it has one.
+// Left estimates the time that the phase still needs, from its pace so far. It returns false if the total is unknown
+// or nothing has been done yet.
 func (r Reading) Left(now time.Time) (time.Duration, bool) {
-	if r.Total <= 0 || r.Done <= r.resumed {
+	if r.Total <= 0 || r.Done <= r.doneAtStart {
 		return 0, false
 	}
-	return time.Duration(float64(now.Sub(r.Began)) * float64(max(0, r.Total-r.Done)) / float64(r.Done-r.resumed)), true
+	elapsed := float64(now.Sub(r.Began))
+	unitsDone := float64(r.Done - r.doneAtStart)
+	unitsLeft := float64(max(0, r.Total-r.Done))
+	return time.Duration(elapsed * unitsLeft / unitsDone), true
 }

@@ -1,0 +1,31 @@
+package format
+
+import "fmt"
+
+// A Kind says what a document holds. Its value is the letter that a Header stores.
+type Kind byte
+
+// The kinds of document.
+const (
+	KindDueNode      Kind = 'n' // a node archived in its own right
+	KindContextNode  Kind = 'c' // a node archived only as a neighbour, so that a relationship has both of its ends
+	KindRelationship Kind = 'r' // a relationship
+)
+
+var kindNames = map[Kind]string{KindDueNode: "node", KindContextNode: "context", KindRelationship: "relationship"}
+
+func (k Kind) String() string { return kindNames[k] }
+
+// MarshalText gives the kind as a word.
+func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
+
+// UnmarshalText reads what MarshalText wrote.
+func (k *Kind) UnmarshalText(text []byte) error {
+	for kind, name := range kindNames {
+		if name == string(text) {
+			*k = kind
+			return nil
+		}
+	}
+	return fmt.Errorf("%q is not a kind of document", text)
+}
