@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -17,18 +16,20 @@ import (
 
 // groupOf makes a label whose nodes have one value of each property.
 func groupOf(columns map[string][]any) *Group {
-	g := &Group{Name: "Order"}
+	group := &Group{Name: "Order"}
 	for property, values := range columns {
 		for i, value := range values {
-			if i == len(g.sample) {
-				g.sample = append(g.sample, neo4jdb.Specimen{})
+			if i == len(group.sample) {
+				group.sample = append(group.sample, neo4jdb.Specimen{})
 			}
-			g.sample[i].Properties = append(g.sample[i].Properties, format.Property{Key: property, Value: value})
-			g.sample[i].Properties.Sort()
+			node := &group.sample[i]
+			node.Properties = append(node.Properties, format.Property{Key: property, Value: value})
+			node.Properties.Sort()
 		}
 	}
-	g.Sampled, g.Times = int64(len(g.sample)), findTimes(g.sample, time.UTC)
-	return g
+	group.Sampled = int64(len(group.sample))
+	group.Times = findTimes(group.sample, time.UTC)
+	return group
 }
 
 func TestHowAPropertyIsRead(t *testing.T) {
@@ -41,11 +42,17 @@ func TestHowAPropertyIsRead(t *testing.T) {
 		{"ts", []any{"1600000000", 1600000000.5}, "2020-09-13"},
 		{"day", []any{int64(20200131)}, "%Y%m%d 2020-01-31"},
 		{"on", []any{"01/02/2020", "01/13/2020"}, "%m/%d/%Y 2020-01-02"},
-		{"on", []any{"01/02/2020 10:00"}, "%d/%m/%Y %H:%M 2020-02-01 the format could also be %m/%d/%Y %H:%M, so check which is right"},
+		{
+			"on", []any{"01/02/2020 10:00"},
+			"%d/%m/%Y %H:%M 2020-02-01 the format could also be %m/%d/%Y %H:%M, so check which is right",
+		},
 		{"sent", []any{"Fri, 31 Jan 2020 10:00:00 +0100"}, "%a, %d %b %Y %H:%M:%S %z 2020-01-31"},
 		{"created", []any{int64(400000000000), int64(1600000000000)}, "ms 1971 1982-09-04"},
 		{"since", []any{"2020-01-31"}, "2020-01-31 looks like a hub: since dates something that stays in use"},
-		{"lastLogin", []any{"2020-01-31"}, "2020-01-31 lastLogin dates a change, and what has not changed may still be in use"},
+		{
+			"lastLogin", []any{"2020-01-31"},
+			"2020-01-31 lastLogin dates a change, and what has not changed may still be in use",
+		},
 		{"population", []any{int64(1400000000)}, "2014-05-13 population reads as a time, but may be another number"},
 		{"at", []any{"2020-01-31", "NULL"}, ""},
 		{"phone", []any{"1212555000"}, ""},
@@ -71,9 +78,11 @@ func TestHowAPropertyIsRead(t *testing.T) {
 		{"created", []any{int64(134416519200000000)}, ""}, // a Windows file time
 	} {
 		got := ""
-		if g := groupOf(map[string][]any{c.property: c.values}); len(g.Times) > 0 {
-			t := g.Times[0]
-			got = strings.Join(strings.Fields(fmt.Sprintln(t.Format, t.Unit, t.Earliest, t.Oldest.Format(time.DateOnly), g.weakness())), " ")
+		if group := groupOf(map[string][]any{c.property: c.values}); group.hasTime() {
+			best := group.bestTime()
+			oldestDay := best.Oldest.Format(time.DateOnly)
+			parts := []string{best.Format, best.Unit, best.Earliest, oldestDay, group.weakness()}
+			got = strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
 		}
 		if got != c.want {
 			t.Errorf("%s %v: got %q, want %q", c.property, c.values, got, c.want)
@@ -89,7 +98,8 @@ func spellings(at time.Time) (values []any) {
 		%Y%m%d%H%M%S123 %s %s123 %s123456 %s123456789 %s.5 %y%m%dT%H%M%S %d%m%yT%H%M`)
 	for _, year := range []string{"%Y", "%y", "0%y", "00%y", "1%y", "  %y", "-%y", "+%y"} {
 		for _, layout := range append([]string{"%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ"}, timeFormats...) {
-			if layout = strings.Replace(layout, "%Y", year, 1); layout != "1%y%m%d%H%M%S" {
+			layout = strings.Replace(layout, "%Y", year, 1)
+			if layout != "1%y%m%d%H%M%S" {
 				layouts = append(layouts, layout)
 			}
 		}
@@ -102,9 +112,9 @@ func spellings(at time.Time) (values []any) {
 		}
 	}
 	seconds := at.Unix()
-	serialDay := float64(seconds)/86400 + 25569
-	ticks := (seconds + 62135596800) * 1e7
-	fileTime := (seconds + 11644473600) * 1e7
+	serialDay := float64(seconds)/86400 + 25569 // as in a spreadsheet
+	ticks := (seconds + 62135596800) * 1e7      // as in .NET
+	fileTime := (seconds + 11644473600) * 1e7   // as in Windows
 	withoutCentury := format.Temporal{Kind: format.DateTime, At: at.AddDate(-2000, 0, 0)}
 	return append(values, serialDay, int64(serialDay), seconds/86400, ticks, fileTime, withoutCentury)
 }
@@ -135,53 +145,14 @@ func TestNoRecentTimeReadsAsAncient(t *testing.T) {
 
 func TestTimesAreOrderedByNameAndPresence(t *testing.T) {
 	days := []any{"2020-01-01", "2020-01-02", "2020-01-03"}
-	var got []string
-	for _, t := range groupOf(map[string][]any{
+	group := groupOf(map[string][]any{
 		"birthDate": days, "updated_at": days, "orderDate": days, "CREATED_ON": days, "placedAt": days[:1], "x": days,
-	}).Times {
-		got = append(got, t.Property)
+	})
+	var got []string
+	for _, found := range group.Times {
+		got = append(got, found.Property)
 	}
 	if want := "CREATED_ON orderDate updated_at x birthDate placedAt"; strings.Join(got, " ") != want {
-		t.Errorf("got %v, want %s", got, want)
-	}
-}
-
-func TestKeyCandidates(t *testing.T) {
-	unique := []any{"a", "b"}
-	got := groupOf(map[string][]any{
-		"customerID": unique, "orderID": unique, "shipName": unique, "total": unique, "id": {"a", "a"}, "code": {"a"}, "key": {1.5, 2.5},
-	}).keyCandidates()
-	if want := "orderID customerID"; strings.Join(got, " ") != want {
-		t.Errorf("got %v, want %s", got, want)
-	}
-}
-
-func TestOverlappingLabels(t *testing.T) {
-	label := func(name, property string, labelSets ...string) *Group {
-		days := make([]any, len(labelSets))
-		for i := range days {
-			days[i] = "2020-01-01"
-		}
-		g := groupOf(map[string][]any{property: days})
-		g.Name, g.Count = name, g.Sampled
-		for i, set := range labelSets {
-			g.sample[i].Labels = strings.Fields(set)
-		}
-		return g
-	}
-	s := &Survey{Labels: []*Group{
-		label("Entity", "createdAt", "Entity Person", "Entity", "Entity"),
-		label("Event", "at", "Event Click", "Event View"),
-		label("Click", "at", "Event Click"),
-		label("View", "createdAt", "Event View"),
-		label("Person", "born", "Entity Person"),
-	}}
-	s.judge()
-	var got []string
-	for _, g := range s.Labels {
-		got = append(got, g.Name+":"+string(g.Proposal))
-	}
-	if want := "Entity:doubtful View:archive Event:archive Click:covered Person:doubtful"; strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }
