@@ -1,13 +1,7 @@
-// Package config holds coldgraph's settings: their types and defaults, and how they are read from a
-// YAML file and the environment. docs/settings.md is the reference.
 package config
 
 import (
 	"log/slog"
-	"os"
-	"path/filepath"
-	"runtime"
-	"strconv"
 	"time"
 	_ "time/tzdata" // zones must work on a host that has none installed
 
@@ -129,49 +123,6 @@ type Metrics struct {
 type Log struct {
 	Format string     `yaml:"format"` // "text" or "json"
 	Level  slog.Level `yaml:"level"`
-}
-
-// Default returns the settings that hold when nothing is configured.
-func Default() *Config {
-	const prefix = "coldgraph"
-	rule := Rule{WithLabels: []string{"DATA"}, WithProperties: []string{"toolName"}}
-	rule.fillDefaults()
-	return &Config{
-		Timezone:      "UTC",
-		Neo4j:         Neo4j{URL: "bolt://localhost:7687", User: "neo4j"},
-		Elasticsearch: Elasticsearch{URL: []string{"http://localhost:9200"}, Prefix: prefix, PlainAliases: true, Shards: 1},
-		Archive: Archive{
-			Schedule:         "0 2 * * *",
-			BatchSize:        5000,
-			Lease:            when.MustAge("30s"),
-			MaxDeletePercent: 25,
-			MinAge:           when.MustAge("1d"),
-			Rules:            []Rule{rule},
-			Keys:             map[string][]string{AnyLabel: {"uuid"}},
-		},
-		Snapshots: Snapshots{
-			Image:     "neo4j:5.26",
-			Bind:      "127.0.0.1",
-			Host:      "localhost",
-			Ports:     Ports{{7575, 7576}, {7577, 7578}, {7579, 7580}, {7581, 7582}, {7583, 7584}},
-			Memory:    2 << 30,
-			MaxRetain: when.MustAge("90d"),
-			Workers:   runtime.GOMAXPROCS(0),
-			WorkDir:   defaultWorkDir(prefix),
-		},
-		AMQP: AMQP{Exchange: "coldgraph", Queue: "coldgraph_requests", DataKey: "coldgraph.data", HealthKey: "coldgraph.health"},
-		UI:   UI{Listen: "127.0.0.1:8080"},
-		Log:  Log{Format: "text", Level: slog.LevelInfo},
-	}
-}
-
-// defaultWorkDir differs by prefix, because two archives may each have a snapshot of the same name.
-func defaultWorkDir(prefix string) string {
-	cache, err := os.UserCacheDir()
-	if err != nil { // a service without a home
-		return filepath.Join(os.TempDir(), "coldgraph-"+strconv.Itoa(os.Getuid()), prefix)
-	}
-	return filepath.Join(cache, "coldgraph", prefix)
 }
 
 // Zone returns the zone that Timezone names. It panics on a name that Validate refuses, since any

@@ -13,35 +13,40 @@ type Examination struct {
 	File   string // empty if there is none
 	Faults []*usererror.Error
 
-	origins map[string]origin
+	origins map[string]usererror.Origin // by key, for the settings that were set
 }
 
-// Sound reports whether each key, which may be a section, holds what the user meant. A fault without a key, such as a
-// syntax error, leaves in doubt every section that was not set: its defaults may name another server.
+// Sound reports whether each key, which may be a section, holds what the user meant.
 func (e *Examination) Sound(keys ...string) bool {
-	return !slices.ContainsFunc(e.Faults, func(fault *usererror.Error) bool {
-		return slices.ContainsFunc(keys, func(key string) bool {
-			return fault.Setting == "" && !e.isSet(key) || overlap(fault.Setting, key)
-		})
-	})
+	return !slices.ContainsFunc(keys, e.inDoubt)
 }
 
-// isSet reports whether the key's section was read from the file, or a variable names its server.
-func (e *Examination) isSet(key string) bool {
-	section, _, _ := strings.Cut(key, ".")
-	return slices.ContainsFunc([]string{section, section + ".url", section + ".docker_host"}, func(key string) bool {
-		return e.origins[key] != origin{}
-	})
-}
-
-// overlap reports whether two keys are the same, or one lies under the other.
-func overlap(a, b string) bool {
-	if len(a) > len(b) {
-		a, b = b, a
+func (e *Examination) inDoubt(key string) bool {
+	for _, fault := range e.Faults {
+		if overlap(fault.Setting, key) {
+			return true
+		}
+		// A fault without a key, such as a syntax error, may have kept a section from being read. The section's
+		// defaults may then name another server than the one that was meant.
+		if fault.Setting == "" && !e.sectionIsSet(key) {
+			return true
+		}
 	}
-	return a == b || strings.HasPrefix(b, a+".") || strings.HasPrefix(b, a+"[")
+	return false
 }
 
+// sectionIsSet reports whether the key's section was read from the file, or a variable names its server.
+func (e *Examination) sectionIsSet(key string) bool {
+	section, _, _ := strings.Cut(key, ".")
+	for _, evidence := range []string{section, section + ".url", section + ".docker_host"} {
+		if _, isSet := e.origins[evidence]; isSet {
+			return true
+		}
+	}
+	return false
+}
+
+// result returns the settings, or else their first fault.
 func (e *Examination) result() (*Config, error) {
 	if len(e.Faults) > 0 {
 		return nil, e.Faults[0]

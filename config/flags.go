@@ -18,13 +18,10 @@ func ElasticsearchFromFlags(flags Names, urls, user, caFile string, environ []st
 	settings.User = strings.TrimSpace(user)
 	settings.CAFile = strings.TrimSpace(caFile)
 	if strings.TrimSpace(string(password)) != "" {
-		settings.Password = Secret(strings.TrimRight(string(password), "\r\n"))
+		settings.Password = parseSecret(string(password))
 	}
 
 	var found faults
 	settings.validate(&found)
-	if len(found) > 0 {
-		return Elasticsearch{}, found[0]
-	}
-	return settings, nil
+	return settings, found.first()
 }

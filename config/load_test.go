@@ -62,7 +62,7 @@ func TestEveryKeyIsInTheExampleAndTheManual(t *testing.T) {
 	}
 	var visit func(section reflect.Type, written map[string]any)
 	visit = func(section reflect.Type, written map[string]any) {
-		for i, key := range fieldsOf(section) {
+		for i, key := range keysOf(section) {
 			value, found := written[key]
 			if !found || !bytes.Contains(manual, []byte("`"+key+"`")) {
 				t.Errorf("%s of %s is missing from the example or the manual", key, section)

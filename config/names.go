@@ -37,11 +37,3 @@ func (e Elasticsearch) Names() Names { return cmp.Or(e.Flags, elasticsearchKeys)
 
 // FromFlags reports whether a command's flags name this cluster, which is then not the archive's.
 func (e Elasticsearch) FromFlags() bool { return e.Flags != Names{} }
-
-// loginSettings words where a login belongs. flags is the zero value for a server of the settings file.
-func loginSettings(flags Names) string {
-	if flags == (Names{}) {
-		return "the settings for user and password"
-	}
-	return flags.User + " and " + flags.Password
-}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/coldgraph/coldgraph/config/when"
@@ -32,28 +31,22 @@ type Rule struct {
 	Before         string              `yaml:"before"` // a date, as written
 }
 
-func (r *Rule) fillDefaults() {
-	if r.Type == "" {
-		r.Label = cmp.Or(r.Label, AnyLabel)
-	}
-	r.Time = cmp.Or(r.Time, "inSightsTime")
-	r.Unit = cmp.Or(r.Unit, when.UnitAuto)
-	r.Earliest = cmp.Or(r.Earliest, "1990")
-}
-
 // Reader returns what reads the rule's time property. A month or a year is not due before its last day is.
 func (r Rule) Reader(zone *time.Location) when.Reader {
-	earliest, _ := when.ParseDate(r.Earliest, zone) // Validate refuses a bad date; none leaves the reader's default
+	// Validate has refused a malformed date. An empty one leaves the reader its default.
+	earliest, _ := when.ParseDate(r.Earliest, zone)
 	return when.Reader{Unit: r.Unit, Earliest: earliest.Start, Format: r.Format, Zone: zone, LastDay: true}
 }
 
-// Hop is one relationship from an owner to its dependents, written "-TYPE->" or "<-TYPE-".
+// Hop is one relationship from a due node, the owner, to the dependents that go with it. It is
+// written "-TYPE->" or "<-TYPE-".
 type Hop struct {
 	Type     string
 	Outgoing bool // the relationship starts at the owner
 }
 
-// hopPattern also takes Cypher's spelling, "-[:TYPE]->".
+// hopPattern captures the left arrowhead, the type in Cypher's spelling ("-[:TYPE]->"), the type in the short spelling,
+// and the right arrowhead.
 var hopPattern = regexp.MustCompile(`^(<?)-(?:\[:(.+)\]|([^\[].*))-(>?)$`)
 
 func (h Hop) String() string {
@@ -69,47 +62,19 @@ func (h Hop) MarshalText() ([]byte, error) { return []byte(h.String()), nil }
 // UnmarshalText reads what String returns.
 func (h *Hop) UnmarshalText(text []byte) error {
 	match := hopPattern.FindStringSubmatch(string(text))
-	if match == nil || (match[1] == "") == (match[4] == "") {
-		return fmt.Errorf(`%.60q is not a relationship with one direction; write "-HAS_LINE->" or "<-REPLIES_TO-"`, text)
+	if match == nil {
+		return notAHop(text)
 	}
-	*h = Hop{Type: match[2] + match[3], Outgoing: match[4] != ""}
+	incoming := match[1] == "<"
+	outgoing := match[4] == ">"
+	if incoming == outgoing {
+		return notAHop(text)
+	}
+	*h = Hop{Type: cmp.Or(match[2], match[3]), Outgoing: outgoing}
 	return nil
 }
 
-// ErrNoCutoff says that neither a rule nor the archive has a cutoff. It is a *usererror.Error.
-var ErrNoCutoff error = &usererror.Error{
-	Invalid: true,
-	Cause:   "no cutoff is set",
-	Hint:    "set archive.older_than (such as 2y) or archive.before (such as 2023-01-01), or pass --older-than or --before",
-}
-
-// Cutoff returns the instant, in UTC, before which what r matches is due: the rule's own cutoff, else the archive's.
-func (a Archive) Cutoff(r Rule, now time.Time, zone *time.Location) (time.Time, error) {
-	before, olderThan := r.Before, r.OlderThan
-	if before == "" && olderThan.IsZero() {
-		before, olderThan = a.Before, a.OlderThan
-	}
-	if err := checkCutoff(before, olderThan, zone); err != nil {
-		return time.Time{}, &usererror.Error{Invalid: true, Setting: "before", Cause: err.Error()}
-	}
-	switch {
-	case before != "":
-		period, err := when.ParseDate(before, zone)
-		return period.Start, err
-	case !olderThan.IsZero():
-		return olderThan.Before(now.In(zone)).UTC(), nil
-	}
-	return time.Time{}, ErrNoCutoff
-}
-
-// SetCutoff replaces every configured cutoff, as the flags do. Given neither, it changes nothing.
-func (a *Archive) SetCutoff(before string, olderThan when.Age) {
-	if before == "" && olderThan.IsZero() {
-		return
-	}
-	a.Before, a.OlderThan = before, olderThan
-	a.Rules = slices.Clone(a.Rules) // a copy of the Archive keeps its own cutoffs
-	for i := range a.Rules {
-		a.Rules[i].Before, a.Rules[i].OlderThan = "", when.Age{}
-	}
+func notAHop(text []byte) error {
+	cause := fmt.Sprintf("%.60q is not a relationship with one direction", text)
+	return usererror.New(cause, `write "-HAS_LINE->" or "<-REPLIES_TO-"`)
 }

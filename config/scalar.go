@@ -8,55 +8,86 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
-
-var booleans = map[string]bool{
-	"true": true, "yes": true, "on": true, "1": true,
-	"false": false, "no": false, "off": false, "0": false,
-}
-
-var logLevels = map[string]slog.Level{
-	"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "warning": slog.LevelWarn, "error": slog.LevelError,
-}
 
 func isSecret(target reflect.Value) bool { return target.Type() == reflect.TypeFor[Secret]() }
 
 // isScalar reports whether a setting is read from one piece of text.
 func isScalar(target reflect.Value) bool {
-	_, fromText := target.Addr().Interface().(encoding.TextUnmarshaler)
+	if _, readsText := target.Addr().Interface().(encoding.TextUnmarshaler); readsText {
+		return true
+	}
 	kind := target.Kind()
-	return fromText || kind != reflect.Struct && kind != reflect.Slice && kind != reflect.Map
+	return kind != reflect.Struct && kind != reflect.Slice && kind != reflect.Map
 }
 
 // setScalar reads a setting from its text, so that a bare value, a quoted one and a variable mean the same.
 func setScalar(target reflect.Value, raw string) (err error) {
 	text := strings.TrimSpace(raw)
-	var known bool
 	switch setting := target.Addr().Interface().(type) {
 	case *Secret:
-		*setting = Secret(strings.TrimRight(raw, "\r\n"))
+		*setting = parseSecret(raw)
 	case *string:
 		*setting = text
 	case *bool:
-		if *setting, known = booleans[strings.ToLower(text)]; !known {
-			return fmt.Errorf("%.40q is not a switch; write true or false", text)
-		}
+		*setting, err = parseBool(text)
 	case *int:
-		if *setting, err = strconv.Atoi(strings.ReplaceAll(text, "_", "")); err != nil {
-			return fmt.Errorf("%.40q is not a whole number in range; write digits alone, as in 5000", text)
-		}
+		*setting, err = parseInt(text)
 	case *float64:
-		if *setting, err = strconv.ParseFloat(text, 64); err != nil || math.IsNaN(*setting) || math.IsInf(*setting, 0) {
-			return fmt.Errorf("%.40q is not a number; write it without a unit or separators, as in 25 or 2.5", text)
-		}
+		*setting, err = parseFloat(text)
 	case *slog.Level:
-		if *setting, known = logLevels[strings.ToLower(text)]; !known {
-			return fmt.Errorf("%.40q is not a level; write debug, info, warn or error", text)
-		}
+		*setting, err = parseLogLevel(text)
 	case encoding.TextUnmarshaler:
-		return setting.UnmarshalText([]byte(text))
+		err = setting.UnmarshalText([]byte(text))
 	default:
 		panic("config: no way to read a " + target.Type().String())
 	}
-	return nil
+	return err
+}
+
+// parseSecret drops only the line breaks at the end, since a space may be part of a secret.
+func parseSecret(text string) Secret { return Secret(strings.TrimRight(text, "\r\n")) }
+
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, usererror.New(fmt.Sprintf("%.40q is not a switch", text), "write true or false")
+}
+
+func parseInt(text string) (int, error) {
+	n, err := strconv.Atoi(strings.ReplaceAll(text, "_", ""))
+	if err != nil {
+		cause := fmt.Sprintf("%.40q is not a whole number in range", text)
+		return 0, usererror.New(cause, "write digits alone, as in 5000")
+	}
+	return n, nil
+}
+
+func parseFloat(text string) (float64, error) {
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(n) || math.IsInf(n, 0) {
+		cause := fmt.Sprintf("%.40q is not a number", text)
+		return 0, usererror.New(cause, "write it without a unit or separators, as in 25 or 2.5")
+	}
+	return n, nil
+}
+
+func parseLogLevel(text string) (slog.Level, error) {
+	switch strings.ToLower(text) {
+	case "debug":
+		return slog.LevelDebug, nil
+	case "info":
+		return slog.LevelInfo, nil
+	case "warn", "warning":
+		return slog.LevelWarn, nil
+	case "error":
+		return slog.LevelError, nil
+	}
+	return slog.LevelInfo, usererror.New(fmt.Sprintf("%.40q is not a level", text), "write debug, info, warn or error")
 }

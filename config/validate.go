@@ -2,9 +2,9 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -13,35 +13,37 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// Validate checks all that can be known without a server, and returns the first fault as a *usererror.Error.
-// Load and Parse call it; call it again after applying flags. Having no cutoff is no fault.
+// MaxBatchSize is the most that archive.batch_size may be.
+const MaxBatchSize = 100_000
+
+const (
+	maxShards          = 1024
+	maxWorkers         = 1024
+	minLease           = 3 * time.Second
+	minContainerMemory = 6 * mebibyte
+	maxAMQPNameBytes   = 255
+)
+
+var (
+	prefixPattern   = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,63}$`)
+	imagePattern    = regexp.MustCompile(`^[\w\[][\w.:/@\[\]-]*$`)
+	variablePattern = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
+	tokenPattern    = regexp.MustCompile(`^[!-~]*$`)
+)
+
+// Validate checks all that can be known without a server, and returns the first fault. Load and Parse do the same;
+// call it again after applying flags. Having no cutoff is no fault.
 func (c *Config) Validate() error {
-	if found := c.faults(); len(found) > 0 {
-		return found[0]
-	}
-	return nil
-}
-
-// faults keeps the first fault found under each key.
-type faults []*usererror.Error
-
-func (f *faults) check(key string, err error) {
-	if err != nil && !slices.ContainsFunc(*f, func(e *usererror.Error) bool { return e.Setting == key }) {
-		*f = append(*f, &usererror.Error{Invalid: true, Setting: key, Cause: err.Error()})
-	}
-}
-
-func (f *faults) require(key string, holds bool, causeAndMend string) {
-	if !holds {
-		f.check(key, errors.New(causeAndMend))
-	}
+	found := c.faults()
+	return found.first()
 }
 
 func (c *Config) faults() faults {
 	f := &faults{}
 	zone, err := time.LoadLocation(c.Timezone)
 	if err != nil || c.Timezone == "Local" {
-		f.check("timezone", fmt.Errorf("%.60q is not a time zone; write an IANA name such as Europe/Amsterdam, or UTC", c.Timezone))
+		f.add("timezone", fmt.Sprintf("%.60q is not a time zone", c.Timezone),
+			"write an IANA name such as Europe/Amsterdam, or UTC")
 	}
 	c.Neo4j.validate(f)
 	c.Elasticsearch.validate(f)
@@ -58,70 +60,126 @@ func (c *Config) faults() faults {
 
 func (n Neo4j) validate(f *faults) {
 	names := n.Names()
-	url, err := checkURL(n.URL, "bolt://localhost:7687", n.Flags, "bolt", "bolt+s", "bolt+ssc", "bolt+unix", "neo4j", "neo4j+s", "neo4j+ssc")
-	f.check(names.URL, err)
-	if err == nil {
-		f.require(names.URL, url.Path == "" || url.Host == "", "the URL has a path; remove it, and name a database with "+names.Database)
-		f.require(names.CAFile, n.CAFile == "" || strings.HasSuffix(url.Scheme, "+s"),
-			"the scheme of "+names.URL+" checks no certificate; use bolt+s:// or neo4j+s://, or remove ca_file")
+	url, err := neo4jURL.parseWithoutLogin(n.URL, n.Flags)
+	if err != nil {
+		f.check(names.URL, err)
+		return
+	}
+	if url.Host != "" && url.Path != "" {
+		f.add(names.URL, "the URL has a path", "remove it, and name a database with "+names.Database)
+	}
+	if n.CAFile != "" && !strings.HasSuffix(url.Scheme, "+s") {
+		f.add(names.CAFile, "the scheme of "+names.URL+" checks no certificate",
+			"use bolt+s:// or neo4j+s://, or remove ca_file")
 	}
 }
 
 func (e Elasticsearch) validate(f *faults) {
 	names := e.Names()
-	f.require(names.URL, len(e.URL) > 0, "the list is empty; name a server, as in http://localhost:9200")
-	for i, text := range e.URL {
-		url, err := checkURL(text, "http://localhost:9200", e.Flags, "http", "https")
-		f.check(cmp.Or(e.Flags.URL, fmt.Sprintf("elasticsearch.url[%d]", i)), err)
-		f.require(names.CAFile, err != nil || e.CAFile == "" || url.Scheme == "https",
-			names.URL+" is not encrypted; use https://, or remove "+cmp.Or(e.Flags.CAFile, "ca_file"))
+	if len(e.URL) == 0 {
+		f.add(names.URL, "the list is empty", "name a server, as in http://localhost:9200")
 	}
-	f.require(names.APIKey, e.APIKey == "" || e.User == "" && e.Password == "", "a user or a password is set too; keep one way to log in")
-	f.require(names.Password, e.Password == "" || e.User != "", "there is no user for this password; set "+names.User)
-	f.check("elasticsearch.prefix", checkPattern(e.Prefix, prefixPattern, "part of an index name",
-		"use up to 64 lower-case letters, digits, _, - or ., and begin with a letter or a digit"))
-	f.check("elasticsearch.shards", checkBetween(e.Shards, 1, 1024))
+	for i, text := range e.URL {
+		url, err := elasticsearchURL.parseWithoutLogin(text, e.Flags)
+		if err != nil {
+			itemKey := fmt.Sprintf("elasticsearch.url[%d]", i)
+			f.check(cmp.Or(e.Flags.URL, itemKey), err)
+			continue
+		}
+		if e.CAFile != "" && url.Scheme != "https" {
+			caFile := cmp.Or(e.Flags.CAFile, "ca_file")
+			f.add(names.CAFile, names.URL+" is not encrypted", "use https://, or remove "+caFile)
+		}
+	}
+	if e.APIKey != "" && (e.User != "" || e.Password != "") {
+		f.add(names.APIKey, "a user or a password is set too", "keep one way to log in")
+	}
+	if e.Password != "" && e.User == "" {
+		f.add(names.Password, "there is no user for this password", "set "+names.User)
+	}
+	if !prefixPattern.MatchString(e.Prefix) {
+		f.add("elasticsearch.prefix", fmt.Sprintf("%.80q cannot be part of an index name", e.Prefix),
+			"use up to 64 lower-case letters, digits, _, - or ., and begin with a letter or a digit")
+	}
+	f.check("elasticsearch.shards", checkBetween(e.Shards, 1, maxShards))
 }
 
 func (a Archive) validate(f *faults, zone *time.Location) {
 	f.check("archive.before", checkCutoff(a.Before, a.OlderThan, zone))
 	f.check("archive.schedule", checkSchedule(a.Schedule))
-	f.require("archive.max_duration", a.MaxDuration.IsZero() || a.MaxDuration.Duration() > 0, "a run would get no time; leave it empty for no limit")
-	f.require("archive.max_rate", a.MaxRate >= 0, "the rate is negative; write entities a second, or leave it empty for no limit")
+	if !a.MaxDuration.IsZero() && a.MaxDuration.Duration() <= 0 {
+		f.add("archive.max_duration", "a run would get no time", "leave it empty for no limit")
+	}
+	if a.MaxRate < 0 {
+		f.add("archive.max_rate", "the rate is negative", "write entities a second, or leave it empty for no limit")
+	}
 	f.check("archive.batch_size", checkBetween(a.BatchSize, 1, MaxBatchSize))
-	f.require("archive.lease", a.Lease.Duration() >= 3*time.Second, "a run could not renew so short a lease; write 3s or more")
+	if a.Lease.Duration() < minLease {
+		f.add("archive.lease", "a run could not renew so short a lease", "write "+minLease.String()+" or more")
+	}
 	f.check("archive.max_delete_percent", checkBetween(a.MaxDeletePercent, 0, 100))
-	f.require("archive.rules", len(a.Rules) > 0, "the list is empty; write a rule, or remove the key for the default one")
+	if len(a.Rules) == 0 {
+		f.add("archive.rules", "the list is empty", "write a rule, or remove the key for the default one")
+	}
 	for i, rule := range a.Rules {
-		rule.validate(f, fmt.Sprintf("archive.rules[%d].", i), zone)
+		prefix := fmt.Sprintf("archive.rules[%d].", i)
+		rule.validateKind(f, prefix)
+		rule.validateConditions(f, prefix)
+		rule.validateTime(f, prefix, zone)
 	}
 	for _, label := range slices.Sorted(maps.Keys(a.Keys)) {
-		f.check("archive.keys."+label, checkNames(append([]string{label}, a.Keys[label]...)))
+		f.check("archive.keys."+label, checkNames(label))
+		f.check("archive.keys."+label, checkNames(a.Keys[label]...))
 	}
 }
 
-func (r Rule) validate(f *faults, prefix string, zone *time.Location) {
-	f.require(prefix+"type", (r.Label == "") != (r.Type == ""), "a rule is for nodes or for relationships; give it either label or type")
-	if r.Type != "" {
-		const nodesOnly = "this applies to nodes, and the rule is for a relationship type; remove it"
-		f.require(prefix+"with_labels", len(r.WithLabels) == 0, nodesOnly)
-		f.require(prefix+"without_labels", len(r.WithoutLabels) == 0, nodesOnly)
-		f.require(prefix+"take_along", len(r.TakeAlong) == 0, nodesOnly)
+// validateKind checks that a rule is either for nodes or for relationships.
+func (r Rule) validateKind(f *faults, prefix string) {
+	forNodes := r.Label != ""
+	forRelationships := r.Type != ""
+	if forNodes == forRelationships {
+		f.add(prefix+"type", "a rule is for nodes or for relationships", "give it either label or type")
 	}
+	if !forRelationships {
+		return
+	}
+	nodesOnly := usererror.New("this applies to nodes, and the rule is for a relationship type", "remove it")
+	if len(r.WithLabels) > 0 {
+		f.check(prefix+"with_labels", nodesOnly)
+	}
+	if len(r.WithoutLabels) > 0 {
+		f.check(prefix+"without_labels", nodesOnly)
+	}
+	if len(r.TakeAlong) > 0 {
+		f.check(prefix+"take_along", nodesOnly)
+	}
+}
+
+// validateConditions checks the keys that say what a rule matches.
+func (r Rule) validateConditions(f *faults, prefix string) {
 	f.check(prefix+"label", checkNotReserved(r.Label))
 	f.check(prefix+"with_labels", checkNotReserved(r.WithLabels...))
-	f.check(prefix+"with_labels", checkNames(r.WithLabels))
-	f.check(prefix+"with_properties", checkNames(r.WithProperties))
-	f.check(prefix+"without_labels", checkNames(r.WithoutLabels))
+	f.check(prefix+"with_labels", checkNames(r.WithLabels...))
+	f.check(prefix+"with_properties", checkNames(r.WithProperties...))
+	f.check(prefix+"without_labels", checkNames(r.WithoutLabels...))
 	for _, label := range r.WithoutLabels {
-		f.require(prefix+"without_labels", label != r.Label && !slices.Contains(r.WithLabels, label),
-			fmt.Sprintf("%.60q is both required and excluded, so the rule matches nothing; remove one of the two", label))
+		if label == r.Label || slices.Contains(r.WithLabels, label) {
+			cause := fmt.Sprintf("%.60q is both required and excluded, so the rule matches nothing", label)
+			f.add(prefix+"without_labels", cause, "remove one of the two")
+		}
 	}
 	for _, property := range slices.Sorted(maps.Keys(r.Unless)) {
-		f.check(prefix+"unless", checkNames([]string{property}))
-		f.require(prefix+"unless."+property, len(r.Unless[property]) > 0, `no value is listed; write them as in {status: [OPEN, DISPUTED]}, and empty text as [""]`)
+		f.check(prefix+"unless", checkNames(property))
+		if len(r.Unless[property]) == 0 {
+			f.add(prefix+"unless."+property, "no value is listed",
+				`write them as in {status: [OPEN, DISPUTED]}, and empty text as [""]`)
+		}
 	}
-	f.check(prefix+"time", checkNames([]string{r.Time}))
+}
+
+// validateTime checks the keys that say how a rule's time is read, and when it is due.
+func (r Rule) validateTime(f *faults, prefix string, zone *time.Location) {
+	f.check(prefix+"time", checkNames(r.Time))
 	if r.Unit != "" {
 		f.check(prefix+"unit", checkOneOf(r.Unit, when.Units()...))
 	}
@@ -136,54 +194,73 @@ func (r Rule) validate(f *faults, prefix string, zone *time.Location) {
 }
 
 func (s Snapshots) validate(f *faults) {
-	f.check("snapshots.image", checkPattern(s.Image, imagePattern, "an image", "write it as in neo4j:5.26"))
+	if !imagePattern.MatchString(s.Image) {
+		f.add("snapshots.image", fmt.Sprintf("%.80q cannot be an image", s.Image), "write it as in neo4j:5.26")
+	}
 	if s.DockerHost != "" {
-		_, err := checkURL(s.DockerHost, "tcp://host:2376 or unix:///var/run/docker.sock", Names{}, "unix", "tcp")
+		_, err := dockerURL.parseWithoutLogin(s.DockerHost, Names{})
 		f.check("snapshots.docker_host", err)
 	}
-	f.require("snapshots.registry_password", s.RegistryPassword == "" || s.RegistryUser != "", "there is no user for this password; set snapshots.registry_user")
-	f.require("snapshots.bind", isIP(s.Bind), "Docker publishes ports on an IP address; write 127.0.0.1, an address of the Docker host, or 0.0.0.0 for all")
-	f.require("snapshots.host", isIP(s.Host) || hostPattern.MatchString(s.Host), "this is not a host; write a name or an address alone, without a scheme or a port")
+	if s.RegistryPassword != "" && s.RegistryUser == "" {
+		f.add("snapshots.registry_password", "there is no user for this password", "set snapshots.registry_user")
+	}
+	if !isIP(s.Bind) {
+		f.add("snapshots.bind", "Docker publishes ports on an IP address",
+			"write 127.0.0.1, an address of the Docker host, or 0.0.0.0 for all")
+	}
+	if !isHost(s.Host) {
+		f.add("snapshots.host", "this is not a host", "write a name or an address alone, without a scheme or a port")
+	}
 	f.check("snapshots.ports", checkPorts(s.Ports))
 	if s.Password != "" {
 		f.check("snapshots.password", CheckSnapshotPassword(s.Password))
 	}
-	f.require("snapshots.memory", s.Memory >= 6<<20, "Docker refuses so little memory; write a size with its unit, as in 2g")
-	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		f.require("snapshots.env", variablePattern.MatchString(name), `a name is not that of a variable; write each entry as "NAME: value"`)
-		f.require("snapshots.env."+name, !strings.HasPrefix(name, "NEO4J_AUTH"), "coldgraph sets the login itself; use snapshots.password")
+	if s.Memory < minContainerMemory {
+		f.add("snapshots.memory", "Docker refuses so little memory", "write a size with its unit, as in 2g")
 	}
-	f.require("snapshots.max_retain", s.MaxRetain.Duration() > 0, "no snapshot could be kept; write an age such as 90d")
-	f.check("snapshots.workers", checkBetween(s.Workers, 1, 1024))
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		if !variablePattern.MatchString(name) {
+			f.add("snapshots.env", "a name is not that of a variable", `write each entry as "NAME: value"`)
+		}
+		if strings.HasPrefix(name, "NEO4J_AUTH") {
+			f.add("snapshots.env."+name, "coldgraph sets the login itself", "use snapshots.password")
+		}
+	}
+	if s.MaxRetain.Duration() <= 0 {
+		f.add("snapshots.max_retain", "no snapshot could be kept", "write an age such as 90d")
+	}
+	f.check("snapshots.workers", checkBetween(s.Workers, 1, maxWorkers))
 }
 
 func (a AMQP) validate(f *faults) {
 	if a.URL != "" {
-		f.check("amqp.url", checkBrokerURL(string(a.URL)))
-		f.require("amqp.ca_file", a.CAFile == "" || strings.HasPrefix(strings.ToLower(string(a.URL)), "amqps:"),
-			"amqp.url is not encrypted; use amqps://, or remove ca_file")
-	}
-	names := map[string][]string{
-		"exchange": {a.Exchange}, "queue": {a.Queue}, "routing_keys": a.RoutingKeys, "data_key": {a.DataKey},
-		"health_key": {a.HealthKey}, "agent_id": {a.AgentID}, "archival_health_key": {a.ArchivalHealthKey},
-		"archival_agent_id": {a.ArchivalAgentID}, "dead_letter_exchange": {a.DeadLetterExchange},
-	}
-	for _, key := range slices.Sorted(maps.Keys(names)) {
-		for _, name := range names[key] {
-			f.require("amqp."+key, len(name) <= 255, "the name is too long for AMQP; use at most 255 bytes")
+		url := string(a.URL)
+		f.check("amqp.url", checkBrokerURL(url))
+		encrypted := strings.HasPrefix(strings.ToLower(url), "amqps:")
+		if a.CAFile != "" && !encrypted {
+			f.add("amqp.ca_file", "amqp.url is not encrypted", "use amqps://, or remove ca_file")
 		}
 	}
-	f.check("amqp.routing_keys", checkNames(a.RoutingKeys))
-	f.check("amqp.request_defaults.labels", checkNames(a.RequestDefaults.Labels))
-	f.check("amqp.request_defaults.types", checkNames(a.RequestDefaults.Types))
+	f.check("amqp.agent_id", checkAMQPNames(a.AgentID))
+	f.check("amqp.archival_agent_id", checkAMQPNames(a.ArchivalAgentID))
+	f.check("amqp.archival_health_key", checkAMQPNames(a.ArchivalHealthKey))
+	f.check("amqp.data_key", checkAMQPNames(a.DataKey))
+	f.check("amqp.dead_letter_exchange", checkAMQPNames(a.DeadLetterExchange))
+	f.check("amqp.exchange", checkAMQPNames(a.Exchange))
+	f.check("amqp.health_key", checkAMQPNames(a.HealthKey))
+	f.check("amqp.queue", checkAMQPNames(a.Queue))
+	f.check("amqp.routing_keys", checkAMQPNames(a.RoutingKeys...))
+	f.check("amqp.routing_keys", checkNames(a.RoutingKeys...))
+	f.check("amqp.request_defaults.labels", checkNames(a.RequestDefaults.Labels...))
+	f.check("amqp.request_defaults.types", checkNames(a.RequestDefaults.Types...))
 }
 
 func (u UI) validate(f *faults) {
 	f.check("ui.listen", checkListen(u.Listen))
 	if u.PublicURL != "" {
-		url, err := checkURL(u.PublicURL, "https://example.com/coldgraph", Names{}, "http", "https")
-		f.check("ui.public_url", err)
-		f.require("ui.public_url", err != nil || url.RawQuery == "", "the URL has a query; end it with the path")
+		f.check("ui.public_url", checkPublicURL(u.PublicURL))
 	}
-	f.require("ui.token", tokenPattern.MatchString(string(u.Token)), "the token cannot be sent in a header; use printable ASCII without spaces")
+	if !tokenPattern.MatchString(string(u.Token)) {
+		f.add("ui.token", "the token cannot be sent in a header", "use printable ASCII without spaces")
+	}
 }

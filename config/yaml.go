@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -16,91 +14,59 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// readYAML sets what the file names. The library parses; the walk over its tree is here, because
-// the library's own decoding neither names the key at fault nor keeps secrets out of its errors.
-func (l *loader) readYAML(text []byte, c *Config) error {
+// readYAML sets what the file names. The library only parses. The walk over its tree is here, because the library's
+// own decoding neither names the key at fault nor keeps secrets out of its errors.
+func (l *loader) readYAML(text []byte, root reflect.Value) error {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	for read := false; ; {
-		var document yaml.Node
-		err := decoder.Decode(&document)
+	alreadyRead := false
+	for {
+		document, err := nextDocument(decoder)
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
-		if err == nil {
-			err = document.Decode(new(any)) // refuses repeated keys and endless aliases
+		if err != nil {
+			return l.syntaxFault(err, text)
 		}
-		switch {
-		case err != nil:
-			return l.syntaxError(err, text)
-		case isEmpty(document.Content[0]):
+		content := document.Content[0]
+		if isEmpty(content) {
 			continue
-		case read:
-			return &usererror.Error{Invalid: true, Origin: usererror.Origin{File: l.file, Line: document.Line}, Cause: "a second YAML document begins here", Hint: "remove the --- line"}
 		}
-		if err := l.decode(document.Content[0], reflect.ValueOf(c).Elem(), ""); err != nil {
+		if alreadyRead {
+			return l.faultIn(document, "", "a second YAML document begins here", "remove the --- line")
+		}
+		if err := l.decode(content, root, ""); err != nil {
 			return err
 		}
-		read = true
+		alreadyRead = true
 	}
 }
 
-var (
-	syntaxErrorPattern = regexp.MustCompile(`^yaml: (?:unmarshal errors:\s+)?(?:line (\d+): )?(.*)`)
-	// misplacedPattern finds the errors for which the library names any line but the first.
-	misplacedPattern = regexp.MustCompile(`^(found|did not find|could not find) |in this context`)
-	// quotedInputPattern finds what the library repeats from a value, which may be a password.
-	quotedInputPattern = regexp.MustCompile("(anchor) '.*'|(decode) .*|(map key): .*")
-)
-
-func (l *loader) syntaxError(err error, text []byte) *usererror.Error {
-	fault := &usererror.Error{Invalid: true, Origin: usererror.Origin{File: l.file}, Cause: "not valid YAML",
-		Hint: "indent with spaces, use no tab or no-break space, save as UTF-8, and put single quotes around a value that begins with a sign such as * or @, or holds \": \""}
-	if match := syntaxErrorPattern.FindStringSubmatch(err.Error()); match != nil {
-		fault.Origin.Line, _ = strconv.Atoi(match[1]) // 0 when the library names none
-		fault.Cause += ": " + quotedInputPattern.ReplaceAllString(match[2], "$1$2$3")
-		if fault.Origin.Line == 0 && misplacedPattern.MatchString(match[2]) {
-			fault.Origin.Line = 1
-		}
+// nextDocument returns io.EOF after the last document.
+func nextDocument(decoder *yaml.Decoder) (*yaml.Node, error) {
+	var document yaml.Node
+	if err := decoder.Decode(&document); err != nil {
+		return nil, err
 	}
-	if _, rest, found := strings.Cut(err.Error(), "unknown anchor '"); found { // an error without a line
-		before, _, _ := bytes.Cut(text, []byte("*"+strings.TrimSuffix(rest, "' referenced")))
-		fault.Origin.Line = 1 + bytes.Count(before, []byte("\n"))
+	// Only decoding into a value refuses repeated keys and endless aliases.
+	if err := document.Decode(new(any)); err != nil {
+		return nil, err
 	}
-	if strings.Contains(fault.Cause, "already defined") {
-		fault.Hint = "keep one of the two"
-	}
-	return fault
+	return &document, nil
 }
 
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
-func isEmpty(node *yaml.Node) bool {
-	return node.Kind == yaml.ScalarNode && (node.ShortTag() == "!!null" || strings.TrimSpace(node.Value) == "")
-}
-
-func isQuoted(node *yaml.Node) bool {
-	return node.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0
-}
-
-func (l *loader) errorIn(node *yaml.Node, key, cause, mend string) *usererror.Error {
-	return &usererror.Error{Invalid: true, Origin: usererror.Origin{File: l.file, Line: node.Line}, Setting: key, Cause: cause, Hint: mend}
-}
-
+// decode sets target, which is the setting or the section with this key, from a node.
 func (l *loader) decode(node *yaml.Node, target reflect.Value, key string) error {
-	node = resolve(node)
-	if node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!") {
-		return l.errorIn(node, key, "YAML reads a leading ! as a tag", "put the value in single quotes")
+	node = followAlias(node)
+	if hasCustomTag(node) {
+		return l.faultIn(node, key, "YAML reads a leading ! as a tag", "put the value in single quotes")
 	}
 	if isEmpty(node) {
 		return nil
 	}
-	if _, set := l.origins[key]; !set || node.Kind == yaml.ScalarNode {
-		l.origins[key] = origin{line: node.Line}
+	// A section or a list stays on the line of its key, and a single value is on its own.
+	_, hasOrigin := l.origins[key]
+	if !hasOrigin || node.Kind == yaml.ScalarNode {
+		l.origins[key] = l.lineOf(node)
 	}
 	switch {
 	case isScalar(target):
@@ -108,58 +74,52 @@ func (l *loader) decode(node *yaml.Node, target reflect.Value, key string) error
 	case target.Kind() == reflect.Slice:
 		return l.decodeList(node, target, key)
 	case node.Kind != yaml.MappingNode:
-		return l.errorIn(node, key, "keys with values are expected here", `write each as "key: value", with a space after the colon`)
+		return l.faultIn(node, key, "keys with values are expected here",
+			`write each as "key: value", with a space after the colon`)
 	}
-	return l.decodeMapping(node, target, key)
-}
-
-func (l *loader) decodeScalar(node *yaml.Node, target reflect.Value, key string) error {
-	text, ok := node.Value, node.Kind == yaml.ScalarNode
-	if target.Type() == reflect.TypeFor[Ports]() {
-		text, ok = portsText(node)
-	}
-	if !ok {
-		return l.errorIn(node, key, "one value is expected here, not a list or keys", "if the brackets or the colon belong to it, put it in single quotes")
-	}
-	if err := setScalar(target, text); err != nil {
-		return l.errorIn(node, key, err.Error(), "")
-	}
+	l.decodeMapping(node, target, key)
 	return nil
 }
 
-// portsText flattens a list of ports, or of pairs, to the text that a variable would hold.
-func portsText(node *yaml.Node) (string, bool) {
+func (l *loader) decodeScalar(node *yaml.Node, target reflect.Value, key string) error {
+	text := node.Value
+	isText := node.Kind == yaml.ScalarNode
+	if target.Type() == reflect.TypeFor[Ports]() {
+		text, isText = flattenList(node)
+	}
+	if !isText {
+		return l.faultIn(node, key, "one value is expected here, not a list or keys",
+			"if the brackets or the colon belong to it, put it in single quotes")
+	}
+	return faultAt(l.lineOf(node), key, setScalar(target, text))
+}
+
+// flattenList turns a value, or nested lists of them, into the text with commas that a variable would hold.
+func flattenList(node *yaml.Node) (text string, ok bool) {
 	if node.Kind != yaml.SequenceNode {
 		return node.Value, node.Kind == yaml.ScalarNode
 	}
-	items := make([]string, len(node.Content))
-	for i, item := range node.Content {
-		var ok bool
-		if items[i], ok = portsText(resolve(item)); !ok {
+	var items []string
+	for _, child := range node.Content {
+		item, ok := flattenList(followAlias(child))
+		if !ok {
 			return "", false
 		}
+		items = append(items, item)
 	}
 	return strings.Join(items, ","), true
 }
 
 // decodeList also takes one value in place of a list.
 func (l *loader) decodeList(node *yaml.Node, target reflect.Value, key string) error {
-	items := []*yaml.Node{node}
-	if node.Kind == yaml.SequenceNode {
-		items = node.Content
-	} else if node.Style == 0 && strings.Contains(node.Value, ",") {
-		return l.errorIn(node, key, "a comma outside brackets is ambiguous", "write several values as [a, b], or put one value in quotes")
+	if node.Kind != yaml.SequenceNode && isPlain(node) && strings.Contains(node.Value, ",") {
+		return l.faultIn(node, key, "a comma outside brackets is ambiguous",
+			"write several values as [a, b], or put one value in quotes")
 	}
 	target.SetZero()
-	for i, item := range items {
-		itemKey := fmt.Sprintf("%s[%d]", key, i)
+	for i, item := range itemsOf(node) {
 		value := reflect.New(target.Type().Elem()).Elem()
-		item = resolve(item)
-		if isQuoted(item) && value.Kind() == reflect.String {
-			value.SetString(item.Value) // spaces count in a value under unless
-		} else if isEmpty(item) {
-			return l.errorIn(item, itemKey, "the entry is empty", "fill it in or remove it; text such as null needs quotes")
-		} else if err := l.decode(item, value, itemKey); err != nil {
+		if err := l.decodeItem(followAlias(item), value, fmt.Sprintf("%s[%d]", key, i)); err != nil {
 			return err
 		}
 		target.Set(reflect.Append(target, value))
@@ -167,38 +127,45 @@ func (l *loader) decodeList(node *yaml.Node, target reflect.Value, key string) e
 	return nil
 }
 
-// decodeMapping fills a section or a map. Keys merged in with << come first, so that the mapping's own win.
-// It notes a fault under one key, and goes on with the next.
-func (l *loader) decodeMapping(node *yaml.Node, target reflect.Value, key string) error {
-	var own [][]*yaml.Node
+func (l *loader) decodeItem(node *yaml.Node, target reflect.Value, key string) error {
+	if isQuoted(node) && target.Kind() == reflect.String {
+		target.SetString(node.Value) // not trimmed, since spaces count in a value under unless
+		return nil
+	}
+	if isEmpty(node) {
+		return l.faultIn(node, key, "the entry is empty", "fill it in or remove it; text such as null needs quotes")
+	}
+	return l.decode(node, target, key)
+}
+
+// decodeMapping fills a section or a map. After a fault under one key, it records that and goes on with the next.
+func (l *loader) decodeMapping(node *yaml.Node, target reflect.Value, key string) {
+	// Keys that are merged in with << come first, so that the mapping's own replace them. Of several merged
+	// mappings, the first one wins.
 	for pair := range slices.Chunk(node.Content, 2) {
-		if pair[0].ShortTag() != "!!merge" {
-			own = append(own, pair)
-			continue
-		}
-		merged := []*yaml.Node{pair[1]}
-		if pair[1].Kind == yaml.SequenceNode {
-			merged = pair[1].Content
-		}
-		for _, other := range slices.Backward(merged) {
-			if err := l.decodeMapping(resolve(other), target, key); err != nil {
-				return err
+		if isMergeKey(pair[0]) {
+			for _, merged := range slices.Backward(itemsOf(pair[1])) {
+				l.decodeMapping(followAlias(merged), target, key)
 			}
 		}
 	}
-	decodePair := l.decodeField
-	if target.Kind() == reflect.Map {
-		decodePair = l.decodeEntry
+	for pair := range slices.Chunk(node.Content, 2) {
+		if isMergeKey(pair[0]) {
+			continue
+		}
+		name := followAlias(pair[0])
+		value := followAlias(pair[1])
+		if target.Kind() == reflect.Map {
+			l.record(l.decodeMapEntry(name, value, target, key))
+		} else {
+			l.record(l.decodeField(name, value, target, key))
+		}
 	}
-	for _, pair := range own {
-		l.note(decodePair(resolve(pair[0]), resolve(pair[1]), target, key))
-	}
-	return nil
 }
 
-func (l *loader) decodeEntry(name, value *yaml.Node, target reflect.Value, section string) error {
-	key := joinKey(section, name.Value)
-	l.origins[key] = origin{line: name.Line}
+func (l *loader) decodeMapEntry(name, value *yaml.Node, target reflect.Value, mapKey string) error {
+	key := joinKey(mapKey, name.Value)
+	l.origins[key] = l.lineOf(name)
 	if target.IsNil() {
 		target.Set(reflect.MakeMap(target.Type()))
 	}
@@ -208,69 +175,49 @@ func (l *loader) decodeEntry(name, value *yaml.Node, target reflect.Value, secti
 	return err
 }
 
-// graphNames are the keys of a rule that name something in the graph, where spaces count.
-var graphNames = []string{"label", "type", "time"}
+// graphNameKeys are the keys of a rule that name something in the graph, where spaces count.
+var graphNameKeys = []string{"label", "type", "time"}
 
-func (l *loader) decodeField(name, value *yaml.Node, target reflect.Value, section string) error {
-	index := slices.Index(fieldsOf(target.Type()), name.Value)
+func (l *loader) decodeField(name, value *yaml.Node, section reflect.Value, sectionKey string) error {
+	index := slices.Index(keysOf(section.Type()), name.Value)
 	if index < 0 {
-		// What follows a colon is a value that lacks its space, and may be a password.
-		word, _, _ := strings.Cut(strings.ReplaceAll(name.Value, "=", ":"), ":")
-		return l.errorIn(name, section, fmt.Sprintf("unknown key %.60q", word), suggestKey(word, target.Type()))
+		return l.unknownKey(name, section.Type(), sectionKey)
 	}
-	key, field := joinKey(section, name.Value), target.Field(index)
-	if isSecret(field) && swallowedByYAML(name, value) {
-		return l.errorIn(name, key, "YAML would drop the part of this secret from the # or & on", "put it in single quotes, or begin a comment with \"# \"")
+	key := joinKey(sectionKey, name.Value)
+	field := section.Field(index)
+	if isSecret(field) && seemsCutShort(name, value) {
+		return l.faultIn(name, key, "YAML would drop the part of this secret from the # or & on",
+			`put it in single quotes, or begin a comment with "# "`)
+	}
+	inRule := section.Type() == reflect.TypeFor[Rule]()
+	if inRule && slices.Contains(graphNameKeys, name.Value) && isQuoted(value) && value.Value != "" {
+		field.SetString(value.Value)
+		l.origins[key] = l.lineOf(name)
+		return nil
 	}
 	if !isEmpty(value) {
-		if !isScalar(field) && target.Type() == reflect.TypeFor[Rule]() {
-			field.SetZero() // the rule's own value replaces one merged in
+		l.origins[key] = l.lineOf(name)
+		if inRule && !isScalar(field) {
+			field.SetZero() // the rule's own list or map replaces one that was merged in
 		}
-		l.origins[key] = origin{line: name.Line}
-	}
-	if target.Type() == reflect.TypeFor[Rule]() && slices.Contains(graphNames, name.Value) && isQuoted(value) && value.Value != "" {
-		field.SetString(value.Value)
-		l.origins[key] = origin{line: name.Line}
-		return nil
 	}
 	return l.decode(value, field, key)
 }
 
-// swallowedByYAML reports whether part of an unquoted value seems to have become a comment or an anchor.
-func swallowedByYAML(name, value *yaml.Node) bool {
-	comment := strings.TrimLeft(name.LineComment+value.LineComment, "#")
-	return value.Style == 0 && (comment != "" && comment[0] != ' ' || value.Anchor != "" && value.Value == "")
+func (l *loader) unknownKey(name *yaml.Node, section reflect.Type, sectionKey string) error {
+	// What follows a colon or an equals sign was meant as the value, and may be a password.
+	word := name.Value
+	if end := strings.IndexAny(word, ":="); end >= 0 {
+		word = word[:end]
+	}
+	return l.faultIn(name, sectionKey, fmt.Sprintf("unknown key %.60q", word), suggestKey(word, section))
 }
 
-func suggestKey(word string, section reflect.Type) string {
-	keys := fieldsOf(section)
-	if slices.Contains(keys, word) {
-		return fmt.Sprintf(`write it as "%s: value", with a space after the colon`, word)
-	}
-	if nearest, ok := Nearest(word, keys); ok {
-		return fmt.Sprintf("did you mean %q?", nearest)
-	}
-	if homes := homesOf(word, reflect.TypeFor[Config](), ""); homes != nil {
-		return "check its indentation: it belongs " + strings.Join(homes, " or ")
-	}
-	return "the keys here are " + strings.Join(keys, ", ")
+func (l *loader) lineOf(node *yaml.Node) usererror.Origin {
+	return usererror.Origin{File: l.file, Line: node.Line}
 }
 
-// homesOf lists the sections, from this one down, that have the key name.
-func homesOf(name string, section reflect.Type, key string) (homes []string) {
-	if section.Kind() == reflect.Slice {
-		section = section.Elem()
-	}
-	if section.Kind() != reflect.Struct || isScalar(reflect.New(section).Elem()) {
-		return nil
-	}
-	for i, field := range fieldsOf(section) {
-		if field == name && key == "" {
-			homes = append(homes, "at the top level")
-		} else if field == name {
-			homes = append(homes, "under "+key)
-		}
-		homes = append(homes, homesOf(name, section.Field(i).Type, joinKey(key, field))...)
-	}
-	return homes
+// faultIn blames a key, on the line of a node.
+func (l *loader) faultIn(node *yaml.Node, key, cause, hint string) error {
+	return faultAt(l.lineOf(node), key, usererror.New(cause, hint))
 }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // Age is a length of time as people write it, such as 90d or 18mo. The zero value means unset,
@@ -21,7 +23,7 @@ const (
 	oneDay  = 24 * time.Hour
 	oneYear = 31556952 * time.Second // the Gregorian mean
 
-	ageExamples = "write a whole number and a unit, as in 90s, 45min, 36h, 90d, 6w, 18mo or 2y"
+	ageHint = "write a whole number and a unit, as in 90s, 45min, 36h, 90d, 6w, 18mo or 2y"
 )
 
 // ageUnits lists each unit's spellings, the usual one first. Units with months follow the calendar.
@@ -31,26 +33,28 @@ var ageUnits = [...]struct {
 	months int
 }{
 	{}, // unset
-	{[]string{"s", "sec", "secs", "second", "seconds"}, time.Second, 0},
-	{[]string{"min", "mins", "minute", "minutes"}, time.Minute, 0},
-	{[]string{"h", "hr", "hrs", "hour", "hours"}, time.Hour, 0},
-	{[]string{"d", "day", "days", ""}, oneDay, 0},
-	{[]string{"w", "wk", "wks", "week", "weeks"}, 7 * oneDay, 0},
-	{[]string{"mo", "mos", "month", "months"}, oneYear / 12, 1},
-	{[]string{"y", "yr", "yrs", "year", "years"}, oneYear, 12},
+	{names: []string{"s", "sec", "secs", "second", "seconds"}, length: time.Second},
+	{names: []string{"min", "mins", "minute", "minutes"}, length: time.Minute},
+	{names: []string{"h", "hr", "hrs", "hour", "hours"}, length: time.Hour},
+	{names: []string{"d", "day", "days", ""}, length: oneDay},
+	{names: []string{"w", "wk", "wks", "week", "weeks"}, length: 7 * oneDay},
+	{names: []string{"mo", "mos", "month", "months"}, length: oneYear / 12, months: 1},
+	{names: []string{"y", "yr", "yrs", "year", "years"}, length: oneYear, months: 12},
 }
 
 var agePattern = regexp.MustCompile(`^(\d+) ?([a-z]*)$`)
 
 // ParseAge reads a whole number and a unit. A bare number is days.
 func ParseAge(text string) (Age, error) {
-	match := agePattern.FindStringSubmatch(strings.ToLower(strings.Join(strings.Fields(text), " ")))
+	match := agePattern.FindStringSubmatch(strings.ToLower(collapseSpaces(text)))
 	if match == nil {
-		return Age{}, fmt.Errorf("%.40q is not an age; %s", text, ageExamples)
+		return Age{}, usererror.New(fmt.Sprintf("%.40q is not an age", text), ageHint)
 	}
-	digits, name := match[1], match[2]
+	digits := match[1]
+	name := match[2]
 	if name == "m" {
-		return Age{}, fmt.Errorf("%.40q is ambiguous; write %.20smin for minutes or %.20smo for months", text, digits, digits)
+		hint := fmt.Sprintf("write %.20smin for minutes or %.20smo for months", digits, digits)
+		return Age{}, usererror.New(fmt.Sprintf("%.40q is ambiguous", text), hint)
 	}
 	for index, unit := range ageUnits {
 		if !slices.Contains(unit.names, name) {
@@ -58,11 +62,12 @@ func ParseAge(text string) (Age, error) {
 		}
 		count, err := strconv.ParseInt(digits, 10, 64)
 		if err != nil || count > math.MaxInt64/int64(unit.length) {
-			return Age{}, fmt.Errorf("%.40q is too long; the longest age is 292y", text)
+			cause := fmt.Sprintf("%.40q is too long", text)
+			return Age{}, usererror.New(cause, "the longest age is 292y")
 		}
-		return Age{count, index}, nil
+		return Age{count: count, unit: index}, nil
 	}
-	return Age{}, fmt.Errorf("%.40q has an unknown unit; %s", text, ageExamples)
+	return Age{}, usererror.New(fmt.Sprintf("%.40q has an unknown unit", text), ageHint)
 }
 
 // MustAge is ParseAge for a literal. It panics on an error.
@@ -87,9 +92,10 @@ func (a Age) shift(t time.Time, sign int) time.Time {
 		return t.Add(time.Duration(sign) * a.Duration())
 	}
 	wall := WallClock(t)
-	first := wall.AddDate(0, sign*months, 1-wall.Day())
-	day := min(wall.Day(), daysIn(first.Year(), first.Month()))
-	return AtWallClock(first.AddDate(0, 0, day-1), t.Location()).In(t.Location())
+	firstOfMonth := wall.AddDate(0, sign*months, 1-wall.Day())
+	day := min(wall.Day(), daysIn(firstOfMonth.Year(), firstOfMonth.Month()))
+	shifted := firstOfMonth.AddDate(0, 0, day-1)
+	return AtWallClock(shifted, t.Location()).In(t.Location())
 }
 
 // Duration returns the length, with months and years at their mean. It is 0 when the age is unset.

@@ -1,9 +1,6 @@
-// Package when reads time as people and databases write it: dates, ranges, ages and a node's time property.
-// No result depends on the host's time zone.
 package when
 
 import (
-	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -15,21 +12,42 @@ import (
 // Period is the span that a date or a range names, in UTC. End is exclusive; for an instant it equals Start.
 type Period struct{ Start, End time.Time }
 
-const dateExamples = "write it as 2024-03-31, 31 Mar 2024, 2024-03, 2024-Q1, 2024 or 2024-03-31 14:00"
+const dateHint = "write it as 2024-03-31, 31 Mar 2024, 2024-03, 2024-Q1, 2024 or 2024-03-31 14:00"
 
-// dateLayouts are the spellings besides ISO 8601, with the length of the period that each names.
+// A span is the length of the period that a date names.
+type span struct{ months, days int }
+
+var (
+	instantSpan = span{}
+	daySpan     = span{days: 1}
+	monthSpan   = span{months: 1}
+	quarterSpan = span{months: 3}
+	yearSpan    = span{months: 12}
+)
+
+// dateLayouts are the spellings besides ISO 8601 and quarters.
 var dateLayouts = []struct {
-	layout       string
-	months, days int
+	layout string
+	span   span
 }{
-	{"2006-1-2", 0, 1}, {"2006/1/2", 0, 1},
-	{"2 Jan 2006", 0, 1}, {"2 January 2006", 0, 1}, {"2-Jan-2006", 0, 1},
-	{"Jan 2, 2006", 0, 1}, {"January 2, 2006", 0, 1},
-	{"2006-1", 1, 0}, {"2006/1", 1, 0}, {"Jan 2006", 1, 0}, {"January 2006", 1, 0},
-	{"2006", 12, 0},
-	{"2006-1-2 15:04", 0, 0}, {"2006-1-2 15:04:05", 0, 0},
-	{"2006/1/2 15:04", 0, 0}, {"2006/1/2 15:04:05", 0, 0},
-	{"2 Jan 2006 15:04", 0, 0}, {"2 Jan 2006 15:04:05", 0, 0},
+	{"2006-1-2", daySpan},
+	{"2006/1/2", daySpan},
+	{"2 Jan 2006", daySpan},
+	{"2 January 2006", daySpan},
+	{"2-Jan-2006", daySpan},
+	{"Jan 2, 2006", daySpan},
+	{"January 2, 2006", daySpan},
+	{"2006-1", monthSpan},
+	{"2006/1", monthSpan},
+	{"Jan 2006", monthSpan},
+	{"January 2006", monthSpan},
+	{"2006", yearSpan},
+	{"2006-1-2 15:04", instantSpan},
+	{"2006-1-2 15:04:05", instantSpan},
+	{"2006/1/2 15:04", instantSpan},
+	{"2006/1/2 15:04:05", instantSpan},
+	{"2 Jan 2006 15:04", instantSpan},
+	{"2 Jan 2006 15:04:05", instantSpan},
 }
 
 var (
@@ -41,51 +59,63 @@ var (
 // ParseDate reads a day, month, quarter, year or instant. Text without an offset is read in zone.
 // A cutoff and the start of a range use Start; the end of a range uses End.
 func ParseDate(text string, zone *time.Location) (Period, error) {
-	text = strings.Join(strings.Fields(text), " ")
+	text = collapseSpaces(text)
 	period, ok := parsePeriod(text, zone)
 	switch {
-	case ok && inYears(period.Start.Unix()):
-		if !inYears(period.End.Unix()) {
-			period.End = time.Unix(endOfYears, -1).UTC() // the year 10000 has no RFC 3339 form
+	case ok && inYears1To9999(period.Start.Unix()):
+		if !inYears1To9999(period.End.Unix()) {
+			period.End = time.Unix(endOfYear9999, -1).UTC() // the year 10000 has no RFC 3339 form
 		}
 		return period, nil
 	case ok:
-		return Period{}, fmt.Errorf("%.40q is outside the years 1 to 9999; choose a date within them", text)
+		cause := fmt.Sprintf("%.40q is outside the years 1 to 9999", text)
+		return Period{}, usererror.New(cause, "choose a date within them")
 	case text == "":
-		return Period{}, errors.New("the date is missing; " + dateExamples)
+		return Period{}, usererror.New("the date is missing", dateHint)
 	case yearLastPattern.MatchString(text):
-		return Period{}, fmt.Errorf("%.40q is ambiguous, since day and month are ordered differently around the world; write the year first, as in 2024-03-31", text)
+		cause := fmt.Sprintf("%.40q is ambiguous, since day and month are ordered differently around the world", text)
+		return Period{}, usererror.New(cause, "write the year first, as in 2024-03-31")
 	case isoDayPattern.MatchString(text):
-		return Period{}, fmt.Errorf("%q is not a day of the calendar; write the year, the month, then the day", text)
+		cause := fmt.Sprintf("%q is not a day of the calendar", text)
+		return Period{}, usererror.New(cause, "write the year, the month, then the day")
 	}
-	return Period{}, fmt.Errorf("%.40q is not a date; %s", text, dateExamples)
+	return Period{}, usererror.New(fmt.Sprintf("%.40q is not a date", text), dateHint)
 }
 
 func parsePeriod(text string, zone *time.Location) (Period, bool) {
-	if t, kind := parseISO(text); kind == isoZoned {
-		return Period{t, t}, true
-	} else if kind == isoLocal {
-		return periodFrom(t, 0, 0, zone), true
+	iso, kind := parseISO(text)
+	if kind == isoZoned {
+		return Period{Start: iso, End: iso}, true
+	}
+	if kind == isoLocal {
+		return periodFrom(iso, instantSpan, zone), true
 	}
 	if match := quarterPattern.FindStringSubmatch(text); match != nil {
 		year, err := time.Parse("2006", match[1])
-		return periodFrom(year.AddDate(0, 3*int(match[2][0]-'1'), 0), 3, 0, zone), err == nil
+		quartersBefore := int(match[2][0] - '1')
+		start := year.AddDate(0, quartersBefore*quarterSpan.months, 0)
+		return periodFrom(start, quarterSpan, zone), err == nil
 	}
 	for _, form := range dateLayouts {
 		if wall, err := time.Parse(form.layout, text); err == nil {
-			return periodFrom(wall, form.months, form.days, zone), true
+			return periodFrom(wall, form.span, zone), true
 		}
 	}
 	return Period{}, false
 }
 
-func periodFrom(wall time.Time, months, days int, zone *time.Location) Period {
-	if months == 0 && days == 0 {
+// periodFrom returns the period that begins when clocks in zone show wall.
+func periodFrom(wall time.Time, length span, zone *time.Location) Period {
+	if length == instantSpan {
 		instant := AtWallClock(wall, zone)
-		return Period{instant, instant}
+		return Period{Start: instant, End: instant}
 	}
-	return Period{startOfDay(wall, zone), startOfDay(wall.AddDate(0, months, days), zone)}
+	end := wall.AddDate(0, length.months, length.days)
+	return Period{Start: startOfDay(wall, zone), End: startOfDay(end, zone)}
 }
+
+// collapseSpaces trims text, and puts one space for each run of white space within it.
+func collapseSpaces(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // ParseRange reads the two ends of a range. It includes all of the day, month, quarter or year that
 // to names, and stops short of an instant. Every error is a *usererror.Error whose Setting is "from" or "to".
@@ -99,10 +129,10 @@ func ParseRange(from, to string, zone *time.Location) (Period, error) {
 		return Period{}, usererror.InSetting("to", err)
 	}
 	if !last.End.After(first.Start) {
-		err := fmt.Errorf("the range from %.40q to %.40q is empty; choose an end after its start", from, to)
-		return Period{}, usererror.InSetting("to", err)
+		cause := fmt.Sprintf("the range from %.40q to %.40q is empty", from, to)
+		return Period{}, usererror.Invalid("to", cause, "choose an end after its start")
 	}
-	return Period{first.Start, last.End}, nil
+	return Period{Start: first.Start, End: last.End}, nil
 }
 
 // Describe words the period for people, with the last day included: "1 Jan 2020 to 31 Mar 2020".

@@ -2,8 +2,8 @@ package when
 
 import "strings"
 
-// spellOut replaces each directive of a strftime format that stands for several.
-var spellOut = strings.NewReplacer(
+// expandShorthands replaces each directive of a strftime format that stands for several.
+var expandShorthands = strings.NewReplacer(
 	"%%", "%%",
 	"%c", "%a %b %e %H:%M:%S %Y",
 	"%+", "%a %b %e %H:%M:%S %Z %Y",
@@ -17,6 +17,16 @@ var spellOut = strings.NewReplacer(
 	"%r", "%I:%M:%S %p",
 ).Replace
 
+// Letters of strftime directives, for uses.
+const (
+	paddedNumberDirectives = "YGCygmdjUVWuwHIMS"
+	dayDirectives          = "dejsUVW" // those that make a date finer than a month
+	monthDirectives        = "mbBh"
+	twoDigitYearDirectives = "yg"
+	centuryDirective       = "C"
+	epochDirective         = "s"
+)
+
 // leadingToken returns the directive or the literal byte with which a format begins. The format must not be empty.
 func leadingToken(format string) string {
 	if format[0] == '%' && len(format) > 1 {
@@ -28,7 +38,7 @@ func leadingToken(format string) string {
 // leadingNumbers returns the directives for zero-padded numbers with which a format begins.
 func leadingNumbers(format string) string {
 	end := 0
-	for end < len(format) && uses(leadingToken(format[end:]), "YGCygmdjUVWuwHIMS") {
+	for end < len(format) && uses(leadingToken(format[end:]), paddedNumberDirectives) {
 		end += len("%d")
 	}
 	return format[:end]

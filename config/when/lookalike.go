@@ -5,17 +5,19 @@ import (
 	"time"
 )
 
-// lookalikesEnd is 1991, in epoch seconds. From then on, an epoch number is taken at its word.
+// lookalikesEnd is 1991, in epoch seconds. No epoch number from then on is suspected of being a lookalike.
 const lookalikesEnd int64 = 662688000
 
 // The years 1990 to 2099, as a spreadsheet counts days. The end is exclusive.
-const firstSerialDay, endOfSerialDays = 32874, 73051
+const (
+	firstSerialDay  = 32874
+	endOfSerialDays = 73051
+)
 
 // isLookalike reports whether n, which unit reads as the old time t, could be a recent time in another spelling.
 func (r Reader) isLookalike(n int64, unit epochUnit, t time.Time) bool {
-	seconds := t.Unix()
 	switch {
-	case n <= 0 || seconds >= lookalikesEnd:
+	case n <= 0 || t.Unix() >= lookalikesEnd:
 		return false
 	case unit.perSecond == billion && r.isAuto():
 		return true // As nanoseconds, .NET ticks fall in 1990 and Windows file times in 1974.
@@ -23,8 +25,11 @@ func (r Reader) isLookalike(n int64, unit epochUnit, t time.Time) bool {
 		return true
 	}
 	for _, coarser := range epochUnits {
-		if s := n / coarser.perSecond; coarser.perSecond < unit.perSecond && defaultEarliest <= s && s < autoEnd {
-			return true
+		if coarser.perSecond >= unit.perSecond {
+			break
+		}
+		if seconds := n / coarser.perSecond; defaultEarliest <= seconds && seconds < autoEnd {
+			return true // It is a plausible time in the coarser unit.
 		}
 	}
 	// Epoch seconds have nine or ten digits in nearly every year, so one such number cannot be suspected.
@@ -32,7 +37,8 @@ func (r Reader) isLookalike(n int64, unit epochUnit, t time.Time) bool {
 		return false
 	}
 	// In a finer unit, the digits after the milliseconds may be the date's fraction of a second.
-	return SpellsDate(n) || unit.perSecond > 1e3 && SpellsDate(t.UnixMilli())
+	finerThanMilliseconds := unit.perSecond > 1e3
+	return SpellsDate(n) || (finerThanMilliseconds && SpellsDate(t.UnixMilli()))
 }
 
 // digitOrders are the usual ways to pack a date into a number. Each letter stands for two digits, as in strftime.
@@ -43,6 +49,7 @@ var digitOrders = []string{
 	"mdy", "mdyHM", "mdyHMS", "mdCy", "mdCyHM", "mdCyHMS",
 }
 
+// pairLimits gives the values that the two digits of each letter may have.
 var pairLimits = map[byte]struct{ lowest, highest int64 }{
 	'C': {20, 20}, 'y': {20, 68}, 'm': {1, 12}, 'd': {1, 31}, 'H': {0, 23}, 'M': {0, 59}, 'S': {0, 59},
 	'1': {1, 1},
@@ -51,15 +58,18 @@ var pairLimits = map[byte]struct{ lowest, highest int64 }{
 // SpellsDate reports whether the digits of n could be a date of the years 2020 to 2068, as in 202612131612.
 // Some epoch numbers do so by chance.
 func SpellsDate(n int64) bool {
-	return slices.ContainsFunc(digitOrders, func(order string) bool {
-		rest := n
-		for i := len(order) - 1; i >= 0; i-- {
-			limits, pair := pairLimits[order[i]], rest%100
-			if pair < limits.lowest || pair > limits.highest {
-				return false
-			}
-			rest /= 100
+	return slices.ContainsFunc(digitOrders, func(order string) bool { return fitsOrder(n, order) })
+}
+
+// fitsOrder checks the digits of n against one of digitOrders, two at a time from the right.
+func fitsOrder(n int64, order string) bool {
+	for i := len(order) - 1; i >= 0; i-- {
+		limits := pairLimits[order[i]]
+		pair := n % 100
+		if pair < limits.lowest || pair > limits.highest {
+			return false
 		}
-		return rest == 0
-	})
+		n /= 100
+	}
+	return n == 0
 }

@@ -10,23 +10,27 @@ import (
 const UnitAuto = "auto"
 
 const (
+	defaultEarliestYear = 1990
+
 	defaultEarliest int64 = 631152000  // 1990, in epoch seconds
-	autoEnd         int64 = 4102444800 // 2100
+	autoEnd         int64 = 4102444800 // 2100, in epoch seconds
 	billion         int64 = 1e9
 )
 
+// An epochUnit is a unit in which a number counts from 1970.
 type epochUnit struct {
-	name           string
-	perSecond      int64
-	form, textForm string
+	name      string
+	perSecond int64
+	form      string // of a value that is stored as a number
+	textForm  string // of one that is stored as text
 }
 
 // epochUnits runs from coarse to fine, the order in which auto tries them.
 var epochUnits = [...]epochUnit{
-	{"s", 1, FormSeconds, FormSecondsText},
-	{"ms", 1e3, FormMilliseconds, FormMillisecondsText},
-	{"us", 1e6, FormMicroseconds, FormMicrosecondsText},
-	{"ns", 1e9, FormNanoseconds, FormNanosecondsText},
+	{name: "s", perSecond: 1, form: FormSeconds, textForm: FormSecondsText},
+	{name: "ms", perSecond: 1e3, form: FormMilliseconds, textForm: FormMillisecondsText},
+	{name: "us", perSecond: 1e6, form: FormMicroseconds, textForm: FormMicrosecondsText},
+	{name: "ns", perSecond: 1e9, form: FormNanoseconds, textForm: FormNanosecondsText},
 }
 
 // Units lists what Reader.Unit may be.
@@ -36,32 +40,6 @@ func Units() []string {
 		names = append(names, unit.name)
 	}
 	return names
-}
-
-// decimal is the number whole + billionths/1e9. The fraction is never negative.
-type decimal struct{ whole, billionths int64 }
-
-// parseDecimal reads digits with an optional minus sign and fraction, and nothing else.
-func parseDecimal(text string) (n decimal, ok bool) {
-	s := scanner{rest: text}
-	negative := s.skip("-")
-	for s.atDigit() {
-		digit := int64(s.digit())
-		if n.whole > (math.MaxInt64-digit)/10 {
-			return decimal{}, false
-		}
-		n.whole, ok = n.whole*10+digit, true
-	}
-	if s.skip(".") {
-		n.billionths = s.billionths()
-	}
-	if negative {
-		n.whole = -n.whole
-		if n.billionths > 0 {
-			n = decimal{n.whole - 1, billion - n.billionths}
-		}
-	}
-	return n, ok && !s.failed && s.rest == ""
 }
 
 func (r Reader) readInteger(n int64) (time.Time, string) {
@@ -103,36 +81,36 @@ func (r Reader) readEpoch(n decimal) (time.Time, epochUnit) {
 	if r.Format != "" && r.meantForFormat(n.whole) {
 		return time.Time{}, epochUnit{}
 	}
-	units, earliest, end := r.epochWindow()
+	units, earliest, end := r.epochBounds()
 	for _, unit := range units {
-		seconds, rest := n.whole/unit.perSecond, n.whole%unit.perSecond
-		if rest < 0 {
-			seconds, rest = seconds-1, rest+unit.perSecond
-		}
-		if seconds < startOfYears || seconds >= end {
+		seconds, nanoseconds := unit.split(n)
+		if seconds < startOfYear1 || seconds >= end {
 			continue
 		}
-		if t := time.Unix(seconds, (rest*billion+n.billionths)/unit.perSecond); !t.Before(earliest) {
-			if r.isLookalike(n.whole, unit, t) {
-				break
-			}
-			return t, unit
+		t := time.Unix(seconds, nanoseconds)
+		if t.Before(earliest) {
+			continue
 		}
+		if r.isLookalike(n.whole, unit, t) {
+			break
+		}
+		return t, unit
 	}
 	return time.Time{}, epochUnit{}
 }
 
 func (r Reader) isAuto() bool { return r.Unit == "" || r.Unit == UnitAuto }
 
+// earliest returns Earliest, or its default.
 func (r Reader) earliest() time.Time {
-	if r.Earliest.Unix() <= startOfYears {
+	if r.Earliest.Unix() <= startOfYear1 {
 		return time.Unix(defaultEarliest, 0)
 	}
 	return r.Earliest
 }
 
-// epochWindow returns the units to try, and the times that a number may have: from earliest until end.
-func (r Reader) epochWindow() (units []epochUnit, earliest time.Time, end int64) {
+// epochBounds returns the units to try, and the times that a number may have: from earliest until end.
+func (r Reader) epochBounds() (units []epochUnit, earliest time.Time, end int64) {
 	earliest = r.earliest()
 	if r.isAuto() {
 		return epochUnits[:], earliest, autoEnd
@@ -142,7 +120,7 @@ func (r Reader) epochWindow() (units []epochUnit, earliest time.Time, end int64)
 			units = epochUnits[i : i+1]
 		}
 	}
-	return units, earliest, endOfYears
+	return units, earliest, endOfYear9999
 }
 
 // NumbersFrom returns ascending, half-open ranges [lo, hi) of numbers, integer or float, that Read is certain
@@ -151,7 +129,7 @@ func (r Reader) NumbersFrom(cutoff time.Time) [][2]int64 {
 	if r.Format != "" {
 		return nil
 	}
-	units, from, end := r.epochWindow()
+	units, from, end := r.epochBounds()
 	if cutoff.After(from) {
 		from = cutoff
 	}
@@ -161,13 +139,25 @@ func (r Reader) NumbersFrom(cutoff time.Time) [][2]int64 {
 	var ranges [][2]int64
 	taken := int64(math.MinInt64) // below this, a coarser unit may claim the number
 	for _, unit := range units {
-		lo, hi := max(unit.ceiling(from), taken), unit.ceiling(time.Unix(end, 0))
+		lo := max(unit.ceiling(from), taken)
+		hi := unit.ceiling(time.Unix(end, 0))
 		if lo < hi {
 			ranges = append(ranges, [2]int64{lo, hi})
 		}
 		taken = hi
 	}
 	return ranges
+}
+
+// split converts n of this unit to whole seconds, rounded down, and the nanoseconds that remain.
+func (u epochUnit) split(n decimal) (seconds, nanoseconds int64) {
+	seconds = n.whole / u.perSecond
+	rest := n.whole % u.perSecond
+	if rest < 0 {
+		seconds--
+		rest += u.perSecond
+	}
+	return seconds, (rest*billion + n.billionths) / u.perSecond
 }
 
 // ceiling returns the first whole number of units at or after t, held within int64.
@@ -179,5 +169,6 @@ func (u epochUnit) ceiling(t time.Time) int64 {
 	if t.Unix() < -limit {
 		return -limit * u.perSecond
 	}
-	return t.Unix()*u.perSecond + (int64(t.Nanosecond())*u.perSecond+billion-1)/billion
+	fractionRoundedUp := (int64(t.Nanosecond())*u.perSecond + billion - 1) / billion
+	return t.Unix()*u.perSecond + fractionRoundedUp
 }

@@ -55,13 +55,16 @@ func (r Reader) Read(value any) (t time.Time, form string, ok bool) {
 	case string:
 		t, form = r.readText(v)
 	case time.Time:
-		t, form = v, FormDatetime
+		t = v
+		form = FormDatetime
 	case Local:
-		t, form = AtWallClock(WallClock(time.Time(v)), r.Zone), FormLocalDatetime
+		t = AtWallClock(WallClock(time.Time(v)), r.Zone)
+		form = FormLocalDatetime
 	case Day:
-		t, form = startOfDay(time.Time(v), r.Zone), FormDate
+		t = startOfDay(time.Time(v), r.Zone)
+		form = FormDate
 	}
-	if form == "" || t.Unix() < startOfFirstYear || t.Unix() >= endOfYears {
+	if form == "" || t.Unix() < startOfFirstYear || t.Unix() >= endOfYear9999 {
 		return time.Time{}, "", false
 	}
 	return t.UTC(), form, true
@@ -78,7 +81,8 @@ func (r Reader) readText(text string) (time.Time, string) {
 		t, unit := r.readEpoch(n)
 		return t, unit.textForm
 	}
-	switch t, kind := parseISO(text); kind {
+	t, kind := parseISO(text)
+	switch kind {
 	case isoDay:
 		return startOfDay(t, r.Zone), FormISO
 	case isoLocal:

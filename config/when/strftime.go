@@ -1,12 +1,15 @@
 package when
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/itchyny/timefmt-go"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // noZone marks a parsed time whose text named no zone.
@@ -18,44 +21,48 @@ var sampleTime = time.Date(2023, time.November, 23, 17, 48, 39, 0, time.UTC)
 // CheckFormat refuses a strftime format that cannot be read, or that would misdate a value, as one
 // without a year does.
 func CheckFormat(format string) error {
-	t, ok := parseFormatted(timefmt.Format(sampleTime, format), spellOut(format), time.UTC)
+	t, ok := parseFormatted(timefmt.Format(sampleTime, format), expandShorthands(format), time.UTC)
 	if !ok {
-		return fmt.Errorf("%.60q has a directive that cannot be read; use strftime, as in %q", format, "%d.%m.%Y %H:%M:%S")
+		cause := fmt.Sprintf("%.60q has a directive that cannot be read", format)
+		return usererror.New(cause, `use strftime, as in "%d.%m.%Y %H:%M:%S"`)
 	}
 	switch t.Format(time.DateOnly) {
-	case "2023-11-23", "2023-11-01", "2023-01-01":
+	case "2023-11-23", "2023-11-01", "2023-01-01": // the sample's day, month or year
 		return nil
 	}
-	return fmt.Errorf("%.60q does not give a date; use strftime, with %%Y for the year, %%m for the month and %%d for the day", format)
+	cause := fmt.Sprintf("%.60q does not give a date", format)
+	return usererror.New(cause, "use strftime, with %Y for the year, %m for the month and %d for the day")
 }
 
 // readFormatted reads text by the reader's format. Text that does not fit may still be in another form.
 func (r Reader) readFormatted(text string) (time.Time, bool) {
-	format := spellOut(r.Format)
+	format := expandShorthands(r.Format)
 	t, ok := parseFormatted(text, format, r.Zone)
-	if !ok || r.doubts(t, text, format) {
+	if !ok || r.couldBeLater(t, text, format) {
 		return time.Time{}, false
 	}
-	if !r.LastDay || uses(format, "dejsUVW") {
+	if !r.LastDay || uses(format, dayDirectives) {
 		return t, true
 	}
 	months := 12
-	if uses(format, "mbBh") {
+	if uses(format, monthDirectives) {
 		months = 1
 	}
-	return AtWallClock(WallClock(t).AddDate(0, months, -1), t.Location()), true
+	lastDay := WallClock(t).AddDate(0, months, -1)
+	return AtWallClock(lastDay, t.Location()), true
 }
 
-// doubts reports whether text, which format reads as t, could as well mean a later time.
-func (r Reader) doubts(t time.Time, text, format string) bool {
+// couldBeLater reports whether text, which format reads as t, could as well mean a later time.
+func (r Reader) couldBeLater(t time.Time, text, format string) bool {
 	earliest := r.earliest()
-	if uses(format, "s") {
+	if uses(format, epochDirective) {
 		return t.Before(earliest) || t.Unix() >= autoEnd || r.isLookalike(t.Unix(), epochUnits[0], t)
 	}
 	// The library takes 69 to 99 for the 1900s. Only an earliest below the default says that data is so old.
-	if uses(format, "yg") && !uses(format, "C") && t.Year() < 2000 {
-		lowered := r.Earliest.Unix() > startOfYears && earliest.In(orUTC(r.Zone)).Year() < 1990
-		return !lowered || t.Before(earliest)
+	if uses(format, twoDigitYearDirectives) && !uses(format, centuryDirective) && t.Year() < 2000 {
+		hasEarliest := r.Earliest.Unix() > startOfYear1
+		expectsOldData := hasEarliest && earliest.In(orUTC(r.Zone)).Year() < defaultEarliestYear
+		return !expectsOldData || t.Before(earliest)
 	}
 	// Under %Y%m%d%H, the epoch seconds 1797011200 spell the year 1797.
 	if n, isNumber := parseDecimal(text); isNumber && t.Before(earliest) {
@@ -68,9 +75,9 @@ func (r Reader) doubts(t time.Time, text, format string) bool {
 // meantForFormat reports whether n, which the format did not read, looks written for it and so is no epoch number.
 // It does if it is as wide as the format, or fits it once a leading zero is put back.
 func (r Reader) meantForFormat(n int64) bool {
-	format := spellOut(r.Format)
+	format := expandShorthands(r.Format)
 	sample := timefmt.Format(sampleTime, format)
-	if uses(format, "s") || !isDigits(sample) {
+	if uses(format, epochDirective) || !isDigits(sample) {
 		return false
 	}
 	digits := strconv.FormatInt(n, 10)
@@ -81,14 +88,14 @@ func (r Reader) meantForFormat(n int64) bool {
 	return fits && t.Year() >= FirstYear
 }
 
-// parseFormatted reads text by a format that is spelled out, and refuses what the library would bend to fit.
+// parseFormatted reads text by a format without shorthands, and refuses what the library would bend to fit.
 // The time is in the zone in which the text was written.
 func parseFormatted(text, format string, zone *time.Location) (time.Time, bool) {
 	t, err := timefmt.ParseInLocation(text, format, noZone)
 	if err != nil || overflowed(t, text, format) || cutShort(t, text, format) {
 		return time.Time{}, false
 	}
-	if uses(format, "s") {
+	if uses(format, epochDirective) {
 		return t, true
 	}
 	// Without separators only the width tells 20240111 from 2024111, or a date from an epoch number.
@@ -98,7 +105,9 @@ func parseFormatted(text, format string, zone *time.Location) (time.Time, bool) 
 	if t.Location() == noZone {
 		return AtWallClock(t, zone).In(orUTC(zone)), true
 	}
-	if name, offset := t.Zone(); offset != 0 || name == "" || name == "UTC" || name == "GMT" {
+	name, offset := t.Zone()
+	knowsOffset := offset != 0 || name == "" || name == "UTC" || name == "GMT"
+	if knowsOffset {
 		return t, true
 	}
 	// An abbreviation such as CST has several meanings, so only those of the configured zone count.
@@ -110,7 +119,7 @@ func parseFormatted(text, format string, zone *time.Location) (time.Time, bool) 
 // overflowed reports whether t came from a day that does not exist, such as 30 February. Reading the text
 // again as a day of January, which has room for it, shows the day and the year as they were written.
 func overflowed(t time.Time, text, format string) bool {
-	if t.Day() > 3 {
+	if t.Day() > 3 { // 31 February is at most 3 March
 		return false
 	}
 	written, err := timefmt.ParseInLocation(text+"|1|1", format+"|%m|%j", noZone)
@@ -120,14 +129,16 @@ func overflowed(t time.Time, text, format string) bool {
 // cutShort reports whether text has too few digits for a two-digit year, or for fields that no separator divides.
 // The library accepts those, and then gives one field the digits of the next.
 func cutShort(t time.Time, text, format string) bool {
-	// Each such run of fields is replaced with its digits at full width, which the text must then match.
-	// The runs are repeated at the end, since other directives may depend on them.
+	// In the strict format, each such run of fields is replaced with its digits at full width, which the text must
+	// then match. The runs are appended to text and format, since other directives may depend on them.
 	var strict, runs strings.Builder
-	for rest := format; rest != ""; {
+	rest := format
+	for rest != "" {
 		run := leadingNumbers(rest)
-		token := rest[:max(len(run), len(leadingToken(rest)))]
+		token := cmp.Or(run, leadingToken(rest))
 		rest = rest[len(token):]
-		if len(run) > len("%d") || uses(run, "ygC") {
+		severalFields := len(run) > len("%d")
+		if severalFields || uses(run, twoDigitYearDirectives+centuryDirective) {
 			runs.WriteString("|" + run)
 			token = timefmt.Format(t, run)
 		}
@@ -136,7 +147,8 @@ func cutShort(t time.Time, text, format string) bool {
 	if runs.Len() == 0 {
 		return false
 	}
-	_, err := timefmt.ParseInLocation(text+timefmt.Format(t, runs.String()), strict.String()+runs.String(), noZone)
+	extendedText := text + timefmt.Format(t, runs.String())
+	_, err := timefmt.ParseInLocation(extendedText, strict.String()+runs.String(), noZone)
 	return err != nil
 }
 

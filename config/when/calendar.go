@@ -4,13 +4,13 @@ import "time"
 
 // The years 1 to 9999, in epoch seconds. The end is exclusive.
 const (
-	startOfYears int64 = -62135596800
-	endOfYears   int64 = 253402300800
+	startOfYear1  int64 = -62135596800
+	endOfYear9999 int64 = 253402300800
 )
 
 const startOfFirstYear int64 = -30610224000 // FirstYear, in epoch seconds
 
-func inYears(seconds int64) bool { return startOfYears <= seconds && seconds < endOfYears }
+func inYears1To9999(seconds int64) bool { return startOfYear1 <= seconds && seconds < endOfYear9999 }
 
 func orUTC(zone *time.Location) *time.Location {
 	if zone == nil {
@@ -34,10 +34,16 @@ func AtWallClock(wall time.Time, zone *time.Location) time.Time {
 		return time.Duration(offset) * time.Second
 	}
 	wall = wall.UTC()
-	before := offsetAt(wall.Add(-24 * time.Hour))
-	instant := wall.Add(-before)
-	if after := offsetAt(instant); after != before && offsetAt(wall.Add(-after)) == after {
-		return wall.Add(-after)
+	earlierOffset := offsetAt(wall.Add(-oneDay))
+	instant := wall.Add(-earlierOffset)
+	laterOffset := offsetAt(instant)
+	if laterOffset == earlierOffset {
+		return instant
+	}
+	// The clocks were changed within the last day. The later offset holds, unless wall is a time that they skipped.
+	afterChange := wall.Add(-laterOffset)
+	if offsetAt(afterChange) == laterOffset {
+		return afterChange
 	}
 	return instant
 }
