@@ -24,7 +24,7 @@ type Authority struct {
 	root tls.Certificate
 }
 
-// An KeyPair is a certificate for a server or a client.
+// A KeyPair is a certificate and its private key, for a server or a client.
 type KeyPair struct {
 	tls.Certificate
 	Dir string // holds ca.pem, cert.pem and key.pem
@@ -34,7 +34,8 @@ type KeyPair struct {
 func NewAuthority(t testing.TB) *Authority {
 	t.Helper()
 	a := &Authority{File: filepath.Join(t.TempDir(), "ca.pem"), Pool: x509.NewCertPool(), t: t}
-	a.root = a.sign(&x509.Certificate{IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}, 24*time.Hour)
+	template := &x509.Certificate{IsCA: true, BasicConstraintsValid: true, KeyUsage: x509.KeyUsageCertSign}
+	a.root = a.sign(template, 24*time.Hour)
 	a.Pool.AddCert(a.root.Leaf)
 	a.writePEM(a.File, "CERTIFICATE", a.root.Leaf.Raw)
 	return a
@@ -43,22 +44,24 @@ func NewAuthority(t testing.TB) *Authority {
 // Issue signs a certificate for 127.0.0.1, and for no name. With a negative life, it has expired.
 func (a *Authority) Issue(life time.Duration) KeyPair {
 	a.t.Helper()
-	identity := KeyPair{a.sign(&x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}, life), a.t.TempDir()}
-	key, err := x509.MarshalPKCS8PrivateKey(identity.PrivateKey)
+	template := &x509.Certificate{IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}}
+	pair := KeyPair{Certificate: a.sign(template, life), Dir: a.t.TempDir()}
+	key, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
 	check(a.t, "encode a key", err)
-	a.writePEM(filepath.Join(identity.Dir, "ca.pem"), "CERTIFICATE", a.root.Leaf.Raw)
-	a.writePEM(filepath.Join(identity.Dir, "cert.pem"), "CERTIFICATE", identity.Leaf.Raw)
-	a.writePEM(filepath.Join(identity.Dir, "key.pem"), "PRIVATE KEY", key)
-	return identity
+	a.writePEM(filepath.Join(pair.Dir, "ca.pem"), "CERTIFICATE", a.root.Leaf.Raw)
+	a.writePEM(filepath.Join(pair.Dir, "cert.pem"), "CERTIFICATE", pair.Leaf.Raw)
+	a.writePEM(filepath.Join(pair.Dir, "key.pem"), "PRIVATE KEY", key)
+	return pair
 }
 
-// sign lets the first certificate, which is the root, sign itself.
+// sign makes a key and a certificate that the root signs. The first certificate is the root, and signs itself.
 func (a *Authority) sign(template *x509.Certificate, life time.Duration) tls.Certificate {
 	a.t.Helper()
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	check(a.t, "generate a key", err)
 	template.Subject = pkix.Name{CommonName: randomName()}
-	template.NotBefore, template.NotAfter = time.Now().Add(-24*time.Hour), time.Now().Add(life)
+	template.NotBefore = time.Now().Add(-24 * time.Hour)
+	template.NotAfter = time.Now().Add(life)
 	parent, signer := a.root.Leaf, a.root.PrivateKey
 	if parent == nil {
 		parent, signer = template, key
@@ -73,6 +76,7 @@ func (a *Authority) sign(template *x509.Certificate, life time.Duration) tls.Cer
 // writePEM lets all read the file, since a server in a container runs as another user.
 func (a *Authority) writePEM(file, kind string, content []byte) {
 	a.t.Helper()
-	check(a.t, "write "+file, os.WriteFile(file, pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content}), 0o600))
+	encoded := pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: content})
+	check(a.t, "write "+file, os.WriteFile(file, encoded, 0o600))
 	check(a.t, "share "+file, os.Chmod(file, 0o644))
 }

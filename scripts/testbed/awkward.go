@@ -15,38 +15,72 @@ const AwkwardTime = 1590969600
 
 var offsetWithSeconds = time.Date(1930, time.June, 1, 12, 0, 0, 0, time.FixedZone("Offset", 19*60+32))
 
-// awkwardValues travel as parameters.
+// awkwardValues are sent as parameters.
 var awkwardValues = map[string]any{
-	"true": true, "false": false, "booleans": []any{true, false},
+	"true":     true,
+	"false":    false,
+	"booleans": []any{true, false},
 
-	"zero": 0, "max int": int64(math.MaxInt64), "min int": int64(math.MinInt64), "beyond float": int64(1<<53 + 1),
-	"integers": []any{int64(math.MinInt64), 0, int64(math.MaxInt64)},
+	"zero":         0,
+	"max int":      int64(math.MaxInt64),
+	"min int":      int64(math.MinInt64),
+	"beyond float": int64(1<<53 + 1),
+	"integers":     []any{int64(math.MinInt64), 0, int64(math.MaxInt64)},
 
-	"whole float": 1.0, "tenth": 0.1, "negative zero": math.Copysign(0, -1), "nan": math.NaN(),
-	"infinity": math.Inf(1), "negative infinity": math.Inf(-1), "max float": math.MaxFloat64,
-	"min float": math.SmallestNonzeroFloat64, "whole floats": []any{1.0, 2.0},
-	"floats": []any{1.5, math.Copysign(0, -1), math.NaN(), math.Inf(1), math.Inf(-1)},
+	"whole float":       1.0,
+	"tenth":             0.1,
+	"negative zero":     math.Copysign(0, -1),
+	"nan":               math.NaN(),
+	"infinity":          math.Inf(1),
+	"negative infinity": math.Inf(-1),
+	"max float":         math.MaxFloat64,
+	"min float":         math.SmallestNonzeroFloat64,
+	"whole floats":      []any{1.0, 2.0},
+	"floats":            []any{1.5, math.Copysign(0, -1), math.NaN(), math.Inf(1), math.Inf(-1)},
 
-	"empty": "", "blank": " ", "padded": "  a\t ", "quotes": `"a" 'b' ""`, "separators": "a,b;c|d\te",
-	"backslashes": `\ \\ \" \n \u0041 \`, "nul": "a\x00b", "unit separator": "a\x1fb",
-	"line feed": "a\nb", "line ends": "\r\na\rb\n", "unicode": "é e\u0301 日本語 🧊 \u2028 \ufeff \u202e",
-	"markup": "<b>&amp;</b> \x1b[31m =1+1 $x `y`", "like a number": "007", "like null": "null", "like nan": "NaN",
-	"like a date": "2020-06-01", "like json": `{"type":"date","value":"2020-06-01"}`,
+	"empty":          "",
+	"blank":          " ",
+	"padded":         "  a\t ",
+	"quotes":         `"a" 'b' ""`,
+	"separators":     "a,b;c|d\te",
+	"backslashes":    `\ \\ \" \n \u0041 \`,
+	"nul":            "a\x00b",
+	"unit separator": "a\x1fb",
+	"line feed":      "a\nb",
+	"line ends":      "\r\na\rb\n",
+	"unicode":        "é e\u0301 日本語 🧊 \u2028 \ufeff \u202e",
+	"markup":         "<b>&amp;</b> \x1b[31m =1+1 $x `y`",
+	"like a number":  "007",
+	"like null":      "null",
+	"like nan":       "NaN",
+	"like a date":    "2020-06-01",
+	"like json":      `{"type":"date","value":"2020-06-01"}`,
 
-	"empty list": []any{}, "one empty": []any{""}, "two empty": []any{"", ""}, "one string": []any{"a"},
-	"delimiters": []any{"a;b", "c,d", "e\x1ff"}, "strings": []any{" a ", "", `"`, `\`, "b\nc", "\x00"},
+	"empty list": []any{},
+	"one empty":  []any{""},
+	"two empty":  []any{"", ""},
+	"one string": []any{"a"},
+	"delimiters": []any{"a;b", "c,d", "e\x1ff"},
+	"strings":    []any{" a ", "", `"`, `\`, "b\nc", "\x00"},
 
-	"bytes": []byte{0, 1, 127, 128, 255}, "no bytes": []byte{}, "like bytes": []any{0, 1, 127},
+	"bytes":      []byte{0, 1, 127, 128, 255},
+	"no bytes":   []byte{},
+	"like bytes": []any{0, 1, 127},
 
 	// Cypher cannot spell these. The driver sends a zone named Offset as a fixed offset.
-	"datetime, offset with seconds": offsetWithSeconds, "time, offset with seconds": dbtype.Time(offsetWithSeconds),
+	"datetime, offset with seconds": offsetWithSeconds,
+	"time, offset with seconds":     dbtype.Time(offsetWithSeconds),
 }
 
-// awkwardExpressions are built by the server, so that the driver cannot bend them on the way in.
+// awkwardExpressions are built by the server, so that the driver cannot alter them on the way in.
 var awkwardExpressions = map[string]string{
-	"date": "date('2020-02-29')", "date past 9999": "date('+12345-01-02')", "date before 1": "date('-0044-03-15')",
-	"local time": "localtime('23:59:59.999999999')", "midnight": "localtime('00:00')",
-	"time": "time('12:34:56.789+05:30')", "time in utc": "time('12:00Z')",
+	"date":           "date('2020-02-29')",
+	"date past 9999": "date('+12345-01-02')",
+	"date before 1":  "date('-0044-03-15')",
+	"local time":     "localtime('23:59:59.999999999')",
+	"midnight":       "localtime('00:00')",
+	"time":           "time('12:34:56.789+05:30')",
+	"time in utc":    "time('12:00Z')",
 
 	"local datetime":            "localdatetime('2020-06-01T12:34:56.000000001')",
 	"local datetime in a gap":   "localdatetime('2020-03-29T02:30')",
@@ -61,12 +95,15 @@ var awkwardExpressions = map[string]string{
 	"datetime before 1970":      "datetime('1969-12-31T23:59:59.5Z')",
 	"datetime past 9999":        "datetime('+12345-01-02T03:04:05Z')",
 
-	"duration": "duration('P1Y2M3DT4H5M6.000000007S')", "zero duration": "duration('PT0S')",
+	"duration":          "duration('P1Y2M3DT4H5M6.000000007S')",
+	"zero duration":     "duration('PT0S')",
 	"negative duration": "duration({months: -14, days: -3, seconds: -5, nanoseconds: -1})",
 	"mixed duration":    "duration({months: 1, days: -1, milliseconds: -500})",
 
-	"point": "point({x: 1.5, y: -2})", "point 3d": "point({x: 1, y: 2, z: 3.25})",
-	"place": "point({longitude: 4.9, latitude: 52.37})", "place 3d": "point({longitude: -180, latitude: 90, height: -2})",
+	"point":    "point({x: 1.5, y: -2})",
+	"point 3d": "point({x: 1, y: 2, z: 3.25})",
+	"place":    "point({longitude: 4.9, latitude: 52.37})",
+	"place 3d": "point({longitude: -180, latitude: 90, height: -2})",
 
 	"dates":           "[date('2020-01-01'), date('+12345-01-02')]",
 	"local times":     "[localtime('00:00'), localtime('12:00:00.5')]",
@@ -87,7 +124,7 @@ var awkwardNames = []string{
 // FillAwkward creates what is hardest to bring back equal: every type of value, the values and names that JSON, CSV or
 // index names mangle, self-loops, parallel relationships, a key with several types and a string of 5 MB.
 //
-// The rule {label: "*", time: at} with the cutoff 2021 makes everything due, but for a few far ends without `at`.
+// The rule {label: "*", time: at} with the cutoff 2021 makes everything due, but for a few neighbours without `at`.
 func (g *Graph) FillAwkward() {
 	g.t.Helper()
 	at := AwkwardTime
@@ -118,7 +155,8 @@ func (g *Graph) FillAwkward() {
 	create("CREATE (:Twin {at: $at}), (:Twin {at: $at})", nil)
 	create("CREATE (:Large {at: $at, text: $value})", strings.Repeat("0123456789", 500_000))
 	create(`CREATE (a:Parallel {at: $at, name: 'a'}), (b:Parallel {at: $at, name: 'b'}),
-		(a)-[:SAME]->(b), (a)-[:SAME]->(b), (a)-[:SAME {n: 1}]->(b), (b)-[:SAME]->(a), (a)-[:SAME]->(a), (a)-[:SAME]->(a)`, nil)
+		(a)-[:SAME]->(b), (a)-[:SAME]->(b), (a)-[:SAME {n: 1}]->(b), (b)-[:SAME]->(a),
+		(a)-[:SAME]->(a), (a)-[:SAME]->(a)`, nil)
 	create(`CREATE (n:Anchor {at: $at}), (n)-[:TO]->(), (n)-[:TO]->(), (n)<-[:TO]-({name: 'no label'}),
 		(n)-[:TO]->(:NoProperties), (n)-[:TO]->(:Timeless {list: [], bytes: $value})`, []byte{255})
 }

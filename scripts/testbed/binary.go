@@ -20,7 +20,7 @@ var buildBinary = sync.OnceValues(func() (string, error) {
 	}
 	binary := filepath.Join(filepath.Dir(self), "coldgraph")
 	args := []string{"build", "-C", repositoryRoot(), "-o", binary}
-	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if hasRaceDetector() {
 		args = append(args, "-race")
 	}
 	_, err = run(startEnvironment, "go", append(args, "./agents/cmd/coldgraph")...)
@@ -34,4 +34,9 @@ func Binary(t testing.TB) string {
 	binary, err := buildBinary()
 	check(t, "build coldgraph", err)
 	return binary
+}
+
+func hasRaceDetector() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }

@@ -2,7 +2,6 @@ package testbed
 
 import (
 	"encoding/json"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -10,12 +9,19 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 )
 
-// Peer is the other side of the AMQP protocol: a plain client that behaves as Insights does, on names of its own.
+// Peer plays Insights' side of the AMQP protocol. It is a plain client, with an exchange and routing keys that no other
+// test has.
 type Peer struct {
-	URL                                     string
-	Exchange                                string
-	RequestKey, DataKey, HealthKey, AgentID string
-	DeadLetterExchange, DeadLetterQueue     string // empty without dead letters
+	URL        string
+	Exchange   string
+	RequestKey string
+	DataKey    string
+	HealthKey  string
+	AgentID    string
+
+	// Both are empty without dead letters.
+	DeadLetterExchange string
+	DeadLetterQueue    string
 
 	t       testing.TB
 	channel *amqp.Channel
@@ -24,23 +30,27 @@ type Peer struct {
 // QueueOf returns the name of a routing key's queue.
 func QueueOf(key string) string { return strings.ReplaceAll(key, ".", "_") }
 
-// NewPeer declares nothing but the dead-letter exchange and its queue, if asked. What has its names is deleted when the
-// test ends.
+// NewPeer declares nothing but the dead-letter exchange and its queue, if asked. The peer's exchanges and queues are
+// deleted when the test ends, whoever declared them.
 func NewPeer(t testing.TB, brokerURL string, deadLetters bool) *Peer {
 	t.Helper()
 	name := "t" + randomName()
 	p := &Peer{
-		URL: brokerURL, Exchange: name, t: t,
-		RequestKey: name + ".DATAARCHIVAL", DataKey: name + ".DATA", HealthKey: name + ".HEALTH", AgentID: name + "_agent",
+		URL:        brokerURL,
+		Exchange:   name,
+		RequestKey: name + ".DATAARCHIVAL",
+		DataKey:    name + ".DATA",
+		HealthKey:  name + ".HEALTH",
+		AgentID:    name + "_agent",
+		t:          t,
 	}
 	if deadLetters {
-		p.DeadLetterExchange, p.DeadLetterQueue = name+"-dead", name+"_dead"
-		check(t, "declare the dead-letter exchange", p.Channel().ExchangeDeclare(p.DeadLetterExchange, "fanout", true, false, false, false, nil))
-		_, err := p.Channel().QueueDeclare(p.DeadLetterQueue, true, false, false, false, nil)
-		check(t, "declare the dead-letter queue", err)
-		check(t, "bind the dead-letter queue", p.Channel().QueueBind(p.DeadLetterQueue, "", p.DeadLetterExchange, false, nil))
+		p.DeadLetterExchange = name + "-dead"
+		p.DeadLetterQueue = name + "_dead"
+		p.declareDeadLetters()
 	}
-	p.Channel() // so that its cleanup comes after the next
+	// Cleanups run in reverse order, so connecting first keeps the connection open for the cleanup below.
+	p.Channel()
 	t.Cleanup(func() {
 		for _, key := range []string{p.RequestKey, p.DataKey, p.HealthKey, p.AgentID, name + "_dead"} {
 			_, _ = p.Channel().QueueDelete(QueueOf(key), false, false, false)
@@ -51,10 +61,21 @@ func NewPeer(t testing.TB, brokerURL string, deadLetters bool) *Peer {
 	return p
 }
 
-// Channel dials again if the last one is closed, and waits for a broker that is starting.
+func (p *Peer) declareDeadLetters() {
+	p.t.Helper()
+	err := p.Channel().ExchangeDeclare(p.DeadLetterExchange, "fanout", true, false, false, false, nil)
+	check(p.t, "declare the dead-letter exchange", err)
+	_, err = p.Channel().QueueDeclare(p.DeadLetterQueue, true, false, false, false, nil)
+	check(p.t, "declare the dead-letter queue", err)
+	err = p.Channel().QueueBind(p.DeadLetterQueue, "", p.DeadLetterExchange, false, nil)
+	check(p.t, "bind the dead-letter queue", err)
+}
+
+// Channel returns an open channel. It dials again if the last one is closed, and waits for a broker that is starting.
 func (p *Peer) Channel() *amqp.Channel {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); p.channel == nil || p.channel.IsClosed(); {
+	deadline := time.Now().Add(serverTimeout)
+	for p.channel == nil || p.channel.IsClosed() {
 		connection, err := amqp.Dial(p.URL)
 		if err != nil && time.Now().Before(deadline) {
 			time.Sleep(500 * time.Millisecond)
@@ -93,7 +114,8 @@ func (p *Peer) Send(key, body string) {
 // Publish declares nothing, and waits for the broker's confirm.
 func (p *Peer) Publish(exchange, key, body string) {
 	p.t.Helper()
-	confirm, err := p.Channel().PublishWithDeferredConfirm(exchange, key, false, false, amqp.Publishing{Body: []byte(body), DeliveryMode: amqp.Persistent})
+	message := amqp.Publishing{Body: []byte(body), DeliveryMode: amqp.Persistent}
+	confirm, err := p.Channel().PublishWithDeferredConfirm(exchange, key, false, false, message)
 	check(p.t, "publish to "+key, err)
 	if !confirm.Wait() {
 		p.t.Fatalf("the broker did not confirm a message to %s", key)
@@ -103,11 +125,14 @@ func (p *Peer) Publish(exchange, key, body string) {
 // Take waits for the next message of a queue that exists.
 func (p *Peer) Take(queue string) amqp.Delivery {
 	p.t.Helper()
-	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
+	deadline := time.Now().Add(serverTimeout)
+	for time.Now().Before(deadline) {
 		delivery, found, err := p.Channel().Get(queue, true)
-		if check(p.t, "read "+queue, err); found {
+		check(p.t, "read "+queue, err)
+		if found {
 			return delivery
 		}
+		time.Sleep(50 * time.Millisecond)
 	}
 	p.t.Fatalf("no message came to %s", queue)
 	return amqp.Delivery{}
@@ -117,7 +142,8 @@ func (p *Peer) Take(queue string) amqp.Delivery {
 func (p *Peer) Reply() map[string]any {
 	p.t.Helper()
 	var reply map[string][]map[string]any
-	if body := p.receive(p.DataKey, &reply); len(reply["data"]) != 1 {
+	body := p.receive(p.DataKey, &reply)
+	if len(reply["data"]) != 1 {
 		p.t.Fatalf("a reply has not one element: %s", body)
 	}
 	return reply["data"][0]
@@ -128,7 +154,8 @@ func (p *Peer) Health(status string) map[string]any {
 	p.t.Helper()
 	for {
 		var messages []map[string]any
-		if body := p.receive(p.HealthKey, &messages); len(messages) != 1 {
+		body := p.receive(p.HealthKey, &messages)
+		if len(messages) != 1 {
 			p.t.Fatalf("a health message has not one element: %s", body)
 		}
 		if messages[0]["status"] == status {
@@ -137,6 +164,7 @@ func (p *Peer) Health(status string) map[string]any {
 	}
 }
 
+// receive decodes the next message for a routing key into value, and returns its body.
 func (p *Peer) receive(key string, value any) []byte {
 	p.t.Helper()
 	delivery := p.Take(p.Declare(key).Name)
@@ -147,30 +175,18 @@ func (p *Peer) receive(key string, value any) []byte {
 	return delivery.Body
 }
 
-// ProxyURL puts a Proxy before a server, and returns the URL that leads through it.
-func ProxyURL(t testing.TB, serverURL string) (proxy *TCPProxy, proxiedURL string) {
-	t.Helper()
-	parsed, err := url.Parse(serverURL)
-	check(t, "read a server's URL", err)
-	proxy = Proxy(t, parsed.Host)
-	parsed.Host = proxy.Addr
-	return proxy, parsed.String()
-}
-
 // StartBroker starts a broker of the test's own, which may not answer yet. Its data and its URL survive restart.
 func StartBroker(t testing.TB) (brokerURL string, restart func()) {
 	t.Helper()
-	docker := func(env []string, args ...string) string {
-		t.Helper()
-		out, err := run(env, "docker", args...)
-		check(t, "control the broker's container", err)
-		return out
-	}
-	image := docker(nil, "inspect", "--format", "{{.Config.Image}}", variable(t, "AMQP_CONTAINER"))
-	name, password, address := throwAwayPrefix+randomName(), randomName(), loopback(reservePorts(t, 1))
-	docker([]string{"RABBITMQ_DEFAULT_PASS=" + password}, "run", "--detach", "--name", name, "--hostname", "rabbitmq",
-		"--label", "coldgraph.testbed="+variable(t, "NEO4J_CONTAINER"), "--publish", address+":5672",
+	image := imageOf(t, variable(t, "AMQP_CONTAINER"))
+	name := throwAwayPrefix + randomName()
+	password := randomName()
+	address := loopback(reservePorts(t, 1))
+	_, err := run([]string{"RABBITMQ_DEFAULT_PASS=" + password}, "docker",
+		"run", "--detach", "--name", name, "--hostname", "rabbitmq",
+		"--label", throwAwayLabel(t), "--publish", address+":5672",
 		"--env", "RABBITMQ_DEFAULT_USER=coldgraph", "--env", "RABBITMQ_DEFAULT_PASS", image)
-	t.Cleanup(func() { docker(nil, "rm", "--force", "--volumes", name) })
-	return "amqp://coldgraph:" + password + "@" + address + "/", func() { docker(nil, "restart", name) }
+	check(t, "start the broker's container", err)
+	removeAtCleanup(t, name)
+	return "amqp://coldgraph:" + password + "@" + address + "/", func() { docker(t, "restart", name) }
 }

@@ -41,9 +41,10 @@ func (a *Archive) Do(method, path, body string) []byte {
 }
 
 func (a *Archive) try(method, path, body string) ([]byte, error) {
-	ctx, cancel := limited()
+	ctx, cancel := timeoutContext()
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, a.URL+"/"+strings.TrimPrefix(path, "/"), strings.NewReader(body))
+	address := a.URL + "/" + strings.TrimPrefix(path, "/")
+	request, err := http.NewRequestWithContext(ctx, method, address, strings.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
@@ -73,5 +74,6 @@ func (a *Archive) Count(index string) int64 {
 // Indices returns the sorted names of the indices that begin with the prefix.
 func (a *Archive) Indices() []string {
 	a.t.Helper()
-	return strings.Fields(string(a.Do(http.MethodGet, "/_cat/indices/"+a.Prefix+"*?h=index&s=index&format=txt", "")))
+	names := a.Do(http.MethodGet, "/_cat/indices/"+a.Prefix+"*?h=index&s=index&format=txt", "")
+	return strings.Fields(string(names))
 }

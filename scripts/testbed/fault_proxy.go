@@ -23,42 +23,47 @@ const (
 	Request   Message = "request" // any other
 )
 
-// A Fault is what becomes of a message.
+// A Fault is what a fault proxy does to a message.
 type Fault int
 
-// The fates. Neo4j's messages can meet only the first three.
+// The faults. BoltFaultProxy knows only the first three.
 const (
 	NoFault       Fault = iota
-	LoseRequest         // the connection ends before the server has it
+	LoseRequest         // the connection ends before the server has the message
 	LoseAnswer          // the server applies it, and the connection ends before the answer
 	Throttle            // 429
 	ThrottleItems       // 429 for every other item of a bulk; the rest are applied
 	LoseScroll          // the server has forgotten the scroll
 )
 
-// A FaultPicker decides each message's fate, and may hold the message while it does. Several goroutines call it at once.
+// A FaultPicker chooses the fault for each message. The message waits until it returns, so it can also delay one.
+// Several goroutines call it at once.
 type FaultPicker func(Message) Fault
 
 // boltCommit is a whole COMMIT. A client sends nothing else until the statement before it is answered.
 var boltCommit = []byte{0, 2, 0xB0, 0x12, 0, 0}
 
 // BoltFaultProxy relays connections to the Neo4j at a bolt:// URL until the test ends, and returns the URL for clients.
-func BoltFaultProxy(t testing.TB, url string, trap FaultPicker) string {
+func BoltFaultProxy(t testing.TB, url string, pickFault FaultPicker) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", loopback(0))
 	check(t, "start a proxy", err)
 	t.Cleanup(func() { _ = listener.Close() })
 	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go relayBolt(client, strings.TrimPrefix(url, "bolt://"), trap)
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			go relayBolt(client, strings.TrimPrefix(url, "bolt://"), pickFault)
 		}
 	}()
 	return "bolt://" + listener.Addr().String()
 }
 
-func relayBolt(client net.Conn, address string, trap FaultPicker) {
+func relayBolt(client net.Conn, address string, pickFault FaultPicker) {
 	defer client.Close()
-	server, err := net.DialTimeout("tcp", address, patience)
+	server, err := net.DialTimeout("tcp", address, serverTimeout)
 	if err != nil {
 		return
 	}
@@ -69,7 +74,8 @@ func relayBolt(client net.Conn, address string, trap FaultPicker) {
 		defer client.Close()
 		_, _ = io.Copy(client, server)
 	}()
-	for buffer := make([]byte, 1<<16); ; {
+	buffer := make([]byte, 1<<16)
+	for {
 		n, err := client.Read(buffer)
 		if err != nil {
 			return
@@ -78,7 +84,7 @@ func relayBolt(client net.Conn, address string, trap FaultPicker) {
 		if bytes.Equal(buffer[:n], boltCommit) {
 			message = Commit
 		}
-		switch trap(message) {
+		switch pickFault(message) {
 		case LoseRequest:
 			return
 		case LoseAnswer:

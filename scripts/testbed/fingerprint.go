@@ -10,9 +10,9 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j/dbtype"
 )
 
-// Fingerprint describes the graph, less its markers, in a sorted line for each node and relationship, without ids. Types
-// and texts are the server's own, so two graphs with equal lines are equal whatever a codec makes of them. A relationship
-// names its ends by their labels and a hash of their properties:
+// Fingerprint describes the graph, less its markers, in a sorted line for each node and relationship, without ids.
+// Types and texts are the server's own, so two graphs with equal lines are equal whatever a codec makes of them. A
+// relationship names its ends by their labels and a hash of their properties:
 //
 //	(["Order"] #5d41402a) {"at": INTEGER ["1600000000"]}
 //	(["Order"] #5d41402a)-["FOR" {}]->(["Customer"] #7c211433)
@@ -23,19 +23,23 @@ func (g *Graph) Fingerprint() []string {
 		valueType = "null"
 	}
 	// Adding a value to an empty list makes a list of a scalar, and leaves a list as it is.
-	properties := "[key IN keys(e) | [key, e[key], " + valueType + ", [item IN [] + e[key] | toString(item)]]] AS properties"
+	properties := "[key IN keys(e) | [key, e[key], " + valueType + ", [item IN [] + e[key] | toString(item)]]]" +
+		" AS properties"
 
 	var lines []string
-	handles := map[any]string{}
-	for _, row := range g.Run("MATCH (e) WHERE NOT e:_Coldgraph RETURN id(e) AS id, labels(e) AS labels, " + properties) {
+	nodeNames := map[any]string{} // by id
+	nodes := g.Run("MATCH (e) WHERE NOT e:_Coldgraph RETURN id(e) AS id, labels(e) AS labels, " + properties)
+	for _, row := range nodes {
+		labels := slices.Sorted(slices.Values(texts(row["labels"])))
 		content := describeProperties(row["properties"])
-		handle := fmt.Sprintf("(%q #%.4x)", slices.Sorted(slices.Values(texts(row["labels"]))), sha256.Sum256([]byte(content)))
-		handles[row["id"]] = handle
-		lines = append(lines, handle+" "+content)
+		name := fmt.Sprintf("(%q #%.4x)", labels, sha256.Sum256([]byte(content)))
+		nodeNames[row["id"]] = name
+		lines = append(lines, name+" "+content)
 	}
 	for _, row := range g.Run("MATCH (a)-[e]->(b) RETURN id(a) AS a, id(b) AS b, type(e) AS type, " + properties) {
-		lines = append(lines,
-			fmt.Sprintf("%s-[%q %s]->%s", handles[row["a"]], row["type"], describeProperties(row["properties"]), handles[row["b"]]))
+		start, end := nodeNames[row["a"]], nodeNames[row["b"]]
+		content := describeProperties(row["properties"])
+		lines = append(lines, fmt.Sprintf("%s-[%q %s]->%s", start, row["type"], content, end))
 	}
 	slices.Sort(lines)
 	return lines
@@ -45,7 +49,8 @@ func describeProperties(properties any) string {
 	var described []string
 	for _, property := range properties.([]any) {
 		fields := property.([]any)
-		key, value, valueType, text := fields[0], fields[1], fields[2], fmt.Sprintf("%q", fields[3])
+		key, value, valueType := fields[0], fields[1], fields[2]
+		text := fmt.Sprintf("%q", fields[3])
 		if len(text) > 300 {
 			text = fmt.Sprintf("%.40s… (%d bytes, %x)", text, len(text), sha256.Sum256([]byte(text)))
 		}

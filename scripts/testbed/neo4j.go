@@ -21,42 +21,42 @@ type Graph struct {
 	driver neo4j.DriverWithContext
 }
 
-// sourceHolder is the name of the test in this process that has the shared source.
-var sourceHolder struct {
+// sourceOwner is the name of the test in this process that has locked the shared source.
+var sourceOwner struct {
 	sync.Mutex
 	name string
 }
 
 // Neo4j returns the shared source, empty. The Community edition has one database, so it waits until no other test, in
-// any process, has it. The holder and its subtests may call it again, and get it emptied again.
+// any process, has it. That test and its subtests may call it again, and get it emptied again.
 func Neo4j(t testing.TB) *Graph {
 	t.Helper()
 	address := variable(t, "NEO4J_URL")
-	holdSource(t, address)
+	lockSource(t, address)
 	g := Connect(t, address, variable(t, "NEO4J_PASSWORD"))
 	g.Container = variable(t, "NEO4J_CONTAINER")
 	g.Wipe()
 	return g
 }
 
-func holdSource(t testing.TB, address string) {
+func lockSource(t testing.TB, address string) {
 	t.Helper()
-	sourceHolder.Lock()
-	held := strings.HasPrefix(t.Name()+"/", sourceHolder.name+"/")
-	sourceHolder.Unlock()
-	if held {
+	sourceOwner.Lock()
+	alreadyOwned := strings.HasPrefix(t.Name()+"/", sourceOwner.name+"/")
+	sourceOwner.Unlock()
+	if alreadyOwned {
 		return
 	}
-	setHolder := func(name string) {
-		sourceHolder.Lock()
-		defer sourceHolder.Unlock()
-		sourceHolder.name = name
+	setOwner := func(name string) {
+		sourceOwner.Lock()
+		defer sourceOwner.Unlock()
+		sourceOwner.name = name
 	}
 	lock, err := lockFile(url.QueryEscape(address), 0)
 	check(t, "wait for the source", err)
-	setHolder(t.Name())
+	setOwner(t.Name())
 	t.Cleanup(func() {
-		setHolder("")
+		setOwner("")
 		_ = lock.Close()
 	})
 }
@@ -67,7 +67,7 @@ func Connect(t testing.TB, address, password string) *Graph {
 	driver, err := neo4j.NewDriverWithContext(address, neo4j.BasicAuth("neo4j", password, ""))
 	check(t, "connect to "+address, err)
 	t.Cleanup(func() {
-		ctx, cancel := limited()
+		ctx, cancel := timeoutContext()
 		defer cancel()
 		_ = driver.Close(ctx)
 	})
@@ -79,11 +79,15 @@ func (g *Graph) Driver() neo4j.DriverWithContext { return g.driver }
 
 // Try runs one statement in an implicit transaction, and returns its rows or its error. Any goroutine may call it.
 func (g *Graph) Try(cypher string, params ...map[string]any) ([]map[string]any, error) {
-	ctx, cancel := limited()
+	ctx, cancel := timeoutContext()
 	defer cancel()
 	session := g.driver.NewSession(ctx, neo4j.SessionConfig{FetchSize: neo4j.FetchAll})
 	defer session.Close(ctx)
-	result, err := session.Run(ctx, cypher, append(params, nil)[0])
+	var parameters map[string]any
+	if len(params) > 0 {
+		parameters = params[0]
+	}
+	result, err := session.Run(ctx, cypher, parameters)
 	if err != nil {
 		return nil, err
 	}
@@ -113,14 +117,16 @@ type OpenTransaction struct {
 // Begin runs a statement in a transaction that stays open, at most until the test ends.
 func (g *Graph) Begin(cypher string) *OpenTransaction {
 	g.t.Helper()
-	ctx, name := context.Background(), randomName()
+	ctx := context.Background()
+	name := randomName()
 	session := g.driver.NewSession(ctx, neo4j.SessionConfig{})
 	g.t.Cleanup(func() { _ = session.Close(ctx) })
 	tx, err := session.BeginTransaction(ctx, neo4j.WithTxMetadata(map[string]any{"test": name}))
 	check(g.t, "begin a transaction", err)
 	open := &OpenTransaction{t: g.t, tx: tx}
 	open.Run(cypher)
-	rows := g.Run("SHOW TRANSACTIONS YIELD transactionId, metaData WHERE metaData.test = $name RETURN transactionId", map[string]any{"name": name})
+	const findID = "SHOW TRANSACTIONS YIELD transactionId, metaData WHERE metaData.test = $name RETURN transactionId"
+	rows := g.Run(findID, map[string]any{"name": name})
 	open.ID = fmt.Sprint(rows[0]["transactionId"])
 	return open
 }
@@ -128,7 +134,7 @@ func (g *Graph) Begin(cypher string) *OpenTransaction {
 // Run runs another statement, and returns how many rows it gave.
 func (o *OpenTransaction) Run(cypher string) int {
 	o.t.Helper()
-	ctx, cancel := limited()
+	ctx, cancel := timeoutContext()
 	defer cancel()
 	result, err := o.tx.Run(ctx, cypher, nil)
 	check(o.t, cypher, err)
@@ -145,7 +151,7 @@ func (o *OpenTransaction) Commit() {
 
 // TryCommit is Commit for a transaction that may be the victim of a deadlock.
 func (o *OpenTransaction) TryCommit() error {
-	ctx, cancel := limited()
+	ctx, cancel := timeoutContext()
 	defer cancel()
 	return o.tx.Commit(ctx)
 }

@@ -33,7 +33,11 @@ func Northwind(t testing.TB) *Graph {
 	cached := filepath.Join(folder, "coldgraph-dev", fmt.Sprintf("northwind-%d.gob", info.Size()))
 	gob.Register(map[string]any{})
 	var northwind recording
-	if data, err := os.ReadFile(cached); err != nil || gob.NewDecoder(bytes.NewReader(data)).Decode(&northwind) != nil {
+	data, err := os.ReadFile(cached)
+	if err == nil {
+		err = gob.NewDecoder(bytes.NewReader(data)).Decode(&northwind)
+	}
+	if err != nil {
 		northwind = record(loadDump(t, dump))
 		var encoded bytes.Buffer
 		check(t, "encode Northwind", gob.NewEncoder(&encoded).Encode(northwind))
@@ -46,7 +50,8 @@ func Northwind(t testing.TB) *Graph {
 
 func loadDump(t testing.TB, dump string) *Graph {
 	t.Helper()
-	g := createNeo4j(t, nil, "sh", "-c", "neo4j-admin database load neo4j --from-stdin </tmp/graph.dump && exec /startup/docker-entrypoint.sh neo4j")
+	const load = "neo4j-admin database load neo4j --from-stdin </tmp/graph.dump"
+	g := createNeo4j(t, nil, "sh", "-c", load+thenStartNeo4j)
 	g.docker("cp", dump, g.Container+":/tmp/graph.dump")
 	g.boot("start")
 	return g
@@ -60,7 +65,9 @@ func record(g *Graph) recording {
 		delete(row, "labels")
 		r.Nodes[labels] = append(r.Nodes[labels], row)
 	}
-	for _, row := range g.Run("MATCH (a)-[r]->(b) RETURN type(r) AS type, id(a) AS from, id(b) AS to, properties(r) AS properties") {
+	const relationships = "MATCH (a)-[r]->(b) " +
+		"RETURN type(r) AS type, id(a) AS from, id(b) AS to, properties(r) AS properties"
+	for _, row := range g.Run(relationships) {
 		kind := quote(row["type"])
 		r.Relationships[kind] = append(r.Relationships[kind], row)
 	}
@@ -73,8 +80,9 @@ func record(g *Graph) recording {
 		if row["owningConstraint"] != nil {
 			statement = "CREATE CONSTRAINT %s FOR (n%s) REQUIRE (%s) IS UNIQUE"
 		}
-		r.Schema = append(r.Schema,
-			fmt.Sprintf(statement, quote(row["name"]), prefixEach(":", row["labelsOrTypes"], ""), prefixEach("n.", row["properties"], ", ")))
+		labels := prefixEach(":", row["labelsOrTypes"], "")
+		properties := prefixEach("n.", row["properties"], ", ")
+		r.Schema = append(r.Schema, fmt.Sprintf(statement, quote(row["name"]), labels, properties))
 	}
 	return r
 }
@@ -92,7 +100,8 @@ func (r recording) replay(g *Graph) {
 	g.t.Helper()
 	ids := map[string]any{}
 	for labels, rows := range r.Nodes {
-		create := "UNWIND $rows AS row CREATE (n" + labels + ") SET n = row.properties RETURN row.id AS old, id(n) AS new"
+		create := "UNWIND $rows AS row CREATE (n" + labels + ") SET n = row.properties " +
+			"RETURN row.id AS old, id(n) AS new"
 		for _, row := range g.Run(create, map[string]any{"rows": rows}) {
 			ids[fmt.Sprint(row["old"])] = row["new"]
 		}

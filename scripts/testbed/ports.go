@@ -10,9 +10,13 @@ import (
 )
 
 // Tests take their ports below those of scripts/stack and those that the kernel hands out.
-const firstPort, portCount = 20000, 4000
+const (
+	firstPort = 20000
+	portCount = 4000
+)
 
-// FreePorts returns a range of n free loopback ports, such as "20110-20113". No other test gets them until this one ends.
+// FreePorts returns a range of n free loopback ports, such as "20110-20113". No other test gets them until this one
+// ends.
 func FreePorts(t testing.TB, n int) string {
 	t.Helper()
 	first := reservePorts(t, n)
@@ -24,9 +28,12 @@ func reservePorts(t testing.TB, n int) int {
 	t.Helper()
 	inRow := 0
 	for port := firstPort + rand.IntN(portCount/2); port < firstPort+portCount; port++ {
-		if inRow++; !reservePort(t, port) {
+		if !reservePort(t, port) {
 			inRow = 0
-		} else if inRow == n {
+			continue
+		}
+		inRow++
+		if inRow == n {
 			return port - n + 1
 		}
 	}
@@ -41,7 +48,10 @@ func reservePort(t testing.TB, port int) bool {
 	}
 	t.Cleanup(func() { _ = lock.Close() })
 	listener, err := net.Listen("tcp", loopback(port))
-	return err == nil && listener.Close() == nil
+	if err != nil {
+		return false
+	}
+	return listener.Close() == nil
 }
 
 func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }

@@ -19,8 +19,8 @@ import (
 	"time"
 )
 
-// patience limits every single wait for a server.
-const patience = 5 * time.Minute
+// serverTimeout limits every single wait for a server.
+const serverTimeout = 5 * time.Minute
 
 // AMQP returns the URL of the broker, with its login.
 func AMQP(t testing.TB) string {
@@ -34,6 +34,7 @@ func Image(t testing.TB) string {
 	return variable(t, "IMAGE")
 }
 
+// variable returns the value of COLDGRAPH_TEST_<name>. Without one it skips the test, or fails it in strict mode.
 func variable(t testing.TB, name string) string {
 	t.Helper()
 	name = "COLDGRAPH_TEST_" + name
@@ -48,22 +49,32 @@ func variable(t testing.TB, name string) string {
 	return value
 }
 
-// skip also tells the person who runs the test. Without -v the go command discards all that a passing package prints,
-// so the line goes to that command's own standard error.
+// skip skips the test, and tells the person who runs it why.
 func skip(t testing.TB, reason string) {
 	t.Helper()
+	if !testing.Verbose() {
+		printToGoCommand(fmt.Sprintf("SKIP\t%s: %s\n", t.Name(), reason))
+	}
+	t.Skip(reason)
+}
+
+// printToGoCommand writes to the go command's own standard error, if it can. Without -v that command discards all that
+// a passing package prints.
+func printToGoCommand(line string) {
 	stderr := fmt.Sprintf("/proc/%d/fd/2", os.Getppid())
 	if runtime.GOOS != "linux" {
 		stderr = "/dev/tty"
 	}
-	// In a regular file the go command would write over the line.
-	if info, err := os.Stat(stderr); err == nil && !info.Mode().IsRegular() && !testing.Verbose() {
-		if out, err := os.OpenFile(stderr, os.O_WRONLY|syscall.O_NONBLOCK, 0); err == nil {
-			_, _ = fmt.Fprintf(out, "SKIP\t%s: %s\n", t.Name(), reason)
-			_ = out.Close()
-		}
+	info, err := os.Stat(stderr)
+	if err != nil || info.Mode().IsRegular() { // in a regular file the go command would write over the line
+		return
 	}
-	t.Skip(reason)
+	out, err := os.OpenFile(stderr, os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return
+	}
+	_, _ = out.WriteString(line)
+	_ = out.Close()
 }
 
 func check(t testing.TB, doing string, err error) {
@@ -73,18 +84,20 @@ func check(t testing.TB, doing string, err error) {
 	}
 }
 
-// limited does not derive from the test's context, which is already cancelled during cleanup.
-func limited() (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.Background(), patience)
+// timeoutContext ends after serverTimeout. It does not derive from the test's context, which is already cancelled
+// during cleanup.
+func timeoutContext() (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.Background(), serverTimeout)
 }
 
 // run returns a program's standard output. The variables in env are added to its environment.
 func run(env []string, program string, args ...string) (string, error) {
-	ctx, cancel := limited()
+	ctx, cancel := timeoutContext()
 	defer cancel()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), env...), &stderr
+	cmd.Env = append(os.Environ(), env...)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s %s: %w\n%s", program, strings.Join(args, " "), err, &stderr)

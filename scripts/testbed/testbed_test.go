@@ -18,7 +18,9 @@ func TestFingerprintTellsNearValuesApart(t *testing.T) {
 	g.Run("MATCH (n) WHERE NOT n:Value DETACH DELETE n")
 	g.Run("MATCH (n)-[r]->() DELETE r REMOVE n.at, n.name")
 	lines := g.Fingerprint()
-	if got, want := len(slices.Compact(slices.Clone(lines))), len(awkwardValues)+len(awkwardExpressions); got != want {
+	got := len(slices.Compact(slices.Clone(lines)))
+	want := len(awkwardValues) + len(awkwardExpressions)
+	if got != want {
 		t.Errorf("%d different lines for %d different values:\n%s", got, want, strings.Join(lines, "\n"))
 	}
 }

@@ -3,6 +3,7 @@ package testbed
 import (
 	"io"
 	"net"
+	"net/url"
 	"sync"
 	"testing"
 )
@@ -42,6 +43,16 @@ func Proxy(t testing.TB, target string) *TCPProxy {
 	return p
 }
 
+// ProxyURL puts a Proxy in front of a server, and returns the URL that leads through it.
+func ProxyURL(t testing.TB, serverURL string) (proxy *TCPProxy, proxiedURL string) {
+	t.Helper()
+	parsed, err := url.Parse(serverURL)
+	check(t, "read a server's URL", err)
+	proxy = Proxy(t, parsed.Host)
+	parsed.Host = proxy.Addr
+	return proxy, parsed.String()
+}
+
 // Cut closes the connections that are open now.
 func (p *TCPProxy) Cut() {
 	p.mu.Lock()
@@ -73,7 +84,7 @@ func (p *TCPProxy) relay(client net.Conn) {
 	if !p.admit(client) {
 		return
 	}
-	server, err := net.DialTimeout("tcp", p.target, patience)
+	server, err := net.DialTimeout("tcp", p.target, serverTimeout)
 	if err != nil {
 		return
 	}

@@ -36,24 +36,32 @@ func javaOptions(heap string) string {
 func StartSecuredElasticsearch(t testing.TB, authority *Authority) SearchNode {
 	t.Helper()
 	port := reservePorts(t, 1)
-	node := createSearchNode(t, throwAwayPrefix+randomName(), port, publish(port), "discovery.type=single-node", "xpack.security.enabled=true",
-		"xpack.security.http.ssl.enabled=true", "xpack.security.http.ssl.certificate=cert.pem", "xpack.security.http.ssl.key=key.pem")
-	identity, password := authority.Issue(24*time.Hour), randomName()
+	node := createSearchNode(t, throwAwayPrefix+randomName(), port, publish(port),
+		"discovery.type=single-node",
+		"xpack.security.enabled=true",
+		"xpack.security.http.ssl.enabled=true",
+		"xpack.security.http.ssl.certificate=cert.pem",
+		"xpack.security.http.ssl.key=key.pem")
+	keyPair := authority.Issue(24 * time.Hour)
+	password := randomName()
 	for _, file := range []string{"cert.pem", "key.pem"} {
-		docker(t, "cp", filepath.Join(identity.Dir, file), node.Container+":/usr/share/elasticsearch/config/")
+		docker(t, "cp", filepath.Join(keyPair.Dir, file), node.Container+":/usr/share/elasticsearch/config/")
 	}
 	if strings.HasPrefix(searchImage(t), "coldgraph-standin-") {
-		_, err := run(nil, filepath.Join(repositoryRoot(), "scripts", "tools", "standin", "analysis", "install"), node.Container)
+		install := filepath.Join(repositoryRoot(), "scripts", "tools", "standin", "analysis", "install")
+		_, err := run(nil, install, node.Container)
 		check(t, "complete the stand-in", err)
 	}
 	docker(t, "start", node.Container)
 	docker(t, "exec", node.Container, "elasticsearch-users", "useradd", "admin", "-p", password, "-r", "superuser")
 	node.URL = strings.Replace(node.URL, "http:", "https:", 1)
-	node.client = &http.Client{Transport: asAdmin{password, &http.Transport{TLSClientConfig: &tls.Config{RootCAs: authority.Pool}}}}
+	trusting := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: authority.Pool}}
+	node.client = &http.Client{Transport: asAdmin{password: password, next: trusting}}
 	node.Await("wait_for_status=yellow")
 	return node
 }
 
+// asAdmin adds the superuser's login to every request.
 type asAdmin struct {
 	password string
 	next     http.RoundTripper
@@ -69,19 +77,28 @@ func (a asAdmin) RoundTrip(request *http.Request) (*http.Response, error) {
 // of one more container, since on any other address they would demand the host's limits to be those for production.
 func StartElasticsearchCluster(t testing.TB, size int) []SearchNode {
 	t.Helper()
-	host, first := throwAwayPrefix+randomName(), reservePorts(t, size)
+	const firstTransportPort = 9300
+	host := throwAwayPrefix + randomName()
+	firstHTTPPort := reservePorts(t, size)
 	args := []string{"run", "--detach", "--name", host, "--label", throwAwayLabel(t), "--entrypoint", "sleep"}
 	var names, seeds []string
 	for i := range size {
-		args, names, seeds = append(args, publish(first+i)), append(names, fmt.Sprint(host, "-", i)), append(seeds, loopback(9300+i))
+		args = append(args, publish(firstHTTPPort+i))
+		names = append(names, fmt.Sprint(host, "-", i))
+		seeds = append(seeds, loopback(firstTransportPort+i))
 	}
 	docker(t, append(args, searchImage(t), "infinity")...)
-	t.Cleanup(func() { docker(t, "rm", "--force", "--volumes", host) })
+	removeAtCleanup(t, host)
+
 	var nodes []SearchNode
 	for i, name := range names {
-		nodes = append(nodes, createSearchNode(t, name, first+i, "--network=container:"+host, "xpack.security.enabled=false",
-			"transport.host=127.0.0.1", fmt.Sprint("transport.port=", 9300+i),
-			"discovery.seed_hosts="+strings.Join(seeds, ","), "cluster.initial_master_nodes="+strings.Join(names, ",")))
+		node := createSearchNode(t, name, firstHTTPPort+i, "--network=container:"+host,
+			"xpack.security.enabled=false",
+			"transport.host=127.0.0.1",
+			fmt.Sprint("transport.port=", firstTransportPort+i),
+			"discovery.seed_hosts="+strings.Join(seeds, ","),
+			"cluster.initial_master_nodes="+strings.Join(names, ","))
+		nodes = append(nodes, node)
 	}
 	docker(t, append([]string{"start"}, names...)...)
 	for _, node := range nodes {
@@ -102,41 +119,26 @@ func createSearchNode(t testing.TB, name string, port int, flag string, settings
 		args = append(args, "--env", setting)
 	}
 	docker(t, append(args, searchImage(t))...)
-	t.Cleanup(func() { docker(t, "rm", "--force", "--volumes", name) })
-	return SearchNode{&Archive{URL: "http://" + loopback(port), Prefix: "coldgraph", t: t, client: http.DefaultClient}, name}
+	removeAtCleanup(t, name)
+	archive := &Archive{URL: "http://" + loopback(port), Prefix: "coldgraph", t: t, client: http.DefaultClient}
+	return SearchNode{Archive: archive, Container: name}
 }
 
 func publish(port int) string { return fmt.Sprintf("--publish=%s:%d", loopback(port), port) }
 
 func searchImage(t testing.TB) string {
 	t.Helper()
-	return docker(t, "inspect", "--format", "{{.Config.Image}}", variable(t, "ELASTICSEARCH_CONTAINER"))
+	return imageOf(t, variable(t, "ELASTICSEARCH_CONTAINER"))
 }
 
 // Await waits until the cluster's health meets conditions such as "wait_for_status=green&wait_for_nodes=2".
 func (n SearchNode) Await(conditions string) {
 	n.t.Helper()
-	for deadline := time.Now().Add(patience); ; time.Sleep(time.Second) {
+	err := awaitContainer(n.t, n.Container, time.Second, func() error {
 		_, err := n.try(http.MethodGet, "/_cluster/health?timeout=5s&"+conditions, "")
-		if err == nil {
-			return
-		}
-		if time.Now().After(deadline) || docker(n.t, "inspect", "--format", "{{.State.Running}}", n.Container) != "true" {
-			log, _ := run(nil, "sh", "-c", `docker logs --tail 30 "$0" 2>&1`, n.Container)
-			n.t.Fatalf("Elasticsearch did not meet %s: %v\n%s", conditions, err, log)
-		}
+		return err
+	})
+	if err != nil {
+		n.t.Fatalf("Elasticsearch did not meet %s: %v", conditions, err)
 	}
-}
-
-// throwAwayLabel is that by which `scripts/stack down` finds what a killed test has left.
-func throwAwayLabel(t testing.TB) string {
-	t.Helper()
-	return "coldgraph.testbed=" + variable(t, "NEO4J_CONTAINER")
-}
-
-func docker(t testing.TB, args ...string) string {
-	t.Helper()
-	out, err := run(nil, "docker", args...)
-	check(t, "control a container", err)
-	return out
 }

@@ -34,7 +34,8 @@ func (g *Graph) Clone() *Graph {
 	g.t.Helper()
 	clone := createNeo4j(g.t, nil)
 	g.docker("stop", g.Container)
-	_, err := run(nil, "sh", "-c", `docker cp "$0:/data/." - | docker cp --archive - "$1:/data"`, g.Container, clone.Container)
+	const copyData = `docker cp "$0:/data/." - | docker cp --archive - "$1:/data"`
+	_, err := run(nil, "sh", "-c", copyData, g.Container, clone.Container)
 	check(g.t, "copy a data folder", err)
 	container := clone.Container
 	clone = Connect(g.t, clone.URL, g.Password)
@@ -44,12 +45,29 @@ func (g *Graph) Clone() *Graph {
 	return clone
 }
 
-const throwAwayPrefix = "coldgraph-testbed-"
+// StartLoadedNeo4j is StartNeo4j for a server that first gets a copy of dir as /import, and runs a shell script.
+func StartLoadedNeo4j(t testing.TB, dir, script string) *Graph {
+	t.Helper()
+	g := createNeo4j(t, nil, "sh", "-c", "JDK_JAVA_OPTIONS=-XX:TieredStopAtLevel=1 "+script+thenStartNeo4j)
+	g.docker("cp", dir+"/.", g.Container+":/import")
+	g.boot("start")
+	return g
+}
+
+// Shell runs a script in the server's container, with the login that cypher-shell needs, and returns what it printed.
+func (g *Graph) Shell(script string) (string, error) {
+	return run([]string{"NEO4J_PASSWORD=" + g.Password}, "docker",
+		"exec", "--env", "NEO4J_USERNAME=neo4j", "--env", "NEO4J_PASSWORD", g.Container, "sh", "-c", script)
+}
+
+// thenStartNeo4j ends a shell script that runs in place of the image's command.
+const thenStartNeo4j = " && exec /startup/docker-entrypoint.sh neo4j"
 
 // createNeo4j creates a container without starting it. A command replaces the image's own.
 func createNeo4j(t testing.TB, env map[string]string, command ...string) *Graph {
 	t.Helper()
-	image, password := Image(t), randomName()
+	image := Image(t)
+	password := randomName()
 	address := loopback(reservePorts(t, 1))
 	variables := map[string]string{
 		"NEO4J_AUTH":                         "neo4j/" + password,
@@ -66,16 +84,20 @@ func createNeo4j(t testing.TB, env map[string]string, command ...string) *Graph 
 
 	name := throwAwayPrefix + randomName()
 	args := []string{"create", "--name", name, "--label", throwAwayLabel(t), "--publish", address + ":7687"}
+	// The values reach Docker through its environment, which keeps the password off the command line.
 	var values []string
 	for key, value := range variables {
-		args, values = append(args, "--env", key), append(values, key+"="+value)
+		args = append(args, "--env", key)
+		values = append(values, key+"="+value)
 	}
-	_, err := run(values, "docker", append(append(args, image), command...)...)
+	args = append(args, image)
+	args = append(args, command...)
+	_, err := run(values, "docker", args...)
 	check(t, "create a Neo4j container", err)
 
 	g := Connect(t, "bolt://"+address, password)
 	g.Container = name
-	t.Cleanup(func() { g.docker("rm", "--force", "--volumes", name) })
+	removeAtCleanup(t, name)
 	return g
 }
 
@@ -83,16 +105,15 @@ func createNeo4j(t testing.TB, env map[string]string, command ...string) *Graph 
 func (g *Graph) boot(verb string) {
 	g.t.Helper()
 	g.docker(verb, g.Container)
-	for deadline := time.Now().Add(patience); ; time.Sleep(500 * time.Millisecond) {
-		_, err := g.Try("MATCH (n) RETURN count(n)")
-		if err == nil {
-			return
-		}
-		if time.Now().After(deadline) || g.docker("inspect", "--format", "{{.State.Running}}", g.Container) != "true" {
-			log, _ := run(nil, "sh", "-c", `docker logs --tail 30 "$0" 2>&1`, g.Container)
-			g.t.Fatalf("Neo4j did not start: %v\n%s", err, log)
-		}
+	if err := awaitContainer(g.t, g.Container, 500*time.Millisecond, g.ping); err != nil {
+		g.t.Fatalf("Neo4j did not start: %v", err)
 	}
+}
+
+// ping succeeds once the database answers a query.
+func (g *Graph) ping() error {
+	_, err := g.Try("MATCH (n) RETURN count(n)")
+	return err
 }
 
 func (g *Graph) docker(args ...string) string {
