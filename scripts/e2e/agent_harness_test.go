@@ -12,20 +12,25 @@ import (
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
-// joinBroker gives the site the names of a peer.
+// joinBroker points the site at the broker, and returns the peer that plays Insights there.
 func (s *site) joinBroker(deadLetters bool) *testbed.Peer {
 	peer := testbed.NewPeer(s.t, testbed.AMQP(s.t), deadLetters)
 	for key, value := range map[string]string{
-		"URL": peer.URL, "EXCHANGE": peer.Exchange, "QUEUE": testbed.QueueOf(peer.RequestKey), "DATA_KEY": peer.DataKey,
-		"HEALTH_KEY": peer.HealthKey, "AGENT_ID": peer.AgentID, "DEAD_LETTER_EXCHANGE": peer.DeadLetterExchange,
+		"URL":                  peer.URL,
+		"EXCHANGE":             peer.Exchange,
+		"QUEUE":                testbed.QueueOf(peer.RequestKey),
+		"DATA_KEY":             peer.DataKey,
+		"HEALTH_KEY":           peer.HealthKey,
+		"AGENT_ID":             peer.AgentID,
+		"DEAD_LETTER_EXCHANGE": peer.DeadLetterExchange,
 	} {
-		s.set("COLDGRAPH_AMQP_"+key, value)
+		s.setEnv("COLDGRAPH_AMQP_"+key, value)
 	}
 	return peer
 }
 
 func (s *site) withoutDocker() {
-	s.set("COLDGRAPH_SNAPSHOTS_DOCKER_HOST", "unix://"+filepath.Join(s.dir, "none"))
+	s.setEnv("COLDGRAPH_SNAPSHOTS_DOCKER_HOST", "unix://"+filepath.Join(s.dir, "none"))
 }
 
 // A service is a process that listens.
@@ -38,27 +43,16 @@ type service struct {
 // startService starts an agent, or serve, on a port that the system picks.
 func (s *site) startService(args ...string) *service {
 	s.t.Helper()
-	s.set("COLDGRAPH_METRICS_LISTEN", "127.0.0.1:0")
-	s.set("COLDGRAPH_UI_LISTEN", "127.0.0.1:0")
-	p, announced := s.start(args...), regexp.MustCompile(`(?:healthz address=|web page is up.*url=http://)([\w.]+:\d+)`)
+	s.setEnv("COLDGRAPH_METRICS_LISTEN", "127.0.0.1:0")
+	s.setEnv("COLDGRAPH_UI_LISTEN", "127.0.0.1:0")
+	p := s.start(args...)
+	announced := regexp.MustCompile(`(?:healthz address=|web page is up.*url=http://)([\w.]+:\d+)`)
 	p.awaitLog("the address", announced.MatchString)
 	return &service{process: p, address: announced.FindStringSubmatch(p.stderr.String())[1]}
 }
 
-// awaitLog fails at once if the process ends.
-func (p *process) awaitLog(what string, holds func(log string) bool) {
-	p.t.Helper()
-	eventually(p.t, "the log has "+what, func() bool {
-		select {
-		case <-p.ended:
-			p.t.Fatalf("the process ended before its log had %s:\n%s", what, &p.stderr)
-		default:
-		}
-		return holds(p.stderr.String())
-	})
-}
-
-func (v *service) logs(phrases ...string) {
+// awaitPhrases waits until the log has each phrase.
+func (v *service) awaitPhrases(phrases ...string) {
 	v.t.Helper()
 	for _, phrase := range phrases {
 		v.awaitLog(phrase, func(log string) bool { return strings.Contains(log, phrase) })
@@ -68,7 +62,7 @@ func (v *service) logs(phrases ...string) {
 func (v *service) terminate() {
 	v.t.Helper()
 	_ = v.Process.Signal(syscall.SIGTERM)
-	v.expect(0)
+	v.expect(exitOK)
 }
 
 func (v *service) fetch(path string) (status int, body string) {
@@ -119,7 +113,8 @@ func (v *service) awaitMetrics(want map[string]float64) (got map[string]float64)
 	eventually(v.t, "the metrics fit", func() bool {
 		got = v.metrics()
 		for name, value := range want {
-			if found, exists := got[name]; !exists || found != value {
+			found, exists := got[name]
+			if !exists || found != value {
 				return false
 			}
 		}

@@ -13,14 +13,15 @@ import (
 )
 
 const (
-	firstQuarterMessage = `{"archivalName": "q1", "startDate": "2020-01-01T00:00:00Z", "endDate": "2020-03-01T00:00:00Z", "daysToRetain": 1}`
-	sharedPassword      = "for-all-snapshots"
+	firstQuarterMessage = `{"archivalName": "q1", "startDate": "2020-01-01T00:00:00Z", ` +
+		`"endDate": "2020-03-01T00:00:00Z", "daysToRetain": 1}`
+	sharedPassword = "for-all-snapshots"
 )
 
 func newBrokerSite(t *testing.T, deadLetters bool) (*site, *testbed.Peer) {
 	s := newOrdersSite(t)
-	s.hostSnapshots(1)
-	s.set("COLDGRAPH_SNAPSHOTS_PASSWORD", sharedPassword)
+	s.enableSnapshots(1)
+	s.setEnv("COLDGRAPH_SNAPSHOTS_PASSWORD", sharedPassword)
 	return s, s.joinBroker(deadLetters)
 }
 
@@ -32,9 +33,7 @@ func requireOrders(t *testing.T, reply map[string]any, count string) {
 	request.Header.Set("Content-Type", "application/json")
 	request.SetBasicAuth("neo4j", sharedPassword)
 	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer response.Body.Close()
 	if answer, _ := io.ReadAll(response.Body); !strings.Contains(string(answer), `"row":[`+count+`]`) {
 		t.Fatalf("the snapshot of %v answers %s", reply, answer)
@@ -51,7 +50,7 @@ func (s *site) removeByMessage(peer *testbed.Peer, container any) {
 	if reply["containerID"] != container {
 		s.t.Errorf("the removal got %v", reply)
 	}
-	s.requireOnly(0)
+	s.requireSnapshots(0)
 }
 
 func TestAgentTransferFromMessageToCypher(t *testing.T) {
@@ -62,19 +61,25 @@ func TestAgentTransferFromMessageToCypher(t *testing.T) {
 	peer.Send(peer.RequestKey, firstQuarterMessage)
 	reply := peer.Reply()
 	requireOrders(t, reply, "3")
-	if name := s.dockerCLI("inspect", "--format", `{{index .Config.Labels "coldgraph.snapshot"}}`, reply["containerID"].(string)); name != "q1" {
+	const snapshotLabel = `{{index .Config.Labels "coldgraph.snapshot"}}`
+	if name := s.dockerCLI("inspect", "--format", snapshotLabel, reply["containerID"].(string)); name != "q1" {
 		t.Errorf("the container of %v is that of %q", reply, name)
 	}
 	agent.awaitHealth(http.StatusOK)
-	agent.awaitMetrics(map[string]float64{`snapshots{status="ACTIVE"}`: 1, `snapshots{status="INPROGRESS"}`: 0, `agents{agent="transfer"}`: 1})
-	s.requireOnly(1)
+	agent.awaitMetrics(map[string]float64{
+		`snapshots{status="ACTIVE"}`:     1,
+		`snapshots{status="INPROGRESS"}`: 0,
+		`agents{agent="transfer"}`:       1,
+	})
+	s.requireSnapshots(1)
 	s.removeByMessage(peer, reply["containerID"])
 
 	// A command's request outlasts a broker that is down.
 	peer.Send(peer.AgentID, "STOP")
-	agent.expect(0)
-	s.set("COLDGRAPH_AMQP_URL", "amqp://coldgraph:no-secret-in-a-log@"+closedPort(t))
-	queued := s.run(0, "snapshot", "create", "later", "--all", "--no-wait").says("the request is stored", snapshot.WaitingForAgent)
+	agent.expect(exitOK)
+	s.setEnv("COLDGRAPH_AMQP_URL", "amqp://coldgraph:no-secret-in-a-log@"+closedPort(t))
+	queued := s.run(exitOK, "snapshot", "create", "later", "--all", "--no-wait")
+	queued.says("the request is stored", snapshot.WaitingForAgent)
 	if strings.Contains(queued.stderr.String(), "no-secret-in-a-log") {
 		t.Errorf("the log has the password: %s", &queued.stderr)
 	}
@@ -84,9 +89,10 @@ func TestAgentTransferFromMessageToCypher(t *testing.T) {
 	if testbed.Long() {
 		s.snapshot(snapshot.Active, "create", "later", "--all")
 	}
-	s.set("COLDGRAPH_AMQP_URL", peer.URL)
+	s.setEnv("COLDGRAPH_AMQP_URL", peer.URL)
 	s.snapshot(snapshot.Terminated, "terminate", "later")
-	if wake := peer.Take(testbed.QueueOf(peer.RequestKey)); string(wake.Body) != `{"archivalName":"later","task":"wake"}` {
+	wake := peer.Take(testbed.QueueOf(peer.RequestKey))
+	if string(wake.Body) != `{"archivalName":"later","task":"wake"}` {
 		t.Errorf("the command sent %s", wake.Body)
 	}
 	agent.terminate()
@@ -98,12 +104,12 @@ func TestAgentTransferAnswersDespiteAKillAndALostContainer(t *testing.T) {
 	s, peer := newBrokerSite(t, false)
 	peer.Send(peer.RequestKey, firstQuarterMessage)
 	agent := s.startService("agent", "transfer")
-	eventually(t, "the build has a container", func() bool { return len(s.labelled("container")) > 0 })
+	eventually(t, "the build has a container", func() bool { return len(s.listDocker("container")) > 0 })
 	agent.kill()
 	served := s.startService("serve")
 	first := peer.Reply()
 	requireOrders(t, first, "3")
-	s.requireOnly(1)
+	s.requireSnapshots(1)
 
 	s.dockerCLI("rm", "--force", first["containerID"].(string))
 	second := peer.Reply()
@@ -111,10 +117,10 @@ func TestAgentTransferAnswersDespiteAKillAndALostContainer(t *testing.T) {
 		second = peer.Reply()
 	}
 	requireOrders(t, second, "3")
-	s.requireOnly(1)
+	s.requireSnapshots(1)
 	s.removeByMessage(peer, first["containerID"])
 	peer.Send(peer.AgentID, `{"action": "STOP"}`)
-	served.expect(0)
+	served.expect(exitOK)
 }
 
 func TestAgentsAcceptTheSettingsOfInsights(t *testing.T) {
@@ -124,19 +130,26 @@ func TestAgentsAcceptTheSettingsOfInsights(t *testing.T) {
 		t.Skip("needs the example settings of Insights in ../shared/insights, beside the repository")
 	}
 	s := newSite(t, "")
-	s.configure(s.run(0, "insights", "convert", examples+"/archival.json", examples+"/transfer.json").stdout.String())
+	converted := s.run(exitOK, "insights", "convert", examples+"/archival.json", examples+"/transfer.json")
+	s.configure(converted.stdout.String())
 	s.withoutDocker()
-	s.set("COLDGRAPH_NEO4J_URL", "bolt://"+closedPort(t))
-	s.set("COLDGRAPH_AMQP_URL", testbed.AMQP(t))
+	s.setEnv("COLDGRAPH_NEO4J_URL", "bolt://"+closedPort(t))
+	s.setEnv("COLDGRAPH_AMQP_URL", testbed.AMQP(t))
 	insights := func(tool, agentID string) *testbed.Peer {
 		peer := testbed.NewPeer(t, testbed.AMQP(t), false)
-		peer.Exchange, peer.DeadLetterExchange, peer.AgentID = "iSight", "iRecover", agentID
-		peer.RequestKey, peer.DataKey, peer.HealthKey = "SYSTEM."+tool+".DATAARCHIVAL", "SYSTEM."+tool+".DATA", "SYSTEM."+tool+".HEALTH"
+		peer.Exchange = "iSight"
+		peer.DeadLetterExchange = "iRecover"
+		peer.AgentID = agentID
+		peer.RequestKey = "SYSTEM." + tool + ".DATAARCHIVAL"
+		peer.DataKey = "SYSTEM." + tool + ".DATA"
+		peer.HealthKey = "SYSTEM." + tool + ".HEALTH"
 		return peer
 	}
-	archiver, transferrer := insights("NEO4JARCHIVAL", "neo4jarchival_1700000000000"), insights("ELASTICTRANSFER", "elastictransfer_1700000000000")
+	archiver := insights("NEO4JARCHIVAL", "neo4jarchival_1700000000000")
+	transferrer := insights("ELASTICTRANSFER", "elastictransfer_1700000000000")
 
-	scheduled, builder := s.startService("agent", "archival", "--now"), s.startService("agent", "transfer")
+	scheduled := s.startService("agent", "archival", "--now")
+	builder := s.startService("agent", "transfer")
 	transferrer.Send(transferrer.RequestKey, `{"task": "remove_container", "containerID": "gone"}`)
 	if reply := transferrer.Reply(); reply["containerID"] != "gone" {
 		t.Errorf("got %v", reply)
@@ -146,6 +159,6 @@ func TestAgentsAcceptTheSettingsOfInsights(t *testing.T) {
 			t.Errorf("%s got %v", peer.HealthKey, health)
 		}
 		peer.Send(peer.AgentID, `{"action": "STOP"}`)
-		agent.expect(0)
+		agent.expect(exitOK)
 	}
 }

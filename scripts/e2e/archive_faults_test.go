@@ -9,35 +9,41 @@ import (
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
-const eventSettings = "archive: {before: 2023, batch_size: 10, max_delete_percent: 100, rules: [{label: Event, time: at}]}"
-
-func fillEvents(source *testbed.Graph) {
-	source.Run("CREATE (h:Hub {uuid: 0}) WITH h UNWIND range(1, 30) AS i CREATE (:Event {uuid: i, at: date('2020-01-01')})-[:ON]->(h)")
-}
-
 func TestArchiveSaysWhatIsWrongInOneLine(t *testing.T) {
 	s := newSite(t, eventSettings)
-	source := s.use(testbed.Neo4j(t))
+	source := s.useSource(testbed.Neo4j(t))
 	for _, c := range []struct {
-		variable, value, args string
-		code                  int
-		says                  string
+		variable, value string
+		args            string
+		code            int
+		says            string
 	}{
-		{"NEO4J_URL", "bolt://" + closedPort(t), "", 1, "start it, or correct neo4j.url"},
-		{"NEO4J_PASSWORD", source.Password + "x", "", 1, "correct neo4j.user and neo4j.password"},
-		{"NEO4J_DATABASE", "other", "", 1, "correct neo4j.database"},
-		{"ELASTICSEARCH_URL", "http://" + closedPort(t), "", 1, "start it, or correct elasticsearch.url"},
-		{"TIMEZONE", "UTC", "--before=03/04/2024", 2, "ambiguous"},
-		{"TIMEZONE", "UTC", "--before=", 2, "--before"},
-		{"TIMEZONE", "UTC", "--older-than=3m", 2, "3mo"},
-		{"TIMEZONE", "UTC", "--max-delete-percent=250", 2, "--max-delete-percent"},
-		{"TIMEZONE", "UTC", "--before=2020 --older-than=1y", 2, "--help"},
-		{"TIMEZONE", "UTC", "", 2, "coldgraph init"},
+		{
+			variable: "NEO4J_URL", value: "bolt://" + closedPort(t),
+			code: exitFailed, says: "start it, or correct neo4j.url",
+		},
+		{
+			variable: "NEO4J_PASSWORD", value: source.Password + "x",
+			code: exitFailed, says: "correct neo4j.user and neo4j.password",
+		},
+		{variable: "NEO4J_DATABASE", value: "other", code: exitFailed, says: "correct neo4j.database"},
+		{
+			variable: "ELASTICSEARCH_URL", value: "http://" + closedPort(t),
+			code: exitFailed, says: "start it, or correct elasticsearch.url",
+		},
+		{variable: "TIMEZONE", value: "UTC", args: "--before=03/04/2024", code: exitUsage, says: "ambiguous"},
+		{variable: "TIMEZONE", value: "UTC", args: "--before=", code: exitUsage, says: "--before"},
+		{variable: "TIMEZONE", value: "UTC", args: "--older-than=3m", code: exitUsage, says: "3mo"},
+		{
+			variable: "TIMEZONE", value: "UTC", args: "--max-delete-percent=250",
+			code: exitUsage, says: "--max-delete-percent",
+		},
+		{variable: "TIMEZONE", value: "UTC", args: "--before=2020 --older-than=1y", code: exitUsage, says: "--help"},
+		{variable: "TIMEZONE", value: "UTC", args: "", code: exitUsage, says: "coldgraph init"},
 	} {
-		attempt := *s
-		attempt.set("COLDGRAPH_"+c.variable, c.value)
+		attempt := s.withEnv("COLDGRAPH_"+c.variable, c.value)
 		p := attempt.run(c.code, append([]string{"archive"}, strings.Fields(c.args)...)...).says(c.says)
-		if printed := p.stdout.String() + p.stderr.String(); strings.Count(printed, "\n") != 1 || strings.Contains(printed, source.Password) {
+		if printed := p.printed(); strings.Count(printed, "\n") != 1 || strings.Contains(printed, source.Password) {
 			t.Errorf("%s %s: %q", c.variable, c.args, printed)
 		}
 	}
@@ -48,20 +54,19 @@ func TestArchiveSaysWhatIsWrongInOneLine(t *testing.T) {
 
 func TestArchiveExitCodes(t *testing.T) {
 	s := newSite(t, eventSettings)
-	source := s.use(testbed.Neo4j(t))
+	source := s.useSource(testbed.Neo4j(t))
 	fillEvents(source)
 	source.Run("CREATE (:Event {at: 'soon\\u001b[2J'})")
-	slow := *s
-	slow.set("COLDGRAPH_ARCHIVE_MAX_RATE", "0.1")
-	stopped := decode[runs.Report](slow.run(6, "archive", "--max-duration", "1s", "--json"))
+	slow := s.withEnv("COLDGRAPH_ARCHIVE_MAX_RATE", "0.1")
+	stopped := decode[runs.Report](slow.run(exitTimeLimit, "archive", "--max-duration", "1s", "--json"))
 
 	first := slow.start("archive")
 	first.awaitLog("it has resumed", func(log string) bool { return strings.Contains(log, "resuming") })
-	s.run(5, "archive").says("another run holds this archive")
+	s.run(exitBusy, "archive").says("another run holds this archive")
 	_ = first.Process.Signal(os.Interrupt)
-	first.expect(130).says("the same command resumes")
+	first.expect(exitInterrupted).says("the same command resumes")
 
-	finished := s.run(3, "archive").says(stopped.Run.String(), `at is "soon\u001b[2J"`)
+	finished := s.run(exitIncomplete, "archive").says(stopped.Run.String(), `at is "soon\u001b[2J"`)
 	if strings.Contains(finished.stdout.String(), "\x1b") {
 		t.Error("a value from the graph reached the terminal as a command")
 	}
@@ -69,25 +74,24 @@ func TestArchiveExitCodes(t *testing.T) {
 
 func TestPurgeSettlesACommitThatItDidNotSee(t *testing.T) {
 	s := newSite(t, eventSettings)
-	source := s.use(testbed.Neo4j(t))
+	source := s.useSource(testbed.Neo4j(t))
 	fillEvents(source)
-	// Of every three commits, the first is lost, and the answer to the second.
-	s.set("COLDGRAPH_NEO4J_URL", commitTrap(t, source, func(commit int64) (bool, bool) { return commit%3 != 1, commit%3 == 0 }))
+	s.setEnv("COLDGRAPH_NEO4J_URL", commitFaultProxy(t, source, flakyCommits))
 	want := runs.Counts{Due: 30, Written: 30, Seen: 30, Deleted: 30}
 	if report := s.purge(); report.Nodes != want || report.Relationships != want || graphSize(source) != 1 {
-		t.Errorf("the receipt says %+v and %+v", report.Nodes, report.Relationships)
+		t.Errorf("the report says %+v and %+v", report.Nodes, report.Relationships)
 	}
-	s.run(0, "verify")
+	s.run(exitOK, "verify")
 }
 
 func TestCopyingNeedsNoWritableSource(t *testing.T) {
 	testbed.SkipUnlessLong(t)
 	s := newSite(t, eventSettings)
-	source := s.use(testbed.StartNeo4j(t, nil))
+	source := s.useSource(testbed.StartNeo4j(t, nil))
 	fillEvents(source)
 	source.Restart("server.databases.default_to_read_only=true")
-	s.run(0, "plan")
-	s.run(0, "archive")
-	s.archives(30, 30)
-	s.run(1, "archive", "--delete", "--yes").says("a database that takes writes")
+	s.run(exitOK, "plan")
+	s.run(exitOK, "archive")
+	s.requireArchived(30, 30)
+	s.run(exitFailed, "archive", "--delete", "--yes").says("a database that takes writes")
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -9,41 +10,44 @@ import (
 
 func TestArchiveNorthwind(t *testing.T) {
 	s := newSite(t, "archive: {rules: [{label: Order, time: orderDate}]}")
-	source := s.use(testbed.Northwind(t))
+	source := s.useSource(testbed.Northwind(t))
 	original := source.Fingerprint()
 
-	t.Log(&s.run(0, "plan", "--before", "1998").says("560 nodes and 2,024 relationships", "REFUSES", "--max-delete-percent 68", "ISO 8601 text").stdout)
+	s.run(exitOK, "plan", "--before", "1998").
+		says("560 nodes and 2,024 relationships", "REFUSES", "--max-delete-percent 68", "ISO 8601 text").
+		logOutput()
 	if indices := s.archive.Indices(); len(indices) > 0 {
 		t.Errorf("plan created %v", indices)
 	}
-	first := decode[runs.Report](s.run(0, "archive", "--before", "1998", "--json"))
+	first := decode[runs.Report](s.run(exitOK, "archive", "--before", "1998", "--json"))
 	if first.Nodes.Written != 560 || first.Relationships.Written != 2024 {
 		t.Errorf("the first run wrote %+v and %+v", first.Nodes, first.Relationships)
 	}
-	s.run(2, "archive", "--before", "1998", "--delete").says("--yes")
-	refused := decode[runs.Report](s.run(4, "archive", "--before", "1998", "--delete", "--yes", "--json").says("--max-delete-percent 68"))
-	if refused.Nodes != (runs.Counts{Due: 560, Unchanged: 560}) || refused.Relationships != (runs.Counts{Due: 2024, Unchanged: 2024}) || refused.ContextNodes != 0 {
+	s.run(exitUsage, "archive", "--before", "1998", "--delete").says("--yes")
+	overLimit := s.run(exitRefused, "archive", "--before", "1998", "--delete", "--yes", "--json").
+		says("--max-delete-percent 68")
+	refused := decode[runs.Report](overLimit)
+	if refused.Nodes != (runs.Counts{Due: 560, Unchanged: 560}) ||
+		refused.Relationships != (runs.Counts{Due: 2024, Unchanged: 2024}) ||
+		refused.ContextNodes != 0 {
 		t.Errorf("the second run: %+v", refused)
 	}
 	if got := len(source.Fingerprint()); got != len(original) {
 		t.Fatalf("a refused run left %d of %d entities", got, len(original))
 	}
 
-	t.Log(&s.run(0, "archive", "--before", "1998", "--delete", "--yes", "--max-delete-percent", "70").says("do not shrink").stdout)
-	left := map[string]bool{}
-	for _, line := range original {
-		left[line] = true
-	}
+	s.run(exitOK, "archive", "--before", "1998", "--delete", "--yes", "--max-delete-percent", "70").
+		says("do not shrink").logOutput()
 	after := source.Fingerprint()
 	for _, line := range after {
-		if !left[line] {
+		if !slices.Contains(original, line) {
 			t.Errorf("the purge changed what stays: %s", line)
 		}
 	}
 	if orders := source.Int("MATCH (o:Order) RETURN count(o)"); orders != 270 || len(after) != len(original)-560-2024 {
 		t.Errorf("%d orders and %d of %d entities are left", orders, len(after), len(original))
 	}
-	t.Log(&s.run(0, "status").says("560 nodes, 2,024 relationships", first.Run.String()).stdout)
-	s.run(0, "status", "--run", refused.Run.String()).says("refused", "67.5%")
-	s.run(0, "archive", "--before", "1998", "--delete", "--yes").says("Nothing was due")
+	s.run(exitOK, "status").says("560 nodes, 2,024 relationships", first.Run.String()).logOutput()
+	s.run(exitOK, "status", "--run", refused.Run.String()).says("refused", "67.5%")
+	s.run(exitOK, "archive", "--before", "1998", "--delete", "--yes").says("Nothing was due")
 }

@@ -1,15 +1,12 @@
 package e2e
 
 import (
-	"cmp"
 	"fmt"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"os/exec"
-	"slices"
 	"strings"
 	"testing"
 
@@ -20,49 +17,15 @@ import (
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
-// expectFindings runs doctor. Each of want is "Area/check status phrase", and must begin a finding that holds the phrase.
-func (s *site) expectFindings(code int, want ...string) doctor.Report {
-	s.t.Helper()
-	p := s.run(code, "doctor", "--json")
-	report := decode[doctor.Report](p)
-	var lines []string
-	for _, f := range report.Findings {
-		lines = append(lines, fmt.Sprintf("%s/%s %s %s -> %s", f.Area, strings.ReplaceAll(f.Check, " ", ""), f.Status, f.Detail, f.Mend))
-		if (f.Status == doctor.Fault || f.Status == doctor.Warning) && f.Mend == "" {
-			s.t.Errorf("no mend in %+v", f)
-		}
-	}
-	for _, wanted := range want {
-		words := append(strings.SplitN(wanted, " ", 3), "")
-		if !slices.ContainsFunc(lines, func(line string) bool {
-			return strings.HasPrefix(line, words[0]+" "+words[1]) && strings.Contains(line, words[2])
-		}) {
-			s.t.Errorf("no finding %q in:\n%s", wanted, strings.Join(lines, "\n"))
-		}
-	}
-	return report
-}
-
-// useEngine gives the site the Docker engine of the tests, and returns the first of four free ports.
-func (s *site) useEngine() string {
-	s.set("COLDGRAPH_SNAPSHOTS_IMAGE", testbed.Image(s.t))
-	host, err := exec.Command("docker", "context", "inspect", "--format", "{{.Endpoints.docker.Host}}").Output()
-	if err != nil {
-		s.t.Fatal(err)
-	}
-	ports := testbed.FreePorts(s.t, 4)
-	s.set("COLDGRAPH_SNAPSHOTS_DOCKER_HOST", string(host))
-	s.set("COLDGRAPH_SNAPSHOTS_PORTS", ports)
-	first, _, _ := strings.Cut(ports, "-")
-	return first
-}
-
-// answerInstead puts a proxy before Elasticsearch that gives its own answers to paths with these beginnings.
-func (s *site) answerInstead(answers map[string]string) {
+// overrideAnswers puts a proxy in front of Elasticsearch that gives its own answers to paths with these beginnings. A
+// request that could write fails the test.
+func (s *site) overrideAnswers(answers map[string]string) {
 	target, _ := url.Parse(s.archive.URL)
 	forward := httputil.NewSingleHostReverseProxy(target)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodGet && r.Method != http.MethodHead && !strings.HasSuffix(r.URL.Path, "/_search") && !strings.HasSuffix(r.URL.Path, "/_has_privileges") {
+		onlyReads := r.Method == http.MethodGet || r.Method == http.MethodHead ||
+			strings.HasSuffix(r.URL.Path, "/_search") || strings.HasSuffix(r.URL.Path, "/_has_privileges")
+		if !onlyReads {
 			s.t.Errorf("doctor sent %s %s", r.Method, r.URL)
 		}
 		for path, answer := range answers {
@@ -74,7 +37,7 @@ func (s *site) answerInstead(answers map[string]string) {
 		forward.ServeHTTP(w, r)
 	}))
 	s.t.Cleanup(proxy.Close)
-	s.set("COLDGRAPH_ELASTICSEARCH_URL", proxy.URL)
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", proxy.URL)
 }
 
 func TestDoctorOnAGraph(t *testing.T) {
@@ -85,19 +48,23 @@ func TestDoctorOnAGraph(t *testing.T) {
 
 	t.Run("as init leaves it", func(t *testing.T) {
 		s := newBareSite(t)
-		s.use(g)
-		s.useEngine()
-		s.answerInstead(nil)
-		s.set("COLDGRAPH_AMQP_URL", testbed.AMQP(t))
+		s.useSource(g)
+		s.useDocker()
+		s.overrideAnswers(nil)
+		s.setEnv("COLDGRAPH_AMQP_URL", testbed.AMQP(t))
 		before := g.Fingerprint()
-		s.run(0, "init", "--before", "2022")
-		report := s.expectFindings(0, "Settings/cutoff ok 1 Jan 2022", "Neo4j/version ok", "Neo4j/transactions ok", "Neo4j/writes ok takes",
-			"Rules/rule1 ok takenAt, as datetime", "Rules/rule3 ok PAID", "Rules/keys ok Account", "Elasticsearch/version ok",
-			"Elasticsearch/shards ok", "Elasticsearch/source ok", "Docker/image ok", "Docker/ports ok 2 of 2", "Broker/login ok")
+		s.run(exitOK, "init", "--before", "2022")
+		report := s.expectFindings(exitOK,
+			"Settings/cutoff ok 1 Jan 2022",
+			"Neo4j/version ok", "Neo4j/transactions ok", "Neo4j/writes ok takes",
+			"Rules/rule1 ok takenAt, as datetime", "Rules/rule3 ok PAID", "Rules/keys ok Account",
+			"Elasticsearch/version ok", "Elasticsearch/shards ok", "Elasticsearch/source ok",
+			"Docker/image ok", "Docker/ports ok 2 of 2",
+			"Broker/login ok")
 		if n := report.Count(doctor.Unchecked); n > 0 {
 			t.Errorf("%d checks did not run: %+v", n, report.Findings)
 		}
-		printed := s.run(0, "doctor").says(elastic.LeastRole(s.archive.Prefix).String(), "0 faults",
+		printed := s.run(exitOK, "doctor").says(elastic.LeastRole(s.archive.Prefix).String(), "0 faults",
 			"GRANT SHOW TRANSACTION (*) ON DATABASE `neo4j`", "GRANT TERMINATE TRANSACTION (*) ON DATABASE `neo4j`",
 			"on the Community edition every login has all")
 		if strings.Contains(printed.stdout.String(), g.Password) {
@@ -110,14 +77,16 @@ func TestDoctorOnAGraph(t *testing.T) {
 
 	t.Run("with the archive of another source", func(t *testing.T) {
 		s := newBareSite(t)
-		s.use(g)
-		s.archive.Do(http.MethodPut, s.archive.Prefix+"-state/_doc/control", `{"body": {"store": "another", "run": {}}}`)
-		s.expectFindings(1, "Elasticsearch/source fault --new-store", "Elasticsearch/indices fault did not make it")
+		s.useSource(g)
+		const control = `{"body": {"store": "another", "run": {}}}`
+		s.archive.Do(http.MethodPut, s.archive.Prefix+"-state/_doc/control", control)
+		s.expectFindings(exitFailed,
+			"Elasticsearch/source fault --new-store", "Elasticsearch/indices fault did not make it")
 	})
 
 	t.Run("with slips in the rules", func(t *testing.T) {
 		s := newBareSite(t)
-		s.use(g)
+		s.useSource(g)
 		s.configure(`archive:
   delete: true
   keys: {Account: ibna}
@@ -131,70 +100,100 @@ func TestDoctorOnAGraph(t *testing.T) {
     - {type: "*", time: at}
     - {label: Account, tmie: openedOn}
 `)
-		s.expectFindings(1, "Settings/cutoff unchecked", `Settings/file fault did you mean "time"`,
-			`Rules/rule1 fault did you mean "Reading"`, `Rules/rule2 fault did you mean "takenAt"`, `Rules/rule3 fault did you mean "PAID"`,
-			`Rules/rule4 fault did you mean "status"`, `Rules/rule4 warning "hold"`, `Rules/rule4 fault did you mean "MEASURED"`,
-			`Rules/rule4 fault set format to "%d.%m.%Y"`, "Rules/rule5 fault rule 4", "Rules/rule6 fault matches nothing",
-			"Rules/rule7 ok epoch milliseconds", "Rules/rule8 unchecked", `Rules/keys warning did you mean "iban"`)
+		s.expectFindings(exitFailed,
+			"Settings/cutoff unchecked",
+			`Settings/file fault did you mean "time"`,
+			`Rules/rule1 fault did you mean "Reading"`,
+			`Rules/rule2 fault did you mean "takenAt"`,
+			`Rules/rule3 fault did you mean "PAID"`,
+			`Rules/rule4 fault did you mean "status"`,
+			`Rules/rule4 warning "hold"`,
+			`Rules/rule4 fault did you mean "MEASURED"`,
+			`Rules/rule4 fault set format to "%d.%m.%Y"`,
+			"Rules/rule5 fault rule 4",
+			"Rules/rule6 fault matches nothing",
+			"Rules/rule7 ok epoch milliseconds",
+			"Rules/rule8 unchecked",
+			`Rules/keys warning did you mean "iban"`)
 	})
 }
 
 func TestDoctorGoesOnWhenServersAreDown(t *testing.T) {
 	s := newBareSite(t)
-	s.set("COLDGRAPH_AMQP_URL", "amqp://user:hunter2@"+closedPort(t))
+	s.setEnv("COLDGRAPH_AMQP_URL", "amqp://user:hunter2@"+closedPort(t))
 	s.configure("ui: {public_url: https://graphs.example}")
-	report := s.expectFindings(1, "Settings/cutoff warning no cutoff", "Settings/links warning localhost",
-		"Neo4j/login fault cannot reach", "Neo4j/writes unchecked", "Rules/rule1 unchecked", "Elasticsearch/login ok", "Elasticsearch/indices ok",
-		"Docker/engine fault cannot reach", "Docker/engine warning plain TCP", "Docker/image unchecked", "Broker/login fault")
+	report := s.expectFindings(exitFailed,
+		"Settings/cutoff warning no cutoff", "Settings/links warning localhost",
+		"Neo4j/login fault cannot reach", "Neo4j/writes unchecked",
+		"Rules/rule1 unchecked",
+		"Elasticsearch/login ok", "Elasticsearch/indices ok",
+		"Docker/engine fault cannot reach", "Docker/engine warning plain TCP", "Docker/image unchecked",
+		"Broker/login fault")
 	if strings.Contains(fmt.Sprint(report), "hunter2") {
 		t.Error("it printed a password")
 	}
 
 	s.configure("elasticsearch: {shards: many}\narchive: {delete: true}\nsnapshots: {memory: 1}")
-	s.expectFindings(1, "Settings/file fault line 1", "Settings/file fault line 3", "Settings/cutoff fault",
+	s.expectFindings(exitFailed, "Settings/file fault line 1", "Settings/file fault line 3", "Settings/cutoff fault",
 		"Elasticsearch/login unchecked", "Docker/engine unchecked", "Neo4j/login fault")
 
 	s.configure("archive: [")
-	s.set("COLDGRAPH_ELASTICSEARCH_URL", "http://"+closedPort(t))
-	s.expectFindings(1, "Settings/file fault not valid YAML", "Elasticsearch/login fault cannot reach", "Elasticsearch/disk unchecked")
-	s.run(1, "doctor").says("could not check", "FAULT", "-> start it")
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", "http://"+closedPort(t))
+	s.expectFindings(exitFailed, "Settings/file fault not valid YAML",
+		"Elasticsearch/login fault cannot reach", "Elasticsearch/disk unchecked")
+	s.run(exitFailed, "doctor").says("could not check", "FAULT", "-> start it")
 }
 
 func TestDoctorOnATroubledCluster(t *testing.T) {
 	s := newBareSite(t)
-	s.answerInstead(map[string]string{
+	s.overrideAnswers(map[string]string{
 		"/_nodes/_local": `{"nodes": {"a": {"version": "8.3.1", "build_type": "tar", "build_flavor": "default"}}}`,
-		"/_nodes/data": `{"nodes": {"a": {"name": "one", "fs": {"total": {"total_in_bytes": 1000000, "available_in_bytes": 30000}}},
-			"b": {"name": "cache", "roles": ["data_frozen"], "fs": {"total": {"total_in_bytes": 1000000, "available_in_bytes": 1}}}}}`,
-		"/_cluster/health": `{"status": "yellow", "number_of_data_nodes": 1, "active_shards": 17, "unassigned_shards": 2}`,
+		"/_nodes/data": `{"nodes": {"a": {"name": "one",
+				"fs": {"total": {"total_in_bytes": 1000000, "available_in_bytes": 30000}}},
+			"b": {"name": "cache", "roles": ["data_frozen"],
+				"fs": {"total": {"total_in_bytes": 1000000, "available_in_bytes": 1}}}}}`,
+		"/_cluster/health": `{"status": "yellow", "number_of_data_nodes": 1,
+			"active_shards": 17, "unassigned_shards": 2}`,
 		"/_cluster/settings": `{"persistent": {"cluster.max_shards_per_node": "20"},
-			"defaults": {"cluster.max_shards_per_node": "1000", "cluster.routing.allocation.disk.watermark.flood_stage": "95%"}}`,
-		"/_security": `{"has_all_requested": false, "cluster": {"monitor": true}, "index": {"x-*": {"read": true, "create": false}}}`,
+			"defaults": {"cluster.max_shards_per_node": "1000",
+				"cluster.routing.allocation.disk.watermark.flood_stage": "95%"}}`,
+		"/_security": `{"has_all_requested": false, "cluster": {"monitor": true},
+			"index": {"x-*": {"read": true, "create": false}}}`,
 	})
-	s.expectFindings(1, "Elasticsearch/version warning 8.3.1 is untested", "Elasticsearch/disk fault node one", "Elasticsearch/health warning yellow",
-		"Elasticsearch/shards fault 19 of 20", "Elasticsearch/replicas warning one data node", "Elasticsearch/privileges fault lacks create on x-* ->")
+	s.expectFindings(exitFailed,
+		"Elasticsearch/version warning 8.3.1 is untested",
+		"Elasticsearch/disk fault node one",
+		"Elasticsearch/health warning yellow",
+		"Elasticsearch/shards fault 19 of 20",
+		"Elasticsearch/replicas warning one data node",
+		"Elasticsearch/privileges fault lacks create on x-* ->")
 }
 
 func TestDoctorOnADamagedArchive(t *testing.T) {
 	s := newBareSite(t)
-	s.set("COLDGRAPH_ELASTICSEARCH_PLAIN_ALIASES", "true")
-	taken, free, lost := s.archive.Prefix+"taken", s.archive.Prefix+"free", s.archive.Prefix+"lost"
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_PLAIN_ALIASES", "true")
+	taken := s.archive.Prefix + "taken"
+	free := s.archive.Prefix + "free"
+	lost := s.archive.Prefix + "lost"
 	s.archive.Do(http.MethodPut, taken, "")
-	archive, err := elastic.Connect(t.Context(), config.Elasticsearch{URL: []string{s.archive.URL}, Prefix: s.archive.Prefix, PlainAliases: true, Shards: 1})
-	if err != nil {
-		t.Fatal(err)
+	settings := config.Elasticsearch{
+		URL:          []string{s.archive.URL},
+		Prefix:       s.archive.Prefix,
+		PlainAliases: true,
+		Shards:       1,
 	}
+	archive, err := elastic.Connect(t.Context(), settings)
+	must(t, err)
 	defer archive.Close()
-	err = archive.Prepare(t.Context())
+	must(t, archive.Prepare(t.Context()))
 	for _, label := range []string{taken, free, lost} {
-		_, failed := archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindDueNode, Name: label}, nil)
-		err = cmp.Or(err, failed)
-	}
-	if err != nil {
-		t.Fatal(err)
+		_, err := archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindDueNode, Name: label}, nil)
+		must(t, err)
 	}
 	s.archive.Do(http.MethodDelete, s.archive.Prefix+"-node-"+lost, "")
-	report := s.expectFindings(1, "Elasticsearch/indices fault -node-"+lost, "Elasticsearch/aliases warning taken by "+taken)
+	report := s.expectFindings(exitFailed,
+		"Elasticsearch/indices fault -node-"+lost,
+		"Elasticsearch/aliases warning taken by "+taken)
 	if strings.Contains(fmt.Sprint(report), free) {
 		t.Errorf("it names an alias that is there: %+v", report.Findings)
 	}
@@ -202,35 +201,40 @@ func TestDoctorOnADamagedArchive(t *testing.T) {
 
 func TestDoctorOnTheEngine(t *testing.T) {
 	s := newBareSite(t)
-	port := s.useEngine()
+	port := s.useDocker()
 	listener, err := net.Listen("tcp", "127.0.0.1:"+port)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer listener.Close()
-	s.set("COLDGRAPH_SNAPSHOTS_IMAGE", "coldgraph-absent:1")
-	s.expectFindings(1, "Docker/engine ok", "Docker/image warning docker pull coldgraph-absent:1", "Docker/ports warning 1 of 2 pairs are held ("+port)
+	s.setEnv("COLDGRAPH_SNAPSHOTS_IMAGE", "coldgraph-absent:1")
+	s.expectFindings(exitFailed,
+		"Docker/engine ok",
+		"Docker/image warning docker pull coldgraph-absent:1",
+		"Docker/ports warning 1 of 2 pairs are held ("+port)
 }
 
 func TestDoctorOnAReadOnlySource(t *testing.T) {
 	testbed.SkipUnlessLong(t)
 	s := newBareSite(t)
-	s.use(testbed.StartNeo4j(t, nil)).Restart("server.databases.default_to_read_only=true")
-	s.expectFindings(1, "Neo4j/writes ok read-only")
+	s.useSource(testbed.StartNeo4j(t, nil)).Restart("server.databases.default_to_read_only=true")
+	s.expectFindings(exitFailed, "Neo4j/writes ok read-only")
 	s.configure("archive: {delete: true}")
-	s.expectFindings(1, "Neo4j/writes fault read-only")
+	s.expectFindings(exitFailed, "Neo4j/writes fault read-only")
 }
 
 func TestDoctorDoesNotWaitForSilentServers(t *testing.T) {
 	testbed.SkipUnlessLong(t)
 	silent, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	defer silent.Close()
 	s := newBareSite(t)
-	for variable, scheme := range map[string]string{"NEO4J_URL": "bolt", "ELASTICSEARCH_URL": "http", "SNAPSHOTS_DOCKER_HOST": "tcp", "AMQP_URL": "amqp"} {
-		s.set("COLDGRAPH_"+variable, scheme+"://"+silent.Addr().String())
+	for variable, scheme := range map[string]string{
+		"NEO4J_URL":             "bolt",
+		"ELASTICSEARCH_URL":     "http",
+		"SNAPSHOTS_DOCKER_HOST": "tcp",
+		"AMQP_URL":              "amqp",
+	} {
+		s.setEnv("COLDGRAPH_"+variable, scheme+"://"+silent.Addr().String())
 	}
-	s.expectFindings(1, "Neo4j/login fault", "Elasticsearch/login fault", "Docker/engine fault", "Broker/login fault")
+	s.expectFindings(exitFailed,
+		"Neo4j/login fault", "Elasticsearch/login fault", "Docker/engine fault", "Broker/login fault")
 }

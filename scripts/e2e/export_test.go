@@ -8,50 +8,52 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
 
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
 func TestExport(t *testing.T) {
 	s := newSite(t, "archive: {before: 2021, rules: [{label: Order, time: at}]}")
-	s.run(2, "export", "--all", "--out", "out").says("is empty; run `coldgraph archive` first")
+	s.run(exitUsage, "export", "--all", "--out", "out").says("is empty; run `coldgraph archive` first")
 	t.Run("archive", func(t *testing.T) {
-		s.use(testbed.Neo4j(t)).Run(`CREATE (:Order {at: date('2020-01-10'), tags: []})-[:NEXT]->(b:Order {at: date('2020-02-10')}),
+		source := s.useSource(testbed.Neo4j(t))
+		source.Run(`CREATE (:Order {at: date('2020-01-10'), tags: []})-[:NEXT]->(b:Order {at: date('2020-02-10')}),
 			(b)-[:BY]->(:Customer {name: 'Ann'})`)
-		s.run(0, "archive")
+		s.run(exitOK, "archive")
 	})
 
-	s.run(2, "export", "--all").says("--out: the folder is missing")
-	s.run(2, "export", "--from", "03/04/2020", "--to", "2020", "--out", "out").says("--from:", "ambiguous")
-	s.run(2, "export", "--from", "2019", "--to", "2019", "--out", "out").says("the archive covers 10 Jan 2020 to 10 Feb 2020")
-	s.run(2, "export", "--all", "--label", "Ordre", "--out", "out").says(`did you mean "Order"?`)
-	s.run(2, "export", "--all", "--out", ".").says("is not empty")
-	s.run(2, "export", "--all", "--out", "coldgraph.yaml").says("is not a folder")
+	s.run(exitUsage, "export", "--all").says("--out: the folder is missing")
+	s.run(exitUsage, "export", "--from", "03/04/2020", "--to", "2020", "--out", "out").says("--from:", "ambiguous")
+	s.run(exitUsage, "export", "--from", "2019", "--to", "2019", "--out", "out").
+		says("the archive covers 10 Jan 2020 to 10 Feb 2020")
+	s.run(exitUsage, "export", "--all", "--label", "Ordre", "--out", "out").says(`did you mean "Order"?`)
+	s.run(exitUsage, "export", "--all", "--out", ".").says("is not empty")
+	s.run(exitUsage, "export", "--all", "--out", "coldgraph.yaml").says("is not a folder")
 
-	s.run(0, "export", "--from", "2020-02", "--to", "2021", "--out", "late").
-		says("1 node, 1 context node and 1 relationship", "Left out: 1 link", "from 1 Jan 2021 on", "late/load.sh import")
+	s.run(exitOK, "export", "--from", "2020-02", "--to", "2021", "--out", "late").
+		says("1 node, 1 context node and 1 relationship", "Left out: 1 link", "from 1 Jan 2021 on").
+		says("late/load.sh import")
 	manifest := decode[struct {
 		Files        []string
 		Nodes        int
 		ContextNodes int `json:"context_nodes"`
-	}](s.run(0, "export", "--from", "2020-01", "--to", "2020-01", "--neighbors", "--out", "early", "--json"))
+	}](s.run(exitOK, "export", "--from", "2020-01", "--to", "2020-01", "--neighbors", "--out", "early", "--json"))
 	var text string
 	for _, name := range manifest.Files {
-		content, err := os.ReadFile(filepath.Join(s.dir, "early", name))
-		if err != nil {
-			t.Error(err)
-		}
-		text += string(content)
+		text += readFile(t, filepath.Join(s.dir, "early", name))
 	}
-	if manifest.Nodes != 1 || manifest.ContextNodes != 1 || !strings.Contains(text, "\"Order\x1f_OutOfRange\",2020-02-10") || !strings.Contains(text, "{`tags`: []}") {
+	if manifest.Nodes != 1 || manifest.ContextNodes != 1 ||
+		!strings.Contains(text, "\"Order\x1f_OutOfRange\",2020-02-10") || !strings.Contains(text, "{`tags`: []}") {
 		t.Errorf("the export is %+v:\n%s", manifest, text)
 	}
 
 	// The orders are on disk by the time that the customer is missed.
 	contextIndex := s.archive.Prefix + "-context"
-	found := string(s.archive.Do("GET", contextIndex+"/_search?filter_path=hits.hits._id", ""))
-	s.archive.Do("DELETE", contextIndex+"/_doc/"+strings.Split(found, `"`)[7], "")
-	s.run(1, "export", "--all", "--out", "out/deep").says("is missing")
+	found := s.archive.Do("GET", contextIndex+"/_search?filter_path=hits.hits._id", "")
+	customerID := gjson.GetBytes(found, "hits.hits.0._id").Str
+	s.archive.Do("DELETE", contextIndex+"/_doc/"+customerID, "")
+	s.run(exitFailed, "export", "--all", "--out", "out/deep").says("is missing")
 	if _, err := os.Stat(filepath.Join(s.dir, "out")); !os.IsNotExist(err) {
 		t.Errorf("a failed export left its folder: %v", err)
 	}
@@ -62,15 +64,16 @@ func TestExportLoadsTheAwkwardGraphWithoutColdgraph(t *testing.T) {
 	s := newSite(t, `archive: {before: 2021, rules: [{label: "*", time: at}]}`)
 	var want []string
 	t.Run("archive", func(t *testing.T) {
-		source := s.use(testbed.Neo4j(t))
+		source := s.useSource(testbed.Neo4j(t))
 		source.FillAwkward()
 		source.Run("CREATE CONSTRAINT names FOR (n:Value) REQUIRE n.name IS UNIQUE")
-		s.run(0, "archive")
+		s.run(exitOK, "archive")
 		// The one value that Neo4j's own tools cannot write.
-		source.Run("MATCH (n:Value {name: 'no bytes'})-[r:HOLDS]->(), (all:Everything) REMOVE n.value, r.value, all.`no bytes` SET n.value = [], r.value = [], all.`no bytes` = []")
+		source.Run("MATCH (n:Value {name: 'no bytes'})-[r:HOLDS]->(), (all:Everything) " +
+			"REMOVE n.value, r.value, all.`no bytes` SET n.value = [], r.value = [], all.`no bytes` = []")
 		want = source.Fingerprint()
 	})
-	s.run(0, "export", "--all", "--out", "out").says("loads some byte arrays (3) as lists")
+	s.run(exitOK, "export", "--all", "--out", "out").says("loads some byte arrays (3) as lists")
 	loaded := testbed.StartLoadedNeo4j(t, filepath.Join(s.dir, "out"), "/import/load.sh import")
 	if _, err := loaded.Shell("LANG=C /import/load.sh finish"); err != nil {
 		t.Fatal(err)

@@ -13,7 +13,22 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
+)
+
+// The exit codes that docs/commands.md promises. They are written out here, so that a change to the product's fails.
+const (
+	exitOK          = 0
+	exitFailed      = 1
+	exitUsage       = 2
+	exitIncomplete  = 3
+	exitRefused     = 4 // by a guard
+	exitBusy        = 5 // another run has the lease
+	exitTimeLimit   = 6
+	exitInterrupted = 130
+
+	exitKilled = -1 // what os/exec reports for a process that a signal ended
 )
 
 // A site is one installation: a working folder with a settings file, and an archive of its own.
@@ -29,30 +44,37 @@ func newSite(t *testing.T, settings string) *site {
 	t.Helper()
 	s := &site{t: t, dir: t.TempDir(), archive: testbed.Elasticsearch(t)}
 	s.env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "COLDGRAPH_") })
-	s.set("GORACE", "atexit_sleep_ms=0 halt_on_error=1")
-	s.set("COLDGRAPH_ELASTICSEARCH_URL", s.archive.URL)
-	s.set("COLDGRAPH_ELASTICSEARCH_PREFIX", s.archive.Prefix)
-	s.set("COLDGRAPH_ELASTICSEARCH_PLAIN_ALIASES", "false")
-	s.set("COLDGRAPH_ARCHIVE_LEASE", "3s")
-	s.set("COLDGRAPH_SNAPSHOTS_WORK_DIR", filepath.Join(s.dir, "work"))
+	s.setEnv("GORACE", "atexit_sleep_ms=0 halt_on_error=1")
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", s.archive.URL)
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_PREFIX", s.archive.Prefix)
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_PLAIN_ALIASES", "false")
+	s.setEnv("COLDGRAPH_ARCHIVE_LEASE", "3s")
+	s.setEnv("COLDGRAPH_SNAPSHOTS_WORK_DIR", filepath.Join(s.dir, "work"))
 	s.configure(settings)
 	return s
 }
 
 func (s *site) configure(settings string) {
 	s.t.Helper()
-	if err := os.WriteFile(filepath.Join(s.dir, "coldgraph.yaml"), []byte(settings), 0o600); err != nil {
-		s.t.Fatal(err)
-	}
+	must(s.t, os.WriteFile(filepath.Join(s.dir, "coldgraph.yaml"), []byte(settings), 0o600))
 }
 
-// set gives later commands a variable.
-func (s *site) set(name, value string) { s.env = append(slices.Clone(s.env), name+"="+value) }
+// setEnv sets an environment variable for later commands. Copies of the site do not get it.
+func (s *site) setEnv(name, value string) { s.env = append(slices.Clone(s.env), name+"="+value) }
 
-// use makes a graph the source.
-func (s *site) use(source *testbed.Graph) *testbed.Graph {
-	s.set("COLDGRAPH_NEO4J_URL", source.URL)
-	s.set("COLDGRAPH_NEO4J_PASSWORD", source.Password)
+// withEnv returns a copy of the site with other variables, given as names and values in turn.
+func (s *site) withEnv(variables ...string) *site {
+	other := *s
+	for i := 0; i < len(variables); i += 2 {
+		other.setEnv(variables[i], variables[i+1])
+	}
+	return &other
+}
+
+// useSource makes a graph the site's source, and returns it.
+func (s *site) useSource(source *testbed.Graph) *testbed.Graph {
+	s.setEnv("COLDGRAPH_NEO4J_URL", source.URL)
+	s.setEnv("COLDGRAPH_NEO4J_PASSWORD", source.Password)
 	return source
 }
 
@@ -82,16 +104,18 @@ func (o *output) String() string {
 	return o.text.String()
 }
 
+// start starts a command, and does not wait for it.
 func (s *site) start(args ...string) *process {
 	s.t.Helper()
 	binary := testbed.Binary(s.t)
 	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Minute)
 	p := &process{Cmd: exec.CommandContext(ctx, binary, args...), t: s.t, ended: make(chan struct{})}
-	p.Dir, p.Env, p.Stdout, p.Stderr = s.dir, s.env, &p.stdout, &p.stderr
+	p.Dir = s.dir
+	p.Env = s.env
+	p.Stdout = &p.stdout
+	p.Stderr = &p.stderr
 	s.t.Cleanup(cancel)
-	if err := p.Start(); err != nil {
-		s.t.Fatal(err)
-	}
+	must(s.t, p.Start())
 	go func() {
 		_ = p.Wait()
 		close(p.ended)
@@ -112,16 +136,31 @@ func (p *process) kill() {
 	<-p.ended
 }
 
-// wait returns the exit code, or -1 after a kill.
+// wait returns the exit code, or exitKilled.
 func (p *process) wait() int {
 	<-p.ended
 	return p.ProcessState.ExitCode()
 }
 
+func (p *process) hasEnded() bool {
+	select {
+	case <-p.ended:
+		return true
+	default:
+		return false
+	}
+}
+
+// printed returns the standard output, followed by the standard error.
+func (p *process) printed() string { return p.stdout.String() + p.stderr.String() }
+
+func (p *process) commandLine() string { return "coldgraph " + strings.Join(p.Args[1:], " ") }
+
+// expect waits for the process to end, and requires the exit code.
 func (p *process) expect(code int) *process {
 	p.t.Helper()
 	if got := p.wait(); got != code {
-		p.t.Fatalf("coldgraph %s: exit %d, want %d\n%s%s", strings.Join(p.Args[1:], " "), got, code, &p.stdout, &p.stderr)
+		p.t.Fatalf("%s: exit %d, want %d\n%s", p.commandLine(), got, code, p.printed())
 	}
 	return p
 }
@@ -130,11 +169,28 @@ func (p *process) expect(code int) *process {
 func (p *process) says(phrases ...string) *process {
 	p.t.Helper()
 	for _, phrase := range phrases {
-		if printed := p.stdout.String() + p.stderr.String(); !strings.Contains(printed, phrase) {
-			p.t.Errorf("coldgraph %s does not say %q:\n%s", strings.Join(p.Args[1:], " "), phrase, printed)
+		if printed := p.printed(); !strings.Contains(printed, phrase) {
+			p.t.Errorf("%s does not say %q:\n%s", p.commandLine(), phrase, printed)
 		}
 	}
 	return p
+}
+
+// logOutput copies the standard output to the test's log, for a person to read.
+func (p *process) logOutput() {
+	p.t.Helper()
+	p.t.Log(&p.stdout)
+}
+
+// awaitLog waits until the standard error meets a condition. It fails at once if the process ends.
+func (p *process) awaitLog(what string, holds func(log string) bool) {
+	p.t.Helper()
+	eventually(p.t, "the log has "+what, func() bool {
+		if p.hasEnded() {
+			p.t.Fatalf("the process ended before its log had %s:\n%s", what, &p.stderr)
+		}
+		return holds(p.stderr.String())
+	})
 }
 
 // decode reads the one JSON value that a command printed.
@@ -149,18 +205,41 @@ func decode[T any](p *process) (value T) {
 // eventually waits for a condition. The limit only keeps a broken test from hanging.
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(5 * time.Minute); !holds(); time.Sleep(100 * time.Millisecond) {
+	deadline := time.Now().Add(5 * time.Minute)
+	for !holds() {
 		if time.Now().After(deadline) {
 			t.Fatalf("waited in vain until %s", what)
 		}
+		time.Sleep(100 * time.Millisecond)
 	}
 }
 
-// changed returns the site with other variables, given as names and values in turn.
-func (s *site) changed(variables ...string) *site {
-	other := *s
-	for i := 0; i < len(variables); i += 2 {
-		other.set(variables[i], variables[i+1])
+// must ends the test on an error.
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
-	return &other
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	content, err := os.ReadFile(path)
+	must(t, err)
+	return string(content)
+}
+
+// newBareSite has no settings file, and neither a source nor a Docker engine that answers.
+func newBareSite(t *testing.T) *site {
+	s := newSite(t, "")
+	s.setEnv("COLDGRAPH_NEO4J_URL", "bolt://"+closedPort(t))
+	s.setEnv("COLDGRAPH_SNAPSHOTS_DOCKER_HOST", "tcp://"+closedPort(t))
+	must(t, os.Remove(filepath.Join(s.dir, config.DefaultFile)))
+	return s
+}
+
+// closedPort returns a loopback address at which nothing answers.
+func closedPort(t *testing.T) string {
+	port, _, _ := strings.Cut(testbed.FreePorts(t, 1), "-")
+	return "127.0.0.1:" + port
 }

@@ -14,54 +14,34 @@ import (
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
-// closedPort returns a loopback address at which nothing answers.
-func closedPort(t *testing.T) string {
-	port, _, _ := strings.Cut(testbed.FreePorts(t, 1), "-")
-	return "127.0.0.1:" + port
-}
-
-// newBareSite has no settings file, and neither a source nor a Docker engine that answers.
-func newBareSite(t *testing.T) *site {
-	s := newSite(t, "")
-	s.set("COLDGRAPH_NEO4J_URL", "bolt://"+closedPort(t))
-	s.set("COLDGRAPH_SNAPSHOTS_DOCKER_HOST", "tcp://"+closedPort(t))
-	if err := os.Remove(filepath.Join(s.dir, config.DefaultFile)); err != nil {
-		t.Fatal(err)
-	}
-	return s
-}
-
 // expectProposal runs init, and requires the file to hold the rules and keys of want, and each of the phrases.
 func expectProposal(t *testing.T, source *testbed.Graph, want string, phrases ...string) {
 	t.Helper()
 	s := newBareSite(t)
-	s.use(source)
-	printed := s.run(0, "init").says("Wrote coldgraph.yaml")
-	text, err := os.ReadFile(filepath.Join(s.dir, config.DefaultFile))
-	if err != nil {
-		t.Fatal(err)
-	}
+	s.useSource(source)
+	printed := s.run(exitOK, "init").says("Wrote coldgraph.yaml")
+	text := readFile(t, filepath.Join(s.dir, config.DefaultFile))
 	t.Logf("%s\n%s", &printed.stdout, text)
-	got, err := config.Parse(text, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
+	got, err := config.Parse([]byte(text), nil)
+	must(t, err)
 	wanted, err := config.Parse([]byte("archive: {"+want+"}"), nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	if d := cmp.Diff([]any{wanted.Archive.Rules, wanted.Archive.Keys}, []any{got.Archive.Rules, got.Archive.Keys}, cmpopts.EquateComparable(got.Archive.OlderThan)); d != "" {
-		t.Error(d)
+	must(t, err)
+	diff := cmp.Diff(
+		[]any{wanted.Archive.Rules, wanted.Archive.Keys},
+		[]any{got.Archive.Rules, got.Archive.Keys},
+		cmpopts.EquateComparable(got.Archive.OlderThan))
+	if diff != "" {
+		t.Error(diff)
 	}
 	for _, phrase := range phrases {
-		if !strings.Contains(string(text), phrase) {
+		if !strings.Contains(text, phrase) {
 			t.Errorf("the file does not say %q", phrase)
 		}
 	}
-	if got.Neo4j.URL != source.URL || strings.Contains(string(text), source.Password) {
+	if got.Neo4j.URL != source.URL || strings.Contains(text, source.Password) {
 		t.Error("the file must name the source, and not its password")
 	}
-	if strings.Contains(string(text)+printed.stdout.String(), "\x1b") {
+	if strings.Contains(text+printed.stdout.String(), "\x1b") {
 		t.Error("an escape character came through")
 	}
 }
@@ -79,12 +59,13 @@ func TestInitOnEachShape(t *testing.T) {
 		fillPayments(g)
 		g.Run("MATCH ()-[r:STANDS_AT]->() SET r.createdAt = date('2019-06-01')")
 		expectProposal(t, g, `rules: [{label: Reading, time: takenAt}, {type: PAID, time: at}], keys: {Account: iban}`,
-			"takenAt, datetime, 1 Jan 2020 to 27 Dec 2023", "at, epoch milliseconds", "# - label: Account", "looks like a hub", "Sensor has none",
-			"# - type: STANDS_AT")
+			"takenAt, datetime, 1 Jan 2020 to 27 Dec 2023", "at, epoch milliseconds", "# - label: Account",
+			"looks like a hub", "Sensor has none", "# - type: STANDS_AT")
 	})
 	t.Run("Insights", func(t *testing.T) {
 		g.Wipe()
-		g.Run(`UNWIND range(1, 30) AS i WITH {toolName: 'X', inSightsTime: 1600000000 + 999999 * i, createdAt: '2020-01-01'} AS p
+		g.Run(`UNWIND range(1, 30) AS i
+			WITH {toolName: 'X', inSightsTime: 1600000000 + 999999 * i, createdAt: '2020-01-01'} AS p
 			CREATE (a:RAW:ALM:JIRA:DATA)-[:CAUSED]->(b:RAW:SCM:GIT:DATA), (:HEALTH {inSightsTime: 1600000000})
 			SET a = p, b = p, a.uuid = randomUUID(), b.uuid = randomUUID()`)
 		expectProposal(t, g, `rules: [{label: "*", with_labels: DATA, with_properties: toolName, time: inSightsTime}]`,
@@ -93,24 +74,33 @@ func TestInitOnEachShape(t *testing.T) {
 	t.Run("a shop with odd names", func(t *testing.T) {
 		g.Wipe()
 		// The sample of a ticket's ids misses the one repeat, and that of its codes the one gap.
-		g.Run(`UNWIND range(0, 2999) AS i CREATE (t:Ticket {id: i, code: 'c' + i, serial: 's' + i, day: 20200101 + i % 28})
-			WITH collect(t) AS all UNWIND [t IN all WHERE id(t) * 0.6180339887498949 % 1 > 0.5][1..2] AS t SET t.id = 0, t.code = null`)
+		g.Run(`UNWIND range(0, 2999) AS i
+			CREATE (t:Ticket {id: i, code: 'c' + i, serial: 's' + i, day: 20200101 + i % 28})
+			WITH collect(t) AS all UNWIND [t IN all WHERE id(t) * 0.6180339887498949 % 1 > 0.5][1..2] AS t
+			SET t.id = 0, t.code = null`)
 		g.Run("CREATE CONSTRAINT FOR (l:Line) REQUIRE (l.order, l.n) IS UNIQUE")
 		g.Run("CREATE CONSTRAINT FOR (o:Order) REQUIRE o.voucher IS UNIQUE")
-		g.Run(`CREATE (e:Employee {birthDate: date('1970-05-01'), hireDate: date('2019-12-01')}) WITH e UNWIND range(10, 29) AS i
-			CREATE (e)-[:SOLD]->(o:Order {updatedAt: '2021-02-' + (i - 1), createdAt: i + '.01.2021', phone: 1212555000 + i}),
+		g.Run(`CREATE (e:Employee {birthDate: date('1970-05-01'), hireDate: date('2019-12-01')})
+			WITH e UNWIND range(10, 29) AS i
+			CREATE (e)-[:SOLD]->(o:Order {updatedAt: '2021-02-' + (i - 1), createdAt: i + '.01.2021',
+					phone: 1212555000 + i}),
 				(o)-[:HAS_LINE]->(:Line {order: i, n: 1}), (o)-[:HAS_LINE]->(:Line {order: i, n: 2})
 			FOREACH (_ IN CASE WHEN i < 12 THEN [1] ELSE [] END | SET o:Rush)`)
-		g.Run("CREATE (:`a: b #\n- \"c\" \x1b[2J ` {` no: [t` : datetime('2020-01-01'), `{x}, id`: 1}), (:`null` {date: '01/02/2020'}), (:`*` {at: date('2020-01-01')})")
-		expectProposal(t, g, `rules: [{label: Ticket, time: day, format: "%Y%m%d"}, {label: Order, time: createdAt, format: "%d.%m.%Y"},
-			{label: "a: b #\n- \"c\" \e[2J ", time: " no: [t"}], keys: {Ticket: serial, Line: [order, n], "a: b #\n- \"c\" \e[2J ": "{x}, id"}`,
-			`# take_along: ["-HAS_LINE->"]`, "Or updatedAt", "# - label: Employee", `# - label: "*"`, "could also be %m/%d/%Y")
+		g.Run("CREATE (:`a: b #\n- \"c\" \x1b[2J ` {` no: [t` : datetime('2020-01-01'), `{x}, id`: 1}), " +
+			"(:`null` {date: '01/02/2020'}), (:`*` {at: date('2020-01-01')})")
+		const want = `rules: [{label: Ticket, time: day, format: "%Y%m%d"},
+				{label: Order, time: createdAt, format: "%d.%m.%Y"},
+				{label: "a: b #\n- \"c\" \e[2J ", time: " no: [t"}],
+			keys: {Ticket: serial, Line: [order, n], "a: b #\n- \"c\" \e[2J ": "{x}, id"}`
+		expectProposal(t, g, want, `# take_along: ["-HAS_LINE->"]`, "Or updatedAt",
+			"# - label: Employee", `# - label: "*"`, "could also be %m/%d/%Y")
 	})
 	t.Run("an empty graph", func(t *testing.T) {
 		g.Wipe()
 		s := newBareSite(t)
-		s.use(g)
-		s.run(0, "init", "--config", "other.yaml", "--older-than", "18 months", "--timezone", "Asia/Tokyo").says("no rule switched on")
+		s.useSource(g)
+		s.run(exitOK, "init", "--config", "other.yaml", "--older-than", "18 months", "--timezone", "Asia/Tokyo").
+			says("no rule switched on")
 		got, err := config.Load(filepath.Join(s.dir, "other.yaml"), nil)
 		if err != nil || got.Archive.OlderThan.String() != "18mo" || got.Timezone != "Asia/Tokyo" {
 			t.Errorf("got %+v, %v", got, err)
@@ -128,44 +118,25 @@ func TestInitOnALargeGraph(t *testing.T) {
 			CREATE (h)-[:SAW]->(:Event {id: i, at: 1577836800 + i * 52})`, map[string]any{"first": first})
 	}
 	began := time.Now()
-	expectProposal(t, g, `rules: [{label: Event, time: at}], keys: {Event: id, Hub: name}`, "Jan 2020 to", "Dec 2023 in a sample")
+	expectProposal(t, g, `rules: [{label: Event, time: at}], keys: {Event: id, Hub: name}`,
+		"Jan 2020 to", "Dec 2023 in a sample")
 	t.Log("init took", time.Since(began))
 }
 
 func TestInitRefuses(t *testing.T) {
 	s := newBareSite(t)
-	s.run(1, "init").says("cannot reach Neo4j")
-	s.run(2, "init", "--before", "03/04/2024").says("--before:", "ambiguous")
-	if refused := s.run(2, "init", "--neo4j-url", "bolt://neo4j:hunter2@"+closedPort(t)); strings.Contains(refused.stderr.String(), "hunter2") {
+	s.run(exitFailed, "init").says("cannot reach Neo4j")
+	s.run(exitUsage, "init", "--before", "03/04/2024").says("--before:", "ambiguous")
+	refused := s.run(exitUsage, "init", "--neo4j-url", "bolt://neo4j:hunter2@"+closedPort(t))
+	if strings.Contains(refused.stderr.String(), "hunter2") {
 		t.Errorf("the password is in %q", &refused.stderr)
 	}
 	if files, _ := os.ReadDir(s.dir); len(files) > 0 {
 		t.Errorf("a failure left %v", files)
 	}
 	s.configure("mine: [")
-	s.run(2, "init").says("never overwrites")
-	if text, _ := os.ReadFile(filepath.Join(s.dir, config.DefaultFile)); string(text) != "mine: [" {
+	s.run(exitUsage, "init").says("never overwrites")
+	if text := readFile(t, filepath.Join(s.dir, config.DefaultFile)); text != "mine: [" {
 		t.Errorf("the file now holds %q", text)
 	}
-}
-
-func TestInsightsConvert(t *testing.T) {
-	s := newBareSite(t)
-	const old = `{"neo4j_host_uri": "bolt://db:7687", "neo4j_password": "hunter2", "neo4j_label": "GIT", "timeperiod": 90, "neo4j_data_delete": true}`
-	if err := os.WriteFile(filepath.Join(s.dir, "config.json"), []byte(old), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	converted := s.run(0, "insights", "convert", "config.json", "--timezone", "Asia/Tokyo")
-	got, err := config.Parse([]byte(converted.stdout.String()), nil)
-	if err != nil || got.Timezone != "Asia/Tokyo" || got.Archive.OlderThan.String() != "90d" || got.Archive.Rules[0].Label != "GIT" || got.Archive.Delete {
-		t.Errorf("got %+v, %v", got, err)
-	}
-	if notes := converted.stderr.String(); !strings.Contains(notes, "COLDGRAPH_NEO4J_PASSWORD") || strings.Contains(notes+converted.stdout.String(), "hunter2") {
-		t.Errorf("the password must become a variable:\n%s", notes)
-	}
-	if got := decode[struct{ YAML string }](s.run(0, "insights", "convert", "config.json", "--timezone", "Asia/Tokyo", "--json")); got.YAML != converted.stdout.String() {
-		t.Errorf("--json gave %q", got.YAML)
-	}
-	s.run(2, "insights", "convert", "absent.json").says("absent.json")
-	s.run(2, "insights", "convert", "config.json", "--timezone", "Mars").says("not a time zone")
 }

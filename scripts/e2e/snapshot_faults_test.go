@@ -16,18 +16,18 @@ import (
 
 func TestSnapshotFailuresAreOneLineAndLeaveNothing(t *testing.T) {
 	s := newOrdersSite(t)
-	firstPort, lastPort, _ := strings.Cut(s.hostSnapshots(2), "-")
+	firstPort, lastPort, _ := strings.Cut(s.enableSnapshots(2), "-")
 	fails := func(variables map[string]string, phrases ...string) {
 		t.Helper()
-		changed := *s
+		attempt := *s
 		for name, value := range variables {
-			changed.set(name, value)
+			attempt.setEnv(name, value)
 		}
-		p := changed.run(1, "snapshot", "create", "q1", "--all").says(phrases...)
+		p := attempt.run(exitFailed, "snapshot", "create", "q1", "--all").says(phrases...)
 		if strings.Contains(p.stderr.String(), "ERR") || strings.Contains(p.stderr.String(), "opensesame") {
 			t.Errorf("it says too much:\n%s", &p.stderr)
 		}
-		s.requireOnly(0)
+		s.requireSnapshots(0)
 		if failed := s.snapshot(snapshot.Failed, "show", "q1"); !strings.Contains(failed.Error, phrases[0]) {
 			t.Errorf("the record says %q", failed.Error)
 		}
@@ -45,17 +45,20 @@ func TestSnapshotFailuresAreOneLineAndLeaveNothing(t *testing.T) {
 	}))
 	defer registry.Close()
 	fails(map[string]string{
-		"COLDGRAPH_SNAPSHOTS_IMAGE":         registry.Listener.Addr().String() + "/neo4j:missing",
-		"COLDGRAPH_SNAPSHOTS_REGISTRY_USER": "ada", "COLDGRAPH_SNAPSHOTS_REGISTRY_PASSWORD": "opensesame",
+		"COLDGRAPH_SNAPSHOTS_IMAGE":             registry.Listener.Addr().String() + "/neo4j:missing",
+		"COLDGRAPH_SNAPSHOTS_REGISTRY_USER":     "ada",
+		"COLDGRAPH_SNAPSHOTS_REGISTRY_PASSWORD": "opensesame",
 	}, "cannot be pulled", "snapshots.image")
 	if !loggedIn.Load() {
 		t.Error("the registry saw no login")
 	}
 
-	fails(map[string]string{"COLDGRAPH_SNAPSHOTS_DOCKER_HOST": "unix://" + filepath.Join(s.dir, "none")}, "cannot reach Docker", "snapshots.docker_host")
+	fails(map[string]string{"COLDGRAPH_SNAPSHOTS_DOCKER_HOST": "unix://" + filepath.Join(s.dir, "none")},
+		"cannot reach Docker", "snapshots.docker_host")
 	fails(map[string]string{"COLDGRAPH_SNAPSHOTS_NETWORK": s.archive.Prefix}, "has no network", "snapshots.network")
 	host, certificates := dockerOverTLS(t)
-	fails(map[string]string{"DOCKER_HOST": strings.Replace(host, "127.0.0.1", "localhost", 1), "DOCKER_TLS_VERIFY": "1", "DOCKER_CERT_PATH": certificates}, "x509", "ca.pem")
+	fails(map[string]string{"DOCKER_HOST": byName(host), "DOCKER_TLS_VERIFY": "1", "DOCKER_CERT_PATH": certificates},
+		"x509", "ca.pem")
 
 	s.configure("snapshots: {env: {NEO4J_no_such_setting: '1'}}")
 	if !strings.Contains(testbed.Image(t), ":4.") { // 4.4 only warns
@@ -64,22 +67,18 @@ func TestSnapshotFailuresAreOneLineAndLeaveNothing(t *testing.T) {
 
 	for _, port := range []string{firstPort, lastPort} {
 		listener, err := net.Listen("tcp", "127.0.0.1:"+port)
-		if err != nil {
-			t.Fatal(err)
-		}
+		must(t, err)
 		defer listener.Close()
 	}
 	fails(nil, "other programs hold", "snapshots.ports")
 }
 
-// startBuild returns once the build has logged a phase, after some other words.
+// startBuild returns once the build has logged a phase. It ignores the log up to the words in after.
 func (s *site) startBuild(after, phase string) *process {
 	p := s.start("snapshot", "create", "q1", "--from", "2020-Q1", "--to", "2020-Q1")
 	eventually(s.t, "it is "+phase, func() bool {
-		select {
-		case <-p.ended:
+		if p.hasEnded() {
 			s.t.Fatalf("it ended before it was %s:\n%s", phase, &p.stderr)
-		default:
 		}
 		_, since, _ := strings.Cut(p.stderr.String(), after)
 		return strings.Contains(since, phase)
@@ -89,47 +88,50 @@ func (s *site) startBuild(after, phase string) *process {
 
 func TestSnapshotOutlivesWhatHappensToIt(t *testing.T) {
 	testbed.SkipUnlessLong(t)
-	phases, schema := []string{"importing"}, []string(nil)
+	phases := []string{"importing"}
+	var schema []string
 	if testbed.Long() {
 		phases = []string{"importing", "creating indexes", "starting read-only", "verifying"}
 		schema = []string{"CREATE INDEX FOR (o:Order) ON (o.at)"}
 	}
 	s := newOrdersSite(t, schema...)
-	s.hostSnapshots(1)
+	s.enableSnapshots(1)
 
 	interrupted := s.startBuild("", "importing")
 	_ = interrupted.Process.Signal(os.Interrupt)
-	interrupted.expect(130)
-	s.requireOnly(0)
+	interrupted.expect(exitInterrupted)
+	s.requireSnapshots(0)
 	s.snapshot(snapshot.Terminated, "show", "q1")
 
 	overtaken := s.startBuild("", "importing")
 	s.snapshot(snapshot.Terminated, "terminate", "q1")
-	overtaken.expect(1).says("terminated before it was ready")
-	s.requireOnly(0)
+	overtaken.expect(exitFailed).says("terminated before it was ready")
+	s.requireSnapshots(0)
 
 	after := ""
 	for _, phase := range phases {
 		s.startBuild(after, phase).kill()
-		eventually(t, "the abandoned container has stopped", func() bool { return len(s.labelled("container")) == 0 })
+		eventually(t, "the abandoned container has stopped", func() bool { return len(s.listDocker("container")) == 0 })
 		after = "is gone" // until its claim lapses, the phase of the killed process is shown
 	}
 	first := s.snapshot(snapshot.Active, "create", "q1", "--from", "2020-Q1", "--to", "2020-Q1")
 	serves := func(shown snapshot.Snapshot) {
 		t.Helper()
-		s.requireOnly(1)
-		if orders := testbed.Connect(t, first.BoltURL, first.Password).Int("MATCH (o:Order) RETURN count(o)"); orders != 3 || !shown.Expires.Equal(*first.Expires) {
+		s.requireSnapshots(1)
+		orders := testbed.Connect(t, first.BoltURL, first.Password).Int("MATCH (o:Order) RETURN count(o)")
+		if orders != 3 || !shown.Expires.Equal(*first.Expires) {
 			t.Fatalf("%d orders in %+v", orders, shown)
 		}
 	}
 	serves(first)
 
-	s.dockerCLI("kill", s.labelled("container")[0])
+	s.dockerCLI("kill", s.listDocker("container")[0])
 	serves(s.snapshot(snapshot.Active, "show", "q1"))
 
-	s.dockerCLI("rm", "--force", s.labelled("container")[0])
-	s.run(0, "snapshot", "show", "q1").says("waiting for an agent", "its container was removed", "coldgraph snapshot rebuild q1")
-	s.requireOnly(0)
+	s.dockerCLI("rm", "--force", s.listDocker("container")[0])
+	s.run(exitOK, "snapshot", "show", "q1").
+		says("waiting for an agent", "its container was removed", "coldgraph snapshot rebuild q1")
+	s.requireSnapshots(0)
 	if testbed.Long() {
 		serves(s.snapshot(snapshot.Active, "rebuild", "q1"))
 	}

@@ -3,19 +3,24 @@ package e2e
 import (
 	"encoding/json"
 	"os"
-	"slices"
+	"path/filepath"
 
 	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// index requires that no fact comes twice, and that the application wrote each.
-func (s *soak) index(place string, facts []fact) map[string]fact {
-	byUUID := map[string]fact{}
-	for _, f := range facts {
-		if _, twice := byUUID[f.UUID]; twice || !s.written[f] {
-			s.failOn(f.UUID, "%s holds %+v; a duplicate: %v, ever written: %v", place, f, twice, s.written[f])
+// byUUID indexes what was read somewhere. It requires that no entity comes twice, and that the application wrote each
+// state.
+func (s *soak) byUUID(readFrom string, states []entityState) map[string]entityState {
+	byUUID := map[string]entityState{}
+	for _, state := range states {
+		_, twice := byUUID[state.UUID]
+		written := s.written[state]
+		if twice || !written {
+			s.failOn(state.UUID, "%s holds %+v; a duplicate: %v, ever written: %v", readFrom, state, twice, written)
 		}
-		byUUID[f.UUID] = f
+		byUUID[state.UUID] = state
 	}
 	return byUUID
 }
@@ -23,58 +28,63 @@ func (s *soak) index(place string, facts []fact) map[string]fact {
 // observe checks what must hold at any moment, also amid a command, and notes in the model what that command moved.
 func (s *soak) observe(by soakCommand) {
 	s.awaitTransactions()
-	live, deletable := s.index("the source", readGraph(s.source)), s.deletable()
+	live := s.byUUID("the source", readGraph(s.source))
+	deletable := s.deletable()
 	for uuid, e := range s.entities {
 		now, present := live[uuid]
 		switch {
 		case !present && e.where == inSource:
 			if by != soakPurge || !deletable[uuid] {
-				s.failOn(uuid, "%s deleted %+v", by, e.fact)
+				s.failOn(uuid, "%s deleted %+v", by, e.entityState)
 			}
-			e.where = purgedAway
+			e.where = onlyInArchive
 			s.deletions++
-			s.figures["entities purged"]++
+			s.statistics["entities purged"]++
 		case present && e.where != inSource:
-			if by != soakRestore || e.where == dropped {
+			if by != soakRestore || e.where == deletedByApplication {
 				s.failOn(uuid, "%s brought back %+v", by, *e)
 			}
 			e.where = inSource
-			s.figures["entities restored"]++
+			s.statistics["entities restored"]++
 		}
-		if present && now != e.fact {
-			s.failOn(uuid, "the source has %+v, and the application wrote %+v", now, e.fact)
+		if present && now != e.entityState {
+			s.failOn(uuid, "the source has %+v, and the application wrote %+v", now, e.entityState)
 		}
 	}
 	s.observeArchive()
 }
 
+// observeArchive reads the archive. It requires that no document is lost, that the versions of each entity belong
+// together, and that the last state of every purged entity is its newest version.
 func (s *soak) observeArchive() {
-	var versions []storedFact
-	versions, s.receipts = s.readArchive()
+	versions, receipts := s.readArchive()
+	s.receipts = receipts
 	if len(versions) < s.documents {
 		s.t.Fatalf("the archive had %d documents, and has %d", s.documents, len(versions))
 	}
-	s.documents, s.newest = len(versions), map[string]storedFact{}
-	last := map[string]storedFact{}
+	s.documents = len(versions)
+	s.newest = map[string]storedVersion{}
+	last := map[string]storedVersion{} // by the archive's name for the entity
 	for _, v := range versions {
 		before, known := last[v.entity]
 		// A relationship that takes the id, type and ends of one that the application deleted counts as its edit.
 		replaced := known && before.UUID != v.UUID
 		switch {
-		case !s.written[v.fact]:
+		case !s.written[v.entityState]:
 			s.failOn(v.UUID, "the archive holds %+v, which was never written", v)
-		case replaced && (!v.isLink() || s.entities[before.UUID].where != dropped):
+		case replaced && (!v.isRelationship() || s.entities[before.UUID].where != deletedByApplication):
 			s.failOn(v.UUID, "one entity holds both %+v and %+v", before, v)
-		case known && before.run == v.run && before.revision == v.revision && before.fact != v.fact:
+		case known && before.run == v.run && before.revision == v.revision && before.entityState != v.entityState:
 			s.failOn(v.UUID, "nothing says which is newer of %+v and %+v", before, v)
 		case s.newest[v.UUID].entity != "" && s.newest[v.UUID].entity != v.entity:
 			s.failOn(v.UUID, "the archive holds %s as two entities", v.UUID)
 		}
-		last[v.entity], s.newest[v.UUID] = v, v
+		last[v.entity] = v
+		s.newest[v.UUID] = v
 	}
 	for uuid, e := range s.entities {
-		if e.where == purgedAway && last[s.newest[uuid].entity].fact != e.fact {
-			s.failOn(uuid, "%+v is in neither place; the archive has %+v", e.fact, last[s.newest[uuid].entity])
+		if e.where == onlyInArchive && last[s.newest[uuid].entity].entityState != e.entityState {
+			s.failOn(uuid, "%+v is in neither place; the archive has %+v", e.entityState, last[s.newest[uuid].entity])
 		}
 	}
 }
@@ -83,16 +93,32 @@ func (s *soak) observeArchive() {
 func (s *soak) awaitTransactions() {
 	eventually(s.t, "coldgraph's transactions have ended", func() bool {
 		return s.source.Int(`SHOW TRANSACTIONS YIELD metaData, status
-			WHERE coalesce(metaData.purge, metaData.restore) IS NOT NULL AND NOT status STARTS WITH 'Terminated' RETURN count(*)`) == 0
+			WHERE coalesce(metaData.purge, metaData.restore) IS NOT NULL AND NOT status STARTS WITH 'Terminated'
+			RETURN count(*)`) == 0
 	})
 }
 
-// checkRest checks what must hold between commands: the books balance, and nothing is left behind.
-func (s *soak) checkRest() {
-	listed, reported := 0, 0
+// checkBetweenCommands requires that the counts of deletions agree, that the archive verifies, and that nothing is left
+// behind.
+func (s *soak) checkBetweenCommands() {
+	listed := 0
 	for _, receipt := range s.receipts {
 		listed += len(receipt.entities())
 	}
+	reported := s.checkReports()
+	if listed != reported || listed != s.deletions {
+		s.t.Fatalf("purges deleted %d entities; receipts list %d, and reports count %d", s.deletions, listed, reported)
+	}
+	if hidden := hiddenNodes(s.source); hidden > 0 {
+		s.t.Fatalf("%d nodes are still hidden", hidden)
+	}
+	s.await(s.start("verify")).expect(exitOK)
+	s.checkHoldsOnly(s.dir, "coldgraph.yaml")
+	s.checkHoldsOnly(s.disk, "work")
+}
+
+// checkReports requires that no run is unfinished and that each report adds up. It returns the sum of their deletions.
+func (s *soak) checkReports() (deleted int) {
 	for _, record := range searchAll[struct{ Body json.RawMessage }](s, "-state*") {
 		var state struct {
 			runs.Report
@@ -104,25 +130,21 @@ func (s *soak) checkRest() {
 			s.t.Fatalf("a command that succeeded is still unfinished: %s", record.Body)
 		}
 		for _, c := range []runs.Counts{state.Nodes, state.Relationships} {
-			if reported += int(c.Deleted); c.Due != c.Written+c.Unchanged+c.NotArchivable || c.Seen != c.Deleted+c.Kept+c.Vanished {
+			deleted += int(c.Deleted)
+			if c.Due != c.Written+c.Unchanged+c.NotArchivable || c.Seen != c.Deleted+c.Kept+c.Vanished {
 				s.t.Fatalf("a report does not balance: %s", record.Body)
 			}
 		}
 	}
-	if listed != reported || listed != s.deletions {
-		s.t.Fatalf("purges deleted %d entities; receipts list %d, and reports count %d", s.deletions, listed, reported)
-	}
-	if hidden := s.source.Int("MATCH (n:_ColdgraphPurged) RETURN count(n)"); hidden > 0 {
-		s.t.Fatalf("%d nodes are still hidden", hidden)
-	}
-	s.await(s.start("verify")).expect(0)
-	for dir, allowed := range map[string][]string{s.dir: {"coldgraph.yaml"}, s.disk: {"work"}} {
-		entries, err := os.ReadDir(dir)
-		s.must(err)
-		for _, entry := range entries {
-			if !slices.Contains(allowed, entry.Name()) {
-				s.t.Fatalf("%s was left in %s", entry.Name(), dir)
-			}
+	return deleted
+}
+
+func (s *soak) checkHoldsOnly(dir, allowed string) {
+	entries, err := os.ReadDir(dir)
+	must(s.t, err)
+	for _, entry := range entries {
+		if entry.Name() != allowed {
+			s.t.Fatalf("%s was left in %s", entry.Name(), dir)
 		}
 	}
 }
@@ -130,9 +152,9 @@ func (s *soak) checkRest() {
 // checkCopied requires the last state of all that is due in the archive.
 func (s *soak) checkCopied() {
 	for uuid, e := range s.entities {
-		due := e.isDue() || (e.isLink() && (s.entities[e.From].isDue() || s.entities[e.To].isDue()))
-		if due && e.where == inSource && s.newest[uuid].fact != e.fact {
-			s.failOn(uuid, "%+v is due, and the archive has %+v", e.fact, s.newest[uuid])
+		due := e.isDue() || (e.isRelationship() && (s.entities[e.From].isDue() || s.entities[e.To].isDue()))
+		if due && e.where == inSource && s.newest[uuid].entityState != e.entityState {
+			s.failOn(uuid, "%+v is due, and the archive has %+v", e.entityState, s.newest[uuid])
 		}
 	}
 }
@@ -141,36 +163,46 @@ func (s *soak) checkPurged() {
 	s.checkCopied()
 	for uuid, deletable := range s.deletable() {
 		if deletable {
-			s.failOn(uuid, "the purge left %+v", s.entities[uuid].fact)
+			s.failOn(uuid, "the purge left %+v", s.entities[uuid].entityState)
 		}
 	}
 }
 
-// purgedIn returns the purged nodes of a year, or of all for 0, and their purged relationships.
-func (s *soak) purgedIn(year int) []*tracked {
-	within := func(e *tracked) bool { return e.where == purgedAway && (year == 0 || (e.At != 0 && e.year() == year)) }
-	return s.those(func(e *tracked) bool {
-		return within(e) || (e.where == purgedAway && e.isLink() && (within(s.entities[e.From]) || within(s.entities[e.To])))
-	})
+func (s *soak) checkRestored(wanted []*modelEntity) {
+	for _, e := range wanted {
+		if e.where != inSource && !s.lostAnEnd(e) {
+			s.failOn(e.UUID, "the restore left out %+v", e.entityState)
+		}
+	}
+}
+
+func (s *soak) checkAndTerminateSnapshot(create *process) {
+	built := decode[snapshot.Snapshot](create)
+	s.checkView("the snapshot", readGraph(testbed.Connect(s.t, built.BoltURL, built.Password)), allYears)
+	s.snapshot(snapshot.Terminated, "terminate", "soak")
+	s.requireSnapshots(0)
+	if left, _ := os.ReadDir(filepath.Join(s.disk, "work")); len(left) > 0 {
+		s.t.Fatalf("%v was left in work_dir", left)
+	}
 }
 
 // checkView requires that an export or a snapshot of a year shows all that was purged from it, as last written.
-func (s *soak) checkView(place string, facts []fact, year int) {
-	view := s.index(place, facts)
+func (s *soak) checkView(readFrom string, states []entityState, year int) {
+	view := s.byUUID(readFrom, states)
 	for _, e := range s.purgedIn(year) {
-		if view[e.UUID] != e.fact {
-			s.failOn(e.UUID, "%s has %+v for %+v", place, view[e.UUID], e.fact)
+		if view[e.UUID] != e.entityState {
+			s.failOn(e.UUID, "%s has %+v for %+v", readFrom, view[e.UUID], e.entityState)
 		}
 	}
 }
 
-// failOn also shows what the archive has of the entity.
+// failOn fails the test, and first logs what the archive has of the entity.
 func (s *soak) failOn(uuid, format string, args ...any) {
 	s.t.Helper()
 	versions, _ := s.readArchive()
 	for _, v := range versions {
 		if v.UUID == uuid {
-			s.logf("stored: %s %+v", v.stamp, v.fact)
+			s.logf("stored: %s %+v", v.header, v.entityState)
 		}
 	}
 	s.t.Fatalf(format, args...)

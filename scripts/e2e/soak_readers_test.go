@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,69 +13,80 @@ import (
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
-// The readers use nothing of the product's, so that it cannot agree with itself.
+// These readers use none of the product's code, so that a bug in it cannot hide itself.
 
-// readGraph returns what an application sees. A label or property that the application never wrote spoils the fact.
-func readGraph(graph *testbed.Graph) (facts []fact) {
-	for _, row := range graph.Run(`
+// readGraph returns what an application sees. A label or property that the application never wrote changes the state's
+// name, so that it equals no state in the model.
+func readGraph(graph *testbed.Graph) (states []entityState) {
+	rows := graph.Run(`
 		MATCH (e) WHERE NOT e:_Coldgraph AND NOT e:_ColdgraphPurged
 		RETURN labels(e) AS names, properties(e) AS properties, '' AS from, '' AS to UNION ALL
-		MATCH (a)-[e]->(b) RETURN [type(e)] AS names, properties(e) AS properties, a.uuid AS from, b.uuid AS to`) {
-		f := fact{Name: fmt.Sprint(row["names"].([]any)...), From: row["from"].(string), To: row["to"].(string)}
-		for key, value := range row["properties"].(map[string]any) {
-			f.set(key, fmt.Sprint(value))
+		MATCH (a)-[e]->(b) RETURN [type(e)] AS names, properties(e) AS properties, a.uuid AS from, b.uuid AS to`)
+	for _, row := range rows {
+		state := entityState{
+			Name: fmt.Sprint(row["names"].([]any)...),
+			From: row["from"].(string),
+			To:   row["to"].(string),
 		}
-		facts = append(facts, f)
+		for key, value := range row["properties"].(map[string]any) {
+			state.setProperty(key, fmt.Sprint(value))
+		}
+		states = append(states, state)
 	}
-	return facts
+	return states
 }
 
-func (f *fact) set(key, value string) {
-	switch number, _ := strconv.ParseInt(value, 10, 64); key {
+func (e *entityState) setProperty(key, value string) {
+	number, _ := strconv.ParseInt(value, 10, 64)
+	switch key {
 	case "uuid":
-		f.UUID = value
+		e.UUID = value
 	case "at":
-		f.At = number
+		e.At = number
 	case "version":
-		f.Version = number
+		e.Version = number
 	default:
-		f.Name += " with " + key
+		e.Name += " with " + key
 	}
 }
 
 // readExport returns what the CSV files in a folder hold.
-func (s *soak) readExport(dir string) (facts []fact) {
-	uuids := map[string]string{}
+func (s *soak) readExport(dir string) (states []entityState) {
+	uuids := map[string]string{}                           // by the id in the files
 	files, _ := filepath.Glob(filepath.Join(dir, "*.csv")) // nodes come first
 	for _, name := range files {
-		text, err := os.ReadFile(name)
-		s.must(err)
-		rows, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
-		s.must(err)
+		rows, err := csv.NewReader(strings.NewReader(readFile(s.t, name))).ReadAll()
+		must(s.t, err)
 		for _, row := range rows[1:] {
-			var f fact
-			var id string
-			for i, heading := range rows[0] {
-				switch key, role, _ := strings.Cut(heading, ":"); role {
-				case "ID":
-					id = row[i]
-				case "START_ID":
-					f.From = uuids[row[i]]
-				case "END_ID":
-					f.To = uuids[row[i]]
-				case "LABEL", "TYPE":
-					f.Name += strings.TrimSuffix(row[i], "\x1f_OutOfRange")
-				default:
-					f.set(key, row[i])
-				}
-			}
-			uuids[id], facts = f.UUID, append(facts, f)
+			id, state := parseExportRow(rows[0], row, uuids)
+			uuids[id] = state.UUID
+			states = append(states, state)
 		}
 	}
-	return facts
+	return states
 }
 
-// searchAll returns every document behind the archive's indices that match a pattern.
+// parseExportRow looks up a relationship's ends in uuids. Only a node has an id.
+func parseExportRow(headings, row []string, uuids map[string]string) (id string, state entityState) {
+	for i, heading := range headings {
+		key, role, _ := strings.Cut(heading, ":")
+		switch role {
+		case "ID":
+			id = row[i]
+		case "START_ID":
+			state.From = uuids[row[i]]
+		case "END_ID":
+			state.To = uuids[row[i]]
+		case "LABEL", "TYPE":
+			state.Name += strings.TrimSuffix(row[i], "\x1f_OutOfRange")
+		default:
+			state.setProperty(key, row[i])
+		}
+	}
+	return id, state
+}
+
+// searchAll returns every document of the archive's indices that match a pattern.
 func searchAll[T any](s *soak, pattern string) (documents []T) {
 	var answer struct {
 		Hits struct {
@@ -85,28 +95,42 @@ func searchAll[T any](s *soak, pattern string) (documents []T) {
 			}
 		}
 	}
-	s.archive.Do("POST", s.archive.Prefix+pattern+"/_refresh", "")
-	s.must(json.Unmarshal(s.archive.Do("GET", s.archive.Prefix+pattern+"/_search?size=10000&allow_partial_search_results=false", ""), &answer))
+	indices := s.archive.Prefix + pattern
+	s.archive.Do("POST", indices+"/_refresh", "")
+	body := s.archive.Do("GET", indices+"/_search?size=10000&allow_partial_search_results=false", "")
+	must(s.t, json.Unmarshal(body, &answer))
 	for _, hit := range answer.Hits.Hits {
 		documents = append(documents, hit.Source)
 	}
 	return documents
 }
 
-// A storedFact is a document of the archive.
-type storedFact struct {
-	fact
-	entity        string // "n" or "r", and its name
-	run, revision int64
-	stamp         string
+// A rawDocument has the fields of both a version and a deletion receipt.
+type rawDocument struct {
+	Header           string `json:"stamp"` // only in a version
+	Type, Start, End string
+	Labels           []string
+	Properties       map[string]json.RawMessage
+
+	NodeIDs json.RawMessage `json:"node_ids"` // only in a receipt
+	Body    json.RawMessage
 }
 
-// storedReceipt lists what one transaction deleted.
+// A storedVersion is one version of a node or a relationship in the archive.
+type storedVersion struct {
+	entityState
+	entity        string // "n" or "r", followed by the archive's name for the entity
+	run, revision int64
+	header        string
+}
+
+// A storedReceipt lists what one transaction deleted.
 type storedReceipt struct {
 	Run                  string
 	Nodes, Relationships []string
 }
 
+// entities returns names as in storedVersion.entity.
 func (r storedReceipt) entities() (entities []string) {
 	for kind, refs := range map[string][]string{"n": r.Nodes, "r": r.Relationships} {
 		for _, ref := range refs {
@@ -117,39 +141,51 @@ func (r storedReceipt) entities() (entities []string) {
 }
 
 // readArchive returns the versions, oldest first, and the receipts.
-func (s *soak) readArchive() (versions []storedFact, receipts []storedReceipt) {
-	uuids := map[string]string{}
-	for _, d := range searchAll[struct {
-		Stamp, Type, Start, End string
-		Labels                  []string
-		Properties              map[string]json.RawMessage
-		Body                    json.RawMessage
-		NodeIDs                 json.RawMessage `json:"node_ids"`
-	}](s, "-*") {
-		if d.NodeIDs != nil {
-			receipts = append(receipts, storedReceipt{})
-			s.must(json.Unmarshal(d.Body, &receipts[len(receipts)-1]))
+func (s *soak) readArchive() (versions []storedVersion, receipts []storedReceipt) {
+	uuids := map[string]string{} // of nodes, by the archive's name for them
+	for _, document := range searchAll[rawDocument](s, "-*") {
+		if document.NodeIDs != nil {
+			var receipt storedReceipt
+			must(s.t, json.Unmarshal(document.Body, &receipt))
+			receipts = append(receipts, receipt)
 		}
-		if d.Stamp == "" {
+		if document.Header == "" {
 			continue
 		}
-		v, stamp := storedFact{fact: fact{Name: d.Type + strings.Join(d.Labels, " "), From: d.Start, To: d.End}, stamp: d.Stamp}, strings.Fields(d.Stamp)
-		for key, value := range d.Properties {
-			v.set(key, strings.Trim(string(value), `"`))
+		name, version := s.parseVersion(document)
+		if !version.isRelationship() {
+			uuids[name] = version.UUID
 		}
-		_, err := fmt.Sscanf(stamp[2], "%d.%d", &v.run, &v.revision)
-		s.must(err)
-		if v.entity = "r" + stamp[0]; !v.isLink() {
-			v.entity, uuids[stamp[0]] = "n"+stamp[0], v.UUID
-		}
-		versions = append(versions, v)
+		versions = append(versions, version)
 	}
 	for i := range versions {
 		v := &versions[i]
-		v.From, v.To = cmp.Or(uuids[v.From], v.From), cmp.Or(uuids[v.To], v.To)
+		v.From = cmp.Or(uuids[v.From], v.From)
+		v.To = cmp.Or(uuids[v.To], v.To)
 	}
-	slices.SortFunc(versions, func(a, b storedFact) int {
+	slices.SortFunc(versions, func(a, b storedVersion) int {
 		return cmp.Or(cmp.Compare(a.run, b.run), cmp.Compare(a.revision, b.revision))
 	})
 	return versions, receipts
+}
+
+// parseVersion also returns the archive's name for the entity. A relationship's ends are such names, not yet uuids.
+func (s *soak) parseVersion(document rawDocument) (name string, version storedVersion) {
+	version.header = document.Header
+	version.Name = document.Type + strings.Join(document.Labels, " ")
+	version.From = document.Start
+	version.To = document.End
+	for key, value := range document.Properties {
+		version.setProperty(key, strings.Trim(string(value), `"`))
+	}
+	fields := strings.Fields(document.Header)
+	name = fields[0]
+	_, err := fmt.Sscanf(fields[2], "%d.%d", &version.run, &version.revision)
+	must(s.t, err)
+	if version.isRelationship() {
+		version.entity = "r" + name
+	} else {
+		version.entity = "n" + name
+	}
+	return name, version
 }

@@ -15,22 +15,25 @@ import (
 
 // behindTLS ends TLS on loopback in front of a server, and returns that host and port. With clients, it lets in only
 // those whose certificate that authority signed.
-func behindTLS(t *testing.T, server string, identity testbed.KeyPair, clients *testbed.Authority) string {
+func behindTLS(t *testing.T, server string, keyPair testbed.KeyPair, clients *testbed.Authority) string {
 	network, address, _ := strings.Cut(server, "://")
 	if network != "unix" {
 		network = "tcp"
 	}
-	settings := &tls.Config{Certificates: []tls.Certificate{identity.Certificate}}
+	settings := &tls.Config{Certificates: []tls.Certificate{keyPair.Certificate}}
 	if clients != nil {
-		settings.ClientAuth, settings.ClientCAs = tls.RequireAndVerifyClientCert, clients.Pool
+		settings.ClientAuth = tls.RequireAndVerifyClientCert
+		settings.ClientCAs = clients.Pool
 	}
 	listener, err := tls.Listen("tcp", "127.0.0.1:0", settings)
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	t.Cleanup(func() { listener.Close() })
 	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
 			go relay(client, network, address)
 		}
 	}()
@@ -53,6 +56,14 @@ func relay(client net.Conn, network, address string) {
 // dockerOverTLS puts the engine behind TLS on loopback, and returns that address and a folder of certificates for it.
 func dockerOverTLS(t *testing.T) (host, certificates string) {
 	authority := testbed.NewAuthority(t)
-	identity := authority.Issue(time.Hour)
-	return "tcp://" + behindTLS(t, cmp.Or(os.Getenv("DOCKER_HOST"), "unix:///var/run/docker.sock"), identity, authority), identity.Dir
+	keyPair := authority.Issue(time.Hour)
+	return "tcp://" + behindTLS(t, dockerHost(), keyPair, authority), keyPair.Dir
 }
+
+// dockerHost returns the address of the engine that the tests use.
+func dockerHost() string {
+	return cmp.Or(os.Getenv("DOCKER_HOST"), "unix:///var/run/docker.sock")
+}
+
+// byName replaces the loopback address by a name that the certificates do not have.
+func byName(address string) string { return strings.Replace(address, "127.0.0.1", "localhost", 1) }

@@ -15,10 +15,10 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// hostPage gives the site a port for its page, and returns the page's address.
-func (s *site) hostPage() string {
+// reserveUIPort gives the site a port for its page, and returns the page's address.
+func (s *site) reserveUIPort() string {
 	port, _, _ := strings.Cut(testbed.FreePorts(s.t, 1), "-")
-	s.set("COLDGRAPH_UI_LISTEN", "127.0.0.1:"+port)
+	s.setEnv("COLDGRAPH_UI_LISTEN", "127.0.0.1:"+port)
 	return "http://127.0.0.1:" + port
 }
 
@@ -39,36 +39,41 @@ type printedLogin struct{ URL, Token string }
 
 func TestUIKeepsItsLoginOutOfTheLog(t *testing.T) {
 	s := newSite(t, "log: {level: debug}")
-	address := s.hostPage()
+	address := s.reserveUIPort()
 	proxy := testbed.Proxy(t, strings.TrimPrefix(s.archive.URL, "http://"))
 	proxy.Refuse(true)
-	s.set("COLDGRAPH_ELASTICSEARCH_URL", "http://"+proxy.Addr)
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", "http://"+proxy.Addr)
 	first := s.start("ui")
-	eventually(t, "the site says that Elasticsearch is down", func() bool { return httpStatus(address+"/healthz", "") == http.StatusServiceUnavailable })
-	s.run(1, "ui", "--print-login").says("cannot reach Elasticsearch")
-	s.run(1, "ui").says("choose another ui.listen")
+	eventually(t, "the site says that Elasticsearch is down", func() bool {
+		return httpStatus(address+"/healthz", "") == http.StatusServiceUnavailable
+	})
+	s.run(exitFailed, "ui", "--print-login").says("cannot reach Elasticsearch")
+	s.run(exitFailed, "ui").says("choose another ui.listen")
 
 	proxy.Refuse(false)
-	login := decode[printedLogin](s.run(0, "ui", "--print-login", "--json"))
-	if login.URL != address+"/login?token="+login.Token || httpStatus(address+"/metrics", login.Token) != http.StatusOK {
+	login := decode[printedLogin](s.run(exitOK, "ui", "--print-login", "--json"))
+	if login.URL != address+"/login?token="+login.Token ||
+		httpStatus(address+"/metrics", login.Token) != http.StatusOK {
 		t.Fatalf("the running site does not take the login %+v", login)
 	}
 	_ = first.Process.Signal(syscall.SIGTERM)
-	first.expect(0).says(address, "builds no snapshots", "coldgraph agent transfer")
+	first.expect(exitOK).says(address, "builds no snapshots", "coldgraph agent transfer")
 
 	second := s.start("ui")
-	eventually(t, "the token holds after a restart", func() bool { return httpStatus(address+"/api/snapshots", login.Token) == http.StatusOK })
-	s.run(0, "ui", "--print-login").says(login.URL + "\n")
-	if logged := first.stdout.String() + first.stderr.String() + second.stderr.String(); strings.Contains(logged, login.Token) {
+	eventually(t, "the token holds after a restart", func() bool {
+		return httpStatus(address+"/api/snapshots", login.Token) == http.StatusOK
+	})
+	s.run(exitOK, "ui", "--print-login").says(login.URL + "\n")
+	if logged := first.printed() + second.stderr.String(); strings.Contains(logged, login.Token) {
 		t.Errorf("the token is in the log:\n%s", logged)
 	}
 }
 
 func TestUIOpenPagesFollowAnOutage(t *testing.T) {
 	s := newSite(t, "ui: {token: the-token}")
-	address := s.hostPage()
+	address := s.reserveUIPort()
 	proxy := testbed.Proxy(t, strings.TrimPrefix(s.archive.URL, "http://"))
-	s.set("COLDGRAPH_ELASTICSEARCH_URL", "http://"+proxy.Addr)
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", "http://"+proxy.Addr)
 	s.start("ui")
 	page := startChromium(t)
 	eventually(t, "the site is up", func() bool { return httpStatus(address+"/healthz", "") == http.StatusOK })
@@ -90,31 +95,36 @@ func TestUIOpenPagesFollowAnOutage(t *testing.T) {
 func TestUIJourneyInChromium(t *testing.T) {
 	const hostile = "<img src=x onerror=alert(1)>"
 	s := newSite(t, "archive: {before: 2021, rules: [{label: '*', time: at}]}")
-	if !t.Run("archive", func(t *testing.T) {
-		s.use(testbed.Neo4j(t)).Run("CREATE (c:Customer), (:`" + hostile + "` {at: date('2020-12-24')}) WITH c UNWIND range(0, 365) AS day " +
+	archived := t.Run("archive", func(t *testing.T) {
+		source := s.useSource(testbed.Neo4j(t))
+		source.Run("CREATE (c:Customer), (:`" + hostile + "` {at: date('2020-12-24')}) " +
+			"WITH c UNWIND range(0, 365) AS day " +
 			"CREATE (:Order {at: date('2020-01-01') + duration({days: day})})-[:BY]->(c)")
-		s.run(0, "archive")
-	}) {
+		s.run(exitOK, "archive")
+	})
+	if !archived {
 		return
 	}
-	s.hostSnapshots(1)
-	address := s.hostPage()
+	s.enableSnapshots(1)
+	address := s.reserveUIPort()
 	s.start("serve")
 	page := startChromium(t)
 	complaints := complaintsOf(page)
 	eventually(t, "the site is up", func() bool { return httpStatus(address+"/login", "") == http.StatusOK })
 
-	page.do(chromedp.Navigate(decode[printedLogin](s.run(0, "ui", "--print-login", "--json")).URL))
+	page.do(chromedp.Navigate(decode[printedLogin](s.run(exitOK, "ui", "--print-login", "--json")).URL))
 	page.require(`location.search === "" && document.cookie === "" && $("main").innerText.includes("No snapshots yet")`)
 	page.submit(".heading a")
-	page.require(`$(".legend").innerText.includes("` + hostile + `") && $(".choices").innerText.includes("` + hostile + `") && !$("main img")`)
+	page.require(`$(".legend").innerText.includes("` + hostile + `") &&
+		$(".choices").innerText.includes("` + hostile + `") && !$("main img")`)
 
 	page.click(`[data-name="q4_2020"]`)
 	page.await(`$("#estimated-nodes").innerText === "93" && $("#name").value === "q4_2020"`)
 	fromX, fromY := page.centre(`.bar[data-from="2020-04-01"]`)
 	toX, toY := page.centre(`.bar[data-from="2020-06-01"]`)
 	page.do(chromedp.DragAndDropXY(toX, toY, fromX, fromY))
-	page.await(`$("#estimated-nodes").innerText === "91" && $("#from").value === "2020-04-01" && $("#to").value === "2020-06-30"`)
+	page.await(`$("#estimated-nodes").innerText === "91" &&
+		$("#from").value === "2020-04-01" && $("#to").value === "2020-06-30"`)
 	page.require(`document.querySelectorAll(".bar.picked").length === 3`)
 	page.enter("#name", "spring")
 	page.submit("#create")
@@ -122,12 +132,14 @@ func TestUIJourneyInChromium(t *testing.T) {
 	page.require(`(window.unreloaded = true) && $("#snapshot-spring").dataset.status === "INPROGRESS"`)
 	page.do(chromedp.Focus(chromedp.CSS("#ask-terminate-spring")))
 	page.await(`$("#snapshot-spring").dataset.status !== "INPROGRESS"`)
-	page.require(`window.unreloaded && $("#snapshot-spring").dataset.status === "ACTIVE" && $("#spoken").textContent === "spring: Active."`)
+	page.require(`window.unreloaded && $("#snapshot-spring").dataset.status === "ACTIVE" &&
+		$("#spoken").textContent === "spring: Active."`)
 	page.require(`document.activeElement.id === "ask-terminate-spring" && !$(".secret code").checkVisibility()`)
 	page.click(".secret summary")
 	password := get(page, chromedp.Text(chromedp.CSS(".secret code")))
 
-	opened := chromedp.WaitNewTarget(page.ctx, func(info *target.Info) bool { return strings.Contains(info.URL, "/browser/") })
+	isNeo4jBrowser := func(info *target.Info) bool { return strings.Contains(info.URL, "/browser/") }
+	opened := chromedp.WaitNewTarget(page.ctx, isNeo4jBrowser)
 	page.click("#open-spring")
 	queryInNeo4jBrowser(newTab(t, page.ctx, chromedp.WithTargetID(<-opened)), password)
 
@@ -143,12 +155,13 @@ func TestUIJourneyInChromium(t *testing.T) {
 	page.require(`$(".figures").innerText.includes("30 days") && $(".notice.good")`)
 
 	// The rest is done without JavaScript.
-	page.do(devTools(emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}), chromedp.Reload())
+	disabled := emulation.SetScriptExecutionDisabledParams{Value: true}
+	page.do(devTools(emulation.SetScriptExecutionDisabled, disabled), chromedp.Reload())
 	page.click("#ask-terminate-spring")
 	s.snapshot(snapshot.Active, "show", "spring")
 	page.submit("#terminate-spring .danger")
 	page.require(`$("#past [data-name=spring]").dataset.status === "TERMINATED"`)
-	eventually(t, "the container is gone", func() bool { return len(s.labelled("container", "--all")) == 0 })
+	eventually(t, "the container is gone", func() bool { return len(s.listDocker("container", "--all")) == 0 })
 	if said := complaints(); len(said) > 0 {
 		t.Errorf("the browser complained: %q", said)
 	}

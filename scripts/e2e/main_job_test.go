@@ -10,7 +10,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/coldgraph/coldgraph/agents/doctor"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
@@ -32,12 +31,14 @@ const mainJobSettings = `archive:
 func fillMainJob(g *testbed.Graph) {
 	g.Run(`UNWIND range(0, 3) AS k CREATE (c:Customer {name: 'customer ' + k}) WITH collect(c) AS customers
 		UNWIND range(0, 47) AS i
-		WITH i, customers[i % 4] AS c, customers[(i + 1) % 4] AS payee, datetime('2020-01-15T12:00[Europe/Amsterdam]') + duration({months: i}) AS at
+		WITH i, customers[i % 4] AS c, customers[(i + 1) % 4] AS payee,
+			datetime('2020-01-15T12:00[Europe/Amsterdam]') + duration({months: i}) AS at
 		CREATE (c)<-[:BY]-(o:Order {number: i, at: at, status: CASE i % 12 WHEN 5 THEN 'DISPUTED' ELSE 'DONE' END,
 				note: 'two "boxes",\nfragile ✓', tags: [], wait: duration({days: i, seconds: 1}),
 				place: point({longitude: 4.9, latitude: i}), taste: [1.0, 0.5, toFloat(i)]}),
 			(o)-[:HAS_LINE]->(:Line {of: i, price: 1.0}), (o)-[:HAS_LINE]->(:Line {of: i, price: 2.5}),
-			(c)<-[:RAISED_BY {on: date(at)}]-(:Ticket {opened: toString(localdatetime(at)), tool: CASE WHEN i % 12 <> 7 THEN 'desk ' + i END}),
+			(c)<-[:RAISED_BY {on: date(at)}]-(:Ticket {opened: toString(localdatetime(at)),
+				tool: CASE WHEN i % 12 <> 7 THEN 'desk ' + i END}),
 			(c)-[:PAID {at: at.epochMillis, cents: 100 + i}]->(payee)`)
 	schema := []string{
 		"CONSTRAINT order_number FOR (o:Order) REQUIRE o.number IS UNIQUE",
@@ -45,11 +46,13 @@ func fillMainJob(g *testbed.Graph) {
 		"INDEX order_at FOR (o:Order) ON (o.at)",
 		"INDEX paid_at FOR ()-[p:PAID]-() ON (p.at)",
 		"TEXT INDEX ticket_tool FOR (t:Ticket) ON (t.tool)",
-		"FULLTEXT INDEX order_note FOR (o:Order) ON EACH [o.note] OPTIONS {indexConfig: {`fulltext.analyzer`: 'english'}}",
+		"FULLTEXT INDEX order_note FOR (o:Order) ON EACH [o.note] " +
+			"OPTIONS {indexConfig: {`fulltext.analyzer`: 'english'}}",
 	}
 	if !isNeo4j4(g) {
 		schema = append(schema, "POINT INDEX order_place FOR (o:Order) ON (o.place)",
-			"VECTOR INDEX order_taste FOR (o:Order) ON (o.taste) OPTIONS {indexConfig: {`vector.dimensions`: 3, `vector.similarity_function`: 'euclidean'}}")
+			"VECTOR INDEX order_taste FOR (o:Order) ON (o.taste) "+
+				"OPTIONS {indexConfig: {`vector.dimensions`: 3, `vector.similarity_function`: 'euclidean'}}")
 	}
 	for _, statement := range schema {
 		g.Run("CREATE " + statement)
@@ -58,55 +61,63 @@ func fillMainJob(g *testbed.Graph) {
 }
 
 func isNeo4j4(g *testbed.Graph) bool {
-	return g.Int("CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN toInteger(split(versions[0], '.')[0])") == 4
+	major := g.Int("CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' " +
+		"RETURN toInteger(split(versions[0], '.')[0])")
+	return major == 4
 }
 
 // schemaOf lists a graph's indexes and constraints as they should be in a snapshot on 4.4, or on a later version.
 func schemaOf(g *testbed.Graph, on4 bool) []map[string]any {
 	indexes := g.Run(`SHOW INDEXES YIELD * WHERE type <> 'LOOKUP'
-		RETURN name, type, state, entityType, labelsOrTypes, properties, [key IN $options | options.indexConfig[key]] AS config ORDER BY name`,
+		RETURN name, type, state, entityType, labelsOrTypes, properties,
+			[key IN $options | options.indexConfig[key]] AS config ORDER BY name`,
 		map[string]any{"options": []string{"fulltext.analyzer", "vector.dimensions", "vector.similarity_function"}})
-	indexes = slices.DeleteFunc(indexes, func(index map[string]any) bool { return on4 && (index["type"] == "POINT" || index["type"] == "VECTOR") })
+	ordinaryType := "RANGE"
+	if on4 {
+		ordinaryType = "BTREE"
+		indexes = slices.DeleteFunc(indexes, func(index map[string]any) bool {
+			return index["type"] == "POINT" || index["type"] == "VECTOR"
+		})
+	}
 	for _, index := range indexes {
 		if index["type"] == "BTREE" || index["type"] == "RANGE" {
-			index["type"] = map[bool]string{true: "BTREE", false: "RANGE"}[on4]
+			index["type"] = ordinaryType
 		}
 	}
-	return append(indexes, g.Run("SHOW CONSTRAINTS YIELD name, labelsOrTypes, properties RETURN name, labelsOrTypes, properties ORDER BY name")...)
-}
-
-// expectEveryCheck requires that doctor runs all its checks and finds no fault. A server that has just started may need
-// more time than one visit has.
-func (s *site) expectEveryCheck(want ...string) {
-	s.t.Helper()
-	for range 4 {
-		if report := decode[doctor.Report](s.run(0, "doctor", "--json")); report.Count(doctor.Unchecked) == 0 {
-			break
-		}
-	}
-	if report := s.expectFindings(0, want...); report.Count(doctor.Unchecked) > 0 {
-		s.t.Errorf("not every check ran: %+v", report.Findings)
-	}
+	constraints := g.Run("SHOW CONSTRAINTS YIELD name, labelsOrTypes, properties " +
+		"RETURN name, labelsOrTypes, properties ORDER BY name")
+	return append(indexes, constraints...)
 }
 
 // TestMainJob is what `scripts/test matrix` runs on each version of each server.
 func TestMainJob(t *testing.T) {
 	testbed.SkipUnlessLong(t)
-	const nodes, relationships = 22 + 44 + 22, 22 + 44 + 22 + 24
+	const (
+		nodes         = 22 + 44 + 22      // orders, their lines, and tickets
+		relationships = 22 + 44 + 22 + 24 // one for each of those nodes, and payments
+	)
 	source := testbed.Neo4j(t)
 	fillMainJob(source)
 	original := source.Fingerprint()
 	s := newSite(t, mainJobSettings)
-	s.use(source)
-	s.hostSnapshots(1)
-	s.set("COLDGRAPH_ELASTICSEARCH_PLAIN_ALIASES", "true")
-	healthy := []string{"Neo4j/version ok", "Neo4j/transactions ok", "Elasticsearch/version ok", "Elasticsearch/aliases ok", "Docker/image ok"}
+	s.useSource(source)
+	s.enableSnapshots(1)
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_PLAIN_ALIASES", "true")
+	healthy := []string{
+		"Neo4j/version ok", "Neo4j/transactions ok",
+		"Elasticsearch/version ok", "Elasticsearch/aliases ok",
+		"Docker/image ok",
+	}
 
-	s.run(0, "init", "--config", "proposed.yaml").says("Order", "Ticket", "PAID")
+	s.run(exitOK, "init", "--config", "proposed.yaml").says("Order", "Ticket", "PAID")
 	s.expectEveryCheck(healthy...)
-	plan := decode[runs.Report](s.run(0, "plan", "--json"))
+	plan := decode[runs.Report](s.run(exitOK, "plan", "--json"))
 	purge := s.purge()
-	got := []int64{plan.Nodes.Due, plan.Relationships.Due, purge.Nodes.Written, purge.Relationships.Written, purge.Nodes.Deleted, purge.Relationships.Deleted}
+	got := []int64{
+		plan.Nodes.Due, plan.Relationships.Due,
+		purge.Nodes.Written, purge.Relationships.Written,
+		purge.Nodes.Deleted, purge.Relationships.Deleted,
+	}
 	if !slices.Equal(got, slices.Repeat([]int64{nodes, relationships}, 3)) {
 		t.Fatalf("planned, written and deleted: %v, want %d and %d each time", got, nodes, relationships)
 	}
@@ -116,15 +127,17 @@ func TestMainJob(t *testing.T) {
 	}
 	requireCount(t, source, "(:Order {status: 'DISPUTED'})-[:HAS_LINE]->()", 8)
 
-	s.verify(0)
-	s.run(0, "verify", "--sample", "50%")
+	s.verify(exitOK)
+	s.run(exitOK, "verify", "--sample", "50%")
 	s.expectEveryCheck(healthy...)
-	if order := s.find(1, "Order", "number=3"); order.Scanned || order.Nodes[0].DeletedBy != purge.Run.String() || order.Nodes[0].RelationshipCount != 3 {
+	order := s.find(1, "Order", "number=3")
+	if order.Scanned || order.Nodes[0].DeletedBy != purge.Run.String() || order.Nodes[0].RelationshipCount != 3 {
 		t.Errorf("find: %+v", order)
 	}
-	status := decode[rangeread.Coverage](s.run(0, "status", "--json"))
+	status := decode[rangeread.Coverage](s.run(exitOK, "status", "--json"))
 	if status.Nodes != nodes || status.Relationships != relationships || status.ContextNodes != 4 ||
-		len(status.Labels["Ticket"].Months) != 22 || status.Labels["Line"].Months["2021-12"] != 2 || s.archive.Count("ticket") != 22 {
+		len(status.Labels["Ticket"].Months) != 22 || status.Labels["Line"].Months["2021-12"] != 2 ||
+		s.archive.Count("ticket") != 22 {
 		t.Errorf("status: %+v", status)
 	}
 
@@ -138,7 +151,8 @@ func TestMainJob(t *testing.T) {
 	if diff := cmp.Diff(schemaOf(source, on4), schemaOf(served, on4)); diff != "" {
 		t.Errorf("%s\nwarnings: %q", diff, shown.Warnings)
 	}
-	if hits := served.Int("CALL db.index.fulltext.queryNodes('order_note', 'box') YIELD node RETURN count(node)"); hits != 22 {
+	hits := served.Int("CALL db.index.fulltext.queryNodes('order_note', 'box') YIELD node RETURN count(node)")
+	if hits != 22 {
 		t.Errorf("the full-text index finds %d orders", hits)
 	}
 	if _, err := served.Try("CREATE ()"); err == nil {
@@ -146,12 +160,12 @@ func TestMainJob(t *testing.T) {
 	}
 	t.Logf("the snapshot's warnings: %q", shown.Warnings)
 	s.snapshot(snapshot.Terminated, "terminate", "old")
-	s.requireOnly(0)
+	s.requireSnapshots(0)
 
-	s.restore(0, nodes, relationships, "--all", "--hold", "0")
+	s.restore(exitOK, nodes, relationships, "--all", "--hold", "0")
 	requireGraph(t, source, original)
-	s.purgesUnchanged(nodes, relationships)
-	s.archives(nodes, relationships)
+	s.purgeUnchanged(nodes, relationships)
+	s.requireArchived(nodes, relationships)
 }
 
 // The cutoffs make less due than the default max_delete_percent.
@@ -169,43 +183,40 @@ func TestFromInitToRestoreWithNoEditButTheCutoff(t *testing.T) {
 		graph                func(testing.TB) *testbed.Graph
 		nodes, relationships int64
 	}{
-		{"Northwind", "1997", testbed.Northwind, 152, 557},
-		{"readings", "2020-10", filled(fillReadings), 91, 91},
-		{"payments", "2020-10", filled(fillPayments), 0, 91},
+		{name: "Northwind", cutoff: "1997", graph: testbed.Northwind, nodes: 152, relationships: 557},
+		{name: "readings", cutoff: "2020-10", graph: filled(fillReadings), nodes: 91, relationships: 91},
+		{name: "payments", cutoff: "2020-10", graph: filled(fillPayments), nodes: 0, relationships: 91},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			s := newSite(t, "")
-			source := s.use(c.graph(t))
-			s.hostSnapshots(1)
-			original, file := source.Fingerprint(), filepath.Join(s.dir, config.DefaultFile)
-			if err := os.Remove(file); err != nil {
-				t.Fatal(err)
-			}
-			s.run(0, "init")
-			proposed, err := os.ReadFile(file)
-			if err != nil {
-				t.Fatal(err)
-			}
-			s.configure(regexp.MustCompile(`(?m)^  before:.*$`).ReplaceAllString(string(proposed), "  before: "+c.cutoff))
+			source := s.useSource(c.graph(t))
+			s.enableSnapshots(1)
+			original := source.Fingerprint()
+			file := filepath.Join(s.dir, config.DefaultFile)
+			must(t, os.Remove(file))
+			s.run(exitOK, "init")
+			cutoffLine := regexp.MustCompile(`(?m)^  before:.*$`)
+			s.configure(cutoffLine.ReplaceAllString(readFile(t, file), "  before: "+c.cutoff))
 
 			s.expectEveryCheck("Settings/cutoff ok", "Rules/rule1 ok")
-			if plan := s.run(0, "plan"); strings.Contains(plan.stdout.String(), "REFUSES") {
+			if plan := s.run(exitOK, "plan"); strings.Contains(plan.stdout.String(), "REFUSES") {
 				t.Fatal(&plan.stdout)
 			}
 			if purge := s.purge(); purge.Nodes.Deleted != c.nodes || purge.Relationships.Deleted != c.relationships {
 				t.Fatalf("deleted %+v and %+v", purge.Nodes, purge.Relationships)
 			}
-			s.verify(0)
+			s.verify(exitOK)
 
 			left := source.Fingerprint()
 			shown := s.snapshot(snapshot.Active, "create", "all", "--all")
 			served := testbed.Connect(t, shown.BoltURL, shown.Password).Fingerprint()
 			both := slices.Compact(slices.Sorted(slices.Values(slices.Concat(left, served))))
-			if diff := cmp.Diff(slices.Compact(slices.Clone(original)), both); diff != "" || shown.Nodes != c.nodes || shown.Relationships != c.relationships {
+			diff := cmp.Diff(slices.Compact(slices.Clone(original)), both)
+			if diff != "" || shown.Nodes != c.nodes || shown.Relationships != c.relationships {
 				t.Errorf("the source and the snapshot together are not the original: %+v\n%.3000s", shown, diff)
 			}
 
-			s.restore(0, c.nodes, c.relationships, "--all")
+			s.restore(exitOK, c.nodes, c.relationships, "--all")
 			requireGraph(t, source, original)
 		})
 	}

@@ -11,14 +11,14 @@ import (
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
-// answer runs a command on a terminal, and types what reply returns once it asks. It returns the exit code and the screen.
-func (s *site) answer(reply func() string, args ...string) (int, string) {
+// runOnTerminal runs a command on a terminal, and types what reply returns once it asks. It returns the exit code and
+// the screen.
+func (s *site) runOnTerminal(reply func() string, args ...string) (int, string) {
 	command := exec.CommandContext(s.t.Context(), testbed.Binary(s.t), args...)
-	command.Dir, command.Env = s.dir, s.env
+	command.Dir = s.dir
+	command.Env = s.env
 	terminal, err := pty.Start(command)
-	if err != nil {
-		s.t.Fatal(err)
-	}
+	must(s.t, err)
 	defer terminal.Close()
 	var screen output
 	closed := make(chan struct{})
@@ -35,19 +35,22 @@ func (s *site) answer(reply func() string, args ...string) (int, string) {
 
 func TestOnlyAYesToDeletingDeletes(t *testing.T) {
 	s := newSite(t, eventSettings)
-	source := s.use(testbed.Neo4j(t))
+	source := s.useSource(testbed.Neo4j(t))
 	fillEvents(source)
 	try := func(wantCode int, wantLeft int64, reply func() string) {
 		t.Helper()
-		code, screen := s.answer(reply, "archive", "--delete", "--max-delete-percent", "50")
-		if left := source.Int("MATCH (e:Event) WHERE e.uuid > 0 RETURN count(e)"); code != wantCode || left != wantLeft {
+		code, screen := s.runOnTerminal(reply, "archive", "--delete", "--max-delete-percent", "50")
+		left := source.Int("MATCH (e:Event) WHERE e.uuid > 0 RETURN count(e)")
+		if code != wantCode || left != wantLeft {
 			t.Fatalf("exit %d with %d events left, want %d and %d:\n%s", code, left, wantCode, wantLeft, screen)
 		}
 	}
-	try(4, 30, func() string { // the question is whether to copy only, and by the answer the guard would pass
+	// The guard refuses, so the question is whether to copy only. That yes must not delete, although the guard would
+	// pass by the time that it is given.
+	try(exitRefused, 30, func() string {
 		source.Run("UNWIND range(1, 40) AS i CREATE (:Event {uuid: -i, at: date('2024-01-01')})")
 		return "y"
 	})
-	try(1, 30, func() string { return "" })
-	try(0, 0, func() string { return "Yes" })
+	try(exitFailed, 30, func() string { return "" })
+	try(exitOK, 0, func() string { return "Yes" })
 }

@@ -43,12 +43,12 @@ func newTab(t *testing.T, parent context.Context, options ...chromedp.ContextOpt
 }
 
 // browserLimit only keeps a broken test from hanging.
-const browserLimit = 8 * time.Minute
+const browserTimeout = 8 * time.Minute
 
 // get runs an action.
 func get[T any](b tab, action chromedp.Action[T]) T {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, browserLimit)
+	ctx, cancel := context.WithTimeout(b.ctx, browserTimeout)
 	defer cancel()
 	value, err := chromedp.Run(ctx, action)
 	if err != nil {
@@ -82,36 +82,51 @@ func (b tab) submit(selector string) {
 // enter types over what a field holds.
 func (b tab) enter(selector, text string) {
 	b.t.Helper()
-	b.do(chromedp.Focus(chromedp.CSS(selector)), chromedp.Evaluate[chromedp.Void]("document.activeElement.select()"), chromedp.KeyEvent(text))
+	b.do(
+		chromedp.Focus(chromedp.CSS(selector)),
+		chromedp.Evaluate[chromedp.Void]("document.activeElement.select()"),
+		chromedp.KeyEvent(text),
+	)
 }
 
 // await waits until a JavaScript expression is true. In it, $ finds an element.
 func (b tab) await(format string, values ...any) {
 	b.t.Helper()
 	condition := fmt.Sprintf(format, values...)
-	for deadline := time.Now().Add(browserLimit); !b.holds(condition); time.Sleep(100 * time.Millisecond) {
+	deadline := time.Now().Add(browserTimeout)
+	for !b.holds(condition) {
 		if time.Now().After(deadline) {
-			b.t.Fatalf("waited in vain for %s; the page shows:\n%s", condition, get(b, chromedp.Evaluate[string]("document.body.innerText")))
+			b.t.Fatalf("waited in vain for %s; the page shows:\n%s", condition, b.text())
 		}
+		time.Sleep(100 * time.Millisecond)
 	}
 }
 
+// text returns what the page shows.
+func (b tab) text() string {
+	b.t.Helper()
+	return get(b, chromedp.Evaluate[string]("document.body.innerText"))
+}
+
+// holds evaluates a JavaScript expression once. In it, $ finds an element.
 func (b tab) holds(condition string) bool {
 	b.t.Helper()
-	return get(b, chromedp.Evaluate[bool]("(($) => Boolean("+condition+"))((selector) => document.querySelector(selector))"))
+	script := "(($) => Boolean(" + condition + "))((selector) => document.querySelector(selector))"
+	return get(b, chromedp.Evaluate[bool](script))
 }
 
 func (b tab) require(condition string) {
 	b.t.Helper()
 	if !b.holds(condition) {
-		b.t.Fatalf("it is not so that %s; the page shows:\n%s", condition, get(b, chromedp.Evaluate[string]("document.body.innerText")))
+		b.t.Fatalf("it is not so that %s; the page shows:\n%s", condition, b.text())
 	}
 }
 
 // centre returns the middle of an element, on the screen.
 func (b tab) centre(selector string) (x, y float64) {
 	b.t.Helper()
-	box := get(b, chromedp.Evaluate[struct{ X, Y, Width, Height float64 }](fmt.Sprintf("document.querySelector(%q).getBoundingClientRect().toJSON()", selector)))
+	script := fmt.Sprintf("document.querySelector(%q).getBoundingClientRect().toJSON()", selector)
+	box := get(b, chromedp.Evaluate[struct{ X, Y, Width, Height float64 }](script))
 	return box.X + box.Width/2, box.Y + box.Height/2
 }
 
