@@ -17,14 +17,21 @@ const (
 	cutoffSeconds = "1672531200"
 )
 
+// A bench is one run of the benchmark.
 type bench struct {
-	stack, folder string
-	nodes         int
-	prefix        string // of the archive in use
+	stack  string
+	folder string
+	nodes  int
+	prefix string // of the archive in use
 
-	entities       float64 // due in the whole graph
-	first, scroll  time.Duration
-	rows, measures []string
+	// What the copy found, for later parts to compare with.
+	entities  float64       // due in the whole graph
+	firstCopy time.Duration // coldgraph's first copy
+	scroll    time.Duration // a raw scroll through all that is due
+
+	// The result, in Markdown.
+	rows  []string
+	notes []string
 }
 
 func main() {
@@ -34,7 +41,8 @@ func main() {
 	flag.StringVar(&b.folder, "folder", "", "where coldgraph and floor are, and where files may be written")
 	flag.IntVar(&b.nodes, "nodes", 400_000, "size of the graph")
 	only := flag.String("only", "copy,read,snapshot,purge", "the parts to measure; a first copy is always made")
-	shapes := flag.String("shapes", "", "instead, time the main job on these shapes of scripts/tools/graphgen, such as plain,hub")
+	shapes := flag.String("shapes", "",
+		"instead, time the main job on these shapes of scripts/tools/graphgen, such as plain,hub")
 	flag.Parse()
 	defer b.dropArchive()
 	if *shapes != "" {
@@ -55,18 +63,21 @@ func main() {
 		b.purge()
 	}
 	fmt.Printf("%d nodes, of which %.0f entities are due.\n\n", b.nodes, b.entities)
-	fmt.Println("| Work | coldgraph | Peak memory | Baseline | Its time | Ratio | Target |\n|---|--:|--:|---|--:|--:|--:|")
+	fmt.Println("| Work | coldgraph | Peak memory | Baseline | Its time | Ratio | Target |")
+	fmt.Println("|---|--:|--:|---|--:|--:|--:|")
 	fmt.Println(strings.Join(b.rows, "\n"))
-	fmt.Println("\n" + strings.Join(b.measures, "\n"))
+	fmt.Println("\n" + strings.Join(b.notes, "\n"))
 }
 
 // compare adds a row. The ratio is our time over the baseline's, and target is the most that it may be.
 func (b *bench) compare(work string, ours outcome, baseline string, theirs time.Duration, target float64) {
-	ratio, missed := ours.took.Seconds()/theirs.Seconds(), ""
+	ratio := ours.took.Seconds() / theirs.Seconds()
+	missed := ""
 	if ratio > target {
 		missed = ", missed"
 	}
-	row := fmt.Sprintf("| %s | %.2f s | %d MB | %s | %.2f s | %.2f | %g%s |", work, ours.took.Seconds(), ours.peak>>20, baseline, theirs.Seconds(), ratio, target, missed)
+	row := fmt.Sprintf("| %s | %.2f s | %d MB | %s | %.2f s | %.2f | %g%s |",
+		work, ours.took.Seconds(), ours.peak>>20, baseline, theirs.Seconds(), ratio, target, missed)
 	log.Print(row)
 	b.rows = append(b.rows, row)
 }
@@ -74,10 +85,11 @@ func (b *bench) compare(work string, ours outcome, baseline string, theirs time.
 func (b *bench) note(format string, args ...any) {
 	line := "- " + fmt.Sprintf(format, args...)
 	log.Print(line)
-	b.measures = append(b.measures, line)
+	b.notes = append(b.notes, line)
 }
 
-func server(name string) string { return os.Getenv("COLDGRAPH_TEST_" + name) }
+// stackVariable returns one of the variables that `scripts/stack env` prints.
+func stackVariable(name string) string { return os.Getenv("COLDGRAPH_TEST_" + name) }
 
 func must[T any](value T, err error) T {
 	if err != nil {

@@ -23,7 +23,7 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-// An outcome is a program's whole life, from its start to its exit.
+// An outcome is what a run of a program cost, from its start to its exit, and what it printed.
 type outcome struct {
 	took time.Duration
 	peak int64 // resident bytes
@@ -34,11 +34,13 @@ func (o outcome) seconds(member string) time.Duration {
 	return time.Duration(o.Get(member).Float() * float64(time.Second))
 }
 
-func (o outcome) both(counter string) float64 {
+// total adds a report's counter for nodes to that for relationships.
+func (o outcome) total(counter string) float64 {
 	return o.Get("nodes."+counter).Float() + o.Get("relationships."+counter).Float()
 }
 
-func finish(command *exec.Cmd) outcome {
+// runToEnd runs a command that must succeed.
+func runToEnd(command *exec.Cmd) outcome {
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
 	start := time.Now()
@@ -49,36 +51,43 @@ func finish(command *exec.Cmd) outcome {
 	}
 	usage, _ := command.ProcessState.SysUsage().(*syscall.Rusage)
 	if runtime.GOOS == "linux" {
-		usage.Maxrss <<= 10
+		usage.Maxrss <<= 10 // Linux counts kilobytes
 	}
-	return outcome{took, usage.Maxrss, gjson.ParseBytes(printed)}
+	return outcome{took: took, peak: usage.Maxrss, Result: gjson.ParseBytes(printed)}
 }
 
-// median steadies a measure of a few seconds.
+// median measures three times, since one measure of a few seconds is too noisy.
 func median(measure func() outcome) outcome {
 	tries := []outcome{measure(), measure(), measure()}
 	slices.SortFunc(tries, func(a, b outcome) int { return cmp.Compare(a.took, b.took) })
 	return tries[1]
 }
 
-func run(program string, args ...string) outcome { return finish(exec.Command(program, args...)) }
+func run(program string, args ...string) outcome { return runToEnd(exec.Command(program, args...)) }
 
 func (b *bench) floor(work string) outcome {
 	return run(filepath.Join(b.folder, "floor"), work, cutoffSeconds)
 }
 
-// command has the default settings, but for the servers and the cutoff, and for cut_links, which the baselines also do.
+// command prepares a run of coldgraph. The settings are the defaults, but for the servers, the cutoff, and cut_links,
+// which does what the baselines do.
 func (b *bench) command(args ...string) *exec.Cmd {
 	command := exec.Command(filepath.Join(b.folder, "coldgraph"), append(args, "--json")...)
-	command.Dir, command.Env = b.folder, append(os.Environ(),
-		"COLDGRAPH_NEO4J_URL="+server("NEO4J_URL"), "COLDGRAPH_NEO4J_PASSWORD="+server("NEO4J_PASSWORD"),
-		"COLDGRAPH_ELASTICSEARCH_URL="+server("ELASTICSEARCH_URL"), "COLDGRAPH_ELASTICSEARCH_PREFIX="+b.prefix,
-		"COLDGRAPH_ARCHIVE_BEFORE="+cutoff, "COLDGRAPH_ARCHIVE_CUT_LINKS=true", "COLDGRAPH_ARCHIVE_MAX_DELETE_PERCENT=100",
-		"COLDGRAPH_SNAPSHOTS_IMAGE="+server("IMAGE"), "COLDGRAPH_SNAPSHOTS_WORK_DIR="+filepath.Join(b.folder, "work"))
+	command.Dir = b.folder
+	command.Env = append(os.Environ(),
+		"COLDGRAPH_NEO4J_URL="+stackVariable("NEO4J_URL"),
+		"COLDGRAPH_NEO4J_PASSWORD="+stackVariable("NEO4J_PASSWORD"),
+		"COLDGRAPH_ELASTICSEARCH_URL="+stackVariable("ELASTICSEARCH_URL"),
+		"COLDGRAPH_ELASTICSEARCH_PREFIX="+b.prefix,
+		"COLDGRAPH_ARCHIVE_BEFORE="+cutoff,
+		"COLDGRAPH_ARCHIVE_CUT_LINKS=true",
+		"COLDGRAPH_ARCHIVE_MAX_DELETE_PERCENT=100",
+		"COLDGRAPH_SNAPSHOTS_IMAGE="+stackVariable("IMAGE"),
+		"COLDGRAPH_SNAPSHOTS_WORK_DIR="+filepath.Join(b.folder, "work"))
 	return command
 }
 
-func (b *bench) coldgraph(args ...string) outcome { return finish(b.command(args...)) }
+func (b *bench) coldgraph(args ...string) outcome { return runToEnd(b.command(args...)) }
 
 // fill gives the source a fresh graph. The server restarts, and so is cold.
 func (b *bench) fill(nodes int, flags ...string) {
@@ -95,20 +104,25 @@ func (b *bench) dropArchive() {
 	if b.prefix == "" {
 		return
 	}
-	for index := range strings.FieldsSeq(request("GET", server("ELASTICSEARCH_URL")+"/_cat/indices/"+b.prefix+"-*?h=index", "")) {
-		request("DELETE", server("ELASTICSEARCH_URL")+"/"+index, "")
+	for index := range strings.FieldsSeq(onElasticsearch("GET", "/_cat/indices/"+b.prefix+"-*?h=index")) {
+		onElasticsearch("DELETE", "/"+index)
 	}
 }
 
-// quiesce waits for Elasticsearch's merges, so that one measure does not pay for the one before.
-func quiesce() {
-	request("POST", server("ELASTICSEARCH_URL")+"/_flush", "")
-	for gjson.Get(request("GET", server("ELASTICSEARCH_URL")+"/_stats/merge", ""), "_all.total.merges.current").Int() > 0 {
+// awaitMerges waits for Elasticsearch's merges, so that one measure does not pay for the one before.
+func awaitMerges() {
+	onElasticsearch("POST", "/_flush")
+	for gjson.Get(onElasticsearch("GET", "/_stats/merge"), "_all.total.merges.current").Int() > 0 {
 		time.Sleep(250 * time.Millisecond)
 	}
 	time.Sleep(time.Second)
 }
 
+func onElasticsearch(method, path string) string {
+	return request(method, stackVariable("ELASTICSEARCH_URL")+path, "")
+}
+
+// request returns the body of an answer that must be 200. The bearer token is optional.
 func request(method, url, token string) string {
 	r := must(http.NewRequest(method, url, nil))
 	if token != "" {
@@ -145,5 +159,5 @@ func cypher(url, password, statement string) (gjson.Result, error) {
 }
 
 func onSource(statement string) gjson.Result {
-	return must(cypher(server("NEO4J_URL"), server("NEO4J_PASSWORD"), statement))
+	return must(cypher(stackVariable("NEO4J_URL"), stackVariable("NEO4J_PASSWORD"), statement))
 }

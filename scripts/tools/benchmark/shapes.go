@@ -8,7 +8,10 @@ import (
 
 // shapes times the main job on graphs of other shapes.
 func (b *bench) shapes(names []string) string {
-	table := []string{"| Shape | Entities due | First copy | Again | Export | `verify` | Purge | Peak memory |", "|---|--:|--:|--:|--:|--:|--:|--:|"}
+	table := []string{
+		"| Shape | Entities due | First copy | Again | Export | `verify` | Purge | Peak memory |",
+		"|---|--:|--:|--:|--:|--:|--:|--:|",
+	}
 	for _, name := range names {
 		nodes := b.nodes
 		if name == "large" { // 100 KB each
@@ -17,15 +20,15 @@ func (b *bench) shapes(names []string) string {
 		b.fill(nodes, "-shape", name)
 		b.warmUp()
 		first := b.coldgraph("archive")
-		quiesce()
+		awaitMerges()
 		again := b.coldgraph("archive")
 		_, export := b.export("shape", "--all")
 		verify := b.coldgraph("verify")
 		if name == "plain" {
 			b.lookUps()
 		}
-		purge := b.deleteAll(first.both("due"), again)
-		row := fmt.Sprintf("| %s | %.0f |", name, first.both("due"))
+		purge := b.deleteAll(first.total("due"), again)
+		row := fmt.Sprintf("| %s | %.0f |", name, first.total("due"))
 		for _, work := range []outcome{first, again, export, verify, purge} {
 			row += fmt.Sprintf(" %.1f s |", work.took.Seconds())
 		}
@@ -33,5 +36,5 @@ func (b *bench) shapes(names []string) string {
 		log.Print(row)
 		table = append(table, row)
 	}
-	return strings.Join(table, "\n") + "\n\n" + strings.Join(b.measures, "\n")
+	return strings.Join(table, "\n") + "\n\n" + strings.Join(b.notes, "\n")
 }

@@ -1,7 +1,7 @@
 // Command graphgen writes a graph shaped like Insights data, as files for neo4j-admin's importer.
 //
-// Issues, commits, builds and scans are spread evenly over four years. A node has 17 properties and 1.2 relationships, a
-// third of them to timeless branches whose sizes follow a power law. The same flags give the same graph.
+// Issues, commits, builds and scans are spread evenly over four years. A node has 17 properties and 1.2 relationships,
+// a third of them to timeless branches whose sizes follow a power law. The same flags give the same graph.
 package main
 
 import (
@@ -47,11 +47,11 @@ func generate(nodes int, lastDay, shapeName, folder string) error {
 		return err
 	}
 	g := newGraph(nodes, end)
-	return errors.Join(
-		writeCSV(filepath.Join(folder, "nodes.csv"), g.bent(g.events, shape.event, nil)),
-		writeCSV(filepath.Join(folder, "branches.csv"), g.bent(g.branches, shape.branch, nil)),
-		writeCSV(filepath.Join(folder, "relationships.csv"), g.bent(g.relationships, shape.relationship, shape.more)),
-	)
+	nodesErr := writeCSV(filepath.Join(folder, "nodes.csv"), g.reshape(g.events, shape.event, nil))
+	branchesErr := writeCSV(filepath.Join(folder, "branches.csv"), g.reshape(g.branches, shape.branch, nil))
+	relationships := g.reshape(g.relationships, shape.relationship, shape.moreRelationships)
+	relationshipsErr := writeCSV(filepath.Join(folder, "relationships.csv"), relationships)
+	return errors.Join(nodesErr, branchesErr, relationshipsErr)
 }
 
 func writeCSV(path string, rows iter.Seq[[]string]) error {

@@ -30,7 +30,8 @@ func createIndex(server string) index {
 }
 
 func (x index) write(bulk []byte) {
-	if answer := x.call(http.MethodPost, x.path+"/_bulk?filter_path=errors", bulk); bytes.Contains(answer, []byte("true")) {
+	answer := x.call(http.MethodPost, x.path+"/_bulk?filter_path=errors", bulk)
+	if bytes.Contains(answer, []byte("true")) {
 		log.Fatal("Elasticsearch refused a document")
 	}
 }
@@ -41,15 +42,18 @@ func (x index) drop() { x.call(http.MethodDelete, x.path, nil) }
 
 // scroll reads the documents on one side of a time, and counts them. The comparison is "lt" or "gte".
 func (x index) scroll(comparison string, millis int64) int {
-	query := fmt.Appendf(nil, `{"size":%d,"sort":["_doc"],"query":{"range":{"time":{%q:%d}}}}`, pageSize, comparison, millis)
-	page := x.call(http.MethodPost, x.path+"/_search?scroll=1m", query)
-	for total := 0; ; {
+	const search = `{"size":%d,"sort":["_doc"],"query":{"range":{"time":{%q:%d}}}}`
+	page := x.call(http.MethodPost, x.path+"/_search?scroll=1m", fmt.Appendf(nil, search, pageSize, comparison, millis))
+	total := 0
+	for {
 		hits := bytes.Count(page, []byte(`"_source":`))
 		if hits == 0 {
 			return total
 		}
 		total += hits
-		page = x.call(http.MethodPost, "/_search/scroll", fmt.Appendf(nil, `{"scroll":"1m",%s}`, bytes.Replace(scrollID.Find(page), []byte("_"), nil, 1)))
+		// The answer calls the member _scroll_id, and the request scroll_id.
+		idMember := bytes.Replace(scrollID.Find(page), []byte("_"), nil, 1)
+		page = x.call(http.MethodPost, "/_search/scroll", fmt.Appendf(nil, `{"scroll":"1m",%s}`, idMember))
 	}
 }
 

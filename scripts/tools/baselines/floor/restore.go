@@ -12,51 +12,69 @@ import (
 
 // measureRestore holds the due entities in memory and times deleting them, and then creating them again.
 func measureRestore(s source) map[string]any {
-	nodes, links := map[string][]any{}, map[string][]any{} // by labels, and by type
 	entities := 0
-	s.stream(dueQueries[0], func(row []any) {
+	nodes := map[string][]any{} // by their labels in Cypher; rows of id and properties
+	s.stream(dueNodes, func(row []any) {
 		var labels strings.Builder
 		for _, label := range row[3].([]any) {
 			labels.WriteString(":`" + label.(string) + "`")
 		}
-		nodes[labels.String()], entities = append(nodes[labels.String()], []any{row[0], row[2]}), entities+1
+		nodes[labels.String()] = append(nodes[labels.String()], []any{row[0], row[2]})
+		entities++
 	})
-	s.stream(dueQueries[1], func(row []any) {
-		link := row[3].([]any)
-		links[link[0].(string)], entities = append(links[link[0].(string)], []any{link[1], link[2], row[2]}), entities+1
+	relationships := map[string][]any{} // by type; rows of start id, end id and properties
+	s.stream(dueRelationships, func(row []any) {
+		typeAndEnds := row[3].([]any)
+		typeName := typeAndEnds[0].(string)
+		relationships[typeName] = append(relationships[typeName], []any{typeAndEnds[1], typeAndEnds[2], row[2]})
+		entities++
 	})
-	measures := measureDelete(s)
 
-	start, moved := time.Now(), map[any]any{}
-	for _, labels := range slices.Sorted(maps.Keys(nodes)) {
-		for rows := range slices.Chunk(nodes[labels], pageSize) {
-			for _, record := range s.write("UNWIND $rows AS row CREATE (n"+labels+") SET n = row[1] RETURN row[0], id(n)", rows) {
-				moved[record.Values[0]] = record.Values[1]
+	start := time.Now()
+	s.stream("MATCH (n:DATA) WHERE n.inSightsTime < $cutoff "+
+		"CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 5000 ROWS", nil)
+	deleteSeconds := time.Since(start).Seconds()
+
+	start = time.Now()
+	newIDs := s.createNodes(nodes)
+	s.createRelationships(relationships, newIDs)
+	return map[string]any{"entities": entities, "delete": deleteSeconds, "restore": time.Since(start).Seconds()}
+}
+
+// createNodes returns the new id for each old one.
+func (s source) createNodes(byLabels map[string][]any) map[any]any {
+	newIDs := map[any]any{}
+	for _, labels := range slices.Sorted(maps.Keys(byLabels)) {
+		create := "UNWIND $rows AS row CREATE (n" + labels + ") SET n = row[1] RETURN row[0], id(n)"
+		for rows := range slices.Chunk(byLabels[labels], pageSize) {
+			for _, record := range s.write(create, rows) {
+				newIDs[record.Values[0]] = record.Values[1]
 			}
 		}
 	}
-	for _, kind := range slices.Sorted(maps.Keys(links)) {
-		for rows := range slices.Chunk(links[kind], pageSize) {
+	return newIDs
+}
+
+func (s source) createRelationships(byType map[string][]any, newIDs map[any]any) {
+	for _, typeName := range slices.Sorted(maps.Keys(byType)) {
+		create := "UNWIND $rows AS row MATCH (a) WHERE id(a) = row[0] MATCH (b) WHERE id(b) = row[1] " +
+			"CREATE (a)-[r:`" + typeName + "`]->(b) SET r = row[2]"
+		for rows := range slices.Chunk(byType[typeName], pageSize) {
 			for _, row := range rows {
-				for side, end := range row.([]any)[:2] {
-					if id, restored := moved[end]; restored {
-						row.([]any)[side] = id
+				ends := row.([]any)[:2]
+				for side, oldID := range ends {
+					if id, restored := newIDs[oldID]; restored {
+						ends[side] = id
 					}
 				}
 			}
-			s.write("UNWIND $rows AS row MATCH (a) WHERE id(a) = row[0] MATCH (b) WHERE id(b) = row[1] CREATE (a)-[r:`"+kind+"`]->(b) SET r = row[2]", rows)
+			s.write(create, rows)
 		}
 	}
-	measures["restore"], measures["entities"] = time.Since(start).Seconds(), entities
-	return measures
 }
 
 func (s source) write(query string, rows []any) []*neo4j.Record {
-	return must(neo4j.ExecuteQuery(context.Background(), s.driver, query, map[string]any{"rows": rows}, neo4j.EagerResultTransformer)).Records
-}
-
-func measureDelete(s source) map[string]any {
-	start := time.Now()
-	deleted := s.stream("MATCH (n:DATA) WHERE n.inSightsTime < $cutoff CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 5000 ROWS", nil)
-	return map[string]any{"delete": time.Since(start).Seconds(), "entities": deleted.NodesDeleted() + deleted.RelationshipsDeleted()}
+	params := map[string]any{"rows": rows}
+	result := must(neo4j.ExecuteQuery(context.Background(), s.driver, query, params, neo4j.EagerResultTransformer))
+	return result.Records
 }
