@@ -14,8 +14,10 @@ import (
 
 func TestParseAge(t *testing.T) {
 	for text, want := range map[string]string{
-		"90s": "90s", "45min": "45min", "36h": "36h", "90d": "90d", "6w": "6w", "18mo": "18mo", "2y": "2y", "292y": "292y",
-		"90": "90d", "0": "0d", "0s": "0s", "010": "10d", " 90  Days ": "90d", "1 year": "1y", "3 months": "3mo", "5 minutes": "5min",
+		"90s": "90s", "45min": "45min", "36h": "36h", "90d": "90d",
+		"6w": "6w", "18mo": "18mo", "2y": "2y", "292y": "292y",
+		"90": "90d", "0": "0d", "0s": "0s", "010": "10d",
+		" 90  Days ": "90d", "1 year": "1y", "3 months": "3mo", "5 minutes": "5min",
 	} {
 		if got, err := when.ParseAge(text); err != nil || got.String() != want || got.IsZero() {
 			t.Errorf("%q: got %q, %v; want %q", text, got, err, want)
@@ -41,8 +43,11 @@ func TestAgeCounts(t *testing.T) {
 		{"90s", "2024-01-01T00:00:00Z", "2023-12-31T23:58:30Z", "2024-01-01T00:01:30Z"},
 		{"0", "2024-01-01T00:00:00Z", "2024-01-01T00:00:00Z", "2024-01-01T00:00:00Z"},
 	} {
-		age, from := when.MustAge(c.age), at(c.from).In(amsterdam)
-		if before, after := age.Before(from), age.After(from); !before.Equal(at(c.before)) || !after.Equal(at(c.after)) {
+		age := when.MustAge(c.age)
+		from := at(c.from).In(amsterdam)
+		before := age.Before(from)
+		after := age.After(from)
+		if !before.Equal(at(c.before)) || !after.Equal(at(c.after)) {
 			t.Errorf("%s around %s: got %v and %v", c.age, c.from, before, after)
 		}
 	}
@@ -62,8 +67,10 @@ func TestAgeInJSON(t *testing.T) {
 
 func TestLongerAgesReachFurther(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		count, unit := rapid.IntRange(0, 280).Draw(t, "count"), rapid.SampledFrom([]string{"s", "min", "h", "d", "w", "mo", "y"}).Draw(t, "unit")
-		age, longer := when.MustAge(fmt.Sprint(count, unit)), when.MustAge(fmt.Sprint(count+1, unit))
+		count := rapid.IntRange(0, 280).Draw(t, "count")
+		unit := rapid.SampledFrom([]string{"s", "min", "h", "d", "w", "mo", "y"}).Draw(t, "unit")
+		age := when.MustAge(fmt.Sprint(count, unit))
+		longer := when.MustAge(fmt.Sprint(count+1, unit))
 		now := drawInstant(t, "now").In(rapid.SampledFrom(oddZones).Draw(t, "zone"))
 		if !longer.Before(now).Before(age.Before(now)) || !longer.After(now).After(age.After(now)) {
 			t.Fatalf("%v does not reach further than %v", longer, age)
@@ -84,7 +91,9 @@ func FuzzParseAge(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if when.MustAge(age.String()) != age || age.Duration() < 0 || age.Before(now).After(now) || age.After(now).Before(now) {
+		comesBack := when.MustAge(age.String()) == age
+		negative := age.Duration() < 0 || age.Before(now).After(now) || age.After(now).Before(now)
+		if !comesBack || negative {
 			t.Fatalf("%q gave %v, from %v to %v", text, age, age.Before(now), age.After(now))
 		}
 	})

@@ -2,12 +2,9 @@ package when_test
 
 import (
 	"errors"
-	"flag"
-	"os"
 	"strings"
 	"testing"
 	"time"
-	_ "time/tzdata"
 
 	"pgregory.net/rapid"
 
@@ -15,48 +12,19 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-func TestMain(m *testing.M) {
-	// Seeded, unless the command line says otherwise.
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "2000"), flag.Set("rapid.nofailfile", "true")); err != nil {
-		panic(err)
-	}
-	time.Local = zone("Pacific/Kiritimati") // any use of the host's zone shows
-	os.Exit(m.Run())
-}
-
-func zone(name string) *time.Location {
-	location, err := time.LoadLocation(name)
-	if err != nil {
-		panic(err)
-	}
-	return location
-}
-
-func at(text string) time.Time {
-	t, err := time.Parse(time.RFC3339Nano, text)
-	if err != nil {
-		panic(err)
-	}
-	return t
-}
-
-var (
-	amsterdam = zone("Europe/Amsterdam")
-	oddZones  = []*time.Location{
-		time.UTC, amsterdam, zone("America/Sao_Paulo"), zone("America/Havana"), zone("Asia/Beirut"),
-		zone("Australia/Lord_Howe"), zone("Asia/Kathmandu"), zone("America/New_York"),
-	}
-)
-
 func TestParseDate(t *testing.T) {
+	// "|" separates texts that mean the same. An empty end equals the start.
 	for _, c := range []struct{ zone, texts, start, end string }{
-		{"UTC", "2024-03-31|2024/03/31|31 Mar 2024|31 march 2024| 2024-3-31 |Mar 31, 2024|31\u00a0Mar 2024", "2024-03-31T00:00:00Z", "2024-04-01T00:00:00Z"},
+		{"UTC", "2024-03-31|2024/03/31| 2024-3-31 ", "2024-03-31T00:00:00Z", "2024-04-01T00:00:00Z"},
+		{"UTC", "31 Mar 2024|31 march 2024", "2024-03-31T00:00:00Z", "2024-04-01T00:00:00Z"},
+		{"UTC", "Mar 31, 2024|31\u00a0Mar 2024", "2024-03-31T00:00:00Z", "2024-04-01T00:00:00Z"},
 		{"UTC", "2024-02|2024/02|Feb 2024", "2024-02-01T00:00:00Z", "2024-03-01T00:00:00Z"},
 		{"UTC", "2024-Q4|2024q4|2024 Q4", "2024-10-01T00:00:00Z", "2025-01-01T00:00:00Z"},
 		{"UTC", "9999", "9999-01-01T00:00:00Z", "9999-12-31T23:59:59.999999999Z"},
 		{"Europe/Amsterdam", "2024", "2023-12-31T23:00:00Z", "2024-12-31T23:00:00Z"},
 		{"Europe/Amsterdam", "2024-03-31", "2024-03-30T23:00:00Z", "2024-03-31T22:00:00Z"},
-		{"Europe/Amsterdam", "2024-03-31 14:00|2024-03-31T14:00:00|2024/03/31 14:00|2024-03-31T12:00:00Z|2024-03-31T07:00:00-05:00", "2024-03-31T12:00:00Z", ""},
+		{"Europe/Amsterdam", "2024-03-31 14:00|2024-03-31T14:00:00|2024/03/31 14:00", "2024-03-31T12:00:00Z", ""},
+		{"Europe/Amsterdam", "2024-03-31T12:00:00Z|2024-03-31T07:00:00-05:00", "2024-03-31T12:00:00Z", ""},
 		{"Europe/Amsterdam", "2024-03-31 02:30", "2024-03-31T01:30:00Z", ""},                // skipped
 		{"Europe/Amsterdam", "2024-10-27 02:30", "2024-10-27T00:30:00Z", ""},                // repeated
 		{"America/Sao_Paulo", "2018-11-04", "2018-11-04T03:00:00Z", "2018-11-05T02:00:00Z"}, // no midnight
@@ -120,12 +88,13 @@ func TestDaysTileTime(t *testing.T) {
 		for day := at("1980-01-01T00:00:00Z"); day.Year() < 2030; day = day.AddDate(0, 0, 1) {
 			text := day.Format(time.DateOnly)
 			period, err := when.ParseDate(text, location)
-			if err != nil || !previous.End.IsZero() && !previous.End.Equal(period.Start) ||
-				period.Start.In(location).Format(time.DateOnly) != text ||
-				period.Start.Add(-1).In(location).Format(time.DateOnly) == text {
+			followsPrevious := previous.End.IsZero() || previous.End.Equal(period.Start)
+			startsOnTheDay := period.Start.In(location).Format(time.DateOnly) == text
+			startsLate := period.Start.Add(-time.Nanosecond).In(location).Format(time.DateOnly) == text
+			if err != nil || !followsPrevious || !startsOnTheDay || startsLate {
 				t.Fatalf("%s in %s: got %v, %v after %v", text, location, period, err, previous)
 			}
-			if got, want := period.Describe(location), day.Format("2 Jan 2006"); got != want {
+			if got := period.Describe(location); got != day.Format("2 Jan 2006") {
 				t.Fatalf("%s in %s: described as %q", text, location, got)
 			}
 			previous = period
@@ -143,13 +112,10 @@ func TestInstantsComeBack(t *testing.T) {
 	})
 }
 
-// drawInstant draws from the years 1900 to 2300.
-func drawInstant(t *rapid.T, label string) time.Time {
-	return time.Unix(rapid.Int64Range(-2208988800, 10413792000).Draw(t, label), rapid.Int64Range(0, 999_999_999).Draw(t, "nanos")).UTC()
-}
-
 func FuzzParseDate(f *testing.F) {
-	for _, seed := range []string{"2024-03-31", "31 Mar 2024", "2024-Q1", "9999", "2024-03-31T14:00:00.5+01:00", "03/04/2024"} {
+	for _, seed := range []string{
+		"2024-03-31", "31 Mar 2024", "2024-Q1", "9999", "2024-03-31T14:00:00.5+01:00", "03/04/2024",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

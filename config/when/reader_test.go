@@ -15,6 +15,11 @@ import (
 func TestRead(t *testing.T) {
 	auto := when.Reader{Zone: amsterdam}
 	format := func(layout string) when.Reader { return when.Reader{Format: layout, Zone: amsterdam} }
+	since1975 := when.Reader{Earliest: at("1975-01-01T00:00:00Z")}
+	millisecondsSince1900 := when.Reader{Unit: "ms", Earliest: at("1900-01-01T00:00:00Z")}
+	saoPaulo := when.Reader{Zone: zone("America/Sao_Paulo")}
+	// Amsterdam's offset in that year depends on the edition of the zone database.
+	dayIn1896 := time.Date(1896, 7, 4, 0, 0, 0, 0, amsterdam).UTC().Format(time.RFC3339)
 	const moment = "2023-11-14T22:13:20"
 	for _, c := range []struct {
 		reader     when.Reader
@@ -30,14 +35,14 @@ func TestRead(t *testing.T) {
 		{auto, "1700000000123456789", moment + ".123456789Z", "epoch nanoseconds as text"},
 		{auto, int64(631152000), "1990-01-01T00:00:00Z", when.FormSeconds},
 		{auto, int64(4102444799), "2099-12-31T23:59:59Z", when.FormSeconds},
-		{when.Reader{Earliest: at("1975-01-01T00:00:00Z")}, int64(315532800000), "1980-01-01T00:00:00Z", when.FormMilliseconds},
+		{since1975, int64(315532800000), "1980-01-01T00:00:00Z", when.FormMilliseconds},
 		{when.Reader{Unit: "s"}, int64(4102444800), "2100-01-01T00:00:00Z", when.FormSeconds},
-		{when.Reader{Unit: "ms", Earliest: at("1900-01-01T00:00:00Z")}, "-1500.5", "1969-12-31T23:59:58.4995Z", when.FormMillisecondsText},
+		{millisecondsSince1900, "-1500.5", "1969-12-31T23:59:58.4995Z", when.FormMillisecondsText},
 		{auto, at(moment + "+05:00"), moment + "+05:00", "datetime"},
 		{auto, when.Local(at(moment + "Z")), moment + "+01:00", when.FormLocalDatetime},
 		{auto, when.Local(at("2024-10-27T02:30:00Z")), "2024-10-27T02:30:00+02:00", when.FormLocalDatetime},
-		{auto, when.Day(at("1896-07-04T00:00:00Z")), time.Date(1896, 7, 4, 0, 0, 0, 0, amsterdam).UTC().Format(time.RFC3339), when.FormDate},
-		{when.Reader{Zone: zone("America/Sao_Paulo")}, when.Day(at("2018-11-04T00:00:00Z")), "2018-11-04T03:00:00Z", when.FormDate},
+		{auto, when.Day(at("1896-07-04T00:00:00Z")), dayIn1896, when.FormDate},
+		{saoPaulo, when.Day(at("2018-11-04T00:00:00Z")), "2018-11-04T03:00:00Z", when.FormDate},
 		{auto, "1996-07-04 00:00:00.000", "1996-07-04T00:00:00+02:00", "ISO 8601 text"},
 		{auto, "1985-01-04", "1985-01-04T00:00:00+01:00", when.FormISO},
 		{auto, "2023-11-14T22:13Z", "2023-11-14T22:13:00Z", when.FormISO},
@@ -67,11 +72,18 @@ func TestRead(t *testing.T) {
 func TestUnreadable(t *testing.T) {
 	for reader, values := range map[when.Reader][]any{
 		{}: {
-			nil, true, 1700000000, []any{int64(1700000000)}, int64(0), int64(-1), int64(20240131), int64(631151999), int64(4102444800),
-			int64(20240131120000), int64(math.MaxInt64), int64(math.MinInt64), math.NaN(), math.Inf(1), math.Inf(-1), 1e300, 1e-300,
-			"", "NULL", "0", "20240131", "1.7e9", "0x6553f100", "1_700_000_000", " 1700000000", "+1700000000", "1700000000.", "-",
-			"18446744075409551616", "2023-02-29", "2024-04-31T00:00:00Z", "2024-01", "2024-0131", "2024-01-31T", "2024-01-31T25:00",
+			// Types that the driver does not return for a time.
+			nil, true, 1700000000, []any{int64(1700000000)},
+			// Numbers that no unit puts between 1990 and 2100.
+			int64(0), int64(-1), int64(20240131), int64(631151999), int64(4102444800),
+			int64(20240131120000), int64(math.MaxInt64), int64(math.MinInt64),
+			math.NaN(), math.Inf(1), math.Inf(-1), 1e300, 1e-300,
+			// Text that is no such number, and no ISO 8601.
+			"", "NULL", "0", "20240131", "1.7e9", "0x6553f100", "1_700_000_000",
+			" 1700000000", "+1700000000", "1700000000.", "-", "18446744075409551616",
+			"2023-02-29", "2024-04-31T00:00:00Z", "2024-01", "2024-0131", "2024-01-31T", "2024-01-31T25:00",
 			"2024-01-31T10:00:00+", "2024-01-31T10:00:00 EST", "2024-01-31T10:00:00Zx", "0000-06-01", "31/01/2024",
+			// Times outside the years 1000 to 9999.
 			time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC), when.Day(time.Date(-5, 1, 1, 0, 0, 0, 0, time.UTC)),
 			when.Local(time.Date(999_999_999, 1, 1, 0, 0, 0, 0, time.UTC)),
 		},
@@ -105,7 +117,8 @@ func TestCheckFormat(t *testing.T) {
 }
 
 var commonValues = []any{
-	int64(1700000000), 1700000000.123, "1700000000123", "1996-07-04 00:00:00.000", "2023-11-14T22:13:20+01:00", "2023-11-14", "NULL",
+	int64(1700000000), 1700000000.123, "1700000000123",
+	"1996-07-04 00:00:00.000", "2023-11-14T22:13:20+01:00", "2023-11-14", "NULL",
 	when.Local(at("2023-11-14T22:13:20Z")),
 }
 
@@ -146,7 +159,12 @@ func TestWallClocksComeBack(t *testing.T) {
 
 func TestNumbersFrom(t *testing.T) {
 	cutoff := time.Unix(1700000000, 1)
-	want := [][2]int64{{1700000001, 4102444800}, {1700000000001, 4102444800e3}, {1700000000000001, 4102444800e6}, {1700000000000000001, 4102444800e9}}
+	want := [][2]int64{
+		{1700000001, 4102444800},
+		{1700000000001, 4102444800e3},
+		{1700000000000001, 4102444800e6},
+		{1700000000000000001, 4102444800e9},
+	}
 	if got := (when.Reader{}).NumbersFrom(cutoff); fmt.Sprint(got) != fmt.Sprint(want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -162,17 +180,12 @@ func TestNumbersFromAgreesWithRead(t *testing.T) {
 		if rapid.Bool().Draw(t, "own earliest") {
 			reader.Earliest = drawInstant(t, "earliest")
 		}
-		cutoff := drawInstant(t, "cutoff").AddDate(rapid.SampledFrom([]int{0, 0, 0, -1800, 7000}).Draw(t, "years"), 0, 0)
+		years := rapid.SampledFrom([]int{0, 0, 0, -1800, 7000}).Draw(t, "years")
+		cutoff := drawInstant(t, "cutoff").AddDate(years, 0, 0)
 		for _, bounds := range reader.NumbersFrom(cutoff) {
 			lo, hi := bounds[0], bounds[1]
 			for _, n := range []int64{lo, hi - 1, rapid.Int64Range(lo, hi-1).Draw(t, "number")} {
-				values := []any{n}
-				for _, f := range []float64{float64(n), math.Nextafter(float64(n), math.Inf(1)), math.Nextafter(float64(hi), math.Inf(-1))} {
-					if whole := math.Floor(f); whole < math.MaxInt64 && lo <= int64(whole) && int64(whole) < hi {
-						values = append(values, f)
-					}
-				}
-				for _, value := range values {
+				for _, value := range withNearbyFloats(n, lo, hi) {
 					if got, _, ok := reader.Read(value); !ok || got.Before(cutoff) {
 						t.Fatalf("%v in %v reads as %v, %t; cutoff %v", value, bounds, got, ok, cutoff)
 					}
@@ -182,13 +195,27 @@ func TestNumbersFromAgreesWithRead(t *testing.T) {
 	})
 }
 
+// withNearbyFloats returns n, and those floats at n and just below hi that lie in the range [lo, hi).
+func withNearbyFloats(n, lo, hi int64) []any {
+	values := []any{n}
+	justAbove := math.Nextafter(float64(n), math.Inf(1))
+	justBelowEnd := math.Nextafter(float64(hi), math.Inf(-1))
+	for _, f := range []float64{float64(n), justAbove, justBelowEnd} {
+		whole := math.Floor(f)
+		if whole < math.MaxInt64 && lo <= int64(whole) && int64(whole) < hi {
+			values = append(values, f)
+		}
+	}
+	return values
+}
+
 func FuzzRead(f *testing.F) {
 	f.Add("1996-07-04T00:00:00.5+02:00", "", int64(1700000000), 1700000000.5)
 	f.Add("30.02.2024", "%d.%m.%Y", int64(20240131), math.NaN())
 	f.Fuzz(func(t *testing.T, text, format string, n int64, x float64) {
 		for _, value := range []any{text, n, x} {
 			got, form, ok := when.Reader{Format: format, Zone: amsterdam}.Read(value)
-			if ok != (form != "") || ok && got.Year() < when.FirstYear || got.Year() > 9999 {
+			if ok != (form != "") || (ok && got.Year() < when.FirstYear) || got.Year() > 9999 {
 				t.Fatalf("%#v by %q: got %v, %q, %t", value, format, got, form, ok)
 			}
 		}

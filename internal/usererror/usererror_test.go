@@ -61,7 +61,10 @@ func TestInvalidInputIsFoundUnderOtherErrors(t *testing.T) {
 }
 
 func TestSameComparesWhatTheUserIsTold(t *testing.T) {
-	if !Same(errors.New("away"), errors.New("away")) || Same(New("away", "wait"), New("away", "")) || Same(nil, io.EOF) {
-		t.Error("only the first two are the same")
+	if !Same(errors.New("away"), errors.New("away")) {
+		t.Error("two errors with the same words differ")
+	}
+	if Same(New("away", "wait"), New("away", "")) || Same(nil, io.EOF) {
+		t.Error("errors with different words are the same")
 	}
 }
