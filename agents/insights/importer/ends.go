@@ -2,111 +2,114 @@ package importer
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/neo4jdb"
-	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// findEnds looks for nodes where an import would have put them, and else by their uuid.
-func (im *importer) findEnds(ctx context.Context, names map[format.SourceID]nodeName) (knownEnds, error) {
+// endsPerLookUp leaves room in one answer of the archive for two versions of each node.
+const endsPerLookUp = 5000
+
+// endRefs has what old relationships say of their ends, by the source id that follows from it.
+type endRefs map[format.SourceID]nodeRef
+
+// knownEnds says, by the same source ids, which node of our archive each end is.
+type knownEnds map[format.SourceID]format.End
+
+func endRefsOf(relationships []*oldRelationship) endRefs {
+	refs := endRefs{}
+	for _, relationship := range relationships {
+		refs[relationship.start.sourceID()] = relationship.start
+		refs[relationship.end.sourceID()] = relationship.end
+	}
+	return refs
+}
+
+func endOf(node format.Header) format.End { return format.End{Entity: node.Entity, Time: node.Time} }
+
+// findEnds returns those of the ends that the archive has. It looks under the source id that an import would have given
+// each, and then by uuid.
+func (im *importer) findEnds(ctx context.Context, refs endRefs) (knownEnds, error) {
 	ends := knownEnds{}
-	for batch := range slices.Chunk(slices.Collect(maps.Keys(names)), maxIDs/2) {
-		held, err := im.lookUp(ctx, format.KindDueNode, batch, nil)
+	for sourceIDs := range slices.Chunk(slices.Collect(maps.Keys(refs)), endsPerLookUp) {
+		found, err := im.lookUp(ctx, format.KindDueNode, sourceIDs, nil)
 		if err != nil {
 			return nil, err
 		}
-		var missed, otherPlaces []format.SourceID
-		var keys []format.Hash
-		for _, place := range batch {
-			if imported := held.byPlace[place]; len(imported) > 0 {
-				ends[place] = endOf(held.newest(imported[0].Entity))
-			} else if name := names[place]; name.uuid != nil {
-				missed, otherPlaces, keys = append(missed, place), append(otherPlaces, name.placeByTime()), append(keys, uuidHash(name.uuid))
+		var toFindByUUID []format.SourceID
+		for _, sourceID := range sourceIDs {
+			if node, wasImported := found.importedAs(sourceID); wasImported {
+				ends[sourceID] = endOf(node)
+			} else if refs[sourceID].uuid != nil {
+				toFindByUUID = append(toFindByUUID, sourceID)
 			}
 		}
-		if len(missed) == 0 {
-			continue
-		}
-		if held, err = im.lookUp(ctx, format.KindDueNode, otherPlaces, keys); err != nil {
+		if err := im.findEndsByUUID(ctx, toFindByUUID, refs, ends); err != nil {
 			return nil, err
-		}
-		for _, place := range missed {
-			if stamp, found := im.pickEnd(names[place], held); found {
-				ends[place] = endOf(stamp)
-			}
 		}
 	}
 	return ends, nil
 }
 
-func endOf(node format.Header) format.End { return format.End{Entity: node.Entity, Time: node.Time} }
-
-func (im *importer) pickEnd(name nodeName, held holdings) (format.Header, bool) {
-	if imported := held.byPlace[name.placeByTime()]; len(imported) > 0 { // it got its uuid after it was archived
-		return held.newest(imported[0].Entity), true
+// findEndsByUUID adds to ends those of the named refs that the archive has under another source id.
+func (im *importer) findEndsByUUID(
+	ctx context.Context, sourceIDs []format.SourceID, refs endRefs, ends knownEnds,
+) error {
+	if len(sourceIDs) == 0 {
+		return nil
 	}
-	var namesakes []format.Header
-	for _, entity := range held.byKey[uuidHash(name.uuid)] {
-		namesakes = append(namesakes, held.newest(entity))
+	idsWithoutUUID := make([]format.SourceID, len(sourceIDs))
+	keys := make([]format.Hash, len(sourceIDs))
+	for i, sourceID := range sourceIDs {
+		idsWithoutUUID[i] = refs[sourceID].sourceIDWithoutUUID()
+		keys[i] = uuidHash(refs[sourceID].uuid)
 	}
-	at := im.timeOf(name.time)
-	return theOne(namesakes, func(s format.Header) bool { return s.Source.ID == name.id }, func(s format.Header) bool { return s.Time.Equal(at) })
+	found, err := im.lookUp(ctx, format.KindDueNode, idsWithoutUUID, keys)
+	if err != nil {
+		return err
+	}
+	for _, sourceID := range sourceIDs {
+		if node, picked := im.pickEnd(refs[sourceID], found); picked {
+			ends[sourceID] = endOf(node)
+		}
+	}
+	return nil
 }
 
-// theOne returns the only item, or else the only one that passes the first test to single one out.
-func theOne[T any](items []T, tests ...func(T) bool) (one T, found bool) {
+// pickEnd returns the newest version of the node that a ref with a uuid means, if that is beyond doubt.
+func (im *importer) pickEnd(ref nodeRef, found archived) (node format.Header, picked bool) {
+	// The node may have got its uuid after the old archiver wrote it.
+	if node, wasImported := found.importedAs(ref.sourceIDWithoutUUID()); wasImported {
+		return node, true
+	}
+	var withUUID []format.Header
+	for _, entity := range found.bySearchKey[uuidHash(ref.uuid)] {
+		withUUID = append(withUUID, found.newest(entity))
+	}
+	at := im.parseTime(ref.time)
+	hasSameID := func(node format.Header) bool { return node.Source.ID == ref.id }
+	hasSameTime := func(node format.Header) bool { return node.Time.Equal(at) }
+	return singleOut(withUUID, hasSameID, hasSameTime)
+}
+
+// singleOut returns the only item. If there are several, it tries the tests in order until exactly one item passes.
+func singleOut[T any](items []T, tests ...func(T) bool) (item T, found bool) {
 	if len(items) == 1 {
 		return items[0], true
 	}
 	for _, test := range tests {
-		if first := slices.IndexFunc(items, test); first >= 0 && !slices.ContainsFunc(items[first+1:], test) {
+		first := slices.IndexFunc(items, test)
+		if first >= 0 && !slices.ContainsFunc(items[first+1:], test) {
 			return items[first], true
 		}
 	}
-	return one, false
+	return item, false
 }
 
-// farEnds returns each node as the source has it, or else with no more than a relationship says of it.
-func (im *importer) farEnds(ctx context.Context, names map[format.SourceID]nodeName) ([]*oldNode, error) {
-	live, err := im.findLive(ctx, names)
-	if err != nil {
-		return nil, err
-	}
-	nodes := make([]*oldNode, 0, len(names))
-	for place, name := range names {
-		node := &oldNode{nodeName: name, place: place, shelf: format.IndexKey{Kind: format.KindContextNode}, origin: fmt.Sprintf("the far end %d", name.id)}
-		node.Properties = slices.DeleteFunc(format.Properties{{Key: timeKey, Value: name.time}, {Key: uuidKey, Value: name.uuid}}, func(p format.Property) bool { return p.Value == nil })
-		if whole, found := theOne(live[uuidHash(name.uuid)], func(n neo4jdb.Node) bool { return n.ID == name.id }); found {
-			node.Node = format.Node{Labels: whole.Labels, Properties: slices.Clone(whole.Properties)}
-			take(&node.Properties, runs.InsightsFlag)
-		}
-		node.at = im.timeOf(neo4jdb.TimeValue(node.Properties.Get(timeKey)))
-		nodes = append(nodes, node)
-	}
-	return nodes, nil
-}
+var uuidDefinition = format.DefineKey(format.AnyLabel, []string{uuidKey})
 
-// findLive returns, by the hash of their uuid, the nodes of the source that have one of these uuids.
-func (im *importer) findLive(ctx context.Context, names map[format.SourceID]nodeName) (live map[format.Hash][]neo4jdb.Node, err error) {
-	var uuids []format.Properties
-	for _, name := range names {
-		if name.uuid != nil {
-			uuids = append(uuids, format.Properties{{Key: uuidKey, Value: name.uuid}})
-		}
-	}
-	if im.Source == nil || len(uuids) == 0 {
-		return nil, nil
-	}
-	err = neo4jdb.Retry(ctx, func() error {
-		live = map[format.Hash][]neo4jdb.Node{}
-		return im.Source.NodesWith(ctx, nil, []string{uuidKey}, uuids, func(id int64, node format.Node) {
-			key := uuidHash(node.Properties.Get(uuidKey))
-			live[key] = append(live[key], neo4jdb.Node{ID: id, Node: node})
-		})
-	})
-	return live, err
+// uuidHash is the search key of a node that is identified by this uuid.
+func uuidHash(uuid any) format.Hash {
+	return uuidDefinition.Key(format.Properties{{Key: uuidKey, Value: uuid}}).Hash
 }

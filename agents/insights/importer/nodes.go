@@ -6,79 +6,110 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-var uuidDefinition = format.DefineKey(format.AnyLabel, []string{uuidKey})
+// noOldIndex is passed for the name of an old index when the nodes are neighbours that the old archive lacks.
+const noOldIndex = ""
 
-func uuidHash(uuid any) format.Hash {
-	return uuidDefinition.Key(format.Properties{{Key: uuidKey, Value: uuid}}).Hash
-}
-
-// putNodes stores nodes of an old index, or else far ends, and says by place what each is in the archive.
-func (im *importer) putNodes(ctx context.Context, index string, nodes []*oldNode, learnt *stretch) (map[format.SourceID]format.End, error) {
-	slices.SortStableFunc(nodes, func(a, b *oldNode) int { return a.at.Compare(b.at) })
+// importNodes writes those of the nodes that the archive lacks. It returns what each node is in the archive, unless it
+// could not be stored.
+func (im *importer) importNodes(
+	ctx context.Context, oldIndexName string, nodes []*oldNode, result *outcome,
+) (knownEnds, error) {
+	// The versions of one node must be written oldest first.
+	slices.SortStableFunc(nodes, func(a, b *oldNode) int { return a.time.Compare(b.time) })
 	var candidates []*candidate
-	ids := map[*candidate]int64{}
+	var sourceIDs []format.SourceID // kept apart, because write may give a candidate another
 	for _, node := range nodes {
-		draft, err := format.NewNodeDraft(node.place, node.shelf.Kind, node.at, node.Node, im.keys)
+		c, err := im.nodeCandidate(node)
 		if err != nil {
-			learnt.refuse(node.shelf, node.origin, err)
+			result.countNotArchivable(node.indexKey, node.origin, err)
 			continue
 		}
-		c := &candidate{Draft: draft, shelf: node.shelf, properties: node.Properties, origin: node.origin}
-		if !draft.Key.IsZero() {
-			c.aliases = []format.Hash{draft.Key.Hash}
-		}
-		candidates, ids[c] = append(candidates, c), node.id
+		candidates = append(candidates, c)
+		sourceIDs = append(sourceIDs, c.Source)
 	}
-	places := make([]format.SourceID, len(candidates)) // a candidate takes the place of what it turns out to be
-	for i, c := range candidates {
-		places[i] = c.Source
+
+	match := func(ctx context.Context, neverImported []*candidate) (map[*candidate]format.Header, error) {
+		return im.matchNodeCopies(ctx, oldIndexName, neverImported)
 	}
-	err := im.write(ctx, candidates, func(ctx context.Context, unseen []*candidate) (map[*candidate]format.Header, error) {
-		return im.nodeTwins(ctx, index, unseen, ids)
-	}, learnt)
-	ends := make(map[format.SourceID]format.End, len(candidates))
+	if err := im.write(ctx, candidates, match, result); err != nil {
+		return nil, err
+	}
+
+	ends := make(knownEnds, len(candidates))
 	for i, c := range candidates {
 		if c.Entity != (format.Entity{}) {
-			ends[places[i]] = format.End{Entity: c.Entity, Time: c.Time}
+			ends[sourceIDs[i]] = endOf(c.Header)
 		}
 	}
-	return ends, err
+	return ends, nil
 }
 
-// nodeTwins matches a node with a copied one that has its key and its Neo4j id. The key alone will do if one node has
-// it, as after a rebuilt store, unless the old archive has that node too: then two nodes share the key.
-func (im *importer) nodeTwins(ctx context.Context, index string, unseen []*candidate, ids map[*candidate]int64) (map[*candidate]format.Header, error) {
-	twins, doubted := map[*candidate]format.Header{}, map[string][]*candidate{}
-	for _, c := range unseen {
-		if i := slices.IndexFunc(c.twins, func(s format.Header) bool { return s.Source.ID == ids[c] || s.Entity.ID == ids[c] }); i >= 0 {
-			twins[c] = c.twins[i]
-		} else if len(c.twins) == 1 {
-			twin := c.twins[0]
-			twins[c] = twin
-			for _, at := range []int64{twin.Time.Unix(), twin.Time.UnixMilli()} {
-				name := fmt.Sprintf("%d%d", twin.Entity.ID, at)
-				doubted[name] = append(doubted[name], c)
+func (im *importer) nodeCandidate(node *oldNode) (*candidate, error) {
+	draft, err := format.NewNodeDraft(node.sourceID, node.indexKey.Kind, node.time, node.Node, im.keys)
+	if err != nil {
+		return nil, err
+	}
+	c := &candidate{
+		Draft:      draft,
+		indexKey:   node.indexKey,
+		properties: node.Properties,
+		origin:     node.origin,
+		neo4jID:    node.id,
+	}
+	if !draft.Key.IsZero() {
+		c.searchKeys = []format.Hash{draft.Key.Hash}
+	}
+	return c, nil
+}
+
+// matchNodeCopies is the copyMatcher for nodes. A node matches the copy that has its key and its Neo4j id.
+//
+// The key alone is enough if only one copy has it, since a rebuilt store gives its nodes new ids. But if the old index
+// has a document of its own for that copy, then two nodes share the key, and they do not match.
+func (im *importer) matchNodeCopies(
+	ctx context.Context, oldIndexName string, candidates []*candidate,
+) (map[*candidate]format.Header, error) {
+	copies := map[*candidate]format.Header{}
+	matchedByKeyAlone := map[string][]*candidate{} // by the _id that the copy would have in the old index
+	for _, c := range candidates {
+		hasSameID := func(copied format.Header) bool {
+			return copied.Source.ID == c.neo4jID || copied.Entity.ID == c.neo4jID
+		}
+		if i := slices.IndexFunc(c.possibleCopies, hasSameID); i >= 0 {
+			copies[c] = c.possibleCopies[i]
+		} else if len(c.possibleCopies) == 1 {
+			copies[c] = c.possibleCopies[0]
+			for _, documentID := range possibleOldIDs(c.possibleCopies[0]) {
+				matchedByKeyAlone[documentID] = append(matchedByKeyAlone[documentID], c)
 			}
 		}
 	}
-	if index == "" {
-		return twins, nil
+	if oldIndexName == noOldIndex {
+		return copies, nil
 	}
-	for names := range slices.Chunk(slices.Collect(maps.Keys(doubted)), maxIDs) {
-		present, err := im.Old.ExistingIDs(ctx, index, names)
+
+	for documentIDs := range slices.Chunk(slices.Collect(maps.Keys(matchedByKeyAlone)), archival.MaxForeignIDs) {
+		existing, err := im.Old.ExistingIDs(ctx, oldIndexName, documentIDs)
 		if err != nil {
 			return nil, AboutOldCluster(err)
 		}
-		for name := range present {
-			for _, c := range doubted[name] {
-				delete(twins, c)
+		for documentID := range existing {
+			for _, c := range matchedByKeyAlone[documentID] {
+				delete(copies, c)
 			}
 		}
 	}
-	return twins, nil
+	return copies, nil
 }
 
-const maxIDs = 10_000
+// possibleOldIDs returns the _ids that the old archiver may have given a node, with a time in seconds or milliseconds.
+func possibleOldIDs(node format.Header) [2]string {
+	return [2]string{
+		fmt.Sprintf("%d%d", node.Entity.ID, node.Time.Unix()),
+		fmt.Sprintf("%d%d", node.Entity.ID, node.Time.UnixMilli()),
+	}
+}

@@ -1,9 +1,7 @@
 package importer
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
@@ -12,43 +10,29 @@ import (
 )
 
 const (
-	maxProblems = 20
-	// chunkBytes bounds the old documents that are written at once; their number is archive.batch_size.
-	chunkBytes = 16 << 20
-	// Looking for ends in the source scans it, so the relationships that need that wait for each other, this long at most.
-	maxWaiting = 50_000
-	maxWait    = 5 * time.Minute
+	// batchesPerChunk is the length of a chunk, in multiples of archive.batch_size. One scroll reads a chunk.
+	batchesPerChunk = 4
+	// maxBatchBytes is the size of old documents at which a batch is written, even if it is below archive.batch_size.
+	maxBatchBytes = 16 << 20
 )
 
-// A chunk is old documents on their way into the archive.
-type chunk struct {
-	nodes []*oldNode
-	links []*oldLink
-	bytes int
+// Looking for neighbours in the source scans it. So the relationships that need that are deferred and handled together,
+// when they reach one of these limits or their index ends.
+const (
+	maxDeferred      = 50_000
+	maxDeferredBytes = maxBatchBytes
+	maxDeferredTime  = 5 * time.Minute
+)
+
+// A parsedBatch is documents of one old index on their way into the archive.
+type parsedBatch struct {
+	nodes         []*oldNode
+	relationships []*oldRelationship
+	bytes         int
 }
 
-// A stretch is what was learnt since the cursor last moved. It commits with the cursor, or not at all.
-type stretch struct {
-	tally    runs.Tally
-	read     int64
-	outdated int64
-	problems []string
-	waiting  chunk // relationships with an end that the archive lacks
-}
-
-func (s *stretch) leaveOut(shelf format.IndexKey, counts runs.Counts, origin string, cause error) {
-	s.tally.Count(shelf, counts)
-	s.problems = withProblems(s.problems, fmt.Sprintf("%s: %v", origin, cause))
-}
-
-func withProblems(problems []string, more ...string) []string {
-	return append(problems, more[:min(len(more), maxProblems-len(problems))]...)
-}
-
-func (s *stretch) add(more *stretch) {
-	s.tally.Add(&more.tally)
-	s.read, s.outdated, s.problems = s.read+more.read, s.outdated+more.outdated, withProblems(s.problems, more.problems...)
-	s.waiting.links, s.waiting.bytes = append(s.waiting.links, more.waiting.links...), s.waiting.bytes+more.waiting.bytes
+func (b *parsedBatch) isFull(batchSize int) bool {
+	return len(b.nodes)+len(b.relationships) >= batchSize || b.bytes >= maxBatchBytes
 }
 
 // forEach changes the totals, and the counts of each label and type.
@@ -62,104 +46,134 @@ func forEach(t *runs.Tally, change func(*runs.Counts)) {
 	}
 }
 
+// readIndices imports the old indices, from where the saved state says.
 func (im *importer) readIndices(ctx context.Context) error {
-	for ; im.Index < len(im.old.indices); im.Index, im.Cursor = im.Index+1, 0 {
+	for im.Index < len(im.old.indices) {
 		if err := im.readIndex(ctx, im.old.indices[im.Index]); err != nil {
 			return err
 		}
+		im.Index++
+		im.Cursor = 0
 	}
 	return nil
 }
 
+// readIndex imports an index from the cursor on, a chunk at a time. The cursor never passes a deferred relationship.
 func (im *importer) readIndex(ctx context.Context, index oldIndex) error {
-	im.Meter.Begin("reading "+index.name, im.Cursor, index.limit)
-	open, width, committed := &stretch{tally: runs.NewTally()}, 4*int64(im.Settings.BatchSize), time.Now()
-	for from := im.Cursor; from < index.limit; from += width {
-		to := min(from+width, index.limit)
-		window, err := im.readWindow(ctx, index, archival.SequenceRange{From: from, To: to, Limit: index.limit})
+	limit := index.sequenceLimit
+	im.Meter.Begin("reading "+index.name, im.Cursor, limit)
+	chunkLength := batchesPerChunk * int64(im.Settings.BatchSize)
+	pending := newOutcome()
+	pendingSince := time.Now()
+	for from := im.Cursor; from < limit; from += chunkLength {
+		to := min(from+chunkLength, limit)
+		ofChunk, err := im.readChunk(ctx, index, archival.SequenceRange{From: from, To: to, Limit: limit})
 		if err != nil {
 			return err
 		}
-		open.add(window)
-		im.Meter.Advance(to-from, window.read)
-		waiting := len(open.waiting.links)
-		if waiting > 0 && waiting < maxWaiting && open.waiting.bytes < chunkBytes && to < index.limit && time.Since(committed) < maxWait {
+		pending.add(ofChunk)
+		im.Meter.Advance(to-from, ofChunk.read)
+
+		if to < limit && shouldKeepDeferring(pending, pendingSince) {
 			continue
 		}
-		if err := im.putWaiting(ctx, open); err != nil {
+		if err := im.importDeferred(ctx, pending); err != nil {
 			return err
 		}
-		im.commit(index, to, open)
-		open, committed = &stretch{tally: runs.NewTally()}, time.Now()
+		im.commit(index, to, pending)
+		pending = newOutcome()
+		pendingSince = time.Now()
 	}
 	return nil
 }
 
-func (im *importer) commit(index oldIndex, cursor int64, done *stretch) {
-	whole := &stretch{tally: im.Report.Tally, problems: im.Report.Import.Problems}
-	whole.add(done)
-	im.Report.Tally, im.Report.Import.Problems, im.Cursor = whole.tally, whole.problems, cursor
-	im.Report.Import.Indices[index.name] += done.read
-	im.Report.Import.Superseded += done.outdated
+func shouldKeepDeferring(pending *outcome, since time.Time) bool {
+	return len(pending.deferred) > 0 &&
+		len(pending.deferred) < maxDeferred &&
+		pending.deferredBytes < maxDeferredBytes &&
+		time.Since(since) < maxDeferredTime
+}
+
+// commit moves the cursor, and adds to the report what became of the documents that it passes.
+func (im *importer) commit(index oldIndex, cursor int64, done *outcome) {
+	im.Cursor = cursor
+	im.Report.Add(&done.tally)
+	imported := im.Report.Import
+	imported.Indices[index.name] += done.read
+	imported.Superseded += done.superseded
+	imported.Problems = appendProblems(imported.Problems, done.problems...)
 	if im.lease != nil {
 		im.Report.Progress = im.Meter.Read()
 		im.lease.Note(im.store)
 	}
 }
 
-// readWindow imports a part of an index. If the scroll is lost it starts again, which is harmless.
-func (im *importer) readWindow(ctx context.Context, index oldIndex, sequence archival.SequenceRange) (*stretch, error) {
-	var window *stretch
-	var held chunk
-	var failed error // on our side
+// readChunk imports a chunk of an index, less the relationships that it defers. If the scroll is lost it starts over,
+// which is harmless, since nothing is written twice.
+func (im *importer) readChunk(ctx context.Context, index oldIndex, sequence archival.SequenceRange) (*outcome, error) {
+	var result *outcome
+	var batch parsedBatch
 	start := func() {
-		window = &stretch{tally: runs.NewTally()}
-		held = chunk{}
+		result = newOutcome()
+		batch = parsedBatch{}
 	}
-	err := im.Old.ReadChunk(ctx, index.name, sequence, start, func(page []archival.RawDocument) error {
+	var importErr error // kept apart, so that it is not blamed on the old cluster
+	readErr := im.Old.ReadChunk(ctx, index.name, sequence, start, func(page []archival.RawDocument) error {
 		for _, document := range page {
-			im.admit(index, document, &held, window)
+			result.read++
+			if err := im.parseInto(&batch, index.kind, document, &result.tally); err != nil {
+				result.countUnreadable(index, document.Path(), err)
+			}
 		}
-		if len(held.nodes)+len(held.links) >= im.Settings.BatchSize || held.bytes >= chunkBytes {
-			failed, held = im.put(ctx, index, held, window), chunk{}
+		if batch.isFull(im.Settings.BatchSize) {
+			importErr = im.importBatch(ctx, index, batch, result)
+			batch = parsedBatch{}
 		}
-		return failed
+		return importErr
 	})
-	if err != nil {
-		return nil, cmp.Or(failed, AboutOldCluster(err))
+	if importErr != nil {
+		return nil, importErr
 	}
-	return window, im.put(ctx, index, held, window)
+	if readErr != nil {
+		return nil, AboutOldCluster(readErr)
+	}
+	if err := im.importBatch(ctx, index, batch, result); err != nil {
+		return nil, err
+	}
+	return result, nil
 }
 
-func (im *importer) admit(index oldIndex, hit archival.RawDocument, held *chunk, window *stretch) {
-	window.read, held.bytes = window.read+1, held.bytes+len(hit.Source)
-	var err error
-	if index.kind == format.KindRelationship {
-		var link *oldLink
-		if link, err = parseLink(hit); err == nil {
-			link.bytes = len(hit.Source)
-			held.links = append(held.links, link)
-			window.tally.Count(link.shelf(), runs.Counts{Due: 1})
+// parseInto adds a document to a batch, and counts it as due.
+func (im *importer) parseInto(
+	batch *parsedBatch, kind format.Kind, document archival.RawDocument, tally *runs.Tally,
+) error {
+	batch.bytes += len(document.Source)
+	if kind == format.KindRelationship {
+		relationship, err := parseRelationship(document)
+		if err != nil {
+			return err
 		}
-	} else {
-		var node *oldNode
-		if node, err = im.parseNode(hit); err == nil {
-			held.nodes = append(held.nodes, node)
-			window.tally.Count(node.shelf, runs.Counts{Due: 1})
-		}
+		batch.relationships = append(batch.relationships, relationship)
+		tally.Count(relationship.indexKey(), runs.Counts{Due: 1})
+		return nil
 	}
+	node, err := im.parseNode(document)
 	if err != nil {
-		window.leaveOut(format.IndexKey{Kind: index.kind, Name: index.name}, runs.Counts{Unreadable: 1}, originOf(hit), err)
+		return err
 	}
+	batch.nodes = append(batch.nodes, node)
+	tally.Count(node.indexKey, runs.Counts{Due: 1})
+	return nil
 }
 
-func (im *importer) put(ctx context.Context, index oldIndex, held chunk, window *stretch) error {
+// importBatch writes what the archive lacks of a batch. In a dry run it does nothing.
+func (im *importer) importBatch(ctx context.Context, index oldIndex, batch parsedBatch, result *outcome) error {
 	switch {
 	case im.lease == nil:
 		return nil
 	case index.kind == format.KindRelationship:
-		return im.putLinks(ctx, held.links, window)
+		return im.importRelationships(ctx, batch.relationships, result)
 	}
-	_, err := im.putNodes(ctx, index.name, held.nodes, window)
+	_, err := im.importNodes(ctx, index.name, batch.nodes, result)
 	return err
 }

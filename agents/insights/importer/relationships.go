@@ -11,111 +11,111 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// knownEnds says what nodes are in the archive, by the place that their names give them.
-type knownEnds map[format.SourceID]format.End
+var errEndNotStored = errors.New("one of its ends cannot be stored")
 
-func (k knownEnds) of(link *oldLink) (start, end format.End, known bool) {
-	start, hasStart := k[link.ends[0].place()]
-	end, hasEnd := k[link.ends[1].place()]
-	return start, end, hasStart && hasEnd
-}
-
-func namesOf(links []*oldLink) map[format.SourceID]nodeName {
-	names := map[format.SourceID]nodeName{}
-	for _, link := range links {
-		for _, name := range link.ends {
-			names[name.place()] = name
-		}
-	}
-	return names
-}
-
-// putLinks stores the relationships whose ends the archive has, and sets the others aside.
-func (im *importer) putLinks(ctx context.Context, links []*oldLink, learnt *stretch) error {
-	ends, err := im.findEnds(ctx, namesOf(links))
+// importRelationships writes the relationships whose ends the archive has, and defers the others.
+func (im *importer) importRelationships(ctx context.Context, relationships []*oldRelationship, result *outcome) error {
+	ends, err := im.findEnds(ctx, endRefsOf(relationships))
 	if err != nil {
 		return err
 	}
-	return im.writeLinks(ctx, links, ends, learnt, func(link *oldLink) {
-		learnt.waiting.links, learnt.waiting.bytes = append(learnt.waiting.links, link), learnt.waiting.bytes+link.bytes
-	})
+	return im.writeRelationships(ctx, relationships, ends, result, result.deferRelationship)
 }
 
-// putWaiting stores the relationships that were set aside, after the ends that they lack.
-func (im *importer) putWaiting(ctx context.Context, learnt *stretch) error {
-	links := learnt.waiting.links
-	learnt.waiting = chunk{}
-	names := namesOf(links)
-	ends, err := im.findEnds(ctx, names)
+// importDeferred writes the neighbours that the deferred relationships lack, and then those relationships.
+func (im *importer) importDeferred(ctx context.Context, result *outcome) error {
+	relationships := result.takeDeferred()
+	refs := endRefsOf(relationships)
+	ends, err := im.findEnds(ctx, refs)
 	if err != nil {
 		return err
 	}
-	maps.DeleteFunc(names, func(place format.SourceID, _ nodeName) bool { _, found := ends[place]; return found })
-	nodes, err := im.farEnds(ctx, names)
+	for sourceID := range ends {
+		delete(refs, sourceID)
+	}
+	neighbours, err := im.importNeighbours(ctx, refs, result)
 	if err != nil {
 		return err
 	}
-	for batch := range slices.Chunk(nodes, im.Settings.BatchSize) {
-		stored, err := im.putNodes(ctx, "", batch, learnt)
-		if err != nil {
-			return err
-		}
-		maps.Copy(ends, stored)
+	maps.Copy(ends, neighbours)
+
+	giveUp := func(relationship *oldRelationship) {
+		result.countNotArchivable(relationship.indexKey(), relationship.origin, errEndNotStored)
 	}
-	for batch := range slices.Chunk(links, im.Settings.BatchSize) {
-		err := im.writeLinks(ctx, batch, ends, learnt, func(link *oldLink) {
-			learnt.refuse(link.shelf(), link.origin, errors.New("one of its ends cannot be stored"))
-		})
-		if err != nil {
+	for batch := range slices.Chunk(relationships, im.Settings.BatchSize) {
+		if err := im.writeRelationships(ctx, batch, ends, result, giveUp); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (im *importer) writeLinks(ctx context.Context, links []*oldLink, ends knownEnds, learnt *stretch, lacksEnd func(*oldLink)) error {
+// writeRelationships writes those of the relationships that the archive lacks. It passes one with an unknown end to
+// onUnknownEnd instead.
+func (im *importer) writeRelationships(
+	ctx context.Context, relationships []*oldRelationship, ends knownEnds, result *outcome,
+	onUnknownEnd func(*oldRelationship),
+) error {
 	var candidates []*candidate
-	for _, link := range links {
-		start, end, known := ends.of(link)
-		if !known {
-			lacksEnd(link)
+	for _, relationship := range relationships {
+		start, hasStart := ends[relationship.start.sourceID()]
+		end, hasEnd := ends[relationship.end.sourceID()]
+		if !hasStart || !hasEnd {
+			onUnknownEnd(relationship)
 			continue
 		}
-		draft, err := format.NewRelationshipDraft(link.place(), time.Time{}, link.Relationship, link.ends[0].id, link.ends[1].id)
+		c, err := im.relationshipCandidate(relationship, start, end)
 		if err != nil {
-			learnt.refuse(link.shelf(), link.origin, err)
+			result.countNotArchivable(relationship.indexKey(), relationship.origin, err)
 			continue
-		}
-		draft.Attach(start, end)
-		c := &candidate{Draft: draft, shelf: link.shelf(), properties: link.Properties, origin: link.origin}
-		if im.hasLiveRuns {
-			c.aliases = flaggedKeys(link.Relationship, draft)
 		}
 		candidates = append(candidates, c)
 	}
-	return im.write(ctx, candidates, linkTwins, learnt)
+	return im.write(ctx, candidates, matchRelationshipCopies, result)
 }
 
-// flaggedKeys are a relationship's search keys with and without the flag that the old archiver left on it in the source.
-func flaggedKeys(link format.Relationship, draft *format.Draft) []format.Hash {
-	keys, bare := []format.Hash{draft.SearchKey()}, link.Properties
-	for _, flag := range []bool{true, false} {
-		link.Properties = append(slices.Clone(bare), format.Property{Key: runs.InsightsFlag, Value: flag})
-		link.Properties.Sort()
-		if content, err := link.Content(); err == nil {
+func (im *importer) relationshipCandidate(old *oldRelationship, start, end format.End) (*candidate, error) {
+	draft, err := format.NewRelationshipDraft(old.sourceID(), time.Time{}, old.Relationship, old.start.id, old.end.id)
+	if err != nil {
+		return nil, err
+	}
+	draft.Attach(start, end)
+	c := &candidate{Draft: draft, indexKey: old.indexKey(), properties: old.Properties, origin: old.origin}
+	if im.hasLiveRuns {
+		c.searchKeys = relationshipSearchKeys(old.Relationship, draft)
+	}
+	return c, nil
+}
+
+// relationshipSearchKeys returns the search keys that a run's copy of a relationship may have. They depend on its
+// content, and in the source it may still carry the old archiver's flag, with either value.
+func relationshipSearchKeys(relationship format.Relationship, draft *format.Draft) []format.Hash {
+	keys := []format.Hash{draft.SearchKey()}
+	for _, value := range []bool{true, false} {
+		flag := format.Property{Key: runs.InsightsFlag, Value: value}
+		flagged := relationship
+		flagged.Properties = append(slices.Clone(relationship.Properties), flag)
+		flagged.Properties.Sort()
+		if content, err := flagged.Content(); err == nil {
 			keys = append(keys, content.DigestBetween(draft.Start.Entity, draft.End.Entity).Short())
 		}
 	}
 	return keys
 }
 
-// linkTwins pairs relationships that are equal in content and ends, one with one.
-func linkTwins(_ context.Context, unseen []*candidate) (map[*candidate]format.Header, error) {
-	twins, taken := map[*candidate]format.Header{}, map[format.Entity]bool{}
-	for _, c := range unseen {
-		if i := slices.IndexFunc(c.twins, func(s format.Header) bool { return !taken[s.Entity] }); i >= 0 {
-			twins[c], taken[c.twins[i].Entity] = c.twins[i], true
+// matchRelationshipCopies is the copyMatcher for relationships. Every possible copy has the candidate's content and
+// ends, so any will do, but each matches only one candidate.
+func matchRelationshipCopies(_ context.Context, candidates []*candidate) (map[*candidate]format.Header, error) {
+	copies := map[*candidate]format.Header{}
+	matched := map[format.Entity]bool{}
+	for _, c := range candidates {
+		for _, copied := range c.possibleCopies {
+			if !matched[copied.Entity] {
+				copies[c] = copied
+				matched[copied.Entity] = true
+				break
+			}
 		}
 	}
-	return twins, nil
+	return copies, nil
 }

@@ -2,7 +2,6 @@ package importer
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -11,133 +10,132 @@ import (
 
 // A candidate is a node or a relationship that may need a document.
 type candidate struct {
-	*format.Draft // its Entity is set once the archive holds it
-	shelf         format.IndexKey
-	properties    format.Properties
-	origin        string
-	// aliases are the search keys under which a run may have copied it from the source, and twins what the run wrote.
-	aliases []format.Hash
-	twins   []format.Header
+	// After write, the Draft has the header under which the archive holds the candidate, which may be that of an older
+	// document. Its Entity is zero if the candidate could not be stored.
+	*format.Draft
+	indexKey   format.IndexKey
+	properties format.Properties
+	origin     string // where it comes from, for messages
+	neo4jID    int64  // set only for a node
+
+	// searchKeys are those under which a run may have copied the candidate from the source.
+	searchKeys []format.Hash
+	// possibleCopies are the newest versions of what runs have copied under those keys.
+	possibleCopies []format.Header
 }
 
-// holdings is what the archive has that may be one of some candidates.
-type holdings struct {
-	byPlace  map[format.SourceID][]format.Header
-	byKey    map[format.Hash][]format.Entity
-	versions map[format.Entity][]format.Header
-}
+// A copyMatcher picks, for each candidate, the one of its possibleCopies that is the same entity, if any is.
+type copyMatcher func(context.Context, []*candidate) (map[*candidate]format.Header, error)
 
-func (h holdings) newest(entity format.Entity) format.Header {
-	return slices.MaxFunc(h.versions[entity], format.Header.Compare)
-}
-
-// lookUp returns every version of what was imported to these places, and what has one of the keys.
-func (im *importer) lookUp(ctx context.Context, kind format.Kind, places []format.SourceID, keys []format.Hash) (holdings, error) {
-	var ids []int64
-	for _, place := range places {
-		ids = append(ids, place.ID)
-	}
-	stamps, err := im.Archive.HeadersByIDOrKey(ctx, kind, ids, keys)
-	h := holdings{map[format.SourceID][]format.Header{}, map[format.Hash][]format.Entity{}, map[format.Entity][]format.Header{}}
-	for _, stamp := range stamps {
-		h.byPlace[stamp.Source], h.versions[stamp.Entity] = append(h.byPlace[stamp.Source], stamp), append(h.versions[stamp.Entity], stamp)
-		if key := stamp.SearchKey(); !slices.Contains(h.byKey[key], stamp.Entity) {
-			h.byKey[key] = append(h.byKey[key], stamp.Entity)
-		}
-	}
-	return h, err
-}
-
-// A twinFinder picks, for candidates that were never imported, the twin that is the same entity, if any is.
-type twinFinder func(context.Context, []*candidate) (map[*candidate]format.Header, error)
-
-// write stores the candidates that the archive lacks. Those with one place are its versions, and take turns.
-func (im *importer) write(ctx context.Context, candidates []*candidate, findTwins twinFinder, learnt *stretch) error {
+// write stores the candidates that the archive lacks. Candidates with the same source id are versions of one entity.
+// They are written in separate rounds, so that each is compared with the one before.
+func (im *importer) write(ctx context.Context, candidates []*candidate, match copyMatcher, result *outcome) error {
 	for len(candidates) > 0 {
-		var turn, later []*candidate
-		taken := map[format.SourceID]bool{}
-		for _, c := range candidates {
-			if taken[c.Source] {
-				later = append(later, c)
-			} else {
-				turn, taken[c.Source] = append(turn, c), true
-			}
-		}
-		fresh, err := im.sift(ctx, turn, findTwins, learnt)
+		round, rest := firstOfEachSourceID(candidates)
+		lacking, err := im.selectLacking(ctx, round, match, result)
 		if err != nil {
 			return err
 		}
-		if err := im.create(ctx, fresh, learnt); err != nil {
+		if err := im.create(ctx, lacking, result); err != nil {
 			return err
 		}
-		candidates = later
+		candidates = rest
 	}
 	return nil
 }
 
-// sift returns the candidates that need a document. Whatever an import writes becomes an entity's newest version, so
-// it writes nothing over what a run has copied from the source, or over a later time.
-func (im *importer) sift(ctx context.Context, candidates []*candidate, findTwins twinFinder, learnt *stretch) (fresh []*candidate, err error) {
-	var places []format.SourceID
-	var keys []format.Hash
+func firstOfEachSourceID(candidates []*candidate) (first, rest []*candidate) {
+	seen := map[format.SourceID]bool{}
 	for _, c := range candidates {
-		if places = append(places, c.Source); im.hasLiveRuns {
-			keys = append(keys, c.aliases...)
+		if seen[c.Source] {
+			rest = append(rest, c)
+		} else {
+			first = append(first, c)
+			seen[c.Source] = true
 		}
 	}
-	held, err := im.lookUp(ctx, candidates[0].Kind, places, keys)
+	return first, rest
+}
+
+// selectLacking returns the candidates that need a document. It gives the others the header of their newest version.
+func (im *importer) selectLacking(
+	ctx context.Context, candidates []*candidate, match copyMatcher, result *outcome,
+) ([]*candidate, error) {
+	found, err := im.lookUpCandidates(ctx, candidates)
 	if err != nil {
 		return nil, err
 	}
-	var unseen []*candidate
+	var lacking, neverImported []*candidate
 	for _, c := range candidates {
-		imported := held.byPlace[c.Source]
-		if len(imported) == 0 {
-			c.twins, unseen = held.liveUnder(c.aliases), append(unseen, c)
+		newest, wasImported := found.importedAs(c.Source)
+		switch {
+		case !wasImported:
+			c.possibleCopies = found.copiedWithKeys(c.searchKeys)
+			neverImported = append(neverImported, c)
+		case slices.ContainsFunc(found.bySourceID[c.Source], c.isStoredAs):
+			c.Header = newest
+		case c.isSupersededBy(newest):
+			c.Header = newest
+			result.superseded++
+		default:
+			lacking = append(lacking, c)
+		}
+	}
+
+	copies, err := match(ctx, neverImported)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range neverImported {
+		copied, wasCopied := copies[c]
+		if !wasCopied {
+			lacking = append(lacking, c)
 			continue
 		}
-		switch newest := held.newest(imported[0].Entity); {
-		case slices.ContainsFunc(imported, func(s format.Header) bool {
-			return s.Digest == c.Digest && (s.Kind == c.Kind || c.Kind == format.KindContextNode)
-		}):
-			c.Header = newest
-		case newest.Source.Store != format.ImportedStore || (newest.Kind == format.KindDueNode && newest.Time.After(c.Time)):
-			c.Header, learnt.outdated = newest, learnt.outdated+1
-		default:
-			fresh = append(fresh, c)
+		c.Header = copied
+		if c.indexKey.Kind != format.KindContextNode {
+			result.superseded++
 		}
 	}
-	twins, err := findTwins(ctx, unseen)
-	for _, c := range unseen {
-		if twin, has := twins[c]; !has {
-			fresh = append(fresh, c)
-		} else if c.Header = twin; c.shelf.Kind != format.KindContextNode {
-			learnt.outdated++
-		}
-	}
-	return fresh, err
+	return lacking, nil
 }
 
-// liveUnder returns the newest versions of the entities with one of these keys that were first seen in the source.
-func (h holdings) liveUnder(keys []format.Hash) (live []format.Header) {
-	for _, key := range keys {
-		for _, entity := range h.byKey[key] {
-			if entity.Store != format.ImportedStore {
-				live = append(live, h.newest(entity))
-			}
+// lookUpCandidates finds what the archive holds that may be one of these candidates, which are all of one kind.
+func (im *importer) lookUpCandidates(ctx context.Context, candidates []*candidate) (archived, error) {
+	var sourceIDs []format.SourceID
+	var keys []format.Hash
+	for _, c := range candidates {
+		sourceIDs = append(sourceIDs, c.Source)
+		if im.hasLiveRuns {
+			keys = append(keys, c.searchKeys...)
 		}
 	}
-	return format.Occupants(live)
+	return im.lookUp(ctx, candidates[0].Kind, sourceIDs, keys)
 }
 
-// create also makes what it wrote visible, since the next chunk may hold another version.
-func (im *importer) create(ctx context.Context, candidates []*candidate, learnt *stretch) error {
+// isStoredAs reports whether a version has the candidate's content. A due node's version serves for a neighbour too,
+// but not the other way round.
+func (c *candidate) isStoredAs(version format.Header) bool {
+	return version.Digest == c.Digest && (version.Kind == c.Kind || c.Kind == format.KindContextNode)
+}
+
+// isSupersededBy reports whether an entity's newest version must stay its newest: a run has copied it from the source,
+// or it is a due node with a later time.
+func (c *candidate) isSupersededBy(newest format.Header) bool {
+	if newest.Source.Store != format.ImportedStore {
+		return true
+	}
+	return newest.Kind == format.KindDueNode && newest.Time.After(c.Time)
+}
+
+// create writes a document for each candidate. It also makes them visible, since the next look-up must find them.
+func (im *importer) create(ctx context.Context, candidates []*candidate, result *outcome) error {
 	if len(candidates) == 0 {
 		return nil
 	}
 	batch := &runs.Batch{}
 	for _, c := range candidates {
-		batch.Add(c.Draft, c.shelf.Name, c.properties)
+		batch.Add(c.Draft, c.indexKey.Name, c.properties)
 	}
 	if err := im.writer.Write(ctx, batch); err != nil {
 		return err
@@ -145,17 +143,8 @@ func (im *importer) create(ctx context.Context, candidates []*candidate, learnt 
 	for i, c := range candidates {
 		if cause := batch.Items[i].Rejected; cause != nil {
 			c.Entity = format.Entity{}
-			learnt.refuse(c.shelf, c.origin, cause)
+			result.countNotArchivable(c.indexKey, c.origin, cause)
 		}
 	}
 	return im.Archive.Refresh(ctx)
-}
-
-// refuse counts what cannot be stored. For a far end it is the relationships that count.
-func (s *stretch) refuse(shelf format.IndexKey, origin string, cause error) {
-	if shelf.Kind == format.KindContextNode {
-		s.problems = withProblems(s.problems, fmt.Sprintf("%s: %v", origin, cause))
-	} else {
-		s.leaveOut(shelf, runs.Counts{NotArchivable: 1}, origin, cause)
-	}
 }
