@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"io"
 
@@ -13,70 +12,94 @@ import (
 
 type archiveOptions struct {
 	jobFlags
-	delete, yes bool
+	delete bool
+	yes    bool
 }
 
-func (a *app) archiveCommand() *cobra.Command {
+func newArchiveCommand(p *program) *cobra.Command {
 	var options archiveOptions
 	command := &cobra.Command{
 		Use:   "archive",
 		Short: "Copy what is due into the archive and, with --delete, delete it from the source",
-		Long: "Copies every due node, with its relationships and their far ends, into the archive. With --delete it then reads\n" +
+		Long: "Copies every due node, with its relationships and their far ends, into the archive. " +
+			"With --delete it then reads\n" +
 			"each back, and deletes from the source only what still equals its copy.\n\n" +
 			"Stop it at any moment: the same command resumes.",
-		Example: "  coldgraph archive --before 2023\n  coldgraph archive --older-than 2y --delete --max-duration 4h",
-		Args:    cobra.NoArgs,
-		RunE:    func(command *cobra.Command, _ []string) error { return a.runArchive(command, &options) },
+		Example: "  coldgraph archive --before 2023\n" +
+			"  coldgraph archive --older-than 2y --delete --max-duration 4h",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return runArchive(command.Context(), p, options)
+		},
 	}
 	options.register(command)
-	command.Flags().BoolVar(&options.delete, "delete", false, "delete from the source what is proven to be in the archive")
-	command.Flags().BoolVar(&options.yes, "yes", false, "do not ask before deleting; lifts no guard")
+	flags := command.Flags()
+	flags.BoolVar(&options.delete, "delete", false, "delete from the source what is proven to be in the archive")
+	flags.BoolVar(&options.yes, "yes", false, "do not ask before deleting; lifts no guard")
 	return command
 }
 
-func (a *app) runArchive(command *cobra.Command, options *archiveOptions) error {
-	ctx, ask := command.Context(), options.delete && !options.yes
-	if ask && !a.console.canAsk() {
+func runArchive(ctx context.Context, p *program, options archiveOptions) error {
+	mustAsk := options.delete && !options.yes
+	if mustAsk && !p.console.canAsk() {
 		return usagef("--delete asks first, and this is no terminal; look at `coldgraph plan`, and then add --yes")
 	}
-	job, servers, err := a.openJob(command, &options.jobFlags)
+	archiveJob, servers, err := openJob(ctx, p, options.jobFlags)
 	if err != nil {
 		return err
 	}
-	defer servers.close()
-	if job.Delete = options.delete; ask {
-		plan, err := a.makePlan(ctx, job)
-		if err != nil {
+	defer servers.Close()
+	archiveJob.Delete = options.delete
+	if mustAsk {
+		if err := confirmDeletion(ctx, p, &archiveJob); err != nil {
 			return err
 		}
-		if job.Delete, err = a.confirmDeletion(ctx, job, plan); err != nil {
-			return err
-		}
-		job.Refused = plan.Refusal()
 	}
-	stop := a.watch(job.Meter.Read)
-	report, err := job.Run(ctx)
-	stop()
+
+	stopProgress := p.console.showProgress(archiveJob.Meter.Read)
+	report, runErr := archiveJob.Run(ctx)
+	stopProgress()
 	if report == nil {
-		return err
+		return runErr
 	}
-	printErr := a.result(report, func(w io.Writer) { render.ArchiveResult(w, report, job.Zone) })
-	if left := report.Incomplete(); err == nil && left > 0 {
-		err = incompletef("the run is finished, but could not handle %s; its report names them", render.Counted(left, "item"))
+
+	// A run that failed has a report too, of how far it came.
+	printErr := p.printResult(report, func(w io.Writer) { render.ArchiveResult(w, report, archiveJob.Zone) })
+	if runErr != nil {
+		return runErr
 	}
-	return cmp.Or(err, printErr)
+	if unhandled := report.Incomplete(); unhandled > 0 {
+		return incompletef("the run is finished, but could not handle %s; its report names them",
+			render.Counted(unhandled, "item"))
+	}
+	return printErr
 }
 
-// confirmDeletion shows the plan and asks. It reports whether the run may delete, and fails if it may not even copy. A
-// guard that refuses now might pass after the copy, and nobody would have agreed to that.
-func (a *app) confirmDeletion(ctx context.Context, job runs.Job, plan *runs.Plan) (bool, error) {
-	a.console.show(func(w io.Writer) { render.Plan(w, plan, job.Zone) })
-	if plan.RefusesCopy() || (plan.Nodes.Due+plan.Relationships.Due == 0 && !plan.Unfinished) {
-		return false, nil
+// confirmDeletion shows the plan and asks. It fails if the answer is no, and then not even the copy may run.
+//
+// The job keeps Delete only if a person agreed to a deletion. A guard that refuses in the plan might pass after the
+// copy, and the run must not then delete what nobody agreed to.
+func confirmDeletion(ctx context.Context, p *program, archiveJob *runs.Job) error {
+	planned, err := makePlan(ctx, p, *archiveJob)
+	if err != nil {
+		return err
 	}
-	question := "Copy these, and delete them from " + render.Escape(job.Source.Name) + "?"
-	if plan.Refusal() != nil {
-		question = "A guard refuses this deletion, so the run will only copy. Go on?"
+	p.console.show(func(w io.Writer) { render.Plan(w, planned, archiveJob.Zone) })
+	archiveJob.Delete = false
+	archiveJob.Refused = planned.Refusal()
+
+	const ifDeclined = "nothing was copied or deleted"
+	nothingToDo := planned.Nodes.Due+planned.Relationships.Due == 0 && !planned.Unfinished
+	if nothingToDo || planned.RefusesCopy() {
+		return nil // There is nothing to agree to.
 	}
-	return plan.Refusal() == nil, a.console.confirm(ctx, question, "nothing was copied or deleted")
+	if archiveJob.Refused != nil {
+		return p.console.confirm(ctx, "A guard refuses this deletion, so the run will only copy. Go on?", ifDeclined)
+	}
+	question := "Copy these, and delete them from " + render.Escape(archiveJob.Source.Name) + "?"
+	if err := p.console.confirm(ctx, question, ifDeclined); err != nil {
+		return err
+	}
+	archiveJob.Delete = true
+	return nil
 }

@@ -14,24 +14,30 @@ import (
 	"github.com/coldgraph/coldgraph/config"
 )
 
-func (a *app) doctorCommand() *cobra.Command {
+func newDoctorCommand(p *program) *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Check every server, permission and setting",
-		Long: "Checks the settings, Neo4j, the rules, Elasticsearch, Docker and the broker, says how to mend each finding,\n" +
+		Long: "Checks the settings, Neo4j, the rules, Elasticsearch, Docker and the broker, " +
+			"says how to mend each finding,\n" +
 			"and prints the least privileges that the logins need. It writes nothing, and exits with 1 on a fault.",
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return a.doctor(command.Context()) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			return runDoctor(command.Context(), p)
+		},
 	}
 }
 
-func (a *app) doctor(ctx context.Context) error {
-	slog.SetDefault(slog.New(slog.DiscardHandler)) // what an adapter would log is in the findings
-	report := doctor.Examine(ctx, config.Examine(a.configPath, os.Environ()))
+func runDoctor(ctx context.Context, p *program) error {
+	// The log would only repeat the findings.
+	slog.SetDefault(slog.New(slog.DiscardHandler))
+	// Unlike loadSettings, this goes on after a faulty setting, which becomes a finding.
+	settings := config.Examine(p.configPath, os.Environ())
+	report := doctor.Examine(ctx, settings)
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if err := a.result(report, func(w io.Writer) { render.DoctorReport(w, report) }); err != nil {
+	if err := p.printResult(report, func(w io.Writer) { render.DoctorReport(w, report) }); err != nil {
 		return err
 	}
 	if faults := report.Count(doctor.Fault); faults > 0 {

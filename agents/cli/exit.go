@@ -14,63 +14,62 @@ import (
 const (
 	exitDone        = 0
 	exitFailed      = 1
-	exitUsage       = 2
-	exitIncomplete  = 3
-	exitRefused     = 4
-	exitHeld        = 5
-	exitOutOfTime   = 6
-	exitInterrupted = 130
+	exitUsage       = 2   // an argument, a flag or a setting is wrong
+	exitIncomplete  = 3   // the work finished, but left something that the result names
+	exitRefused     = 4   // a guard refused
+	exitLeaseTaken  = 5   // another run owns the archive's lease
+	exitOutOfTime   = 6   // the run stopped at its maximum duration
+	exitInterrupted = 130 // as a shell reports SIGINT
 )
 
+// errInterrupted is the cause with which a signal ends a command's context.
 var errInterrupted = errors.New("interrupted")
 
-// A codedError ends the program with a code of its own.
-type codedError struct {
-	code int
+// An exitError is an error that chooses its exit code.
+type exitError struct {
 	error
+	code int
 }
 
-func (e codedError) Unwrap() error { return e.error }
+func (e exitError) Unwrap() error { return e.error }
 
-// usagef reports a wrong call.
+// usagef returns an error that ends the program with exitUsage.
 func usagef(format string, args ...any) error {
-	return codedError{exitUsage, fmt.Errorf(format, args...)}
+	return exitError{error: fmt.Errorf(format, args...), code: exitUsage}
 }
 
-// incompletef reports work that finished, but left something that the result names.
+// incompletef returns an error that ends the program with exitIncomplete.
 func incompletef(format string, args ...any) error {
-	return codedError{exitIncomplete, fmt.Errorf(format, args...)}
+	return exitError{error: fmt.Errorf(format, args...), code: exitIncomplete}
 }
 
+// exitCode returns the code for a command's error. Where several fit, the first case wins.
 func exitCode(err error) int {
-	var coded codedError
+	chosen, hasChosen := errors.AsType[exitError](err)
 	switch {
-	case err == nil:
-		return exitDone
 	case errors.Is(err, errInterrupted):
 		return exitInterrupted
-	case errors.As(err, &coded):
-		return coded.code
+	case hasChosen:
+		return chosen.code
 	case usererror.IsInvalid(err):
 		return exitUsage
-	case errors.As(err, new(*archival.Refusal)):
+	case archival.IsRefusal(err):
 		return exitRefused
 	case errors.Is(err, archival.ErrHeld):
-		return exitHeld
+		return exitLeaseTaken
 	case errors.Is(err, archival.ErrOutOfTime):
 		return exitOutOfTime
+	default:
+		return exitFailed
 	}
-	return exitFailed
 }
 
-// exit reports an error in one line, and returns its code.
-func (a *app) exit(err error) int {
-	if err != nil {
-		line := render.Escape(strings.Join(strings.Fields(err.Error()), " "))
-		a.console.printf("coldgraph: %s\n", line)
-		if a.json && !a.printed {
-			_ = a.printJSON(map[string]string{"error": line})
-		}
+// printError prints an error on one line. Under --json it also becomes the JSON value, unless a result was printed.
+func (p *program) printError(err error) {
+	words := strings.Fields(err.Error())
+	line := render.Escape(strings.Join(words, " "))
+	p.console.printf("coldgraph: %s\n", line)
+	if p.json && !p.jsonPrinted {
+		_ = p.printJSON(map[string]string{"error": line})
 	}
-	return exitCode(err)
 }

@@ -7,19 +7,19 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/cli/render"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
 )
 
 type exportOptions struct {
-	rangeFlags
-	out string
+	selection rangeFlags
+	out       string
 }
 
-func (a *app) exportCommand() *cobra.Command {
+func newExportCommand(p *program) *cobra.Command {
 	var options exportOptions
 	command := &cobra.Command{
 		Use:   "export --from DATE --to DATE --out DIR",
@@ -27,28 +27,30 @@ func (a *app) exportCommand() *cobra.Command {
 		Example: "  coldgraph export --from 2020-Q1 --to 2020-Q1 --out q1\n" +
 			"  coldgraph export --all --label Order --out orders",
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return a.export(command.Context(), options) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			return runExport(command.Context(), p, options)
+		},
 	}
-	options.add(command)
-	options.addNeighbors(command)
+	options.selection.register(command)
+	options.selection.registerNeighbors(command)
 	command.Flags().StringVar(&options.out, "out", "", "new or empty `folder` for the files")
 	_ = command.MarkFlagDirname("out")
 	return command
 }
 
-func (a *app) export(ctx context.Context, options exportOptions) error {
+func runExport(ctx context.Context, p *program, options exportOptions) error {
 	if options.out == "" {
 		return usagef("--out: the folder is missing; %w", csvexport.ErrOccupied)
 	}
-	settings, err := a.settings()
+	settings, err := p.loadSettings()
 	if err != nil {
 		return err
 	}
-	query, err := options.query(settings.Zone())
+	query, err := options.selection.query(settings.Zone())
 	if err != nil {
 		return err
 	}
-	archive, err := elastic.Connect(ctx, settings.Elasticsearch)
+	archive, err := app.OpenArchive(ctx, settings.Elasticsearch)
 	if err != nil {
 		return err
 	}
@@ -57,16 +59,21 @@ func (a *app) export(ctx context.Context, options exportOptions) error {
 	if err != nil {
 		return err
 	}
+
 	meter := &progress.Meter{}
-	stop := a.watch(meter.Read)
-	manifest, err := csvexport.Export(ctx, archive, query, options.out,
-		csvexport.Options{Workers: settings.Snapshots.Workers, Meter: meter, Standalone: true, Warnings: warnings})
-	stop()
+	stopProgress := p.console.showProgress(meter.Read)
+	manifest, err := csvexport.Export(ctx, archive, query, options.out, csvexport.Options{
+		Workers:    settings.Snapshots.Workers,
+		Meter:      meter,
+		Standalone: true,
+		Warnings:   warnings,
+	})
+	stopProgress()
 	if errors.Is(err, csvexport.ErrOccupied) {
 		return usagef("--out: %w", err)
 	}
 	if err != nil {
 		return err
 	}
-	return a.result(manifest, func(w io.Writer) { render.Export(w, manifest, options.out, settings.Zone()) })
+	return p.printResult(manifest, func(w io.Writer) { render.Export(w, manifest, options.out, settings.Zone()) })
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -18,33 +17,88 @@ import (
 )
 
 const (
-	maxFindKeys  = 8
-	maxFindLimit = 10_000
+	maxFindKeys      = 8
+	defaultFindLimit = 20
+	maxFindLimit     = 10_000
 )
 
-func (a *app) findCommand() *cobra.Command {
-	var keys []string
-	search := find.Search{Meter: &progress.Meter{}}
+type findOptions struct {
+	label string
+	keys  []string // each is NAME=VALUE
+	limit int
+	scan  bool
+}
+
+func newFindCommand(p *program) *cobra.Command {
+	var options findOptions
 	command := &cobra.Command{
 		Use:   "find --label LABEL --key NAME=VALUE",
 		Short: "Show what became of one node: its versions, its relationships, and the run that deleted it",
-		Long: "Finds a node in the archive. A value matches text, a number, a boolean, a date or a datetime that is written so.\n" +
-			"A key from archive.keys or a uniqueness constraint is found at once; any other property by reading the whole label.\n\n" +
+		Long: "Finds a node in the archive. " +
+			"A value matches text, a number, a boolean, a date or a datetime that is written so.\n" +
+			"A key from archive.keys or a uniqueness constraint is found at once; " +
+			"any other property by reading the whole label.\n\n" +
 			"Exits 1 if there is no such node.",
-		Example: "  coldgraph find --label Order --key orderID=10248\n  coldgraph find --label Invoice --key year=2020 --key number=17",
-		Args:    cobra.NoArgs,
-		RunE:    func(command *cobra.Command, _ []string) error { return a.runFind(command.Context(), search, keys) },
+		Example: "  coldgraph find --label Order --key orderID=10248\n" +
+			"  coldgraph find --label Invoice --key year=2020 --key number=17",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return runFind(command.Context(), p, options)
+		},
 	}
-	command.Flags().StringVar(&search.Label, "label", "", "a `label` of the node")
-	command.Flags().StringArrayVar(&keys, "key", nil, "a property of the node, as `NAME=VALUE`; repeatable")
-	command.Flags().IntVar(&search.Limit, "limit", 20, "show at most this `number` of nodes, and of each one's versions and relationships")
-	command.Flags().BoolVar(&search.Scan, "scan", false, "read the whole label, even for a key")
+	flags := command.Flags()
+	flags.StringVar(&options.label, "label", "", "a `label` of the node")
+	flags.StringArrayVar(&options.keys, "key", nil, "a property of the node, as `NAME=VALUE`; repeatable")
+	flags.IntVar(&options.limit, "limit", defaultFindLimit,
+		"show at most this `number` of nodes, and of each one's versions and relationships")
+	flags.BoolVar(&options.scan, "scan", false, "read the whole label, even for a key")
 	_ = command.MarkFlagRequired("label")
 	_ = command.MarkFlagRequired("key")
 	return command
 }
 
-func parseKeys(keys []string) (map[string]string, error) {
+func runFind(ctx context.Context, p *program, options findOptions) error {
+	values, err := parseKeyFlags(options.keys)
+	if err != nil {
+		return err
+	}
+	if options.limit < 1 || options.limit > maxFindLimit {
+		return usagef("--limit: choose a number from 1 to %d", maxFindLimit)
+	}
+	settings, archive, err := p.openArchive(ctx)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+
+	meter := &progress.Meter{}
+	stopProgress := p.console.showProgress(meter.Read)
+	found, err := find.Nodes(ctx, archive, find.Search{
+		Label:  options.label,
+		Values: values,
+		Keys:   settings.Archive.Keys,
+		Limit:  options.limit,
+		Scan:   options.scan,
+		Meter:  meter,
+	})
+	stopProgress()
+	if err != nil {
+		return err
+	}
+
+	var notFound error
+	if found.Total == 0 {
+		notFound = explainNotFound(ctx, archive, options)
+	}
+	printErr := p.printResult(found, func(w io.Writer) { render.FoundNodes(w, found, settings.Zone()) })
+	if notFound != nil {
+		return notFound
+	}
+	return printErr
+}
+
+// parseKeyFlags returns the value of each --key by the property's name.
+func parseKeyFlags(keys []string) (map[string]string, error) {
 	if len(keys) > maxFindKeys {
 		return nil, usagef("--key: give at most %d", maxFindKeys)
 	}
@@ -54,7 +108,7 @@ func parseKeys(keys []string) (map[string]string, error) {
 		if !hasValue || name == "" {
 			return nil, usagef("--key: %.60q is not NAME=VALUE; write it as in orderID=10248", key)
 		}
-		if _, twice := values[name]; twice {
+		if _, repeated := values[name]; repeated {
 			return nil, usagef("--key: %.60q is given twice; look for one node at a time", name)
 		}
 		values[name] = value
@@ -62,49 +116,39 @@ func parseKeys(keys []string) (map[string]string, error) {
 	return values, nil
 }
 
-func (a *app) runFind(ctx context.Context, search find.Search, keys []string) (err error) {
-	if search.Values, err = parseKeys(keys); err != nil {
-		return err
-	}
-	if search.Limit < 1 || search.Limit > maxFindLimit {
-		return usagef("--limit: choose a number from 1 to %d", maxFindLimit)
-	}
-	settings, archive, err := a.openArchive(ctx)
+// explainNotFound returns an error that says whether the label or the key matched nothing.
+func explainNotFound(ctx context.Context, archive archival.Archive, options findOptions) error {
+	nodesWithLabel, err := archive.CountNodesWithLabel(ctx, options.label)
 	if err != nil {
 		return err
 	}
-	defer archive.Close()
-	search.Keys = settings.Archive.Keys
-	stop := a.watch(search.Meter.Read)
-	found, err := find.Nodes(ctx, archive, search)
-	stop()
+	if nodesWithLabel > 0 {
+		return fmt.Errorf("no %.60s node with %.200s is in the archive; "+
+			"check the spelling and the case, or look in the source",
+			options.label, strings.Join(options.keys, " and "))
+	}
+	labels, err := archivedLabels(ctx, archive)
 	if err != nil {
 		return err
 	}
-	if found.Total == 0 {
-		err = explainNotFound(ctx, archive, search.Label, keys)
+	hint := "`coldgraph status` lists what it holds"
+	if similar, found := config.Nearest(options.label, labels); found {
+		hint = fmt.Sprintf("did you mean %.60q?", similar)
 	}
-	return cmp.Or(err, a.result(found, func(w io.Writer) { render.FoundNodes(w, found, settings.Zone()) }))
+	return fmt.Errorf("no node in the archive %s has the label %.60q; %s", archive.Names(), options.label, hint)
 }
 
-func explainNotFound(ctx context.Context, archive archival.Archive, label string, keys []string) error {
-	labelled, err := archive.CountNodesWithLabel(ctx, label)
-	if err != nil {
-		return err
-	}
-	if labelled > 0 {
-		return fmt.Errorf("no %.60s node with %.200s is in the archive; check the spelling and the case, or look in the source", label, strings.Join(keys, " and "))
-	}
+// archivedLabels lists the labels that have an index of their own.
+func archivedLabels(ctx context.Context, archive archival.Catalog) ([]string, error) {
 	indices, err := archive.Indices(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var labels []string
 	for _, index := range indices {
 		if index.Key.Kind == format.KindDueNode {
 			labels = append(labels, index.Key.Name)
 		}
 	}
-	mend := "`coldgraph status` lists what it holds"
-	if near, found := config.Nearest(label, labels); found {
-		mend = fmt.Sprintf("did you mean %.60q?", near)
-	}
-	return cmp.Or(err, fmt.Errorf("no node in the archive %s has the label %.60q; %s", archive.Names(), label, mend))
+	return labels, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/setup"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/probe"
@@ -18,91 +19,126 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// initFlags are the settings that init also takes as flags. None is a secret.
-var initFlags = []struct{ name, key, usage string }{
-	{"neo4j-url", "neo4j.url", "the source's `URL` (default bolt://localhost:7687)"},
-	{"neo4j-user", "neo4j.user", "the source's `user` (default neo4j)"},
-	{"neo4j-database", "neo4j.database", "the source `database` (default the server's)"},
-	{"elasticsearch-url", "elasticsearch.url", "the archive's `URL` (default http://localhost:9200)"},
-	{"prefix", "elasticsearch.prefix", "the `prefix` of the archive's indices (default coldgraph)"},
-	{"timezone", "timezone", "the `zone` of times without an offset (default UTC)"},
-	{"older-than", "archive.older_than", "write this `age` as the cutoff"},
-	{"before", "archive.before", "write this `date` as the cutoff"},
+// A settingFlag is a flag of init that gives the value of a setting.
+type settingFlag struct {
+	name    string
+	setting string
+	usage   string
 }
 
-func (a *app) initCommand() *cobra.Command {
+// initFlags are the settings that init takes as flags. None is a secret.
+var initFlags = []settingFlag{
+	{name: "neo4j-url", setting: "neo4j.url", usage: "the source's `URL` (default bolt://localhost:7687)"},
+	{name: "neo4j-user", setting: "neo4j.user", usage: "the source's `user` (default neo4j)"},
+	{name: "neo4j-database", setting: "neo4j.database", usage: "the source `database` (default the server's)"},
+	{
+		name:    "elasticsearch-url",
+		setting: "elasticsearch.url",
+		usage:   "the archive's `URL` (default http://localhost:9200)",
+	},
+	{
+		name:    "prefix",
+		setting: "elasticsearch.prefix",
+		usage:   "the `prefix` of the archive's indices (default coldgraph)",
+	},
+	{name: "timezone", setting: "timezone", usage: "the `zone` of times without an offset (default UTC)"},
+	{name: "older-than", setting: "archive.older_than", usage: "write this `age` as the cutoff"},
+	{name: "before", setting: "archive.before", usage: "write this `date` as the cutoff"},
+}
+
+type initOptions struct {
+	values      map[string]*string // of initFlags, by name
+	cutoffGiven bool
+}
+
+func newInitCommand(p *program) *cobra.Command {
+	options := initOptions{values: map[string]*string{}}
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Look at the source, and write a commented coldgraph.yaml",
-		Long: "Samples the source, and writes a settings file with a rule for each label that has a time and a key for each\n" +
+		Long: "Samples the source, and writes a settings file " +
+			"with a rule for each label that has a time and a key for each\n" +
 			"that has one. It only reads the source, never overwrites a file, and writes no password.\n\n" +
 			"The password comes from COLDGRAPH_NEO4J_PASSWORD or COLDGRAPH_NEO4J_PASSWORD_FILE.",
 		Example: "  coldgraph init --neo4j-url bolt://graph.internal:7687 --older-than 2y",
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			settings, err := initSettings(command)
-			if err != nil {
-				return err
-			}
-			return a.initialize(command.Context(), settings)
+			options.cutoffGiven = command.Flags().Changed("older-than") || command.Flags().Changed("before")
+			return runInit(command.Context(), p, options)
 		},
 	}
 	for _, flag := range initFlags {
-		command.Flags().String(flag.name, "", flag.usage)
+		options.values[flag.name] = command.Flags().String(flag.name, "", flag.usage)
 	}
 	command.MarkFlagsMutuallyExclusive("older-than", "before")
 	return command
 }
 
-// initSettings reads the flags as if they were variables, so that both are checked alike.
-func initSettings(command *cobra.Command) (*config.Config, error) {
-	environ, flagOf := os.Environ(), map[string]string{}
-	if command.Flags().Changed("older-than") || command.Flags().Changed("before") {
-		environ = append(environ, config.Variable("archive.older_than")+"=", config.Variable("archive.before")+"=")
-	}
-	for _, flag := range initFlags {
-		if value, _ := command.Flags().GetString(flag.name); value != "" {
-			variable := config.Variable(flag.key)
-			environ, flagOf[variable] = append(environ, variable+"="+value), "--"+flag.name
-		}
-	}
-	settings, err := config.Parse(nil, environ)
-	if fault, ok := errors.AsType[*usererror.Error](err); ok {
-		if flag, fromFlag := flagOf[fault.Origin.Variable]; fromFlag {
-			fault.Origin = usererror.Origin{}
-			fault.Setting = flag
-		}
-	}
-	return settings, err
-}
-
-func (a *app) initialize(ctx context.Context, settings *config.Config) error {
-	path := cmp.Or(a.configPath, os.Getenv(config.Variable("config")), config.DefaultFile)
-	if err := setup.CheckNew(path); err != nil {
-		return writeError(path, err)
-	}
-	source, err := neo4jdb.Connect(ctx, settings.Neo4j)
-	if neo4jdb.Failed(err, neo4jdb.Denied) && settings.Neo4j.Password == "" {
-		return usagef("Neo4j at %s asks for a login; set %s", settings.Neo4j.URL, config.Variable("neo4j.password"))
-	} else if err != nil {
+func runInit(ctx context.Context, p *program, options initOptions) error {
+	settings, err := options.settings()
+	if err != nil {
 		return err
 	}
-	defer source.Close()
-	var meter progress.Meter
-	stop := a.watch(meter.Read)
-	survey, err := probe.SurveyGraph(ctx, source, settings.Zone(), &meter)
-	stop()
+	path := cmp.Or(p.configPath, os.Getenv(config.Variable("config")), config.DefaultFile)
+	if err := setup.CheckNew(path); err != nil {
+		return explainUnwritable(path, err)
+	}
+	survey, err := surveySource(ctx, p, settings)
 	if err != nil {
 		return err
 	}
 	result, err := setup.Write(path, settings, survey)
 	if err != nil {
-		return writeError(path, err)
+		return explainUnwritable(path, err)
 	}
-	return a.result(result, func(w io.Writer) { setup.Summarize(w, result, settings) })
+	return p.printResult(result, func(w io.Writer) { setup.Summarize(w, result, settings) })
 }
 
-func writeError(path string, err error) error {
+// settings reads the environment and the flags, and no file. Each flag is passed as the variable of its setting, so
+// that both are checked alike.
+func (o initOptions) settings() (*config.Config, error) {
+	environ := os.Environ()
+	if o.cutoffGiven {
+		// Either flag replaces both variables. Of two entries for a variable, the later one counts.
+		environ = append(environ, config.Variable("archive.older_than")+"=", config.Variable("archive.before")+"=")
+	}
+	flagOfVariable := map[string]string{}
+	for _, flag := range initFlags {
+		if value := *o.values[flag.name]; value != "" {
+			variable := config.Variable(flag.setting)
+			environ = append(environ, variable+"="+value)
+			flagOfVariable[variable] = "--" + flag.name
+		}
+	}
+
+	settings, err := config.Parse(nil, environ)
+	if invalid, ok := errors.AsType[*usererror.Error](err); ok {
+		if flag, fromFlag := flagOfVariable[invalid.Origin.Variable]; fromFlag {
+			invalid.Origin = usererror.Origin{}
+			invalid.Setting = flag
+		}
+	}
+	return settings, err
+}
+
+func surveySource(ctx context.Context, p *program, settings *config.Config) (*probe.Survey, error) {
+	source, err := app.OpenSource(ctx, settings.Neo4j)
+	if neo4jdb.Failed(err, neo4jdb.Denied) && settings.Neo4j.Password == "" {
+		return nil, usagef("Neo4j at %s asks for a login; set %s",
+			settings.Neo4j.URL, config.Variable("neo4j.password"))
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+
+	meter := &progress.Meter{}
+	stopProgress := p.console.showProgress(meter.Read)
+	defer stopProgress()
+	return probe.SurveyGraph(ctx, source, settings.Zone(), meter)
+}
+
+func explainUnwritable(path string, err error) error {
 	if errors.Is(err, fs.ErrExist) {
 		return usagef("%s exists, and init never overwrites; move it, or name another file with --config", path)
 	}

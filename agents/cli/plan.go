@@ -10,39 +10,46 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-func (a *app) planCommand() *cobra.Command {
-	var flags jobFlags
+type planOptions struct {
+	jobFlags
+}
+
+func newPlanCommand(p *program) *cobra.Command {
+	var options planOptions
 	command := &cobra.Command{
 		Use:     "plan",
 		Short:   "Show what `archive --delete` would do; writes nothing anywhere",
 		Example: "  coldgraph plan --older-than 2y",
 		Args:    cobra.NoArgs,
-		RunE:    func(command *cobra.Command, _ []string) error { return a.runPlan(command, &flags) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			return runPlan(command.Context(), p, options)
+		},
 	}
-	flags.register(command)
+	options.register(command)
 	return command
 }
 
-func (a *app) runPlan(command *cobra.Command, flags *jobFlags) error {
-	job, servers, err := a.openJob(command, flags)
+func runPlan(ctx context.Context, p *program, options planOptions) error {
+	archiveJob, servers, err := openJob(ctx, p, options.jobFlags)
 	if err != nil {
 		return err
 	}
-	defer servers.close()
-	plan, err := a.makePlan(command.Context(), job)
+	defer servers.Close()
+	planned, err := makePlan(ctx, p, archiveJob)
 	if err != nil {
 		return err
 	}
-	if err := a.result(plan, func(w io.Writer) { render.Plan(w, plan, job.Zone) }); err != nil {
+	if err := p.printResult(planned, func(w io.Writer) { render.Plan(w, planned, archiveJob.Zone) }); err != nil {
 		return err
 	}
-	if unreadable := plan.Nodes.Unreadable + plan.Relationships.Unreadable; unreadable > 0 {
+	if unreadable := planned.Nodes.Unreadable + planned.Relationships.Unreadable; unreadable > 0 {
 		return incompletef("%s cannot be read; the plan gives examples", render.Counted(unreadable, "time"))
 	}
 	return nil
 }
 
-func (a *app) makePlan(ctx context.Context, job runs.Job) (*runs.Plan, error) {
-	defer a.watch(job.Meter.Read)()
-	return job.Plan(ctx)
+func makePlan(ctx context.Context, p *program, archiveJob runs.Job) (*runs.Plan, error) {
+	stopProgress := p.console.showProgress(archiveJob.Meter.Read)
+	defer stopProgress()
+	return archiveJob.Plan(ctx)
 }

@@ -9,40 +9,50 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// rangeFlags are the flags that select a part of the archive, as typed.
-type rangeFlags struct{ rangeread.Request }
+// rangeFlags are the flags that select a part of the archive. Export, restore and snapshot create share them.
+type rangeFlags struct {
+	request rangeread.Request
+}
 
-// add declares all of them but --neighbors.
-func (r *rangeFlags) add(command *cobra.Command) {
+// register declares all of them but --neighbors, which restore does not have.
+func (f *rangeFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&r.From, "from", "", "first `date` of the range: 2024-03-31, 2024-03, 2024-Q1, 2024 or an instant")
-	flags.StringVar(&r.To, "to", "", "last `date` of the range; all of a day, month, quarter or year is included")
-	flags.BoolVar(&r.All, "all", false, "the whole archive, in place of --from and --to")
-	flags.StringArrayVar(&r.Labels, "label", nil, "only nodes with this `label`, and their far ends (repeatable)")
-	flags.StringArrayVar(&r.Types, "type", nil, "only relationships of this `type` (repeatable)")
+	flags.StringVar(&f.request.From, "from", "",
+		"first `date` of the range: 2024-03-31, 2024-03, 2024-Q1, 2024 or an instant")
+	flags.StringVar(&f.request.To, "to", "",
+		"last `date` of the range; all of a day, month, quarter or year is included")
+	flags.BoolVar(&f.request.All, "all", false,
+		"the whole archive, in place of --from and --to")
+	flags.StringArrayVar(&f.request.Labels, "label", nil,
+		"only nodes with this `label`, and their far ends (repeatable)")
+	flags.StringArrayVar(&f.request.Types, "type", nil,
+		"only relationships of this `type` (repeatable)")
 }
 
-func (r *rangeFlags) addNeighbors(command *cobra.Command) {
-	command.Flags().BoolVar(&r.Neighbors, "neighbors", false, "also links to nodes outside the range, which get the label "+rangeread.OutOfRangeLabel)
+func (f *rangeFlags) registerNeighbors(command *cobra.Command) {
+	command.Flags().BoolVar(&f.request.Neighbors, "neighbors", false,
+		"also links to nodes outside the range, which get the label "+rangeread.OutOfRangeLabel)
 }
 
-func (r *rangeFlags) query(zone *time.Location) (rangeread.Query, error) {
-	query, err := r.Parse(zone)
+// query parses the flags.
+func (f *rangeFlags) query(zone *time.Location) (rangeread.Query, error) {
+	query, err := f.request.Parse(zone)
 	if err != nil {
-		return query, blameFlag(usererror.From(err))
+		return rangeread.Query{}, blameFlag(usererror.From(err))
 	}
 	return query, nil
 }
 
-// blameFlag returns the refusal of a request's field as a refusal of the flag that sets that field.
-func blameFlag(refusal *usererror.Error) error {
-	switch refusal.Setting {
-	case "name": // a snapshot's name is an argument
-		return usererror.InSetting("", refusal)
+// blameFlag turns an error about a field of a request into one about the flag that sets that field.
+func blameFlag(invalid *usererror.Error) error {
+	switch invalid.Setting {
+	case "name": // A snapshot's name is an argument, and has no flag.
+		return usererror.InSetting("", invalid)
 	case "labels":
-		return usererror.InSetting("--label", refusal)
+		return usererror.InSetting("--label", invalid)
 	case "types":
-		return usererror.InSetting("--type", refusal)
+		return usererror.InSetting("--type", invalid)
+	default:
+		return usererror.InSetting("--"+invalid.Setting, invalid)
 	}
-	return usererror.InSetting("--"+refusal.Setting, refusal)
 }

@@ -7,39 +7,56 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/cli/render"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-const listedRuns = 10
+// maxListedRuns is how many of the last runs status lists.
+const maxListedRuns = 10
 
-func (a *app) statusCommand() *cobra.Command {
-	var run string
+type statusOptions struct {
+	run      string
+	runGiven bool // An empty --run is an error, and not the same as none.
+}
+
+// A statusResult is what `status --json` prints.
+type statusResult struct {
+	rangeread.Coverage
+	Runs []runs.Report `json:"runs"`
+}
+
+func newStatusCommand(p *program) *cobra.Command {
+	var options statusOptions
 	command := &cobra.Command{
 		Use:   "status",
 		Short: "Show what the archive holds and the last runs, or one run's receipt",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			settings, archive, err := a.openArchive(command.Context())
-			if err != nil {
-				return err
-			}
-			defer archive.Close()
-			if command.Flags().Changed("run") {
-				return a.showRun(command.Context(), archive, run, settings.Zone())
-			}
-			return a.showStatus(command.Context(), archive, settings.Zone())
+			options.runGiven = command.Flags().Changed("run")
+			return runStatus(command.Context(), p, options)
 		},
 	}
-	command.Flags().StringVar(&run, "run", "", "show the receipt of this `run`")
+	command.Flags().StringVar(&options.run, "run", "", "show the receipt of this `run`")
 	return command
 }
 
-func (a *app) showRun(ctx context.Context, archive *elastic.Archive, name string, zone *time.Location) error {
-	run, err := format.ParseRunID(name)
+func runStatus(ctx context.Context, p *program, options statusOptions) error {
+	settings, archive, err := p.openArchive(ctx)
+	if err != nil {
+		return err
+	}
+	defer archive.Close()
+	if options.runGiven {
+		return printRunReport(ctx, p, archive, options.run, settings.Zone())
+	}
+	return printOverview(ctx, p, archive, settings.Zone())
+}
+
+func printRunReport(ctx context.Context, p *program, archive app.Archive, runFlag string, zone *time.Location) error {
+	run, err := format.ParseRunID(runFlag)
 	if err != nil {
 		return usagef("--run: %w", err)
 	}
@@ -50,23 +67,22 @@ func (a *app) showRun(ctx context.Context, archive *elastic.Archive, name string
 	if report == nil {
 		return usagef("this archive has no run %s; `coldgraph status` lists the last ones", run)
 	}
-	return a.result(report, func(w io.Writer) { render.StoredReport(w, report, zone) })
+	return p.printResult(report, func(w io.Writer) { render.StoredReport(w, report, zone) })
 }
 
-func (a *app) showStatus(ctx context.Context, archive *elastic.Archive, zone *time.Location) error {
+func printOverview(ctx context.Context, p *program, archive app.Archive, zone *time.Location) error {
 	coverage, err := rangeread.ReadCoverage(ctx, archive, zone)
 	if err != nil {
 		return err
 	}
-	reports, err := runs.Runs(ctx, archive, listedRuns)
+	reports, err := runs.Runs(ctx, archive, maxListedRuns)
 	if err != nil {
 		return err
 	}
-	status := struct {
-		rangeread.Coverage
-		Runs []runs.Report `json:"runs"`
-	}{coverage, append([]runs.Report{}, reports...)}
-	return a.result(status, func(w io.Writer) {
+	if reports == nil {
+		reports = []runs.Report{} // The JSON has [], and never null.
+	}
+	return p.printResult(statusResult{Coverage: coverage, Runs: reports}, func(w io.Writer) {
 		render.Coverage(w, archive.Names(), coverage, zone)
 		render.RunList(w, reports, zone)
 	})

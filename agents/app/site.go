@@ -1,0 +1,93 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/coldgraph/coldgraph/agents/monitor"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
+	"github.com/coldgraph/coldgraph/ui"
+)
+
+// loginRetryInterval is how often the login is asked for while the archive, which keeps it, is down.
+const loginRetryInterval = 2 * time.Second
+
+// siteHooks tie the web page to the transfer agent in the same process. They are nil if there is none.
+type siteHooks struct {
+	wakeAgent func()
+	health    func(context.Context) error
+}
+
+// RunSite serves the web page and the HTTP API, and runs no agent.
+func (d *Daemon) RunSite(ctx context.Context) error {
+	if d.settings.AMQP.URL == "" {
+		slog.Warn("this process builds no snapshots, and amqp.url is not set: " +
+			"a request waits until `coldgraph agent transfer` finds it in the archive; " +
+			"`coldgraph serve` runs the page and the agents together")
+	}
+	return d.runSite(ctx, siteHooks{})
+}
+
+// SiteLogin returns the web page's login link and the token in it, whether or not any process serves the page.
+func (d *Daemon) SiteLogin(ctx context.Context) (link, token string, err error) {
+	site, err := d.newSite(siteHooks{})
+	if err != nil {
+		return "", "", err
+	}
+	return site.Login(ctx, d.settings.UI.Listen)
+}
+
+func (d *Daemon) newSite(hooks siteHooks) (*ui.Site, error) {
+	connect := func(ctx context.Context) (*snapshot.Service, error) {
+		archive, err := d.archive.get(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return newSnapshotService(d.settings, archive, hooks.wakeAgent), nil
+	}
+	return ui.New(ui.Options{
+		Settings: d.settings.UI,
+		Prefix:   d.settings.Elasticsearch.Prefix,
+		Zone:     d.settings.Zone(),
+		Version:  d.options.Version,
+		Connect:  connect,
+		Metrics:  monitor.Metrics(d.archive.get),
+		Health:   hooks.health,
+	})
+}
+
+// runSite serves until ctx ends.
+func (d *Daemon) runSite(ctx context.Context, hooks siteHooks) error {
+	site, err := d.newSite(hooks)
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", d.settings.UI.Listen)
+	if err != nil {
+		return fmt.Errorf("the web page cannot start (%w); choose another ui.listen", err)
+	}
+	address := listener.Addr().String()
+	slog.Info("the web page is up; `coldgraph ui --print-login` prints its login link", "url", site.Address(address))
+	go d.showLoginWhenKnown(ctx, site, address)
+	return site.Serve(ctx, listener)
+}
+
+// showLoginWhenKnown waits until the archive gives the login, and passes its link to ShowLogin.
+func (d *Daemon) showLoginWhenKnown(ctx context.Context, site *ui.Site, address string) {
+	link, _, err := site.Login(ctx, address)
+	if err != nil && ctx.Err() == nil {
+		slog.Warn("the web page waits for Elasticsearch, which keeps its login", "error", err)
+	}
+	for err != nil {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(loginRetryInterval):
+		}
+		link, _, err = site.Login(ctx, address)
+	}
+	d.options.ShowLogin(link)
+}
