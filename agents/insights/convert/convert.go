@@ -1,119 +1,154 @@
 // Package convert turns the settings of the Data Archival agents of Cognizant Insights into a coldgraph.yaml.
+//
+// Insights has two such agents, each with a config.json. The Neo4jArchival agent, here called the archiver, copies from
+// Neo4j to Elasticsearch. The ElasticTransfer agent, here called the transfer agent, serves snapshots.
 package convert
 
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/coldgraph/coldgraph/config"
 )
 
-// File is the config.json of an Insights agent. Name appears in notes and errors.
+// MaxFileSize is the length of the longest File.
+const MaxFileSize = 1 << 20
+
+// A File is the config.json of an Insights agent. Its Name appears in notes and errors.
 type File struct {
 	Name string
 	Data []byte
 }
 
-// Settings turns the settings of the Neo4jArchival agent, the ElasticTransfer agent, or both, into a
-// coldgraph.yaml that config.Parse accepts. The notes say what became of every key. No result holds
-// a secret, and deletion stays off. A timezone names the zone of the old agent's host; "" takes toolsTimeZone.
+// Settings turns the settings of the archiver, the transfer agent, or both, into a coldgraph.yaml that config.Parse
+// accepts. The notes say what became of every key. No result holds a secret, and deletion stays off.
+//
+// The timezone is that of the old agent's host. If it is empty, the key toolsTimeZone gives it.
 func Settings(files []File, timezone string) (yaml []byte, notes []string, err error) {
-	archiver, transfer, err := readAgentFiles(files)
+	agents, err := readAgents(files)
 	if err != nil {
 		return nil, nil, err
 	}
-	// The first file to give a setting wins it, so the order of these steps decides between the two.
 	c := &converter{}
-	archiverFirst := slices.DeleteFunc([]*agentFile{archiver, transfer}, func(f *agentFile) bool { return f == nil })
-	zone, err := c.convertZone(archiverFirst, timezone)
-	if err != nil {
+	if err := c.convertAgents(agents, timezone); err != nil {
 		return nil, nil, err
 	}
-	if archiver != nil {
-		c.convertLogin(archiver, "neo4j", "neo4j_host_uri", "neo4j_user_id", "neo4j_password")
-	}
-	for _, file := range archiverFirst {
-		c.convertLogin(file, "elasticsearch", "elasticsearch_hostname_uri", "elasticsearch_username", "elasticsearch_passwd")
-	}
-	if archiver != nil {
-		c.convertArchiver(archiver, zone)
-	}
-	if transfer != nil {
-		c.convertSnapshots(transfer)
-	}
-	for _, file := range slices.Backward(archiverFirst) {
-		c.convertBroker(file, file == transfer)
-	}
-	for _, file := range archiverFirst {
+	for _, file := range agents.archiverFirst() {
 		if file.err != nil {
 			return nil, nil, file.err
 		}
 		notes = append(notes, file.allNotes()...)
 	}
-	if yaml, err = c.render(); err != nil {
+	yaml, _, err = c.render()
+	if err != nil {
 		return nil, nil, err
 	}
-	return yaml, append(notes, c.closingNotes(archiver != nil)...), nil
+	return yaml, append(notes, c.closingNotes(agents)...), nil
 }
 
-func readAgentFiles(files []File) (archiver, transfer *agentFile, err error) {
+// oldAgents has the file of each old agent. One of the two may be nil.
+type oldAgents struct {
+	archiver *agentFile
+	transfer *agentFile
+}
+
+func (a oldAgents) archiverFirst() []*agentFile {
+	var files []*agentFile
+	if a.archiver != nil {
+		files = append(files, a.archiver)
+	}
+	if a.transfer != nil {
+		files = append(files, a.transfer)
+	}
+	return files
+}
+
+// readAgents reads the files, and tells by their keys which agent each belongs to.
+func readAgents(files []File) (oldAgents, error) {
+	var agents oldAgents
 	if len(files) == 0 {
-		return nil, nil, errors.New("there is nothing to convert; name the config.json of the Neo4jArchival agent, the ElasticTransfer agent, or both")
+		return agents, errors.New("there is nothing to convert; " +
+			"name the config.json of the Neo4jArchival agent, the ElasticTransfer agent, or both")
 	}
 	for _, given := range files {
 		file, err := readAgentFile(given)
 		if err != nil {
-			return nil, nil, err
+			return agents, err
 		}
-		role := &archiver
+		var earlier *agentFile // of the same agent
 		switch {
-		case file.has("neo4j_host_uri", "neo4j_label", "archival_enddate", "timeperiod"):
-		case file.has("dockerHost", "dockerImageName", "es_indexes", "subscribe.dataArchivalQueue"):
-			role = &transfer
+		case file.hasAny("neo4j_host_uri", "neo4j_label", "archival_enddate", "timeperiod"):
+			earlier = agents.archiver
+			agents.archiver = file
+		case file.hasAny("dockerHost", "dockerImageName", "es_indexes", "subscribe.dataArchivalQueue"):
+			earlier = agents.transfer
+			agents.transfer = file
 		default:
-			return nil, nil, fmt.Errorf("%s has neither neo4j_host_uri nor dockerHost; name the config.json of the Neo4jArchival or the ElasticTransfer agent", file.name)
+			return agents, fmt.Errorf("%s has neither neo4j_host_uri nor dockerHost; "+
+				"name the config.json of the Neo4jArchival or the ElasticTransfer agent", file.name)
 		}
-		if *role != nil {
-			return nil, nil, fmt.Errorf("%s and %s are settings of the same kind of agent; convert them one at a time", (*role).name, file.name)
+		if earlier != nil {
+			return agents, fmt.Errorf("%s and %s are settings of the same kind of agent; convert them one at a time",
+				earlier.name, file.name)
 		}
-		*role = file
 	}
-	return archiver, transfer, nil
+	return agents, nil
 }
 
-// convertLogin converts a server's URL, user and password. A login inside the URL moves out of it.
-func (c *converter) convertLogin(file *agentFile, section, urlKey, userKey, passwordKey string) {
-	url, login := strings.TrimRight(file.text(urlKey), "/"), ""
-	if at := strings.LastIndex(url, "@"); at >= 0 {
-		scheme, rest, found := strings.Cut(url[:at], "://")
-		if !found {
-			file.fail(urlKey, "the URL has no scheme; add it")
-			return
-		}
-		url, login = scheme+"://"+url[at+1:], rest
+// convertAgents converts every key. The first file to give a setting wins it, so the order here decides that the
+// transfer agent's broker is used, and the archiver's value of everything else.
+func (c *converter) convertAgents(agents oldAgents, timezone string) error {
+	zone, err := c.convertZone(agents, timezone)
+	if err != nil {
+		return err
 	}
-	c.set(file, urlKey, section+".url", url)
-	if chosen := c.find(section + ".url"); chosen != nil && chosen.value != url {
-		file.noteAll("not used: it is the login of another server", userKey, passwordKey)
-		return
+	if agents.archiver != nil {
+		c.convertLogin(agents.archiver, neo4jLogin)
 	}
-	if user, password, _ := strings.Cut(login, ":"); password != "" {
-		c.set(file, urlKey, section+".user", user)
-		c.setSecret(file, urlKey, section+".password")
+	for _, file := range agents.archiverFirst() {
+		c.convertLogin(file, elasticsearchLogin)
 	}
-	c.set(file, userKey, section+".user", file.text(userKey))
-	c.setSecret(file, passwordKey, section+".password")
+	if agents.archiver != nil {
+		c.convertArchiver(agents.archiver, zone)
+	}
+	if agents.transfer != nil {
+		c.convertSnapshots(agents.transfer)
+		c.convertBroker(agents.transfer, c.convertTransferMessages)
+	}
+	if agents.archiver != nil {
+		c.convertBroker(agents.archiver, c.convertArchiverMessages)
+	}
+	return nil
 }
 
-func (c *converter) closingNotes(hasArchiver bool) (notes []string) {
-	if len(c.variables) > 0 {
-		notes = append(notes, "Secrets were left out. Set "+strings.Join(c.variables, ", ")+"; with _FILE appended, each names a file that holds the value.")
+// convertZone sets the timezone, from the flag or else from a file, and returns it as coldgraph reads it.
+func (c *converter) convertZone(agents oldAgents, flag string) (*time.Location, error) {
+	if flag != "" {
+		c.settings = append(c.settings, &setting{key: "timezone", value: flag, from: "--timezone", oldKey: "the value"})
 	}
-	if hasArchiver {
-		notes = append(notes, "Deletion is off. When `coldgraph plan` shows what you expect, clear the backlog once with "+
-			"`coldgraph archive --delete --max-delete-percent 100`, then set archive.delete: true (or "+config.Variable("archive.delete")+") for the agent.")
+	for _, file := range agents.archiverFirst() {
+		c.setText(file, "toolsTimeZone", "timezone")
+	}
+	_, parsed, err := c.render()
+	if err != nil {
+		return nil, err
+	}
+	return parsed.Zone(), nil
+}
+
+// closingNotes say what the user has yet to do.
+func (c *converter) closingNotes(agents oldAgents) []string {
+	var notes []string
+	if len(c.secretVariables) > 0 {
+		notes = append(notes, "Secrets were left out. Set "+strings.Join(c.secretVariables, ", ")+
+			"; with _FILE appended, each names a file that holds the value.")
+	}
+	if agents.archiver != nil {
+		notes = append(notes, "Deletion is off. When `coldgraph plan` shows what you expect, "+
+			"clear the backlog once with `coldgraph archive --delete --max-delete-percent 100`, "+
+			"then set archive.delete: true (or "+config.Variable("archive.delete")+") for the agent.")
 	}
 	return notes
 }
