@@ -14,87 +14,118 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-const bulkBytes = 8 << 20
+// maxBulkBytes limits the content in one bulk request, unless a single document is larger.
+const maxBulkBytes = 8 << 20
 
 // Create stores documents durably, and never replaces one. When it returns nil, each is stored or Rejected.
 func (a *Archive) Create(ctx context.Context, writes []*archival.Write) error {
-	writes = slices.DeleteFunc(slices.Clone(writes), func(write *archival.Write) bool {
+	pending := make([]*archival.Write, 0, len(writes))
+	for _, write := range writes {
 		if len(write.Document.Content) > format.LargeBytes {
 			write.Rejected = a.oversized.recall(write.Document.Header)
 		}
-		return write.Rejected != nil
-	})
-	for len(writes) > 0 {
-		count, bytes := 1, len(writes[0].Document.Content)
-		for ; count < len(writes) && bytes+len(writes[count].Document.Content) < bulkBytes; count++ {
-			bytes += len(writes[count].Document.Content)
+		if write.Rejected == nil {
+			pending = append(pending, write)
 		}
-		if err := a.store(ctx, writes[:count]); err != nil {
+	}
+	for len(pending) > 0 {
+		batch := firstBatch(pending)
+		if err := a.storeBatch(ctx, batch); err != nil {
 			return fmt.Errorf("write to the archive: %w", err)
 		}
-		writes = writes[count:]
+		pending = pending[len(batch):]
 	}
 	return nil
 }
 
-// errSplit ends the tries of a request that is too large for the server, or for a proxy in front of it.
-var errSplit = errors.New("the request is too large")
+// firstBatch returns as many of the first writes as fit one request, and one at least.
+func firstBatch(writes []*archival.Write) []*archival.Write {
+	total := 0
+	for i, write := range writes {
+		total += len(write.Document.Content)
+		if i > 0 && total >= maxBulkBytes {
+			return writes[:i]
+		}
+	}
+	return writes
+}
 
-// store waits for a busy server, and halves a request that is too large. It rejects a document for its size only if
-// that was refused in a request of its own.
-func (a *Archive) store(ctx context.Context, writes []*archival.Write) error {
+// errRequestTooLarge ends the retries of a request that is too large for the server, or for a proxy in front of it.
+var errRequestTooLarge = errors.New("the request is too large")
+
+// storeBatch waits for a busy server, and halves a request that is too large. It rejects a document for its size only
+// if that was refused in a request of its own.
+func (a *Archive) storeBatch(ctx context.Context, writes []*archival.Write) error {
+	// These describe the last attempt. Each attempt sends only what the one before left unwritten.
 	var short *shortage
-	var alone bool
+	var sentAlone bool
 	err := Retry(ctx, func() (err error) {
 		body := a.bulkBody(writes)
-		alone = len(writes) == 1
-		writes, err = a.bulk(ctx, writes, body)
+		sentAlone = len(writes) == 1
+		writes, err = a.sendBulk(ctx, writes, body)
 		short = a.Server.shortageOf(err, int64(len(body)))
-		if short.hopeless() || (!alone && short.bulky()) {
-			return errSplit
+		if short.neverFits() || (!sentAlone && short.worthSplitting()) {
+			return errRequestTooLarge
 		}
 		return err
 	})
-	outwaited := Transient(err) && short.crowdedOut()
-	switch {
-	case !errors.Is(err, errSplit) && !outwaited:
+	waitedInVain := Transient(err) && short.crowdedOut()
+	tooLarge := waitedInVain || errors.Is(err, errRequestTooLarge)
+	if !tooLarge {
 		return err
-	case alone:
-		document := writes[0].Document
-		writes[0].Rejected = &tooLargeError{"store", int64(len(document.Content)), short}
-		if outwaited {
-			a.oversized.remember(document.Header, writes[0].Rejected)
-		}
-		return nil
 	}
+	if !sentAlone {
+		return a.storeHalves(ctx, writes)
+	}
+	write := writes[0]
+	write.Rejected = &tooLargeError{verb: "store", bytes: int64(len(write.Document.Content)), shortage: short}
+	if waitedInVain {
+		a.oversized.remember(write.Document.Header, write.Rejected)
+	}
+	return nil
+}
+
+func (a *Archive) storeHalves(ctx context.Context, writes []*archival.Write) error {
 	for half := range slices.Chunk(writes, (len(writes)+1)/2) {
-		if err := a.store(ctx, half); err != nil {
+		if err := a.storeBatch(ctx, half); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+// bulkBody has two lines for each write: the action with the index and the _id, and then the document.
 func (a *Archive) bulkBody(writes []*archival.Write) []byte {
-	const overhead = 400 // of an action and a head, roughly
-	size := 0
+	const overhead = 400 // the bytes of an action and of a document's metadata, roughly
+	capacity := 0
 	for _, write := range writes {
-		size += overhead + len(write.Document.Content)
+		capacity += overhead + len(write.Document.Content)
 	}
-	body, head := make([]byte, 0, size), []byte(nil)
+	body := make([]byte, 0, capacity)
+	action := a.Server.createAction()
+	var metadata []byte
 	for _, write := range writes {
-		head = write.Document.AppendMetadata(head[:0])
-		body = append(append(append(body, a.Server.createAction()...), write.Index...), `","_id":"`...)
-		body = append(write.Document.AppendID(body, head), "\"}}\n"...)
-		body = append(append(append(body, head...), write.Document.Content...), "}\n"...)
+		metadata = write.Document.AppendMetadata(metadata[:0])
+
+		body = append(body, action...)
+		body = append(body, write.Index...)
+		body = append(body, `","_id":"`...)
+		body = write.Document.AppendID(body, metadata)
+		body = append(body, "\"}}\n"...)
+
+		body = append(body, metadata...)
+		body = append(body, write.Document.Content...)
+		body = append(body, "}\n"...)
 	}
 	return body
 }
 
-// bulk returns the writes that are still to be made, with the reason.
-func (a *Archive) bulk(ctx context.Context, writes []*archival.Write, body []byte) ([]*archival.Write, error) {
-	outcomes := []string{"errors", "items.*.status", "items.*.error"}
-	answer, err := a.once(ctx, esapi.BulkRequest{Body: bytes.NewReader(body), FilterPath: outcomes})
+// sendBulk makes one attempt. It returns the writes that are still to be made, and an error that says why.
+func (a *Archive) sendBulk(ctx context.Context, writes []*archival.Write, body []byte) ([]*archival.Write, error) {
+	answer, err := a.once(ctx, esapi.BulkRequest{
+		Body:       bytes.NewReader(body),
+		FilterPath: []string{"errors", "items.*.status", "items.*.error"},
+	})
 	if err != nil {
 		return writes, err
 	}
@@ -105,17 +136,25 @@ func (a *Archive) bulk(ctx context.Context, writes []*archival.Write, body []byt
 	if len(items) != len(writes) {
 		return writes, partialError(fmt.Sprintf("%d of %d writes were answered", len(items), len(writes)))
 	}
-	var again []*archival.Write
+
+	var unwritten []*archival.Write
+	var lastRefusal error
 	for i, item := range items {
-		switch refused := a.refusal(int(item.Get("status").Int()), item.Get("error")); {
-		case refused.Status == http.StatusCreated, refused.Status == http.StatusConflict: // an equal _id means equal bytes
-		case refused.Type == "mapper_parsing_exception", refused.Type == "document_parsing_exception":
+		status := int(item.Get("status").Int())
+		// A conflict means that the document is there already, because an equal _id means equal bytes.
+		if status == http.StatusCreated || status == http.StatusConflict {
+			continue
+		}
+		refused := a.decodeRefusal(status, item.Get("error"))
+		switch {
+		case refused.Type == mapperParsingException, refused.Type == documentParsingException:
 			writes[i].Rejected = refused
-		case !refused.transient():
-			return writes, refused
+		case refused.transient():
+			unwritten = append(unwritten, writes[i])
+			lastRefusal = refused
 		default:
-			again, err = append(again, writes[i]), refused
+			return writes, refused
 		}
 	}
-	return again, err
+	return unwritten, lastRefusal
 }

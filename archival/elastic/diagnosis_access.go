@@ -11,15 +11,6 @@ import (
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 )
 
-// TestedVersions names the versions for which Tested is true.
-const TestedVersions = "Elasticsearch 6.8, 7.17, 8.19 and 9.1, and OpenSearch 2.19"
-
-// Tested reports whether coldgraph's tests run on this version.
-func (s Server) Tested() bool {
-	tested := map[string][][2]int{"Elasticsearch": {{6, 8}, {7, 17}, {8, 19}, {9, 1}}, "OpenSearch": {{2, 19}}}
-	return slices.Contains(tested[s.Product], [2]int{s.Major, s.Minor})
-}
-
 // A Role is a set of privileges. Its JSON is what the APIs for roles and for API keys take.
 type Role struct {
 	Cluster []string          `json:"cluster"`
@@ -37,7 +28,8 @@ func (r Role) String() string {
 	return string(text)
 }
 
-// LeastRole is the least that the calls of this package need for an archive. A plain alias also needs manage on its own name.
+// LeastRole is the least that the calls of this package need for an archive. A plain alias also needs manage on
+// its own name.
 func LeastRole(prefix string) Role {
 	return Role{
 		Cluster: []string{"monitor"}, // the version, health, disks and limits
@@ -50,24 +42,34 @@ func LeastRole(prefix string) Role {
 }
 
 // ErrNoPrivilegeCheck says that the server cannot be asked about privileges.
-var ErrNoPrivilegeCheck = errors.New("the server has no API to ask for them, as with OpenSearch, a proxy, or security switched off")
+var ErrNoPrivilegeCheck = errors.New(
+	"the server has no API to ask for them, as with OpenSearch, a proxy, or security switched off")
 
 // MissingPrivileges lists what the login lacks of LeastRole.
 func (a *Archive) MissingPrivileges(ctx context.Context) ([]string, error) {
 	role := LeastRole(string(a.Names()))
-	answer, err := a.once(ctx, esapi.SecurityHasPrivilegesRequest{Body: jsonBody(object{"cluster": role.Cluster, "index": role.Indices})})
-	if errors.As(err, new(*RefusalError)) && !hasStatus(err, http.StatusUnauthorized) || err == nil && !answer.Get("has_all_requested").Exists() {
+	question := object{"cluster": role.Cluster, "index": role.Indices}
+	answer, err := a.once(ctx, esapi.SecurityHasPrivilegesRequest{Body: jsonBody(question)})
+	switch {
+	case hasStatus(err, http.StatusUnauthorized):
+		return nil, err
+	case errors.As(err, new(*RefusalError)):
+		return nil, ErrNoPrivilegeCheck
+	case err != nil:
+		return nil, err
+	case !answer.Get("has_all_requested").Exists():
 		return nil, ErrNoPrivilegeCheck
 	}
-	var missing []string
+
 	scopes := answer.Get("index").Map()
 	scopes["the cluster"] = answer.Get("cluster")
+	var missing []string
 	for _, scope := range slices.Sorted(maps.Keys(scopes)) {
-		for privilege, held := range scopes[scope].ForEach {
-			if !held.Bool() {
+		for privilege, granted := range scopes[scope].ForEach {
+			if !granted.Bool() {
 				missing = append(missing, privilege.Str+" on "+scope)
 			}
 		}
 	}
-	return missing, err
+	return missing, nil
 }

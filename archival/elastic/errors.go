@@ -1,16 +1,12 @@
 package elastic
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"strings"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/tidwall/gjson"
 
 	"github.com/coldgraph/coldgraph/archival"
@@ -18,46 +14,38 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// patience is how long a failing call is repeated: enough for a node to restart. Only tests change it.
-var patience = 90 * time.Second
+// The types of error that the server names in its answers, as far as they are told apart here.
+const (
+	breakerException         = "circuit_breaking_exception"
+	clusterBlockException    = "cluster_block_exception"
+	documentParsingException = "document_parsing_exception"
+	indexExistsException     = "resource_already_exists_exception"
+	indexNotFoundException   = "index_not_found_exception"
+	mapperParsingException   = "mapper_parsing_exception"
+	scrollLostException      = "search_context_missing_exception"
+	versionConflictException = "version_conflict_engine_exception"
+)
 
-// Retry repeats work while its error is Transient.
-func Retry(ctx context.Context, work func() error) error {
-	err := work()
-	if !Transient(err) {
-		return err
-	}
-	// An index that was just created is away for a moment, which is no news.
-	first := err
-	defer time.AfterFunc(2*time.Second, func() { slog.Warn("Elasticsearch failed; trying again", "for", patience, "error", first) }).Stop()
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.3, MaxInterval: 3 * time.Second}
-	_, err = backoff.Retry(ctx, func() (struct{}, error) {
-		err := work()
-		if err != nil && !Transient(err) {
-			err = backoff.Permanent(err)
-		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(patience))
-	return err
-}
-
-// Transient reports whether the same call may succeed if it is made again.
-func Transient(err error) bool {
-	var transient interface{ transient() bool }
-	return errors.As(err, &transient) && transient.transient()
-}
-
+// An unreachableError says that no answer came. It is transient unless the TLS settings are wrong.
 type unreachableError struct {
 	urls  []string
 	names config.Names
 	cause error
 }
 
-func (e *unreachableError) Unwrap() error { return e.cause }
-
-func (e *unreachableError) transient() bool {
-	return !errors.As(e.cause, new(*tls.CertificateVerificationError)) && !errors.As(e.cause, new(tls.RecordHeaderError))
+func (a *Archive) unreachable(cause error) error {
+	return &unreachableError{urls: a.settings.URL, names: a.settings.Names(), cause: cause}
 }
+
+func (e *unreachableError) untrustedCertificate() bool {
+	return errors.As(e.cause, new(*tls.CertificateVerificationError))
+}
+
+func (e *unreachableError) portLacksTLS() bool { return errors.As(e.cause, new(tls.RecordHeaderError)) }
+
+func (e *unreachableError) transient() bool { return !e.untrustedCertificate() && !e.portLacksTLS() }
+
+func (e *unreachableError) Unwrap() error { return e.cause }
 
 func (e *unreachableError) Error() string { return e.Explain().Error() }
 
@@ -65,18 +53,14 @@ func (e *unreachableError) Error() string { return e.Explain().Error() }
 func (e *unreachableError) Explain() *usererror.Error {
 	hint := "start it, or correct " + e.names.URL
 	switch {
-	case errors.As(e.cause, new(*tls.CertificateVerificationError)):
+	case e.untrustedCertificate():
 		hint = "set " + e.names.CAFile + " to the authority that signed its certificate, " +
 			"and use a name that the certificate holds"
-	case errors.As(e.cause, new(tls.RecordHeaderError)):
+	case e.portLacksTLS():
 		hint = "that port has no TLS, so write " + e.names.URL + " with http://, or correct the port"
 	}
 	cause := fmt.Sprintf("cannot reach Elasticsearch at %s (%v)", strings.Join(e.urls, ", "), e.cause)
 	return usererror.New(cause, hint)
-}
-
-func (a *Archive) unreachable(cause error) error {
-	return &unreachableError{urls: a.settings.URL, names: a.settings.Names(), cause: cause}
 }
 
 // A RefusalError is an error status from the server, for a request or for one item of it.
@@ -84,25 +68,31 @@ type RefusalError struct {
 	Status       int
 	Type, Reason string
 
+	// memory is nil unless the server lacked memory and said how much.
+	memory *memoryFigures
 	// settings are those of the cluster that refused. They decide what the hint names.
 	settings config.Elasticsearch
 }
 
-func (a *Archive) refusal(status int, answer gjson.Result) *RefusalError {
-	if cause := answer.Get("root_cause.0"); cause.Exists() {
-		answer = cause
+// decodeRefusal decodes the error object of an answer, which may be absent.
+func (a *Archive) decodeRefusal(status int, stated gjson.Result) *RefusalError {
+	if root := stated.Get("root_cause.0"); root.Exists() {
+		stated = root
 	}
-	reason := answer.Get("reason").Str
-	if cause := answer.Get("caused_by.reason"); cause.Exists() {
+	reason := stated.Get("reason").Str
+	if cause := stated.Get("caused_by.reason"); cause.Exists() {
 		reason += ": " + cause.Str
 	}
 	if reason == "" {
 		reason = http.StatusText(status)
 	}
+	reason = strings.Join(strings.Fields(reason), " ")
+	errorType := stated.Get("type").Str
 	return &RefusalError{
 		Status:   status,
-		Type:     answer.Get("type").Str,
-		Reason:   strings.Join(strings.Fields(reason), " "),
+		Type:     errorType,
+		Reason:   reason,
+		memory:   decodeMemoryFigures(errorType, reason),
 		settings: a.settings,
 	}
 }
@@ -112,13 +102,19 @@ func (e *RefusalError) Is(target error) bool {
 	return target == archival.ErrInvalidRequest && e.Status == http.StatusBadRequest
 }
 
-// blocked is what a full disk looks like. Waiting does not mend it, unlike a cluster that is still starting.
+// blocked reports a block that waiting does not lift, as for a full disk. A cluster that is starting answers 503.
 func (e *RefusalError) blocked() bool {
-	return e.Type == "cluster_block_exception" && e.Status != http.StatusServiceUnavailable
+	return e.Type == clusterBlockException && e.Status != http.StatusServiceUnavailable
 }
 
 func (e *RefusalError) transient() bool {
-	return e.Type == "search_context_missing_exception" || (!e.blocked() && (e.Status == http.StatusTooManyRequests || e.Status >= 500))
+	switch {
+	case e.Type == scrollLostException:
+		return true
+	case e.blocked():
+		return false
+	}
+	return e.Status == http.StatusTooManyRequests || e.Status >= http.StatusInternalServerError
 }
 
 func (e *RefusalError) Error() string { return e.Explain().Error() }
@@ -157,18 +153,18 @@ func (e *RefusalError) Explain() *usererror.Error {
 }
 
 func hasStatus(err error, status int) bool {
-	var refused *RefusalError
-	return errors.As(err, &refused) && refused.Status == status
+	refused, ok := errors.AsType[*RefusalError](err)
+	return ok && refused.Status == status
 }
 
-func hasType(err error, name string) bool {
-	var refused *RefusalError
-	return errors.As(err, &refused) && refused.Type == name
+func hasType(err error, errorType string) bool {
+	refused, ok := errors.AsType[*RefusalError](err)
+	return ok && refused.Type == errorType
 }
 
-func isMissingIndex(err error) bool { return hasType(err, "index_not_found_exception") }
+func isMissingIndex(err error) bool { return hasType(err, indexNotFoundException) }
 
-// A partialError is a 200 that does not hold the whole answer.
+// A partialError is a 200 that does not hold the whole answer. It is transient.
 type partialError string
 
 func (partialError) transient() bool { return true }
@@ -179,18 +175,4 @@ func (e partialError) Error() string { return e.Explain().Error() }
 func (e partialError) Explain() *usererror.Error {
 	return usererror.New("Elasticsearch gave a partial answer ("+string(e)+")",
 		"bring every shard of the archive back, and try again")
-}
-
-// whole checks that every shard took part in a search.
-func (a *Archive) whole(answer gjson.Result) error {
-	total, successful := answer.Get("_shards.total"), answer.Get("_shards.successful")
-	switch tripped := answer.Get("_shards").Get(`failures.#(reason.type=="` + breakerException + `").reason`); {
-	case tripped.Exists():
-		return a.refusal(http.StatusTooManyRequests, tripped)
-	case answer.Get("timed_out").Bool():
-		return partialError("the search timed out")
-	case !total.Exists() || total.Int() != successful.Int():
-		return partialError(fmt.Sprintf("%d of %d shards answered", successful.Int(), total.Int()))
-	}
-	return nil
 }

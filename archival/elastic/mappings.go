@@ -1,8 +1,6 @@
 package elastic
 
 import (
-	"maps"
-
 	"github.com/coldgraph/coldgraph/archival"
 )
 
@@ -12,7 +10,7 @@ type Field string
 // The fields of entity documents. docs/format.md says what each holds.
 const (
 	ID       Field = "id"
-	Run      Field = "run"
+	Run      Field = "run" // receipts have it too
 	Key      Field = "key"
 	Time     Field = "time"
 	Revised  Field = "revised"
@@ -21,38 +19,67 @@ const (
 	Labels   Field = "labels"
 	Ends     Field = "ends"
 	EndTimes Field = "end_times"
-	size     Field = "size"
-
-	fieldIndex Field = "_index"
+	size     Field = "size" // only a large document has it
 )
 
-// Every mapped field costs write time, so each has only the structures that a query uses.
-var (
-	numberField = object{"type": "long", "doc_values": false}
-	flagField   = object{"type": "boolean", "doc_values": false}
-	dateField   = object{"type": "date", "format": "epoch_millis||strict_date_optional_time"}
-	storedText  = object{"type": "keyword", "index": false, "doc_values": false}
-	storedJSON  = object{"type": "object", "enabled": false}
+// The fields of receipts and of state records, and the name of any document's index.
+const (
+	fieldNodeIDs         Field = "node_ids"
+	fieldRelationshipIDs Field = "relationship_ids"
+	fieldRecordKind      Field = "kind"
+	fieldIndex           Field = "_index"
+)
 
+// The ways in which a field is mapped. Every structure costs write time, so each has only those that a query uses.
+var (
+	searchableNumber = object{"type": "long", "doc_values": false}
+	searchableFlag   = object{"type": "boolean", "doc_values": false}
+	searchableDate   = object{"type": "date", "format": "epoch_millis||strict_date_optional_time"}
+	storedText       = object{"type": "keyword", "index": false, "doc_values": false}
+	storedJSON       = object{"type": "object", "enabled": false}
+)
+
+// The mapped fields of each kind of index.
+var (
 	entityFields = object{
-		"stamp": object{"type": "keyword", "index": false},
-		"id":    numberField, "run": numberField, "key": numberField, "origin": numberField,
-		"time": dateField, "revised": flagField, "again": flagField, "size": object{"type": "long"},
+		"stamp":      object{"type": "keyword", "index": false}, // the header, which is read from doc values
+		"id":         searchableNumber,
+		"run":        searchableNumber,
+		"key":        searchableNumber,
+		"origin":     searchableNumber,
+		"time":       searchableDate,
+		"revised":    searchableFlag,
+		"again":      searchableFlag,
+		"size":       object{"type": "long"},
 		"properties": storedJSON,
 	}
-	nodeFields = with(entityFields, object{"labels": object{"type": "keyword", "doc_values": false, "ignore_above": archival.MaxSearchableLabel}})
-	linkFields = with(entityFields, object{"ends": numberField, "end_times": dateField, "start": storedText, "end": storedText, "type": storedText})
-
-	schemaFields  = object{"kind": storedText, "name": storedText, "properties": storedJSON}
-	stateFields   = object{"kind": object{"type": "keyword"}, "at": dateField, "body": storedJSON}
-	receiptFields = object{"run": numberField, "node_ids": numberField, "relationship_ids": numberField, "body": storedJSON}
+	nodeFields = with(entityFields, object{
+		"labels": object{"type": "keyword", "doc_values": false, "ignore_above": archival.MaxSearchableLabel},
+	})
+	relationshipFields = with(entityFields, object{
+		"ends":      searchableNumber,
+		"end_times": searchableDate,
+		"start":     storedText,
+		"end":       storedText,
+		"type":      storedText,
+	})
+	schemaFields = object{
+		"kind":       storedText,
+		"name":       storedText,
+		"properties": storedJSON,
+	}
+	stateFields = object{
+		"kind": object{"type": "keyword"},
+		"at":   searchableDate,
+		"body": storedJSON,
+	}
+	receiptFields = object{
+		"run":              searchableNumber,
+		"node_ids":         searchableNumber,
+		"relationship_ids": searchableNumber,
+		"body":             storedJSON,
+	}
 )
-
-func with(base, more object) object {
-	joined := maps.Clone(base)
-	maps.Copy(joined, more)
-	return joined
-}
 
 // indexSettings states all that durability needs, so that no index template can weaken it.
 func indexSettings(shards int) object {
@@ -65,7 +92,10 @@ func indexSettings(shards int) object {
 	}
 }
 
-// inheritedHazards are settings that a template may add, and that not every server knows by name.
-var inheritedHazards = []string{
-	"index.lifecycle.name", "index.plugins.index_state_management.policy_id", "index.final_pipeline",
+// unsafeSettings could delete or alter documents, and an index template may add them. Not every server knows them by
+// name, so indexSettings cannot state them, and they are reset where they are found.
+var unsafeSettings = []string{
+	"index.lifecycle.name",
+	"index.plugins.index_state_management.policy_id",
+	"index.final_pipeline",
 }

@@ -2,166 +2,181 @@ package elastic
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"regexp"
 	"strconv"
-	"strings"
-	"sync"
-	"time"
-
-	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// A shortage is a refusal for lack of memory. The server answers 429 both when it is busy and when a request could
-// never fit, and only the figures in its reason tell the two apart.
-type shortage struct {
-	own     int64 // what the request needs, at the least
-	others  int64 // what the server holds besides
+// The server answers 429 both when it is busy and when a request could never fit into its memory. Only the figures in
+// the "reason" member of its JSON answer tell the two apart, so decodeMemoryFigures reads them while that answer is
+// decoded. All other code works with the numbers. A reason in unknown words gives none, and so counts as a busy server.
+
+// memoryFigures are the numbers of bytes that the server states when it refuses a request for lack of memory.
+type memoryFigures struct {
 	limit   int64
-	setting string // that sets the limit
-	breaker bool
-}
+	setting string // the server's setting for the limit
 
-const (
-	breakerException = "circuit_breaking_exception"
-	pressureSetting  = "indexing_pressure.memory.limit"
-)
+	// For a limit on indexing:
+	operation int64 // what the refused operation needs
+	inUse     int64 // what all indexing holds already
+	atPrimary bool  // the primary shard refused, after a node had accepted the request
+
+	// For a circuit breaker:
+	breaker     bool
+	wouldBe     int64 // what would be in use with the request
+	reserved    int64 // the request's own share of that
+	hasReserved bool  // not every breaker states it
+}
 
 var (
-	// OpenSearch also has limits for a shard. They grow with demand, so they are left out.
-	pressureFigures = regexp.MustCompile(
-		`\b(coordinating|primary|replica|node)_operation_bytes=(\d+), (?:node_)?max_\w+=(\d+)`)
-	pressureHeld     = regexp.MustCompile(`\ball_bytes=(\d+)`)
-	operationFigures = regexp.MustCompile(`operation of size \[(\d+)\] bytes, .* limit of \[(\d+)\]`)
-	breakerFigures   = regexp.MustCompile(`\[(\w+)\] Data too large, .* would be \[(\d+)/.*? limit of \[(\d+)/`)
-	breakerReserved  = regexp.MustCompile(`new bytes reserved: \[(\d+)/`)
+	// "... an operation of size [9] bytes, which exceeds the maximum allowed limit of [8] bytes"
+	operationSizePattern = regexp.MustCompile(`operation of size \[(\d+)\] bytes, .* limit of \[(\d+)\]`)
 
-	breakerSettings = map[string]string{
-		"parent":             "indices.breaker.total.limit",
-		"request":            "indices.breaker.request.limit",
-		"inflight_requests":  "network.breaker.inflight_requests.limit",
-		"in_flight_requests": "network.breaker.inflight_requests.limit",
-	}
+	// "... all_bytes=0, coordinating_operation_bytes=9, max_coordinating_bytes=8]"
+	// OpenSearch also has limits for a shard. They grow with demand, so they are left out.
+	pressurePattern = regexp.MustCompile(
+		`\b(coordinating|primary|replica|node)_operation_bytes=(\d+), (?:node_)?max_\w+=(\d+)`)
+	pressureInUsePattern = regexp.MustCompile(`\ball_bytes=(\d+)`)
+
+	// "[parent] Data too large, ... would be [9/9b], ... limit of [8/8b], ... new bytes reserved: [2/2b]"
+	breakerPattern         = regexp.MustCompile(`\[(\w+)\] Data too large, .* would be \[(\d+)/.*? limit of \[(\d+)/`)
+	breakerReservedPattern = regexp.MustCompile(`new bytes reserved: \[(\d+)/`)
 )
 
-// shortageOf reads the refusal of a request that carries or fetches so many bytes. It returns nil for any other error.
-func (s Server) shortageOf(err error, bytes int64) *shortage {
-	var refused *RefusalError
-	if !errors.As(err, &refused) {
-		return nil
-	}
-	if refused.Status == http.StatusRequestEntityTooLarge { // it states no limit
-		return &shortage{own: bytes}
-	}
-	if found := operationFigures.FindStringSubmatch(refused.Reason); found != nil {
-		const setting = "indexing_pressure.memory.max_operation_size"
-		return &shortage{own: number(found[1]), limit: number(found[2]), setting: setting}
-	}
-	if refused.Type == breakerException {
-		return s.breakerShortage(refused.Reason, bytes)
-	}
-	return pressureShortage(refused.Reason, bytes)
+// breakerSettings has the setting of each circuit breaker that a large request can trip.
+var breakerSettings = map[string]string{
+	"parent":             "indices.breaker.total.limit",
+	"request":            "indices.breaker.request.limit",
+	"inflight_requests":  "network.breaker.inflight_requests.limit",
+	"in_flight_requests": "network.breaker.inflight_requests.limit",
 }
 
-func pressureShortage(reason string, bytes int64) *shortage {
-	found := pressureFigures.FindStringSubmatch(reason)
-	if found == nil {
-		return nil
+// decodeMemoryFigures takes the type and the reason from the server's answer. It returns nil if they state no figures.
+func decodeMemoryFigures(errorType, reason string) *memoryFigures {
+	if match := operationSizePattern.FindStringSubmatch(reason); match != nil {
+		return &memoryFigures{
+			operation: parseDigits(match[1]),
+			limit:     parseDigits(match[2]),
+			setting:   "indexing_pressure.memory.max_operation_size",
+		}
 	}
-	short := &shortage{own: number(found[2]), limit: number(found[3]), setting: pressureSetting}
-	if held := pressureHeld.FindStringSubmatch(reason); held != nil {
-		short.others = number(held[1])
+	if errorType == breakerException {
+		return decodeBreakerFigures(reason)
 	}
-	// A node that both receives and indexes a request still holds it when it reserves the memory for indexing.
-	const bookkeeping = 1 << 10
-	if found[1] == "primary" && max(short.others-bytes, bytes-short.others) < min(bookkeeping, bytes) {
-		short.own, short.others = short.own+short.others, 0
-	}
-	return short
+	return decodePressureFigures(reason)
 }
 
-func (s Server) breakerShortage(reason string, bytes int64) *shortage {
-	found := breakerFigures.FindStringSubmatch(reason)
-	if found == nil || breakerSettings[found[1]] == "" {
+func decodePressureFigures(reason string) *memoryFigures {
+	match := pressurePattern.FindStringSubmatch(reason)
+	if match == nil {
 		return nil
 	}
-	wanted := number(found[2])
-	own := min(bytes, wanted)
-	if reserved := breakerReserved.FindStringSubmatch(reason); reserved != nil {
-		own = number(reserved[1])
-	} else if wanted == 2*bytes && s.chargesRequestsTwice() {
-		own = wanted
+	figures := &memoryFigures{
+		atPrimary: match[1] == "primary",
+		operation: parseDigits(match[2]),
+		limit:     parseDigits(match[3]),
+		setting:   "indexing_pressure.memory.limit",
 	}
-	return &shortage{
-		own: own, others: wanted - own, limit: number(found[3]), setting: breakerSettings[found[1]], breaker: true,
+	if inUse := pressureInUsePattern.FindStringSubmatch(reason); inUse != nil {
+		figures.inUse = parseDigits(inUse[1])
 	}
+	return figures
 }
 
-func number(digits string) int64 {
+func decodeBreakerFigures(reason string) *memoryFigures {
+	match := breakerPattern.FindStringSubmatch(reason)
+	if match == nil {
+		return nil
+	}
+	setting, known := breakerSettings[match[1]]
+	if !known {
+		return nil
+	}
+	figures := &memoryFigures{
+		breaker: true,
+		wouldBe: parseDigits(match[2]),
+		limit:   parseDigits(match[3]),
+		setting: setting,
+	}
+	if reserved := breakerReservedPattern.FindStringSubmatch(reason); reserved != nil {
+		figures.reserved = parseDigits(reserved[1])
+		figures.hasReserved = true
+	}
+	return figures
+}
+
+func parseDigits(digits string) int64 {
 	n, _ := strconv.ParseInt(digits, 10, 64)
 	return n
 }
 
-// hopeless reports whether even an idle server would refuse the request.
-func (s *shortage) hopeless() bool { return s != nil && s.own > s.limit }
+// A shortage says how much of a lack of memory is due to the refused request itself. Its methods take nil for none.
+type shortage struct {
+	own     int64 // what the request needs, at the least
+	others  int64 // what the server holds besides
+	limit   int64
+	setting string // the server's setting for the limit; empty for a 413
+	breaker bool
+}
 
-// bulky reports whether the request is worth splitting: it would fit only a server that has little else to do.
-func (s *shortage) bulky() bool { return s != nil && s.own > s.limit/2 }
+// shortageOf weighs the refusal of a request that carries or fetches so many bytes. It returns nil for any other error.
+func (s Server) shortageOf(err error, requestBytes int64) *shortage {
+	refused, ok := errors.AsType[*RefusalError](err)
+	switch {
+	case !ok:
+		return nil
+	case refused.Status == http.StatusRequestEntityTooLarge: // it states no limit
+		return &shortage{own: requestBytes}
+	case refused.memory == nil:
+		return nil
+	case refused.memory.breaker:
+		return s.breakerShortage(refused.memory, requestBytes)
+	}
+	return indexingShortage(refused.memory, requestBytes)
+}
 
-// crowdedOut reports whether a large request alone trips a breaker. If that outlasts our patience, what fills the
-// rest of the heap is there to stay.
+func indexingShortage(figures *memoryFigures, requestBytes int64) *shortage {
+	short := &shortage{own: figures.operation, others: figures.inUse, limit: figures.limit, setting: figures.setting}
+	// A node that both receives and indexes a request still holds it when it reserves the memory for indexing. So if
+	// what is in use is as large as the request, give or take some bookkeeping, it is the request itself.
+	const bookkeeping = 1 << 10
+	difference := max(figures.inUse-requestBytes, requestBytes-figures.inUse)
+	if figures.atPrimary && difference < min(bookkeeping, requestBytes) {
+		short.own += short.others
+		short.others = 0
+	}
+	return short
+}
+
+func (s Server) breakerShortage(figures *memoryFigures, requestBytes int64) *shortage {
+	own := min(requestBytes, figures.wouldBe)
+	switch {
+	case figures.hasReserved:
+		own = figures.reserved
+	case s.chargesRequestsTwice() && figures.wouldBe == 2*requestBytes:
+		own = figures.wouldBe
+	}
+	return &shortage{
+		own:     own,
+		others:  figures.wouldBe - own,
+		limit:   figures.limit,
+		setting: figures.setting,
+		breaker: true,
+	}
+}
+
+// neverFits reports whether even an idle server would refuse the request.
+func (s *shortage) neverFits() bool { return s != nil && s.own > s.limit }
+
+// worthSplitting reports whether the request would fit only a server that has little else to do.
+func (s *shortage) worthSplitting() bool { return s != nil && s.own > s.limit/2 }
+
+// crowdedOut reports whether a large request trips a breaker that the server stays under without it. If that lasts for
+// the whole retryTimeout, what fills the rest of the heap is there to stay.
 func (s *shortage) crowdedOut() bool {
-	return s != nil && s.breaker && s.others < s.limit && s.own > s.limit/20
-}
-
-// A tooLargeError says that the server cannot store or return one document, though it can others. It is not Transient.
-type tooLargeError struct {
-	verb  string
-	bytes int64
-	*shortage
-}
-
-func (e *tooLargeError) Error() string {
-	cause := fmt.Sprintf("at %s it is too large for Elasticsearch to %s", byteSize(e.bytes), e.verb)
-	if e.setting == "" {
-		return cause + " (it answered 413); raise http.max_content_length, or the limit of a proxy in front of it"
+	if s == nil || !s.breaker {
+		return false
 	}
-	need := "it needs " + byteSize(e.own)
-	if !e.hopeless() {
-		need += " beside the " + byteSize(e.others) + " in use"
-	}
-	return fmt.Sprintf("%s (%s, and the limit is %s); give Elasticsearch a larger heap, or raise %s",
-		cause, need, byteSize(e.limit), e.setting)
-}
-
-func byteSize(bytes int64) string {
-	unit, name := float64(1<<20), " MiB"
-	if bytes < 1<<20 {
-		unit, name = 1<<10, " KiB"
-	}
-	return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(bytes)/unit), ".0") + name
-}
-
-// oversized remembers documents that were too large, so that a purge that copies one again neither waits once more
-// nor stores further versions that it cannot read. It forgets them soon, since the server may be given more memory.
-type oversized struct{ causes sync.Map }
-
-type oversizedKey struct {
-	place  format.SourceID
-	digest format.Digest
-}
-
-func (o *oversized) remember(stamp format.Header, cause error) {
-	const life = 10 * time.Minute
-	key := oversizedKey{stamp.Source, stamp.Digest}
-	o.causes.Store(key, cause)
-	time.AfterFunc(life, func() { o.causes.Delete(key) })
-}
-
-// recall returns nil unless this content at this place was too large.
-func (o *oversized) recall(stamp format.Header) error {
-	stored, _ := o.causes.Load(oversizedKey{stamp.Source, stamp.Digest})
-	cause, _ := stored.(error)
-	return cause
+	isLarge := s.own > s.limit/20
+	return isLarge && s.others < s.limit
 }

@@ -2,7 +2,6 @@ package elastic
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"time"
 
@@ -11,26 +10,23 @@ import (
 
 // Ping asks whether the archive's records can be read, for callers that would rather say no than wait out a restart.
 func (a *Archive) Ping(ctx context.Context) error {
-	silent := a.unreachable(errors.New("no answer in " + connectLimit.String()))
-	ctx, cancel := context.WithTimeoutCause(ctx, connectLimit, silent)
+	const pause = 50 * time.Millisecond
+	ctx, cancel := a.withConnectTimeout(ctx)
 	defer cancel()
-	err := a.pingEach(ctx)
-	// An index that another process has just created is away for a moment.
-	for began := time.Now(); hasStatus(err, http.StatusServiceUnavailable) && time.Since(began) < 2*time.Second; {
-		time.Sleep(50 * time.Millisecond)
-		err = a.pingEach(ctx)
+	getRecord := func() error {
+		_, err := a.once(ctx, esapi.GetRequest{Index: a.Names().State(), DocumentID: "ping"})
+		return err
 	}
-	if hasStatus(err, http.StatusNotFound) {
-		return nil
-	}
-	return err
-}
 
-func (a *Archive) pingEach(ctx context.Context) (err error) {
-	for range a.settings.URL {
-		if _, err = a.once(ctx, esapi.GetRequest{Index: a.Names().State(), DocumentID: "ping"}); !Transient(err) {
-			break
-		}
+	err := a.tryEachURL(getRecord)
+	// Another process may have just created the index.
+	deadline := time.Now().Add(briefOutage)
+	for hasStatus(err, http.StatusServiceUnavailable) && time.Now().Before(deadline) {
+		time.Sleep(pause)
+		err = a.tryEachURL(getRecord)
+	}
+	if hasStatus(err, http.StatusNotFound) { // there is no such record, so this is the usual answer
+		return nil
 	}
 	return err
 }

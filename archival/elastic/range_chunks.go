@@ -86,11 +86,3 @@ func evenCuts(counts archival.MonthlyCounts, chunks int64) []time.Time {
 	slices.SortFunc(cuts, time.Time.Compare)
 	return cuts
 }
-
-func countOf(chunks []Part) int64 {
-	var count int64
-	for _, each := range chunks {
-		count += each.Count
-	}
-	return count
-}

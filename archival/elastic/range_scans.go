@@ -78,7 +78,7 @@ func (f rangeFilters) relationshipSearches(nodes archival.RangeNodes) []rangeSea
 	endInRange := f.inRange(EndTimes)
 	var searches []rangeSearch
 	if len(f.Labels) > 0 {
-		// Labels may select a small share of the range. Naming those nodes spares reading the relationships of the rest.
+		// Labels may select few of the range's nodes. Naming those spares reading the relationships of the rest.
 		searches = f.searchesByEnds(nodes.Selected, endInRange)
 		searches = append(searches, relationshipSearch(f.timedRelationships(), Time))
 	} else {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"math"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
@@ -12,15 +11,26 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
+// receiptsPerPage is small, because one receipt lists a whole batch of entities.
 const receiptsPerPage = 20
 
-// AddReceipt stores a settled receipt. Doing so twice is harmless: the first one stands.
+// AddReceipt stores a receipt. Doing so twice is harmless: the first one stands.
 func (a *Archive) AddReceipt(ctx context.Context, receipt *format.Receipt) error {
-	document := object{"run": int64(receipt.Run), "node_ids": format.IDsOf(receipt.Nodes), "relationship_ids": format.IDsOf(receipt.Relationships), "body": receipt}
+	document := map[Field]any{
+		Run:                  int64(receipt.Run),
+		fieldNodeIDs:         format.IDsOf(receipt.Nodes),
+		fieldRelationshipIDs: format.IDsOf(receipt.Relationships),
+		"body":               receipt,
+	}
 	_, err := a.call(ctx, func() esapi.Request {
-		return esapi.IndexRequest{Index: a.Names().Receipts(), DocumentID: receiptID(receipt.Run, receipt.Batch), OpType: "create", Body: jsonBody(document)}
+		return esapi.IndexRequest{
+			Index:      a.Names().Receipts(),
+			DocumentID: receiptID(receipt.Run, receipt.Batch),
+			OpType:     "create",
+			Body:       jsonBody(document),
+		}
 	})
-	if err != nil && !hasType(err, "version_conflict_engine_exception") {
+	if err != nil && !hasType(err, versionConflictException) {
 		return fmt.Errorf("store a receipt: %w", err)
 	}
 	return nil
@@ -28,75 +38,12 @@ func (a *Archive) AddReceipt(ctx context.Context, receipt *format.Receipt) error
 
 // Receipt returns one batch's receipt in real time, or nil.
 func (a *Archive) Receipt(ctx context.Context, run format.RunID, batch int64) (*format.Receipt, error) {
-	source, revision, err := a.get(ctx, a.Names().Receipts(), receiptID(run, batch))
+	id := receiptID(run, batch)
+	source, revision, err := a.get(ctx, a.Names().Receipts(), id)
 	if err != nil || !revision.Exists() {
 		return nil, err
 	}
-	return parseReceipt(receiptID(run, batch), source.Raw)
-}
-
-func receiptID(run format.RunID, batch int64) string {
-	return format.Marker{Run: run, Batch: batch}.String()
-}
-
-// Naming selects the receipts that list an entity of this kind under one of these Neo4j ids.
-func Naming(kind format.Kind, ids ...int64) Filter {
-	if kind == format.KindRelationship {
-		return Terms("relationship_ids", ids...)
-	}
-	return Terms("node_ids", ids...)
-}
-
-// Since selects the receipts, or the documents, of this run and of later ones.
-func Since(run format.RunID) Filter { return Span(Run, int64(run), math.MaxInt64) }
-
-// Receipts passes visit each receipt that filter selects, by Run, Since or Naming. After a Transient error the caller may
-// start over.
-func (a *Archive) Receipts(ctx context.Context, filter Filter, visit func(*format.Receipt) error) error {
-	err := a.scroll(ctx, a.Names().Receipts(), object{"size": receiptsPerPage, "query": filter}, func(hits []Hit) error {
-		for _, hit := range hits {
-			receipt, err := parseReceipt(hit.ID, hit.Source)
-			if err != nil {
-				return err
-			}
-			if err := visit(receipt); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	if isMissingIndex(err) {
-		return nil
-	}
-	return err
-}
-
-func parseReceipt(id, source string) (*format.Receipt, error) {
-	var receipt format.Receipt
-	if err := json.Unmarshal([]byte(gjson.Get(source, "body").Raw), &receipt); err != nil {
-		return nil, fmt.Errorf("read the receipt %s: %w", id, err)
-	}
-	return &receipt, nil
-}
-
-// Purged maps those of the stamps' versions that were deleted from the source to the last run that did so.
-func (a *Archive) Purged(ctx context.Context, stamps []format.Header) (map[format.Ref]format.RunID, error) {
-	purged := map[format.Ref]format.RunID{}
-	if len(stamps) == 0 {
-		return purged, nil
-	}
-	kind, wanted, ids := stamps[0].Kind, make(map[format.Ref]bool, len(stamps)), make([]int64, len(stamps))
-	for i, stamp := range stamps {
-		wanted[stamp.Ref()], ids[i] = true, stamp.Source.ID
-	}
-	return purged, a.eachReceipt(ctx, Naming(kind, ids...), func(receipt *format.Receipt) error {
-		for _, ref := range receipt.Refs(kind) {
-			if wanted[ref] {
-				purged[ref] = max(purged[ref], receipt.Run)
-			}
-		}
-		return nil
-	})
+	return parseReceipt(id, source.Raw)
 }
 
 // EachReceiptOf visits the receipts of one run.
@@ -116,19 +63,83 @@ func (a *Archive) EachReceiptListing(
 	return a.eachReceipt(ctx, And(Since(since), Naming(kind, ids...)), visit)
 }
 
+// Purged maps those of the versions that a receipt lists to the last run that deleted them.
+func (a *Archive) Purged(ctx context.Context, versions []format.Header) (map[format.Ref]format.RunID, error) {
+	purged := map[format.Ref]format.RunID{}
+	if len(versions) == 0 {
+		return purged, nil
+	}
+	kind := versions[0].Kind
+	wanted := make(map[format.Ref]bool, len(versions))
+	ids := make([]int64, len(versions))
+	for i, version := range versions {
+		wanted[version.Ref()] = true
+		ids[i] = version.Source.ID
+	}
+	err := a.eachReceipt(ctx, Naming(kind, ids...), func(receipt *format.Receipt) error {
+		for _, ref := range receipt.Refs(kind) {
+			if wanted[ref] {
+				purged[ref] = max(purged[ref], receipt.Run)
+			}
+		}
+		return nil
+	})
+	return purged, err
+}
+
+// Naming selects the receipts that list an entity of this kind under one of these Neo4j ids.
+func Naming(kind format.Kind, ids ...int64) Filter {
+	if kind == format.KindRelationship {
+		return Terms(fieldRelationshipIDs, ids...)
+	}
+	return Terms(fieldNodeIDs, ids...)
+}
+
 // eachReceipt starts over after a passing failure, and then skips the receipts that it has visited.
 func (a *Archive) eachReceipt(ctx context.Context, filter Filter, visit func(*format.Receipt) error) error {
 	visited := map[format.Marker]bool{}
-	return Retry(ctx, func() error {
-		return a.Receipts(ctx, filter, func(receipt *format.Receipt) error {
-			if visited[receipt.Position()] {
-				return nil
+	visitOnce := func(receipt *format.Receipt) error {
+		if visited[receipt.Position()] {
+			return nil
+		}
+		if err := visit(receipt); err != nil {
+			return err
+		}
+		visited[receipt.Position()] = true
+		return nil
+	}
+	return Retry(ctx, func() error { return a.Receipts(ctx, filter, visitOnce) })
+}
+
+// Receipts passes visit each receipt that filter selects. It does not retry.
+func (a *Archive) Receipts(ctx context.Context, filter Filter, visit func(*format.Receipt) error) error {
+	query := object{"size": receiptsPerPage, "query": filter}
+	err := a.scroll(ctx, a.Names().Receipts(), query, func(hits []Hit) error {
+		for _, hit := range hits {
+			receipt, err := parseReceipt(hit.ID, hit.Source)
+			if err != nil {
+				return err
 			}
 			if err := visit(receipt); err != nil {
 				return err
 			}
-			visited[receipt.Position()] = true
-			return nil
-		})
+		}
+		return nil
 	})
+	if isMissingIndex(err) {
+		return nil
+	}
+	return err
+}
+
+func receiptID(run format.RunID, batch int64) string {
+	return format.Marker{Run: run, Batch: batch}.String()
+}
+
+func parseReceipt(id, source string) (*format.Receipt, error) {
+	var receipt format.Receipt
+	if err := json.Unmarshal([]byte(gjson.Get(source, "body").Raw), &receipt); err != nil {
+		return nil, fmt.Errorf("read the receipt %s: %w", id, err)
+	}
+	return &receipt, nil
 }

@@ -10,62 +10,82 @@ import (
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 )
 
-// scroll fetches each page while visit has the one before.
+// scrollKeepAlive is how long the server keeps a scroll between two pages.
+const scrollKeepAlive = 5 * time.Minute
+
+// scroll passes visit every hit of a query, a page at a time, or fails. It fetches each page while visit has the one
+// before. It does not retry, because a page cannot be asked for twice: after a Transient error, start over.
 func (a *Archive) scroll(ctx context.Context, index string, query object, visit func([]Hit) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	pages := make(chan []Hit)
-	var failure error
+	var fetchErr error
 	go func() {
 		defer close(pages)
-		failure = a.fetchPages(ctx, index, query, pages)
+		fetchErr = a.fetchPages(ctx, index, query, pages)
 	}()
-	var refused error
+
+	var visitErr error
 	for hits := range pages {
-		if refused != nil {
-			continue
+		if visitErr != nil {
+			continue // drains the channel, so that fetchPages can end
 		}
-		if refused = visit(hits); refused != nil {
+		visitErr = visit(hits)
+		if visitErr != nil {
 			cancel()
 		}
 	}
-	return cmp.Or(refused, failure)
+	return cmp.Or(visitErr, fetchErr)
 }
 
+// fetchPages sends pages until it has as many hits as the first answer announced, and fails on any other number.
 func (a *Archive) fetchPages(ctx context.Context, index string, query object, pages chan<- []Hit) error {
-	first := searchRequest(index, with(query, object{"sort": "_doc"}))
-	first.Scroll = scrollLife
-	var next esapi.Request = first
-	var id string
-	defer func() { a.clearScroll(ctx, id) }()
-	for seen, total := int64(0), int64(-1); seen != total; {
-		answer, err := a.once(ctx, next)
-		if err == nil {
-			id = strings.Clone(answer.Get("_scroll_id").Str)
-			err = a.whole(answer)
-		}
-		hits, stated := hitsOf(answer)
-		if total < 0 {
-			total = stated
-		}
-		if seen += int64(len(hits)); err == nil && (seen > total || (seen < total && len(hits) == 0)) {
-			err = partialError(fmt.Sprintf("%d of %d documents came", seen, total))
-		}
+	var scrollID string
+	defer func() { a.clearScroll(ctx, scrollID) }()
+	fetch := func(request esapi.Request) (hits []Hit, total int64, err error) {
+		answer, err := a.once(ctx, request)
 		if err != nil {
-			return fmt.Errorf("read %s: %w", index, err)
+			return nil, 0, err
+		}
+		scrollID = strings.Clone(answer.Get("_scroll_id").Str)
+		hits, total = hitsOf(answer)
+		return hits, total, a.checkComplete(answer)
+	}
+
+	first := searchRequest(index, with(query, object{"sort": "_doc"}))
+	first.Scroll = scrollKeepAlive
+	hits, total, err := fetch(first)
+	var seen int64
+	for err == nil {
+		seen += int64(len(hits))
+		endedEarly := seen < total && len(hits) == 0
+		if endedEarly || seen > total {
+			err = partialError(fmt.Sprintf("%d of %d documents came", seen, total))
+			break
 		}
 		pages <- hits
-		next = esapi.ScrollRequest{Body: jsonBody(object{"scroll_id": id}), Scroll: scrollLife, RestTotalHitsAsInt: new(true)}
+		if seen == total {
+			return nil
+		}
+		hits, _, err = fetch(nextPageRequest(scrollID))
 	}
-	return nil
+	return fmt.Errorf("read %s: %w", index, err)
 }
 
-// clearScroll is a courtesy: a scroll that is left open expires.
-func (a *Archive) clearScroll(ctx context.Context, id string) {
-	if id == "" {
+func nextPageRequest(scrollID string) esapi.ScrollRequest {
+	return esapi.ScrollRequest{
+		Body:               jsonBody(object{"scroll_id": scrollID}),
+		Scroll:             scrollKeepAlive,
+		RestTotalHitsAsInt: new(true),
+	}
+}
+
+// clearScroll frees a scroll on the server. It ignores a failure, since a scroll that is left open expires.
+func (a *Archive) clearScroll(ctx context.Context, scrollID string) {
+	if scrollID == "" {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_, _ = a.once(ctx, esapi.ClearScrollRequest{Body: jsonBody(object{"scroll_id": id})})
+	_, _ = a.once(ctx, esapi.ClearScrollRequest{Body: jsonBody(object{"scroll_id": scrollID})})
 }

@@ -3,8 +3,7 @@ package elastic
 import (
 	"context"
 	"fmt"
-	"strings"
-	"time"
+	"net/http"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
 	"github.com/tidwall/gjson"
@@ -14,90 +13,18 @@ import (
 
 const (
 	maxHits    = 10000 // the server's default limit for one answer
-	maxIndices = 10000
-	pageHits   = 2500
-	pageBytes  = 4 << 20
-	scrollLife = 5 * time.Minute
+	maxIndices = 10000 // the most buckets that an aggregation by index asks for
 )
 
-// A Hit is a stored document. Its id and source share memory with the whole page, so clone those that outlive it.
-type Hit struct {
-	Index, ID, Source string
-	stamp             string // alone, when no source was asked for
-}
-
-// Document parses the hit and proves it against its digest; see format.ParseDocument.
-func (h Hit) Document() (format.Document, error) {
-	document, err := format.ParseDocument(h.ID, h.Source)
-	if err != nil {
-		err = fmt.Errorf("document %s in %s: %w", h.ID, h.Index, err)
-	}
-	return document, err
-}
-
-func stampsQuery(filter Filter) object {
-	return object{"size": maxHits, "query": filter, "stored_fields": "_none_", "docvalue_fields": []string{"stamp"}}
-}
-
-func stampsOf(hits []Hit) []format.Header {
-	stamps := make([]format.Header, 0, len(hits))
-	for _, hit := range hits {
-		if stamp, err := format.ParseHeader(hit.stamp); err == nil {
-			stamps = append(stamps, stamp)
-		}
-	}
-	return stamps
-}
-
-// Headers returns the stamps of a selection that fits in memory.
-func (a *Archive) Headers(ctx context.Context, kind format.Kind, filter Filter) ([]format.Header, error) {
-	return lookUp(ctx, a, kind, filter, stampsQuery(filter), stampsOf, a.ReadHeaders)
-}
-
-// Documents returns a selection that fits in memory.
-func (a *Archive) Documents(ctx context.Context, kind format.Kind, filter Filter) ([]Hit, error) {
-	return lookUp(ctx, a, kind, filter, documentsQuery(filter), func(hits []Hit) []Hit { return hits }, a.Read)
-}
-
-// documentsQuery counts the large documents instead of returning them, so that one answer stays small.
-func documentsQuery(filter Filter) object {
-	return object{"size": maxHits, "query": filter, "post_filter": Not(Has(size)), "aggs": object{"large": object{"filter": Has(size)}}}
-}
-
-// lookUp tries one search, and reads part by part if that leaves anything out.
-func lookUp[T any](ctx context.Context, a *Archive, kind format.Kind, filter Filter, query object,
-	convert func([]Hit) []T, read func(context.Context, Part, func([]T) error) error,
-) ([]T, error) {
-	answer, err := a.search(ctx, a.Alias(kind), with(query, object{"sort": "_doc"}))
-	if err != nil {
-		return nil, err
-	}
-	hits, _ := hitsOf(answer)
-	if len(hits) < maxHits && (query["aggs"] == nil || answer.Get("aggregations.large.doc_count").Int() == 0) {
-		return convert(hits), nil
-	}
-	parts, err := a.Parts(ctx, kind, filter)
-	var found []T
-	for i := 0; i < len(parts) && err == nil; i++ {
-		before := len(found)
-		err = Retry(ctx, func() error {
-			found = found[:before]
-			return read(ctx, parts[i], func(page []T) error {
-				found = append(found, page...)
-				return nil
-			})
-		})
-	}
-	return found, err
-}
-
-// search returns a whole answer. An archive that has no such index yet gives an empty one.
-func (a *Archive) search(ctx context.Context, index string, query object) (answer gjson.Result, err error) {
-	err = Retry(ctx, func() error {
-		if answer, err = a.once(ctx, searchRequest(index, query)); err != nil {
+// search returns an answer in which every shard took part. An archive that has no such index yet gives an empty one.
+func (a *Archive) search(ctx context.Context, index string, query object) (gjson.Result, error) {
+	var answer gjson.Result
+	err := Retry(ctx, func() (err error) {
+		answer, err = a.once(ctx, searchRequest(index, query))
+		if err != nil {
 			return err
 		}
-		return a.whole(answer)
+		return a.checkComplete(answer)
 	})
 	if err != nil && !isMissingIndex(err) {
 		return gjson.Result{}, fmt.Errorf("search %s: %w", index, err)
@@ -109,32 +36,103 @@ func searchRequest(index string, query object) esapi.SearchRequest {
 	return esapi.SearchRequest{Index: []string{index}, Body: jsonBody(query), RestTotalHitsAsInt: new(true)}
 }
 
-// hitsOf walks the hits where they lie: a gjson path to the list would first scan all of it for its end.
-func hitsOf(answer gjson.Result) (hits []Hit, total int64) {
-	_, list, _ := strings.Cut(answer.Raw, `"hits":[`)
-	total = answer.Get("hits.total").Int()
-	hits = make([]Hit, 0, min(total, pageHits))
-	start, index := max(0, len(answer.Raw)-len(list)-1), ""
-	gjson.Result{Type: gjson.JSON, Raw: answer.Raw[start:]}.ForEach(func(_, stored gjson.Result) bool {
-		var hit Hit
-		stored.ForEach(func(key, value gjson.Result) bool {
-			switch key.Str {
-			case "_index":
-				if value.Str != index {
-					index = strings.Clone(value.Str)
-				}
-				hit.Index = ownName(index)
-			case "_id":
-				hit.ID = value.Str
-			case "_source":
-				hit.Source = value.Raw
-			case "fields":
-				hit.stamp = value.Get("stamp.0").Str
-			}
-			return true
+// checkComplete fails unless every shard took part in a search. The server answers 200 even if some did not.
+func (a *Archive) checkComplete(answer gjson.Result) error {
+	shards := answer.Get("_shards")
+	total := shards.Get("total")
+	successful := shards.Get("successful")
+	trippedBreaker := shards.Get(`failures.#(reason.type=="` + breakerException + `").reason`)
+	switch {
+	case trippedBreaker.Exists():
+		return a.decodeRefusal(http.StatusTooManyRequests, trippedBreaker)
+	case answer.Get("timed_out").Bool():
+		return partialError("the search timed out")
+	case !total.Exists() || total.Int() != successful.Int():
+		return partialError(fmt.Sprintf("%d of %d shards answered", successful.Int(), total.Int()))
+	}
+	return nil
+}
+
+// aggregateByIndex computes aggregations over the documents that pass filter, and returns a bucket for each index.
+func (a *Archive) aggregateByIndex(
+	ctx context.Context, kind format.Kind, filter Filter, aggregations object,
+) ([]gjson.Result, error) {
+	query := object{"size": 0, "query": filter, "aggs": object{"indices": byIndex(aggregations)}}
+	answer, err := a.search(ctx, a.Alias(kind), query)
+	return answer.Get("aggregations.indices.buckets").Array(), err
+}
+
+func byIndex(aggregations object) object {
+	return object{"terms": object{"field": fieldIndex, "size": maxIndices}, "aggs": aggregations}
+}
+
+// A lookup fetches a selection that fits in memory, and decodes each hit as a T.
+type lookup[T any] struct {
+	kind   format.Kind
+	filter Filter
+
+	// One search with this query is tried first.
+	query  object
+	decode func([]Hit) []T
+	// countsLarge says that the query leaves large documents out, and counts them in an aggregation named "large".
+	countsLarge bool
+
+	// If that search leaves anything out, the selection is read again, chunk by chunk.
+	read chunkReader[T]
+}
+
+func (l lookup[T]) run(ctx context.Context, a *Archive) ([]T, error) {
+	answer, err := a.search(ctx, a.Alias(l.kind), with(l.query, object{"sort": "_doc"}))
+	if err != nil {
+		return nil, err
+	}
+	hits, _ := hitsOf(answer)
+	if len(hits) >= maxHits || (l.countsLarge && answer.Get("aggregations.large.doc_count").Int() > 0) {
+		return l.runInChunks(ctx, a)
+	}
+	return l.decode(hits), nil
+}
+
+func (l lookup[T]) runInChunks(ctx context.Context, a *Archive) ([]T, error) {
+	chunks, err := a.Parts(ctx, l.kind, l.filter)
+	if err != nil {
+		return nil, err
+	}
+	var found []T
+	for _, chunk := range chunks {
+		before := len(found)
+		err := Retry(ctx, func() error {
+			found = found[:before] // drops what a failed attempt added
+			return l.read(ctx, chunk, func(page []T) error {
+				found = append(found, page...)
+				return nil
+			})
 		})
-		hits = append(hits, hit)
-		return true
-	})
-	return hits, total
+		if err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// documentsQuery counts the large documents instead of returning them, so that one answer stays small.
+func documentsQuery(filter Filter) object {
+	return object{
+		"size":        maxHits,
+		"query":       filter,
+		"post_filter": Not(Has(size)),
+		"aggs":        object{"large": object{"filter": Has(size)}},
+	}
+}
+
+// Documents returns a selection that fits in memory.
+func (a *Archive) Documents(ctx context.Context, kind format.Kind, filter Filter) ([]Hit, error) {
+	return lookup[Hit]{
+		kind:        kind,
+		filter:      filter,
+		query:       documentsQuery(filter),
+		decode:      func(hits []Hit) []Hit { return hits },
+		countsLarge: true,
+		read:        a.Read,
+	}.run(ctx, a)
 }

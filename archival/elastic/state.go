@@ -15,13 +15,6 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-func revisionOf(answer gjson.Result) archival.Revision {
-	return archival.Revision{
-		SequenceNumber: int(answer.Get("_seq_no").Int()),
-		PrimaryTerm:    int(answer.Get("_primary_term").Int()),
-	}
-}
-
 // Load reads the latest state of a record into body, which it leaves alone if there is none.
 func (a *Archive) Load(ctx context.Context, id string, body any) (archival.Revision, error) {
 	source, revision, err := a.get(ctx, a.Names().State(), id)
@@ -36,12 +29,14 @@ func (a *Archive) Load(ctx context.Context, id string, body any) (archival.Revis
 
 // Save writes a record if it is still at the revision that was read, and fails with ErrConflict otherwise.
 // Prepare must have run.
-func (a *Archive) Save(ctx context.Context, record archival.Record, read archival.Revision) (archival.Revision, error) {
+func (a *Archive) Save(
+	ctx context.Context, record archival.Record, read archival.Revision,
+) (archival.Revision, error) {
 	request := esapi.IndexRequest{Index: a.Names().State(), DocumentID: url.PathEscape(record.ID)}
 	if record.Kind != "" {
-		request.Refresh = "true"
+		request.Refresh = "true" // so that a search by kind finds it at once
 	}
-	revision, err := a.swap(ctx, request, record, read)
+	revision, err := a.compareAndSet(ctx, request, record, read)
 	if err != nil {
 		return archival.Revision{}, fmt.Errorf("save the record %s: %w", record.ID, err)
 	}
@@ -50,7 +45,7 @@ func (a *Archive) Save(ctx context.Context, record archival.Record, read archiva
 
 // NewestRecords returns up to limit records of a kind, newest first.
 func (a *Archive) NewestRecords(ctx context.Context, kind string, limit int) ([]archival.StoredRecord, error) {
-	query := object{"size": limit, "query": Terms("kind", kind), "sort": object{"at": "desc"}}
+	query := object{"size": limit, "query": Terms(fieldRecordKind, kind), "sort": object{"at": "desc"}}
 	answer, err := a.search(ctx, a.Names().State(), query)
 	if err != nil {
 		return nil, fmt.Errorf("list the %s records: %w", kind, err)
@@ -62,7 +57,7 @@ func (a *Archive) NewestRecords(ctx context.Context, kind string, limit int) ([]
 // AllRecords returns every record of a kind, in no order.
 func (a *Archive) AllRecords(ctx context.Context, kind string) (records []archival.StoredRecord, err error) {
 	const recordsPerPage = 200
-	query := object{"size": recordsPerPage, "query": Terms("kind", kind)}
+	query := object{"size": recordsPerPage, "query": Terms(fieldRecordKind, kind)}
 	err = Retry(ctx, func() error {
 		records = nil
 		return a.scroll(ctx, a.Names().State(), query, func(hits []Hit) error {
@@ -85,23 +80,28 @@ func recordsOf(hits []Hit) []archival.StoredRecord {
 	return records
 }
 
-// get reads a document in real time. One that is missing, also with its index, has the zero revision.
+// get reads a document in real time. It returns the zero revision if the document, or its index, is missing.
 func (a *Archive) get(ctx context.Context, index, id string) (gjson.Result, archival.Revision, error) {
-	answer, err := a.call(ctx, func() esapi.Request { return esapi.GetRequest{Index: index, DocumentID: url.PathEscape(id)} })
-	if hasStatus(err, http.StatusNotFound) {
-		err = nil
+	answer, err := a.call(ctx, func() esapi.Request {
+		return esapi.GetRequest{Index: index, DocumentID: url.PathEscape(id)}
+	})
+	if err != nil && !hasStatus(err, http.StatusNotFound) {
+		return gjson.Result{}, archival.Revision{}, err
 	}
-	return answer.Get("_source"), revisionOf(answer), err
+	return answer.Get("_source"), revisionOf(answer), nil
 }
 
-// swap is compare-and-set. When an answer was lost, the repeat meets our own write, which is no conflict.
-func (a *Archive) swap(ctx context.Context, request esapi.IndexRequest, document any, read archival.Revision) (archival.Revision, error) {
+// compareAndSet writes a document if it is still at the revision that was read, and fails with ErrConflict otherwise.
+func (a *Archive) compareAndSet(
+	ctx context.Context, request esapi.IndexRequest, document any, read archival.Revision,
+) (archival.Revision, error) {
 	text, err := json.Marshal(document)
 	if err != nil {
 		return archival.Revision{}, fmt.Errorf("encode it: %w", err)
 	}
 	if read.Exists() {
-		request.IfSeqNo, request.IfPrimaryTerm = &read.SequenceNumber, &read.PrimaryTerm
+		request.IfSeqNo = &read.SequenceNumber
+		request.IfPrimaryTerm = &read.PrimaryTerm
 	} else {
 		request.OpType = "create"
 	}
@@ -114,11 +114,25 @@ func (a *Archive) swap(ctx context.Context, request esapi.IndexRequest, document
 	if !hasStatus(err, http.StatusConflict) {
 		return revisionOf(answer), err
 	}
-	if attempts > 1 {
-		id, _ := url.PathUnescape(request.DocumentID)
-		if stored, revision, err := a.get(ctx, request.Index, id); err != nil || stored.Raw == string(text) {
-			return revision, err
-		}
+	if attempts == 1 {
+		return archival.Revision{}, archival.ErrConflict
 	}
-	return archival.Revision{}, archival.ErrConflict
+
+	// An earlier attempt may have succeeded, and only its answer was lost. Meeting our own write is no conflict.
+	id, _ := url.PathUnescape(request.DocumentID)
+	stored, revision, err := a.get(ctx, request.Index, id)
+	if err != nil {
+		return archival.Revision{}, err
+	}
+	if stored.Raw != string(text) {
+		return archival.Revision{}, archival.ErrConflict
+	}
+	return revision, nil
+}
+
+func revisionOf(answer gjson.Result) archival.Revision {
+	return archival.Revision{
+		SequenceNumber: int(answer.Get("_seq_no").Int()),
+		PrimaryTerm:    int(answer.Get("_primary_term").Int()),
+	}
 }

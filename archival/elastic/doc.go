@@ -1,0 +1,15 @@
+// Package elastic keeps an archive in Elasticsearch or OpenSearch. It implements the interfaces of package archival,
+// and is the only package that builds a query or talks to that server. It also tells the doctor about the cluster.
+//
+// An archive is a set of indices under one prefix: one for each label and each relationship type, with a small schema
+// index beside it; one for all context nodes; one for deletion receipts; and one for state records. Nodes are searched
+// through one alias and relationships through another. docs/format.md describes the documents.
+//
+// The layers, from the bottom:
+//
+//   - request.go sends one request, errors.go says which failures may pass, and retry.go waits those out. memory.go
+//     tells a busy server from a request that can never fit. server.go has all that differs between versions.
+//   - filter.go builds queries. search.go runs one whose answer fits one response, and scroll.go pages through a
+//     larger one. chunks.go divides a search into scrolls. None of them accepts an answer that lacks a shard.
+//   - The other files implement the interfaces, and are named for what they read or write.
+package elastic

@@ -1,0 +1,98 @@
+package elastic
+
+import (
+	"context"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// headersQuery reads headers from doc values, so that the server need not load the documents.
+func headersQuery(filter Filter) object {
+	return object{"size": maxHits, "query": filter, "stored_fields": "_none_", "docvalue_fields": []string{"stamp"}}
+}
+
+// headersIn parses the hits of a headersQuery, and leaves out those that are malformed.
+func headersIn(hits []Hit) []format.Header {
+	headers := make([]format.Header, 0, len(hits))
+	for _, hit := range hits {
+		if header, err := format.ParseHeader(hit.header); err == nil {
+			headers = append(headers, header)
+		}
+	}
+	return headers
+}
+
+// Headers returns the headers of a selection that fits in memory.
+func (a *Archive) Headers(ctx context.Context, kind format.Kind, filter Filter) ([]format.Header, error) {
+	return lookup[format.Header]{
+		kind:   kind,
+		filter: filter,
+		query:  headersQuery(filter),
+		decode: headersIn,
+		read:   a.ReadHeaders,
+	}.run(ctx, a)
+}
+
+// HeadersAt returns, by id, every version that was read under these ids of a store. It may add the ids between them.
+func (a *Archive) HeadersAt(
+	ctx context.Context, kind format.Kind, store format.Store, ids []int64,
+) (map[int64][]format.Header, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	headers, err := a.Headers(ctx, kind, Among(ids))
+	if err != nil {
+		return nil, err
+	}
+	byID := make(map[int64][]format.Header, min(len(ids), len(headers)))
+	for i, header := range headers {
+		if header.Source.Store != store {
+			continue
+		}
+		id := header.Source.ID
+		if byID[id] == nil {
+			// Nearly every id has one version, which then needs no allocation of its own.
+			byID[id] = headers[i : i+1 : i+1]
+		} else {
+			byID[id] = append(byID[id], header)
+		}
+	}
+	return byID, nil
+}
+
+// HeadersOf returns every version of these entities, and of others that began under the same ids.
+func (a *Archive) HeadersOf(
+	ctx context.Context, kind format.Kind, entities []format.Entity,
+) (map[format.Entity][]format.Header, error) {
+	if len(entities) == 0 {
+		return nil, nil
+	}
+	headers, err := a.Headers(ctx, kind, AnyVersionOf(entities))
+	if err != nil {
+		return nil, err
+	}
+	byEntity := make(map[format.Entity][]format.Header, len(entities))
+	for _, header := range headers {
+		byEntity[header.Entity] = append(byEntity[header.Entity], header)
+	}
+	return byEntity, nil
+}
+
+// HeadersWithKeys returns the versions that have one of these search keys.
+func (a *Archive) HeadersWithKeys(ctx context.Context, kind format.Kind, keys []format.Hash) ([]format.Header, error) {
+	return a.Headers(ctx, kind, withSearchKeys(keys))
+}
+
+// AnyHeader returns the header of some node, if the archive holds one.
+func (a *Archive) AnyHeader(ctx context.Context) (header format.Header, found bool, err error) {
+	answer, err := a.search(ctx, a.Names().Nodes(), with(headersQuery(And()), object{"size": 1}))
+	if err != nil {
+		return format.Header{}, false, err
+	}
+	hits, _ := hitsOf(answer)
+	headers := headersIn(hits)
+	if len(headers) == 0 {
+		return format.Header{}, false, nil
+	}
+	return headers[0], true, nil
+}

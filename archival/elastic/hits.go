@@ -1,0 +1,63 @@
+package elastic
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// A Hit is a stored document. Its id and source share memory with the whole page, so clone those that outlive it.
+type Hit struct {
+	Index, ID, Source string
+	header            string // set in place of ID and Source, if only the header was asked for
+}
+
+// Document parses the hit and checks it against its digest; see format.ParseDocument.
+func (h Hit) Document() (format.Document, error) {
+	document, err := format.ParseDocument(h.ID, h.Source)
+	if err != nil {
+		err = fmt.Errorf("document %s in %s: %w", h.ID, h.Index, err)
+	}
+	return document, err
+}
+
+// hitsOf returns the hits of a search's answer, and how many the whole search has.
+func hitsOf(answer gjson.Result) (hits []Hit, total int64) {
+	total = answer.Get("hits.total").Int()
+	hits = make([]Hit, 0, min(total, hitsPerPage))
+
+	// The list is found by its text, because a gjson path to it would first scan all of it for its end.
+	const listName = `"hits":`
+	start := strings.Index(answer.Raw, listName+"[")
+	if start < 0 {
+		return hits, total
+	}
+	list := gjson.Result{Type: gjson.JSON, Raw: answer.Raw[start+len(listName):]}
+
+	var index string // cloned only when it changes; callers keep it, and must not keep the page with it
+	list.ForEach(func(_, stored gjson.Result) bool {
+		var hit Hit
+		stored.ForEach(func(key, value gjson.Result) bool {
+			switch key.Str {
+			case "_index":
+				if value.Str != index {
+					index = strings.Clone(value.Str)
+				}
+				hit.Index = ownName(index)
+			case "_id":
+				hit.ID = value.Str
+			case "_source":
+				hit.Source = value.Raw
+			case "fields":
+				hit.header = value.Get("stamp.0").Str
+			}
+			return true
+		})
+		hits = append(hits, hit)
+		return true
+	})
+	return hits, total
+}

@@ -1,0 +1,220 @@
+package elastic
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// ReadBack fetches the newest document under each of these ids of a store, and computes its digest anew.
+func (a *Archive) ReadBack(
+	ctx context.Context, kind format.Kind, store format.Store, ids []int64,
+) (map[int64]archival.ReadBack, error) {
+	found := make(map[int64]archival.ReadBack, len(ids))
+	for _, group := range Stretches(slices.Clone(ids)) {
+		if err := a.readBackGroup(ctx, kind, store, group, found); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// readBackGroup adds one group of ids to found. It reads the headers first, to learn which runs wrote the newest
+// versions, and then fetches only the documents of those runs.
+func (a *Archive) readBackGroup(
+	ctx context.Context, kind format.Kind, store format.Store, ids []int64, found map[int64]archival.ReadBack,
+) error {
+	headers, err := a.HeadersAt(ctx, kind, store, ids)
+	if err != nil {
+		return err
+	}
+	newest := make(map[int64]format.Header, len(ids))
+	runs := map[format.RunID]bool{}
+	for _, id := range ids {
+		if len(headers[id]) > 0 {
+			header := slices.MaxFunc(headers[id], format.Header.Compare)
+			newest[id] = header
+			runs[header.Run] = true
+			found[id] = archival.ReadBack{Headers: headers[id]}
+		}
+	}
+	if len(newest) == 0 {
+		return nil
+	}
+
+	filter := And(Among(ids), writtenBy(slices.Collect(maps.Keys(runs))...))
+	documents, err := a.Intact(ctx, kind, filter, nil)
+	if err != nil {
+		return err
+	}
+	for i, document := range documents {
+		id := document.Source.ID
+		if header, wanted := newest[id]; wanted && document.Header == header {
+			found[id] = archival.ReadBack{Headers: headers[id], Newest: &documents[i]}
+		}
+	}
+	return nil
+}
+
+// Stretches sorts ids, and divides them into groups whose documents each fit one answer. Ids that lie close together
+// get groups of their own: the server reads documents that are adjacent on disk far faster if no stray one is asked
+// for with them.
+func Stretches(ids []int64) [][]int64 {
+	const (
+		maxGap     = 32  // between two ids of a cluster
+		minCluster = 500 // the fewest ids that are worth a search of their own
+		maxGroup   = maxHits / 2
+	)
+	slices.Sort(ids)
+	var groups [][]int64
+	var strays []int64
+	for len(ids) > 0 {
+		count := 1
+		for count < len(ids) && ids[count]-ids[count-1] <= maxGap && ids[count]-ids[0] < maxGroup {
+			count++
+		}
+		cluster := ids[:count]
+		if count >= minCluster && closeTogether(cluster[0], cluster[count-1], count) {
+			groups = append(groups, cluster)
+		} else {
+			strays = append(strays, cluster...)
+		}
+		ids = ids[count:]
+	}
+	return slices.AppendSeq(groups, slices.Chunk(strays, maxGroup))
+}
+
+// DocumentsAt returns the intact documents that were read under these ids, and perhaps under the ids between them.
+func (a *Archive) DocumentsAt(
+	ctx context.Context, kind format.Kind, ids []int64, keep func(format.Content) format.Content,
+) ([]format.Document, error) {
+	return a.Intact(ctx, kind, Among(ids), keep)
+}
+
+// Intact reads a selection back, and returns the documents that match their digests. Of their content they have only
+// what keep returns, which must share no memory with its argument; none if keep is nil.
+//
+// It leaves out a document that is too large for the server to return. Create then rejects a new copy, with the cause.
+func (a *Archive) Intact(
+	ctx context.Context, kind format.Kind, filter Filter, keep func(format.Content) format.Content,
+) ([]format.Document, error) {
+	reader := intactReader{archive: a, kind: kind, keep: keep}
+	return lookup[format.Document]{
+		kind:        kind,
+		filter:      filter,
+		query:       documentsQuery(filter),
+		decode:      reader.decode,
+		countsLarge: true,
+		read:        reader.read,
+	}.run(ctx, a)
+}
+
+// An intactReader reads documents for one call of Intact.
+type intactReader struct {
+	archive *Archive
+	kind    format.Kind
+	keep    func(format.Content) format.Content
+}
+
+// decode leaves out the hits that do not match their digests.
+func (r intactReader) decode(hits []Hit) []format.Document {
+	documents := make([]format.Document, 0, len(hits))
+	for _, hit := range hits {
+		if document, err := hit.Document(); err == nil {
+			document.Content = r.keptOf(document.Content)
+			documents = append(documents, document)
+		}
+	}
+	return documents
+}
+
+func (r intactReader) keptOf(content format.Content) format.Content {
+	if r.keep == nil {
+		return ""
+	}
+	return r.keep(content)
+}
+
+func (r intactReader) read(ctx context.Context, chunk Part, visit func([]format.Document) error) error {
+	if chunk.page == 1 { // its documents are so large that each fills a page
+		return r.readSingly(ctx, chunk, visit)
+	}
+	return r.archive.Read(ctx, chunk, func(hits []Hit) error { return visit(r.decode(hits)) })
+}
+
+// readSingly reads what each run stored for each id on its own, so that a document that the server cannot return does
+// not hold up the others.
+func (r intactReader) readSingly(ctx context.Context, chunk Part, visit func([]format.Document) error) error {
+	type idAndRun struct {
+		id  int64
+		run format.RunID
+	}
+	versions := map[idAndRun][]format.Header{}
+	err := r.archive.ReadHeaders(ctx, chunk, func(headers []format.Header) error {
+		for _, header := range headers {
+			if r.archive.oversized.recall(header) == nil {
+				key := idAndRun{header.Source.ID, header.Run}
+				versions[key] = append(versions[key], header)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for key, headers := range versions {
+		documents, err := r.readLarge(ctx, chunk.Narrow(And(Terms(ID, key.id), writtenBy(key.run))))
+		if errors.As(err, new(*tooLargeError)) {
+			for _, header := range headers {
+				r.archive.oversized.remember(header, err)
+			}
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		if err := visit(documents); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readLarge waits for a busy server, and returns a *tooLargeError if a circuit breaker stands in the way for good.
+func (r intactReader) readLarge(ctx context.Context, chunk Part) ([]format.Document, error) {
+	var documents []format.Document
+	tooLarge := &tooLargeError{verb: "return"}
+	err := Retry(ctx, func() error {
+		documents = nil
+		tooLarge.shortage = nil
+		readErr := r.archive.Read(ctx, chunk, func(hits []Hit) error {
+			documents = append(documents, r.decode(hits)...)
+			return nil
+		})
+		if !hasType(readErr, breakerException) {
+			return readErr
+		}
+
+		// The chunk was narrowed, so its own figure for the largest document may be that of another one.
+		measured, err := r.archive.Parts(ctx, r.kind, chunk.filter)
+		if err != nil {
+			return err
+		}
+		for _, tier := range measured {
+			tooLarge.bytes = max(tooLarge.bytes, tier.largest)
+		}
+		tooLarge.shortage = r.archive.Server.shortageOf(readErr, tooLarge.bytes)
+		if tooLarge.shortage.neverFits() {
+			return tooLarge
+		}
+		return readErr
+	})
+	if Transient(err) && tooLarge.shortage.crowdedOut() {
+		return nil, tooLarge
+	}
+	return documents, err
+}
