@@ -19,7 +19,8 @@ func (c DocumentCounts) Total() int64 { return c.Nodes + c.Relationships }
 // MonthlyCounts counts the documents of one index.
 type MonthlyCounts struct {
 	Count int64 `json:"count"`
-	// Months counts them by "2006-01". A relationship counts under the month of each end, and a timeless node under none.
+	// Months counts them by "2006-01", and leaves out those without a time. Where relationships are counted by the
+	// times of their ends, one may count under two months.
 	Months         map[string]int64 `json:"months,omitempty"`
 	Oldest, Newest time.Time        `json:"-"`
 }
@@ -32,6 +33,7 @@ type Counter interface {
 	CountWritten(ctx context.Context, run format.RunID) (DocumentCounts, error)
 	// CountWrittenOlderThan counts what these runs wrote with a time of its own before the cutoff.
 	CountWrittenOlderThan(ctx context.Context, runs []format.RunID, cutoff time.Time) (DocumentCounts, error)
-	// CountWrittenByMonth counts what a run wrote, by index and by month in UTC.
+	// CountWrittenByMonth counts what a run wrote, by index and by month in UTC. A relationship counts under the month
+	// of each end.
 	CountWrittenByMonth(ctx context.Context, run format.RunID) (map[string]MonthlyCounts, error)
 }

@@ -37,7 +37,8 @@ type Write struct {
 
 // A DocumentWriter adds documents. Only the owner of the lease may use it to write.
 type DocumentWriter interface {
-	// EnsureIndex returns the name of the index for a key. It creates the index if need be, and adds seen to its schema.
+	// EnsureIndex returns the name of the index for a key. It creates the index if need be, and adds seen to its
+	// schema.
 	EnsureIndex(ctx context.Context, key format.IndexKey, seen format.Schema) (string, error)
 	// ForgetDeletedIndices makes EnsureIndex create anew the indices that were deleted since it last used them.
 	ForgetDeletedIndices(ctx context.Context) error

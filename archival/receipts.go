@@ -21,7 +21,7 @@ type Receipts interface {
 	EachReceiptListing(
 		ctx context.Context, kind format.Kind, ids []int64, since format.RunID, visit func(*format.Receipt) error,
 	) error
-	// Purged maps those of the versions that a receipt lists to the last run that deleted them. They are all nodes or all
-	// relationships.
+	// Purged maps those of the versions that a receipt lists to the last run that deleted them. They are all nodes
+	// or all relationships.
 	Purged(ctx context.Context, versions []format.Header) (map[format.Ref]format.RunID, error)
 }

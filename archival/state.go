@@ -57,8 +57,12 @@ func Update[T any](ctx context.Context, state State, id, kind string, change fun
 	for attempt := 1; ; attempt++ {
 		var body T
 		revision, err := state.Load(ctx, id, &body)
-		if err != nil || !change(&body) {
+		if err != nil {
 			return err
+		}
+		changed := change(&body)
+		if !changed {
+			return nil
 		}
 		_, err = state.Save(ctx, Record{ID: id, Kind: kind, At: time.Now(), Body: body}, revision)
 		if !errors.Is(err, ErrConflict) || attempt == maxAttempts {
@@ -90,7 +94,8 @@ func decodeRecords[T any](records []StoredRecord) ([]T, error) {
 	for _, record := range records {
 		var body T
 		if err := json.Unmarshal(record.Body, &body); err != nil {
-			return nil, fmt.Errorf("read the record %s in %s: %w; restore that index from a backup, or delete the record",
+			return nil, fmt.Errorf(
+				"read the record %s in %s: %w; restore that index from a backup, or delete the record",
 				record.ID, record.Index, err)
 		}
 		bodies = append(bodies, body)

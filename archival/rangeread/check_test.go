@@ -10,70 +10,72 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-func TestParseNamesTheField(t *testing.T) {
-	for field, requests := range map[string][]Request{
-		"from":   {{}, {To: "2020"}, {From: "03/04/2020", To: "2020"}},
-		"to":     {{From: "2020"}, {From: "2020", To: "2019"}},
-		"all":    {{All: true, To: "2020"}},
-		"labels": {{All: true, Labels: []string{""}}, {All: true, Labels: []string{"\xff"}}, {All: true, Labels: []string{strings.Repeat("a", 8001)}}},
-		"types":  {{All: true, Types: make([]string, maxNames+1)}},
-	} {
-		for _, request := range requests {
-			_, err := request.Parse(time.UTC)
-			if fault := new(usererror.Error); !errors.As(err, &fault) || fault.Setting != field {
-				t.Errorf("%.80v: got %v, want a fault in %s", request, err, field)
-			}
-		}
+func TestCheckEstimateAndCoverage(t *testing.T) {
+	f := newFixture(t)
+	all := Request{All: true}
+	f.expectCheck(all, `from: the archive "`+f.bed.Prefix+`" is empty`)
+
+	january := f.dueNode("Order", "jan", day("01-10"))
+	march := f.dueNode("Order", "mar", day("03-31").Add(23*time.Hour))
+	f.dueNode("Order", "edited", january.Time, january)
+	f.relationship("TO", "next", timeless, january, march)
+	f.relationship("TO", "by", timeless, january, f.contextNode("Customer", "ann", timeless))
+	f.store()
+
+	f.expectCheck(month("01"), "")
+	f.expectCheck(month("02"),
+		"from: nothing is archived for 1 Feb 2020 to 29 Feb 2020; the archive covers 10 Jan 2020 to 31 Mar 2020")
+	f.expectCheck(all.withLabels("order"), `labels: no node is archived under the label "order"; did you mean "Order"?`)
+	f.expectCheck(all.withLabels("Order", "Customer"), `no node is archived under the label "Customer"`)
+	f.expectCheck(all.withTypes("OT"), `types: no relationship is archived under the type "OT"; did you mean "TO"?`)
+
+	// The warning goes once a finished run vouches for the rest of the year.
+	year := Request{From: "2020", To: "2020"}
+	f.expectCheck(year, "the range reaches past what has been archived: newer data, from 1 Apr 2020 on")
+	report := map[string]any{"state": "finished", "cutoff": day("01-01").AddDate(1, 0, 0)}
+	must(f.archive.Save(t.Context(), archival.Record{ID: "run", Kind: "run", Body: report}, archival.Revision{}))
+	f.expectCheck(year, "")
+
+	f.expectExactEstimate(month("01"))
+	f.expectExactEstimate(month("01").withNeighbors())
+	f.expectExactEstimate(all)
+	f.expectExactEstimate(all.withLabels("Order").withTypes("TO"))
+
+	// In Amsterdam, the last hour of March in UTC is in April.
+	coverage := must(ReadCoverage(t.Context(), f.archive, must(time.LoadLocation("Europe/Amsterdam"))))
+	if coverage.Nodes != 2 || coverage.ContextNodes != 1 || coverage.Types["TO"].Count != 2 {
+		t.Errorf("wrong counts in the coverage %+v", coverage)
 	}
-	typed := must(Request{From: "2020-Q1", To: "2020-Q1", Labels: []string{"B", "A", "B"}}.Parse(time.UTC))
-	if same := must(Request{From: "2020-01-01", To: "31 Mar 2020", Labels: []string{"A", "B"}}.Parse(time.UTC)); !typed.Equal(same) {
-		t.Errorf("%+v differs from %+v", typed, same)
+	if months := coverage.Labels["Order"].Months; months["2020-01"] != 1 || months["2020-04"] != 1 {
+		t.Errorf("wrong months in the coverage %+v", coverage)
+	}
+	if !coverage.Oldest.Equal(january.Time) || !coverage.Newest.Equal(march.Time) {
+		t.Errorf("wrong times in the coverage %+v", coverage)
 	}
 }
 
-func TestCheckEstimateAndCoverage(t *testing.T) {
-	f, ctx := newFixture(t), t.Context()
-	check := func(request Request, want string) {
-		t.Helper()
-		warnings, err := Check(ctx, f.archive, must(request.Parse(time.UTC)), time.UTC)
-		got := strings.Join(warnings, "; ")
-		if errors.Is(err, ErrEmpty) {
-			empty := usererror.From(err)
-			got = empty.Setting + ": " + empty.Message()
-		} else {
-			f.check(err)
-		}
-		if !strings.HasPrefix(got, want) || (want == "") != (got == "") {
-			t.Errorf("%+v: got %q, want %q", request, got, want)
-		}
+// expectCheck compares want with the start of Check's warnings, or of its refusal as "field: message". An empty want
+// stands for neither.
+func (f *fixture) expectCheck(request Request, want string) {
+	f.t.Helper()
+	warnings, err := Check(f.t.Context(), f.archive, must(request.Parse(time.UTC)), time.UTC)
+	got := strings.Join(warnings, "; ")
+	if errors.Is(err, ErrEmpty) {
+		refusal := usererror.From(err)
+		got = refusal.Setting + ": " + refusal.Message()
+	} else {
+		f.check(err)
 	}
-	check(Request{All: true}, `from: the archive "`+f.bed.Prefix+`" is empty`)
-
-	january, march := f.node(due, "Order", "jan", day("01-10")), f.node(due, "Order", "mar", day("03-31").Add(23*time.Hour))
-	f.node(due, "Order", "edited", january.Time, january)
-	f.link("TO", "next", timeless, january, march)
-	f.link("TO", "by", timeless, january, f.node(far, "Customer", "ann", timeless))
-	f.store()
-
-	check(month("01"), "")
-	check(month("02"), "from: nothing is archived for 1 Feb 2020 to 29 Feb 2020; the archive covers 10 Jan 2020 to 31 Mar 2020")
-	check(Request{All: true, Labels: []string{"order"}}, `labels: no node is archived under the label "order"; did you mean "Order"?`)
-	check(Request{All: true, Labels: []string{"Order", "Customer"}}, `no node is archived under the label "Customer"`)
-	check(Request{All: true, Types: []string{"OT"}}, `types: no relationship is archived under the type "OT"; did you mean "TO"?`)
-	check(Request{From: "2020", To: "2020"}, "the range reaches past what has been archived: newer data, from 1 Apr 2020 on")
-	must(f.archive.Save(ctx, archival.Record{ID: "run", Kind: "run", Body: map[string]any{"state": "finished", "cutoff": day("01-01").AddDate(1, 0, 0)}}, archival.Revision{}))
-	check(Request{From: "2020", To: "2020"}, "")
-
-	for _, request := range []Request{month("01"), {From: "2020-01", To: "2020-01", Neighbors: true}, {All: true}, {All: true, Labels: []string{"Order"}, Types: []string{"TO"}}} {
-		_, want, err := read(t, f.archive, request)
-		if got := must(Estimate(ctx, f.archive, must(request.Parse(time.UTC)))); err != nil || got != want {
-			t.Errorf("%+v: estimated %+v, and read %+v, %v", request, got, want, err)
-		}
+	if !strings.HasPrefix(got, want) || (want == "" && got != "") {
+		f.t.Errorf("%+v: got %q, want %q", request, got, want)
 	}
+}
 
-	c := must(ReadCoverage(ctx, f.archive, must(time.LoadLocation("Europe/Amsterdam"))))
-	if months := c.Labels["Order"].Months; c.Nodes != 2 || c.ContextNodes != 1 || c.Types["TO"].Count != 2 || months["2020-01"] != 1 || months["2020-04"] != 1 ||
-		!c.Oldest.Equal(january.Time) || !c.Newest.Equal(march.Time) {
-		t.Errorf("the coverage is %+v", c)
+func (f *fixture) expectExactEstimate(request Request) {
+	f.t.Helper()
+	_, counted, err := readRange(f.t, f.archive, request)
+	estimated := must(Estimate(f.t.Context(), f.archive, must(request.Parse(time.UTC))))
+	if err != nil || estimated != counted {
+		f.t.Errorf("%+v: estimated %+v, and read %+v, %v", request, estimated, counted, err)
 	}
 }

@@ -15,164 +15,230 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
-)
-
-const (
-	due = format.KindDueNode
-	far = format.KindContextNode
+	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 )
 
 func TestWhatARangeHolds(t *testing.T) {
 	f := newFixture(t)
-	january, february := f.node(due, "Order", "jan", day("01-10")), f.node(due, "Order", "feb", day("02-10"))
-	build := f.node(due, "Build", "build", day("01-20"))
-	customer, bank := f.node(far, "Customer", "ann", timeless), f.node(far, "Customer", "bank", timeless)
-	f.node(far, "Customer", "unused", timeless)
-	f.link("BY", "by", timeless, january, customer)
-	f.link("BY", "by", timeless, february, customer)
-	f.link("TO", "next", timeless, january, february)
-	f.link("TO", "self", timeless, january, january)
-	f.link("TO", "built", timeless, january, build)
-	f.link("TO", "built", timeless, january, build)
-	f.link("TO", "recent", timeless, f.node(far, "Order", "dec", day("12-01")), build)
-	f.link("TO", "paid", day("01-15"), customer, bank)
-	f.link("TO", "late", day("03-15"), bank, february)
+	january := f.dueNode("Order", "jan", day("01-10"))
+	february := f.dueNode("Order", "feb", day("02-10"))
+	december := f.contextNode("Order", "dec", day("12-01"))
+	build := f.dueNode("Build", "build", day("01-20"))
+	customer := f.contextNode("Customer", "ann", timeless)
+	bank := f.contextNode("Customer", "bank", timeless)
+	f.contextNode("Customer", "unused", timeless)
+	f.relationship("BY", "by", timeless, january, customer)
+	f.relationship("BY", "by", timeless, february, customer)
+	f.relationship("TO", "next", timeless, january, february)
+	f.relationship("TO", "self", timeless, january, january)
+	f.relationship("TO", "built", timeless, january, build)
+	f.relationship("TO", "built", timeless, january, build)
+	f.relationship("TO", "recent", timeless, december, build)
+	f.relationship("TO", "paid", day("01-15"), customer, bank)
+	f.relationship("TO", "late", day("03-15"), bank, february)
+
+	// Two orders share a millisecond, which is all that the server can tell apart.
 	edge := day("04-01").Add(500 * time.Microsecond)
-	f.link("BY", "by", timeless, f.node(due, "Order", "before", edge.Add(-1)), customer)
-	f.link("BY", "by", timeless, f.node(due, "Order", "at", edge), customer)
+	f.relationship("BY", "by", timeless, f.dueNode("Order", "before", edge.Add(-time.Nanosecond)), customer)
+	f.relationship("BY", "by", timeless, f.dueNode("Order", "at", edge), customer)
 	f.store()
 
-	const both = "jan-self-jan jan-built-build jan-built-build jan-by-ann "
-	f.expect(month("01"), 2, both+"jan build (ann) (bank) ann-paid-bank")
-	f.expect(Request{From: "2020-01", To: "2020-01", Neighbors: true}, 0, both+"jan build (ann) (bank) ann-paid-bank <feb> <dec> jan-next-feb dec-recent-build")
-	f.expect(Request{From: "2020-01", To: "2020-01", Labels: []string{"Order"}}, 1, both+"jan (build) (ann)")
-	f.expect(Request{From: "2020-01", To: "2020-01", Types: []string{"BY"}}, 0, "jan build (ann) jan-by-ann")
-	f.expect(Request{From: "2020-01", To: "2020-01", Labels: []string{"Build"}, Types: []string{"TO"}}, 1, "build (jan) (ann) (bank) jan-built-build jan-built-build ann-paid-bank")
+	const built = "jan-built-build jan-built-build"
+	const ofJanuary = "jan-self-jan jan-by-ann " + built
+	f.expect(month("01"), 2, "jan build (ann) (bank)", ofJanuary, "ann-paid-bank")
+	f.expect(month("01").withNeighbors(), 0,
+		"jan build (ann) (bank) <feb> <dec>", ofJanuary, "ann-paid-bank jan-next-feb dec-recent-build")
+	f.expect(month("01").withLabels("Order"), 1, "jan (build) (ann)", ofJanuary)
+	f.expect(month("01").withTypes("BY"), 0, "jan build (ann) jan-by-ann")
+	f.expect(month("01").withLabels("Build").withTypes("TO"), 1, "build (jan) (ann) (bank)", built, "ann-paid-bank")
 	f.expect(month("02"), 1, "feb (ann) (bank) feb-by-ann bank-late-feb")
 	f.expect(month("03"), 0, "(bank) <feb> bank-late-feb")
 	f.expect(Request{From: "2020-04", To: edge.Format(time.RFC3339Nano)}, 0, "before (ann) before-by-ann")
 	f.expect(Request{From: edge.Format(time.RFC3339Nano), To: "2020-04"}, 0, "at (ann) at-by-ann")
-	f.expect(Request{All: true, Labels: []string{"Build"}}, 0, "build (jan) (dec) jan-built-build jan-built-build dec-recent-build")
-	f.expect(Request{All: true}, 0, both+"jan feb build before at (ann) (bank) (dec) feb-by-ann before-by-ann at-by-ann jan-next-feb dec-recent-build ann-paid-bank bank-late-feb")
+	f.expect(Request{All: true}.withLabels("Build"), 0, "build (jan) (dec)", built, "dec-recent-build")
+	f.expect(Request{All: true}, 0, "jan feb build before at (ann) (bank) (dec)", ofJanuary,
+		"feb-by-ann before-by-ann at-by-ann jan-next-feb dec-recent-build ann-paid-bank bank-late-feb")
 }
 
 func TestEachEntityOnceInItsNewestVersion(t *testing.T) {
 	f := newFixture(t)
-	hub := f.node(far, "Hub", "hub1", timeless)
-	f.node(far, "Hub", "hub2", timeless, hub)
+	shop := f.contextNode("Shop", "shop1", timeless)
+	f.contextNode("Shop", "shop2", timeless, shop)
 
-	// Edited and edited back, then relabelled.
-	first := f.node(due, "Order", "a", day("01-10"))
-	f.node(due, "Invoice", "a4", day("01-10"), f.node(due, "Order", "a", day("01-10"), f.node(due, "Order", "b", day("01-10"), first)))
-	f.link("TO", "new", timeless, first, hub, f.link("TO", "old", timeless, first, hub))
+	// January: a node is edited, edited back, and then relabelled. Its relationship is edited too.
+	first := f.dueNode("Order", "a", day("01-10"))
+	second := f.dueNode("Order", "b", day("01-10"), first)
+	third := f.dueNode("Order", "a", day("01-10"), second)
+	f.dueNode("Invoice", "a4", day("01-10"), third)
+	old := f.relationship("TO", "old", timeless, first, shop)
+	f.relationship("TO", "new", timeless, first, shop, old)
 
-	// Context first and due later, and the reverse.
-	f.link("TO", "r", timeless, f.node(due, "Order", "grown", day("02-10"), f.node(far, "Order", "young", day("02-10"))), hub)
-	f.node(far, "Order", "reopened", day("02-11"), f.node(due, "Order", "closed", day("02-11")))
+	// February: one node is context first and due later, and another the reverse.
+	young := f.contextNode("Order", "young", day("02-10"))
+	grown := f.dueNode("Order", "grown", day("02-10"), young)
+	f.relationship("TO", "r", timeless, grown, shop)
+	closed := f.dueNode("Order", "closed", day("02-11"))
+	f.contextNode("Order", "reopened", day("02-11"), closed)
 
-	// Its time moves after a relationship was archived.
-	early := f.node(due, "Order", "march", day("03-10"))
-	f.link("TO", "kept", timeless, early, hub)
-	f.link("TO", "added", timeless, f.node(due, "Order", "april", day("04-10"), early), hub)
+	// March and April: a node's time changes after a relationship of it was archived.
+	march := f.dueNode("Order", "march", day("03-10"))
+	f.relationship("TO", "kept", timeless, march, shop)
+	april := f.dueNode("Order", "april", day("04-10"), march)
+	f.relationship("TO", "added", timeless, april, shop)
 
-	// A hub without a key becomes another entity, and the relationship follows it.
-	may := f.node(due, "Order", "may", day("05-10"))
-	f.link("TO", "r", timeless, may, f.node(far, "Hub", "edited", timeless), f.link("TO", "r", timeless, may, f.node(far, "Hub", "original", timeless)))
+	// May: an edited neighbour without a key becomes another entity, and the relationship follows it.
+	may := f.dueNode("Order", "may", day("05-10"))
+	toOriginal := f.relationship("TO", "r", timeless, may, f.contextNode("Shop", "original", timeless))
+	f.relationship("TO", "r", timeless, may, f.contextNode("Shop", "edited", timeless), toOriginal)
 	f.store()
 
-	f.expect(month("01"), 0, "a4 (hub2) a4-new-hub2")
-	f.expect(Request{From: "2020-01", To: "2020-01", Labels: []string{"Invoice"}}, 0, "a4 (hub2) a4-new-hub2")
-	f.expect(Request{From: "2020-01", To: "2020-01", Labels: []string{"Order"}}, 0, "")
-	f.expect(month("02"), 0, "grown reopened (hub2) grown-r-hub2")
-	f.expect(month("03"), 0, "march (hub2) march-kept-hub2")
-	const moved = "april (hub2) april-kept-hub2 april-added-hub2 "
-	f.expect(month("04"), 0, moved)
-	f.expect(Request{From: "2020-03", To: "2020-04"}, 0, moved)
+	const inApril = "april (shop2) april-kept-shop2 april-added-shop2"
+	f.expect(month("01"), 0, "a4 (shop2) a4-new-shop2")
+	f.expect(month("01").withLabels("Invoice"), 0, "a4 (shop2) a4-new-shop2")
+	f.expect(month("01").withLabels("Order"), 0, "")
+	f.expect(month("02"), 0, "grown reopened (shop2) grown-r-shop2")
+	f.expect(month("03"), 0, "march (shop2) march-kept-shop2")
+	f.expect(month("04"), 0, inApril)
+	f.expect(Request{From: "2020-03", To: "2020-04"}, 0, inApril)
 	f.expect(month("05"), 0, "may (edited) may-r-edited")
-	f.expect(Request{All: true}, 0, moved+"a4 a4-new-hub2 grown reopened grown-r-hub2 may (edited) may-r-edited")
+	f.expect(Request{All: true}, 0,
+		"a4 a4-new-shop2", "grown reopened grown-r-shop2", inApril, "may (edited) may-r-edited")
 }
 
 func TestDamageIsAFailureUnlessSuperseded(t *testing.T) {
 	f := newFixture(t)
-	order := func(month string) *format.Draft { return f.node(due, "Order", "order", day(month+"-10")) }
-	hub := func() *format.Draft { return f.node(far, "Hub", "hub", timeless) }
-
-	oldOrder, oldHub := order("01"), hub()
-	oldLink := f.link("TO", "link", timeless, oldOrder, oldHub)
-	f.link("TO", "link", timeless, f.node(due, "Order", "order", oldOrder.Time, oldOrder), f.node(far, "Hub", "hub", timeless, oldHub), oldLink)
-	node, link, alteredEnd, missingEnd := order("02"), f.link("TO", "link", timeless, order("03"), hub()), hub(), hub()
-	f.link("TO", "link", timeless, order("04"), alteredEnd)
-	f.link("TO", "link", timeless, order("05"), missingEnd)
-	newest := f.node(due, "Order", "order", day("06-10"), order("06"))
-	unstamped := f.node(due, "Order", "order", day("07-10"), order("07"))
-	f.store()
-	for _, d := range []*format.Draft{oldOrder, oldHub, oldLink, node, link, alteredEnd, newest} {
-		f.alter(d, `"name"`, `"mane"`)
+	order := func(month string, earlier ...*format.Draft) *format.Draft {
+		return f.dueNode("Order", "order", day(month+"-10"), earlier...)
 	}
-	f.alter(missingEnd, "", "")
-	f.alter(unstamped, `"stamp":"`, `"stamp":"x`)
+	shop := func(earlier ...*format.Draft) *format.Draft {
+		return f.contextNode("Shop", "shop", timeless, earlier...)
+	}
+	connect := func(start, end *format.Draft, earlier ...*format.Draft) *format.Draft {
+		return f.relationship("TO", "at", timeless, start, end, earlier...)
+	}
 
-	f.expect(month("01"), 0, "order (hub) order-link-hub")
-	fails := func(number, phrase string) {
+	// In January, only superseded versions are damaged.
+	oldOrder := order("01")
+	oldShop := shop()
+	oldRelationship := connect(oldOrder, oldShop)
+	connect(order("01", oldOrder), shop(oldShop), oldRelationship)
+
+	// Each later month has one kind of damage to a version that it needs.
+	node := order("02")
+	relationship := connect(order("03"), shop())
+	alteredEnd := shop()
+	connect(order("04"), alteredEnd)
+	missingEnd := shop()
+	connect(order("05"), missingEnd)
+	revision := order("06", order("06"))
+	badHeader := order("07", order("07"))
+	f.store()
+
+	altered := []*format.Draft{oldOrder, oldShop, oldRelationship, node, relationship, alteredEnd, revision}
+	for _, draft := range altered {
+		f.corrupt(draft, `"name"`, `"mane"`)
+	}
+	f.deleteDocument(missingEnd)
+	f.corrupt(badHeader, `"stamp":"`, `"stamp":"x`)
+
+	expectFailure := func(number, phrase string) {
 		t.Helper()
-		if _, _, err := read(t, f.archive, month(number)); err == nil || !strings.Contains(err.Error(), phrase) {
+		_, _, err := readRange(t, f.archive, month(number))
+		if err == nil || !strings.Contains(err.Error(), phrase) {
 			t.Errorf("month %s: got %v, want %q", number, err, phrase)
 		}
 	}
+	f.expect(month("01"), 0, "order (shop) order-at-shop")
 	for _, number := range []string{"02", "03", "04", "06"} {
-		fails(number, "does not match its digest")
+		expectFailure(number, "does not match its digest")
 	}
-	fails("05", "is missing")
-	fails("07", "is malformed")
-	f.bed.Do("DELETE", f.index(link), "")
-	fails("01", "has lost the index "+f.index(link))
+	expectFailure("05", "is missing")
+	expectFailure("07", "is malformed")
+
+	f.bed.Do(http.MethodDelete, f.indexOf(relationship), "")
+	expectFailure("01", "has lost the index "+f.indexOf(relationship))
 }
 
-// The range is read in windows and in several batches of far ends, through a server that loses scrolls.
+// The range is read in several chunks and several batches of neighbours, through a server that loses scrolls.
 func TestLargeRangeWithLostScrolls(t *testing.T) {
 	defer func(usual int64) { minChunkSize = usual }(minChunkSize)
 	minChunkSize = 100
-	f, random := newFixture(t), rand.New(rand.NewPCG(1, 2))
+	f := newFixture(t)
 	request := Request{From: "2020-02-10", To: "2020-11-20"}
+	orders := testbed.Scale(6000, 60_000)
+	want, wantLeftOut := f.addRandomOrders(orders, request)
+	f.store()
+
+	proxyURL, losses := scrollLosingProxy(t, f.bed.URL)
+	entities, counts, err := readRange(t, testarchive.Open(t, proxyURL, f.bed.Prefix), request)
+	if err != nil || !slices.Equal(entities, want) || counts.RelationshipsLeftOut != wantLeftOut {
+		t.Errorf("%v: %d entities and %d left out; want %d and %d",
+			err, len(entities), counts.RelationshipsLeftOut, len(want), wantLeftOut)
+	}
+	if losses.Load() == 0 {
+		t.Error("no scroll was lost")
+	}
+
+	wantAll := Counts{Nodes: int64(orders), ContextNodes: int64(orders), Relationships: 2 * int64(orders)}
+	if _, all, err := readRange(t, f.archive, Request{All: true}); err != nil || all != wantAll {
+		t.Errorf("the whole archive: %+v, %v", all, err)
+	}
+}
+
+// addRandomOrders spreads orders over 2020. Each has a neighbour of its own, and a relationship to a random order. It
+// returns what a recorder should list for the request, sorted, and how many relationships that leaves out.
+func (f *fixture) addRandomOrders(count int, request Request) (want []string, leftOut int64) {
+	random := rand.New(rand.NewPCG(1, 2))
 	selection := must(request.Parse(time.UTC)).toRange(nil)
-	var nodes []*format.Draft
-	var want []string
-	var leftOut int64
-	for i := range testbed.Scale(6000, 60_000) {
+	var orders []*format.Draft
+	for i := range count {
 		name := fmt.Sprint(i)
-		node := f.node(due, "Order", name, day("01-01").Add(time.Duration(random.IntN(365))*24*time.Hour))
-		nodes = append(nodes, node)
-		other := random.IntN(len(nodes))
-		f.link("TO", "own", timeless, node, f.node(far, "Line", "l"+name, timeless))
-		f.link("TO", "to", timeless, node, nodes[other])
-		if selection.Covers(node.Time) {
+		order := f.dueNode("Order", name, day("01-01").AddDate(0, 0, random.IntN(365)))
+		orders = append(orders, order)
+		other := random.IntN(len(orders))
+		f.relationship("TO", "own", timeless, order, f.contextNode("Line", "l"+name, timeless))
+		f.relationship("TO", "to", timeless, order, orders[other])
+
+		startInside := selection.Covers(order.Time)
+		endInside := selection.Covers(orders[other].Time)
+		if startInside {
 			want = append(want, name, "(l"+name+")", name+"-own-l"+name)
 		}
-		if start, end := selection.Covers(node.Time), selection.Covers(nodes[other].Time); start && end {
+		switch {
+		case startInside && endInside:
 			want = append(want, fmt.Sprintf("%d-to-%d", i, other))
-		} else if start || end {
+		case startInside || endInside:
 			leftOut++
 		}
 	}
-	f.store()
 	slices.Sort(want)
+	return want, leftOut
+}
 
-	var scrolls, lost atomic.Int64
-	server := httputil.NewSingleHostReverseProxy(must(url.Parse(f.bed.URL)))
-	lossy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodDelete && r.URL.Path == "/_search/scroll" && scrolls.Add(1)%2 == 1 && lost.Add(1) <= 3 {
+// scrollLosingProxy answers every other request for a scroll's next page as if the scroll had expired, up to three
+// times. losses is zero until it has done so.
+func scrollLosingProxy(t *testing.T, serverURL string) (proxyURL string, losses *atomic.Int64) {
+	const maxLosses = 3
+	var pageRequests atomic.Int64
+	losses = new(atomic.Int64)
+	loses := func(request *http.Request) bool {
+		if request.Method == http.MethodDelete || request.URL.Path != "/_search/scroll" {
+			return false
+		}
+		number := pageRequests.Add(1)
+		if number%2 == 0 {
+			return false
+		}
+		return losses.Add(1) <= maxLosses
+	}
+	server := httputil.NewSingleHostReverseProxy(must(url.Parse(serverURL)))
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if loses(request) {
 			http.Error(w, `{"error":{"type":"search_context_missing_exception"}}`, http.StatusNotFound)
 			return
 		}
-		server.ServeHTTP(w, r)
+		server.ServeHTTP(w, request)
 	}))
-	defer lossy.Close()
-
-	lines, counts, err := read(t, f.connect(lossy.URL), request)
-	if err != nil || !slices.Equal(lines, want) || counts.RelationshipsLeftOut != leftOut || lost.Load() == 0 {
-		t.Errorf("%v: %d entities and %d left out after %d lost scrolls; want %d and %d", err, len(lines), counts.RelationshipsLeftOut, lost.Load(), len(want), leftOut)
-	}
-	if _, all, err := read(t, f.archive, Request{All: true}); err != nil || all != (Counts{int64(len(nodes)), int64(len(nodes)), int64(2 * len(nodes)), 0}) {
-		t.Errorf("the whole archive: %+v, %v", all, err)
-	}
+	t.Cleanup(proxy.Close)
+	return proxy.URL, losses
 }
