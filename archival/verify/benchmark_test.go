@@ -14,10 +14,9 @@ import (
 	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 )
 
-const (
-	onlyRun   format.RunID = 1
-	batchSize              = 1000
-)
+const onlyRun format.RunID = 1
+
+const batchSize = 1000
 
 func BenchmarkVerify(b *testing.B) {
 	archive := purgedArchive(b, 100)
