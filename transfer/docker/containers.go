@@ -56,7 +56,7 @@ func (e *Engine) create(ctx context.Context, c snapshot.Container) (id string, e
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callLimit)
 	defer cancel()
 	labels := map[string]string{
-		archiveLabel: e.prefix, snapshotLabel: c.Snapshot, buildLabel: c.Build, ownerLabel: c.Owner,
+		archiveLabel: e.prefix, snapshotLabel: c.Snapshot, buildLabel: c.Build, ownerLabel: c.ArchiveID,
 		portsLabel: fmt.Sprintf("%d,%d", c.Ports.HTTP, c.Ports.Bolt),
 	}
 	var variables []string
@@ -129,7 +129,7 @@ func (e *Engine) Containers(ctx context.Context) ([]snapshot.Container, error) {
 	containers := make([]snapshot.Container, len(found))
 	for i, summary := range found {
 		c := &containers[i]
-		c.ID, c.Snapshot, c.Build, c.Owner = summary.ID, summary.Labels[snapshotLabel], summary.Labels[buildLabel], summary.Labels[ownerLabel]
+		c.ID, c.Snapshot, c.Build, c.ArchiveID = summary.ID, summary.Labels[snapshotLabel], summary.Labels[buildLabel], summary.Labels[ownerLabel]
 		c.Stopped = summary.State == container.StateExited || summary.State == container.StateDead
 		_, _ = fmt.Sscanf(summary.Labels[portsLabel], "%d,%d", &c.Ports.HTTP, &c.Ports.Bolt)
 	}

@@ -199,10 +199,10 @@ func TestOnlyThisArchivesStraysAreRemoved(t *testing.T) {
 	f.request("q1")
 	f.await("q1", snapshot.Active)
 	ours := engine.all()[0]
-	engine.setStopped(snapshot.Container{Snapshot: "q1", Build: "twin", Owner: "another cluster"}, false)
-	engine.setStopped(snapshot.Container{Snapshot: "q1", Build: "older", Owner: ours.Owner}, false)
-	engine.setStopped(snapshot.Container{Snapshot: "unknown", Build: "stray", Owner: ours.Owner}, false)
-	f.check(os.Mkdir(filepath.Join(f.Settings.WorkDir, "q1."+ours.Owner+".aaaaaaaaaaaaaaaa"), 0o700))
+	engine.setStopped(snapshot.Container{Snapshot: "q1", Build: "twin", ArchiveID: "another cluster"}, false)
+	engine.setStopped(snapshot.Container{Snapshot: "q1", Build: "older", ArchiveID: ours.ArchiveID}, false)
+	engine.setStopped(snapshot.Container{Snapshot: "unknown", Build: "stray", ArchiveID: ours.ArchiveID}, false)
+	f.check(os.Mkdir(filepath.Join(f.Settings.WorkDir, "q1."+ours.ArchiveID+".aaaaaaaaaaaaaaaa"), 0o700))
 	f.check(f.agent(engine).Tidy(t.Context()))
 	left := slices.DeleteFunc(engine.all(), func(c snapshot.Container) bool { return c == ours })
 	if len(engine.all()) != 2 || left[0].Build != "twin" || len(f.files()) != 0 {

@@ -10,24 +10,44 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
 )
 
-// An Engine runs the containers of one archive's snapshots, and sees no others. Every call has a time limit of its own.
+// An Engine runs the containers of snapshots. Package docker implements it.
+//
+// An engine sees only the containers that were made for its archive's prefix. It never reads or writes a record. It
+// must be safe for concurrent use, also by agents in several processes. Callers set no deadlines, so every method
+// limits its own time. Errors are shown to people, and should say which setting to correct.
 type Engine interface {
-	// Address says where the engine is, for people.
+	// Address tells people where the engine is. It does no I/O.
 	Address() string
-	// Identify returns a text that no other engine has.
+
+	// Identify returns a text that is the same for every agent of this engine, lasts across restarts, and that no
+	// other engine has. Records name their engine by it. It is called on every pass of an agent, so it should be cheap.
 	Identify(ctx context.Context) (string, error)
-	// Containers returns those with the archive's label, running or not.
+
+	// Containers returns every container of the prefix, running or not, with all fields set. The list must include
+	// each container whose Build has returned: an agent rebuilds a snapshot whose container is missing.
 	Containers(ctx context.Context) ([]Container, error)
-	// Build returns once a new container serves the files read-only, verified, and will stop by itself. If the process
-	// dies before that, the container stops. After an error, the caller removes what is left.
-	Build(ctx context.Context, order BuildSpec) (BuildResult, error)
-	// Restart starts a container that was built, and returns once it answers.
-	Restart(ctx context.Context, c Container, password config.Secret) error
-	// SetExpiry says when a container must stop, whether or not it runs now.
-	SetExpiry(ctx context.Context, c Container, expires time.Time) error
-	// Remove returns once the container and its volumes are gone. It needs only Snapshot and Build.
-	Remove(ctx context.Context, c Container) error
-	// Prune removes the archive's volumes that have lost their container.
+
+	// Build creates a container, and returns once all of this is true:
+	//   - It serves the export on spec.Ports, read-only, to User with spec.Password.
+	//   - The export was imported, completed with Manifest.Finish, and has passed Manifest.Verify.
+	//   - It will stop at spec.Expires(), even if no coldgraph process is running then.
+	//
+	// If this process dies earlier, the container must stop by itself. The error is ErrPortTaken if a port is in use,
+	// and the agent then tries another pair. After any error, the caller calls Remove.
+	Build(ctx context.Context, spec BuildSpec) (BuildResult, error)
+
+	// Restart starts a container that was built and has stopped, and returns once it takes the login and is read-only.
+	// After an error, the agent builds the snapshot anew.
+	Restart(ctx context.Context, container Container, password config.Secret) error
+
+	// SetExpiry replaces the time at which a built container stops by itself. The container need not be running.
+	SetExpiry(ctx context.Context, container Container, expires time.Time) error
+
+	// Remove returns once the container and its volumes are gone, and succeeds if there is no such container. It must
+	// find the container by Snapshot and Build alone, since the ID is unknown after a failed Build.
+	Remove(ctx context.Context, container Container) error
+
+	// Prune removes the prefix's volumes that have lost their container, as when someone removed one by hand.
 	Prune(ctx context.Context) error
 }
 
@@ -36,31 +56,34 @@ var ErrPortTaken = errors.New("a port is in use by another program")
 
 // A Container is one build of a snapshot.
 type Container struct {
-	Snapshot string
-	Build    string
-	Owner    string // the mark of the archive that made it
-	Ports    config.PortPair
+	// The agent chooses these. The engine keeps them with the container, and returns them from Containers.
+	Snapshot  string // the snapshot's name
+	Build     string // the build's token
+	ArchiveID string // from Store.ArchiveID
+	Ports     config.PortPair
 
+	// The engine sets these.
 	ID      string
-	Stopped bool // it has run, and runs no more
+	Stopped bool // It has run and runs no more, so this is false for one that has yet to start.
 }
 
 // A BuildSpec is what an Engine needs for a build.
 type BuildSpec struct {
 	Container
 	Password config.Secret
-	Dir      string
-	// Exported waits until the files are in Dir, so that the container can start meanwhile.
+	// Dir is the local folder into which the export is being written.
+	Dir string
+	// Exported waits until the files in Dir are complete. Start the container first, so that the two overlap.
 	Exported func(context.Context) (*csvexport.Manifest, error)
-	// Expires is asked last, because retention counts from then.
+	// Expires returns when the container must stop. Call it last, because retention counts from that call.
 	Expires func() time.Time
 	// Meter takes the engine's phases. While it has none, people see those of the export.
 	Meter *progress.Meter
 }
 
-// A BuildResult is the outcome of a build.
+// A BuildResult describes the container that a build made.
 type BuildResult struct {
 	ID       string
-	Expires  time.Time
-	Warnings []string
+	Expires  time.Time // what BuildSpec.Expires returned
+	Warnings []string  // for people, such as of an index that could not be created
 }

@@ -44,6 +44,10 @@ func notFound(name string) error {
 	return refuse(ErrNotFound, "name", cause, "`coldgraph snapshot list` shows those that exist")
 }
 
+func containerNotFound(id string) error {
+	return refuse(ErrNotFound, "containerID", fmt.Sprintf("no snapshot has the container %.70q", id), "")
+}
+
 // refuse returns a refusal whose cause is clear without the name of the field.
 func refuse(reason error, field, cause, hint string) error {
 	refusal := usererror.Invalid(field, cause, hint)

@@ -2,18 +2,20 @@ package snapshot
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
 )
 
-const agentKind = "transfer-agent"
+const (
+	heartbeatKind = "transfer-agent"
+	maxHeartbeats = 100 // that are read, newest first
+)
 
 // A Heartbeat is what a running agent last said of itself.
 type Heartbeat struct {
 	Host    string    `json:"host"`    // where the agent runs
-	Engine  string    `json:"engine"`  // the address of its Docker engine
+	Engine  string    `json:"engine"`  // the address of its engine
 	Problem string    `json:"problem"` // why it cannot work, if it cannot
 	Seen    time.Time `json:"seen"`
 	Until   time.Time `json:"until"` // when it counts as gone
@@ -22,20 +24,26 @@ type Heartbeat struct {
 // Able reports whether the agent can work.
 func (h Heartbeat) Able() bool { return h.Problem == "" }
 
-// Agents returns the agents that are alive.
+// Agents returns the heartbeats of the agents that are alive. The list is never nil.
 func (s *Service) Agents(ctx context.Context) ([]Heartbeat, error) {
-	beats, err := archival.List[Heartbeat](ctx, s.Archive, agentKind, 100)
-	return slices.DeleteFunc(append([]Heartbeat{}, beats...), func(beat Heartbeat) bool { return time.Now().After(beat.Until) }), err
+	heartbeats, err := archival.List[Heartbeat](ctx, s.Archive, heartbeatKind, maxHeartbeats)
+	alive := []Heartbeat{}
+	for _, heartbeat := range heartbeats {
+		if !time.Now().After(heartbeat.Until) {
+			alive = append(alive, heartbeat)
+		}
+	}
+	return alive, err
 }
 
-// SaveHeartbeat replaces the last heartbeat of the agent with the same host and engine.
-func (s Store) SaveHeartbeat(ctx context.Context, beat Heartbeat) error {
+// SaveHeartbeat replaces the last heartbeat from the same host and engine, so a restarted agent is listed only once.
+func (s Store) SaveHeartbeat(ctx context.Context, heartbeat Heartbeat) error {
 	if err := s.State.Prepare(ctx); err != nil {
 		return err
 	}
-	id := "agent:" + beat.Host + ":" + beat.Engine
-	return archival.Update(ctx, s.State, id, agentKind, func(stored *Heartbeat) bool {
-		*stored = beat
+	id := "agent:" + heartbeat.Host + ":" + heartbeat.Engine
+	return archival.Update(ctx, s.State, id, heartbeatKind, func(stored *Heartbeat) (changed bool) {
+		*stored = heartbeat
 		return true
 	})
 }

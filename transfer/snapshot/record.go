@@ -3,19 +3,18 @@ package snapshot
 import (
 	"crypto/rand"
 	"net"
-	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
-// A record is all that is known of a snapshot. The zero record is that of a name never used.
+// A Record is all that is stored about a snapshot. The zero Record is that of a name never used. Only the Service and
+// the agents work with records; everyone else sees a Snapshot.
 type Record struct {
 	Name      string          `json:"name"`
 	Query     rangeread.Query `json:"query"`
@@ -27,147 +26,149 @@ type Record struct {
 	Warnings []string         `json:"warnings,omitempty"`
 	Counts   rangeread.Counts `json:"counts"`
 	Password string           `json:"password,omitempty"`
-	// Until Counting is set, which becoming active does, Expires is only the least that was promised.
-	Expires  time.Time `json:"expires,omitzero"`
-	Counting bool      `json:"counting,omitempty"`
-	Ended    time.Time `json:"ended,omitzero"`
+	// Expires is when the snapshot ends. Before WasActive is set, it is only a lower bound, such as an extension's.
+	Expires time.Time `json:"expires,omitzero"`
+	// WasActive says that the snapshot has been active since it was requested or rebuilt, so its retention is running.
+	WasActive bool      `json:"counting,omitempty"`
+	EndedAt   time.Time `json:"ended,omitzero"`
 
-	Claim    Claim           `json:"claim,omitzero"`
-	Attempts int             `json:"attempts,omitempty"` // claims since it was last active
-	Place    Placement       `json:"place,omitzero"`
-	Ports    config.PortPair `json:"ports,omitzero"` // the latest; a rebuild prefers them, so that links stay good
+	Claim     Claim     `json:"claim,omitzero"`
+	Attempts  int       `json:"attempts,omitempty"` // claims since it was last active
+	Placement Placement `json:"place,omitzero"`
+	// Ports are the latest that it had. A rebuild prefers them, so that its URLs stay the same.
+	Ports config.PortPair `json:"ports,omitzero"`
 
-	WantsReplies bool        `json:"wants_replies,omitempty"`
-	Owed         []OwedReply `json:"owed,omitempty"`
-	Containers   []string    `json:"containers,omitempty"` // every id that it was active under
+	WantsReplies bool          `json:"wants_replies,omitempty"`
+	Outbox       []QueuedReply `json:"owed,omitempty"`       // the replies that are not sent yet, oldest first
+	ContainerIDs []string      `json:"containers,omitempty"` // of every container in which it has been active
 }
 
-// A claim gives one task the right to work on a snapshot. Without a Holder, an agent has seen the request and has no
-// port for it.
+// A Claim is a lease that gives one task of one agent the right to work on a snapshot. A Claim without an Owner says
+// that an agent has seen the request, and has no free port for it.
 type Claim struct {
-	Holder   string           `json:"holder,omitempty"`
+	Owner    string           `json:"holder,omitempty"` // the task's token
 	Until    time.Time        `json:"until"`
 	Progress progress.Reading `json:"progress"`
 }
 
-// A place is the one container that a snapshot may have. It is recorded before the container is created.
+// A Placement says where a snapshot's one container is. It is recorded before the container is created.
 type Placement struct {
-	Engine    string    `json:"engine"`
-	Build     string    `json:"build"`
-	Container string    `json:"container,omitempty"` // set once the content is verified
-	Host      string    `json:"host,omitempty"`
-	Stops     time.Time `json:"stops,omitzero"` // the expiry that the container knows
+	Engine      string    `json:"engine"`              // from Engine.Identify
+	Build       string    `json:"build"`               // the build's token
+	ContainerID string    `json:"container,omitempty"` // set once the content is verified
+	Host        string    `json:"host,omitempty"`      // at which people reach the container
+	StopsAt     time.Time `json:"stops,omitzero"`      // the expiry that the container was last given
 }
 
-// token returns 80 random bits that are fit for a container's or a file's name.
+// NewToken returns 80 random bits, as 16 characters that may be part of a container's or a file's name.
 func NewToken() string { return strings.ToLower(rand.Text()[:16]) }
 
 func (r *Record) exists() bool { return r.Name != "" }
 
-func (r *Record) Claimed(now time.Time) bool {
-	return r.Claim.Holder != "" && now.Before(r.Claim.Until)
+// isLive reports whether the snapshot is in progress or active.
+func (r *Record) isLive() bool { return r.exists() && !r.Status.Ended() }
+
+// IsClaimed reports whether a task has a claim that has not run out.
+func (r *Record) IsClaimed(now time.Time) bool {
+	return r.Claim.Owner != "" && now.Before(r.Claim.Until)
 }
 
-func (r *Record) expired(now time.Time) bool {
-	return r.Counting && !r.Status.Ended() && !now.Before(r.Expires)
+// NeedsBuild reports whether the container and the files of that build are still needed.
+func (r *Record) NeedsBuild(build string) bool {
+	return r.isLive() && r.Placement.Build == build
 }
 
-// wants reports whether the container and the files of a build are still needed.
-func (r *Record) Wants(build string) bool {
-	return r.exists() && !r.Status.Ended() && r.Place.Build == build
+// IsClosed reports whether no agent has anything left to do for the record.
+func (r *Record) IsClosed() bool {
+	return r.Status.Ended() && r.Placement.Build == "" && len(r.Outbox) == 0
 }
 
-// settled reports whether no agent has anything left to do for the record.
-func (r *Record) Settled() bool { return r.Status.Ended() && r.Place.Build == "" && len(r.Owed) == 0 }
+func (r *Record) address(port int) string {
+	return net.JoinHostPort(r.Placement.Host, strconv.Itoa(port))
+}
 
-// end keeps the place, which the agent of that engine clears once the container is gone.
-func (r *Record) end(status Status, cause string, now time.Time) {
-	r.Status, r.Error, r.Ended = status, cause, now
-	r.Claim, r.Password = Claim{}, ""
-	if status == Terminated && !r.Expires.IsZero() && r.Expires.After(now) {
-		r.Expires = now.Truncate(time.Second)
+// Activate records that the container serves.
+func (r *Record) Activate() {
+	r.Status = Active
+	r.WasActive = true
+	r.Claim = Claim{}
+	r.Attempts = 0
+}
+
+// Requeue gives up the claim and the container, so that the snapshot waits for a new build.
+func (r *Record) Requeue() {
+	r.Status = InProgress
+	r.Claim = Claim{}
+	r.Placement = Placement{}
+}
+
+// ReleaseClaim lets another task take over. A container that was verified is kept; half a build is not.
+func (r *Record) ReleaseClaim() {
+	r.Claim = Claim{}
+	if r.Placement.ContainerID == "" {
+		r.Requeue()
 	}
 }
 
+// Fail ends the snapshot with an error, and queues the reply that says so.
 func (r *Record) Fail(cause string, now time.Time) {
 	r.end(Failed, cause, now)
-	r.OweOutcome()
+	r.QueueOutcomeReply()
 }
 
-// queue gives up the container, and waits for a new build.
-func (r *Record) Queue() { r.Status, r.Claim, r.Place = InProgress, Claim{}, Placement{} }
-
-func (r *Record) address(port int) string { return net.JoinHostPort(r.Place.Host, strconv.Itoa(port)) }
-
-// browserURL fills in all of Browser's login but the password, and a first query.
-func (r *Record) browserURL() string {
-	query := url.Values{
-		"dbms": {"bolt://" + User + "@" + r.address(r.Ports.Bolt)}, "db": {"neo4j"},
-		"cmd": {"edit"}, "arg": {neo4jdb.SampleQuery(r.Counts.Relationships > 0)},
-	}
-	return "http://" + r.address(r.Ports.HTTP) + "/browser/?" + strings.ReplaceAll(query.Encode(), "+", "%20")
-}
-
-func (r *Record) view(now time.Time) Snapshot {
-	s := Snapshot{
-		Name: r.Name, Status: r.Status, Error: r.Error, Warnings: append([]string{}, r.Warnings...), User: User, Counts: r.Counts,
-		All: r.Query.All, Labels: append([]string{}, r.Query.Labels...), Types: append([]string{}, r.Query.Types...),
-		Neighbors: r.Query.Neighbors, Retain: r.Retain.String(), Requested: r.Requested.Truncate(time.Second),
-	}
-	if !r.Query.All {
-		s.From, s.To = new(r.Query.From), new(r.Query.To)
-	}
-	if !r.Expires.IsZero() {
-		s.Expires = new(r.Expires)
-	}
-	s.Pending = r.Place.Container != "" && !r.Place.Stops.Equal(r.Expires)
-	switch {
-	case r.Status.Ended():
-		s.Pending = r.Place.Build != ""
-	case r.Status == Active:
-		s.URL, s.BoltURL, s.Password = r.browserURL(), "bolt://"+r.address(r.Ports.Bolt), r.Password
-	case r.Claimed(now):
-		s.Phase, s.Progress = r.Claim.Progress.Phase, new(r.Claim.Progress)
-	case now.Before(r.Claim.Until):
-		s.Phase = WaitingForPort
-	default:
-		s.Phase = WaitingForAgent
-	}
-	return s
-}
-
+// terminate ends the snapshot. If it never became ready, that is the answer to its request.
 func (r *Record) terminate() {
 	if r.Status == Terminated {
 		return
 	}
-	unanswered := r.Status == InProgress && !r.Counting
+	unanswered := r.Status == InProgress && !r.WasActive
 	r.end(Terminated, "", time.Now().UTC())
 	if unanswered {
-		r.OweOutcome()
+		r.QueueOutcomeReply()
 	}
 }
 
-// release ends a claim. A container that was verified is worth keeping; half a build is not.
-func (r *Record) Release() {
-	if r.Claim = (Claim{}); r.Place.Container == "" {
-		r.Queue()
-	}
-}
-
-func (r *Record) expire() {
-	if r.expired(time.Now()) {
+func (r *Record) terminateIfExpired() {
+	if r.WasActive && !r.Status.Ended() && !time.Now().Before(r.Expires) {
 		r.end(Terminated, "", r.Expires)
 	}
 }
 
+// end keeps the placement, which an agent clears once the container is gone.
+func (r *Record) end(status Status, cause string, now time.Time) {
+	r.Status = status
+	r.Error = cause
+	r.EndedAt = now
+	r.Claim = Claim{}
+	r.Password = ""
+	if status == Terminated && r.Expires.After(now) {
+		r.Expires = now.Truncate(time.Second)
+	}
+}
+
 // KeepUntil postpones the expiry. It never brings it forward.
-func (r *Record) KeepUntil(expires time.Time) { r.Expires = later(r.Expires, expires) }
+func (r *Record) KeepUntil(expires time.Time) {
+	r.Expires = later(r.Expires, expires)
+}
 
 // ExpiryOnActivation returns when the snapshot would expire if it became active now. One that has been active before
 // gets no more time for having lost its container.
 func (r *Record) ExpiryOnActivation(zone *time.Location) time.Time {
-	if r.Counting {
+	if r.WasActive {
 		return r.Expires
 	}
 	return later(r.Expires, expiryAfter(r.Retain, zone))
+}
+
+// expiryAfter returns the time that is retain from now, rounded up to the whole seconds that a container counts in.
+func expiryAfter(retain when.Age, zone *time.Location) time.Time {
+	exact := retain.After(time.Now().In(zone)).UTC()
+	return exact.Add(time.Second - time.Nanosecond).Truncate(time.Second)
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
 }

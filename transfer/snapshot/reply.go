@@ -2,7 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -11,14 +10,14 @@ import (
 // A ReplyKind is what a Reply reports.
 type ReplyKind string
 
-// The kinds.
+// The kinds of reply.
 const (
 	ReplyCreated ReplyKind = "created" // after every build, so also after a rebuild, and for a repeated request
 	ReplyFailed  ReplyKind = "failed"
 	ReplyRemoved ReplyKind = "removed"
 )
 
-// A Reply is owed to whoever asked through the broker. It stays in the record until it was handed over.
+// A Reply answers a request that came through the broker.
 type Reply struct {
 	Kind        ReplyKind `json:"kind"`
 	Name        string    `json:"name"`
@@ -28,59 +27,65 @@ type Reply struct {
 	Message     string    `json:"message,omitempty"`
 }
 
-type OwedReply struct {
+// A QueuedReply waits in a record's outbox until an agent has sent it.
+type QueuedReply struct {
 	Reply
-	After string    `json:"after,omitempty"` // the build whose container must be gone first
-	Taken time.Time `json:"taken,omitzero"`  // until when one agent alone tries to hand it over
+	// AfterBuild, if set, is the build whose container must be gone before the reply is sent.
+	AfterBuild string `json:"after,omitempty"`
+	// TakenUntil is set by the agent that is sending the reply. No other agent tries before then.
+	TakenUntil time.Time `json:"taken,omitzero"`
 }
 
-// owe adds a reply unless the same one waits. One that was taken may have gone out before this request came.
-func (r *Record) owe(reply Reply, after string) {
-	if !slices.ContainsFunc(r.Owed, func(owed OwedReply) bool { return owed.Reply == reply && owed.Taken.IsZero() }) {
-		r.Owed = append(r.Owed, OwedReply{Reply: reply, After: after})
+func (q QueuedReply) wasTaken() bool { return !q.TakenUntil.IsZero() }
+
+// QueueOutcomeReply answers the request for a snapshot that is active or has ended, if the request wants an answer.
+func (r *Record) QueueOutcomeReply() {
+	if !r.WantsReplies {
+		return
+	}
+	if r.Status != Active {
+		message := cmp.Or(r.Error, "the snapshot was terminated before it was ready")
+		r.queueReply(Reply{Kind: ReplyFailed, Name: r.Name, Message: message}, "")
+		return
+	}
+	created := Reply{
+		Kind:        ReplyCreated,
+		Name:        r.Name,
+		ContainerID: r.Placement.ContainerID,
+		BaseURL:     "http://" + r.address(r.Ports.HTTP),
+		BoltPort:    r.Ports.Bolt,
+		Message: fmt.Sprintf("%d nodes and %d relationships, until %s",
+			r.Counts.Nodes, r.Counts.Relationships, r.Expires.Format(time.RFC3339)),
+	}
+	r.queueReply(created, "")
+}
+
+// queueReply adds a reply unless an equal one is waiting. One that an agent has taken does not count, since it may have
+// been sent before this request came.
+func (r *Record) queueReply(reply Reply, afterBuild string) {
+	isWaiting := func(queued QueuedReply) bool { return queued.Reply == reply && !queued.wasTaken() }
+	if !slices.ContainsFunc(r.Outbox, isWaiting) {
+		r.Outbox = append(r.Outbox, QueuedReply{Reply: reply, AfterBuild: afterBuild})
 	}
 }
 
-// oweOutcome answers the request for a snapshot that is active or has ended.
-func (r *Record) OweOutcome() {
-	switch {
-	case !r.WantsReplies:
-	case r.Status == Active:
-		r.owe(Reply{
-			Kind: ReplyCreated, Name: r.Name, ContainerID: r.Place.Container, BaseURL: "http://" + r.address(r.Ports.HTTP), BoltPort: r.Ports.Bolt,
-			Message: fmt.Sprintf("%d nodes and %d relationships, until %s", r.Counts.Nodes, r.Counts.Relationships, r.Expires.Format(time.RFC3339)),
-		}, "")
-	default:
-		r.owe(Reply{Kind: ReplyFailed, Name: r.Name, Message: cmp.Or(r.Error, "the snapshot was terminated before it was ready")}, "")
-	}
-}
-
-// RemoveContainer terminates the snapshot that has or had this container, and owes a ReplyRemoved once it is gone. For
-// an id that no snapshot has, the error is ErrNotFound and nothing is owed.
-func (s *Service) RemoveContainer(ctx context.Context, id string) (Snapshot, error) {
-	unknown := refuse(ErrNotFound, "containerID", fmt.Sprintf("no snapshot has the container %.70q", id), "")
-	records, err := s.records(ctx)
-	if err != nil {
-		return Snapshot{}, err
-	}
-	found := slices.IndexFunc(records, func(r *Record) bool { return slices.Contains(r.Containers, id) })
-	if found < 0 {
-		return Snapshot{}, unknown
-	}
-	return s.change(ctx, records[found].Name, func(r *Record) error {
-		if !slices.Contains(r.Containers, id) {
-			return unknown
-		}
-		r.terminate()
-		r.owe(Reply{Kind: ReplyRemoved, Name: r.Name, ContainerID: id}, r.Place.Build)
+// NextReply returns the oldest reply in the outbox if it may be sent now, and otherwise nil.
+func (r *Record) NextReply(now time.Time) *QueuedReply {
+	if len(r.Outbox) == 0 {
 		return nil
+	}
+	oldest := &r.Outbox[0]
+	isBeingSent := now.Before(oldest.TakenUntil)
+	awaitsRemoval := oldest.AfterBuild != "" && oldest.AfterBuild == r.Placement.Build
+	if isBeingSent || awaitsRemoval {
+		return nil
+	}
+	return oldest
+}
+
+// RemoveSentReply takes a reply out of the outbox. An equal one that was queued while it was being sent stays.
+func (r *Record) RemoveSentReply(reply Reply) {
+	r.Outbox = slices.DeleteFunc(r.Outbox, func(queued QueuedReply) bool {
+		return queued.Reply == reply && queued.wasTaken()
 	})
-}
-
-// nextReply returns the reply that may go out now. They keep their order.
-func (r *Record) NextReply(now time.Time) *OwedReply {
-	if len(r.Owed) == 0 || now.Before(r.Owed[0].Taken) || (r.Owed[0].After != "" && r.Owed[0].After == r.Place.Build) {
-		return nil
-	}
-	return &r.Owed[0]
 }

@@ -21,38 +21,62 @@ type Request struct {
 	Types     []string `json:"types"`
 	Neighbors bool     `json:"neighbors"`
 
-	// Reply makes the outcome a Reply that is owed.
+	// Reply asks for the outcome to be sent through the broker.
 	Reply bool `json:"-"`
 }
 
 // DefaultRetain is how long a snapshot lives unless its request says otherwise.
 const DefaultRetain = "7d"
 
-var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}$`)
-
-// Query checks the part of the request that selects data. Its error is ErrInvalid.
+// Query parses the part of the request that selects data. Its error is ErrInvalid.
 func (r Request) Query(zone *time.Location) (rangeread.Query, error) {
-	query, err := rangeread.Request{From: r.From, To: r.To, All: r.All, Labels: r.Labels, Types: r.Types, Neighbors: r.Neighbors}.Parse(zone)
+	selection := rangeread.Request{
+		From:      r.From,
+		To:        r.To,
+		All:       r.All,
+		Labels:    r.Labels,
+		Types:     r.Types,
+		Neighbors: r.Neighbors,
+	}
+	query, err := selection.Parse(zone)
 	if err != nil {
 		return query, asInvalid(err)
 	}
 	return query, nil
 }
 
-func CheckName(name string) error {
-	if !namePattern.MatchString(name) {
-		return invalid("name", fmt.Sprintf("%.70q cannot name a snapshot", name),
-			"use 1 to 63 letters, digits, _ or -")
+// toRecord checks all that can be checked without the archive, and returns the record of a new snapshot.
+func (r Request) toRecord(zone *time.Location, maxRetain when.Age) (Record, error) {
+	if !IsValidName(r.Name) {
+		cause := fmt.Sprintf("%.70q cannot name a snapshot", r.Name)
+		return Record{}, invalid("name", cause, "use 1 to 63 letters, digits, _ or -")
 	}
-	return nil
+	query, err := r.Query(zone)
+	if err != nil {
+		return Record{}, err
+	}
+	retain, err := parseRetain(r.Retain, maxRetain)
+	if err != nil {
+		return Record{}, err
+	}
+	return Record{
+		Name:         r.Name,
+		Query:        query,
+		Retain:       retain,
+		Requested:    time.Now().UTC(),
+		Status:       InProgress,
+		WantsReplies: r.Reply,
+	}, nil
 }
+
+var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}$`)
+
+// IsValidName reports whether a snapshot may have this name, which becomes part of a container's and a folder's name.
+func IsValidName(name string) bool { return namePattern.MatchString(name) }
 
 func parseRetain(text string, limit when.Age) (when.Age, error) {
 	if text == "" {
-		if usual := when.MustAge(DefaultRetain); usual.Duration() <= limit.Duration() {
-			return usual, nil
-		}
-		return limit, nil
+		return defaultRetain(limit), nil
 	}
 	age, err := when.ParseAge(text)
 	switch {
@@ -61,8 +85,16 @@ func parseRetain(text string, limit when.Age) (when.Age, error) {
 	case age.Duration() <= 0:
 		return age, invalid("retain", "the snapshot would expire at once", "write an age such as "+DefaultRetain)
 	case age.Duration() > limit.Duration():
-		return age, invalid("retain", fmt.Sprintf("%s is longer than the limit of %s", age, limit),
-			"ask for less, or raise snapshots.max_retain")
+		cause := fmt.Sprintf("%s is longer than the limit of %s", age, limit)
+		return age, invalid("retain", cause, "ask for less, or raise snapshots.max_retain")
 	}
 	return age, nil
+}
+
+func defaultRetain(limit when.Age) when.Age {
+	age := when.MustAge(DefaultRetain)
+	if age.Duration() > limit.Duration() {
+		return limit
+	}
+	return age
 }

@@ -1,16 +1,17 @@
-// Package snapshot brings archived data back. A snapshot's record in the archive says what should be: a Service changes
-// records on behalf of people, and an Agent makes one Docker engine match them.
 package snapshot
 
 import (
 	"encoding/json"
+	"net/url"
+	"strings"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
-// A Status is where a snapshot is in its life.
+// A Status is the state of a snapshot. The package comment lists the transitions.
 type Status string
 
 // The statuses.
@@ -24,7 +25,7 @@ const (
 // Ended reports whether the snapshot is over, which frees its name.
 func (s Status) Ended() bool { return s == Failed || s == Terminated }
 
-// The phases of a snapshot that nobody is working on.
+// The phases of a snapshot that is in progress while no agent works on it.
 const (
 	WaitingForAgent = "waiting for an agent"
 	WaitingForPort  = "waiting for a free port"
@@ -33,7 +34,7 @@ const (
 // User is the login of every snapshot.
 const User = "neo4j"
 
-// A Snapshot is what people are shown of one. Its links and its password are set only while it is Active.
+// A Snapshot is what people are shown of a Record. Its URLs and its password are set only while it is Active.
 type Snapshot struct {
 	Name     string     `json:"name"`
 	Status   Status     `json:"status"`
@@ -59,13 +60,13 @@ type Snapshot struct {
 	// Pending says that an agent has yet to carry out an extension, or to remove the container.
 	Pending bool `json:"pending"`
 
-	listed bool
+	inList bool // it comes from Service.List
 }
 
-// Waiting reports whether the snapshot is queued, and nobody is working on it.
+// Waiting reports whether the snapshot is queued, and no agent is working on it.
 func (s Snapshot) Waiting() bool { return s.Phase == WaitingForAgent || s.Phase == WaitingForPort }
 
-// Range words the snapshot's dates for people.
+// Range describes the snapshot's dates for people.
 func (s Snapshot) Range(zone *time.Location) string {
 	if s.All {
 		return rangeread.Query{All: true}.Describe(zone)
@@ -73,14 +74,77 @@ func (s Snapshot) Range(zone *time.Location) string {
 	return rangeread.Query{From: *s.From, To: *s.To}.Describe(zone)
 }
 
-// MarshalJSON leaves the password out of a list's entries.
+// MarshalJSON leaves the member "password" out of a list's entries.
 func (s Snapshot) MarshalJSON() ([]byte, error) {
-	type fields Snapshot
-	if !s.listed {
+	type fields Snapshot // This type lacks MarshalJSON, which would otherwise call itself.
+	if !s.inList {
 		return json.Marshal(fields(s))
 	}
-	return json.Marshal(struct {
+	type withoutPassword struct {
 		fields
-		Password string `json:"password,omitempty"`
-	}{fields: fields(s)})
+		Password string `json:"password,omitempty"` // It hides the embedded field, and is always empty.
+	}
+	return json.Marshal(withoutPassword{fields: fields(s)})
+}
+
+// view returns what people are shown of a record. Its lists are never nil, so that they are lists in JSON too.
+func (r *Record) view(now time.Time) Snapshot {
+	view := Snapshot{
+		Name:      r.Name,
+		Status:    r.Status,
+		Error:     r.Error,
+		Warnings:  append([]string{}, r.Warnings...),
+		User:      User,
+		Counts:    r.Counts,
+		All:       r.Query.All,
+		Labels:    append([]string{}, r.Query.Labels...),
+		Types:     append([]string{}, r.Query.Types...),
+		Neighbors: r.Query.Neighbors,
+		Retain:    r.Retain.String(),
+		Requested: r.Requested.Truncate(time.Second),
+		Pending:   r.containerIsOutdated(),
+	}
+	if !r.Query.All {
+		view.From = new(r.Query.From)
+		view.To = new(r.Query.To)
+	}
+	if !r.Expires.IsZero() {
+		view.Expires = new(r.Expires)
+	}
+	switch {
+	case r.Status.Ended():
+		// It has neither an address nor a phase.
+	case r.Status == Active:
+		view.URL = r.browserURL()
+		view.BoltURL = "bolt://" + r.address(r.Ports.Bolt)
+		view.Password = r.Password
+	case r.IsClaimed(now):
+		view.Phase = r.Claim.Progress.Phase
+		view.Progress = new(r.Claim.Progress)
+	case now.Before(r.Claim.Until):
+		view.Phase = WaitingForPort
+	default:
+		view.Phase = WaitingForAgent
+	}
+	return view
+}
+
+// containerIsOutdated reports whether an agent has yet to remove the container, or to give it a new expiry.
+func (r *Record) containerIsOutdated() bool {
+	if r.Status.Ended() {
+		return r.Placement.Build != ""
+	}
+	return r.Placement.ContainerID != "" && !r.Placement.StopsAt.Equal(r.Expires)
+}
+
+// browserURL opens Neo4j Browser with a first query, and with all of the login filled in but the password.
+func (r *Record) browserURL() string {
+	parameters := url.Values{
+		"dbms": {"bolt://" + User + "@" + r.address(r.Ports.Bolt)},
+		"db":   {"neo4j"},
+		"cmd":  {"edit"},
+		"arg":  {neo4jdb.SampleQuery(r.Counts.Relationships > 0)},
+	}
+	encoded := strings.ReplaceAll(parameters.Encode(), "+", "%20")
+	return "http://" + r.address(r.Ports.HTTP) + "/browser/?" + encoded
 }

@@ -10,80 +10,131 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 )
 
-// Records that need nothing more are of a kind of their own, so that an agent's pass does not grow with the years.
+// Closed records are stored as a kind of their own, so that what an agent reads does not grow with the years.
 const (
-	openKind    = "snapshot"
-	settledKind = "snapshot-settled"
-	maxSettled  = 500 // that are listed; older ones are still found by name
+	openKind   = "snapshot"
+	closedKind = "snapshot-settled"
 )
 
-// A store keeps records in the archive's state index. What it hands out has ended if it has expired, whether or not
+const (
+	maxClosedListed   = 500 // Older records are still found by name.
+	maxChangeAttempts = 50
+)
+
+// A Store keeps the records in the archive's state index. It returns an expired snapshot as Terminated, whether or not
 // an agent has noticed yet.
 type Store struct{ State archival.State }
 
 func recordID(name string) string { return "snapshot:" + name }
 
+// Load returns the latest record of a name, or the zero Record.
 func (s Store) Load(ctx context.Context, name string) (*Record, error) {
-	return s.Change(ctx, name, nil)
+	var record Record
+	if _, err := s.State.Load(ctx, recordID(name), &record); err != nil {
+		return nil, err
+	}
+	record.terminateIfExpired()
+	return &record, nil
 }
 
-// change applies edit to the latest record until no other process gets in between. It saves nothing if edit fails or
-// changes nothing, and a nil edit only reads.
+// Change applies edit to the latest record and saves it. If another process saved the record in between, it starts
+// again, so edit may be called several times. It saves nothing if edit fails or the record is unchanged. When edit
+// fails, the record is returned along with that error.
 func (s Store) Change(ctx context.Context, name string, edit func(*Record) error) (*Record, error) {
 	for attempt := 1; ; attempt++ {
-		var r Record
-		revision, err := s.State.Load(ctx, recordID(name), &r)
+		var record Record
+		revision, err := s.State.Load(ctx, recordID(name), &record)
 		if err != nil {
 			return nil, err
 		}
-		before := r
-		before.Owed = slices.Clone(r.Owed)
-		r.expire()
-		if edit == nil {
-			return &r, nil
+		stored := record
+		stored.Outbox = slices.Clone(record.Outbox) // Edits change its elements in place.
+
+		record.terminateIfExpired()
+		if err := edit(&record); err != nil {
+			return &record, err
 		}
-		if err := edit(&r); err != nil || reflect.DeepEqual(r, before) {
-			return &r, err
+		if reflect.DeepEqual(record, stored) {
+			return &record, nil
 		}
-		kind := openKind
-		if r.Settled() {
-			kind = settledKind
-		}
-		_, err = s.State.Save(ctx, archival.Record{ID: recordID(name), Kind: kind, At: time.Now(), Body: r}, revision)
-		if !errors.Is(err, archival.ErrConflict) || attempt == 50 {
-			return &r, err
+		err = s.save(ctx, name, record, revision)
+		if !errors.Is(err, archival.ErrConflict) || attempt == maxChangeAttempts {
+			return &record, err
 		}
 	}
+}
+
+func (s Store) save(ctx context.Context, name string, record Record, read archival.Revision) error {
+	kind := openKind
+	if record.IsClosed() {
+		kind = closedKind
+	}
+	_, err := s.State.Save(ctx, archival.Record{ID: recordID(name), Kind: kind, At: time.Now(), Body: record}, read)
+	return err
+}
+
+// ListOpen returns the records that an agent may have work for, oldest request first. They may be a little stale.
+func (s Store) ListOpen(ctx context.Context) ([]*Record, error) {
+	records, err := s.list(ctx, openKind, archival.MaxListed)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(records, func(a, b *Record) int { return a.Requested.Compare(b.Requested) })
+	return records, nil
+}
+
+// listRecent returns the open records and the latest closed ones, newest request first. If only the closed ones cannot
+// be read, it returns the open ones along with the error.
+func (s Store) listRecent(ctx context.Context) ([]*Record, error) {
+	open, err := s.ListOpen(ctx)
+	if err != nil {
+		return nil, err
+	}
+	records, err := s.list(ctx, closedKind, maxClosedListed)
+	for _, record := range open {
+		// A record that was closed between the two searches is found by both.
+		sameName := func(other *Record) bool { return other.Name == record.Name }
+		if !slices.ContainsFunc(records, sameName) {
+			records = append(records, record)
+		}
+	}
+	slices.SortFunc(records, func(a, b *Record) int { return b.Requested.Compare(a.Requested) })
+	return records, err
 }
 
 func (s Store) list(ctx context.Context, kind string, limit int) ([]*Record, error) {
 	records, err := archival.List[*Record](ctx, s.State, kind, limit)
-	for _, r := range records {
-		r.expire()
+	if err != nil {
+		return nil, err
 	}
-	return records, err
+	for _, record := range records {
+		record.terminateIfExpired()
+	}
+	return records, nil
 }
 
-// open returns the records that an agent may have work for, oldest request first.
-func (s Store) Open(ctx context.Context) ([]*Record, error) {
-	records, err := s.list(ctx, openKind, archival.MaxListed)
-	slices.SortFunc(records, func(a, b *Record) int { return a.Requested.Compare(b.Requested) })
-	return records, err
+const archiveIDRecord = "snapshot-owner"
+
+type storedArchiveID struct {
+	ID string `json:"mark"`
 }
 
-// owner returns the mark of this archive's containers and files, which tells them from those of an archive with the
-// same prefix in another cluster. It is empty until create is set for the first time.
-func (s Store) Owner(ctx context.Context, create bool) (mark string, err error) {
-	type body struct {
-		Mark string `json:"mark"`
+// ArchiveID returns the token that marks this archive's containers and files. It tells them from those of an archive
+// with the same prefix in another cluster. It is empty until the first snapshot is requested.
+func (s Store) ArchiveID(ctx context.Context) (string, error) {
+	var stored storedArchiveID
+	if _, err := s.State.Load(ctx, archiveIDRecord, &stored); err != nil {
+		return "", err
 	}
-	err = archival.Update(ctx, s.State, "snapshot-owner", "", func(b *body) bool {
-		missing := b.Mark == "" && create
-		if missing {
-			b.Mark = NewToken()
+	return stored.ID, nil
+}
+
+func (s Store) ensureArchiveID(ctx context.Context) error {
+	return archival.Update(ctx, s.State, archiveIDRecord, "", func(stored *storedArchiveID) (changed bool) {
+		if stored.ID != "" {
+			return false
 		}
-		mark = b.Mark
-		return missing
+		stored.ID = NewToken()
+		return true
 	})
-	return mark, err
 }

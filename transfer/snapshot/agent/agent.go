@@ -1,8 +1,11 @@
-// Package agent builds, restarts and removes containers until an engine matches the snapshots' records.
+// Package agent builds, restarts and removes containers until an engine matches the records of the snapshots. The
+// comment of package snapshot describes the states and the invariants.
+//
+// An agent works in passes. A pass (reconcile.go) compares the records with the containers and does what is quick. For
+// a build or a restart it claims the record and starts a task (task.go), which runs on beside later passes.
 package agent
 
 import (
-	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -14,157 +17,140 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-const (
-	defaultLease = 15 * time.Second
-	cleanupLimit = time.Minute
-)
-
-// An Agent makes one engine match the records. Any number may share an archive, and also an engine. Set its fields,
-// then call one of Run, RunFor and Tidy at a time.
+// An Agent makes one engine match the records. Any number of agents may share an archive, and also an engine. Set its
+// fields, then call one of Run, RunFor and Tidy at a time.
 type Agent struct {
 	Archive  archival.Archive
 	Engine   snapshot.Engine
 	Settings config.Snapshots
 	Zone     *time.Location
-	// Reply, if set, sends a reply that is owed. It is called again until it succeeds, and by several goroutines at once.
+	// Reply, if set, sends a reply. It is called again until it succeeds, and by several goroutines at once.
 	Reply func(context.Context, snapshot.Reply) error
-	// Lease is how long a dead agent's work lies before another takes it over; 15 seconds if zero. The timers follow it.
+	// Lease is how long a dead agent's work waits before another agent takes it over. It is 15 seconds if zero. The
+	// agent's intervals are derived from it.
 	Lease time.Duration
 
-	mutex   sync.Mutex
-	woken   chan struct{}
-	problem error
-	busy    map[string]bool         // the keys of running tasks
-	refused map[string]refusedPorts // by snapshot
-	tasks   sync.WaitGroup
-	pruned  time.Time
-}
+	background   sync.WaitGroup // every goroutine that outlives a pass
+	refusedPorts refusedPorts
+	lastPruned   time.Time
 
-// A scope says which snapshots a pass may start or build. Cleaning up, which is quick, is done for all.
-type scope struct {
-	only     string // one name, or empty for all
-	noBuilds bool
-}
-
-// log is silent for the snapshot that a command waits for, because the command reports on it.
-func (s scope) log(name string) *slog.Logger {
-	if name == s.only {
-		return slog.New(slog.DiscardHandler)
-	}
-	return slog.With("snapshot", name)
+	mutex       sync.Mutex
+	wakeUp      chan struct{}
+	lastFailure error
+	running     map[string]bool // the keys given to spawn
 }
 
 func (a *Agent) store() snapshot.Store { return snapshot.Store{State: a.Archive} }
-func (a *Agent) lease() time.Duration  { return cmp.Or(a.Lease, defaultLease) }
 
-// Run works until ctx ends, and then hands back what it was building. Active snapshots go on. It outlasts any failure
-// of a server, which Health reports.
+// Run works until ctx ends, and then releases its claims on what it was building. Active snapshots go on serving. Run
+// outlasts any failure of a server, which Health reports.
 func (a *Agent) Run(ctx context.Context) {
-	defer a.tasks.Wait()
+	defer a.background.Wait()
 	for first := true; ; first = false {
 		err := a.reconcile(ctx, scope{})
 		if ctx.Err() != nil {
 			return
 		}
-		if a.report(err); first {
-			a.tasks.Go(func() { a.keepBeating(ctx) })
+		a.setHealth(err)
+		if first {
+			// Heartbeats say whether the agent can work, which is known only after a pass.
+			a.background.Go(func() { a.sendHeartbeats(ctx) })
 		}
-		pause(ctx, a.lease()/5, a.wakes())
+		a.sleepUnlessWoken(ctx, a.passInterval())
 	}
 }
 
-// RunFor is Run for a command that wants one snapshot: it builds no other, and returns the first failure of a server.
+// RunFor is Run for a command that waits for one snapshot. It builds no other, and returns the first failure of a
+// server.
 func (a *Agent) RunFor(ctx context.Context, name string) error {
-	defer a.tasks.Wait()
+	defer a.background.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	for ctx.Err() == nil {
-		if err := a.reconcile(ctx, scope{only: name}); err != nil && ctx.Err() == nil {
+		err := a.reconcile(ctx, scope{only: name})
+		if err != nil && ctx.Err() == nil {
 			return err
 		}
-		pause(ctx, a.lease()/15, a.wakes())
+		a.sleepUnlessWoken(ctx, a.commandPassInterval())
 	}
 	return nil
 }
 
-// Tidy removes what has expired and starts what has stopped, once. It builds nothing.
+// Tidy makes one pass, which removes what has expired and starts what has stopped. It builds nothing.
 func (a *Agent) Tidy(ctx context.Context) error {
-	defer a.tasks.Wait()
+	defer a.background.Wait()
 	return a.reconcile(ctx, scope{noBuilds: true})
 }
 
 // Wake makes the agent look at the records now. It never blocks.
 func (a *Agent) Wake() {
 	select {
-	case a.wakes() <- struct{}{}:
+	case a.wakeUpChannel() <- struct{}{}:
 	default:
 	}
 }
 
-func (a *Agent) wakes() chan struct{} {
+func (a *Agent) sleepUnlessWoken(ctx context.Context, duration time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-a.wakeUpChannel():
+	case <-time.After(duration):
+	}
+}
+
+// wakeUpChannel makes the channel on first use, since an Agent has no constructor.
+func (a *Agent) wakeUpChannel() chan struct{} {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if a.woken == nil {
-		a.woken = make(chan struct{}, 1)
+	if a.wakeUp == nil {
+		a.wakeUp = make(chan struct{}, 1)
 	}
-	return a.woken
+	return a.wakeUp
 }
 
 // Health returns why the last pass of Run failed, if it did.
 func (a *Agent) Health() error {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	return a.problem
+	return a.lastFailure
 }
 
-// report logs a problem once, however long it lasts.
-func (a *Agent) report(problem error) {
+// setHealth keeps the result of a pass. It logs a failure once, however many passes it lasts.
+func (a *Agent) setHealth(failure error) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
 	switch {
-	case problem != nil && !usererror.Same(problem, a.problem):
-		slog.Error("cannot look after the snapshots; trying again", "error", problem)
-	case problem == nil && a.problem != nil:
+	case failure != nil && !usererror.Same(failure, a.lastFailure):
+		slog.Error("cannot look after the snapshots; trying again", "error", failure)
+	case failure == nil && a.lastFailure != nil:
 		slog.Info("looking after the snapshots again")
 	}
-	a.problem = problem
+	a.lastFailure = failure
 }
 
-// spawn starts a task unless one with that key is running.
-func (a *Agent) spawn(key string, task func()) {
+// spawn runs work in the background, unless work with the same key is running. The end of the work wakes the agent.
+func (a *Agent) spawn(key string, work func()) {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	if a.busy[key] {
+	if a.running[key] {
 		return
 	}
-	if a.busy == nil {
-		a.busy = map[string]bool{}
+	if a.running == nil {
+		a.running = map[string]bool{}
 	}
-	a.busy[key] = true
-	a.tasks.Go(func() {
-		task()
+	a.running[key] = true
+	a.background.Go(func() {
+		work()
 		a.mutex.Lock()
-		delete(a.busy, key)
+		delete(a.running, key)
 		a.mutex.Unlock()
 		a.Wake()
 	})
 }
 
-func (a *Agent) working(key string) bool {
+// hasTask reports whether this agent is building or restarting a snapshot. A task's key is the snapshot's name.
+func (a *Agent) hasTask(name string) bool {
 	a.mutex.Lock()
 	defer a.mutex.Unlock()
-	return a.busy[key]
-}
-
-func pause(ctx context.Context, length time.Duration, woken <-chan struct{}) {
-	select {
-	case <-ctx.Done():
-	case <-woken:
-	case <-time.After(length):
-	}
-}
-
-// afterwards gives a context for what must be done even though ctx has ended.
-func afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), cleanupLimit)
+	return a.running[name]
 }

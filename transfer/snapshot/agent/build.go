@@ -13,50 +13,58 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// build exports the range while the engine starts a container for it.
-func (t *task) build(ctx context.Context) (func(*snapshot.Record), error) {
+// build exports the range while the engine starts a container for it. If either fails, the other is cancelled.
+func (t *task) build(ctx context.Context) (saveResult func(*snapshot.Record), err error) {
 	t.log.Info("building a snapshot", "attempt", t.record.Attempts)
 	dir := buildDir(t.Settings.WorkDir, t.container)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, fmt.Errorf("cannot make a folder for the CSV files (%w); set snapshots.work_dir to one that coldgraph may write in", err)
+		return nil, fmt.Errorf("cannot make a folder for the CSV files (%w); "+
+			"set snapshots.work_dir to one that coldgraph may write in", err)
 	}
 	defer os.RemoveAll(dir)
 
-	ctx, stop := context.WithCancelCause(ctx)
-	exported := make(chan struct{})
-	defer func() { stop(nil); <-exported }()
+	ctx, cancel := context.WithCancelCause(ctx)
 	var manifest *csvexport.Manifest
-	var warnings []string
+	var rangeWarnings []string
+	exportDone := make(chan struct{})
 	go func() {
-		defer close(exported)
+		defer close(exportDone)
 		var err error
-		if warnings, err = rangeread.Check(ctx, t.Archive, t.record.Query, t.Zone); err == nil {
-			manifest, err = csvexport.Export(ctx, t.Archive, t.record.Query, dir, csvexport.Options{Workers: t.Settings.Workers, Meter: &t.exportMeter})
-		}
+		manifest, rangeWarnings, err = t.export(ctx, dir)
 		if err != nil {
-			stop(err)
+			cancel(err)
 		}
 	}()
+	defer func() {
+		// The export must have stopped writing before its folder is removed.
+		cancel(nil)
+		<-exportDone
+	}()
+	awaitExport := func(engineCtx context.Context) (*csvexport.Manifest, error) {
+		select {
+		case <-exportDone:
+			return manifest, context.Cause(ctx)
+		case <-engineCtx.Done():
+			return nil, context.Cause(engineCtx)
+		}
+	}
 
 	built, err := t.Engine.Build(ctx, snapshot.BuildSpec{
-		Container: t.container, Password: config.Secret(t.record.Password), Dir: dir, Meter: &t.engineMeter,
-		Expires: func() time.Time { return t.record.ExpiryOnActivation(t.Zone) },
-		Exported: func(waiting context.Context) (*csvexport.Manifest, error) {
-			select {
-			case <-exported:
-				return manifest, context.Cause(ctx)
-			case <-waiting.Done():
-				return nil, context.Cause(waiting)
-			}
-		},
+		Container: t.container,
+		Password:  config.Secret(t.record.Password),
+		Dir:       dir,
+		Exported:  awaitExport,
+		Expires:   func() time.Time { return t.record.ExpiryOnActivation(t.Zone) },
+		Meter:     &t.engineMeter,
 	})
 	if err != nil {
-		stop(err) // unless the export or the claim failed first
+		cancel(err) // If the export failed or the claim was lost before, that stays the cause.
 		t.removeContainer(ctx)
 		return nil, context.Cause(ctx)
 	}
-	warnings = slices.Concat(warnings, manifest.Warnings, built.Warnings)
-	if t.record.Counting {
+
+	warnings := slices.Concat(rangeWarnings, manifest.Warnings, built.Warnings)
+	if t.record.WasActive {
 		warnings = append(warnings, "its container was lost, so it was built again from what the archive holds now")
 	}
 	if t.Settings.KeepCSV {
@@ -64,25 +72,36 @@ func (t *task) build(ctx context.Context) (func(*snapshot.Record), error) {
 			warnings = append(warnings, fmt.Sprintf("the CSV files could not be kept (%v)", err))
 		}
 	}
-	return func(r *snapshot.Record) {
-		r.Counts, r.Warnings = manifest.Counts, warnings
-		r.KeepUntil(built.Expires)
-		r.Place.Container, r.Place.Stops = built.ID, built.Expires
-		r.Containers = append(r.Containers, built.ID)
-		r.OweOutcome()
+	return func(record *snapshot.Record) {
+		record.Counts = manifest.Counts
+		record.Warnings = warnings
+		record.KeepUntil(built.Expires)
+		record.Placement.ContainerID = built.ID
+		record.Placement.StopsAt = built.Expires
+		record.ContainerIDs = append(record.ContainerIDs, built.ID)
 	}, nil
 }
 
-// restart starts a container that was verified before, and has been read-only since.
-func (t *task) restart(ctx context.Context) (func(*snapshot.Record), error) {
+// export checks the range again, since the archive may have changed after the request, and writes it into dir.
+func (t *task) export(ctx context.Context, dir string) (manifest *csvexport.Manifest, warnings []string, err error) {
+	warnings, err = rangeread.Check(ctx, t.Archive, t.record.Query, t.Zone)
+	if err != nil {
+		return nil, nil, err
+	}
+	options := csvexport.Options{Workers: t.Settings.Workers, Meter: &t.exportMeter}
+	manifest, err = csvexport.Export(ctx, t.Archive, t.record.Query, dir, options)
+	return manifest, warnings, err
+}
+
+// restart starts a stopped container. Its content is not verified again, since it has been read-only since its build.
+func (t *task) restart(ctx context.Context) (saveResult func(*snapshot.Record), err error) {
 	t.log.Info("starting a snapshot again")
 	t.engineMeter.Begin("starting again", 0, 0)
-	err := t.Engine.SetExpiry(ctx, t.container, t.record.Expires)
-	if err == nil {
-		err = t.Engine.Restart(ctx, t.container, config.Secret(t.record.Password))
+	if err := t.Engine.SetExpiry(ctx, t.container, t.record.Expires); err != nil {
+		return nil, err
 	}
-	return func(r *snapshot.Record) {
-		r.Place.Stops = t.record.Expires
-		r.OweOutcome() // to whoever asked while it was starting
-	}, err
+	if err := t.Engine.Restart(ctx, t.container, config.Secret(t.record.Password)); err != nil {
+		return nil, err
+	}
+	return func(record *snapshot.Record) { record.Placement.StopsAt = t.record.Expires }, nil
 }

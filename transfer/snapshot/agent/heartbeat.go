@@ -9,25 +9,29 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// beat says that the agent is alive for so long. An agent that is started again takes over its old record.
-func (a *Agent) beat(ctx context.Context, life time.Duration) {
-	host, _ := os.Hostname()
-	beat := snapshot.Heartbeat{Host: host, Engine: a.Engine.Address(), Seen: time.Now().UTC(), Until: time.Now().UTC().Add(life)}
-	if err := a.Health(); err != nil {
-		beat.Problem = err.Error()
+// lastHeartbeatTimeout is short, because the process is waiting to exit.
+const lastHeartbeatTimeout = 2 * time.Second
+
+// sendHeartbeats says that the agent is alive until ctx ends, and then that it is gone.
+func (a *Agent) sendHeartbeats(ctx context.Context) {
+	for ctx.Err() == nil {
+		a.sendHeartbeat(ctx, a.heartbeatLifetime())
+		sleep(ctx, a.heartbeatInterval())
 	}
-	err := a.store().SaveHeartbeat(ctx, beat)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastHeartbeatTimeout)
+	defer cancel()
+	a.sendHeartbeat(ctx, 0)
+}
+
+func (a *Agent) sendHeartbeat(ctx context.Context, lifetime time.Duration) {
+	host, _ := os.Hostname()
+	now := time.Now().UTC()
+	heartbeat := snapshot.Heartbeat{Host: host, Engine: a.Engine.Address(), Seen: now, Until: now.Add(lifetime)}
+	if err := a.Health(); err != nil {
+		heartbeat.Problem = err.Error()
+	}
+	err := a.store().SaveHeartbeat(ctx, heartbeat)
 	if err != nil && ctx.Err() == nil {
 		slog.Warn("cannot record that this agent is alive", "error", err)
 	}
-}
-
-func (a *Agent) keepBeating(ctx context.Context) {
-	for ctx.Err() == nil {
-		a.beat(ctx, 2*a.lease())
-		pause(ctx, a.lease()/3, nil)
-	}
-	cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
-	defer cancel()
-	a.beat(cleanup, 0)
 }

@@ -3,175 +3,142 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"slices"
-	"time"
 
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// maxAttempts bounds the claims on a snapshot whose agents keep dying, perhaps because of it.
-const maxAttempts = 5
+// A scope says which snapshots a pass may restart or build. Cleaning up, which is quick, is done for all.
+type scope struct {
+	only     string // one name, or empty for all
+	noBuilds bool
+}
+
+func (s scope) includes(name string) bool { return s.only == "" || s.only == name }
+
+// logger is silent about the snapshot that a command waits for, because the command reports on it.
+func (s scope) logger(name string) *slog.Logger {
+	if name == s.only {
+		return slog.New(slog.DiscardHandler)
+	}
+	return slog.With("snapshot", name)
+}
 
 // A pass is one comparison of the records with the engine.
 type pass struct {
 	*Agent
-	scope
-	engine     string
-	owner      string
+	scope scope
+
+	records    []*snapshot.Record
+	engineID   string
 	containers []snapshot.Container
-	held       map[config.PortPair]bool // by this archive's snapshots
-	failure    error
+	archiveID  string
+
+	portsInUse   map[config.PortPair]bool // by this archive's snapshots on this engine
+	firstFailure error
 }
 
-// reconcile reads the records before the containers, so that the container of an active record cannot be missed. The
-// records may be stale, so every step decides again on the latest one.
-func (a *Agent) reconcile(ctx context.Context, scope scope) (err error) {
-	p := &pass{Agent: a, scope: scope}
-	records, err := a.store().Open(ctx)
+// reconcile makes one pass.
+func (a *Agent) reconcile(ctx context.Context, scope scope) error {
+	// The records are read before the containers, so that the container of an active record cannot be missed. They
+	// may be stale by the time a step acts, so each step checks the latest record first.
+	records, err := a.store().ListOpen(ctx)
 	if err != nil {
 		return err
 	}
-	// Replies do not wait for an engine that is down.
-	defer p.reply(ctx, records)
-	if p.engine, err = a.Engine.Identify(ctx); err != nil {
+	defer a.startReplies(ctx, records) // Replies go out even if the engine is down.
+
+	p := &pass{Agent: a, scope: scope, records: records}
+	if err := p.observe(ctx); err != nil {
 		return err
 	}
-	if p.containers, err = a.Engine.Containers(ctx); err != nil {
+	p.forEachRecord(ctx, p.syncRecord)
+	p.removeStrayContainers(ctx)
+	p.pruneVolumes(ctx)
+	p.removeStrayFiles(ctx)
+	p.forEachRecord(ctx, p.clearPlacement)
+	p.findPortsInUse()
+	p.refusedPorts.keepOnlyInProgress(records)
+	p.forEachRecord(ctx, p.advance)
+	return p.firstFailure
+}
+
+// observe finds out which engine and archive the pass works for, and which containers there are.
+func (p *pass) observe(ctx context.Context) (err error) {
+	p.engineID, err = p.Engine.Identify(ctx)
+	if err != nil {
 		return err
 	}
-	if p.owner, err = a.store().Owner(ctx, false); err != nil {
+	p.containers, err = p.Engine.Containers(ctx)
+	if err != nil {
 		return err
 	}
-	each := func(step func(context.Context, *snapshot.Record) error) {
-		for _, r := range records {
-			p.note(r.Name, step(ctx, r))
+	p.archiveID, err = p.store().ArchiveID(ctx)
+	return err
+}
+
+// forEachRecord goes on after a failure, so that one snapshot's trouble does not delay the others.
+func (p *pass) forEachRecord(ctx context.Context, step func(context.Context, *snapshot.Record) error) {
+	for _, record := range p.records {
+		p.noteFailure(record.Name, step(ctx, record))
+	}
+}
+
+// noteFailure keeps the first error about a snapshot in the scope. Err may be nil.
+func (p *pass) noteFailure(name string, err error) {
+	if p.firstFailure == nil && p.scope.includes(name) {
+		p.firstFailure = err
+	}
+}
+
+// containerOf returns the container of a record's current build, if this engine has it.
+func (p *pass) containerOf(record *snapshot.Record) (snapshot.Container, bool) {
+	for _, container := range p.containers {
+		if container.Snapshot == record.Name && container.Build == record.Placement.Build {
+			return container, true
 		}
 	}
-	each(p.notice)
-	p.sweepContainers(ctx, records)
-	p.sweepFiles(ctx, records)
-	each(p.vacate)
-	p.findHeldPorts(records)
-	each(p.advance)
-	return p.failure
+	return snapshot.Container{}, false
 }
 
-// note keeps the first failure in scope. One snapshot's trouble does not hold up the others.
-func (p *pass) note(name string, err error) {
-	if p.failure == nil && (p.only == "" || p.only == name) {
-		p.failure = err
-	}
+// isPlacedHere reports whether a record says that its container is on this engine.
+func (p *pass) isPlacedHere(record *snapshot.Record) bool {
+	return record.Placement.Engine == p.engineID
 }
 
-// errStale stops a change that was decided on a record which has moved on since.
+// errStale stops an edit that was decided on an outdated record.
 var errStale = errors.New("the record has moved on")
 
-// update edits a record if it is still as the pass saw it, and reports whether it was. Either way r is then the latest.
-func (p *pass) update(ctx context.Context, r *snapshot.Record, edit func(*snapshot.Record)) (bool, error) {
-	latest, err := p.store().Change(ctx, r.Name, func(latest *snapshot.Record) error {
-		if !latest.Requested.Equal(r.Requested) || latest.Status != r.Status || latest.Place.Build != r.Place.Build ||
-			latest.Claim.Holder != r.Claim.Holder || !latest.Claim.Until.Equal(r.Claim.Until) {
+// update is tryUpdate for a step that leaves a record which has changed to the next pass.
+func (p *pass) update(ctx context.Context, seen *snapshot.Record, edit func(*snapshot.Record)) error {
+	_, err := p.tryUpdate(ctx, seen, edit)
+	return err
+}
+
+// tryUpdate edits a record if it is still in the state that the pass saw, and reports whether it was. Either way it
+// overwrites seen with the latest record.
+func (p *pass) tryUpdate(ctx context.Context, seen *snapshot.Record, edit func(*snapshot.Record)) (bool, error) {
+	latest, err := p.store().Change(ctx, seen.Name, func(latest *snapshot.Record) error {
+		if !inSameState(latest, seen) {
 			return errStale
 		}
 		edit(latest)
 		return nil
 	})
-	if err != nil && !errors.Is(err, errStale) {
+	stale := errors.Is(err, errStale)
+	if err != nil && !stale {
 		return false, err
 	}
-	*r = *latest
-	return err == nil, nil
+	*seen = *latest
+	return !stale, nil
 }
 
-func (p *pass) containerOf(r *snapshot.Record) (snapshot.Container, bool) {
-	i := slices.IndexFunc(p.containers, func(c snapshot.Container) bool { return c.Snapshot == r.Name && c.Build == r.Place.Build })
-	if i < 0 {
-		return snapshot.Container{}, false
-	}
-	return p.containers[i], true
-}
-
-// notice brings a record up to date with what has happened: a dead agent, a lost container, an extension.
-func (p *pass) notice(ctx context.Context, r *snapshot.Record) (err error) {
-	c, here := p.containerOf(r)
-	switch {
-	case r.Status == snapshot.InProgress && r.Claim.Holder != "" && !r.Claimed(time.Now()) && !p.working(r.Name):
-		slog.Warn("the process that was building a snapshot is gone", "snapshot", r.Name, "phase", r.Claim.Progress.Phase)
-		_, err = p.update(ctx, r, func(r *snapshot.Record) {
-			if phase := r.Claim.Progress.Phase; r.Attempts >= maxAttempts {
-				r.Fail(fmt.Sprintf("%d attempts were cut short, the last while %s; see in the agent's log why it stops, for instance for lack of memory, and rebuild", r.Attempts, phase), time.Now().UTC())
-			} else {
-				r.Release()
-			}
-		})
-	case r.Status.Ended() || r.Claim.Holder != "":
-	case !here && r.Place.Engine == p.engine:
-		slog.Warn("the container of a snapshot was removed", "snapshot", r.Name)
-		_, err = p.update(ctx, r, func(r *snapshot.Record) {
-			r.Queue()
-			r.Warnings = append(r.Warnings, "its container was removed, so it must be built again")
-		})
-	case r.Status != snapshot.Active:
-	case here && c.Stopped:
-		slog.Warn("the container of a snapshot has stopped", "snapshot", r.Name)
-		_, err = p.update(ctx, r, func(r *snapshot.Record) { r.Status = snapshot.InProgress })
-	case here && (!r.Place.Stops.Equal(r.Expires) || r.Place.Engine != p.engine):
-		expires := r.Expires
-		if err = p.Engine.SetExpiry(ctx, c, expires); err == nil {
-			_, err = p.update(ctx, r, func(r *snapshot.Record) { r.Place.Stops, r.Place.Engine = expires, p.engine })
-		}
-	}
-	return err
-}
-
-// vacate records that an ended snapshot's container is gone. If its engine has no agent any more, another says so once
-// the container must have stopped by itself.
-func (p *pass) vacate(ctx context.Context, r *snapshot.Record) error {
-	if _, here := p.containerOf(r); !r.Status.Ended() || r.Place.Build == "" || here || p.working(r.Name) {
-		return nil
-	}
-	if r.Place.Engine != p.engine && min(time.Since(r.Place.Stops), time.Since(r.Ended)) < 4*p.lease() {
-		return nil
-	}
-	_, err := p.update(ctx, r, func(r *snapshot.Record) { r.Place = snapshot.Placement{} })
-	return err
-}
-
-// advance claims a snapshot that waits, if this engine has room for it.
-func (p *pass) advance(ctx context.Context, r *snapshot.Record) error {
-	if r.Settled() { // it expired while it had no container
-		_, err := p.update(ctx, r, func(*snapshot.Record) {})
-		return err
-	}
-	if r.Status != snapshot.InProgress || r.Claim.Holder != "" || p.working(r.Name) || (p.only != "" && p.only != r.Name) {
-		return nil
-	}
-	if c, here := p.containerOf(r); here {
-		return p.start(ctx, r, c, (*task).restart)
-	}
-	if p.noBuilds {
-		return nil
-	}
-	ports, found := p.choosePorts(r)
-	if !found {
-		return p.lackPorts(ctx, r)
-	}
-	p.held[ports] = true
-	return p.start(ctx, r, snapshot.Container{Snapshot: r.Name, Build: snapshot.NewToken(), Owner: p.owner, Ports: ports}, (*task).build)
-}
-
-func (p *pass) start(ctx context.Context, r *snapshot.Record, c snapshot.Container, work func(*task, context.Context) (func(*snapshot.Record), error)) error {
-	t := p.newTask(c)
-	// A claim that was cut short might be stored all the same, and nobody would hand it back.
-	claiming, cancel := afterwards(ctx)
-	defer cancel()
-	claimed, err := p.update(claiming, r, func(r *snapshot.Record) { t.claim(r, p.engine) })
-	if claimed {
-		t.record = *r
-		p.spawn(r.Name, func() { t.run(ctx, work) })
-	}
-	return err
+// inSameState reports whether two records agree on the request, the status, the build and the claim.
+func inSameState(a, b *snapshot.Record) bool {
+	return a.Requested.Equal(b.Requested) &&
+		a.Status == b.Status &&
+		a.Placement.Build == b.Placement.Build &&
+		a.Claim.Owner == b.Claim.Owner &&
+		a.Claim.Until.Equal(b.Claim.Until)
 }

@@ -4,55 +4,75 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-const replyLimit = 10 * time.Second
+const replyTimeout = 10 * time.Second
 
-// deliver hands a snapshot's replies to the hook. A crash between the hook and the record repeats one.
-func (a *Agent) deliver(ctx context.Context, name string) error {
-	for {
-		var reply snapshot.Reply
-		_, err := a.store().Change(ctx, name, func(r *snapshot.Record) error {
-			reply = snapshot.Reply{}
-			if next := r.NextReply(time.Now()); next != nil {
-				reply, next.Taken = next.Reply, time.Now().Add(a.lease())
+// startReplies sends, in the background, the replies that are due.
+func (a *Agent) startReplies(ctx context.Context, records []*snapshot.Record) {
+	if a.Reply == nil {
+		return
+	}
+	for _, record := range records {
+		if record.NextReply(time.Now()) == nil {
+			continue
+		}
+		name := record.Name
+		a.spawn("replies of "+name, func() {
+			err := a.sendReplies(ctx, name)
+			if err != nil && ctx.Err() == nil {
+				slog.Warn("cannot answer a request yet", "snapshot", name, "error", err)
+				sleep(ctx, a.passInterval()) // Returning wakes the agent, which would try again at once.
 			}
-			return nil
 		})
-		if err != nil || reply.Kind == "" {
+	}
+}
+
+// sendReplies sends a snapshot's replies in order. A crash between sending one and removing it repeats that reply.
+func (a *Agent) sendReplies(ctx context.Context, name string) error {
+	for {
+		reply, found, err := a.takeReply(ctx, name)
+		if err != nil || !found {
 			return err
 		}
-		limited, cancel := context.WithTimeout(ctx, replyLimit)
-		err = a.Reply(limited, reply)
-		cancel()
-		if err != nil {
+		if err := a.sendReply(ctx, reply); err != nil {
 			return fmt.Errorf("send the reply, which will be tried again: %w", err)
 		}
-		cleanup, cancel := afterwards(ctx)
-		_, err = a.store().Change(cleanup, name, func(r *snapshot.Record) error {
-			r.Owed = slices.DeleteFunc(r.Owed, func(owed snapshot.OwedReply) bool { return owed.Reply == reply && !owed.Taken.IsZero() })
-			return nil
-		})
-		cancel()
-		if err != nil {
+		if err := a.removeSentReply(ctx, name, reply); err != nil {
 			return err
 		}
 	}
 }
 
-func (p *pass) reply(ctx context.Context, records []*snapshot.Record) {
-	for _, r := range records {
-		if name := r.Name; p.Reply != nil && r.NextReply(time.Now()) != nil {
-			p.spawn("replies of "+name, func() {
-				if err := p.deliver(ctx, name); err != nil && ctx.Err() == nil {
-					slog.Warn("cannot answer a request yet", "snapshot", name, "error", err)
-					pause(ctx, p.lease()/5, nil)
-				}
-			})
+// takeReply returns the next reply that is due, and keeps other agents from sending it for the length of a lease.
+func (a *Agent) takeReply(ctx context.Context, name string) (reply snapshot.Reply, found bool, err error) {
+	_, err = a.store().Change(ctx, name, func(record *snapshot.Record) error {
+		next := record.NextReply(time.Now())
+		found = next != nil
+		if found {
+			reply = next.Reply
+			next.TakenUntil = time.Now().Add(a.lease())
 		}
-	}
+		return nil
+	})
+	return reply, found, err
+}
+
+func (a *Agent) sendReply(ctx context.Context, reply snapshot.Reply) error {
+	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
+	defer cancel()
+	return a.Reply(ctx, reply)
+}
+
+func (a *Agent) removeSentReply(ctx context.Context, name string, reply snapshot.Reply) error {
+	ctx, cancel := cleanupContext(ctx)
+	defer cancel()
+	_, err := a.store().Change(ctx, name, func(record *snapshot.Record) error {
+		record.RemoveSentReply(reply)
+		return nil
+	})
+	return err
 }

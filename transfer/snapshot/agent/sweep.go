@@ -4,89 +4,85 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// sweepContainers removes the containers and volumes that no record wants.
-func (p *pass) sweepContainers(ctx context.Context, records []*snapshot.Record) {
-	var kept []snapshot.Container
-	for _, c := range p.containers {
-		stray, err := p.stray(ctx, records, c)
+// removeStrayContainers removes the containers that no record needs, from the engine and from p.containers.
+func (p *pass) removeStrayContainers(ctx context.Context) {
+	var remaining []snapshot.Container
+	for _, container := range p.containers {
+		stray, err := p.isStray(ctx, container)
 		if stray {
-			p.log(c.Snapshot).Info("removing a container that is no longer needed")
-			err = p.Engine.Remove(ctx, c)
+			p.scope.logger(container.Snapshot).Info("removing a container that is no longer needed")
+			err = p.Engine.Remove(ctx, container)
 		}
-		p.note(c.Snapshot, err)
+		p.noteFailure(container.Snapshot, err)
 		if !stray || err != nil {
-			kept = append(kept, c)
+			remaining = append(remaining, container)
 		}
 	}
-	p.containers = kept
-	// A container that someone removed leaves its volumes, and its record waits to be built or vacated.
-	lost := slices.ContainsFunc(records, func(r *snapshot.Record) bool {
-		_, here := p.containerOf(r)
-		return !here && (r.Place.Engine == p.engine || (r.Status == snapshot.InProgress && r.Claim.Until.IsZero()))
-	})
-	if lost || time.Since(p.pruned) > 4*p.lease() {
-		p.note("", p.Engine.Prune(ctx))
-		p.pruned = time.Now()
+	p.containers = remaining
+}
+
+// pruneVolumes removes the volumes that are left when someone removes a container by hand. It does so from time to
+// time, and at once if a record suggests that this has happened.
+func (p *pass) pruneVolumes(ctx context.Context) {
+	isDue := time.Since(p.lastPruned) > p.pruneInterval()
+	if isDue || slices.ContainsFunc(p.records, p.mayHaveLostContainer) {
+		p.noteFailure("", p.Engine.Prune(ctx))
+		p.lastPruned = time.Now()
 	}
 }
 
-// stray asks the latest record before it says yes. A build is recorded before anything is made for it.
-func (p *pass) stray(ctx context.Context, records []*snapshot.Record, c snapshot.Container) (bool, error) {
-	if c.Owner != "" && c.Owner != p.owner {
-		// Another archive with this prefix, or one that was deleted. Its snapshots stop by themselves.
-		return c.Stopped, nil
+// mayHaveLostContainer reports whether a record has no container here, and is either placed here or newly queued.
+func (p *pass) mayHaveLostContainer(record *snapshot.Record) bool {
+	if _, found := p.containerOf(record); found {
+		return false
 	}
-	if slices.ContainsFunc(records, func(r *snapshot.Record) bool { return r.Name == c.Snapshot && r.Wants(c.Build) }) {
-		return false, nil
-	}
-	if snapshot.CheckName(c.Snapshot) != nil {
-		return false, nil // not a snapshot
-	}
-	r, err := p.store().Load(ctx, c.Snapshot)
-	return err == nil && !r.Wants(c.Build), err
+	newlyQueued := record.Status == snapshot.InProgress && record.Claim.Until.IsZero()
+	return p.isPlacedHere(record) || newlyQueued
 }
 
-// The files of a build are in work_dir/NAME.OWNER.BUILD. Those that are kept move to work_dir/NAME, with their first
-// name in a marker file. So nothing else in that folder is ever taken for ours.
-const markerFile = ".coldgraph-build"
-
-var buildDirPattern = regexp.MustCompile(`^([\w-]+)\.([a-z2-7]{16})\.([a-z2-7]{16})$`)
-
-func buildDir(workDir string, c snapshot.Container) string {
-	return filepath.Join(workDir, c.Snapshot+"."+c.Owner+"."+c.Build)
-}
-
-func keepFiles(workDir string, c snapshot.Container) error {
-	dir := buildDir(workDir, c)
-	if err := os.WriteFile(filepath.Join(dir, markerFile), []byte(filepath.Base(dir)), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(dir, filepath.Join(workDir, c.Snapshot))
-}
-
-func (p *pass) sweepFiles(ctx context.Context, records []*snapshot.Record) {
-	entries, _ := os.ReadDir(p.Settings.WorkDir) // a build reports a folder that cannot be used
+// removeStrayFiles removes the folders of builds that no record needs.
+func (p *pass) removeStrayFiles(ctx context.Context) {
+	entries, _ := os.ReadDir(p.Settings.WorkDir) // A build reports it if the folder cannot be used.
 	for _, entry := range entries {
-		dir, name := filepath.Join(p.Settings.WorkDir, entry.Name()), entry.Name()
-		if marker, err := os.ReadFile(filepath.Join(dir, markerFile)); err == nil {
-			name = string(marker)
-		}
-		parts := buildDirPattern.FindStringSubmatch(name)
-		if parts == nil {
+		dir := filepath.Join(p.Settings.WorkDir, entry.Name())
+		build, ok := buildOfDir(dir)
+		if !ok {
 			continue
 		}
-		stray, err := p.stray(ctx, records, snapshot.Container{Snapshot: parts[1], Owner: parts[2], Build: parts[3]})
+		stray, err := p.isStray(ctx, build)
 		// A task that is still writing removes its own files.
-		if stray && !p.working(parts[1]) {
+		if stray && !p.hasTask(build.Snapshot) {
 			err = os.RemoveAll(dir)
 		}
-		p.note(parts[1], err)
+		p.noteFailure(build.Snapshot, err)
 	}
+}
+
+// isStray reports whether no record needs a build. A build is recorded before anything is made for it, so the latest
+// record gives a safe answer.
+func (p *pass) isStray(ctx context.Context, container snapshot.Container) (bool, error) {
+	if container.ArchiveID != "" && container.ArchiveID != p.archiveID {
+		// It belongs to another archive with this prefix, or to one that was deleted. It will stop by itself.
+		return container.Stopped, nil
+	}
+	needsIt := func(record *snapshot.Record) bool {
+		return record.Name == container.Snapshot && record.NeedsBuild(container.Build)
+	}
+	if slices.ContainsFunc(p.records, needsIt) {
+		return false, nil
+	}
+	if !snapshot.IsValidName(container.Snapshot) {
+		return false, nil // Coldgraph did not make it.
+	}
+	latest, err := p.store().Load(ctx, container.Snapshot)
+	if err != nil {
+		return false, err
+	}
+	return !latest.NeedsBuild(container.Build), nil
 }

@@ -13,105 +13,87 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// A task is the work on one snapshot under one claim.
+// A task is one build or one restart of a snapshot, under one claim.
 type task struct {
 	*Agent
+	token     string // names the task as the owner of its claim
 	container snapshot.Container
-	holder    string
+	record    snapshot.Record // as it was when claimed
 	log       *slog.Logger
-	record    snapshot.Record // as it was claimed
 
-	engineMeter, exportMeter progress.Meter
+	engineMeter progress.Meter
+	exportMeter progress.Meter
 }
+
+// A taskWork is task.build or task.restart. When it succeeds, it returns the edit that puts its result in the record.
+type taskWork func(context.Context) (saveResult func(*snapshot.Record), err error)
 
 // errClaimLost ends a task whose snapshot was terminated or taken over.
 var errClaimLost = errors.New("the claim was lost")
 
-func (p *pass) newTask(c snapshot.Container) *task {
-	t := &task{Agent: p.Agent, container: c, holder: snapshot.NewToken(), log: p.log(c.Snapshot)}
+func (p *pass) newTask(container snapshot.Container) *task {
+	t := &task{
+		Agent:     p.Agent,
+		token:     snapshot.NewToken(),
+		container: container,
+		log:       p.scope.logger(container.Snapshot),
+	}
 	t.exportMeter.Begin("starting", 0, 0)
 	return t
 }
 
-func (t *task) claim(r *snapshot.Record, engine string) {
-	if r.Place.Build != t.container.Build {
-		r.Place, r.Ports = snapshot.Placement{Build: t.container.Build, Host: t.Settings.Host}, t.container.Ports
-		r.Password = cmp.Or(string(t.Settings.Password), r.Password, rand.Text())
+// claim edits a record so that this task owns it. For a new build it also records where the container will be.
+func (t *task) claim(record *snapshot.Record, engineID string) {
+	if record.Placement.Build != t.container.Build {
+		record.Placement = snapshot.Placement{Build: t.container.Build, Host: t.Settings.Host}
+		record.Ports = t.container.Ports
+		record.Password = cmp.Or(string(t.Settings.Password), record.Password, rand.Text())
 	}
-	r.Place.Engine = engine
-	r.Attempts++
-	t.renew(r)
+	record.Placement.Engine = engineID
+	record.Attempts++
+	t.renewClaim(record)
 }
 
-func (t *task) renew(r *snapshot.Record) {
-	r.Claim = snapshot.Claim{Holder: t.holder, Until: time.Now().Add(t.lease()), Progress: t.reading()}
+func (t *task) renewClaim(record *snapshot.Record) {
+	record.Claim = snapshot.Claim{Owner: t.token, Until: time.Now().Add(t.lease()), Progress: t.progress()}
 }
 
-func (t *task) reading() progress.Reading {
+// progress returns that of the engine while it is in a phase, and otherwise that of the export.
+func (t *task) progress() progress.Reading {
 	if reading := t.engineMeter.Read(); reading.Phase != "" {
 		return reading
 	}
 	return t.exportMeter.Read()
 }
 
-// edit changes the record while the claim holds, which fences off a task that was too slow.
-func (t *task) edit(ctx context.Context, edit func(*snapshot.Record)) (*snapshot.Record, error) {
-	return t.store().Change(ctx, t.container.Snapshot, func(r *snapshot.Record) error {
-		if r.Claim.Holder != t.holder {
+// editClaimed changes the record only while this task owns the claim, which fences off a task that was too slow. It
+// returns the latest record also with errClaimLost.
+func (t *task) editClaimed(ctx context.Context, edit func(*snapshot.Record)) (*snapshot.Record, error) {
+	return t.store().Change(ctx, t.container.Snapshot, func(record *snapshot.Record) error {
+		if record.Claim.Owner != t.token {
 			return errClaimLost
 		}
-		edit(r)
+		edit(record)
 		return nil
 	})
 }
 
-// hold renews the claim and publishes progress, until the claim is lost or ctx ends.
-func (t *task) hold(ctx context.Context, lose context.CancelCauseFunc) {
-	var shown string
-	var renewed time.Time
-	for pause(ctx, t.lease()/75, nil); ctx.Err() == nil; pause(ctx, t.lease()/75, nil) {
-		phase := t.reading().Phase
-		if phase == shown && time.Since(renewed) < t.lease()/15 {
-			continue
-		}
-		shown, renewed = phase, time.Now()
-		if _, err := t.edit(ctx, t.renew); errors.Is(err, errClaimLost) {
-			lose(err)
-		}
-	}
-}
-
-// run does the work, which returns what its success changes in the record.
-func (t *task) run(ctx context.Context, work func(*task, context.Context) (func(*snapshot.Record), error)) {
-	held, lose := context.WithCancelCause(ctx)
-	var holding sync.WaitGroup
-	holding.Go(func() { t.hold(held, lose) })
+// run does the work, records its outcome, and removes the container unless the record still needs it.
+func (t *task) run(ctx context.Context, work taskWork) {
 	began := time.Now()
-	succeed, failure := work(t, held)
-	lose(nil)
-	holding.Wait()
+	saveResult, failure := t.workUnderClaim(ctx, work)
 
-	cleanup, cancel := afterwards(ctx)
+	cleanupCtx, cancel := cleanupContext(ctx)
 	defer cancel()
-	r, err := t.edit(cleanup, func(r *snapshot.Record) {
-		switch {
-		case failure == nil:
-			r.Status, r.Claim, r.Attempts, r.Counting = snapshot.Active, snapshot.Claim{}, 0, true
-			succeed(r)
-		case ctx.Err() != nil:
-			r.Attempts--
-			r.Release()
-		case errors.Is(failure, snapshot.ErrPortTaken):
-			t.refuse(r.Name, r.Ports)
-			r.Attempts--
-			r.Queue()
-		case r.Place.Container != "":
-			r.Queue()
-			r.Warnings = append(r.Warnings, "it must be built again, because its container did not start: "+failure.Error())
-		default:
-			r.Queue()
-			r.Fail(failure.Error(), time.Now().UTC())
+	record, err := t.editClaimed(cleanupCtx, func(record *snapshot.Record) {
+		if failure != nil {
+			t.saveFailure(record, failure, ctx.Err() != nil)
+			return
 		}
+		record.Activate()
+		saveResult(record)
+		// After a restart, this answers whoever repeated the request meanwhile.
+		record.QueueOutcomeReply()
 	})
 	switch {
 	case errors.Is(err, errClaimLost):
@@ -119,23 +101,78 @@ func (t *task) run(ctx context.Context, work func(*task, context.Context) (func(
 	case err != nil:
 		t.log.Warn("cannot record the outcome; the work will be done again", "error", err)
 		return
-	case r.Status == snapshot.Active:
-		t.log.Info("the snapshot is active", "nodes", r.Counts.Nodes, "relationships", r.Counts.Relationships, "expires", r.Expires, "took", time.Since(began).Round(100*time.Millisecond))
-	case r.Status == snapshot.Failed:
+	case record.Status == snapshot.Active:
+		t.log.Info("the snapshot is active",
+			"nodes", record.Counts.Nodes, "relationships", record.Counts.Relationships,
+			"expires", record.Expires, "took", time.Since(began).Round(100*time.Millisecond))
+	case record.Status == snapshot.Failed:
 		t.log.Error("the snapshot failed", "error", failure)
 	case ctx.Err() == nil:
 		t.log.Info("the snapshot needs another container", "ports", t.container.Ports, "cause", failure)
 	}
-	if !r.Wants(t.container.Build) {
+	if !record.NeedsBuild(t.container.Build) {
 		t.removeContainer(ctx)
 	}
 }
 
-// removeContainer leaves a failure to the next sweep.
+// workUnderClaim renews the claim while work runs, and cancels the work if the claim is lost.
+func (t *task) workUnderClaim(ctx context.Context, work taskWork) (saveResult func(*snapshot.Record), err error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	var renewing sync.WaitGroup
+	renewing.Go(func() { cancel(t.keepClaim(ctx)) })
+	defer renewing.Wait()
+	defer cancel(nil)
+	return work(ctx)
+}
+
+// keepClaim renews the claim, which also publishes the progress, until ctx ends. Its only error is errClaimLost: after
+// any other failure it tries again.
+func (t *task) keepClaim(ctx context.Context) error {
+	var publishedPhase string
+	var renewedAt time.Time
+	for {
+		sleep(ctx, t.phaseCheckInterval())
+		if ctx.Err() != nil {
+			return nil
+		}
+		phase := t.progress().Phase
+		if phase == publishedPhase && time.Since(renewedAt) < t.renewInterval() {
+			continue
+		}
+		publishedPhase = phase
+		renewedAt = time.Now()
+		if _, err := t.editClaimed(ctx, t.renewClaim); errors.Is(err, errClaimLost) {
+			return err
+		}
+	}
+}
+
+// saveFailure decides what becomes of a snapshot whose task failed. An attempt that was not at fault is not counted.
+func (t *task) saveFailure(record *snapshot.Record, failure error, agentIsStopping bool) {
+	wasRestart := record.Placement.ContainerID != ""
+	switch {
+	case agentIsStopping:
+		record.Attempts--
+		record.ReleaseClaim()
+	case errors.Is(failure, snapshot.ErrPortTaken):
+		t.refusedPorts.add(record.Name, record.Ports)
+		record.Attempts--
+		record.Requeue()
+	case wasRestart:
+		record.Requeue()
+		warning := "it must be built again, because its container did not start: " + failure.Error()
+		record.Warnings = append(record.Warnings, warning)
+	default:
+		record.Requeue() // This clears the placement, since the build has removed its container.
+		record.Fail(failure.Error(), time.Now().UTC())
+	}
+}
+
+// removeContainer only logs a failure, since the next pass finds the container as a stray.
 func (t *task) removeContainer(ctx context.Context) {
-	cleanup, cancel := afterwards(ctx)
+	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
-	if err := t.Engine.Remove(cleanup, t.container); err != nil {
+	if err := t.Engine.Remove(ctx, t.container); err != nil {
 		t.log.Warn("cannot remove the container yet", "error", err)
 	}
 }

@@ -1,0 +1,138 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
+)
+
+// maxAttempts bounds the claims on a snapshot whose agents keep dying, perhaps because of it.
+const maxAttempts = 5
+
+// syncRecord deals with what has happened to a snapshot since the last pass: its agent died, its container stopped or
+// was removed, or it was extended.
+func (p *pass) syncRecord(ctx context.Context, record *snapshot.Record) error {
+	if p.isAbandoned(record) {
+		return p.releaseAbandoned(ctx, record)
+	}
+	if record.Status.Ended() || record.Claim.Owner != "" {
+		return nil
+	}
+	container, found := p.containerOf(record)
+	switch {
+	case !found && p.isPlacedHere(record):
+		slog.Warn("the container of a snapshot was removed", "snapshot", record.Name)
+		return p.update(ctx, record, func(latest *snapshot.Record) {
+			latest.Requeue()
+			latest.Warnings = append(latest.Warnings, "its container was removed, so it must be built again")
+		})
+	case !found || record.Status != snapshot.Active:
+		return nil
+	case container.Stopped:
+		slog.Warn("the container of a snapshot has stopped", "snapshot", record.Name)
+		// The placement stays, so advance restarts the container.
+		return p.update(ctx, record, func(latest *snapshot.Record) { latest.Status = snapshot.InProgress })
+	}
+	return p.syncExpiry(ctx, record, container)
+}
+
+// isAbandoned reports whether a claim has run out, and its task is not one of this agent's.
+func (p *pass) isAbandoned(record *snapshot.Record) bool {
+	hasExpiredClaim := record.Claim.Owner != "" && !record.IsClaimed(time.Now())
+	return record.Status == snapshot.InProgress && hasExpiredClaim && !p.hasTask(record.Name)
+}
+
+func (p *pass) releaseAbandoned(ctx context.Context, record *snapshot.Record) error {
+	slog.Warn("the process that was building a snapshot is gone",
+		"snapshot", record.Name, "phase", record.Claim.Progress.Phase)
+	return p.update(ctx, record, func(latest *snapshot.Record) {
+		if latest.Attempts < maxAttempts {
+			latest.ReleaseClaim()
+			return
+		}
+		cause := fmt.Sprintf("%d attempts were cut short, the last while %s; "+
+			"see in the agent's log why it stops, for instance for lack of memory, and rebuild",
+			latest.Attempts, latest.Claim.Progress.Phase)
+		latest.Fail(cause, time.Now().UTC())
+	})
+}
+
+// syncExpiry gives a running container the record's expiry. It also corrects the record if the engine's identity has
+// changed since the container was built.
+func (p *pass) syncExpiry(ctx context.Context, record *snapshot.Record, container snapshot.Container) error {
+	expires := record.Expires
+	if record.Placement.StopsAt.Equal(expires) && p.isPlacedHere(record) {
+		return nil
+	}
+	if err := p.Engine.SetExpiry(ctx, container, expires); err != nil {
+		return err
+	}
+	return p.update(ctx, record, func(latest *snapshot.Record) {
+		latest.Placement.StopsAt = expires
+		latest.Placement.Engine = p.engineID
+	})
+}
+
+// clearPlacement records that an ended snapshot's container is gone. That is up to the agents of its engine. In case
+// there are none any more, any other agent does it once the container must have stopped by itself.
+func (p *pass) clearPlacement(ctx context.Context, record *snapshot.Record) error {
+	if !record.Status.Ended() || record.Placement.Build == "" {
+		return nil
+	}
+	if _, found := p.containerOf(record); found || p.hasTask(record.Name) {
+		return nil
+	}
+	overFor := min(time.Since(record.Placement.StopsAt), time.Since(record.EndedAt))
+	if !p.isPlacedHere(record) && overFor < p.otherEngineGrace() {
+		return nil
+	}
+	return p.update(ctx, record, func(latest *snapshot.Record) { latest.Placement = snapshot.Placement{} })
+}
+
+// advance starts the task that a waiting snapshot needs, if this engine has room for it.
+func (p *pass) advance(ctx context.Context, record *snapshot.Record) error {
+	if record.IsClosed() {
+		// It expired while it had no container. Saving it takes it off the list of open records.
+		return p.update(ctx, record, func(*snapshot.Record) {})
+	}
+	isWaiting := record.Status == snapshot.InProgress && record.Claim.Owner == "" && !p.hasTask(record.Name)
+	if !isWaiting || !p.scope.includes(record.Name) {
+		return nil
+	}
+	if container, found := p.containerOf(record); found {
+		task := p.newTask(container)
+		return p.claimAndStart(ctx, record, task, task.restart)
+	}
+	if p.scope.noBuilds {
+		return nil
+	}
+	ports, found := p.choosePorts(record)
+	if !found {
+		return p.waitForPortsOrFail(ctx, record)
+	}
+	p.portsInUse[ports] = true
+	task := p.newTask(snapshot.Container{
+		Snapshot:  record.Name,
+		Build:     snapshot.NewToken(),
+		ArchiveID: p.archiveID,
+		Ports:     ports,
+	})
+	return p.claimAndStart(ctx, record, task, task.build)
+}
+
+// claimAndStart runs a task in the background, unless another agent has claimed the record first.
+func (p *pass) claimAndStart(ctx context.Context, record *snapshot.Record, task *task, work taskWork) error {
+	// A cancelled write might be stored all the same, and then nobody would release the claim.
+	claimCtx, cancel := cleanupContext(ctx)
+	defer cancel()
+	claimed, err := p.tryUpdate(claimCtx, record, func(latest *snapshot.Record) { task.claim(latest, p.engineID) })
+	if !claimed {
+		return err
+	}
+	task.record = *record
+	p.spawn(record.Name, func() { task.run(ctx, work) })
+	return nil
+}
