@@ -11,50 +11,79 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-const checksumWindow = 25_000
+const (
+	checksumWindowSize = 25_000
+	maxChecksumWorkers = 8
+)
 
 // Checksum reads the whole graph, in parallel windows of ids. Nobody may be writing to it.
 func (db *Database) Checksum(ctx context.Context) (format.Checksum, error) {
-	nodes, err := db.IDLimit(ctx, format.KindDueNode)
+	nodeLimit, err := db.IDLimit(ctx, format.KindDueNode)
 	if err != nil {
 		return format.Checksum{}, err
 	}
-	relationships, err := db.IDLimit(ctx, format.KindRelationship)
+	relationshipLimit, err := db.IDLimit(ctx, format.KindRelationship)
 	if err != nil {
 		return format.Checksum{}, err
 	}
+
 	var whole format.Checksum
-	var merging sync.Mutex
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(runtime.GOMAXPROCS(0)+1, 8))
-	sum := func(limit int64, match, row string, add func(*format.Checksum, []any) error) {
-		for low := int64(0); low < limit && ctx.Err() == nil; low += checksumWindow {
-			group.Go(func() error {
-				var part format.Checksum
-				err := Retry(ctx, func() error {
-					part = format.Checksum{}
-					window := Window{low, min(low+checksumWindow, limit)}
-					return db.seek(ctx, db.read, window.packs, query{match, row, nil, WithProperties}, func(row []any) error { return add(&part, row) })
-				})
-				merging.Lock()
-				defer merging.Unlock()
-				whole.Merge(part)
+	var mutex sync.Mutex // guards whole
+	workers, ctx := errgroup.WithContext(ctx)
+	workers.SetLimit(min(runtime.GOMAXPROCS(0)+1, maxChecksumWorkers))
+	sumWindows := func(idLimit int64, query checksumQuery) {
+		for from := int64(0); from < idLimit && ctx.Err() == nil; from += checksumWindowSize {
+			window := Window{From: from, To: min(from+checksumWindowSize, idLimit)}
+			workers.Go(func() error {
+				sum, err := db.checksumOfWindow(ctx, window, query)
+				mutex.Lock()
+				defer mutex.Unlock()
+				whole.Merge(sum)
 				return err
 			})
 		}
 	}
-	sum(nodes, nodesInPack, "id(n), labels(n), properties(n)", func(part *format.Checksum, row []any) error {
-		content, err := nodeFrom(row[1], row[2]).Content()
-		part.AddNode(as[int64](row[0]), content.Digest())
-		return err
-	})
-	sum(relationships, linksInPack, "id(a), id(b), type(r), properties(r)", func(part *format.Checksum, row []any) error {
-		content, err := format.Relationship{Type: as[string](row[2]), Properties: propertiesFrom(row[3])}.Content()
-		part.AddRelationship(as[int64](row[0]), as[int64](row[1]), content)
-		return err
-	})
-	if err := group.Wait(); err != nil {
+	sumWindows(nodeLimit, nodeChecksumQuery)
+	sumWindows(relationshipLimit, relationshipChecksumQuery)
+	if err := workers.Wait(); err != nil {
 		return format.Checksum{}, fmt.Errorf("read the graph back: %w", err)
 	}
 	return whole, nil
+}
+
+// A checksumQuery says how to read the entities of one kind, and how to add one of its rows to a checksum.
+type checksumQuery struct {
+	match   string
+	columns string
+	add     func(sum *format.Checksum, row []any) error
+}
+
+var nodeChecksumQuery = checksumQuery{
+	match:   matchNodesInPack,
+	columns: "id(n), labels(n), properties(n)",
+	add: func(sum *format.Checksum, row []any) error {
+		content, err := nodeFrom(row[1], row[2]).Content()
+		sum.AddNode(as[int64](row[0]), content.Digest())
+		return err
+	},
+}
+
+var relationshipChecksumQuery = checksumQuery{
+	match:   matchRelationshipsInPack,
+	columns: "id(a), id(b), type(r), properties(r)",
+	add: func(sum *format.Checksum, row []any) error {
+		content, err := relationshipFrom(row[2], row[3]).Content()
+		sum.AddRelationship(as[int64](row[0]), as[int64](row[1]), content)
+		return err
+	},
+}
+
+func (db *Database) checksumOfWindow(ctx context.Context, window Window, query checksumQuery) (format.Checksum, error) {
+	inWindow := packQuery{ids: window, match: query.match, columns: query.columns, withProperties: true}
+	var sum format.Checksum
+	err := Retry(ctx, func() error {
+		sum = format.Checksum{}
+		return db.readByID(ctx, db.read, inWindow, func(row []any) error { return query.add(&sum, row) })
+	})
+	return sum, err
 }

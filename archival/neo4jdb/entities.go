@@ -1,20 +1,17 @@
 package neo4jdb
 
-import (
-	"github.com/coldgraph/coldgraph/archival/format"
-)
+import "github.com/coldgraph/coldgraph/archival/format"
 
-// A Node is a node of the source, with what the rules make of it.
+// A Node is a node of the source, with what the rules make of it. It has properties only if it was read WithProperties.
 type Node struct {
-	ID    int64
-	Time  EntityTime
-	Label string // the one that it is filed under
-	// Degree counts a loop twice. It and the properties are there only if they were asked for.
-	Degree int64
+	ID     int64
+	Time   EntityTime
+	Label  string // the one under which it is archived and counted
+	Degree int64  // set only WithDegree; a loop counts twice
 	format.Node
 }
 
-// A Relationship is a relationship of the source. Its Clock is its own, and is set only by a type rule.
+// A Relationship is a relationship of the source. Its Time is its own, which only a rule for its type can give it.
 type Relationship struct {
 	ID         int64
 	Time       EntityTime
@@ -22,23 +19,23 @@ type Relationship struct {
 	format.Relationship
 }
 
-// An End is a node that a relationship touches. Its Clock is there only if it was asked for.
+// An End is a node that a relationship touches.
 type End struct {
 	ID   int64
-	Time EntityTime
+	Time EntityTime // set only WithEndTimes
 }
 
-// Due reports whether the relationship is to be archived. It needs the clocks of the ends.
+// Due reports whether the relationship is to be archived. It must have been read WithEndTimes.
 func (r *Relationship) Due() bool {
 	return r.Time.State == Due || r.Start.Time.State == Due || r.End.Time.State == Due
 }
 
-// KeepsDueNodes reports whether the relationship keeps a due end in the source. It needs the clocks of the ends.
+// KeepsDueNodes reports whether the relationship keeps a due end in the source. It must have been read WithEndTimes.
 func (r *Relationship) KeepsDueNodes() bool {
 	return r.Time.KeepsDueNodes() || r.Start.Time.KeepsDueNodes() || r.End.Time.KeepsDueNodes()
 }
 
-// A Detail is a set of what to read besides ids, names and clocks. Each costs the server something.
+// A Detail is a set of flags that say what to read besides ids, labels or types, and times. Each costs the server work.
 type Detail uint8
 
 // The details.
@@ -48,3 +45,5 @@ const (
 	WithEndTimes          // of a relationship
 	WithNotDue            // in a window, all that has a time, and not only what may be due
 )
+
+func (d Detail) has(flag Detail) bool { return d&flag != 0 }

@@ -2,151 +2,102 @@ package neo4jdb
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j/dbtype"
-
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
 // A DueState says what the rules make of a node or a relationship.
 type DueState uint8
 
-// The standings.
+// The due states.
 const (
-	Timeless   DueState = iota
-	Due                 // its time is before the cutoff
-	NotDue              // it has a time, and is not due in this run
-	Unreadable          // it has a time property that cannot be read
+	Timeless   DueState = iota // no rule gives it a time
+	Due                        // its time is before the cutoff
+	NotDue                     // it has a time, and is not due in this run
+	Unreadable                 // it has a time property that cannot be read
 )
 
-// A EntityTime is the time that the rules give an entity.
+// An EntityTime is the time that the rules give an entity. The zero value is that of a timeless entity.
 type EntityTime struct {
 	State DueState
-	// Dependent is set for a node that takes the time of its one Owner.
+	// Dependent is set for a node that takes the time of another. Owner is the id of that node.
 	Dependent bool
 	Owner     int64
 	At        time.Time // zero if it is timeless or unreadable
 	Form      string    // how the time is stored; for an unreadable one, the property and its value
-	rule      *rule
+	rule      *rule     // the one that gave the time
 }
 
 // KeepsDueNodes reports whether the entity has a time and is not due, which keeps the due nodes that it touches.
-func (c EntityTime) KeepsDueNodes() bool { return c.State == NotDue || c.State == Unreadable }
+func (t EntityTime) KeepsDueNodes() bool { return t.State == NotDue || t.State == Unreadable }
 
-// clock reads the columns of clockColumns.
-func (s *Selection) clock(verdict, value, candidates any) EntityTime {
-	var owner []any
-	for _, candidate := range as[[]any](candidates) {
-		// An owner counts also if it has no time yet: what it shares must not go with another.
-		row := as[[]any](candidate)
-		if code, matched := row[1].(int64); !matched || !slices.Contains(s.rules[code/verdicts].TakeAlong, s.hops[as[int64](row[3])]) {
-			continue
-		}
-		if owner != nil && owner[0] != row[0] {
-			return EntityTime{}
-		}
-		owner = row
-	}
-	if owner == nil {
-		return s.ownClock(verdict, valueFrom(value))
-	}
-	clock := s.ownClock(owner[1], valueFrom(owner[2]))
-	if clock.State == Timeless {
-		return clock
-	}
-	if clock.State == Unreadable || as[int64](verdict)%verdicts == protected { // an unreadable owner is named, once
-		clock.State = NotDue
-	}
-	clock.Dependent, clock.Owner, clock.Form = true, as[int64](owner[0]), "its owner's"
-	return clock
+// timeColumns returns the three columns of a node that entityTime reads.
+func (s *Selection) timeColumns(variable string) string {
+	return s.nodeClauses.matchCode(variable) + ", " + s.nodeClauses.timeValue(variable) + ", " +
+		s.ownerCandidatesColumn(variable)
 }
 
-func (s *Selection) ownClock(verdict, value any) EntityTime {
-	code, matched := verdict.(int64)
+// entityTime decides on an entity, given the columns that the server returned. ownerCandidates may be nil.
+func (s *Selection) entityTime(codeColumn, timeValue, ownerCandidates any) EntityTime {
+	owner, owners := s.soleOwner(ownerCandidates)
+	switch owners {
+	case 0:
+		return s.ownTime(codeColumn, valueFrom(timeValue))
+	case 1:
+		return s.dependentTime(codeColumn, owner)
+	}
+	return EntityTime{} // A node that several owners share goes with none of them.
+}
+
+// ownTime reads a property's value by the rule that the matchCode in codeColumn names.
+func (s *Selection) ownTime(codeColumn, value any) EntityTime {
+	code, matched := matchCodeFrom(codeColumn)
 	if !matched || value == nil {
 		return EntityTime{}
 	}
-	r, spared := &s.rules[code/verdicts], code%verdicts != eligible
-	at, form, readable := r.reader.Read(TimeValue(value))
-	switch {
-	case (!readable || at.IsZero()) && spared:
-		return EntityTime{State: NotDue, rule: r}
-	case !readable || at.IsZero():
+	rule := &s.rules[code.ruleIndex()]
+	canBeDue := code.status() == eligible
+	at, form, readable := rule.reader.Read(TimeValue(value))
+	if !readable || at.IsZero() {
+		if !canBeDue {
+			return EntityTime{State: NotDue, rule: rule}
+		}
 		shown, _ := format.AppendValue(nil, value)
-		return EntityTime{State: Unreadable, Form: fmt.Sprintf("%s is %.60s", r.Time, shown), rule: r}
-	case spared || !at.Before(r.cutoff):
-		return EntityTime{State: NotDue, At: at, Form: form, rule: r}
+		return EntityTime{State: Unreadable, Form: fmt.Sprintf("%s is %.60s", rule.Time, shown), rule: rule}
 	}
-	return EntityTime{State: Due, At: at, Form: form, rule: r}
+	if canBeDue && at.Before(rule.cutoff) {
+		return EntityTime{State: Due, At: at, Form: form, rule: rule}
+	}
+	return EntityTime{State: NotDue, At: at, Form: form, rule: rule}
+}
+
+// timeFromProperties decides on an entity again, by the time in its properties. The server reads those a moment after
+// timeValue, from which first was decided, and a writer may have come between.
+func (s *Selection) timeFromProperties(
+	first EntityTime, codeColumn, timeValue any, properties format.Properties,
+) EntityTime {
+	if first.rule == nil || first.Dependent {
+		return first
+	}
+	current := properties.Get(first.rule.Time)
+	if integer, isInteger := current.(int64); isInteger && integer == timeValue {
+		return first // The most common case needs no second reading.
+	}
+	return s.ownTime(codeColumn, current)
 }
 
 // TimeValue converts a property's value to what a when.Reader takes.
 func TimeValue(value any) any {
-	switch t, _ := value.(format.Temporal); t.Kind {
+	temporal, _ := value.(format.Temporal)
+	switch temporal.Kind {
 	case format.DateTime:
-		return t.At
+		return temporal.At
 	case format.LocalDateTime:
-		return when.Local(t.At)
+		return when.Local(temporal.At)
 	case format.Date:
-		return when.Day(t.At)
+		return when.Day(temporal.At)
 	}
 	return value
-}
-
-// label chooses the one label under which a node is filed and counted.
-func (c EntityTime) label(labels []string, toolName any) string {
-	var common []string
-	if c.rule != nil && !c.Dependent {
-		if c.rule.Label != config.AnyLabel {
-			return c.rule.Label
-		}
-		common = c.rule.WithLabels
-	}
-	if name, isText := toolName.(string); isText && slices.Contains(labels, name) {
-		return name
-	}
-	if len(labels) == 0 {
-		return ""
-	}
-	return labels[max(0, slices.IndexFunc(labels, func(label string) bool { return !slices.Contains(common, label) }))]
-}
-
-// zoneMargin covers every offset that a time without a zone can be read with.
-const zoneMargin = 48 * time.Hour
-
-// later needs a test for each type, since Cypher compares values of different types as null. A number leaves the ladder
-// at the first bound above it.
-func (s *Selection) later(t string, r rule) string {
-	ladder := "CASE"
-	for _, span := range r.reader.NumbersFrom(r.cutoff) {
-		ladder += fmt.Sprintf(" WHEN %s < %s THEN false WHEN %[1]s < %[3]s THEN true", t, s.parameter(span[0]), s.parameter(span[1]))
-	}
-	between := func(from, to any) {
-		ladder += fmt.Sprintf(" WHEN %s >= %s THEN %[1]s < %[3]s", t, s.parameter(from), s.parameter(to))
-	}
-	safe, end := r.cutoff.Add(zoneMargin).UTC(), time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
-	// Cypher orders equal instants by their zones, hence the second.
-	between(r.cutoff.Add(time.Second).UTC(), end)
-	between(dbtype.LocalDateTime(safe), dbtype.LocalDateTime(end))
-	between(dbtype.Date(safe), dbtype.Date(end))
-	return ladder + " END"
-}
-
-// notDueText is laxer than the reader, so it says that text is not due, but not that it is readable.
-func (s *Selection) notDueText(t string, r rule) string {
-	if r.Format != "" {
-		return "false"
-	}
-	tests := []string{"false"}
-	for _, span := range r.reader.NumbersFrom(r.cutoff) {
-		tests = append(tests, fmt.Sprintf("(epoch >= %s AND epoch < %s)", s.parameter(span[0]), s.parameter(span[1])))
-	}
-	day := s.parameter(r.cutoff.Add(zoneMargin).UTC().Format(time.DateOnly))
-	return fmt.Sprintf("CASE WHEN %s >= '' THEN CASE substring(%[1]s, 4, 1) WHEN '-' THEN %[1]s >= %s ELSE any(epoch IN [toIntegerOrNull(%[1]s)] WHERE %[3]s) END END",
-		t, day, strings.Join(tests, " OR "))
 }

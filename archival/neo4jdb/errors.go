@@ -1,23 +1,17 @@
 package neo4jdb
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
+	"slices"
 	"strings"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
-
-// patience is how long a failing read is repeated: enough for a server to restart.
-const patience = 90 * time.Second
 
 // A Failure classes an Error by what the caller can do about it.
 type Failure int
@@ -31,7 +25,7 @@ const (
 	Denied                     // the login, a privilege or a read-only database; no statement of this kind will pass
 )
 
-// An Error is a failure of the server or of the connection, in words that say how to mend it.
+// An Error is a failure of the server or of the connection, with a hint where one is known.
 type Error struct {
 	Failure Failure
 	Code    string // Neo4j's, if the server answered
@@ -50,15 +44,8 @@ func (e *Error) Unwrap() error { return e.cause }
 
 // Failed reports whether err is an Error of one of these classes.
 func Failed(err error, classes ...Failure) bool {
-	var failure *Error
-	if errors.As(err, &failure) {
-		for _, class := range classes {
-			if failure.Failure == class {
-				return true
-			}
-		}
-	}
-	return false
+	failure, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains(classes, failure.Failure)
 }
 
 // ViolatesConstraint reports whether a constraint refused a write.
@@ -67,40 +54,7 @@ func ViolatesConstraint(err error) bool {
 	return ok && strings.Contains(failure.Code, "Constraint")
 }
 
-// Retry repeats work while the server is away or another transaction gets in the way.
-func Retry(ctx context.Context, work func() error) error {
-	warned := false
-	pauses := &backoff.ExponentialBackOff{InitialInterval: 50 * time.Millisecond, Multiplier: 2, RandomizationFactor: 0.3, MaxInterval: 3 * time.Second}
-	var failingSince time.Time
-	_, err := backoff.Retry(ctx, func() (struct{}, error) {
-		err := work()
-		if err != nil && failingSince.IsZero() {
-			failingSince = time.Now()
-		}
-		if err != nil && (!Failed(err, Unreachable, Contended) || time.Since(failingSince) > patience) {
-			return struct{}{}, backoff.Permanent(err)
-		}
-		if Failed(err, Unreachable) && !warned {
-			warned = true
-			slog.Warn("Neo4j failed; trying again", "for", patience, "error", err)
-		}
-		return struct{}{}, err
-	}, backoff.WithBackOff(pauses), backoff.WithMaxElapsedTime(0))
-	return err
-}
-
-// RetryUnreachable repeats work only while the server is away.
-func RetryUnreachable(ctx context.Context, work func() error) (failure error) {
-	err := Retry(ctx, func() error {
-		if failure = work(); Failed(failure, Unreachable) {
-			return failure
-		}
-		return nil
-	})
-	return cmp.Or(err, failure)
-}
-
-// Contention returns an Error that says that work came to nothing, and may succeed later.
+// Contention returns a Contended Error: another transaction got in the way, and the work may succeed later.
 func Contention(message string) error { return &Error{Failure: Contended, message: message} }
 
 func (db *Database) unreachable(cause error) *Error {
@@ -113,7 +67,7 @@ func (db *Database) unreachable(cause error) *Error {
 	return &Error{Failure: Unreachable, cause: cause, message: message, hint: hint}
 }
 
-// explain turns a driver's error into an Error.
+// explain turns a driver's error into an Error. If ctx has ended, it returns the cause of that instead.
 func (db *Database) explain(ctx context.Context, err error) error {
 	var answer *neo4j.Neo4jError
 	var lost *neo4j.ConnectivityError
@@ -134,6 +88,7 @@ func (db *Database) explain(ctx context.Context, err error) error {
 	return db.unreachable(err)
 }
 
+// classify returns the class of a server's answer, and a hint if there is one.
 func classify(answer *neo4j.Neo4jError, names config.Names) (_ Failure, hint string) {
 	switch answer.Title() {
 	case "Unauthorized", "AuthenticationRateLimit", "CredentialsExpired":

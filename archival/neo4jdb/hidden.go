@@ -8,27 +8,31 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
+// A purge deletes a node in two steps: it hides the node, and deletes it in a later transaction. A late writer is a
+// transaction that had found the node before it was hidden, and writes to it afterwards.
+
 const (
 	// HiddenLabel stands in place of a node's labels between the two steps of a purge.
 	HiddenLabel = "_ColdgraphPurged"
-	// noteKey holds a hidden node's archive, its batch, and then its former labels. One list is cheaper to write than
-	// three properties.
+	// noteKey is the property that holds a hidden node's Note, as a list of the archive, the batch and the former
+	// labels. One list is cheaper to write than three properties.
 	noteKey = "_coldgraphPurged"
 )
 
-// A Note is what a hidden node says of itself. It is zero if a late writer has replaced all of the node's properties.
+// A Note records on a hidden node who hid it, and which labels it had. It is zero if a late writer has replaced all of
+// the node's properties.
 type Note struct {
 	Archive format.Names
 	Batch   string
-	Labels  []string // the former ones
+	Labels  []string
 }
 
 func noteFrom(column any) Note {
-	note := texts(column)
-	if len(note) < 2 {
+	list := asList[string](column)
+	if len(list) < 2 {
 		return Note{}
 	}
-	return Note{Archive: format.Names(note[0]), Batch: note[1], Labels: note[2:]}
+	return Note{Archive: format.Names(list[0]), Batch: list[1], Labels: list[2:]}
 }
 
 // A HiddenNode is a node between the two steps of a purge.
@@ -36,15 +40,16 @@ type HiddenNode struct {
 	ID     int64
 	Note   Note
 	Degree int64
-	// bare has the node's own properties, and the labels that late writers gave it.
-	bare format.Node
+
+	lateLabels []string          // those that late writers gave it
+	properties format.Properties // without the note
 }
 
 // Revealed returns the node as it would be if it had never been hidden.
 func (h *HiddenNode) Revealed() format.Node {
-	labels := slices.Concat(h.Note.Labels, h.bare.Labels)
+	labels := slices.Concat(h.Note.Labels, h.lateLabels)
 	slices.Sort(labels)
-	return format.Node{Labels: slices.Compact(labels), Properties: h.bare.Properties}
+	return format.Node{Labels: slices.Compact(labels), Properties: h.properties}
 }
 
 // A Labelled names a node and its labels.
@@ -53,10 +58,12 @@ type Labelled struct {
 	Labels []string
 }
 
-// Hide replaces the labels of nodes with HiddenLabel, so that no later statement finds them by label or index.
+// Hide replaces the labels of nodes with HiddenLabel, so that no later statement finds them by label or index. It fails
+// as Contended if one no longer exists.
 func (t *Transaction) Hide(ctx context.Context, archive format.Names, batch string, nodes []Labelled) error {
-	return t.relabel(ctx, nodes, parameters{"note": []string{string(archive), batch}}, func(labels string) string {
-		hide := "SET n." + noteKey + " = $note + $labels, n:" + HiddenLabel
+	const hide = "SET n." + noteKey + " = $note + $labels, n:" + HiddenLabel
+	values := parameters{"note": []string{string(archive), batch}}
+	return t.relabel(ctx, nodes, values, func(labels string) string {
 		if labels == "" {
 			return hide
 		}
@@ -66,8 +73,8 @@ func (t *Transaction) Hide(ctx context.Context, archive format.Names, batch stri
 
 // Reveal gives hidden nodes these labels again. It fails as Contended if one is no longer hidden.
 func (t *Transaction) Reveal(ctx context.Context, nodes []Labelled) error {
+	const reveal = "AND n:" + HiddenLabel + " REMOVE n:" + HiddenLabel + ", n." + noteKey
 	return t.relabel(ctx, nodes, parameters{}, func(labels string) string {
-		reveal := "AND n:" + HiddenLabel + " REMOVE n:" + HiddenLabel + ", n." + noteKey
 		if labels == "" {
 			return reveal
 		}
@@ -75,20 +82,27 @@ func (t *Transaction) Reveal(ctx context.Context, nodes []Labelled) error {
 	})
 }
 
-// relabel runs one statement for each set of labels, since labels cannot be parameters.
-func (t *Transaction) relabel(ctx context.Context, nodes []Labelled, values parameters, change func(labels string) string) error {
-	sets, groups := groupRows(len(nodes), func(i int) (string, Labelled) { return labelList(nodes[i].Labels), nodes[i] })
-	for _, labels := range sets {
-		var ids []int64
-		for _, node := range groups[labels] {
-			ids = append(ids, node.ID)
+// relabel runs one statement for each set of labels. change is given the set as a labelList, and returns what follows
+// the WHERE that finds the nodes n. That may use values, and the set as $labels.
+func (t *Transaction) relabel(
+	ctx context.Context, nodes []Labelled, values parameters, change func(labels string) string,
+) error {
+	var groups clauseGroups[Labelled]
+	for _, node := range nodes {
+		groups.add(labelList(node.Labels), node)
+	}
+	for _, labels := range groups.clauses {
+		group := groups.rows[labels]
+		ids := make([]int64, len(group))
+		for i, node := range group {
+			ids[i] = node.ID
 		}
 		values["ids"] = ids
-		values["labels"] = append([]string{}, groups[labels][0].Labels...)
+		values["labels"] = append([]string{}, group[0].Labels...) // never nil
 		cypher := "MATCH (n) WHERE id(n) IN $ids " + change(labels) + " RETURN count(*)"
 		err := t.run(ctx, cypher, values, func(row []any) error {
 			if as[int64](row[0]) != int64(len(ids)) {
-				return &Error{Failure: Contended, message: "another transaction has deleted a node"}
+				return Contention("another transaction has deleted a node")
 			}
 			return nil
 		})
@@ -113,24 +127,38 @@ func (db *Database) readHidden(ctx context.Context, run runner, ids []int64, vis
 	if len(ids) == 0 {
 		return nil
 	}
-	columns := "id(n), labels(n), properties(n), " + db.Server.degree()
-	return db.seek(ctx, run, listed(ids), query{nodesInPack, columns, nil, WithProperties}, func(row []any) error {
+	query := packQuery{
+		ids:            idList(ids),
+		match:          matchNodesInPack,
+		columns:        "id(n), labels(n), properties(n), " + db.Server.degreeCypher(),
+		withProperties: true,
+	}
+	return db.readByID(ctx, run, query, func(row []any) error {
 		properties := as[map[string]any](row[2])
-		node := &HiddenNode{ID: as[int64](row[0]), Note: noteFrom(properties[noteKey]), Degree: as[int64](row[3])}
+		note := noteFrom(properties[noteKey])
 		delete(properties, noteKey)
-		node.bare = nodeFrom(row[1], properties)
-		if at := slices.Index(node.bare.Labels, HiddenLabel); at >= 0 {
-			node.bare.Labels = slices.Delete(node.bare.Labels, at, at+1)
-			visit(node)
+		node := nodeFrom(row[1], properties)
+		hiddenAt := slices.Index(node.Labels, HiddenLabel)
+		if hiddenAt < 0 {
+			return nil
 		}
+		visit(&HiddenNode{
+			ID:         as[int64](row[0]),
+			Note:       note,
+			Degree:     as[int64](row[3]),
+			lateLabels: slices.Delete(node.Labels, hiddenAt, hiddenAt+1),
+			properties: node.Properties,
+		})
 		return nil
 	})
 }
 
 // EachHidden visits the hidden nodes of an archive, and those that have lost their note.
 func (db *Database) EachHidden(ctx context.Context, archive format.Names, visit func(id int64, batch string)) error {
-	err := db.read(ctx, "MATCH (n:"+HiddenLabel+") RETURN id(n), n."+noteKey, nil, func(row []any) error {
-		if note := noteFrom(row[1]); note.Archive == archive || note.Archive == "" {
+	const cypher = "MATCH (n:" + HiddenLabel + ") RETURN id(n), n." + noteKey
+	err := db.read(ctx, cypher, nil, func(row []any) error {
+		note := noteFrom(row[1])
+		if note.Archive == archive || note.Archive == "" {
 			visit(as[int64](row[0]), note.Batch)
 		}
 		return nil

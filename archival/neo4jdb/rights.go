@@ -21,10 +21,11 @@ type Privilege struct {
 	heldBy func(grants) bool
 }
 
+// The harms that a missing privilege or a denial can do.
 const (
-	hidesData    = "a purge could delete data that it cannot see"
-	hidesWriters = "a purge could not see the writers that wait for it"
-	sparesOthers = "a purge could not end the transactions of other users"
+	hidesData           = "a purge could delete data that it cannot see"
+	hidesWriters        = "a purge could not see the writers that wait for it"
+	preventsTerminating = "a purge could not end the transactions of other users"
 )
 
 // Privileges are the least that the statements of this package need, besides the procedures that PUBLIC may execute.
@@ -37,19 +38,23 @@ var Privileges = []*Privilege{
 	{Grant: "NAME MANAGEMENT ON DATABASE DB", ToChange: true, heldBy: anyOf("NAME MANAGEMENT", allOnDatabase)},
 	SeeTransactions,
 	{
-		Grant: "TERMINATE TRANSACTION (*) ON DATABASE DB", ToChange: true, harm: sparesOthers,
-		heldBy: anyOf("TERMINATE TRANSACTION (*)", allOnTransactions),
+		Grant:    "TERMINATE TRANSACTION (*) ON DATABASE DB",
+		ToChange: true,
+		harm:     preventsTerminating,
+		heldBy:   anyOf("TERMINATE TRANSACTION (*)", allOnTransactions),
 	},
 }
 
 // SeeTransactions lets a purge notice the writers that wait for it. Without it the server lists only our own
 // transactions, and gives no error.
 var SeeTransactions = &Privilege{
-	Grant: "SHOW TRANSACTION (*) ON DATABASE DB", ToChange: true, harm: hidesWriters,
-	heldBy: anyOf("SHOW TRANSACTION (*)", allOnTransactions),
+	Grant:    "SHOW TRANSACTION (*) ON DATABASE DB",
+	ToChange: true,
+	harm:     hidesWriters,
+	heldBy:   anyOf("SHOW TRANSACTION (*)", allOnTransactions),
 }
 
-// Command grants the privilege to the role coldgraph.
+// Command returns the statement that grants the privilege to the role coldgraph.
 func (p *Privilege) Command(database string) string {
 	return "GRANT " + strings.Replace(p.Grant, "DB", Quote(database), 1) + " TO coldgraph"
 }
@@ -75,7 +80,7 @@ type Rights struct {
 	Denials, Hindrances []*usererror.Error
 }
 
-// PurgeObstacles gives each reason why a purge must refuse to run, with the command that mends it.
+// PurgeObstacles gives each reason why a purge must refuse to run, with the command that removes it.
 func (r Rights) PurgeObstacles() []string {
 	var obstacles []string
 	for _, denial := range r.Denials {
@@ -93,7 +98,7 @@ func (r Rights) PurgeObstacles() []string {
 func (db *Database) Rights(ctx context.Context) (rights Rights, err error) {
 	err = Retry(ctx, func() (err error) {
 		rights, err = readRights(db.Name, func(cypher string) ([]string, error) {
-			return db.glanceAtTexts(ctx, cypher, nil)
+			return db.readTexts(ctx, cypher, nil)
 		})
 		return err
 	})
@@ -112,7 +117,7 @@ const (
 		WHERE name = 'dbms.security.auth_enabled' RETURN value`
 )
 
-// readRights takes a function that returns the first column of a statement.
+// readRights asks the server for the login's rights. ask runs a statement, and returns its first column.
 func readRights(database string, ask func(cypher string) ([]string, error)) (Rights, error) {
 	editions, err := ask(editionQuery)
 	if err != nil || slices.Equal(editions, []string{"community"}) {
@@ -124,7 +129,8 @@ func readRights(database string, ask func(cypher string) ([]string, error)) (Rig
 	}
 	if err != nil {
 		// A server without authentication has no user to list, and restricts nobody.
-		if enabled, failed := ask(authQuery); failed == nil && slices.Equal(enabled, []string{"false"}) {
+		enabled, authErr := ask(authQuery)
+		if authErr == nil && slices.Equal(enabled, []string{"false"}) {
 			return Rights{Enterprise: true, Database: database}, nil
 		}
 		return Rights{}, err
@@ -136,27 +142,24 @@ func readRights(database string, ask func(cypher string) ([]string, error)) (Rig
 	return rightsFrom(commands, database, homes), nil
 }
 
-// rightsFrom judges the server's list. homes has the name of the login's home database, unless the server withholds it.
+// rightsFrom works out the rights from the rows of privilegesQuery. homes has the name of the login's home database,
+// and is empty if the server withholds that.
 func rightsFrom(commands []string, database string, homes []string) Rights {
 	rights := Rights{Enterprise: true, Database: database}
 	var granted grants
 	for _, command := range commands {
 		rule, understood := parseRule(command)
 		switch {
-		case !understood && strings.HasPrefix(command, "GRANT "): // to overlook a grant is safe
+		case !understood && strings.HasPrefix(command, "GRANT "):
+			continue // It is safe to overlook a grant.
 		case !understood:
 			rights.Denials = append(rights.Denials, unknownRule(command))
 		case !rule.appliesTo(database, homes):
-		case !rule.denies:
+			continue
+		case rule.denies:
+			rights.noteDenial(rule, command)
+		default:
 			granted = append(granted, rule)
-		case rule.harm() != "":
-			denial := usererror.New("the login has a DENY, so "+rule.harm(), revoke(command))
-			rights.Denials = append(rights.Denials, denial)
-		case rule.isOneOf(hindering):
-			hindrance := usererror.New("the login has a DENY that may stop a run", revoke(command))
-			rights.Hindrances = append(rights.Hindrances, hindrance)
-		case !rule.isOneOf(irrelevant):
-			rights.Denials = append(rights.Denials, unknownRule(command))
 		}
 	}
 	for _, privilege := range Privileges {
@@ -167,12 +170,27 @@ func rightsFrom(commands []string, database string, homes []string) Rights {
 	return rights
 }
 
-func unknownRule(command string) *usererror.Error {
-	return usererror.New("the login has a rule that coldgraph does not know, and that may hide data", revoke(command))
+// noteDenial files a DENY by what it would do to a run. One that is not known to be harmless counts as unsafe.
+func (r *Rights) noteDenial(rule accessRule, command string) {
+	switch {
+	case rule.harm() != "":
+		denial := usererror.New("the login has a DENY, so "+rule.harm(), revokeHint(command))
+		r.Denials = append(r.Denials, denial)
+	case rule.isOneOf(hinderingActions):
+		hindrance := usererror.New("the login has a DENY that may stop a run", revokeHint(command))
+		r.Hindrances = append(r.Hindrances, hindrance)
+	case !rule.isOneOf(irrelevantActions):
+		r.Denials = append(r.Denials, unknownRule(command))
+	}
 }
 
-// revoke words the mend for a denial. The server writes $role in place of the role's name.
-func revoke(command string) string {
+func unknownRule(command string) *usererror.Error {
+	const cause = "the login has a rule that coldgraph does not know, and that may hide data"
+	return usererror.New(cause, revokeHint(command))
+}
+
+// revokeHint says how to get rid of a denial. The server writes $role in place of the role's name.
+func revokeHint(command string) string {
 	rest, denies := strings.CutPrefix(command, "DENY ")
 	to := strings.LastIndex(rest, " TO ")
 	if !denies || to < 0 {

@@ -10,7 +10,7 @@ import (
 type accessRule struct {
 	denies   bool
 	action   string // with its qualifier, as in "READ {ssn}" or "SHOW TRANSACTION (*)"
-	home     bool   // it is on the login's home database
+	home     bool   // it is on the login's home database; DEFAULT is the older word for HOME
 	database string // otherwise "*" or a name as the server spells it; empty if the rule is not on a database
 	elements string // such as "NODE Person" or "FOR (n) WHERE n.open"; empty for all
 }
@@ -20,7 +20,8 @@ const (
 	anyName    = `(?:\*|` + quotedName + `|[\pL\pN\pM\p{Pc}\p{Sc}.-]+)`
 )
 
-// ruleForm reads from the left and steps over quoted names, so that no name and no value can pass for a keyword.
+// ruleForm captures GRANT or DENY, the action, HOME or DEFAULT, the database, and the elements. It reads from the left
+// and steps over quoted names, so that no name and no value can pass for a keyword.
 var ruleForm = regexp.MustCompile(`(?s)^(GRANT|DENY) (?:IMMUTABLE )?((?:` + quotedName + "|[^`])+?) ON " +
 	`(?:(HOME|DEFAULT) (?:GRAPH|DATABASE)|(?:GRAPH|DATABASE)S? (` + anyName + `)|DBMS|ALL DATA|(?:CIDR|URL) "[^"]*")` +
 	`(?: ((?:NODE|RELATIONSHIP|ELEMENT)S? ` + anyName + `|FOR \(.*))? TO (?:\$role|` + quotedName + `)$`)
@@ -31,12 +32,17 @@ func parseRule(command string) (_ accessRule, understood bool) {
 		return accessRule{}, false
 	}
 	return accessRule{
-		denies: parts[1] == "DENY", action: parts[2], home: parts[3] != "", database: parts[4], elements: parts[5],
+		denies:   parts[1] == "DENY",
+		action:   parts[2],
+		home:     parts[3] != "",
+		database: parts[4],
+		elements: parts[5],
 	}, true
 }
 
-// appliesTo needs no list of aliases, since the server files a rule under the database that an alias stands for.
-// DEFAULT is the older word for HOME. If the home database is unknown, a denial on it counts and a grant does not.
+// appliesTo reports whether the rule is on this database. It needs no list of aliases, since the server files a rule
+// under the database that an alias stands for. If the home database is unknown, a denial on it counts and a grant does
+// not.
 func (r accessRule) appliesTo(database string, homes []string) bool {
 	if r.home {
 		return slices.Contains(homes, database) || (r.denies && len(homes) == 0)
@@ -60,12 +66,13 @@ const (
 	allOnTransactions = "TRANSACTION MANAGEMENT (*)"
 )
 
-// Neither kind of denial hides anything. A denial that is in no list, and has no known harm, stops a purge.
+// To deny an action in these lists hides nothing from a purge. A denial that is in neither list, and has no known
+// harm, stops a purge all the same.
 var (
-	// irrelevant actions are in no statement of this package that runs on the source.
-	irrelevant = []string{"START", "STOP", "ALTER", "DROP", "SHOW CONSTRAINT", "CONSTRAINT MANAGEMENT"}
-	// hindering actions fail with an error if they are denied.
-	hindering = []string{
+	// irrelevantActions are in no statement of this package that runs on the source.
+	irrelevantActions = []string{"START", "STOP", "ALTER", "DROP", "SHOW CONSTRAINT", "CONSTRAINT MANAGEMENT"}
+	// hinderingActions fail with an error if they are denied.
+	hinderingActions = []string{
 		"ACCESS", allOnDatabase, "SHOW INDEX", "INDEX MANAGEMENT", "NAME MANAGEMENT",
 		"WRITE", "CREATE", "DELETE", "MERGE", "SET", "REMOVE",
 	}
@@ -79,7 +86,7 @@ func (r accessRule) harm() string {
 	case r.isOneOf([]string{"SHOW TRANSACTION", "TRANSACTION MANAGEMENT"}):
 		return hidesWriters
 	case r.isOneOf([]string{"TERMINATE TRANSACTION"}):
-		return sparesOthers
+		return preventsTerminating
 	}
 	return ""
 }
@@ -87,20 +94,27 @@ func (r accessRule) harm() string {
 // grants are the GRANT rules that apply to one database.
 type grants []accessRule
 
+// anyOf returns a test for a grant of one of these actions.
 func anyOf(actions ...string) func(grants) bool {
 	return func(all grants) bool {
 		return slices.ContainsFunc(all, func(r accessRule) bool { return slices.Contains(actions, r.action) })
 	}
 }
 
-// readsEvery asks for two rights, which may come from different rules: to find each entity, and to read all of it.
+// readsEvery returns a test for two rights, which may come from different rules: to find each entity of a kind, and to
+// read all of its properties.
 func readsEvery(kind string) func(grants) bool {
 	return func(all grants) bool {
 		var finds, reads bool
-		for _, r := range all {
-			if r.covers(kind) {
-				finds = finds || r.isOneOf([]string{"TRAVERSE", "MATCH", allOnGraph})
-				reads = reads || slices.Contains([]string{"READ {*}", "MATCH {*}", allOnGraph}, r.action)
+		for _, rule := range all {
+			if !rule.covers(kind) {
+				continue
+			}
+			if rule.isOneOf([]string{"TRAVERSE", "MATCH", allOnGraph}) {
+				finds = true
+			}
+			if slices.Contains([]string{"READ {*}", "MATCH {*}", allOnGraph}, rule.action) {
+				reads = true
 			}
 		}
 		return finds && reads

@@ -54,7 +54,8 @@ func TestLoginsThatLackNothing(t *testing.T) {
 }
 
 func TestGrantsToRead(t *testing.T) {
-	const nodes, links = "run GRANT MATCH {*} ON GRAPH `a.b` NODE * TO", "ON GRAPH `a.b` RELATIONSHIP * TO"
+	const nodes = "run GRANT MATCH {*} ON GRAPH `a.b` NODE * TO"
+	const relationships = "ON GRAPH `a.b` RELATIONSHIP * TO"
 	for _, c := range []struct {
 		enough bool
 		lines  []string
@@ -86,11 +87,12 @@ func TestGrantsToRead(t *testing.T) {
 			expectObstacles(t, c.lines, rights, nodes)
 		}
 	}
-	expectObstacles(t, "nodes alone", rightsFrom(slices.Concat(manager, reader[:1]), "a.b", atHome), links)
+	expectObstacles(t, "nodes alone", rightsFrom(slices.Concat(manager, reader[:1]), "a.b", atHome), relationships)
 }
 
 func TestGrantsOnTransactions(t *testing.T) {
-	const show, end = "run GRANT SHOW TRANSACTION (*) ON DATABASE `a.b`", "run GRANT TERMINATE TRANSACTION (*) ON"
+	const show = "run GRANT SHOW TRANSACTION (*) ON DATABASE `a.b`"
+	const end = "run GRANT TERMINATE TRANSACTION (*) ON"
 	for line, want := range map[string][]string{
 		"GRANT TRANSACTION MANAGEMENT (*) ON HOME DATABASE":    nil,
 		"GRANT SHOW TRANSACTION (*) ON DATABASE *":             {end},
@@ -121,8 +123,11 @@ func TestDenials(t *testing.T) {
 			"DENY READ {x} ON GRAPH ~other~ NODE y} ON GRAPH ~a.b~ NODE *",
 			"DENY READ {~x} ON DBMS TO $role\n~} ON GRAPH * NODE *",
 		},
-		hidesWriters: {"DENY SHOW TRANSACTION (ann) ON DATABASE *", "DENY TRANSACTION MANAGEMENT (*) ON HOME DATABASE"},
-		sparesOthers: {"DENY TERMINATE TRANSACTION (~a b~) ON DATABASE ~a.b~"},
+		hidesWriters: {
+			"DENY SHOW TRANSACTION (ann) ON DATABASE *",
+			"DENY TRANSACTION MANAGEMENT (*) ON HOME DATABASE",
+		},
+		preventsTerminating: {"DENY TERMINATE TRANSACTION (~a b~) ON DATABASE ~a.b~"},
 		unknown: {
 			"DENY GLIMPSE ON GRAPH *",
 			"DENY READ {ssn} ON SHARD 3",
@@ -151,13 +156,14 @@ func TestDenialsThatHideNothing(t *testing.T) {
 		"DENY IMMUTABLE DELETE ON GRAPH * RELATIONSHIP ~READ {*} ON ~": 1,
 	} {
 		rights := rightsFrom(slices.Concat(admin, rows(line)), "a.b", atHome)
-		if expectObstacles(t, line, rights); len(rights.Hindrances) != hindrances {
+		expectObstacles(t, line, rights)
+		if len(rights.Hindrances) != hindrances {
 			t.Errorf("%s: got the hindrances %q", line, rights.Hindrances)
 		}
 	}
 }
 
-func TestADenialIsNamedWithItsMend(t *testing.T) {
+func TestADenialIsNamedWithItsHint(t *testing.T) {
 	denials := rows("DENY READ {ssn} ON GRAPH * NODE ~A TO B~", "DENY IMMUTABLE READ {*} ON GRAPH *")
 	expectObstacles(t, "two denials", rightsFrom(slices.Concat(admin, denials), "a.b", atHome),
 		"run REVOKE DENY READ {ssn} ON GRAPH * NODE `A TO B` FROM $role",
@@ -198,7 +204,8 @@ func TestRightsThatCannotBeRead(t *testing.T) {
 			}
 			return nil, errors.New("refused")
 		})
-		if expectObstacles(t, name, rights); (err == nil) != c.read {
+		expectObstacles(t, name, rights)
+		if (err == nil) != c.read {
 			t.Errorf("%s: got the error %v", name, err)
 		}
 	}
@@ -214,7 +221,7 @@ func TestTheStatementsOnRightsRun(t *testing.T) {
 	}
 	defer db.Close()
 	for cypher, want := range map[string]string{editionQuery: "community", homeQuery: db.Name, authQuery: "true"} {
-		if got, err := db.glanceAtTexts(t.Context(), cypher, nil); err != nil || !slices.Equal(got, []string{want}) {
+		if got, err := db.readTexts(t.Context(), cypher, nil); err != nil || !slices.Equal(got, []string{want}) {
 			t.Errorf("%s: got %q and %v, want %q", cypher, got, err, want)
 		}
 	}

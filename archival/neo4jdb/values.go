@@ -10,13 +10,19 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// fixedOffset is the zone name by which the driver tells an offset from a named zone.
-const fixedOffset = "Offset"
+// fixedOffsetZone is the zone name by which the driver tells an offset from a named zone.
+const fixedOffsetZone = "Offset"
 
+// nodeFrom converts the columns labels(n) and properties(n).
 func nodeFrom(labels, properties any) format.Node {
-	node := format.Node{Labels: texts(labels), Properties: propertiesFrom(properties)}
+	node := format.Node{Labels: asList[string](labels), Properties: propertiesFrom(properties)}
 	slices.Sort(node.Labels)
 	return node
+}
+
+// relationshipFrom converts the columns type(r) and properties(r).
+func relationshipFrom(relationshipType, properties any) format.Relationship {
+	return format.Relationship{Type: as[string](relationshipType), Properties: propertiesFrom(properties)}
 }
 
 // propertiesFrom converts a map from the driver. Null gives nil, and an empty map does not.
@@ -35,7 +41,7 @@ func propertiesFrom(column any) format.Properties {
 	return properties
 }
 
-// valueFrom converts a value from the driver. It reuses lists.
+// valueFrom converts a value from the driver. It converts a list in place.
 func valueFrom(value any) any {
 	switch v := value.(type) {
 	case nil, string, int64, float64, bool, []byte:
@@ -46,7 +52,7 @@ func valueFrom(value any) any {
 		}
 		return value
 	case time.Time:
-		if zone := v.Location().String(); zone != fixedOffset {
+		if zone := v.Location().String(); zone != fixedOffsetZone {
 			return format.Temporal{Kind: format.DateTime, At: v.UTC(), Zone: zone}
 		}
 		return format.Temporal{Kind: format.DateTime, At: v}
@@ -80,6 +86,7 @@ func driverProperties(properties format.Properties) map[string]any {
 	return values
 }
 
+// driverValue converts a value to what the driver sends. It is the reverse of valueFrom.
 func driverValue(value any) any {
 	switch v := value.(type) {
 	case []any:
@@ -93,8 +100,8 @@ func driverValue(value any) any {
 	case format.Duration:
 		return dbtype.Duration{Months: v.Months, Days: v.Days, Seconds: v.Seconds, Nanos: int(v.Nanos)}
 	case format.Point:
-		if c := v.Coordinates; len(c) == 3 {
-			return dbtype.Point3D{SpatialRefId: v.SRID, X: c[0], Y: c[1], Z: c[2]}
+		if len(v.Coordinates) == 3 {
+			return dbtype.Point3D{SpatialRefId: v.SRID, X: v.Coordinates[0], Y: v.Coordinates[1], Z: v.Coordinates[2]}
 		}
 		return dbtype.Point2D{SpatialRefId: v.SRID, X: v.Coordinates[0], Y: v.Coordinates[1]}
 	}
@@ -102,33 +109,35 @@ func driverValue(value any) any {
 }
 
 func driverTemporal(t format.Temporal) any {
-	_, offset := t.At.Zone()
-	switch {
-	case t.Kind == format.Date:
+	switch t.Kind {
+	case format.Date:
 		return dbtype.Date(t.At)
-	case t.Kind == format.LocalDateTime:
+	case format.LocalDateTime:
 		return dbtype.LocalDateTime(t.At)
-	case t.Kind == format.LocalTime:
+	case format.LocalTime:
 		return dbtype.LocalTime(t.At)
-	case t.Kind == format.Time:
+	case format.Time:
 		return dbtype.Time(t.At)
-	case t.Zone != "":
+	}
+	if t.Zone != "" {
 		return t.At.In(ZoneNamed(t.Zone))
 	}
-	return t.At.In(time.FixedZone(fixedOffset, offset))
+	_, offset := t.At.Zone()
+	return t.At.In(time.FixedZone(fixedOffsetZone, offset))
 }
 
-var zones sync.Map
+// zonesByName caches the results of ZoneNamed.
+var zonesByName sync.Map
 
 // ZoneNamed returns a zone that the driver will send by this name. Only servers before 4.4.9 need its offsets too.
 func ZoneNamed(name string) *time.Location {
-	if known, ok := zones.Load(name); ok {
+	if known, ok := zonesByName.Load(name); ok {
 		return as[*time.Location](known)
 	}
 	zone, err := time.LoadLocation(name)
 	if err != nil {
 		zone = time.FixedZone(name, 0)
 	}
-	zones.Store(name, zone)
+	zonesByName.Store(name, zone)
 	return zone
 }

@@ -3,128 +3,177 @@ package neo4jdb
 import (
 	"context"
 	"log/slog"
-	"regexp"
-	"slices"
 	"sync/atomic"
 	"time"
 )
 
+// These pauses lie between two polls of SHOW TRANSACTIONS. A writer that comes after the last poll of a commit is
+// missed.
 const (
-	// These pauses lie between two looks: during the statements, during the commit, and once that is held up. A writer
-	// that comes after the last look at a commit is missed.
-	statementPause = 100 * time.Millisecond
-	commitPause    = time.Millisecond
-	heldUpPause    = 5 * time.Millisecond
-	// idlePause replaces them until an application has shown itself, since each look costs the server.
+	statementPause = 100 * time.Millisecond // during the statements
+	commitPause    = time.Millisecond       // during the commit
+	heldUpPause    = 5 * time.Millisecond   // once the commit is held up
+	// idlePause replaces them all until an application has been seen, since each poll costs the server.
 	idlePause = 250 * time.Millisecond
-	// commitPatience is how long a commit may take before it counts as held up.
-	commitPatience = 2 * time.Second
 )
 
-// A Blockage says why a transaction gave up a statement.
-type Blockage struct {
-	By []Blocker
-	// On is the entity whose lock it waited for. It is nil for any other lock, such as that of a key.
-	On *Resource
-}
+// heldUpAfter is how long a commit may take before it counts as held up.
+const heldUpAfter = 2 * time.Second
 
-func (b *Blockage) asError() error {
-	return &Error{Failure: Contended, Blockage: b, message: "locked by " + NameBlockers(b.By)}
-}
-
-// A watcher looks at a Transaction from outside. It ends a statement that waits long for a lock. During the commit it
-// terminates the writers whose write Neo4j would acknowledge and then drop, so that they get an error instead.
+// A watcher observes a Transaction from another connection. It ends a statement that waits long for a lock. During the
+// commit it terminates the writers whose write Neo4j would acknowledge and then drop, so that they get an error
+// instead.
 type watcher struct {
 	db     *Database
-	name   string
+	name   string // of the transaction
 	heldUp func([]Blocker)
-	// deleted is written before the commit begins, and read only after.
+	// deleted needs no lock: it is written before the commit begins, and read only after.
 	deleted map[Resource]bool
-	blocked atomic.Pointer[Blockage]
+	// blockage is set when the watcher terminates the transaction, and says why.
+	blockage atomic.Pointer[Blockage]
 
-	committing, closing, stopped chan struct{}
-	cancel                       context.CancelFunc
+	committing chan struct{} // closed when the commit begins
+	stopping   chan struct{} // closed when the watcher is to stop
+	stopped    chan struct{} // closed when it has
+	cancel     context.CancelFunc
 }
 
-func (db *Database) watch(ctx context.Context, name string, heldUp func([]Blocker)) *watcher {
-	w := &watcher{db: db, name: name, heldUp: heldUp, deleted: map[Resource]bool{}}
-	w.committing, w.closing, w.stopped = make(chan struct{}), make(chan struct{}), make(chan struct{})
-	ctx, w.cancel = context.WithCancel(context.WithoutCancel(ctx)) // a commit outlives the run's context
+// startWatcher watches the named transaction until stop is called. It outlives ctx, as a commit does.
+func (db *Database) startWatcher(ctx context.Context, name string, heldUp func([]Blocker)) *watcher {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	w := &watcher{
+		db:         db,
+		name:       name,
+		heldUp:     heldUp,
+		deleted:    map[Resource]bool{},
+		committing: make(chan struct{}),
+		stopping:   make(chan struct{}),
+		stopped:    make(chan struct{}),
+		cancel:     cancel,
+	}
 	go func() {
 		defer close(w.stopped)
-		if w.watchStatements(ctx) {
+		reachedCommit := w.watchStatements(ctx)
+		if reachedCommit {
 			w.watchCommit(ctx)
 		}
 	}()
 	return w
 }
 
-func (w *watcher) deletes(kind Resource, ids []int64) {
-	for _, id := range ids {
-		w.deleted[Resource{kind.Relationship, id}] = true
+// explaining wraps the transaction's runner, so that a statement that the watcher has ended fails with the Blockage.
+func (w *watcher) explaining(run runner) runner {
+	return func(ctx context.Context, cypher string, values parameters, visit rowVisitor) error {
+		err := run(ctx, cypher, values, visit)
+		if blockage := w.blockage.Load(); err != nil && blockage != nil {
+			return blockage.asError()
+		}
+		return err
 	}
 }
 
-func (w *watcher) commitBegins() { close(w.committing) }
+func (w *watcher) noteDeleted(entity Resource) { w.deleted[entity] = true }
 
+func (w *watcher) noteCommit() { close(w.committing) }
+
+// stop gives a poll that is under way a second to finish, since it may still save a writer.
 func (w *watcher) stop() {
-	close(w.closing)
-	defer w.cancel()
-	defer time.AfterFunc(time.Second, w.cancel).Stop() // the look at hand may still save a writer
+	close(w.stopping)
+	timer := time.AfterFunc(time.Second, w.cancel)
 	<-w.stopped
+	timer.Stop()
+	w.cancel()
 }
 
-func (w *watcher) paced(pause time.Duration) time.Duration {
-	if w.db.shared.Load() {
-		return pause
+// afterPause returns a channel that says when the next poll is due.
+func (w *watcher) afterPause(pause time.Duration) <-chan time.Time {
+	if !w.db.applicationSeen.Load() {
+		pause = idlePause
 	}
-	return idlePause
+	return time.After(pause)
 }
 
-// watchStatements reports whether the transaction has come as far as its commit. A failed look is passed over, here and
-// during the commit: the transaction itself meets the same failure.
-func (w *watcher) watchStatements(ctx context.Context) bool {
+// poll passes over a failure, since the transaction itself meets the same one.
+func (w *watcher) poll(ctx context.Context) serverTransactions {
+	all, _ := w.db.showTransactions(ctx)
+	return all
+}
+
+// watchStatements terminates the transaction if it waits for an old one. It returns when the commit begins, or when the
+// watcher is stopped.
+func (w *watcher) watchStatements(ctx context.Context) (reachedCommit bool) {
 	for {
 		select {
 		case <-w.committing:
 			return true
-		case <-w.closing:
+		case <-w.stopping:
 			return false
-		case <-time.After(w.paced(statementPause)):
+		case <-w.afterPause(statementPause):
 		}
-		all, _ := w.db.transactions(ctx)
-		own, open := named(all, w.name)
-		blockers := blockersAmong(all, func(t transaction) bool { return own.waitsFor(t) && t.Age >= lockPatience })
+		all := w.poll(ctx)
+		own, open := all.findOpen(w.name)
+		blockers := all.blockersWhere(func(t serverTransaction) bool { return own.waitsFor(t) && t.Age >= blockerAge })
 		if open && len(blockers) > 0 {
-			w.blocked.Store(&Blockage{By: blockers, On: own.wants})
-			_ = w.db.terminate(ctx, []string{own.ID})
+			w.blockage.Store(&Blockage{By: blockers, On: own.awaited})
+			_ = w.db.terminateTransactions(ctx, []string{own.ID})
 		}
 	}
 }
 
+// watchCommit protects writers, and reports a commit that is held up, until the watcher is stopped.
 func (w *watcher) watchCommit(ctx context.Context) {
 	began := time.Now()
-	for pause := commitPause; ; {
+	pause := commitPause
+	for {
 		select {
-		case <-w.closing:
+		case <-w.stopping:
 			return
-		case <-time.After(w.paced(pause)):
+		case <-w.afterPause(pause):
 		}
-		all, _ := w.db.transactions(ctx)
-		own, open := named(all, w.name)
-		w.db.protectWriters(ctx, all, own, func(r Resource) bool { return w.deleted[r] })
-		if open && time.Since(began) > commitPatience {
+		all := w.poll(ctx)
+		own, open := all.findOpen(w.name)
+		w.db.protectWriters(ctx, all, own, func(entity Resource) bool { return w.deleted[entity] })
+		if open && time.Since(began) > heldUpAfter {
 			pause = heldUpPause
-			w.heldUp(suspects(all, own))
+			w.heldUp(all.possibleBlockersOf(own))
 		}
+	}
+}
+
+// Await returns once the server no longer has the named transaction, whose outcome is then final. Its commit may be
+// held up for any length of time; heldUp, if not nil, is told by whom. Meanwhile Await protects writers as the
+// transaction's watcher would.
+func (db *Database) Await(ctx context.Context, name string, heldUp func([]Blocker)) error {
+	// What the transaction deletes is not known here, so every relationship counts as deleted.
+	isDeleted := func(entity Resource) bool { return entity.Relationship }
+	began := time.Now()
+	for {
+		all, err := db.showTransactionsWithRetry(ctx)
+		if err != nil {
+			return err
+		}
+		committing, open := all.findOpen(name)
+		if !open {
+			return nil
+		}
+		db.protectWriters(ctx, all, committing, isDeleted)
+		if heldUp != nil && time.Since(began) > heldUpAfter {
+			heldUp(append(all.possibleBlockersOf(committing), committing.Blocker))
+		}
+		time.Sleep(heldUpPause)
 	}
 }
 
 // protectWriters terminates the writers that wait for a committing transaction, and whose write Neo4j may then drop.
-func (db *Database) protectWriters(ctx context.Context, all []transaction, own transaction, deletes func(Resource) bool) {
-	endangered := blockersAmong(all, func(t transaction) bool {
-		waitsForDeleted := t.wants != nil && deletes(*t.wants)
-		return !t.ours && t.waitsFor(own) && (waitsForDeleted || writesUnseen(t.statement))
+func (db *Database) protectWriters(
+	ctx context.Context, all serverTransactions, committing serverTransaction, isDeleted func(Resource) bool,
+) {
+	endangered := all.blockersWhere(func(t serverTransaction) bool {
+		if t.ours || !t.waitsFor(committing) {
+			return false
+		}
+		waitsForDeleted := t.awaited != nil && isDeleted(*t.awaited)
+		return waitsForDeleted || mayWriteWithoutTrace(t.statement)
 	})
 	if len(endangered) == 0 {
 		return
@@ -133,31 +182,10 @@ func (db *Database) protectWriters(ctx context.Context, all []transaction, own t
 	for _, writer := range endangered {
 		ids = append(ids, writer.ID)
 	}
-	if err := db.terminate(ctx, ids); err != nil {
-		slog.Warn("could not terminate a writer whose write Neo4j may drop", "transactions", NameBlockers(endangered), "error", err)
+	names := NameBlockers(endangered)
+	if err := db.terminateTransactions(ctx, ids); err != nil {
+		slog.Warn("could not terminate a writer whose write Neo4j may drop", "transactions", names, "error", err)
 		return
 	}
-	slog.Warn("terminated a writer, since Neo4j would have dropped its write", "transactions", NameBlockers(endangered))
-}
-
-var (
-	removesLabel         = regexp.MustCompile(`(?i)\bREMOVE\s+(\w+\.\w+\s*,\s*)*\w+\s*:`)
-	relationshipVariable = regexp.MustCompile(`-\s*\[\s*(\w+)`)
-	removedFrom          = regexp.MustCompile(`(?i)\bREMOVE\s+(?:\w+\.\w+\s*,\s*)*(\w+)\.`)
-	assignedVariable     = regexp.MustCompile(`(?i)(?:\bSET|,)\s*(\w+)\s*(?:\.\s*\S+?\s*)?\+?=`)
-)
-
-// writesUnseen reports whether a statement that waits for a node may go on to a write that leaves no trace on that node
-// once it is hidden: it removes a label, or it changes a property of a relationship that it has already found.
-func writesUnseen(statement string) bool {
-	relationships := map[string]bool{}
-	for _, match := range relationshipVariable.FindAllStringSubmatch(statement, -1) {
-		relationships[match[1]] = true
-	}
-	for _, match := range slices.Concat(assignedVariable.FindAllStringSubmatch(statement, -1), removedFrom.FindAllStringSubmatch(statement, -1)) {
-		if relationships[match[1]] {
-			return true
-		}
-	}
-	return removesLabel.MatchString(statement)
+	slog.Warn("terminated a writer, since Neo4j would have dropped its write", "transactions", names)
 }

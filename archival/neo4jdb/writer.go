@@ -31,55 +31,71 @@ type Addition struct {
 // WriteBatch commits what work writes, unless work fails. It does not retry, because after a lost connection nobody
 // knows whether the commit was made.
 func (db *Database) WriteBatch(ctx context.Context, work func(Writer) error) error {
-	return db.writeBatch(ctx, statementLimit, nil, work)
+	return db.writeBatch(ctx, statementTimeout, nil, work)
 }
 
-func (db *Database) writeBatch(ctx context.Context, limit time.Duration, metadata map[string]any, work func(Writer) error) error {
+// Insert is WriteBatch for a restore. The transaction must be short, and Await finds it by this name.
+func (db *Database) Insert(ctx context.Context, name string, work func(Writer) error) error {
+	return db.writeBatch(ctx, transactionTimeout, map[string]any{"restore": name}, work)
+}
+
+func (db *Database) writeBatch(
+	ctx context.Context, timeout time.Duration, metadata map[string]any, work func(Writer) error,
+) error {
 	session := db.session(ctx, neo4j.AccessModeWrite)
 	defer func() { _ = session.Close(ctx) }() // rolls back what is still open
-	transaction, err := session.BeginTransaction(ctx, neo4j.WithTxTimeout(limit), tagged(metadata))
+	tx, err := session.BeginTransaction(ctx, neo4j.WithTxTimeout(timeout), withMetadata(metadata))
 	if err != nil {
 		return db.explain(ctx, err)
 	}
-	err = work(Writer{db, func(ctx context.Context, cypher string, values parameters, visit func([]any) error) error {
-		result, err := transaction.Run(ctx, cypher, values)
-		return db.drain(ctx, result, err, visit)
-	}})
-	if err != nil {
+	if err := work(Writer{db: db, run: db.runnerIn(tx)}); err != nil {
 		return err
 	}
-	return db.explain(ctx, transaction.Commit(ctx))
+	return db.explain(ctx, tx.Commit(ctx))
 }
 
-// CreateNodes returns the new nodes' ids, in order.
+// CreateNodes creates nodes, and returns their ids in the same order.
 func (w Writer) CreateNodes(ctx context.Context, nodes []format.Node) ([]int64, error) {
-	return w.unwind(ctx, len(nodes), func(i int) (string, []any) {
-		return "CREATE (e" + labelList(nodes[i].Labels) + ") SET e = row[1]", []any{i, driverProperties(nodes[i].Properties)}
-	})
+	var groups clauseGroups[[]any]
+	for i, node := range nodes {
+		groups.add(creationClause(node.Labels), []any{i, driverProperties(node.Properties)})
+	}
+	return w.writeRows(ctx, groups, len(nodes))
 }
 
-// CreateRelationships returns the new relationships' ids, in order. It fails if an end does not exist.
+// CreateRelationships creates relationships, and returns their ids in the same order. It fails if an end does not
+// exist.
 func (w Writer) CreateRelationships(ctx context.Context, connections []Connection) ([]int64, error) {
-	return w.unwind(ctx, len(connections), func(i int) (string, []any) {
-		c := connections[i]
-		return connectClause(c.Type), []any{i, driverProperties(c.Properties), c.Start, c.End}
-	})
+	var groups clauseGroups[[]any]
+	for i, connection := range connections {
+		row := []any{i, driverProperties(connection.Properties), connection.Start, connection.End}
+		groups.add(connectionClause(connection.Type), row)
+	}
+	return w.writeRows(ctx, groups, len(connections))
 }
 
-// AddToNodes fails if a node does not exist.
+// AddToNodes gives nodes more labels and properties. It fails if a node does not exist.
 func (w Writer) AddToNodes(ctx context.Context, additions []Addition) error {
-	_, err := w.unwind(ctx, len(additions), func(i int) (string, []any) {
-		return additionClause(additions[i].Labels), []any{i, driverProperties(additions[i].Properties), additions[i].ID}
-	})
+	var groups clauseGroups[[]any]
+	for i, addition := range additions {
+		groups.add(additionClause(addition.Labels), []any{i, driverProperties(addition.Properties), addition.ID})
+	}
+	_, err := w.writeRows(ctx, groups, len(additions))
 	return err
 }
 
-// The clauses take a row of its position, the properties, and then ids.
-
-func connectClause(kind string) string {
-	return "MATCH (a) WHERE id(a) = row[2] MATCH (b) WHERE id(b) = row[3] CREATE (a)-[e:" + Quote(kind) + "]->(b) SET e = row[1]"
+// creationClause creates the node e from a row of [position, properties].
+func creationClause(labels []string) string {
+	return "CREATE (e" + labelList(labels) + ") SET e = row[1]"
 }
 
+// connectionClause creates the relationship e from a row of [position, properties, start id, end id].
+func connectionClause(relationshipType string) string {
+	return "MATCH (a) WHERE id(a) = row[2] MATCH (b) WHERE id(b) = row[3] " +
+		"CREATE (a)-[e:" + Quote(relationshipType) + "]->(b) SET e = row[1]"
+}
+
+// additionClause adds to the node e from a row of [position, properties, id].
 func additionClause(labels []string) string {
 	clause := "MATCH (e) WHERE id(e) = row[2] SET e += row[1]"
 	if len(labels) > 0 {
@@ -88,37 +104,29 @@ func additionClause(labels []string) string {
 	return clause
 }
 
-// unwind runs one statement for each distinct clause, since labels and types cannot be parameters.
-func (w Writer) unwind(ctx context.Context, count int, describe func(i int) (clause string, row []any)) ([]int64, error) {
-	clauses, rows := groupRows(count, describe)
-	ids, written := make([]int64, count), 0
-	for _, clause := range clauses {
-		err := w.run(ctx, "UNWIND $rows AS row "+clause+" RETURN collect(row[0]), collect(id(e))", parameters{"rows": rows[clause]}, func(row []any) error {
-			for i, position := range as[[]any](row[0]) {
-				ids[as[int64](position)] = as[int64](as[[]any](row[1])[i])
-				written++
-			}
-			return nil
-		})
-		if err != nil {
+// writeRows runs each clause on its rows, of which there are count in all. It returns the id of each row's entity at
+// the position that the row states.
+func (w Writer) writeRows(ctx context.Context, groups clauseGroups[[]any], count int) ([]int64, error) {
+	ids := make([]int64, count)
+	written := 0
+	collectIDs := func(result []any) error {
+		positions := as[[]any](result[0])
+		entityIDs := as[[]any](result[1])
+		for i, position := range positions {
+			ids[as[int64](position)] = as[int64](entityIDs[i])
+		}
+		written += len(positions)
+		return nil
+	}
+	for _, clause := range groups.clauses {
+		cypher := "UNWIND $rows AS row " + clause + " RETURN collect(row[0]), collect(id(e))"
+		if err := w.run(ctx, cypher, parameters{"rows": groups.rows[clause]}, collectIDs); err != nil {
 			return nil, err
 		}
 	}
 	if written != count {
-		return nil, &Error{Failure: Refused, message: fmt.Sprintf("%d of %d writes name a node that is not in the database", count-written, count)}
+		message := fmt.Sprintf("%d of %d writes name a node that is not in the database", count-written, count)
+		return nil, &Error{Failure: Refused, message: message}
 	}
 	return ids, nil
-}
-
-// groupRows returns the distinct clauses in order of first use, and the rows of each.
-func groupRows[Row any](count int, describe func(i int) (string, Row)) (clauses []string, rows map[string][]Row) {
-	rows = map[string][]Row{}
-	for i := range count {
-		clause, row := describe(i)
-		if rows[clause] == nil {
-			clauses = append(clauses, clause)
-		}
-		rows[clause] = append(rows[clause], row)
-	}
-	return clauses, rows
 }

@@ -3,7 +3,7 @@ package neo4jdb
 import "testing"
 
 func TestWritesThatAHiddenNodeWouldNotShow(t *testing.T) {
-	for statement, unseen := range map[string]bool{
+	for statement, want := range map[string]bool{
 		"MATCH (o:Order {id: $id}) SET o.paid = true":                           false,
 		"MATCH (o:Order {id: $id}) REMOVE o.note SET o:Paid":                    false,
 		"MATCH (o:Order)-[r:BY]->(c) WHERE r.since = 1 SET o.paid = true":       false,
@@ -14,8 +14,8 @@ func TestWritesThatAHiddenNodeWouldNotShow(t *testing.T) {
 		"MATCH (o:Order)-[r]->() SET o.paid = true REMOVE r.flag":               true,
 		"MATCH (o:Order)<-[ link ]-() SET o.paid = true SET link += $more":      true,
 	} {
-		if writesUnseen(statement) != unseen {
-			t.Errorf("%s: want %v", statement, unseen)
+		if mayWriteWithoutTrace(statement) != want {
+			t.Errorf("%s: want %v", statement, want)
 		}
 	}
 }

@@ -1,0 +1,137 @@
+package neo4jdb
+
+import (
+	"context"
+	"maps"
+)
+
+// RelationshipsIn visits the relationships of a window that are due or unreadable, and may visit others. It always
+// reads WithEndTimes.
+func (s *Selection) RelationshipsIn(
+	ctx context.Context, window Window, detail Detail, visit func(*Relationship) error,
+) error {
+	filter := " WITH a, r, b WHERE " + s.relationshipFilter
+	if detail.has(WithNotDue) {
+		filter += " OR " + s.relationshipClauses.hasTime("r")
+	}
+	query := s.relationshipQuery(window, filter, detail|WithEndTimes)
+	return s.db.readByID(ctx, s.db.read, query, s.relationshipRows(visit))
+}
+
+// Relationships visits those of the relationships that exist.
+func (s *Selection) Relationships(
+	ctx context.Context, ids []int64, detail Detail, visit func(*Relationship) error,
+) error {
+	return s.readListedRelationships(ctx, s.db.read, ids, detail, visit)
+}
+
+func (s *Selection) readListedRelationships(
+	ctx context.Context, run runner, ids []int64, detail Detail, visit func(*Relationship) error,
+) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	return s.db.readByID(ctx, run, s.relationshipQuery(idList(ids), "", detail), s.relationshipRows(visit))
+}
+
+// relationshipQuery reads relationships by id. filter is the clauses that follow the MATCH, if any.
+func (s *Selection) relationshipQuery(ids idSet, filter string, detail Detail) packQuery {
+	return packQuery{
+		ids:            ids,
+		match:          matchRelationshipsInPack + filter,
+		columns:        s.relationshipColumns(detail),
+		values:         s.values,
+		withProperties: detail.has(WithProperties),
+	}
+}
+
+// The statements for the relationships of given nodes begin with these.
+const (
+	matchAttached = "MATCH (n) WHERE id(n) IN $ids MATCH (n)-[r]-()"
+	withEnds      = " WITH r, startNode(r) AS a, endNode(r) AS b"
+)
+
+// RelationshipsOf visits up to limit relationships of these nodes, without any Detail.
+func (s *Selection) RelationshipsOf(
+	ctx context.Context, nodes []int64, limit int, visit func(*Relationship) error,
+) error {
+	if len(nodes) == 0 {
+		return nil
+	}
+	row := "[" + s.relationshipColumns(0) + "]"
+	pack := "[" + row + "]"
+	packed := !s.db.packingOff.Load()
+	if packed {
+		pack = "collect(" + row + ")" // All rows travel as one record.
+	}
+	cypher := matchAttached + " WITH DISTINCT r LIMIT $limit" + withEnds + " RETURN " + pack
+	values := parameters{"ids": nodes, "limit": limit}
+	maps.Copy(values, s.values)
+	return s.db.readPacks(ctx, s.db.read, cypher, values, packed, s.relationshipRows(visit))
+}
+
+// AllRelationshipsOf visits every relationship of a node, however many there are. It may visit a loop twice.
+func (s *Selection) AllRelationshipsOf(
+	ctx context.Context, node int64, detail Detail, visit func(*Relationship) error,
+) error {
+	const packed = false // Each row is a record of its own, since a dense node's would not fit in the server's memory.
+	cypher := matchAttached + withEnds + " RETURN [[" + s.relationshipColumns(detail) + "]]"
+	values := parameters{"ids": []int64{node}}
+	maps.Copy(values, s.values)
+	return s.db.readPacks(ctx, s.db.read, cypher, values, packed, s.relationshipRows(visit))
+}
+
+// The columns of a relationship's row. Those from startCodeColumn on are there only WithEndTimes.
+const (
+	relationshipIDColumn = iota
+	relationshipTypeColumn
+	startIDColumn
+	endIDColumn
+	relationshipCodeColumn
+	relationshipTimeColumn
+	relationshipPropertiesColumn
+	startCodeColumn
+	startTimeColumn
+	startOwnersColumn
+	endCodeColumn
+	endTimeColumn
+	endOwnersColumn
+)
+
+// relationshipColumns returns the columns that relationshipFromRow reads.
+func (s *Selection) relationshipColumns(detail Detail) string {
+	properties := "null"
+	if detail.has(WithProperties) {
+		properties = propertiesOf("r")
+	}
+	columns := "id(r), type(r), id(a), id(b), " + s.relationshipTimeColumns + ", " + properties
+	if detail.has(WithEndTimes) {
+		columns += ", " + s.endTimeColumns
+	}
+	return columns
+}
+
+// relationshipRows turns a visitor of relationships into one of rows.
+func (s *Selection) relationshipRows(visit func(*Relationship) error) rowVisitor {
+	return func(row []any) error { return visit(s.relationshipFromRow(row)) }
+}
+
+func (s *Selection) relationshipFromRow(row []any) *Relationship {
+	code := row[relationshipCodeColumn]
+	timeValue := row[relationshipTimeColumn]
+	relationship := &Relationship{
+		ID:           as[int64](row[relationshipIDColumn]),
+		Time:         s.entityTime(code, timeValue, nil),
+		Start:        End{ID: as[int64](row[startIDColumn])},
+		End:          End{ID: as[int64](row[endIDColumn])},
+		Relationship: relationshipFrom(row[relationshipTypeColumn], row[relationshipPropertiesColumn]),
+	}
+	if relationship.Properties != nil {
+		relationship.Time = s.timeFromProperties(relationship.Time, code, timeValue, relationship.Properties)
+	}
+	if len(row) > startCodeColumn {
+		relationship.Start.Time = s.entityTime(row[startCodeColumn], row[startTimeColumn], row[startOwnersColumn])
+		relationship.End.Time = s.entityTime(row[endCodeColumn], row[endTimeColumn], row[endOwnersColumn])
+	}
+	return relationship
+}

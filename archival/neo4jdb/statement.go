@@ -1,0 +1,134 @@
+package neo4jdb
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+)
+
+// statementTimeout is how long the server lets a statement run, unless the caller sets another limit.
+const statementTimeout = 30 * time.Minute
+
+type parameters = map[string]any
+
+// A rowVisitor is given each row of a result. Its error ends the statement, and is returned as it is.
+type rowVisitor = func(row []any) error
+
+// A runner runs one statement, and passes each row to visit, which may be nil.
+type runner func(ctx context.Context, cypher string, values parameters, visit rowVisitor) error
+
+// read is the runner for statements that the server must not let write.
+func (db *Database) read(ctx context.Context, cypher string, values parameters, visit rowVisitor) error {
+	return db.autocommit(ctx, neo4j.AccessModeRead, statementTimeout, cypher, values, visit)
+}
+
+// write is the runner for statements that must go to the server that takes writes. Each is a transaction of its own.
+func (db *Database) write(ctx context.Context, cypher string, values parameters, visit rowVisitor) error {
+	return db.autocommit(ctx, neo4j.AccessModeWrite, statementTimeout, cypher, values, visit)
+}
+
+// readByDeadline is read, except that the server too gives up, a second after the deadline of ctx.
+func (db *Database) readByDeadline(ctx context.Context, cypher string, values parameters, visit rowVisitor) error {
+	timeout := statementTimeout
+	if deadline, hasDeadline := ctx.Deadline(); hasDeadline {
+		timeout = max(time.Until(deadline), 0) + time.Second
+	}
+	return db.autocommit(ctx, neo4j.AccessModeRead, timeout, cypher, values, visit)
+}
+
+func (db *Database) autocommit(
+	ctx context.Context, mode neo4j.AccessMode, timeout time.Duration,
+	cypher string, values parameters, visit rowVisitor,
+) error {
+	session := db.session(ctx, mode)
+	defer func() { _ = session.Close(ctx) }()
+	result, err := session.Run(ctx, cypher, values, neo4j.WithTxTimeout(timeout), withMetadata(nil))
+	if err != nil {
+		return db.explain(ctx, err)
+	}
+	return db.visitRows(ctx, result, visit)
+}
+
+// runnerIn returns the runner for statements within an open transaction.
+func (db *Database) runnerIn(tx neo4j.ExplicitTransaction) runner {
+	return func(ctx context.Context, cypher string, values parameters, visit rowVisitor) error {
+		result, err := tx.Run(ctx, cypher, values)
+		if err != nil {
+			return db.explain(ctx, err)
+		}
+		return db.visitRows(ctx, result, visit)
+	}
+}
+
+func (db *Database) visitRows(ctx context.Context, result neo4j.ResultWithContext, visit rowVisitor) error {
+	for result.Next(ctx) {
+		if visit == nil {
+			continue
+		}
+		if err := visit(result.Record().Values); err != nil {
+			return err
+		}
+	}
+	_, err := result.Consume(ctx)
+	return db.explain(ctx, err)
+}
+
+// session opens a session. All sessions share bookmarks, so that in a cluster a read sees what this process wrote.
+func (db *Database) session(ctx context.Context, mode neo4j.AccessMode) neo4j.SessionWithContext {
+	return db.driver.NewSession(ctx, neo4j.SessionConfig{
+		AccessMode:      mode,
+		DatabaseName:    db.Name,
+		BookmarkManager: db.driver.ExecuteQueryBookmarkManager(),
+	})
+}
+
+// withMetadata marks a transaction as coldgraph's, so that a purge and a DBA can tell it in SHOW TRANSACTIONS.
+func withMetadata(more map[string]any) func(*neo4j.TransactionConfig) {
+	metadata := map[string]any{"app": "coldgraph"}
+	maps.Copy(metadata, more)
+	return neo4j.WithTxMetadata(metadata)
+}
+
+// readInteger runs a statement that returns one integer, with retries. Null gives zero.
+func (db *Database) readInteger(ctx context.Context, cypher string, values parameters) (int64, error) {
+	var result int64
+	err := Retry(ctx, func() error {
+		return db.read(ctx, cypher, values, func(row []any) error {
+			if n, ok := row[0].(int64); ok {
+				result = n
+			}
+			return nil
+		})
+	})
+	return result, err
+}
+
+// readTexts returns the first column of a statement, sorted. It tries once, and only until the deadline of ctx.
+func (db *Database) readTexts(ctx context.Context, cypher string, values parameters) ([]string, error) {
+	var column []string
+	err := db.readByDeadline(ctx, cypher, values, func(row []any) error {
+		column = append(column, as[string](row[0]))
+		return nil
+	})
+	slices.Sort(column)
+	return column, err
+}
+
+// as returns a column's value, or the zero value for null.
+func as[T any](column any) T {
+	value, _ := column.(T)
+	return value
+}
+
+// asList returns the elements of a column that holds a list. Null gives an empty list.
+func asList[T any](column any) []T {
+	list := as[[]any](column)
+	values := make([]T, len(list))
+	for i, element := range list {
+		values[i] = as[T](element)
+	}
+	return values
+}
