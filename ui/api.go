@@ -1,36 +1,34 @@
 package ui
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
-	"io"
-	"maps"
 	"net/http"
-	"slices"
+	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
+// How many runs are listed.
 const (
-	listedRuns = 20
-	maxRuns    = 1000
+	defaultRunLimit = 20
+	maxRunLimit     = 1000
 )
 
-// A call is a route of the API. It returns what to send as JSON.
-type call func(*http.Request, *snapshot.Service) (any, error)
+// An apiHandler answers a route of the API. It returns what to send as JSON.
+type apiHandler func(*http.Request, *snapshot.Service) (any, error)
 
-func (s *Site) api(status int, answer call) handler {
-	return s.withArchive(func(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
-		value, err := answer(r, service)
-		if err == nil {
-			writeJSON(w, status, value)
+// api turns an apiHandler into a handler, which answers with status on success.
+func (s *Site) api(status int, handle apiHandler) handler {
+	return s.withService(func(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
+		value, err := handle(r, service)
+		if err != nil {
+			return err
 		}
-		return err
+		writeJSON(w, status, value)
+		return nil
 	})
 }
 
@@ -39,63 +37,48 @@ func writeJSON(w http.ResponseWriter, status int, value any) {
 	w.WriteHeader(status)
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it fails only when the client has gone
+	_ = encoder.Encode(value) // It fails only when the client has gone.
 }
 
-// readJSON refuses an unknown member, since a misspelt filter would silently select more. No body is an empty object.
-func readJSON(r *http.Request, into any, example string) error {
-	decoder := json.NewDecoder(r.Body)
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(into)
-	if err == nil {
-		if _, err = decoder.Token(); err == nil {
-			err = errors.New("more follows the object")
-		}
-	}
-	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = errors.New(cmp.Or(strings.TrimPrefix(wrong.Field, "Request."), "it") + " cannot be a JSON " + wrong.Value)
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return unreadable(err, "send one JSON object, such as "+example)
-}
+// A jsonAge is text such as "36h", or a bare number of days as on the command line.
+type jsonAge string
 
-func named(act action) call {
-	return func(r *http.Request, service *snapshot.Service) (any, error) {
-		return act(service, r.Context(), r.PathValue("name"))
+// UnmarshalJSON takes anything but a string as it is written. The service checks the value.
+func (a *jsonAge) UnmarshalJSON(raw []byte) error {
+	if err := json.Unmarshal(raw, (*string)(a)); err != nil {
+		*a = jsonAge(raw)
 	}
+	return nil
 }
 
 func listSnapshots(r *http.Request, service *snapshot.Service) (any, error) {
 	return service.List(r.Context())
 }
 
-// An age is text, or a bare number of days as on the command line.
-type age string
-
-func (a *age) UnmarshalJSON(text []byte) error {
-	if json.Unmarshal(text, (*string)(a)) != nil {
-		*a = age(text)
-	}
-	return nil
-}
-
 func createSnapshot(r *http.Request, service *snapshot.Service) (any, error) {
+	const example = `{"name": "q1_2024", "from": "2024-01", "to": "2024-03", "labels": ["Order"]}`
 	var body struct {
 		snapshot.Request
-		Retain age `json:"retain"`
+		Retain jsonAge `json:"retain"` // in place of the request's own, which takes only text
 	}
-	if err := readJSON(r, &body, `{"name": "q1_2024", "from": "2024-01", "to": "2024-03", "labels": ["Order"]}`); err != nil {
+	if err := readJSON(r, &body, example); err != nil {
 		return nil, err
 	}
 	body.Request.Retain = string(body.Retain)
 	return service.Create(r.Context(), body.Request)
 }
 
+func getSnapshot(r *http.Request, service *snapshot.Service) (any, error) {
+	return service.Get(r.Context(), r.PathValue("name"))
+}
+
+func terminateSnapshot(r *http.Request, service *snapshot.Service) (any, error) {
+	return service.Terminate(r.Context(), r.PathValue("name"))
+}
+
 func extendSnapshot(r *http.Request, service *snapshot.Service) (any, error) {
 	var body struct {
-		Retain age `json:"retain"`
+		Retain jsonAge `json:"retain"`
 	}
 	if err := readJSON(r, &body, `{"retain": "7d"}`); err != nil {
 		return nil, err
@@ -103,24 +86,15 @@ func extendSnapshot(r *http.Request, service *snapshot.Service) (any, error) {
 	return service.Extend(r.Context(), r.PathValue("name"), string(body.Retain))
 }
 
-// parseQuery refuses an unknown parameter, as readJSON does a member.
-func parseQuery(r *http.Request, known ...string) error {
-	if err := parseForm(r); err != nil {
-		return err
-	}
-	for _, name := range slices.Sorted(maps.Keys(r.Form)) {
-		if !slices.Contains(known, name) {
-			return refuse(http.StatusBadRequest, "%.60q is not a parameter here; use %s", name, strings.Join(known, ", "))
-		}
-	}
-	return nil
+func rebuildSnapshot(r *http.Request, service *snapshot.Service) (any, error) {
+	return service.Rebuild(r.Context(), r.PathValue("name"))
 }
 
 func estimateRange(r *http.Request, service *snapshot.Service) (any, error) {
 	if err := parseQuery(r, "from", "to", "all", "label", "type", "neighbors"); err != nil {
 		return nil, err
 	}
-	request, err := requestOf(r.Form)
+	request, err := snapshotRequestOf(r.Form)
 	if err != nil {
 		return nil, err
 	}
@@ -136,40 +110,27 @@ func readCoverage(r *http.Request, service *snapshot.Service) (any, error) {
 }
 
 func listRuns(r *http.Request, service *snapshot.Service) (any, error) {
-	err := parseQuery(r, "limit")
+	if err := parseQuery(r, "limit"); err != nil {
+		return nil, err
+	}
+	limit, err := runLimitOf(r.Form)
 	if err != nil {
 		return nil, err
 	}
-	limit := listedRuns
-	if r.Form.Has("limit") {
-		if limit, err = strconv.Atoi(r.Form.Get("limit")); err != nil || limit < 1 || limit > maxRuns {
-			return nil, refuse(http.StatusBadRequest, "limit: give a number from 1 to %d", maxRuns)
-		}
-	}
 	reports, err := runs.Runs(r.Context(), service.Archive, limit)
-	return append([]runs.Report{}, reports...), err
+	if reports == nil {
+		reports = []runs.Report{} // The JSON is then [], and not null.
+	}
+	return reports, err
 }
 
-func (s *Site) metrics(w http.ResponseWriter, r *http.Request) error {
-	if s.Metrics == nil {
-		return s.notFound(w, r)
+func runLimitOf(query url.Values) (int, error) {
+	if !query.Has("limit") {
+		return defaultRunLimit, nil
 	}
-	s.Metrics.ServeHTTP(w, r)
-	return nil
-}
-
-// health names the cause only to those who are logged in, since it may hold addresses.
-func (s *Site) health(w http.ResponseWriter, r *http.Request) error {
-	part := "Elasticsearch"
-	_, err := s.open(r.Context())
-	if err == nil && s.Health != nil {
-		part, err = "an agent", s.Health(r.Context())
+	limit, err := strconv.Atoi(query.Get("limit"))
+	if err != nil || limit < 1 || limit > maxRunLimit {
+		return 0, refuse(http.StatusBadRequest, "limit: give a number from 1 to %d", maxRunLimit)
 	}
-	switch {
-	case err == nil:
-		writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
-	case s.authenticate(r) != nil:
-		return errors.New(part + " is not working; ask with the login to see why")
-	}
-	return err
+	return limit, nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// A refusal is a fault of the request. Any other error is a server's.
+// A refusal is an error for which the request is at fault.
 type refusal struct {
 	status  int
 	message string
@@ -17,49 +17,50 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.message }
 
-func refuse(status int, format string, values ...any) error {
-	return &refusal{status, fmt.Sprintf(format, values...)}
+func refuse(status int, format string, args ...any) error {
+	return &refusal{status: status, message: fmt.Sprintf(format, args...)}
 }
 
+// statusOf returns the HTTP status for an error, or 200 for nil. An unknown error counts as a server being down.
 func statusOf(err error) int {
 	if refused, ok := errors.AsType[*refusal](err); ok {
 		return refused.status
 	}
 	switch {
+	case err == nil:
+		return http.StatusOK
 	case errors.Is(err, snapshot.ErrInvalid):
 		return http.StatusBadRequest
 	case errors.Is(err, snapshot.ErrConflict):
 		return http.StatusConflict
 	case errors.Is(err, snapshot.ErrNotFound):
 		return http.StatusNotFound
+	default:
+		return http.StatusServiceUnavailable
 	}
-	return http.StatusServiceUnavailable
 }
 
-// unreadable refuses a body that is too large or malformed.
-func unreadable(err error, mend string) error {
-	if errors.As(err, new(*http.MaxBytesError)) {
-		return refuse(http.StatusRequestEntityTooLarge, "the request is over the limit of %d KiB; send less", maxBody>>10)
-	}
-	return refuse(http.StatusBadRequest, "the request cannot be read (%.200v); %s", err, mend)
-}
-
-func (s *Site) fail(w http.ResponseWriter, r *http.Request, err error) {
+// sendError answers a request that failed: with JSON for a program, and with a page for a person.
+func (s *Site) sendError(w http.ResponseWriter, r *http.Request, err error) {
 	status := statusOf(err)
 	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	switch path := r.URL.Path; {
-	case strings.HasPrefix(path, "/api/") || path == "/metrics" || path == "/healthz":
-		writeError(w, status, err)
-	case status == http.StatusUnauthorized || errors.Is(err, errNoToken):
+	switch {
+	case isForPrograms(r.URL.Path):
+		writeJSONError(w, status, err)
+	case status == http.StatusUnauthorized || errors.Is(err, errTokenUnavailable):
 		s.showLogin(w, r, err)
 	default:
-		s.showProblem(w, r, err)
+		s.showProblem(w, r, status, err)
 	}
 }
 
-func writeError(w http.ResponseWriter, status int, err error) {
+func isForPrograms(path string) bool {
+	return strings.HasPrefix(path, "/api/") || path == "/metrics" || path == "/healthz"
+}
+
+func writeJSONError(w http.ResponseWriter, status int, err error) {
 	body := map[string]string{"error": err.Error()}
 	if refused, ok := snapshot.AsRefusal(err); ok {
 		body["field"] = refused.Setting
@@ -67,23 +68,32 @@ func writeError(w http.ResponseWriter, status int, err error) {
 	writeJSON(w, status, body)
 }
 
+// A problemPage is the data of templates/problem.html.
 type problemPage struct {
-	Message string
-	Passing bool // a server's fault, which asking again may get past
+	Message   string
+	Retryable bool // whether a server is at fault, and the request is safe to repeat
 }
 
-func (s *Site) showProblem(w http.ResponseWriter, r *http.Request, err error) {
-	status := statusOf(err)
-	f := frame{Title: "That did not work", Page: problemPage{Message: err.Error()}}
+func (s *Site) showProblem(w http.ResponseWriter, r *http.Request, status int, err error) {
+	page := problemPage{
+		Message:   err.Error(),
+		Retryable: status == http.StatusServiceUnavailable && r.Method == http.MethodGet,
+	}
+	data := frame{Title: problemTitle(status), Anonymous: r.URL.Path == "/login", Page: page}
+	if page.Retryable {
+		data.PollPath = r.URL.RequestURI()
+		data.PollInterval = pollWhileDown
+	}
+	s.render(w, status, "problem", data)
+}
+
+func problemTitle(status int) string {
 	switch status {
 	case http.StatusNotFound:
-		f.Title = "Not found"
+		return "Not found"
 	case http.StatusServiceUnavailable:
-		f.Title = "The archive is not available"
-		if r.Method == http.MethodGet {
-			f.Page, f.Poll, f.Every = problemPage{err.Error(), true}, r.URL.RequestURI(), 2*pollBusy
-		}
+		return "The archive is not available"
+	default:
+		return "That did not work"
 	}
-	f.Anonymous = r.URL.Path == "/login"
-	s.render(w, status, "problem", f)
 }

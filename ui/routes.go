@@ -7,20 +7,27 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// A handler leaves its error to be reported as a page or as JSON.
+// A handler answers a request, or returns an error that is then sent as a page or as JSON.
 type handler func(http.ResponseWriter, *http.Request) error
+
+// A serviceHandler is a handler that needs the archive.
+type serviceHandler func(http.ResponseWriter, *http.Request, *snapshot.Service) error
 
 type route struct {
 	pattern string
 	handle  handler
-	public  bool
+	public  bool // whether it needs no login
 }
 
-const anythingElse = "/"
+// fallbackPattern matches every request that no other route does.
+const fallbackPattern = "/"
+
+var errCrossOrigin = refuse(http.StatusForbidden,
+	"this request came from another site; if a proxy is in between, set ui.public_url to the address in the browser")
 
 func (s *Site) routes() []route {
 	return []route{
-		{pattern: "GET /healthz", handle: s.health, public: true},
+		{pattern: "GET /healthz", handle: s.serveHealth, public: true},
 		{pattern: "GET /login", handle: s.login, public: true},
 		{pattern: "POST /login", handle: s.login, public: true},
 		{pattern: "GET /static/site.css", handle: serveStatic, public: true},
@@ -28,53 +35,60 @@ func (s *Site) routes() []route {
 		{pattern: "GET /static/{file}", handle: serveStatic},
 		{pattern: "POST /logout", handle: s.logout},
 
-		{pattern: "GET /{$}", handle: s.withArchive(s.showSnapshots)},
+		{pattern: "GET /{$}", handle: s.withService(s.showSnapshots)},
 		{pattern: "GET /new", handle: s.showForm},
 		{pattern: "POST /new", handle: s.submitForm},
-		{pattern: "GET /new/estimate", handle: s.withArchive(s.showEstimate)},
-		{pattern: "POST /snapshots/{name}/extend", handle: s.withArchive(s.extend)},
+		{pattern: "GET /new/estimate", handle: s.withService(s.showEstimate)},
+		{pattern: "POST /snapshots/{name}/extend", handle: s.withService(s.submitExtend)},
 		{pattern: "POST /snapshots/{name}/rebuild", handle: s.button((*snapshot.Service).Rebuild)},
 		{pattern: "POST /snapshots/{name}/terminate", handle: s.button((*snapshot.Service).Terminate)},
-		{pattern: "GET /archive", handle: s.withArchive(s.showArchive)},
-		{pattern: "GET /runs/{run}", handle: s.withArchive(s.showRun)},
+		{pattern: "GET /archive", handle: s.withService(s.showArchive)},
+		{pattern: "GET /runs/{run}", handle: s.withService(s.showRun)},
 
 		{pattern: "GET /api/snapshots", handle: s.api(http.StatusOK, listSnapshots)},
 		{pattern: "POST /api/snapshots", handle: s.api(http.StatusAccepted, createSnapshot)},
-		{pattern: "GET /api/snapshots/{name}", handle: s.api(http.StatusOK, named((*snapshot.Service).Get))},
-		{pattern: "DELETE /api/snapshots/{name}", handle: s.api(http.StatusOK, named((*snapshot.Service).Terminate))},
+		{pattern: "GET /api/snapshots/{name}", handle: s.api(http.StatusOK, getSnapshot)},
+		{pattern: "DELETE /api/snapshots/{name}", handle: s.api(http.StatusOK, terminateSnapshot)},
 		{pattern: "POST /api/snapshots/{name}/extend", handle: s.api(http.StatusOK, extendSnapshot)},
-		{pattern: "POST /api/snapshots/{name}/rebuild", handle: s.api(http.StatusAccepted, named((*snapshot.Service).Rebuild))},
+		{pattern: "POST /api/snapshots/{name}/rebuild", handle: s.api(http.StatusAccepted, rebuildSnapshot)},
 		{pattern: "GET /api/estimate", handle: s.api(http.StatusOK, estimateRange)},
 		{pattern: "GET /api/coverage", handle: s.api(http.StatusOK, readCoverage)},
 		{pattern: "GET /api/runs", handle: s.api(http.StatusOK, listRuns)},
-		{pattern: "GET /metrics", handle: s.metrics},
+		{pattern: "GET /metrics", handle: s.serveMetrics},
 
-		{pattern: anythingElse, handle: s.notFound},
+		{pattern: fallbackPattern, handle: s.notFound},
 	}
 }
 
-// guard puts the checks that every request must pass before a route.
+// guard wraps a route in the checks that every request must pass, and in the reporting of its error.
 func (s *Site) guard(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		var err error
-		if !route.public {
-			err = s.authenticate(r)
+		if err := s.admit(r, route); err != nil {
+			s.sendError(w, r, err)
+			return
 		}
-		if err == nil && s.origins.Check(r) != nil {
-			err = refuse(http.StatusForbidden, "this request came from another site; if a proxy is in between, set ui.public_url to the address in the browser")
-		}
-		if err == nil {
-			err = route.handle(w, r)
-		}
-		if err != nil {
-			s.fail(w, r, err)
+		if err := route.handle(w, r); err != nil {
+			s.sendError(w, r, err)
 		}
 	}
 }
 
-func (s *Site) withArchive(handle func(http.ResponseWriter, *http.Request, *snapshot.Service) error) handler {
+// admit checks the login, and that no other site has made a browser send a request that changes something.
+func (s *Site) admit(r *http.Request, route route) error {
+	if !route.public {
+		if err := s.authenticate(r); err != nil {
+			return err
+		}
+	}
+	if err := s.crossOrigin.Check(r); err != nil {
+		return errCrossOrigin
+	}
+	return nil
+}
+
+func (s *Site) withService(handle serviceHandler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		service, err := s.open(r.Context())
+		service, err := s.openService(r.Context())
 		if err != nil {
 			return err
 		}
@@ -82,11 +96,18 @@ func (s *Site) withArchive(handle func(http.ResponseWriter, *http.Request, *snap
 	}
 }
 
+func (s *Site) hasRoute(r *http.Request) bool {
+	_, pattern := s.mux.Handler(r)
+	return pattern != fallbackPattern
+}
+
+// notFound answers 404, or 405 if the path has a route for another method.
 func (s *Site) notFound(w http.ResponseWriter, r *http.Request) error {
 	var allowed []string
 	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
 		other := r.Clone(r.Context())
-		if other.Method = method; s.routed(other) {
+		other.Method = method
+		if s.hasRoute(other) {
 			allowed = append(allowed, method)
 		}
 	}
@@ -95,11 +116,4 @@ func (s *Site) notFound(w http.ResponseWriter, r *http.Request) error {
 	}
 	w.Header().Set("Allow", strings.Join(allowed, ", "))
 	return refuse(http.StatusMethodNotAllowed, "%.100q takes only %s", r.URL.Path, strings.Join(allowed, " and "))
-}
-
-func parseForm(r *http.Request) error {
-	if err := r.ParseForm(); err != nil {
-		return unreadable(err, "encode its values as a browser does")
-	}
-	return nil
 }

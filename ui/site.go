@@ -1,75 +1,94 @@
-// Package ui is the web page and the HTTP API. The pages are rendered here, and load nothing from other hosts.
+// Package ui serves the web page and the HTTP API. The pages are rendered on the server, work without JavaScript, and
+// load nothing from other hosts.
+//
+// Start at routes.go, which lists every route. Each page has a file *_page.go that gathers its data, and a template
+// in the folder templates. Templates name Go fields and methods, which the compiler does not check.
 package ui
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"html/template"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 const (
-	maxBody     = 256 << 10
-	answerLimit = 20 * time.Second
+	maxRequestBytes = 256 << 10 // for the headers, and again for the body
+	requestTimeout  = 20 * time.Second
+	shutdownTimeout = 3 * time.Second
 )
+
+var errTimeout = errors.New("Elasticsearch gave no answer in " + requestTimeout.String() +
+	"; try again, or see `coldgraph doctor`")
+
+// securityHeaders are set on every response.
+var securityHeaders = map[string]string{
+	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+		"connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+	"X-Content-Type-Options":       "nosniff",
+	"Referrer-Policy":              "same-origin",
+	"Cross-Origin-Resource-Policy": "same-origin",
+	"Cache-Control":                "no-store",
+}
 
 // Options are what a Site is made of.
 type Options struct {
 	Settings config.UI
-	Prefix   string // of the archive
+	Prefix   string // of the archive's indices
 	Zone     *time.Location
-	Version  string
+	Version  string // of coldgraph
 	// Connect is called for each request, so that a site can start while Elasticsearch is down.
 	Connect func(context.Context) (*snapshot.Service, error)
+	// Metrics, if set, answers /metrics.
 	Metrics http.Handler
-	// Health, if set, reports on the rest of the process.
+	// Health, if set, reports on the agents in the same process.
 	Health func(context.Context) error
 }
 
 // A Site serves one archive.
 type Site struct {
 	Options
-	public  *url.URL // without a host unless ui.public_url is set
-	mux     *http.ServeMux
-	origins *http.CrossOriginProtection
-	pages   pages
+	publicURL   *url.URL // empty unless ui.public_url is set
+	mux         *http.ServeMux
+	crossOrigin *http.CrossOriginProtection
+	templates   map[string]*template.Template // by the name of the page
 
-	generated memo[string]
-	coverage  coverageMemo
+	tokenCache    cache[string]
+	coverageCache cache[rangeread.Coverage]
 }
 
 // New returns a site that has not yet spoken to Elasticsearch.
 func New(options Options) (*Site, error) {
-	s := &Site{Options: options, origins: http.NewCrossOriginProtection()}
-	var err error
-	if s.public, err = url.Parse(options.Settings.PublicURL); err == nil && s.public.Host != "" {
-		err = s.origins.AddTrustedOrigin(s.public.Scheme + "://" + s.public.Host)
-	}
-	if err != nil {
+	site := &Site{Options: options, mux: http.NewServeMux(), crossOrigin: http.NewCrossOriginProtection()}
+	if err := site.setPublicURL(options.Settings.PublicURL); err != nil {
 		return nil, fmt.Errorf("read ui.public_url: %w", err)
 	}
-	s.pages, s.mux = s.parsePages(), http.NewServeMux()
-	for _, route := range s.routes() {
-		s.mux.Handle(route.pattern, s.guard(route))
+	site.templates = site.parseTemplates()
+	for _, route := range site.routes() {
+		site.mux.Handle(route.pattern, site.guard(route))
 	}
-	return s, nil
+	return site, nil
 }
 
 // Serve answers requests until ctx ends.
 func (s *Site) Serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
 		Handler:           s,
-		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 30 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
-		MaxHeaderBytes: maxBody,
-		ErrorLog:       slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       30 * time.Second,
+		WriteTimeout:      time.Minute,
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    maxRequestBytes,
+		ErrorLog:          slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -78,58 +97,27 @@ func (s *Site) Serve(ctx context.Context, listener net.Listener) error {
 		return fmt.Errorf("serve the web page: %w", err)
 	case <-ctx.Done():
 	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
 	defer cancel()
-	_ = server.Shutdown(grace)
+	_ = server.Shutdown(grace) // Close ends the requests that outlast it.
 	return server.Close()
 }
 
-var safetyHeaders = map[string]string{
-	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
-	"X-Content-Type-Options":       "nosniff",
-	"Referrer-Policy":              "same-origin",
-	"Cross-Origin-Resource-Policy": "same-origin",
-	"Cache-Control":                "no-store",
-}
-
-var errSlow = errors.New("Elasticsearch gave no answer in " + answerLimit.String() + "; try again, or see `coldgraph doctor`")
-
+// ServeHTTP applies the headers and limits that all requests share, and calls the request's route.
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	for name, value := range safetyHeaders {
+	for name, value := range securityHeaders {
 		w.Header().Set(name, value)
 	}
-	ctx, cancel := context.WithTimeoutCause(r.Context(), answerLimit, errSlow)
+	ctx, cancel := context.WithTimeoutCause(r.Context(), requestTimeout, errTimeout)
 	defer cancel()
-	r = s.belowBase(r.WithContext(ctx))
-	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	r = s.stripBasePath(r.WithContext(ctx))
+	r.Body = http.MaxBytesReader(w, r.Body, maxRequestBytes)
 	s.mux.ServeHTTP(w, r)
 }
 
-// belowBase takes the path of ui.public_url off a request, unless the proxy has done so.
-func (s *Site) belowBase(r *http.Request) *http.Request {
-	rest, found := strings.CutPrefix(r.URL.Path, s.public.Path)
-	if !found || s.public.Path == "" {
-		return r
-	}
-	below := r.Clone(r.Context())
-	below.URL.Path, below.URL.RawPath = "/"+strings.TrimPrefix(rest, "/"), ""
-	if !s.routed(r) || (strings.HasPrefix(rest, "/") && s.routed(below)) {
-		return below
-	}
-	return r
-}
-
-func (s *Site) routed(r *http.Request) bool {
-	_, pattern := s.mux.Handler(r)
-	return pattern != anythingElse
-}
-
-// link turns a path of the routes into one for the browser.
-func (s *Site) link(path string) string { return s.public.EscapedPath() + path }
-
-// open returns the service if Elasticsearch answers now. A person is better told at once than kept waiting for it.
-func (s *Site) open(ctx context.Context) (*snapshot.Service, error) {
+// openService returns the service if Elasticsearch answers a ping. Other calls would wait for a server that is down,
+// and a visitor would rather be told at once.
+func (s *Site) openService(ctx context.Context) (*snapshot.Service, error) {
 	service, err := s.Connect(ctx)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,113 @@
+package ui
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net/http"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/coldgraph/coldgraph/agents/scheduler/heartbeat"
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
+	"github.com/coldgraph/coldgraph/ui/chart"
+)
+
+// An archivePage is the data of templates/archive.html.
+type archivePage struct {
+	rangeread.Coverage
+	Chart       *chart.Chart
+	CountTables []countTable
+	Runs        []runView
+	Running     *runView
+	Agent       heartbeat.Record // of the archival agent
+}
+
+// A countTable lists the labels, or the relationship types, largest first.
+type countTable struct {
+	Title string
+	Kind  string // what is counted
+	Rows  []countRow
+}
+
+type countRow struct {
+	Name  string
+	Count int64
+	Share chart.Percentage // of the largest count, and never too small to see
+}
+
+func (s *Site) showArchive(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
+	page, err := s.loadArchivePage(r.Context(), service.Archive)
+	if err != nil {
+		return err
+	}
+	s.render(w, http.StatusOK, "archive", frame{
+		Title:        "Archive",
+		Tab:          "/archive",
+		PollPath:     "/archive",
+		PollInterval: pollInterval(page.Running != nil),
+		Page:         page,
+	})
+	return nil
+}
+
+func (s *Site) loadArchivePage(ctx context.Context, archive archival.Archive) (archivePage, error) {
+	var page archivePage
+	var reports []runs.Report
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		page.Coverage, err = s.cachedCoverage(ctx, archive)
+		return err
+	})
+	group.Go(func() (err error) {
+		reports, err = runs.Runs(ctx, archive, defaultRunLimit)
+		return err
+	})
+	group.Go(func() (err error) {
+		page.Agent, err = heartbeat.Read(ctx, archive)
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return archivePage{}, err
+	}
+
+	for i := range reports {
+		run := runView{Report: &reports[i]}
+		page.Runs = append(page.Runs, run)
+		if run.State == runs.Running {
+			page.Running = &run
+		}
+	}
+	page.Chart = chart.New(page.Coverage)
+	page.CountTables = []countTable{
+		{Title: "Labels", Kind: "Nodes", Rows: countRows(page.Labels)},
+		{Title: "Relationship types", Kind: "Relationships", Rows: countRows(page.Types)},
+	}
+	return page, nil
+}
+
+func countRows(counts map[string]archival.MonthlyCounts) []countRow {
+	names := slices.SortedFunc(maps.Keys(counts), largestFirst(counts))
+	if len(names) == 0 {
+		return nil
+	}
+	largest := max(1, counts[names[0]].Count)
+	var rows []countRow
+	for _, name := range names {
+		count := counts[name].Count
+		share := 100 * chart.Percentage(count) / chart.Percentage(largest)
+		rows = append(rows, countRow{Name: name, Count: count, Share: max(1, share)})
+	}
+	return rows
+}
+
+// largestFirst orders the names of labels or types by their counts, and equal ones by name.
+func largestFirst(counts map[string]archival.MonthlyCounts) func(a, b string) int {
+	return func(a, b string) int {
+		return cmp.Or(cmp.Compare(counts[b].Count, counts[a].Count), cmp.Compare(a, b))
+	}
+}

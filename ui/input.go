@@ -1,0 +1,133 @@
+package ui
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
+)
+
+// unreadable refuses a request that is too large or malformed. The hint is for a malformed one.
+func unreadable(err error, hint string) error {
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return refuse(http.StatusRequestEntityTooLarge,
+			"the request is over the limit of %d KiB; send less", maxRequestBytes>>10)
+	}
+	return refuse(http.StatusBadRequest, "the request cannot be read (%.200v); %s", err, hint)
+}
+
+// parseForm fills r.Form from the query and the body.
+func parseForm(r *http.Request) error {
+	if err := r.ParseForm(); err != nil {
+		return unreadable(err, "encode its values as a browser does")
+	}
+	return nil
+}
+
+// parseQuery is parseForm for the API. It refuses an unknown parameter, since a misspelt filter would select more.
+func parseQuery(r *http.Request, known ...string) error {
+	if err := parseForm(r); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Form)) {
+		if !slices.Contains(known, name) {
+			return refuse(http.StatusBadRequest,
+				"%.60q is not a parameter here; use %s", name, strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+// readJSON decodes a body of one JSON object, or none. It refuses an unknown member, since a misspelt filter would
+// select more. The example is shown to whoever sends something else.
+func readJSON(r *http.Request, into any, example string) error {
+	decoder := json.NewDecoder(r.Body)
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(into)
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	if err == nil {
+		err = expectEnd(decoder)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = describeMismatch(mismatch)
+	}
+	if err != nil {
+		return unreadable(err, "send one JSON object, such as "+example)
+	}
+	return nil
+}
+
+func expectEnd(decoder *json.Decoder) error {
+	_, err := decoder.Token()
+	switch {
+	case errors.Is(err, io.EOF):
+		return nil
+	case err == nil:
+		return errors.New("more follows the object")
+	default:
+		return err
+	}
+}
+
+// describeMismatch names a member of the wrong type, without the Go types that the decoder's own error mentions.
+func describeMismatch(mismatch *json.UnmarshalTypeError) error {
+	member := strings.TrimPrefix(mismatch.Field, "Request.") // The path includes the name of an embedded struct.
+	return errors.New(cmp.Or(member, "it") + " cannot be a JSON " + mismatch.Value)
+}
+
+// readSnapshotForm reads the form for a new snapshot.
+func readSnapshotForm(r *http.Request) (snapshot.Request, error) {
+	if err := parseForm(r); err != nil {
+		return snapshot.Request{}, err
+	}
+	return snapshotRequestOf(r.Form)
+}
+
+// snapshotRequestOf reads the values of that form, or the query of an estimate.
+func snapshotRequestOf(values url.Values) (snapshot.Request, error) {
+	neighbors, err := boolValue(values, "neighbors")
+	if err != nil {
+		return snapshot.Request{}, err
+	}
+	all, err := boolValue(values, "all")
+	if err != nil {
+		return snapshot.Request{}, err
+	}
+	return snapshot.Request{
+		Name:      textValue(values, "name"),
+		From:      textValue(values, "from"),
+		To:        textValue(values, "to"),
+		All:       all,
+		Retain:    textValue(values, "retain"),
+		Labels:    values["label"],
+		Types:     values["type"],
+		Neighbors: neighbors,
+	}, nil
+}
+
+func textValue(values url.Values, name string) string {
+	return strings.TrimSpace(values.Get(name))
+}
+
+// boolValue is false for a parameter that is left out, and true for one that is given without a value.
+func boolValue(values url.Values, name string) (bool, error) {
+	text := textValue(values, name)
+	if text == "" {
+		return values.Has(name), nil
+	}
+	value, err := strconv.ParseBool(text)
+	if err != nil {
+		return false, refuse(http.StatusBadRequest, "%s: write true or false", name)
+	}
+	return value, nil
+}
