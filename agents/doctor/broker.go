@@ -6,16 +6,21 @@ import (
 	"github.com/coldgraph/coldgraph/agents/rabbit"
 )
 
-func (v *visit) brokerChecks() []check {
-	return []check{{"Broker", "login", []string{"amqp"}, v.checkBroker}}
+func (e *examiner) brokerArea() area {
+	return area{
+		name:   "Broker",
+		needs:  []string{"amqp"},
+		checks: []check{{name: "login", run: e.checkBrokerLogin}},
+	}
 }
 
-func (v *visit) checkBroker(ctx context.Context) findings {
-	if v.Config.AMQP.URL == "" {
+func (e *examiner) checkBrokerLogin(ctx context.Context) findings {
+	broker := e.config.AMQP
+	if broker.URL == "" {
 		return ok("none is set, so `serve` and the snapshot commands build snapshots themselves")
 	}
-	if err := rabbit.Check(ctx, v.Config.AMQP); err != nil {
+	if err := rabbit.Check(ctx, broker); err != nil {
 		return foundError(Fault, err)
 	}
-	return ok("%s accepts the login", rabbit.Address(v.Config.AMQP))
+	return ok("%s accepts the login", rabbit.Address(broker))
 }

@@ -11,7 +11,7 @@ import (
 // A Status is the outcome of a check.
 type Status string
 
-// The outcomes. Unchecked says nothing about the thing itself.
+// The outcomes. Unchecked means that the check could not be made, and says nothing about the thing itself.
 const (
 	OK        Status = "ok"
 	Warning   Status = "warning"
@@ -25,21 +25,25 @@ type Finding struct {
 	Check  string `json:"check"`
 	Status Status `json:"status"`
 	Detail string `json:"detail"`
-	Mend   string `json:"mend,omitempty"`
+	Hint   string `json:"mend,omitempty"` // what the user can do about it
 }
 
-// findings is what a check returns.
+// findings are what a check returns. Most checks have one, so the functions below each return a list of one.
 type findings []Finding
 
-// found returns one finding without a hint.
 func found(status Status, format string, args ...any) findings {
 	return findings{{Status: status, Detail: fmt.Sprintf(format, args...)}}
 }
 
-// foundError returns one finding with the error's problem and its hint.
+func ok(format string, args ...any) findings      { return found(OK, format, args...) }
+func warning(format string, args ...any) findings { return found(Warning, format, args...) }
+func fault(format string, args ...any) findings   { return found(Fault, format, args...) }
+func unchecked(cause error) findings              { return foundError(Unchecked, cause) }
+
+// foundError returns a finding with an error's problem and its hint.
 func foundError(status Status, err error) findings {
 	parts := usererror.From(err)
-	return findings{{Status: status, Detail: parts.Problem(), Mend: parts.Hint}}
+	return findings{{Status: status, Detail: parts.Problem(), Hint: parts.Hint}}
 }
 
 // foundRefusal returns the fault that a guard found. A guard's reason is one text, as reports store it, and what would
@@ -53,25 +57,32 @@ func foundRefusal(refusal *archival.Refusal) findings {
 }
 
 // withHint sets the hint of the last finding.
-func (all findings) withHint(format string, args ...any) findings {
-	all[len(all)-1].Mend = fmt.Sprintf(format, args...)
-	return all
+func (f findings) withHint(format string, args ...any) findings {
+	f[len(f)-1].Hint = fmt.Sprintf(format, args...)
+	return f
 }
 
-func ok(format string, args ...any) findings      { return found(OK, format, args...) }
-func warning(format string, args ...any) findings { return found(Warning, format, args...) }
-func fault(format string, args ...any) findings   { return found(Fault, format, args...) }
-func unchecked(cause error) findings              { return foundError(Unchecked, cause) }
-
-func faultIf(serious bool) Status {
+// faultOrWarning is Fault for what is serious, and Warning otherwise.
+func faultOrWarning(serious bool) Status {
 	if serious {
 		return Fault
 	}
 	return Warning
 }
 
-// few lists the first names, and counts the rest.
-func few(names []string) string {
+// purgeObstacleStatus is the status of what only keeps a purge from running. That is a fault if runs are to delete.
+func (e *examiner) purgeObstacleStatus() Status { return faultOrWarning(e.config.Archive.Delete) }
+
+func versionFinding(server fmt.Stringer, tested bool, testedVersions string) findings {
+	if !tested {
+		return warning("%s is untested, and the tests run on %s", server, testedVersions).
+			withHint("try a run and a snapshot on a copy before you delete")
+	}
+	return ok("%s", server)
+}
+
+// shortList lists the first few names, and counts the rest.
+func shortList(names []string) string {
 	const shown = 5
 	if len(names) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)

@@ -15,97 +15,150 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// trialsAtOnce keeps a long list of rules from taking all of the source's connections.
-const trialsAtOnce = 4
+// maxConcurrentRules keeps a long list of rules from taking all of the connections to Neo4j.
+const maxConcurrentRules = 4
 
-func (v *visit) ruleChecks() (checks []check) {
-	const area = "Rules"
-	if !v.Sound("archive.rules") && len(v.Config.Archive.Rules) == 0 {
-		return []check{{area, "rules", []string{"archive.rules"}, nil}}
+func (e *examiner) rulesArea() area {
+	rules := area{name: "Rules"}
+	if !e.settings.Sound("archive.rules") && len(e.config.Archive.Rules) == 0 {
+		// No rule could be read. This check never runs, and only makes the report say so.
+		rules.checks = []check{{name: "rules", needs: []string{"archive.rules"}}}
+		return rules
 	}
-	turns := make(chan struct{}, trialsAtOnce)
-	for i, rule := range v.Config.Archive.Rules {
-		needs := []string{"timezone", fmt.Sprintf("archive.rules[%d]", i)}
-		checks = append(checks, check{area, fmt.Sprintf("rule %d", i+1), needs, with(v.bench, nil, func(ctx context.Context, bench *probe.Checker) findings {
-			turns <- struct{}{}
-			defer func() { <-turns }()
-			return v.checkRule(ctx, bench, i, rule)
-		})})
+	semaphore := make(chan struct{}, maxConcurrentRules)
+	for i := range e.config.Archive.Rules {
+		rules.checks = append(rules.checks, check{
+			name:  fmt.Sprintf("rule %d", i+1),
+			needs: []string{"timezone", fmt.Sprintf("archive.rules[%d]", i)},
+			run: func(ctx context.Context) findings {
+				semaphore <- struct{}{}
+				defer func() { <-semaphore }()
+				return e.checkRule(ctx, i)
+			},
+		})
 	}
-	return append(checks, check{area, "keys", []string{"archive.keys"}, with(v.bench, nil, v.checkKeys)})
+	rules.checks = append(rules.checks, check{name: "keys", needs: []string{"archive.keys"}, run: e.checkKeys})
+	return rules
 }
 
-func (v *visit) checkRule(ctx context.Context, bench *probe.Checker, i int, rule config.Rule) (all findings) {
-	name := cmp.Or(rule.Type, rule.Label)
-	if earlier := slices.IndexFunc(v.Config.Archive.Rules[:i], func(other config.Rule) bool { return shadows(other, rule) }); earlier >= 0 {
-		return fault("%s never applies, because rule %d matches all that it would", name, earlier+1).
-			withHint("put the narrower rule first")
+// ruleName returns the relationship type or the label that a rule is for.
+func ruleName(rule config.Rule) string { return cmp.Or(rule.Type, rule.Label) }
+
+// checkRule tries the rule at an index of archive.rules on a sample of the graph.
+func (e *examiner) checkRule(ctx context.Context, index int) findings {
+	checker, err := e.ruleChecker()
+	if err != nil {
+		return unchecked(err)
 	}
-	trial, err := bench.TryRule(ctx, rule, v.Config.Zone())
+	rule := e.config.Archive.Rules[index]
+	for i, earlier := range e.config.Archive.Rules[:index] {
+		if shadows(earlier, rule) {
+			return fault("%s never applies, because rule %d matches all that it would", ruleName(rule), i+1).
+				withHint("put the narrower rule first")
+		}
+	}
+	trial, err := checker.TryRule(ctx, rule, e.config.Zone())
 	if err != nil {
 		return unchecked(err)
 	}
 	if trial.Matched == 0 {
-		return v.matchesNothing(ctx, rule, trial.Missing)
+		return e.explainNoMatch(ctx, rule, trial.Missing)
 	}
-	for _, miss := range trial.Missing {
-		// A mark such as a legal hold may be on no node yet. Misspelt, it protects nothing.
-		all = append(all, foundError(faultIf(miss.Suggestion != ""), usererror.Wrap(name, describeMiss(miss)))...)
+	return trialFindings(rule, trial)
+}
+
+// shadows reports whether an earlier rule matches everything that a later one does.
+func shadows(earlier, later config.Rule) bool {
+	sameKind := (earlier.Type == "") == (later.Type == "")
+	return sameKind &&
+		isSubset(requiredNames(earlier), requiredNames(later)) &&
+		isSubset(earlier.WithProperties, later.WithProperties) &&
+		isSubset(earlier.WithoutLabels, later.WithoutLabels)
+}
+
+func requiredNames(rule config.Rule) []string {
+	return append([]string{ruleName(rule)}, rule.WithLabels...)
+}
+
+// isSubset reports whether all holds each of some. It ignores config.AnyLabel, which requires nothing.
+func isSubset(some, all []string) bool {
+	for _, name := range some {
+		if name != config.AnyLabel && !slices.Contains(all, name) {
+			return false
+		}
 	}
-	if t := trial.Time; t.Unreadable > 0 {
-		all = append(all, found(faultIf(t.Readable == 0), "%s: %s is no time in %d of the first %d, which are never due, such as %.60s",
-			name, rule.Time, t.Unreadable, trial.Matched, trial.UnreadableValue).withHint("%s", howToRead(trial.Better))...)
+	return true
+}
+
+// trialFindings reports on a rule that matches something.
+func trialFindings(rule config.Rule, trial probe.RuleTrial) findings {
+	name := ruleName(rule)
+	var all findings
+	for _, missing := range trial.Missing {
+		// A label such as a legal hold may rightly be on no node yet. But if it is misspelt, it protects nothing.
+		misspelt := missing.Suggestion != ""
+		all = append(all, foundError(faultOrWarning(misspelt), usererror.Wrap(name, describeMissing(missing)))...)
 	}
-	if all == nil {
+	if trial.Time.Unreadable > 0 {
+		status := faultOrWarning(trial.Time.Readable == 0)
+		unreadable := found(status, "%s: %s is no time in %d of the first %d, which are never due, such as %.60s",
+			name, rule.Time, trial.Time.Unreadable, trial.Matched, trial.UnreadableValue)
+		all = append(all, unreadable.withHint("%s", timeHint(trial.Better))...)
+	}
+	if len(all) == 0 {
 		return ok("%s has its time in %s, as %s", name, rule.Time, strings.Join(trial.Time.Forms, " or "))
 	}
 	return all
 }
 
-// shadows reports whether all that a later rule matches is matched by an earlier one.
-func shadows(earlier, later config.Rule) bool {
-	within := func(some, all []string) bool {
-		return !slices.ContainsFunc(some, func(name string) bool { return name != config.AnyLabel && !slices.Contains(all, name) })
+// explainNoMatch reports on a rule that matches nothing. That is only a warning if earlier runs may have moved all that
+// it matched to the archive.
+func (e *examiner) explainNoMatch(ctx context.Context, rule config.Rule, missing []probe.MissingName) findings {
+	name := ruleName(rule)
+	lacksTime := len(missing) > 0 && missing[0].Setting == "time"
+	if !lacksTime && e.archiveHolds(ctx, name) {
+		return warning("%s matches nothing now, though the archive holds some", name).
+			withHint("if new data should be there, correct the rule")
 	}
-	names := func(r config.Rule) []string { return append([]string{cmp.Or(r.Type, r.Label)}, r.WithLabels...) }
-	return (earlier.Type == "") == (later.Type == "") && within(names(earlier), names(later)) &&
-		within(earlier.WithProperties, later.WithProperties) && within(earlier.WithoutLabels, later.WithoutLabels)
-}
-
-// matchesNothing is no fault if earlier runs have moved all of it to the archive.
-func (v *visit) matchesNothing(ctx context.Context, rule config.Rule, misses []probe.MissingName) findings {
-	name := cmp.Or(rule.Type, rule.Label)
-	cause := usererror.New("no entity has all that it asks for", "correct the rule, or let `coldgraph init` propose one")
-	if len(misses) > 0 {
-		cause = describeMiss(misses[0])
-	}
-	if archive, err := v.archive(); err == nil && (len(misses) == 0 || misses[0].Setting != "time") {
-		indices, _ := archive.Indices(ctx) // another check reports the error
-		if slices.ContainsFunc(indices, func(index archival.Index) bool {
-			return index.Key.Kind != format.KindContextNode && (name == config.AnyLabel || index.Key.Name == name)
-		}) {
-			return warning("%s matches nothing now, though the archive holds some", name).
-				withHint("if new data should be there, correct the rule")
-		}
+	cause := usererror.New("no entity has all that it asks for",
+		"correct the rule, or let `coldgraph init` propose one")
+	if len(missing) > 0 {
+		cause = describeMissing(missing[0])
 	}
 	return foundError(Fault, usererror.Wrap(name+" matches nothing", cause))
 }
 
-func describeMiss(miss probe.MissingName) *usererror.Error {
-	mend := "correct it, or let `coldgraph init` propose rules and keys"
-	if miss.Suggestion != "" {
-		mend = fmt.Sprintf("did you mean %q?", miss.Suggestion)
+// archiveHolds reports whether the archive has an index for a label or a type. It is false if Elasticsearch fails,
+// which other checks report.
+func (e *examiner) archiveHolds(ctx context.Context, name string) bool {
+	archive, err := e.archive()
+	if err != nil {
+		return false
 	}
-	switch miss.Setting {
-	case "label", "with_labels", "without_labels":
-		return usererror.New(fmt.Sprintf("no node has the label %q", miss.Name), mend)
-	case "type", "take_along":
-		return usererror.New(fmt.Sprintf("no relationship has the type %q", miss.Name), mend)
-	}
-	return usererror.New(fmt.Sprintf("none has the property %q", miss.Name), mend)
+	indices, _ := archive.Indices(ctx)
+	return slices.ContainsFunc(indices, func(index archival.Index) bool {
+		return index.Key.Kind != format.KindContextNode && (name == config.AnyLabel || index.Key.Name == name)
+	})
 }
 
-func howToRead(better *probe.TimeProperty) string {
+// describeMissing says that the graph lacks a label, a type or a property that the settings name.
+func describeMissing(missing probe.MissingName) *usererror.Error {
+	hint := "correct it, or let `coldgraph init` propose rules and keys"
+	if missing.Suggestion != "" {
+		hint = fmt.Sprintf("did you mean %q?", missing.Suggestion)
+	}
+	switch missing.Setting {
+	case "label", "with_labels", "without_labels":
+		return usererror.New(fmt.Sprintf("no node has the label %q", missing.Name), hint)
+	case "type", "take_along":
+		return usererror.New(fmt.Sprintf("no relationship has the type %q", missing.Name), hint)
+	default:
+		return usererror.New(fmt.Sprintf("none has the property %q", missing.Name), hint)
+	}
+}
+
+// timeHint says how to make a rule read its times, given the settings that would do better, if there are any.
+func timeHint(better *probe.TimeProperty) string {
 	switch {
 	case better == nil:
 		return "correct those values, or the rule's time, format, unit or earliest"
@@ -115,31 +168,42 @@ func howToRead(better *probe.TimeProperty) string {
 		return fmt.Sprintf("set format to %q", better.Format)
 	case better.Unit != "":
 		return fmt.Sprintf("set unit to %s and earliest to %s", better.Unit, better.Earliest)
+	default:
+		return "remove the rule's format, unit and earliest"
 	}
-	return "remove the rule's format, unit and earliest"
 }
 
-func (v *visit) checkKeys(ctx context.Context, bench *probe.Checker) (all findings) {
-	keys, tried := v.Config.Archive.Keys, []string{}
+// checkKeys checks that the labels and properties in archive.keys exist. It skips the default keys.
+func (e *examiner) checkKeys(ctx context.Context) findings {
+	checker, err := e.ruleChecker()
+	if err != nil {
+		return unchecked(err)
+	}
+	keys := e.config.Archive.Keys
+	defaultKeys := config.Default().Archive.Keys
+	var all findings
+	var checkedLabels []string
 	for _, label := range slices.Sorted(maps.Keys(keys)) {
-		if len(keys[label]) == 0 || slices.Equal(keys[label], config.Default().Archive.Keys[label]) {
+		key := keys[label]
+		if len(key) == 0 || slices.Equal(key, defaultKeys[label]) {
 			continue
 		}
-		misses, err := bench.TryKey(ctx, label, keys[label])
+		missingNames, err := checker.TryKey(ctx, label, key)
 		if err != nil {
 			return append(all, unchecked(err)...)
 		}
-		for _, miss := range misses {
-			useless := usererror.Wrap("the key of "+label+" has no effect", describeMiss(miss))
+		for _, missing := range missingNames {
+			useless := usererror.Wrap("the key of "+label+" has no effect", describeMissing(missing))
 			all = append(all, foundError(Warning, useless)...)
 		}
-		tried = append(tried, label)
+		checkedLabels = append(checkedLabels, label)
 	}
 	switch {
-	case all != nil:
+	case len(all) > 0:
 		return all
-	case len(tried) == 0:
+	case len(checkedLabels) == 0:
 		return ok("none besides the default and the source's constraints")
+	default:
+		return ok("their properties exist on %s", shortList(checkedLabels))
 	}
-	return ok("their properties exist on %s", few(tried))
 }

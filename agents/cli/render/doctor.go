@@ -30,8 +30,8 @@ func doctorFindings(w io.Writer, findings []doctor.Finding) {
 			Line(w, "%s", finding.Area)
 		}
 		Line(w, row, doctorStatusWords[finding.Status], finding.Check, finding.Detail)
-		if finding.Mend != "" {
-			Line(w, row, "", "", "-> "+finding.Mend)
+		if finding.Hint != "" {
+			Line(w, row, "", "", "-> "+finding.Hint)
 		}
 	}
 }
