@@ -18,8 +18,8 @@ var memberNames = map[string]string{
 	"retain": "daysToRetain",
 }
 
-// AsRefusal words a refused request for the sender of a message, by naming the member that is at fault. It
-// returns nil for any other error.
+// AsRefusal rewords the refusal of a snapshot request for the sender of a message, by naming the member that is at
+// fault. It returns nil for any other error.
 func AsRefusal(err error) error {
 	invalid, ok := snapshot.AsRefusal(err)
 	if !ok {

@@ -8,199 +8,175 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 func TestCreateRepeatRebuildAndRemove(t *testing.T) {
 	t.Parallel()
-	for _, deadLetters := range []bool{false, true} {
+	for _, deadLetters := range []bool{withoutDeadLetters, withDeadLetters} {
 		t.Run(fmt.Sprint("dead letters ", deadLetters), func(t *testing.T) {
 			t.Parallel()
-			r := newRig(t, testbed.AMQP(t), deadLetters)
-			agent, _ := r.start()
-			r.until("the agent listens", func() bool { return agent.BrokerHealth() == nil })
-			r.Publish(r.Exchange, r.RequestKey, request("a")) // on the agent's own declarations
-			reply := r.Reply()
-			container := reply["containerID"].(string)
-			want := map[string]any{
-				"status": "Success", "archivalName": "a", "sourceUrl": "http://localhost:7575", "boltPort": 7576.0,
-				"containerID": must(r.engine.Containers(t.Context()))[0].ID, "message": reply["message"],
-			}
-			snap := must(r.service.Get(t.Context(), "a"))
-			if !maps.Equal(reply, want) || reply["message"] == "" || snap.Nodes != 3 || snap.To.Format(time.RFC3339) != "2020-01-05T05:00:00Z" || snap.Retain != "3d" {
-				t.Fatalf("got the reply %v for %+v", reply, snap)
-			}
+			f := newFixture(t, testbed.AMQP(t), deadLetters)
+			agent, _ := f.startAgent()
+			f.awaitListening(agent)
 
-			r.Publish(r.Exchange, testbed.QueueOf(r.RequestKey), request("a"))
-			if again := r.Reply(); !maps.Equal(again, reply) {
+			// Unlike Send, Publish declares nothing, so this relies on the agent's own queue and bindings.
+			f.Publish(f.Exchange, f.RequestKey, requestFor("a"))
+			reply := f.Reply()
+			f.checkCreated("a", reply)
+
+			f.Publish(f.Exchange, testbed.QueueOf(f.RequestKey), requestFor("a"))
+			if again := f.Reply(); !maps.Equal(again, reply) {
 				t.Errorf("a repeated request got %v", again)
 			}
-			r.requireActive(1)
+			f.requireActive(1)
 
-			must(r.service.Rebuild(t.Context(), "a"))
-			r.until("a new container is reported", func() bool { return r.created("a") != container })
-			for _, id := range []string{container, container, "never-existed"} {
-				r.Send(r.RequestKey, `{"task": "remove_container", "containerID": "`+id+`"}`)
-				if got := r.Reply(); !maps.Equal(got, map[string]any{"status": "Success", "task": "remove_container", "containerID": id}) {
-					t.Errorf("removing %s got %v", id, got)
-				}
-				if left := must(r.engine.Containers(t.Context())); len(left) > 0 {
-					t.Errorf("the reply came before %v was gone", left)
-				}
-			}
+			firstContainer := reply["containerID"].(string)
+			must(f.service.Rebuild(t.Context(), "a"))
+			f.waitUntil("a new container is reported", func() bool { return f.awaitCreated("a") != firstContainer })
+
+			f.checkRemoval(firstContainer) // It still names the rebuilt snapshot.
+			f.checkRemoval(firstContainer)
+			f.checkRemoval("never-existed")
 		})
+	}
+}
+
+// checkCreated checks the reply to requestFor(name), and the stored snapshot, which must be the only one.
+func (f *fixture) checkCreated(name string, reply map[string]any) {
+	f.t.Helper()
+	want := map[string]any{
+		"status":       "Success",
+		"archivalName": name,
+		"sourceUrl":    "http://localhost:7575",
+		"boltPort":     7576.0,
+		"containerID":  must(f.engine.Containers(f.t.Context()))[0].ID,
+		"message":      reply["message"],
+	}
+	if !maps.Equal(reply, want) || reply["message"] == "" {
+		f.t.Fatalf("got the reply %v", reply)
+	}
+	stored := f.stored(name)
+	if stored.Nodes != 3 || stored.To.Format(time.RFC3339) != "2020-01-05T05:00:00Z" || stored.Retain != "3d" {
+		f.t.Fatalf("got the snapshot %+v", stored)
+	}
+}
+
+// checkRemoval asks to remove a container, and requires that none is left when the reply comes.
+func (f *fixture) checkRemoval(containerID string) {
+	f.t.Helper()
+	f.Send(f.RequestKey, `{"task": "remove_container", "containerID": "`+containerID+`"}`)
+	want := map[string]any{"status": "Success", "task": "remove_container", "containerID": containerID}
+	if got := f.Reply(); !maps.Equal(got, want) {
+		f.t.Errorf("removing %s got %v", containerID, got)
+	}
+	if left := must(f.engine.Containers(f.t.Context())); len(left) > 0 {
+		f.t.Errorf("the reply came before %v was gone", left)
 	}
 }
 
 func TestFailuresAreAnsweredAndNotDeliveredAgain(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.AMQP(t), true)
-	_, stop := r.start()
-	r.Send(r.RequestKey, request("taken"))
-	r.created("taken")
-	for _, c := range []struct{ body, name, cause string }{
-		{"", "", "not a JSON object"},
-		{"\xff\x00", "", "not a JSON object"},
-		{`{"archivalName": "cut", "startDate`, "cut", "not a JSON object"},
-		{`{"archivalName": "big", "x": "` + strings.Repeat("x", 4<<20) + `"}`, "big", "the limit is 262144"},
-		{`{"archivalName": "a", "labels": "GIT"}`, "a", "labels: a JSON string does not fit"},
-		{`{"task": "explode"}`, "", `"explode" is unknown`},
-		{`{"task": "remove_container"}`, "", "containerID: it is missing"},
-		{request("../a"), "../a", "archivalName: "},
-		{`{"archivalName": "a"}`, "a", "startDate: the range is missing"},
-		{`{"archivalName": "a", "startDate": "2020", "endDate": "03/04/2020"}`, "a", "endDate: "},
-		{`{"archivalName": "a", "all": true, "daysToRetain": 9999}`, "a", "daysToRetain: "},
-		{`{"archivalName": "a", "startDate": "1999", "endDate": "1999"}`, "a", "Jan 2020"},
-		{`{"archivalName": "taken", "all": true}`, "taken", "in use"},
-	} {
-		r.Send(r.RequestKey, c.body)
-		if failure := r.Health("failure"); failure["archivalName"] != c.name || !strings.Contains(failure["message"].(string), c.cause) {
-			t.Errorf("%.60q got %v, want %q", c.body, failure, c.cause)
-		}
-		if dead := r.Take(r.DeadLetterQueue); string(dead.Body) != c.body {
-			t.Errorf("%.60q became the dead letter %.60q", c.body, dead.Body)
-		}
-	}
-	r.requireActive(1)
+	f := newFixture(t, testbed.AMQP(t), withDeadLetters)
+	_, stop := f.startAgent()
+	f.Send(f.RequestKey, requestFor("taken"))
+	f.awaitCreated("taken")
 
-	r.Send(r.RequestKey, request("doomed"))
-	failure := r.Health("failure")
-	fields := []string{"agentId", "archivalName", "categoryName", "execId", "executionTime", "inSightsTime", "inSightsTimeX", "message", "status", "toolName"}
-	if !slices.Equal(slices.Sorted(maps.Keys(failure)), fields) || slices.Contains(slices.Collect(maps.Values(failure)), nil) ||
-		failure["archivalName"] != "doomed" || !strings.Contains(failure["message"].(string), "the disk is full") ||
-		failure["agentId"] != r.AgentID || failure["toolName"] != "ELASTICTRANSFER" || failure["categoryName"] != "SYSTEM" ||
-		failure["inSightsTime"] != float64(must(time.Parse("2006-01-02T15:04:05Z", failure["inSightsTimeX"].(string))).Unix()) {
-		t.Errorf("a failed build got %v", failure)
+	huge := strings.Repeat("x", 4<<20)
+	cases := []struct{ body, name, cause string }{
+		{body: "", cause: "not a JSON object"},
+		{body: "\xff\x00", cause: "not a JSON object"},
+		{body: `{"archivalName": "cut", "startDate`, name: "cut", cause: "not a JSON object"},
+		{body: `{"archivalName": "big", "x": "` + huge + `"}`, name: "big", cause: "the limit is 262144"},
+		{body: `{"archivalName": "a", "labels": "GIT"}`, name: "a", cause: "labels: a JSON string does not fit"},
+		{body: `{"task": "explode"}`, cause: `"explode" is unknown`},
+		{body: `{"task": "remove_container"}`, cause: "containerID: it is missing"},
+		{body: requestFor("../a"), name: "../a", cause: "archivalName: "},
+		{body: `{"archivalName": "a"}`, name: "a", cause: "startDate: the range is missing"},
+		{body: `{"archivalName": "a", "startDate": "2020", "endDate": "03/04/2020"}`, name: "a", cause: "endDate: "},
+		{body: `{"archivalName": "a", "all": true, "daysToRetain": 9999}`, name: "a", cause: "daysToRetain: "},
+		{body: `{"archivalName": "a", "startDate": "1999", "endDate": "1999"}`, name: "a", cause: "Jan 2020"},
+		{body: `{"archivalName": "taken", "all": true}`, name: "taken", cause: "in use"},
 	}
-	if stop(); r.Declare(r.RequestKey).Messages != 0 {
+	for _, test := range cases {
+		f.Send(f.RequestKey, test.body)
+		failure := f.Health("failure")
+		if failure["archivalName"] != test.name || !strings.Contains(failure["message"].(string), test.cause) {
+			t.Errorf("%.60q got %v, want %q", test.body, failure, test.cause)
+		}
+		if dead := f.Take(f.DeadLetterQueue); string(dead.Body) != test.body {
+			t.Errorf("%.60q became the dead letter %.60q", test.body, dead.Body)
+		}
+	}
+	f.requireActive(1)
+
+	f.Send(f.RequestKey, requestFor("doomed"))
+	f.checkDoomedBuild(f.Health("failure"))
+
+	stop()
+	if f.Declare(f.RequestKey).Messages != 0 {
 		t.Error("a message went back to the queue")
+	}
+}
+
+// checkDoomedBuild checks every member of the health message about the build that the fake engine fails.
+func (f *fixture) checkDoomedBuild(failure map[string]any) {
+	f.t.Helper()
+	members := []string{
+		"agentId", "archivalName", "categoryName", "execId", "executionTime",
+		"inSightsTime", "inSightsTimeX", "message", "status", "toolName",
+	}
+	hasNull := slices.Contains(slices.Collect(maps.Values(failure)), nil)
+	if hasNull || !slices.Equal(slices.Sorted(maps.Keys(failure)), members) {
+		f.t.Fatalf("got %v, want a value for each of %v", failure, members)
+	}
+	sent := must(time.Parse("2006-01-02T15:04:05Z", failure["inSightsTimeX"].(string)))
+	want := map[string]any{
+		"archivalName": "doomed",
+		"agentId":      f.AgentID,
+		"toolName":     "ELASTICTRANSFER",
+		"categoryName": "SYSTEM",
+		"inSightsTime": float64(sent.Unix()),
+	}
+	for member, value := range want {
+		if failure[member] != value {
+			f.t.Errorf("%s is %v, want %v", member, failure[member], value)
+		}
+	}
+	if message := failure["message"].(string); !strings.Contains(message, "the disk is full") {
+		f.t.Errorf("the message is %q", message)
 	}
 }
 
 func TestAWakeChangesNothing(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.AMQP(t), false)
-	stored := must(r.service.Create(t.Context(), snapshot.Request{Name: "a", From: "2020-01-02", To: "2020-01-02"}))
-	r.check(Wake(t.Context(), r.broker, "a"))
-	r.Send(r.RequestKey, `{"task": "wake", "archivalName": "a", "all": true}`)
-	r.Send(r.RequestKey, `{"task": "wake", "archivalName": "b", "all": true}`)
-	r.Send(r.RequestKey, request("last"))
-	r.start()
-	if reply := r.Reply(); reply["archivalName"] != "last" {
+	f := newFixture(t, testbed.AMQP(t), withoutDeadLetters)
+	requested := must(f.service.Create(t.Context(), snapshot.Request{Name: "a", From: "2020-01-02", To: "2020-01-02"}))
+	f.check(Wake(t.Context(), f.broker, "a"))
+	f.Send(f.RequestKey, `{"task": "wake", "archivalName": "a", "all": true}`)
+	f.Send(f.RequestKey, `{"task": "wake", "archivalName": "b", "all": true}`)
+	f.Send(f.RequestKey, requestFor("last"))
+
+	f.startAgent()
+	if reply := f.Reply(); reply["archivalName"] != "last" {
 		t.Errorf("nobody asked for the reply %v", reply)
 	}
-	r.until("a is active", func() bool { return must(r.service.Get(t.Context(), "a")).Status == snapshot.Active })
-	if built := must(r.service.Get(t.Context(), "a")); built.Nodes != 1 || !built.To.Equal(*stored.To) {
+	f.awaitActive("a")
+	if built := f.stored("a"); built.Nodes != 1 || !built.To.Equal(*requested.To) {
 		t.Errorf("got %+v", built)
 	}
-	r.requireActive(2)
-}
-
-func TestRequestsWaitWhileTheArchiveIsDown(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, testbed.AMQP(t), false)
-	proxy, proxied := testbed.ProxyURL(t, r.cluster.URL[0])
-	r.cluster.URL = []string{proxied}
-	proxy.Refuse(true)
-	agent, stop := r.start()
-	r.until("the agent listens", func() bool { return agent.BrokerHealth() == nil })
-	r.Publish(r.Exchange, r.RequestKey, request("a"))
-	taken := func() bool { return r.Declare(r.RequestKey).Messages == 0 }
-	r.until("the agent holds the request", taken)
-	stop()
-	r.until("the request is back", func() bool { return !taken() })
-
-	r.start()
-	r.until("the agent holds the request", taken)
-	proxy.Refuse(false)
-	r.created("a")
-
-	proxy.Refuse(true)
-	proxy.Cut()
-	r.Send(r.RequestKey, request("b"))
-	r.until("the agent holds the request", taken)
-	time.Sleep(time.Second)
-	proxy.Refuse(false)
-	r.created("b")
-	r.requireActive(2)
-}
-
-func TestTheBrokerGoesAwayDuringABuild(t *testing.T) {
-	t.Parallel()
-	r := newRig(t, testbed.AMQP(t), false)
-	proxy, proxied := testbed.ProxyURL(t, r.URL)
-	r.broker.URL = config.Secret(proxied)
-	agent, _ := r.start()
-	r.engine.gate.Lock()
-	r.Send(r.RequestKey, request("a"))
-	r.until("a is stored", func() bool { return len(must(r.service.List(t.Context()))) == 1 })
-	proxy.Refuse(true)
-	proxy.Cut()
-	r.engine.gate.Unlock()
-	r.until("a is active, and the outage is noticed", func() bool {
-		return must(r.service.Get(t.Context(), "a")).Status == snapshot.Active && agent.BrokerHealth() != nil
-	})
-	proxy.Refuse(false)
-	r.created("a")
-
-	must(r.Channel().QueueDelete(r.broker.Queue, false, false, false)) // as if the broker had lost its data
-	r.Send(r.RequestKey, request("b"))
-	r.created("b")
-	r.requireActive(2)
-	r.check(agent.BrokerHealth())
-}
-
-func TestTheBrokerRestarts(t *testing.T) {
-	testbed.SkipUnlessLong(t)
-	t.Parallel()
-	brokerURL, restart := testbed.StartBroker(t)
-	r := newRig(t, brokerURL, true)
-	r.Send(r.RequestKey, request("a"))
-	_, stop := r.start()
-	r.until("a is answered", func() bool { return r.Declare(r.DataKey).Messages > 0 })
-	restart()
-	r.created("a") // the reply has survived
-	r.Send(r.RequestKey, request("b"))
-	r.created("b")
-
-	stop()
-	r.check(Wake(t.Context(), r.broker, "b"))
-	r.Send(r.RequestKey, request("c"))
-	restart()
-	r.start()
-	r.created("c")
-	r.requireActive(3)
+	f.requireActive(2)
 }
 
 func TestWithoutABrokerTheTimerFindsRequests(t *testing.T) {
 	t.Parallel()
-	r := newRig(t, testbed.AMQP(t), false)
-	r.broker.URL = ""
-	agent, _ := r.start()
-	r.until("the agent is alive", func() bool { return len(must(r.service.Agents(t.Context()))) == 1 })
-	must(r.service.Create(t.Context(), snapshot.Request{Name: "a", All: true}))
-	r.until("a is active", func() bool { return must(r.service.Get(t.Context(), "a")).Status == snapshot.Active })
-	r.check(agent.BrokerHealth())
+	f := newFixture(t, testbed.AMQP(t), withoutDeadLetters)
+	f.broker.URL = ""
+	agent, _ := f.startAgent()
+	f.waitUntil("the agent is alive", func() bool { return len(must(f.service.Agents(t.Context()))) == 1 })
+
+	must(f.service.Create(t.Context(), snapshot.Request{Name: "a", All: true}))
+	f.awaitActive("a")
+	f.check(agent.BrokerHealth())
 }

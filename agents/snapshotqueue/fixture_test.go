@@ -2,8 +2,7 @@ package snapshotqueue
 
 import (
 	"context"
-	"errors"
-	"maps"
+	"fmt"
 	"slices"
 	"sync"
 	"testing"
@@ -18,142 +17,165 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot/agent"
 )
 
-// A rig is a real broker, a real archive with a node on each of the first 12 days of 2020, and a fake engine.
-type rig struct {
-	*testbed.Peer
-	t       *testing.T
-	broker  config.AMQP          // for the agent
-	cluster config.Elasticsearch // for the agent
-	service *snapshot.Service
-	engine  *fakeEngine
-}
-
-func newRig(t *testing.T, brokerURL string, deadLetters bool) *rig {
-	bed, peer := testbed.Elasticsearch(t), testbed.NewPeer(t, brokerURL, deadLetters)
-	r := &rig{
-		Peer: peer, t: t, engine: &fakeEngine{containers: map[string]snapshot.Container{}},
-		cluster: config.Elasticsearch{URL: []string{bed.URL}, Prefix: bed.Prefix, Shards: 1},
-		broker: config.AMQP{
-			URL: config.Secret(peer.URL), Exchange: peer.Exchange, Queue: testbed.QueueOf(peer.RequestKey), RoutingKeys: []string{peer.RequestKey},
-			DataKey: peer.DataKey, HealthKey: peer.HealthKey, AgentID: peer.AgentID, DeadLetterExchange: peer.DeadLetterExchange,
-		},
-	}
-	archive := testarchive.Open(t, bed.URL, bed.Prefix)
-	r.service = &snapshot.Service{Archive: archive, Settings: config.Default().Snapshots, Zone: must(time.LoadLocation("America/New_York"))}
-	r.service.Settings.WorkDir = t.TempDir()
-	r.check(archive.Prepare(t.Context()))
-	index := must(archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindDueNode, Name: "Order"}, format.Schema{}))
-	content := must(format.Node{Labels: []string{"Order"}}.Content())
-	var writes []*archival.Write
-	for id := range int64(12) {
-		writes = append(writes, &archival.Write{Index: index, Document: &format.Document{Content: content, Header: format.Header{
-			Entity: format.Entity{ID: id, Store: 1}, Source: format.SourceID{ID: id, Store: 1}, Run: 1700000000, Revision: 1,
-			Time: time.Date(2020, 1, int(id+1), 23, 0, 0, 0, r.service.Zone).UTC(), Digest: content.Digest(), Kind: format.KindDueNode,
-		}}})
-	}
-	r.check(errors.Join(archive.Create(t.Context(), writes), archive.Refresh(t.Context())))
-	return r
-}
-
-func (r *rig) check(err error) {
-	r.t.Helper()
-	if err != nil {
-		r.t.Fatal(err)
-	}
-}
-
-// start runs a transfer agent until stop is called or the test ends.
-func (r *rig) start() (started *Agent, stop func()) {
-	builder := &agent.Agent{Engine: r.engine, Settings: r.service.Settings, Zone: r.service.Zone, Lease: 5 * time.Second}
-	started = NewAgent(r.broker, func(ctx context.Context) (archival.Archive, error) { return testarchive.Connect(ctx, r.t, r.cluster) }, builder)
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	running.Go(func() { started.Run(ctx) })
-	stop = func() { cancel(); running.Wait() }
-	r.t.Cleanup(stop)
-	return started, stop
-}
-
-// request is what Insights sends for 2 to 4 January.
-func request(name string) string {
-	return `{"archivalName": "` + name + `", "startDate": "2020-01-02T00:00:00Z", "endDate": "2020-01-04T00:00:00Z", "daysToRetain": 3}`
-}
-
-// created waits for the reply about a snapshot, past any repeat of an earlier one, and returns its container.
-func (r *rig) created(name string) (container string) {
-	reply := r.Reply()
-	for reply["archivalName"] != name {
-		reply = r.Reply()
-	}
-	return reply["containerID"].(string)
-}
-
-func (r *rig) until(what string, holds func() bool) {
-	r.t.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !holds(); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			r.t.Fatalf("waited in vain until %s", what)
-		}
-	}
-}
-
-// requireActive fails unless there are so many snapshots, each active and built once.
-func (r *rig) requireActive(count int) {
-	r.t.Helper()
-	all := must(r.service.List(r.t.Context()))
-	r.engine.mutex.Lock()
-	defer r.engine.mutex.Unlock()
-	inactive := func(s snapshot.Snapshot) bool { return s.Status != snapshot.Active }
-	if len(all) != count || slices.ContainsFunc(all, inactive) || r.engine.builds != count {
-		r.t.Errorf("want %d active snapshots, but %d builds left %+v", count, r.engine.builds, all)
-	}
-}
-
-// A fakeEngine keeps containers in memory, and cannot build a snapshot named "doomed".
-type fakeEngine struct {
-	snapshot.Engine
-	gate sync.RWMutex // builds do not end while it is locked
-
-	mutex      sync.Mutex
-	containers map[string]snapshot.Container
-	builds     int
-}
-
-func (*fakeEngine) Address() string                                                { return "fake" }
-func (*fakeEngine) Identify(context.Context) (string, error)                       { return "fake", nil }
-func (*fakeEngine) Prune(context.Context) error                                    { return nil }
-func (*fakeEngine) SetExpiry(context.Context, snapshot.Container, time.Time) error { return nil }
-
-func (e *fakeEngine) Containers(context.Context) ([]snapshot.Container, error) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	return slices.Collect(maps.Values(e.containers)), nil
-}
-
-func (e *fakeEngine) Build(ctx context.Context, order snapshot.BuildSpec) (snapshot.BuildResult, error) {
-	if _, err := order.Exported(ctx); err != nil || order.Snapshot == "doomed" {
-		return snapshot.BuildResult{}, errors.Join(err, errors.New("the disk is full"))
-	}
-	e.gate.RLock()
-	defer e.gate.RUnlock()
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	order.ID = "id-" + order.Build
-	e.containers[order.Build] = order.Container
-	e.builds++
-	return snapshot.BuildResult{ID: order.ID, Expires: order.Expires()}, nil
-}
-
-func (e *fakeEngine) Remove(_ context.Context, c snapshot.Container) error {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	delete(e.containers, c.Build)
-	return nil
-}
+// Whether a fixture's queues have a dead-letter exchange.
+const (
+	withDeadLetters    = true
+	withoutDeadLetters = false
+)
 
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)
 	}
 	return value
+}
+
+// A fixture is a real broker, a real archive with a node on each of the first 12 days of 2020, and a fake engine. Its
+// Peer plays the client that sends requests.
+type fixture struct {
+	*testbed.Peer
+	t       *testing.T
+	service *snapshot.Service
+	engine  *fakeEngine
+
+	// A test may change the agent's settings before it starts one.
+	broker        config.AMQP
+	elasticsearch config.Elasticsearch
+}
+
+func newFixture(t *testing.T, brokerURL string, deadLetters bool) *fixture {
+	server := testbed.Elasticsearch(t)
+	peer := testbed.NewPeer(t, brokerURL, deadLetters)
+	settings := config.Default().Snapshots
+	settings.WorkDir = t.TempDir()
+	f := &fixture{
+		Peer: peer,
+		t:    t,
+		service: &snapshot.Service{
+			Archive:  testarchive.Open(t, server.URL, server.Prefix),
+			Settings: settings,
+			Zone:     must(time.LoadLocation("America/New_York")),
+		},
+		engine: &fakeEngine{containers: map[string]snapshot.Container{}},
+		broker: config.AMQP{
+			URL:                config.Secret(peer.URL),
+			Exchange:           peer.Exchange,
+			Queue:              testbed.QueueOf(peer.RequestKey),
+			RoutingKeys:        []string{peer.RequestKey},
+			DataKey:            peer.DataKey,
+			HealthKey:          peer.HealthKey,
+			AgentID:            peer.AgentID,
+			DeadLetterExchange: peer.DeadLetterExchange,
+		},
+		elasticsearch: config.Elasticsearch{URL: []string{server.URL}, Prefix: server.Prefix, Shards: 1},
+	}
+	f.fillArchive()
+	return f
+}
+
+func (f *fixture) fillArchive() {
+	ctx := f.t.Context()
+	archive := f.service.Archive
+	f.check(archive.Prepare(ctx))
+	index := must(archive.EnsureIndex(ctx, format.IndexKey{Kind: format.KindDueNode, Name: "Order"}, format.Schema{}))
+	content := must(format.Node{Labels: []string{"Order"}}.Content())
+	var writes []*archival.Write
+	for id := range int64(12) {
+		header := format.Header{
+			Entity:   format.Entity{ID: id, Store: 1},
+			Source:   format.SourceID{ID: id, Store: 1},
+			Run:      1700000000,
+			Revision: 1,
+			Time:     time.Date(2020, time.January, int(id+1), 23, 0, 0, 0, f.service.Zone).UTC(),
+			Digest:   content.Digest(),
+			Kind:     format.KindDueNode,
+		}
+		document := &format.Document{Header: header, Content: content}
+		writes = append(writes, &archival.Write{Index: index, Document: document})
+	}
+	f.check(archive.Create(ctx, writes))
+	f.check(archive.Refresh(ctx))
+}
+
+func (f *fixture) check(err error) {
+	f.t.Helper()
+	if err != nil {
+		f.t.Fatal(err)
+	}
+}
+
+// startAgent runs a transfer agent until stop is called or the test ends.
+func (f *fixture) startAgent() (started *Agent, stop func()) {
+	builder := &agent.Agent{
+		Engine:   f.engine,
+		Settings: f.service.Settings,
+		Zone:     f.service.Zone,
+		Lease:    5 * time.Second,
+	}
+	connect := func(ctx context.Context) (archival.Archive, error) {
+		return testarchive.Connect(ctx, f.t, f.elasticsearch)
+	}
+	started = NewAgent(f.broker, connect, builder)
+
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { started.Run(ctx) })
+	stop = func() {
+		cancel()
+		running.Wait()
+	}
+	f.t.Cleanup(stop)
+	return started, stop
+}
+
+// requestFor returns what Insights sends to ask for a snapshot of 2 to 4 January.
+func requestFor(name string) string {
+	const dates = `"startDate": "2020-01-02T00:00:00Z", "endDate": "2020-01-04T00:00:00Z"`
+	return fmt.Sprintf(`{"archivalName": %q, %s, "daysToRetain": 3}`, name, dates)
+}
+
+func (f *fixture) stored(name string) snapshot.Snapshot {
+	return must(f.service.Get(f.t.Context(), name))
+}
+
+// awaitCreated waits for the reply about a snapshot, past any repeat of an earlier one, and returns its container.
+func (f *fixture) awaitCreated(name string) (containerID string) {
+	for {
+		if reply := f.Reply(); reply["archivalName"] == name {
+			return reply["containerID"].(string)
+		}
+	}
+}
+
+func (f *fixture) awaitListening(started *Agent) {
+	f.t.Helper()
+	f.waitUntil("the agent listens", func() bool { return started.BrokerHealth() == nil })
+}
+
+func (f *fixture) awaitActive(name string) {
+	f.t.Helper()
+	f.waitUntil(name+" is active", func() bool { return f.stored(name).Status == snapshot.Active })
+}
+
+func (f *fixture) waitUntil(what string, condition func() bool) {
+	f.t.Helper()
+	deadline := time.Now().Add(3 * time.Minute)
+	for !condition() {
+		if time.Now().After(deadline) {
+			f.t.Fatalf("waited in vain until %s", what)
+		}
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+// requireActive fails unless there are so many snapshots, each active and built once.
+func (f *fixture) requireActive(count int) {
+	f.t.Helper()
+	all := must(f.service.List(f.t.Context()))
+	f.engine.mutex.Lock()
+	defer f.engine.mutex.Unlock()
+	inactive := func(s snapshot.Snapshot) bool { return s.Status != snapshot.Active }
+	if len(all) != count || slices.ContainsFunc(all, inactive) || f.engine.builds != count {
+		f.t.Errorf("want %d active snapshots, but %d builds left %+v", count, f.engine.builds, all)
+	}
 }
