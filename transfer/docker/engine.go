@@ -1,59 +1,81 @@
-// Package docker runs snapshots as containers of the official Neo4j image. It alone uses the Docker SDK.
+// Package docker is the snapshot.Engine that runs snapshots as containers of the official Neo4j image. No other package
+// uses the Docker SDK.
+//
+// Starting JVMs is most of the wait for a small snapshot, so one container does the whole build and then serves. Its
+// command is start.sh, which takes turns with Engine.Build over the container's standard streams:
+//
+//  1. The script reports the image's version. Build uploads the export and the settings, and tells it to proceed.
+//  2. The script runs the importer.
+//  3. If there are indexes or a patch, the script starts a writable server. Build writes them, and tells it to proceed.
+//  4. The script becomes the read-only server. Build verifies that, and uploads the expiry.
+//
+// From then on the container's health check stops it when it expires.
 package docker
 
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"errors"
-	"fmt"
-	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"time"
 
-	"github.com/containerd/errdefs"
 	"github.com/docker/docker/client"
 
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 const (
-	connectLimit = 10 * time.Second
-	callLimit    = 2 * time.Minute
+	// quickCallTimeout is for calls that a working engine answers at once, and callTimeout for the others.
+	quickCallTimeout = 10 * time.Second
+	callTimeout      = 2 * time.Minute
 )
 
-// An Engine is a Docker engine, as far as one archive's snapshots go. It is safe for concurrent use.
+// An Engine is a client of one Docker engine, for the snapshots of one archive. It is safe for concurrent use.
 type Engine struct {
 	settings config.Snapshots
-	prefix   string
+	prefix   string // the archive's
 	client   *client.Client
-	identity atomic.Pointer[string]
+	identity atomic.Pointer[string] // nil until Identify has succeeded
 }
+
+var _ snapshot.Engine = (*Engine)(nil)
 
 // Open prepares a client, and does not dial yet.
 func Open(settings config.Snapshots, prefix string) (*Engine, error) {
 	host := cmp.Or(settings.DockerHost, os.Getenv(client.EnvOverrideHost), client.DefaultDockerHost)
-	if scheme, _, _ := strings.Cut(host, "://"); scheme != "unix" && scheme != "tcp" {
+	scheme, _, _ := strings.Cut(host, "://")
+	if scheme != "unix" && scheme != "tcp" {
 		return nil, usererror.Invalid("snapshots.docker_host", "coldgraph cannot reach Docker at "+scheme+"://",
 			"use a unix:// or a tcp:// address")
 	}
 	options := []client.Opt{client.WithHost(host), client.WithAPIVersionNegotiation()}
 	if strings.HasPrefix(host, "tcp://") && wantsTLS() {
-		home, _ := os.UserHomeDir()
-		dir := cmp.Or(os.Getenv(client.EnvOverrideCertPath), os.Getenv("DOCKER_CONFIG"), filepath.Join(home, ".docker"))
-		options = append(options, client.WithTLSClientConfig(filepath.Join(dir, "ca.pem"), filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")))
+		options = append(options, withCertificates())
 	}
-	c, err := client.NewClientWithOpts(options...)
+	dockerClient, err := client.NewClientWithOpts(options...)
 	if err != nil {
 		return nil, usererror.Invalid("snapshots.docker_host", err.Error(),
-			"write it as unix:///var/run/docker.sock or tcp://host:2376, and for TLS keep ca.pem, cert.pem and key.pem in $DOCKER_CERT_PATH")
+			"write it as unix:///var/run/docker.sock or tcp://host:2376, "+
+				"and for TLS keep ca.pem, cert.pem and key.pem in $DOCKER_CERT_PATH")
 	}
-	return &Engine{settings: settings, prefix: prefix, client: c}, nil
+	return &Engine{settings: settings, prefix: prefix, client: dockerClient}, nil
+}
+
+func wantsTLS() bool { return os.Getenv(client.EnvTLSVerify) != "" || os.Getenv("DOCKER_TLS") != "" }
+
+// withCertificates looks for the certificates where the docker command does.
+func withCertificates() client.Opt {
+	home, _ := os.UserHomeDir()
+	dir := cmp.Or(os.Getenv(client.EnvOverrideCertPath), os.Getenv("DOCKER_CONFIG"), filepath.Join(home, ".docker"))
+	return client.WithTLSClientConfig(
+		filepath.Join(dir, "ca.pem"),
+		filepath.Join(dir, "cert.pem"),
+		filepath.Join(dir, "key.pem"),
+	)
 }
 
 // Close drops the idle connections.
@@ -62,9 +84,14 @@ func (e *Engine) Close() { _ = e.client.Close() }
 // Address says where the engine is.
 func (e *Engine) Address() string { return e.client.DaemonHost() }
 
-// Version returns the engine's version, or says how to reach it.
+// Unencrypted reports whether the engine is reached over TCP without TLS.
+func (e *Engine) Unencrypted() bool {
+	return strings.HasPrefix(e.Address(), "tcp://") && !wantsTLS()
+}
+
+// Version returns the engine's version, or an error that says how to reach the engine.
 func (e *Engine) Version(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, connectLimit)
+	ctx, cancel := context.WithTimeout(ctx, quickCallTimeout)
 	defer cancel()
 	version, err := e.client.ServerVersion(ctx)
 	if err != nil {
@@ -73,12 +100,12 @@ func (e *Engine) Version(ctx context.Context) (string, error) {
 	return version.Version, nil
 }
 
-// Identify adds to the engine's id, which cloned hosts share.
+// Identify returns the engine's host name, data folder and id. The id alone would not do, since cloned hosts share it.
 func (e *Engine) Identify(ctx context.Context) (string, error) {
 	if known := e.identity.Load(); known != nil {
 		return *known, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, connectLimit)
+	ctx, cancel := context.WithTimeout(ctx, quickCallTimeout)
 	defer cancel()
 	info, err := e.client.Info(ctx)
 	if err != nil {
@@ -87,47 +114,4 @@ func (e *Engine) Identify(ctx context.Context) (string, error) {
 	identity := info.Name + " " + info.DockerRootDir + " " + info.ID
 	e.identity.Store(&identity)
 	return identity, nil
-}
-
-func (e *Engine) unreachable(cause error) error {
-	hint := "start it, or correct snapshots.docker_host"
-	switch {
-	case errors.Is(cause, os.ErrPermission):
-		hint = "let this user use the socket, as a member of its group"
-	case errors.As(cause, new(*tls.CertificateVerificationError)):
-		hint = "put the authority that signed its certificate in $DOCKER_CERT_PATH/ca.pem, " +
-			"and use a name that the certificate holds"
-	case isTLSMismatch(cause):
-		hint = "for an engine with TLS, and no other, set DOCKER_TLS_VERIFY=1 " +
-			"and keep ca.pem and a cert.pem and key.pem that it accepts in $DOCKER_CERT_PATH"
-	}
-	return &usererror.Error{
-		Cause: fmt.Sprintf("cannot reach Docker at %s (%v)", e.Address(), cause),
-		Hint:  hint,
-		Err:   cause,
-	}
-}
-
-// isTLSMismatch reports whether only one side speaks TLS, or the engine refuses the client's certificate.
-func isTLSMismatch(err error) bool {
-	// crypto/tls reports an alert from the other side as this operation.
-	if failure, ok := errors.AsType[*net.OpError](err); ok && failure.Op == "remote error" {
-		return true
-	}
-	// An engine with TLS answers plain HTTP with the status 400.
-	if errdefs.IsInvalidArgument(err) {
-		return true
-	}
-	return errors.Is(err, http.ErrSchemeMismatch) || errors.As(err, new(tls.RecordHeaderError))
-}
-
-// explain names the operation that failed, unless the engine itself is away.
-func (e *Engine) explain(operation string, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case client.IsErrConnectionFailed(err):
-		return e.unreachable(err)
-	}
-	return usererror.Wrap(operation, err)
 }

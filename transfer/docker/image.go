@@ -6,66 +6,112 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/registry"
 	"github.com/docker/docker/client"
 
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
 )
 
 // HasImage reports whether the engine has the snapshots' image, so that nothing must be pulled.
 func (e *Engine) HasImage(ctx context.Context) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, callLimit)
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	_, err := e.client.ImageInspect(ctx, e.settings.Image)
 	if errdefs.IsNotFound(err) {
 		return false, nil
 	}
-	return err == nil, e.explain("look for the image "+e.settings.Image, err)
+	if err != nil {
+		return false, e.explain("look for the image "+e.settings.Image, err)
+	}
+	return true, nil
 }
 
+// ensureImage pulls the image unless the engine has it.
 func (e *Engine) ensureImage(ctx context.Context, meter *progress.Meter) error {
-	if present, err := e.HasImage(ctx); present || err != nil {
+	present, err := e.HasImage(ctx)
+	if present || err != nil {
 		return err
 	}
-	defer meter.Begin("", 0, 0)
 	meter.Begin("pulling the image", 0, 0)
-	err := e.pull(ctx)
-	if err != nil && !client.IsErrConnectionFailed(err) {
-		return fmt.Errorf("the image %s is not on the Docker host, and cannot be pulled (%.300s); correct snapshots.image, "+
-			"or snapshots.registry_user and snapshots.registry_password, or load the image with `docker load`", e.settings.Image, err.Error())
+	defer meter.Begin("", 0, 0) // With no phase here, people see that of the export again.
+
+	err = e.pull(ctx)
+	if err == nil {
+		return nil
 	}
-	return e.explain("pull the image", err)
+	if client.IsErrConnectionFailed(err) {
+		return e.unreachable(err)
+	}
+	return fmt.Errorf("the image %s is not on the Docker host, and cannot be pulled (%.300v); "+
+		"correct snapshots.image, or snapshots.registry_user and snapshots.registry_password, "+
+		"or load the image with `docker load`", e.settings.Image, err)
 }
 
-func (e *Engine) pull(ctx context.Context) (err error) {
-	var options image.PullOptions
-	if e.settings.RegistryUser != "" {
-		login := registry.AuthConfig{Username: e.settings.RegistryUser, Password: string(e.settings.RegistryPassword)}
-		if options.RegistryAuth, err = registry.EncodeAuthConfig(login); err != nil {
-			return err
-		}
+func (e *Engine) pull(ctx context.Context) error {
+	auth, err := e.registryAuth()
+	if err != nil {
+		return err
 	}
-	ctx, moved, stop := untilStalled(ctx, "nothing came")
-	defer stop()
-	stream, err := e.client.ImagePull(ctx, e.settings.Image, options)
+	ctx, watchdog := watchForStall(ctx, "nothing came")
+	defer watchdog.stop()
+	stream, err := e.client.ImagePull(ctx, e.settings.Image, image.PullOptions{RegistryAuth: auth})
 	if err != nil {
 		return causeOf(ctx, err)
 	}
 	defer stream.Close()
-	for messages := json.NewDecoder(stream); ; moved() {
+
+	// The engine streams its progress as JSON messages, and reports a failure as one of them.
+	messages := json.NewDecoder(stream)
+	for {
 		var message struct {
-			Detail struct{ Message string } `json:"errorDetail"`
+			Error struct{ Message string } `json:"errorDetail"`
 		}
-		switch err := messages.Decode(&message); {
+		err := messages.Decode(&message)
+		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
 			return causeOf(ctx, err)
-		case message.Detail.Message != "":
-			return errors.New(message.Detail.Message)
+		case message.Error.Message != "":
+			return errors.New(message.Error.Message)
 		}
+		watchdog.reset()
 	}
+}
+
+// registryAuth returns the encoded login for the registry, or "" if none is set.
+func (e *Engine) registryAuth() (string, error) {
+	if e.settings.RegistryUser == "" {
+		return "", nil
+	}
+	return registry.EncodeAuthConfig(registry.AuthConfig{
+		Username: e.settings.RegistryUser,
+		Password: string(e.settings.RegistryPassword),
+	})
+}
+
+// kernelJarPattern captures the whole version, the major and the minor.
+var kernelJarPattern = regexp.MustCompile(`neo4j-kernel-((\d+)\.(\d+)\S*)\.jar`)
+
+// imageVersion reads Neo4j's version from the path of the kernel's jar, since an image's own name may be anything.
+func imageVersion(imageName, kernelJar string) (neo4jdb.Server, error) {
+	var server neo4jdb.Server
+	parts := kernelJarPattern.FindStringSubmatch(kernelJar)
+	if parts == nil {
+		return server, fmt.Errorf("%s is not a Neo4j image; correct snapshots.image", imageName)
+	}
+	server.Version = parts[1]
+	server.Major, _ = strconv.Atoi(parts[2])
+	server.Minor, _ = strconv.Atoi(parts[3])
+	if !server.AtLeast(4, 4) {
+		return server, fmt.Errorf("the image %s holds %s, which is too old for the importer's options; "+
+			"set snapshots.image to 4.4 or later", imageName, server)
+	}
+	return server, nil
 }

@@ -5,41 +5,36 @@ import (
 	"fmt"
 	"net"
 	"net/url"
-	"os"
-	"strings"
-
-	"github.com/docker/docker/client"
 
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-func wantsTLS() bool { return os.Getenv(client.EnvTLSVerify)+os.Getenv("DOCKER_TLS") != "" }
-
-// Unencrypted reports whether the engine is reached over TCP without TLS.
-func (e *Engine) Unencrypted() bool {
-	return strings.HasPrefix(e.Address(), "tcp://") && !wantsTLS()
-}
-
-// CheckReach fails if this process could not reach a snapshot in order to verify it.
-func (e *Engine) CheckReach() (err error) {
-	if e.settings.Network == "" {
-		_, err = e.publishedHost()
+// CheckReach fails if the settings would keep this process from reaching a snapshot in order to verify it.
+func (e *Engine) CheckReach() error {
+	if e.settings.Network != "" {
+		return nil // The container is reached on that network, and not through its published ports.
 	}
+	_, err := e.publishedHost()
 	return err
 }
 
 // remoteHost returns the name of the engine's host, or "" if that is this one.
 func (e *Engine) remoteHost() string {
 	address, err := url.Parse(e.Address())
-	if err != nil || address.Scheme != "tcp" || address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback() {
+	if err != nil || address.Scheme != "tcp" {
 		return ""
 	}
-	return address.Hostname()
+	host := address.Hostname()
+	if host == "localhost" || net.ParseIP(host).IsLoopback() {
+		return ""
+	}
+	return host
 }
 
 // publishedHost returns where this process finds the ports that the engine publishes.
 func (e *Engine) publishedHost() (string, error) {
-	bind, remote := net.ParseIP(e.settings.Bind), e.remoteHost()
+	bind := net.ParseIP(e.settings.Bind)
+	remote := e.remoteHost()
 	switch {
 	case bind.IsUnspecified() && bind.To4() == nil:
 		return cmp.Or(remote, "::1"), nil

@@ -1,13 +1,11 @@
 package docker
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -19,7 +17,7 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// errStopped ends the context of a session whose container has.
+// errStopped is the cause with which a session's context ends when its container stops.
 var errStopped = errors.New("the container stopped")
 
 // A session is attached to a container while it starts, and talks to start.sh.
@@ -27,128 +25,101 @@ type session struct {
 	*Engine
 	container snapshot.Container
 	stream    types.HijackedResponse
-	said      chan string // the script's lines, without their prefix
-
-	mutex     sync.Mutex
-	started   time.Time // when the latest server said so
-	complaint string    // the line that most likely says why the container stopped
+	output    *containerOutput
 }
 
-// attend starts a container, and calls work with a context that ends if the container does.
-func (e *Engine) attend(ctx context.Context, c snapshot.Container, work func(context.Context, *session) error) error {
-	limited, cancel := context.WithTimeout(ctx, callLimit)
-	stream, err := e.client.ContainerAttach(limited, c.ID, container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true})
-	cancel()
+// startAttached starts a container, and stays attached while work runs. If the container stops, the context of the work
+// ends, and the error says why it stopped.
+func (e *Engine) startAttached(
+	ctx context.Context, c snapshot.Container, work func(context.Context, *session) error,
+) error {
+	stream, err := e.attach(ctx, c.ID)
 	if err != nil {
-		return e.explain("attach to the container", err)
+		return err
 	}
-	s := &session{Engine: e, container: c, stream: stream, said: make(chan string, 8)}
-	running, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	output, merged := io.Pipe()
-	var reading sync.WaitGroup
-	defer reading.Wait()
-	defer stream.Close()
-	reading.Go(func() {
-		_, err := stdcopy.StdCopy(merged, merged, stream.Reader)
-		merged.CloseWithError(err)
-	})
-	reading.Go(func() {
-		s.read(output)
-		stop(errStopped)
-	})
+	s := &session{Engine: e, container: c, stream: stream, output: newContainerOutput()}
+	workCtx, cancelWork := context.WithCancelCause(ctx)
+	defer cancelWork(nil)
+	detach := s.followOutput(func() { cancelWork(errStopped) })
+	defer detach()
+
 	if err := e.start(ctx, c.ID); err != nil {
 		return err
 	}
-	if err = causeOf(running, work(running, s)); errors.Is(err, errStopped) {
+	err = causeOf(workCtx, work(workCtx, s))
+	if errors.Is(err, errStopped) {
 		return s.explainStop(ctx)
 	}
 	return err
 }
 
-// tellingPatterns find ever more telling lines.
-var tellingPatterns = []*regexp.Regexp{
-	regexp.MustCompile(`^\S`),
-	regexp.MustCompile(`(?i)^\S.*(error|exception|fail|invalid|denied|not found)|^error`),
-	regexp.MustCompile(`^Caused by|Error: |Unrecognized setting|No space left|OutOfMemoryError`),
-}
-
-// weight says how likely a line is to tell why the container stopped.
-func weight(line string) (weight int) {
-	for i, pattern := range tellingPatterns {
-		if pattern.MatchString(line) && !strings.HasPrefix(line, "Picked up ") && !strings.HasPrefix(line, "Run with ") {
-			weight = i + 1
-		}
-	}
-	return weight
-}
-
-func (s *session) read(output io.Reader) {
-	for lines := bufio.NewReader(output); ; {
-		line, err := lines.ReadString('\n')
-		if err != nil {
-			return
-		}
-		line = strings.TrimRight(line, "\r\n")
-		s.mutex.Lock()
-		if words, ours := strings.CutPrefix(line, "coldgraph: "); ours {
-			s.started, s.complaint = time.Time{}, ""
-			select {
-			case s.said <- words:
-			default:
-			}
-		} else if strings.HasSuffix(line, " Started.") {
-			s.started = time.Now()
-		} else if weight(line) >= max(1, weight(s.complaint)) {
-			s.complaint = line
-		}
-		s.mutex.Unlock()
-	}
-}
-
-func (s *session) explainStop(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, connectLimit)
+func (e *Engine) attach(ctx context.Context, containerID string) (types.HijackedResponse, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	// The output ends a moment before the engine knows why.
-	ended, failed := s.client.ContainerWait(ctx, s.container.ID, container.WaitConditionNotRunning)
-	select {
-	case <-ended:
-	case err := <-failed:
-		slog.Debug("cannot wait for the container", "error", err) // the inspection says more
-	}
-	found, err := s.client.ContainerInspect(ctx, s.container.ID)
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	switch {
-	case err != nil:
-		return fmt.Errorf("the container was lost (%w); rebuild the snapshot", err)
-	case found.State.OOMKilled || strings.Contains(s.complaint, "OutOfMemoryError"):
-		return fmt.Errorf("the container ran out of its %s of memory; raise snapshots.memory", s.settings.Memory)
-	}
-	return fmt.Errorf("the container stopped with code %d (its last words: %.400q); check snapshots.image, snapshots.env and snapshots.memory, and the Docker host's disk",
-		found.State.ExitCode, s.complaint)
+	options := container.AttachOptions{Stream: true, Stdin: true, Stdout: true, Stderr: true}
+	stream, err := e.client.ContainerAttach(ctx, containerID, options)
+	return stream, e.explain("attach to the container", err)
 }
 
-// hear waits for the script's next line.
-func (s *session) hear(ctx context.Context, what string, limit time.Duration) (string, error) {
+// followOutput feeds s.output in the background, and calls onEnd when the stream ends. Calling detach closes the
+// stream, and waits for that.
+func (s *session) followOutput(onEnd func()) (detach func()) {
+	reader, writer := io.Pipe()
+	var following sync.WaitGroup
+	following.Go(func() {
+		// Docker sends stdout and stderr as frames of one stream. This unwraps both into the pipe.
+		_, err := stdcopy.StdCopy(writer, writer, s.stream.Reader)
+		writer.CloseWithError(err)
+	})
+	following.Go(func() {
+		s.output.follow(reader)
+		onEnd()
+	})
+	return func() {
+		s.stream.Close()
+		following.Wait()
+	}
+}
+
+// awaitMessage waits for the script's next message. The action completes "the container did not ..." if none comes.
+func (s *session) awaitMessage(ctx context.Context, action string, timeout time.Duration) (string, error) {
 	select {
-	case words := <-s.said:
-		return words, nil
+	case message := <-s.output.messages:
+		return message, nil
 	case <-ctx.Done():
 		return "", context.Cause(ctx)
-	case <-time.After(limit):
-		return "", fmt.Errorf("the container did not %s within %s; see whether the Docker host is short of CPU, memory or disk", what, limit)
+	case <-time.After(timeout):
+		return "", fmt.Errorf("the container did not %s within %s; "+
+			"see whether the Docker host is short of CPU, memory or disk", action, timeout)
 	}
 }
 
-// proceed tells the script that our part is done.
+// proceed tells the script to go on to its next stage.
 func (s *session) proceed() error {
 	_, err := s.stream.Conn.Write([]byte("\n"))
 	return s.explain("write to the container", err)
 }
 
-func (s *session) sinceStarted() (time.Duration, bool) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	return time.Since(s.started), !s.started.IsZero()
+// explainStop finds out why the container stopped, and returns that as an error.
+func (s *session) explainStop(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, quickCallTimeout)
+	defer cancel()
+	// The output ends a moment before the engine knows why.
+	stopped, waitFailed := s.client.ContainerWait(ctx, s.container.ID, container.WaitConditionNotRunning)
+	select {
+	case <-stopped:
+	case err := <-waitFailed:
+		slog.Debug("cannot wait for the container", "error", err) // The inspection says more.
+	}
+	details, err := s.client.ContainerInspect(ctx, s.container.ID)
+	if err != nil {
+		return fmt.Errorf("the container was lost (%w); rebuild the snapshot", err)
+	}
+	logLine := s.output.likelyError()
+	if details.State.OOMKilled || strings.Contains(logLine, "OutOfMemoryError") {
+		return fmt.Errorf("the container ran out of its %s of memory; raise snapshots.memory", s.settings.Memory)
+	}
+	return fmt.Errorf("the container stopped with code %d (its last words: %.400q); "+
+		"check snapshots.image, snapshots.env and snapshots.memory, and the Docker host's disk",
+		details.State.ExitCode, logLine)
 }

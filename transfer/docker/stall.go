@@ -2,21 +2,31 @@ package docker
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"time"
 )
 
-// stallLimit is how long a pull or an upload may go without moving.
-const stallLimit = 5 * time.Minute
+// stallTimeout is how long a pull or an upload may go without progress. Their whole length has no limit.
+const stallTimeout = 5 * time.Minute
 
-// untilStalled returns a context that ends, with a cause that begins with what, unless moved is called often enough.
-func untilStalled(ctx context.Context, what string) (_ context.Context, moved, stop func()) {
+// A watchdog cancels a context unless it is reset often enough.
+type watchdog struct {
+	timer  *time.Timer
+	cancel context.CancelCauseFunc
+}
+
+// watchForStall returns a context that ends with the cause "<symptom> for 5m0s" if the watchdog is not reset in time.
+func watchForStall(ctx context.Context, symptom string) (context.Context, *watchdog) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(stallLimit, func() { cancel(errors.New(what + " for " + stallLimit.String())) })
-	return ctx, func() { timer.Reset(stallLimit) }, func() {
-		timer.Stop()
-		cancel(nil)
-	}
+	timer := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("%s for %s", symptom, stallTimeout)) })
+	return ctx, &watchdog{timer: timer, cancel: cancel}
+}
+
+func (w *watchdog) reset() { w.timer.Reset(stallTimeout) }
+
+func (w *watchdog) stop() {
+	w.timer.Stop()
+	w.cancel(nil)
 }
 
 // causeOf prefers the reason why ctx ended to the error that this led to.

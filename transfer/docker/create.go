@@ -1,0 +1,79 @@
+package docker
+
+import (
+	"context"
+	_ "embed" // for the container's command
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/docker/docker/api/types/container"
+	"github.com/docker/docker/api/types/mount"
+	"github.com/docker/go-connections/nat"
+
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
+)
+
+// The ports inside a container.
+const (
+	httpPort nat.Port = "7474/tcp"
+	boltPort nat.Port = "7687/tcp"
+)
+
+// neo4jUID is the id of the image's user, and also of its group.
+const neo4jUID = 7474
+
+//go:embed start.sh
+var startScript string
+
+func containerName(c snapshot.Container) string {
+	return "coldgraph-" + c.Snapshot + "-" + c.Build
+}
+
+// create creates a container, and does not start it.
+func (e *Engine) create(ctx context.Context, c snapshot.Container) (id string, err error) {
+	// The call is not cancelled with ctx. It might still create the container, after the caller has tried to remove it.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
+	defer cancel()
+	created, err := e.client.ContainerCreate(ctx, e.containerConfig(c), e.hostConfig(c), nil, nil, containerName(c))
+	return created.ID, e.explain("create the container", err)
+}
+
+func (e *Engine) containerConfig(c snapshot.Container) *container.Config {
+	var variables []string
+	for _, name := range slices.Sorted(maps.Keys(e.settings.Env)) {
+		variables = append(variables, name+"="+e.settings.Env[name])
+	}
+	return &container.Config{
+		Image:        e.settings.Image,
+		Cmd:          []string{"bash", "-c", startScript},
+		Env:          variables,
+		Labels:       e.labelsFor(c),
+		User:         fmt.Sprintf("%d:%d", neo4jUID, neo4jUID),
+		ExposedPorts: nat.PortSet{httpPort: {}, boltPort: {}},
+		Healthcheck:  expiryHealthCheck(),
+		// The script's input ends when the session does, which is how it notices that coldgraph has died.
+		OpenStdin: true,
+		StdinOnce: true,
+	}
+}
+
+func (e *Engine) hostConfig(c snapshot.Container) *container.HostConfig {
+	publishAt := func(port int) []nat.PortBinding {
+		return []nat.PortBinding{{HostIP: e.settings.Bind, HostPort: strconv.Itoa(port)}}
+	}
+	// The image declares both volumes itself. They are mounted here only to give them labels.
+	volumeOptions := &mount.VolumeOptions{Labels: e.labelsFor(c)}
+	return &container.HostConfig{
+		PortBindings: nat.PortMap{httpPort: publishAt(c.Ports.HTTP), boltPort: publishAt(c.Ports.Bolt)},
+		NetworkMode:  container.NetworkMode(e.settings.Network),
+		Mounts: []mount.Mount{
+			{Type: mount.TypeVolume, Target: dataDir, VolumeOptions: volumeOptions},
+			{Type: mount.TypeVolume, Target: "/logs", VolumeOptions: volumeOptions},
+		},
+		CapDrop:     []string{"ALL"},
+		SecurityOpt: []string{"no-new-privileges"},
+		Resources:   container.Resources{Memory: int64(e.settings.Memory)},
+	}
+}
