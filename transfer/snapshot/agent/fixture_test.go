@@ -1,248 +1,128 @@
-package snapshot_test
+package agent_test
 
 import (
 	"context"
-	"errors"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/transfer/snapshot/agent"
+	"github.com/coldgraph/coldgraph/transfer/snapshot/internal/snapshottest"
 )
 
-// A fleet is a real archive with one node in each month of 2020, and the agents that a test starts on it.
-type fleet struct {
-	*snapshot.Service
-	t      *testing.T
-	bed    *testbed.Archive
-	lease  time.Duration
+// shortLease is for the tests that wait for a lease to run out.
+const shortLease = 2 * time.Second
+
+// A fixture is a service on a real archive, and the agents that a test starts on it.
+type fixture struct {
+	*snapshottest.Fixture
+	lease  time.Duration // of the agents that are made from then on
 	agents []*agent.Agent
 }
 
-func newFleet(t *testing.T) *fleet {
-	t.Parallel()
-	f := &fleet{t: t, bed: testbed.Elasticsearch(t)}
-	f.Service = &snapshot.Service{Archive: f.connect(f.bed.URL), Settings: config.Default().Snapshots, Zone: time.UTC}
-	f.Settings.WorkDir = t.TempDir()
-	f.check(f.Archive.Prepare(t.Context()))
-	index, err := f.Archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindDueNode, Name: "Order"}, format.Schema{})
-	f.check(err)
-	content, err := format.Node{Labels: []string{"Order"}}.Content()
-	f.check(err)
-	var writes []*archival.Write
-	for id := range int64(12) {
-		writes = append(writes, &archival.Write{Index: index, Document: &format.Document{Content: content, Header: format.Header{
-			Entity: format.Entity{ID: id, Store: 1}, Source: format.SourceID{ID: id, Store: 1}, Run: 1700000000, Revision: 1,
-			Time: time.Date(2020, time.Month(id+1), 15, 0, 0, 0, 0, time.UTC), Digest: content.Digest(), Kind: format.KindDueNode,
-		}}})
-	}
-	f.check(f.Archive.Create(t.Context(), writes))
-	return f
+func newFixture(t *testing.T) *fixture {
+	return &fixture{Fixture: snapshottest.New(t)}
 }
 
-func (f *fleet) check(err error) {
-	f.t.Helper()
-	if err != nil {
-		f.t.Fatal(err)
-	}
-}
-
-func (f *fleet) must(s snapshot.Snapshot, err error) snapshot.Snapshot {
-	f.t.Helper()
-	f.check(err)
-	return s
-}
-
-func (f *fleet) connect(url string) archival.Archive {
-	return testarchive.Open(f.t, url, f.bed.Prefix)
-}
-
-func (f *fleet) agent(engine snapshot.Engine) *agent.Agent {
+func (f *fixture) newAgent(engine snapshot.Engine) *agent.Agent {
 	return &agent.Agent{Archive: f.Archive, Engine: engine, Settings: f.Settings, Zone: f.Zone, Lease: f.lease}
 }
 
 // run runs an agent until stop is called or the test ends.
-func (f *fleet) run(agent *agent.Agent) (stop func()) {
+func (f *fixture) run(a *agent.Agent) (stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	running.Go(func() { agent.Run(ctx) })
-	f.agents = append(f.agents, agent)
-	stop = func() { cancel(); running.Wait() }
-	f.t.Cleanup(stop)
+	running.Go(func() { a.Run(ctx) })
+	f.agents = append(f.agents, a)
+	stop = func() {
+		cancel()
+		running.Wait()
+	}
+	f.T.Cleanup(stop)
 	return stop
 }
 
-// runMortal runs an agent that can be cut off from the archive, which to all others is as if it had been killed.
-func (f *fleet) runMortal(engine snapshot.Engine) (cutOff func(bool)) {
-	proxy := testbed.Proxy(f.t, strings.TrimPrefix(f.bed.URL, "http://"))
-	agent := f.agent(engine)
-	agent.Archive, agent.Settings.WorkDir = f.connect("http://"+proxy.Addr), f.t.TempDir()
-	f.run(agent)
-	f.t.Cleanup(func() { proxy.Refuse(false) })
-	return func(cut bool) {
-		proxy.Refuse(cut)
+// runBehindProxy runs an agent that can be cut off from the archive. To all others, that is as if it had been killed.
+func (f *fixture) runBehindProxy(engine snapshot.Engine) (setCutOff func(bool)) {
+	proxy := testbed.Proxy(f.T, strings.TrimPrefix(f.Elasticsearch.URL, "http://"))
+	proxied := f.newAgent(engine)
+	proxied.Archive = testarchive.Open(f.T, "http://"+proxy.Addr, f.Elasticsearch.Prefix)
+	proxied.Settings.WorkDir = f.T.TempDir()
+	f.run(proxied)
+	f.T.Cleanup(func() { proxy.Refuse(false) })
+	return func(cutOff bool) {
+		proxy.Refuse(cutOff)
 		proxy.Cut()
 	}
 }
 
-func firstQuarter(name string) snapshot.Request {
-	return snapshot.Request{Name: name, From: "2020-Q1", To: "2020-Q1"}
+// tidy has a new agent make one pass.
+func (f *fixture) tidy(engine snapshot.Engine) {
+	f.T.Helper()
+	f.Check(f.newAgent(engine).Tidy(f.T.Context()))
 }
 
-func (f *fleet) request(names ...string) {
-	f.t.Helper()
+func (f *fixture) request(names ...string) {
+	f.T.Helper()
 	for _, name := range names {
-		f.must(f.Create(f.t.Context(), firstQuarter(name)))
+		f.Must(f.Create(f.T.Context(), snapshottest.FirstQuarter(name)))
 	}
 }
 
-func (f *fleet) get(name string) snapshot.Snapshot {
-	f.t.Helper()
-	return f.must(f.Get(f.t.Context(), name))
+func (f *fixture) get(name string) snapshot.Snapshot {
+	f.T.Helper()
+	return f.Must(f.Get(f.T.Context(), name))
 }
 
-func (f *fleet) until(what string, holds func() bool) {
-	f.t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(150 * time.Millisecond) {
+// waitUntil polls a condition, and keeps waking the agents so that the test need not wait for their timers.
+func (f *fixture) waitUntil(description string, condition func() bool) {
+	f.T.Helper()
+	deadline := time.Now().Add(2 * time.Minute)
+	for !condition() {
 		if time.Now().After(deadline) {
-			all, _ := f.List(f.t.Context())
-			f.t.Fatalf("waited in vain until %s: %+v", what, all)
+			all, _ := f.List(f.T.Context())
+			f.T.Fatalf("waited in vain until %s: %+v", description, all)
 		}
-		for _, agent := range f.agents {
-			agent.Wake()
+		for _, running := range f.agents {
+			running.Wake()
 		}
+		time.Sleep(150 * time.Millisecond)
 	}
 }
 
 // await waits until a snapshot has that status or phase, with nothing pending.
-func (f *fleet) await(name string, state snapshot.Status) (s snapshot.Snapshot) {
-	f.t.Helper()
-	f.until(name+" is "+string(state), func() bool {
-		s = f.get(name)
-		return !s.Pending && (s.Status == state || s.Phase == string(state))
+func (f *fixture) await(name string, statusOrPhase snapshot.Status) snapshot.Snapshot {
+	f.T.Helper()
+	var latest snapshot.Snapshot
+	f.waitUntil(name+" is "+string(statusOrPhase), func() bool {
+		latest = f.get(name)
+		return !latest.Pending && (latest.Status == statusOrPhase || latest.Phase == string(statusOrPhase))
 	})
-	return s
+	return latest
 }
 
-func (f *fleet) files() (names []string) {
+// files returns the names in the work folder.
+func (f *fixture) files() []string {
 	entries, err := os.ReadDir(f.Settings.WorkDir)
-	f.check(err)
+	f.Check(err)
+	var names []string
 	for _, entry := range entries {
 		names = append(names, entry.Name())
 	}
 	return names
 }
 
-// A fakeEngine keeps containers in memory. The tests of the command drive a real one.
-type fakeEngine struct {
-	name string
-
-	mutex      sync.Mutex
-	containers map[string]snapshot.Container // by build
-	expiries   map[string]time.Time          // by snapshot
-	foreign    config.Ports                  // held by other programs
-	stalled    bool                          // builds stay in the phase "importing"
-	failure    error                         // of builds
-	broken     error                         // of restarts
-	restarting func()                        // is called during each
-	down       error
-	builds     int
-}
-
-func newFakeEngine(name string) *fakeEngine {
-	return &fakeEngine{name: name, containers: map[string]snapshot.Container{}, expiries: map[string]time.Time{}}
-}
-
-func (e *fakeEngine) with(access func()) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	access()
-}
-
-func (e *fakeEngine) all() (containers []snapshot.Container) {
-	e.with(func() { containers = slices.Collect(maps.Values(e.containers)) })
-	return containers
-}
-
-func (e *fakeEngine) built() (n int) {
-	e.with(func() { n = e.builds })
-	return n
-}
-
-func (e *fakeEngine) expiry(name string) (expires time.Time) {
-	e.with(func() { expires = e.expiries[name] })
-	return expires
-}
-
-func (e *fakeEngine) setStopped(c snapshot.Container, stopped bool) {
-	c.Stopped = stopped
-	e.with(func() { e.containers[c.Build] = c })
-}
-
-func (e *fakeEngine) Address() string             { return e.name }
-func (e *fakeEngine) Prune(context.Context) error { return nil }
-
-func (e *fakeEngine) Identify(context.Context) (_ string, err error) {
-	e.with(func() { err = e.down })
-	return e.name, err
-}
-
-func (e *fakeEngine) Containers(context.Context) ([]snapshot.Container, error) { return e.all(), nil }
-
-func (e *fakeEngine) Build(ctx context.Context, order snapshot.BuildSpec) (built snapshot.BuildResult, err error) {
-	order.ID = "id-" + order.Build
-	e.with(func() {
-		taken := slices.Contains(e.foreign, order.Ports)
-		for _, other := range e.containers {
-			taken = taken || other.Ports == order.Ports
-		}
-		if e.containers[order.Build] = order.Container; taken {
-			err = snapshot.ErrPortTaken
-		} else {
-			e.builds++
-		}
-	})
-	if err == nil {
-		_, err = order.Exported(ctx)
+// requireNoTrace ends the test if there is any container or file.
+func (f *fixture) requireNoTrace(after string, engine *fakeEngine) {
+	f.T.Helper()
+	containers := engine.all()
+	files := f.files()
+	if len(containers) > 0 || len(files) > 0 {
+		f.T.Fatalf("%s left %v and %v", after, containers, files)
 	}
-	order.Meter.Begin("importing", 0, 0)
-	for stalled := true; stalled && err == nil; time.Sleep(10 * time.Millisecond) {
-		e.with(func() { stalled, err = e.stalled, errors.Join(ctx.Err(), e.failure) })
-	}
-	if err != nil {
-		return built, err
-	}
-	built = snapshot.BuildResult{ID: order.ID, Expires: order.Expires()}
-	return built, e.SetExpiry(ctx, order.Container, built.Expires)
-}
-
-func (e *fakeEngine) Restart(_ context.Context, c snapshot.Container, _ config.Secret) (err error) {
-	var during func()
-	if e.with(func() { err, during = e.broken, e.restarting }); during != nil {
-		during()
-	}
-	if err == nil {
-		e.setStopped(c, false)
-	}
-	return err
-}
-
-func (e *fakeEngine) SetExpiry(_ context.Context, c snapshot.Container, expires time.Time) error {
-	e.with(func() { e.expiries[c.Snapshot] = expires })
-	return nil
-}
-
-func (e *fakeEngine) Remove(_ context.Context, c snapshot.Container) error {
-	e.with(func() { delete(e.containers, c.Build) })
-	return nil
 }
