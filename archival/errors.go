@@ -1,6 +1,10 @@
 package archival
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/coldgraph/coldgraph/internal/usererror"
+)
 
 // ErrHeld says that another process has the archive's lease.
 var ErrHeld = errors.New("another run holds this archive")
@@ -12,13 +16,17 @@ var ErrOutOfTime = errors.New("stopped at the maximum duration; the same command
 // Sending the same request again cannot help.
 var ErrInvalidRequest = errors.New("the archive's server rejected the request")
 
-// A Refusal says that a guard has kept a run from writing or from deleting. Its reason says what would pass.
+// A Refusal says that a guard has kept a run from writing or from deleting.
 type Refusal struct {
-	Guard  string `json:"guard"`
-	Reason string `json:"reason"`
+	Guard string
+	Cause string
+	Hint  string // what would pass
 }
 
-func (r *Refusal) Error() string { return r.Reason }
+func (r *Refusal) Error() string { return r.Explain().Error() }
+
+// Explain gives the cause and the hint apart.
+func (r *Refusal) Explain() *usererror.Error { return usererror.New(r.Cause, r.Hint) }
 
 // IsRefusal reports whether err is or wraps a *Refusal.
 func IsRefusal(err error) bool { return errors.As(err, new(*Refusal)) }

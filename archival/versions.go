@@ -16,6 +16,8 @@ type Versions interface {
 	HeadersOf(
 		ctx context.Context, kind format.Kind, entities []format.Entity,
 	) (map[format.Entity][]format.Header, error)
+	// RevisionsOf is HeadersOf without the first version of each entity, and as one list.
+	RevisionsOf(ctx context.Context, kind format.Kind, entities []format.Entity) ([]format.Header, error)
 	// HeadersWithKeys returns the versions that have one of these search keys. See format.Header.SearchKey.
 	HeadersWithKeys(ctx context.Context, kind format.Kind, keys []format.Hash) ([]format.Header, error)
 	// AnyHeader returns the header of some node, if the archive holds one.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/control"
 	"github.com/coldgraph/coldgraph/agents/scheduler"
+	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
@@ -31,7 +32,7 @@ func (d *Daemon) RunArchivalAgent(ctx context.Context, runNow bool) error {
 
 func (d *Daemon) newArchivalAgent(runNow bool) (*scheduler.Agent, error) {
 	settings := d.settings
-	err := runs.CheckCutoffs(settings.Archive, settings.Zone())
+	err := rules.CheckCutoffs(settings.Archive, settings.Zone())
 	if errors.Is(err, config.ErrNoCutoff) {
 		return nil, errNoCutoff
 	}

@@ -1,15 +1,15 @@
 package app
 
 import (
+	"github.com/coldgraph/coldgraph/archival/job"
 	"github.com/coldgraph/coldgraph/archival/progress"
-	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer/restore"
 )
 
 // ArchiveJob returns the run that the settings describe. It only copies, unless the caller sets Delete.
-func (s Servers) ArchiveJob(settings *config.Config) runs.Job {
-	return runs.Job{
+func (s Servers) ArchiveJob(settings *config.Config) job.Job {
+	return job.Job{
 		Source:   s.Source,
 		Archive:  s.Archive,
 		Settings: settings.Archive,
@@ -20,10 +20,24 @@ func (s Servers) ArchiveJob(settings *config.Config) runs.Job {
 
 // RestoreJob returns the job that puts a selection back into the source.
 func (s Servers) RestoreJob(settings *config.Config, selection restore.Selection) restore.Job {
-	return restore.Job{Job: s.ArchiveJob(settings), Selection: selection}
+	return restore.Job{
+		Source:    s.Source,
+		Archive:   s.Archive,
+		Settings:  settings.Archive,
+		Zone:      settings.Zone(),
+		Meter:     &progress.Meter{},
+		Selection: selection,
+	}
 }
 
 // LoadJob returns the job that loads a selection into an empty database, which must be the Source.
 func (s Servers) LoadJob(settings *config.Config, selection restore.Selection) restore.Load {
-	return restore.Load{Job: s.ArchiveJob(settings), Selection: selection}
+	return restore.Load{
+		Target:    s.Source,
+		Archive:   s.Archive,
+		Settings:  settings.Archive,
+		Zone:      settings.Zone(),
+		Meter:     &progress.Meter{},
+		Selection: selection,
+	}
 }

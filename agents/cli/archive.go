@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/job"
 )
 
 type archiveOptions struct {
@@ -79,7 +79,7 @@ func runArchive(ctx context.Context, p *program, options archiveOptions) error {
 //
 // The job keeps Delete only if a person agreed to a deletion. A guard that refuses in the plan might pass after the
 // copy, and the run must not then delete what nobody agreed to.
-func confirmDeletion(ctx context.Context, p *program, archiveJob *runs.Job) error {
+func confirmDeletion(ctx context.Context, p *program, archiveJob *job.Job) error {
 	planned, err := makePlan(ctx, p, *archiveJob)
 	if err != nil {
 		return err

@@ -6,7 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents/app"
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/job"
+	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
 	"github.com/coldgraph/coldgraph/internal/usererror"
@@ -73,7 +74,7 @@ func (f *jobFlags) override(settings *config.Config) error {
 		}
 		return invalid
 	}
-	return runs.CheckCutoffs(settings.Archive, settings.Zone())
+	return rules.CheckCutoffs(settings.Archive, settings.Zone())
 }
 
 // overrideCutoff refuses an empty --before or --older-than. That is what a script passes for an unset variable, and it
@@ -98,17 +99,17 @@ func (f *jobFlags) overrideCutoff(settings *config.Config) error {
 
 // openJob connects to both servers, and returns the job that the settings and the flags describe. The caller closes
 // the servers.
-func openJob(ctx context.Context, p *program, flags jobFlags) (runs.Job, app.Servers, error) {
+func openJob(ctx context.Context, p *program, flags jobFlags) (job.Job, app.Servers, error) {
 	settings, err := p.loadSettings()
 	if err != nil {
-		return runs.Job{}, app.Servers{}, err
+		return job.Job{}, app.Servers{}, err
 	}
 	if err := flags.override(settings); err != nil {
-		return runs.Job{}, app.Servers{}, err
+		return job.Job{}, app.Servers{}, err
 	}
 	servers, err := app.Connect(ctx, settings)
 	if err != nil {
-		return runs.Job{}, app.Servers{}, err
+		return job.Job{}, app.Servers{}, err
 	}
 	archiveJob := servers.ArchiveJob(settings)
 	archiveJob.Labels = flags.labels

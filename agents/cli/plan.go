@@ -7,7 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/job"
+	"github.com/coldgraph/coldgraph/archival/plan"
 )
 
 type planOptions struct {
@@ -48,7 +49,7 @@ func runPlan(ctx context.Context, p *program, options planOptions) error {
 	return nil
 }
 
-func makePlan(ctx context.Context, p *program, archiveJob runs.Job) (*runs.Plan, error) {
+func makePlan(ctx context.Context, p *program, archiveJob job.Job) (*plan.Plan, error) {
 	stopProgress := p.console.showProgress(archiveJob.Meter.Read)
 	defer stopProgress()
 	return archiveJob.Plan(ctx)

@@ -135,14 +135,14 @@ func (r *restoreRequest) restoreToSource(
 	ctx context.Context, console *console, servers app.Servers, dryRun bool,
 ) (*render.RestoreResult, error) {
 	restoreJob := servers.RestoreJob(r.settings, r.selection)
-	restoreJob.Hold = r.protection
-	restoreJob.ShortenHolds = r.options.given("hold")
+	restoreJob.ProtectFor = r.protection
+	restoreJob.ShortenProtection = r.options.given("hold")
 	restoreJob.IncludeDeleted = r.options.includeDeleted
 	restoreJob.NewStore = r.options.newStore
 	restoreJob.Rewound = r.options.rewound
 	run := restoreJob.Run
 	if dryRun {
-		run = restoreJob.Rehearse
+		run = restoreJob.DryRun
 	}
 
 	stopProgress := console.showProgress(restoreJob.Meter.Read)
@@ -174,7 +174,7 @@ func (r *restoreRequest) loadEmptyDatabase(
 	}
 	result := r.newResult(loaded.Report, servers, dryRun)
 	result.Into = r.options.into.URL
-	result.RelationshipsLeftOut = loaded.LinksLeftOut
+	result.RelationshipsLeftOut = loaded.RelationshipsLeftOut
 	result.Indexes = loaded.Indexes
 	result.Warnings = append(result.Warnings, loaded.Warnings...)
 	return result, nil

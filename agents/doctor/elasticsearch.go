@@ -7,7 +7,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/reconcile"
 )
 
 func (e *examiner) elasticsearchArea() area {
@@ -100,9 +100,9 @@ func (e *examiner) checkSameSource(ctx context.Context, archive *elastic.Archive
 	if err != nil {
 		return unchecked(errNoNeo4j)
 	}
-	err = runs.Job{Source: source, Archive: archive}.CheckSource(ctx)
+	err = reconcile.Reconciler{Source: source, Archive: archive}.Check(ctx)
 	if refusal, refused := errors.AsType[*archival.Refusal](err); refused {
-		return foundRefusal(refusal)
+		return foundError(Fault, refusal)
 	}
 	if err != nil {
 		return unchecked(err)

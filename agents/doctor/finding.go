@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
@@ -44,16 +43,6 @@ func unchecked(cause error) findings              { return foundError(Unchecked,
 func foundError(status Status, err error) findings {
 	parts := usererror.From(err)
 	return findings{{Status: status, Detail: parts.Problem(), Hint: parts.Hint}}
-}
-
-// foundRefusal returns the fault that a guard found. A guard's reason is one text, as reports store it, and what would
-// pass follows its last semicolon.
-func foundRefusal(refusal *archival.Refusal) findings {
-	at := strings.LastIndex(refusal.Reason, "; ")
-	if at < 0 {
-		return fault("%s", refusal.Reason)
-	}
-	return fault("%s", refusal.Reason[:at]).withHint("%s", refusal.Reason[at+len("; "):])
 }
 
 // withHint sets the hint of the last finding.

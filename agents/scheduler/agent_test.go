@@ -50,7 +50,7 @@ func TestOnlyFailuresAreCountedAndNoneEndsTheAgent(t *testing.T) {
 			errors.New("down"), // a failure
 			archival.ErrOutOfTime,
 			archival.ErrHeld,
-			&archival.Refusal{Reason: "too much"}, // a failure
+			&archival.Refusal{Cause: "too much"}, // a failure
 			nil,
 		}
 		agent := &Agent{Schedule: mustSchedule("@hourly", "UTC")}

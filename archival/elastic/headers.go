@@ -78,6 +78,13 @@ func (a *Archive) HeadersOf(
 	return byEntity, nil
 }
 
+// RevisionsOf is HeadersOf without the first version of each entity, and as one list.
+func (a *Archive) RevisionsOf(
+	ctx context.Context, kind format.Kind, entities []format.Entity,
+) ([]format.Header, error) {
+	return a.Headers(ctx, kind, And(Has(Revised), AnyVersionOf(entities)))
+}
+
 // HeadersWithKeys returns the versions that have one of these search keys.
 func (a *Archive) HeadersWithKeys(ctx context.Context, kind format.Kind, keys []format.Hash) ([]format.Header, error) {
 	return a.Headers(ctx, kind, withSearchKeys(keys))

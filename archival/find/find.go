@@ -8,7 +8,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/rules"
 )
 
 // A Search names nodes by a label and the values of some properties.
@@ -40,7 +40,7 @@ func Nodes(ctx context.Context, archive archival.Archive, search Search) (*Resul
 	if err != nil {
 		return nil, err
 	}
-	keys := runs.Keys(search.Keys, definitions)
+	keys := rules.Keys(search.Keys, definitions)
 
 	matches, scanned, err := newMatcher(archive, search, keys).findMatches(ctx)
 	if err != nil {

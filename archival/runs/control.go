@@ -1,23 +1,26 @@
 package runs
 
 import (
-	"cmp"
-	"encoding/json"
+	"context"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-const controlID = "control"
+// ControlID is the id of the control record in the archive's state.
+const ControlID = "control"
 
 // Control is the one record that says who may write to an archive, and how far that writer has come. Lease, cursor,
-// counters and the open batch are saved together, so one compare-and-set fences them all.
+// counters and the open batch are saved together, so one compare-and-set fences them all. Its JSON is a stored format.
 type Control struct {
-	Holder  string        `json:"holder,omitempty"` // empty when the lease is free
-	Term    time.Duration `json:"term,omitempty"`   // how long the lease outlasts its last renewal
-	Renewed time.Time     `json:"renewed,omitzero"`
-	// Epoch counts how often the lease was taken. The source's marker calls it the term.
-	Epoch int64 `json:"epoch,omitempty"`
+	// Owner names the process that has the lease. It is empty when the lease is free.
+	Owner string `json:"holder,omitempty"`
+	// LeaseDuration is how long the lease outlasts its last renewal.
+	LeaseDuration time.Duration `json:"term,omitempty"`
+	Renewed       time.Time     `json:"renewed,omitzero"`
+	// Term counts how often the lease was taken. Each marker carries the term in which it was written.
+	Term int64 `json:"epoch,omitempty"`
 
 	// Store is the source's store id. OtherStores says that the archive also holds what came from elsewhere.
 	Store       string `json:"store,omitempty"`
@@ -29,89 +32,104 @@ type Control struct {
 	Pending *format.Marker `json:"pending,omitempty"`
 	// HiddenSince is the first run of which the source may still have hidden nodes.
 	HiddenSince format.RunID `json:"hidden_since,omitzero"`
-	// Detached lists, by id, the live nodes that lack relationships because a run has begun to purge them.
+	// Detached lists, by id, the live nodes that lack relationships, with the run that began to purge them.
 	Detached map[int64]format.RunID `json:"detached,omitempty"`
 
 	LastRun format.RunID `json:"last_run,omitzero"`
-	// Holds says until when the purge spares what a restore wrote.
-	Holds map[format.RunID]time.Time `json:"holds,omitempty"`
+	// ProtectedUntil says until when no purge may delete what a restore wrote.
+	ProtectedUntil map[format.RunID]time.Time `json:"holds,omitempty"`
 
-	Run *runState `json:"run,omitempty"` // the run that is not finished
-	// Restore is the restore whose report is not filed yet.
-	Restore *Restoration `json:"restore,omitempty"`
-	// Tasks is where other writers keep what they need in order to resume.
-	Tasks map[string]json.RawMessage `json:"tasks,omitempty"`
+	// Each kind of run keeps its state here until its report is filed.
+	Archiving *ArchiveState `json:"run,omitempty"`
+	Restoring *RestoreState `json:"restore,omitempty"`
+	Tasks     Tasks         `json:"tasks,omitzero"`
 }
 
-// NextRun hands out the id under which the holder writes documents.
-func (c *Control) NextRun() format.RunID {
-	c.LastRun = format.NextRun(c.LastRun, time.Now())
-	return c.LastRun
+// Tasks holds the state of the runs that never write to the source.
+type Tasks struct {
+	Importing *ImportState `json:"insights_import,omitempty"`
 }
 
-// detach notes that a run has taken relationships from a node that is live.
-func (c *Control) detach(node int64, run format.RunID) {
+// LoadControl reads the control record without the lease, so another process may change it at any moment.
+func LoadControl(ctx context.Context, state archival.State) (*Control, error) {
+	control := &Control{}
+	_, err := state.Load(ctx, ControlID, control)
+	return control, err
+}
+
+// ClosePending ends the pending transaction, if there is one, once its outcome is known.
+func (c *Control) ClosePending(committed bool) {
+	if committed && c.Pending != nil {
+		c.Marker = *c.Pending
+	}
+	c.Pending = nil
+}
+
+// NoteDetached notes that a run has taken relationships from a node that is live. The first such run is kept.
+func (c *Control) NoteDetached(node int64, run format.RunID) {
 	if c.Detached == nil {
 		c.Detached = map[int64]format.RunID{}
 	}
-	c.Detached[node] = cmp.Or(c.Detached[node], run)
+	if c.Detached[node] == 0 {
+		c.Detached[node] = run
+	}
 }
 
-// heldRuns lists the restores whose hold has not ended.
-func (c *Control) heldRuns() map[format.RunID]bool {
-	held := map[format.RunID]bool{}
-	for run, until := range c.Holds {
+// ProtectedRuns lists the runs whose entities no purge may delete yet.
+func (c *Control) ProtectedRuns() map[format.RunID]bool {
+	protected := map[format.RunID]bool{}
+	for run, until := range c.ProtectedUntil {
 		if time.Now().Before(until) {
-			held[run] = true
+			protected[run] = true
 		}
 	}
-	return held
+	return protected
 }
 
-// A stage is one sweep over the ids of the source.
-type stage string
-
-const (
-	copyNodes  stage = "copying nodes"
-	copyLinks  stage = "copying relationships"
-	checking   stage = "checking the copy"
-	purgeNodes stage = "deleting nodes"
-	purgeLinks stage = "deleting relationships"
-	// finishing is the only stage of a run that clears the way for a restore. Any other run shows it as a phase.
-	finishing stage = "removing hidden nodes"
-	closing   stage = "writing the receipt"
-)
-
-// A runState is all that a run needs in order to resume.
-type runState struct {
-	Report  Report      `json:"report"`
-	Request string      `json:"request"` // a hash of what was asked for; another request is another run
-	Cutoffs []time.Time `json:"cutoffs"` // for each rule
-
-	Stage  stage `json:"stage"`
-	Cursor int64 `json:"cursor"` // every id below it is done with, and counted
-	// NodeLimit and LinkLimit are above every id that the run looks at. LinkLimit is -1 until it is needed.
-	NodeLimit int64 `json:"node_limit"`
-	LinkLimit int64 `json:"link_limit"`
-	// Documents is how many the archive held when the copy began, to notice if some go missing under it.
-	Documents int64 `json:"documents"`
-
-	// NodeBudget and LinkBudget are the counts of deleted entities at which the percentage guard stops the purge.
-	// Percent is the limit from which they come.
-	NodeBudget int64   `json:"node_budget"`
-	LinkBudget int64   `json:"link_budget"`
-	Percent    float64 `json:"percent,omitempty"`
-
-	Batch     int64      `json:"batch"`
-	Open      *openBatch `json:"open,omitempty"`
-	Stripping *int64     `json:"stripping,omitempty"` // the hub at the cursor, once it has lost relationships
-	// Revisit lists the ids that the stage has passed and not counted: those that were locked, and those put back.
-	Revisit []int64 `json:"revisit,omitempty"`
+// leaseIsLive reports whether, by this host's clock, some process has the lease.
+func (c *Control) leaseIsLive() bool {
+	return c.Owner != "" && time.Since(c.Renewed) <= c.LeaseDuration
 }
 
-func (s *runState) enter(next stage) { s.Stage, s.Cursor, s.Revisit = next, 0, nil }
+// storedReport returns the report within the state of the unfinished run of a kind, or nil.
+func (c *Control) storedReport(kind Kind) *Report {
+	switch {
+	case kind == KindArchive && c.Archiving != nil:
+		return &c.Archiving.Report
+	case kind == KindRestore && c.Restoring != nil:
+		return &c.Restoring.Report
+	case kind == KindImport && c.Tasks.Importing != nil:
+		return &c.Tasks.Importing.Report
+	}
+	return nil
+}
 
-// position names the batch that was opened last.
-func (s runState) position() format.Marker { return format.Marker{Run: s.Report.Run, Batch: s.Batch} }
+// unfinishedReport returns a copy of storedReport, which shows the open batches as unsettled.
+func (c *Control) unfinishedReport(kind Kind) *Report {
+	stored := c.storedReport(kind)
+	if stored == nil {
+		return nil
+	}
+	report := stored.Clone()
+	switch {
+	case kind == KindArchive && c.Archiving.Open != nil:
+		report.Unsettled = c.Archiving.Open.Size()
+	case kind == KindRestore:
+		for _, placement := range c.Restoring.Open {
+			report.Unsettled.add(placement.Kind, len(placement.Refs))
+		}
+	}
+	return report
+}
 
-func (s stage) purges() bool { return s == purgeNodes || s == purgeLinks }
+// dropState forgets the unfinished run of a kind.
+func (c *Control) dropState(kind Kind) {
+	switch kind {
+	case KindArchive:
+		c.Archiving = nil
+	case KindRestore:
+		c.Restoring = nil
+	case KindImport:
+		c.Tasks.Importing = nil
+	}
+}

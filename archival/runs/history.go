@@ -1,61 +1,115 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
 )
 
-// reportKind is the kind of the records that hold reports.
-const reportKind = "run"
+// recordKind is the kind of the records that hold reports.
+const recordKind = "run"
 
-var everything = elastic.And()
-
-func reportID(run format.RunID) string { return reportKind + "-" + run.String() }
+func recordID(run format.RunID) string { return recordKind + "-" + run.String() }
 
 // File stores the report of a run that is over, with a count of the documents that it wrote.
-func File(ctx context.Context, archive archival.Archive, report *Report) (err error) {
+func File(ctx context.Context, archive archival.Archive, report *Report) error {
 	report.Progress = progress.Reading{}
-	if report.Nodes.Due+report.Relationships.Due > 0 || report.State == Abandoned || report.Restore != nil || report.Delete {
-		if err := archive.Refresh(ctx); err != nil {
+	mayHaveWritten := report.Due() > 0 || report.Delete || report.State == Abandoned || report.Kind() == KindRestore
+	if mayHaveWritten {
+		if err := countDocuments(ctx, archive, report); err != nil {
 			return err
 		}
-		if report.Documents, err = archive.CountWrittenByMonth(ctx, report.Run); err != nil {
-			return err
-		}
-		report.ContextNodes = report.Documents[archive.Names().Context()].Count
 	}
-	return archival.Update(ctx, archive, reportID(report.Run), reportKind, func(stored *Report) bool {
+	return archival.Update(ctx, archive, recordID(report.Run), recordKind, func(stored *Report) bool {
 		*stored = *report
 		return true
 	})
 }
 
-// unfinished returns the reports that are not filed yet, oldest first.
-func unfinished(ctx context.Context, archive archival.Archive) (reports []Report, err error) {
-	var control Control
-	if _, err := archive.Load(ctx, controlID, &control); err != nil {
+func countDocuments(ctx context.Context, archive archival.Archive, report *Report) error {
+	if err := archive.Refresh(ctx); err != nil {
+		return err
+	}
+	documents, err := archive.CountWrittenByMonth(ctx, report.Run)
+	if err != nil {
+		return err
+	}
+	report.Documents = documents
+	report.ContextNodes = documents[archive.Names().Context()].Count
+	return nil
+}
+
+// Runs returns up to limit reports, newest first. The first may be of a run that is not over.
+func Runs(ctx context.Context, state archival.State, limit int) ([]Report, error) {
+	unfinished, err := unfinishedReports(ctx, state)
+	if err != nil {
 		return nil, err
 	}
-	if control.Run != nil {
-		reports = append(reports, *control.Run.report())
+	reports, err := archival.List[Report](ctx, state, recordKind, limit)
+	for _, report := range unfinished {
+		if indexOf(reports, report.Run) < 0 {
+			reports = append(reports, report)
+		}
 	}
-	if control.Restore != nil {
-		reports = append(reports, control.Restore.report())
+	slices.SortFunc(reports, oldestFirst)
+	slices.Reverse(reports)
+	return reports[:min(limit, len(reports))], err
+}
+
+// FiledRuns returns the report of every run that is over, oldest first.
+func FiledRuns(ctx context.Context, state archival.State) ([]Report, error) {
+	reports, err := archival.All[Report](ctx, state, recordKind)
+	if err != nil {
+		return nil, err
 	}
-	reports = withImport(reports, control.Tasks[ImportTask])
+	// A run that was killed just after it filed its report may go on, and file it again.
+	unfinished, err := unfinishedReports(ctx, state)
+	reports = slices.DeleteFunc(reports, func(report Report) bool { return indexOf(unfinished, report.Run) >= 0 })
+	slices.SortFunc(reports, oldestFirst)
+	return reports, err
+}
+
+// FindRun returns one run's report, or nil.
+func FindRun(ctx context.Context, state archival.State, run format.RunID) (*Report, error) {
+	unfinished, err := unfinishedReports(ctx, state)
+	if err != nil {
+		return nil, err
+	}
+	if i := indexOf(unfinished, run); i >= 0 {
+		return &unfinished[i], nil
+	}
+	var report *Report
+	_, err = state.Load(ctx, recordID(run), &report)
+	return report, err
+}
+
+// unfinishedReports returns the reports that are not filed yet, oldest first, as a reader should see them.
+func unfinishedReports(ctx context.Context, state archival.State) ([]Report, error) {
+	control, err := LoadControl(ctx, state)
+	if err != nil {
+		return nil, err
+	}
+	var reports []Report
+	for _, kind := range []Kind{KindArchive, KindRestore, KindImport} {
+		if report := control.unfinishedReport(kind); report != nil {
+			reports = append(reports, *report)
+		}
+	}
+	slices.SortFunc(reports, oldestFirst)
 	for i := range reports {
 		report := &reports[i]
-		if report.State == Running && (control.Holder == "" || time.Since(control.Renewed) > control.Term || i < len(reports)-1) {
-			report.State, report.Error = Stopped, "its process ended; the same command resumes"
+		// A killed process cannot say so itself. Only the newest run can have a live one.
+		alive := control.leaseIsLive() && i == len(reports)-1
+		if report.State == Running && !alive {
+			report.State = Stopped
+			report.Error = "its process ended; the same command resumes"
 		}
-		if control.Run != nil && report.Run == control.Run.Report.Run && report.Run < control.LastRun {
-			report.abandon()
+		if report.Kind() == KindArchive && report.Run < control.LastRun {
+			report.Abandon()
 		}
 		if report.State != Running {
 			report.Progress = progress.Reading{}
@@ -64,32 +118,8 @@ func unfinished(ctx context.Context, archive archival.Archive) (reports []Report
 	return reports, nil
 }
 
-// Runs returns up to limit reports, newest first. The first may be of a run that is not over.
-func Runs(ctx context.Context, archive archival.Archive, limit int) ([]Report, error) {
-	current, err := unfinished(ctx, archive)
-	if err != nil {
-		return nil, err
-	}
-	reports, err := archival.List[Report](ctx, archive, reportKind, limit)
-	for _, report := range current {
-		if !slices.ContainsFunc(reports, func(r Report) bool { return r.Run == report.Run }) {
-			reports = append(reports, report)
-		}
-	}
-	slices.SortFunc(reports, func(a, b Report) int { return int(b.Run - a.Run) })
-	return reports[:min(limit, len(reports))], err
+func indexOf(reports []Report, run format.RunID) int {
+	return slices.IndexFunc(reports, func(report Report) bool { return report.Run == run })
 }
 
-// FindRun returns one run's report, or nil.
-func FindRun(ctx context.Context, archive archival.Archive, run format.RunID) (*Report, error) {
-	current, err := unfinished(ctx, archive)
-	if err != nil {
-		return nil, err
-	}
-	if i := slices.IndexFunc(current, func(r Report) bool { return r.Run == run }); i >= 0 {
-		return &current[i], nil
-	}
-	var report *Report
-	_, err = archive.Load(ctx, reportID(run), &report)
-	return report, err
-}
+func oldestFirst(a, b Report) int { return cmp.Compare(a.Run, b.Run) }

@@ -13,105 +13,125 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/internal/sleep"
 )
 
 const (
-	// beat is how often noted progress is saved, and renewEvery how often the lease is, without any.
-	beat       = 250 * time.Millisecond
+	// saveEvery is how often a noted change is saved, and renewEvery how often the lease is, without any change.
+	saveEvery  = 250 * time.Millisecond
 	renewEvery = 750 * time.Millisecond
-	// minWatch is how long a lease is watched even if it looks expired, since the holder's clock may differ from ours.
-	minWatch     = 2500 * time.Millisecond
-	releaseLimit = 5 * time.Second
+	// minWatch is how long a lease is watched even if it looks expired, since its owner's clock may differ from ours.
+	minWatch       = 2500 * time.Millisecond
+	releaseTimeout = 5 * time.Second
 )
 
-// A Lease is the sole right to write to an archive. It renews itself until Release. It is safe for concurrent use.
-type Lease struct {
-	archive archival.Archive
-	// life ends only when the lease does: a save that is cut off would leave the revision unknown.
-	life    context.Context
-	end     context.CancelCauseFunc
-	renewed atomic.Pointer[time.Time]
-	term    time.Duration
+// ErrLapsed says that a lease was not renewed in time, so that another process may have taken it.
+var ErrLapsed = errors.New("the lease was not renewed in time")
 
-	saving   sync.Mutex
+var errReleased = errors.New("the lease was released")
+
+// A Lease is the sole right to write to an archive, and with it the right to change the control record. It renews
+// itself until Release. It is safe for concurrent use.
+type Lease struct {
+	state    archival.State
+	duration time.Duration
+	renewed  atomic.Pointer[time.Time]
+	// life ends only when the lease does, because a save that is cut off would leave the revision unknown.
+	life context.Context
+	end  context.CancelCauseFunc
+
+	saving   sync.Mutex // guards revision, and lets one save run at a time
 	revision archival.Revision
 
-	mutex   sync.Mutex
-	control Control
-	dirty   bool
-	sample  func(*Control)
+	mutex      sync.Mutex // guards the rest
+	control    Control
+	unsaved    bool
+	beforeSave func(*Control)
 }
 
 // Acquire takes the lease. If another process has it, Acquire watches: it fails with archival.ErrHeld once the lease is
 // renewed, and takes over once it has expired.
-func Acquire(ctx context.Context, archive archival.Archive, term time.Duration) (*Lease, error) {
-	if err := archive.Prepare(ctx); err != nil {
+func Acquire(ctx context.Context, state archival.State, duration time.Duration) (*Lease, error) {
+	if err := state.Prepare(ctx); err != nil {
 		return nil, err
 	}
 	host, _ := os.Hostname()
-	holder := fmt.Sprintf("process %d on %s (%.6s)", os.Getpid(), host, rand.Text())
+	owner := fmt.Sprintf("process %d on %s (%.6s)", os.Getpid(), host, rand.Text())
 	for {
-		l := &Lease{archive: archive, term: term}
-		if err := l.await(ctx); err != nil {
+		lease := &Lease{state: state, duration: duration}
+		if err := lease.waitUntilFree(ctx); err != nil {
 			return nil, err
 		}
-		l.life, l.end = context.WithCancelCause(context.WithoutCancel(ctx))
-		// A conflict may be a rival, or only the last holder's late release. Another look tells which.
-		switch err := l.Commit(func(c *Control) { c.Holder, c.Term, c.Epoch = holder, term, c.Epoch+1 }); {
-		case err == nil:
-			go l.renew()
-			return l, nil
-		case !errors.Is(err, archival.ErrHeld):
+		lease.life, lease.end = context.WithCancelCause(context.WithoutCancel(ctx))
+		err := lease.Commit(func(c *Control) {
+			c.Owner = owner
+			c.LeaseDuration = duration
+			c.Term++
+		})
+		if err == nil {
+			go lease.keepRenewing()
+			return lease, nil
+		}
+		// A conflict may be a rival, or only the last owner's late release. Another look tells which.
+		if !errors.Is(err, archival.ErrHeld) {
 			return nil, err
 		}
 	}
 }
 
-func (l *Lease) await(ctx context.Context) error {
-	var first archival.Revision
-	var until time.Time
+// waitUntilFree loads the control record until it has no owner, or has not changed for as long as the lease lasts.
+func (l *Lease) waitUntilFree(ctx context.Context) error {
+	var firstSeen archival.Revision
+	var expiry time.Time
 	for {
-		l.control = Control{}
-		var err error
-		if l.revision, err = l.archive.Load(ctx, controlID, &l.control); err != nil || l.control.Holder == "" {
+		var control Control
+		revision, err := l.state.Load(ctx, ControlID, &control)
+		if err != nil {
 			return err
 		}
-		switch c := &l.control; {
-		case !first.Exists():
-			wait := max(minWatch, min(c.Term, time.Until(c.Renewed.Add(c.Term))))
-			first, until = l.revision, time.Now().Add(wait)
-			slog.Info("another run has the lease; watching whether it is alive", "holder", c.Holder, "for", wait.Round(time.Second))
-		case l.revision != first:
-			return fmt.Errorf("%w: %s; wait for it to end, or stop it", archival.ErrHeld, c.Holder)
-		case time.Now().After(until):
+		l.control = control
+		l.revision = revision
+		switch {
+		case control.Owner == "":
+			return nil
+		case !firstSeen.Exists():
+			remaining := time.Until(control.Renewed.Add(control.LeaseDuration))
+			watch := max(minWatch, min(control.LeaseDuration, remaining))
+			firstSeen = revision
+			expiry = time.Now().Add(watch)
+			slog.Info("another run has the lease; watching whether it is alive",
+				"holder", control.Owner, "for", watch.Round(time.Second))
+		case revision != firstSeen:
+			return fmt.Errorf("%w: %s; wait for it to end, or stop it", archival.ErrHeld, control.Owner)
+		case time.Now().After(expiry):
 			return nil
 		}
-		if err := pause(ctx, beat); err != nil {
+		if err := sleep.For(ctx, saveEvery); err != nil {
 			return err
 		}
 	}
 }
 
-func (l *Lease) renew() {
-	for pause(l.life, beat) == nil {
+func (l *Lease) keepRenewing() {
+	for sleep.For(l.life, saveEvery) == nil {
 		l.mutex.Lock()
-		due := l.dirty || time.Since(l.control.Renewed) > renewEvery
+		due := l.unsaved || time.Since(l.control.Renewed) > renewEvery
 		l.mutex.Unlock()
 		if due {
-			_ = l.Commit(func(*Control) {}) // a failure ends l.life, which is how the holder hears of it
+			_ = l.Commit(func(*Control) {}) // A failure ends l.life, which is how the owner hears of it.
 		}
 	}
 }
 
-// Bind returns a context that also ends when the lease is lost, and that holds back writes to the archive while it is
-// in doubt: a stale version that came late could pass for the newest.
+// Bind returns a context that also ends when the lease is lost. It holds back writes to the archive while the lease is
+// in doubt, because a stale version that came late could pass for the newest.
 func (l *Lease) Bind(ctx context.Context) (context.Context, context.CancelCauseFunc) {
 	ctx, cancel := context.WithCancelCause(archival.WithWritePermit(ctx, l.Check))
 	context.AfterFunc(l.life, func() { cancel(context.Cause(l.life)) })
 	return ctx, cancel
 }
 
-// Read shows the control record to view, which must not keep or change any of it.
+// Read shows the control record to view, which must not change it, nor keep any of its maps and slices.
 func (l *Lease) Read(view func(*Control)) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
@@ -120,15 +140,17 @@ func (l *Lease) Read(view func(*Control)) {
 
 // Note changes the control record, which is saved soon after. A kill loses the change whole, with all later ones.
 func (l *Lease) Note(change func(*Control)) {
-	l.Read(func(c *Control) {
-		change(c)
-		l.dirty = true
-	})
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	change(&l.control)
+	l.unsaved = true
 }
 
-// Sample lets sample change the control record before each save, and so at least once a second.
-func (l *Lease) Sample(sample func(*Control)) {
-	l.Read(func(*Control) { l.sample = sample })
+// beforeEachSave lets change alter the control record before each save, and so at least once a second.
+func (l *Lease) beforeEachSave(change func(*Control)) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.beforeSave = change
 }
 
 // Commit changes the control record, and returns once it is saved. After an error the lease is lost.
@@ -139,23 +161,7 @@ func (l *Lease) Commit(change func(*Control)) error {
 		return context.Cause(l.life)
 	}
 	now := time.Now()
-	var body json.RawMessage
-	var err error
-	l.Read(func(c *Control) {
-		change(c)
-		if l.sample != nil {
-			l.sample(c)
-		}
-		c.Renewed, l.dirty = now, false
-		body, err = json.Marshal(c)
-	})
-	if err == nil {
-		l.revision, err = l.archive.Save(l.life, archival.Record{ID: controlID, At: now, Body: body}, l.revision)
-	}
-	if errors.Is(err, archival.ErrConflict) {
-		err = fmt.Errorf("%w: it took the lease from this one; wait for it to end", archival.ErrHeld)
-	}
-	if err != nil {
+	if err := l.save(change, now); err != nil {
 		l.end(err)
 		return err
 	}
@@ -163,16 +169,40 @@ func (l *Lease) Commit(change func(*Control)) error {
 	return nil
 }
 
-// ErrLapsed says that a lease was not renewed in time, so that another process may have taken it.
-var ErrLapsed = errors.New("the lease was not renewed in time")
+func (l *Lease) save(change func(*Control), now time.Time) error {
+	body, err := l.changeAndEncode(change, now)
+	if err != nil {
+		return err
+	}
+	l.revision, err = l.state.Save(l.life, archival.Record{ID: ControlID, At: now, Body: body}, l.revision)
+	if errors.Is(err, archival.ErrConflict) {
+		return fmt.Errorf("%w: it took the lease from this one; wait for it to end", archival.ErrHeld)
+	}
+	return err
+}
 
-// Check fails unless the lease is certainly still held. It asks no server, so it may be called under a lock.
+func (l *Lease) changeAndEncode(change func(*Control), now time.Time) (json.RawMessage, error) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	change(&l.control)
+	if l.beforeSave != nil {
+		l.beforeSave(&l.control)
+	}
+	l.control.Renewed = now
+	l.unsaved = false
+	return json.Marshal(&l.control)
+}
+
+// Check fails unless this process certainly still has the lease. It asks no server, so it may be called under a lock.
 func (l *Lease) Check() error {
 	if l.life.Err() != nil {
 		return context.Cause(l.life)
 	}
-	// The monotonic clock stands still while the machine sleeps, and the wall clock can be set back.
-	if renewed := *l.renewed.Load(); max(time.Since(renewed), time.Since(renewed.Round(0))) >= l.term {
+	// The monotonic clock stands still while the machine sleeps, and the wall clock can be set back, so both are asked.
+	renewed := *l.renewed.Load()
+	monotonicAge := time.Since(renewed)
+	wallAge := time.Since(renewed.Round(0))
+	if max(monotonicAge, wallAge) >= l.duration {
 		return ErrLapsed
 	}
 	return nil
@@ -180,18 +210,8 @@ func (l *Lease) Check() error {
 
 // Release saves what was noted and frees the lease. If that fails, the lease expires.
 func (l *Lease) Release() {
-	released := errors.New("the lease was released")
-	limit := time.AfterFunc(releaseLimit, func() { l.end(released) })
-	defer limit.Stop()
-	_ = l.Commit(func(c *Control) { c.Holder = "" })
-	l.end(released)
-}
-
-func pause(ctx context.Context, length time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(length):
-		return nil
-	}
+	timeout := time.AfterFunc(releaseTimeout, func() { l.end(errReleased) })
+	defer timeout.Stop()
+	_ = l.Commit(func(c *Control) { c.Owner = "" })
+	l.end(errReleased)
 }

@@ -9,12 +9,13 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 )
 
 func TestALapsedLeaseWritesNothing(t *testing.T) {
 	server := testbed.Elasticsearch(t)
 	var stalled atomic.Bool
-	archive := openArchive(t, testbed.SearchFaultProxy(t, server.URL, 100, func(message testbed.Message) testbed.Fault {
+	archive := testarchive.Open(t, testbed.SearchFaultProxy(t, server.URL, 100, func(message testbed.Message) testbed.Fault {
 		if message == testbed.Save && stalled.Load() {
 			return testbed.LoseRequest
 		}
@@ -45,7 +46,7 @@ func TestALapsedLeaseWritesNothing(t *testing.T) {
 
 	stalled.Store(true)
 	for time.Sleep(time.Second); lease.Check() == nil; {
-		time.Sleep(beat)
+		time.Sleep(saveEvery)
 	}
 	if err := write(300 * time.Millisecond); err == nil || server.Count(index) != 0 {
 		t.Errorf("a write under a lapsed lease gave %v", err)

@@ -1,20 +1,26 @@
 package runs
 
 import (
-	"cmp"
-	"fmt"
+	"maps"
+	"slices"
 	"time"
-
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
 )
 
-// A Report is the receipt of a run, so far as it has come.
+// A Kind says what a run does.
+type Kind int
+
+// The kinds of run.
+const (
+	KindArchive Kind = iota // copies what is due, and may purge it
+	KindRestore             // puts archived entities back into the source
+	KindImport              // brings in another program's archive
+)
+
+// A Report says what a run has done so far. Its JSON is stored, and is what `--json` and the API give.
 type Report struct {
 	Run      format.RunID `json:"run"`
 	State    State        `json:"state"`
@@ -31,7 +37,7 @@ type Report struct {
 	// they waited. The next purge or restore removes them.
 	Hidden    int64  `json:"hidden,omitempty"`
 	HiddenFor string `json:"hidden_for,omitempty"`
-	// ContextNodes counts the far ends that this run wrote. It is known once the run is over.
+	// ContextNodes counts the neighbours that this run wrote. It is known once the run is over.
 	ContextNodes int64            `json:"context_nodes"`
 	Progress     progress.Reading `json:"progress,omitzero"` // while it runs
 	// Restore is set if the run is a restore, whose Tally is empty.
@@ -42,6 +48,17 @@ type Report struct {
 	Documents map[string]archival.MonthlyCounts `json:"documents,omitempty"`
 	// DocumentsBefore is how many the archive held when a copy began, which tells whether damage came before it.
 	DocumentsBefore *int64 `json:"documents_before,omitempty"`
+}
+
+// Kind says what kind of run this is the report of.
+func (r *Report) Kind() Kind {
+	switch {
+	case r.Restore != nil:
+		return KindRestore
+	case r.Import != nil:
+		return KindImport
+	}
+	return KindArchive
 }
 
 // Unsettled counts the entities of a batch whose outcome is not known.
@@ -91,67 +108,37 @@ const (
 	Abandoned State = "abandoned" // a run with other rules began before it was finished
 )
 
-// Incomplete counts what needs a person's eye: all that was left in the source other than by design.
-func (r *Report) Incomplete() int64 {
-	count := r.Nodes.Unreadable + r.Relationships.Unreadable + max(r.Nodes.NotArchivable+r.Relationships.NotArchivable, r.KeptReasons[KeptNotArchivable])
-	for reason, kept := range r.KeptReasons {
-		if !reason.ByDesign() && reason != KeptNotArchivable {
-			count += kept
-		}
-	}
-	return count + r.Hidden + r.NotPutBack[KeyTaken] + r.NotPutBack[LacksRelationships] + r.NotPutBack[Unattached]
+// Finish marks the run as finished now.
+func (r *Report) Finish() {
+	r.State = Finished
+	r.Finished = time.Now().UTC()
 }
 
-// Caveats says in sentences what the counts alone would not show.
-func (r *Report) Caveats() (caveats []string) {
-	add := func(format string, args ...any) { caveats = append(caveats, fmt.Sprintf(format, args...)) }
-	verb, deleted := "deleted", r.Nodes.Deleted+r.Relationships.Deleted
-	if r.Restore != nil {
-		verb = "restored"
-	}
-	switch {
-	case r.State == Running && r.Unsettled.Total() > 0: // it may have been killed a moment ago
-		add("Unsettled, being the batch at hand: %s and %s.",
-			counted(r.Unsettled.Nodes, "node"), counted(r.Unsettled.Relationships, "relationship"))
-	case r.State == Running:
-	case r.Unsettled.Total() > 0:
-		add("Unsettled, and not counted below: up to %s and %s more may have been %s. The next run or restore finds out.",
-			counted(r.Unsettled.Nodes, "node"), counted(r.Unsettled.Relationships, "relationship"), verb)
-	case r.Delete && r.State != Finished && deleted == 0:
-		add("Nothing was deleted.")
-	case r.Restore != nil && deleted > 0:
-		add("Counted as purged again, being restored earlier and not in the source now: %s and %s.",
-			counted(r.Nodes.Deleted, "node"), counted(r.Relationships.Deleted, "relationship"))
-	}
-	if r.Delete && r.Cutoff.IsZero() {
-		add("This run only finished an earlier purge, before a restore.")
-	}
-	if r.PutBackOfEarlier > 0 {
-		add("Put back into the source, though an earlier run counts them as deleted: %s.", counted(r.PutBackOfEarlier, "entity"))
-	}
-	if r.Hidden > 0 {
-		add("Still in the source, hidden under the label %s: %s, waiting for %s. The next purge or restore removes them.",
-			neo4jdb.HiddenLabel, counted(r.Hidden, "node"), cmp.Or(r.HiddenFor, "the second step"))
-	}
-	if stranded := r.NotPutBack[EndGone]; stranded > 0 {
-		add("Not put back with their nodes, because the other end is gone: %s.", counted(stranded, "relationship"))
-	}
-	return caveats
+// Stop marks the run as stopped before its end.
+func (r *Report) Stop(cause error) {
+	r.State = Stopped
+	r.Error = cause.Error()
+	r.Finished = time.Time{}
 }
 
-func counted(count int64, noun string) string {
-	return humanize.Comma(count) + " " + english.PluralWord(int(count), noun, "")
-}
-
-// abandon marks a run that can no longer be resumed.
-func (r *Report) abandon() {
+// Abandon marks an archive run that can no longer be resumed.
+func (r *Report) Abandon() {
 	r.State = Abandoned
-	r.Error = "it was not finished when a restore, or a run with other settings, began; the next run looks at everything again"
+	r.Error = "it was not finished when a restore, or a run with other settings, began; " +
+		"the next run looks at everything again"
 }
 
-func (r *Report) clone() *Report {
+// Clone returns a copy whose counters do not change with those of the original.
+func (r *Report) Clone() *Report {
 	clone := *r
-	clone.Tally = NewTally()
-	clone.Add(&r.Tally)
+	clone.Tally = r.Tally.clone()
+	if r.Restore != nil {
+		clone.Restore = new(*r.Restore)
+	}
+	if r.Import != nil {
+		clone.Import = new(*r.Import)
+		clone.Import.Indices = maps.Clone(r.Import.Indices)
+		clone.Import.Problems = slices.Clone(r.Import.Problems)
+	}
 	return &clone
 }

@@ -1,9 +1,8 @@
 package runs
 
 import (
-	"cmp"
-
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
 
 // maxProblems limits the entities that a report names, for each reason.
@@ -25,7 +24,8 @@ type Counts struct {
 	PutBack int64 `json:"put_back,omitempty"`
 }
 
-func (c *Counts) add(more Counts) {
+// Add adds each of the other's counts.
+func (c *Counts) Add(more Counts) {
 	c.Due += more.Due
 	c.Written += more.Written
 	c.Unchanged += more.Unchanged
@@ -36,78 +36,6 @@ func (c *Counts) add(more Counts) {
 	c.Vanished += more.Vanished
 	c.Unreadable += more.Unreadable
 	c.PutBack += more.PutBack
-}
-
-// A Reason says why something stayed in the source.
-type Reason string
-
-// The reasons.
-const (
-	KeptByNewerData   Reason = "newer_links"
-	KeptAfterRestore  Reason = "hold"
-	KeptWithEnds      Reason = "ends_stay" // a relationship between nodes that both stay
-	KeptNotDue        Reason = "no_longer_due"
-	KeptNotArchivable Reason = "not_archivable"
-	KeptUnproven      Reason = "unproven"
-	KeptChanging      Reason = "changing"
-	KeptBusy          Reason = "busy"
-	KeptFailed        Reason = "failed"
-	KeptOverBudget    Reason = "over_budget"
-	Unreadable        Reason = "unreadable" // never due, so never counted as kept
-)
-
-// These reasons name what a purge could not put back as it was. They are counted under Tally.NotPutBack.
-const (
-	LacksRelationships Reason = "partly_stripped"
-	KeyTaken           Reason = "key_taken"
-	EndGone            Reason = "end_gone"
-	Unattached         Reason = "unattached"
-)
-
-var explanations = map[Reason]string{
-	KeptByNewerData:    "linked to newer data",
-	KeptAfterRestore:   "restored, and still on hold",
-	KeptWithEnds:       "between nodes that stay",
-	KeptNotDue:         "edited, and no longer due",
-	KeptNotArchivable:  "cannot be archived exactly, or touches something that cannot",
-	KeptUnproven:       "did not come back whole from the archive",
-	KeptChanging:       "changed again each time it was copied",
-	KeptBusy:           "in use by another transaction each time",
-	KeptFailed:         "Neo4j refused to delete it",
-	KeptOverBudget:     "past max_delete_percent",
-	LacksRelationships: "in the source without some of its relationships, which the next purge or restore puts back",
-	KeyTaken:           "changed while it was being deleted, and a live node has its key; the changed node is in the archive",
-	Unattached:         "a node is back in the source without a relationship that it had; `coldgraph restore --run` may bring that back",
-	EndGone:            "stays purged, though one of its ends is back in the source, because the other is gone",
-	Unreadable:         "its time cannot be read",
-}
-
-// Explain words the reason for people.
-func (r Reason) Explain() string { return cmp.Or(explanations[r], string(r)) }
-
-// ByDesign reports whether keeping for this reason is what the settings ask for.
-func (r Reason) ByDesign() bool {
-	return r == KeptByNewerData || r == KeptAfterRestore || r == KeptWithEnds || r == KeptNotDue || r == EndGone
-}
-
-// Stays reports whether an entity that is named for this reason is still in the source.
-func (r Reason) Stays() bool { return r != KeyTaken && r != EndGone && r != Unattached }
-
-// A Problem names an entity that needs a person's eye.
-type Problem struct {
-	Reason Reason      `json:"reason"`
-	Kind   format.Kind `json:"kind"`
-	Name   string      `json:"name"` // its label or type
-	ID     int64       `json:"id"`
-	Detail string      `json:"detail,omitempty"`
-}
-
-// Noun says what the problem is about.
-func (p Problem) Noun() string {
-	if p.Kind == format.KindRelationship {
-		return "relationship"
-	}
-	return "node"
 }
 
 // A Tally is the counters of a run, or of a part of one.
@@ -134,34 +62,59 @@ type Tally struct {
 
 // NewTally returns a Tally whose lists and maps are empty, and not nil.
 func NewTally() Tally {
-	return Tally{KeptReasons: map[Reason]int64{}, Labels: map[string]*Counts{}, Types: map[string]*Counts{}, Problems: []Problem{}}
+	return Tally{
+		KeptReasons: map[Reason]int64{},
+		Labels:      map[string]*Counts{},
+		Types:       map[string]*Counts{},
+		Problems:    []Problem{},
+	}
 }
+
+// Due counts the due nodes and relationships together.
+func (t *Tally) Due() int64 { return t.Nodes.Due + t.Relationships.Due }
+
+// Seen counts the nodes and relationships that the purge is done with.
+func (t *Tally) Seen() int64 { return t.Nodes.Seen + t.Relationships.Seen }
 
 // Count adds to the totals, and to those of a label or type.
-func (t *Tally) Count(shelf format.IndexKey, more Counts) {
+func (t *Tally) Count(key format.IndexKey, more Counts) {
 	total, byName := &t.Nodes, t.Labels
-	if shelf.Kind == format.KindRelationship {
+	if key.Kind == format.KindRelationship {
 		total, byName = &t.Relationships, t.Types
 	}
-	total.add(more)
-	if byName[shelf.Name] == nil {
-		byName[shelf.Name] = &Counts{}
+	total.Add(more)
+	if byName[key.Name] == nil {
+		byName[key.Name] = &Counts{}
 	}
-	byName[shelf.Name].add(more)
+	byName[key.Name].Add(more)
 }
 
-func (t *Tally) keep(shelf format.IndexKey, id int64, reason Reason, detail string) {
-	t.Count(shelf, Counts{Seen: 1, Kept: 1})
+// CountTime counts what the rules make of an entity's time: that it is unreadable, or why the entity is due.
+func (t *Tally) CountTime(key format.IndexKey, id int64, at neo4jdb.EntityTime) {
+	switch {
+	case at.State == neo4jdb.Unreadable:
+		t.Count(key, Counts{Unreadable: 1})
+		t.Name(ProblemWith(key, id, Unreadable, at.Form))
+	case at.State == neo4jdb.Due && key.Kind == format.KindRelationship:
+		t.DueByType++
+	case at.State == neo4jdb.Due && at.Dependent:
+		t.Dependents++
+	}
+}
+
+// CountKept counts a due entity that the purge leaves in the source, and names it unless that is by design.
+func (t *Tally) CountKept(key format.IndexKey, id int64, reason Reason, detail string) {
+	t.Count(key, Counts{Seen: 1, Kept: 1})
 	t.KeptReasons[reason]++
 	if !reason.ByDesign() {
-		t.name(Problem{reason, shelf.Kind, shelf.Name, id, detail})
+		t.Name(ProblemWith(key, id, reason, detail))
 	}
 }
 
-// notPutBack counts and names an entity that could not go back.
-func (t *Tally) notPutBack(problem Problem) {
+// CountNotPutBack counts and names an entity that could not go back.
+func (t *Tally) CountNotPutBack(problem Problem) {
 	t.addNotPutBack(problem.Reason, 1)
-	t.name(problem)
+	t.Name(problem)
 }
 
 func (t *Tally) addNotPutBack(reason Reason, count int64) {
@@ -171,19 +124,30 @@ func (t *Tally) addNotPutBack(reason Reason, count int64) {
 	t.NotPutBack[reason] += count
 }
 
-func (t *Tally) name(problem Problem) {
-	alike := 0
+// Name lists a problem, unless it is listed already or enough others are for its reason.
+func (t *Tally) Name(problem Problem) {
+	sameReason := 0
 	for _, named := range t.Problems {
-		if named.Reason == problem.Reason {
-			alike++
-			if named.Kind == problem.Kind && named.ID == problem.ID {
-				return
-			}
+		if named.Reason != problem.Reason {
+			continue
 		}
+		if named.Kind == problem.Kind && named.ID == problem.ID {
+			return
+		}
+		sameReason++
 	}
-	if alike < maxProblems {
+	if sameReason < maxProblems {
 		t.Problems = append(t.Problems, problem)
 	}
+}
+
+func (t *Tally) clone() Tally {
+	clone := NewTally()
+	clone.Add(t)
+	// Add sums the totals from the labels and types, which the report of a restore lacks.
+	clone.Nodes = t.Nodes
+	clone.Relationships = t.Relationships
+	return clone
 }
 
 // Add takes in the counters of another part.
@@ -191,8 +155,8 @@ func (t *Tally) Add(more *Tally) {
 	for label, counts := range more.Labels {
 		t.Count(format.IndexKey{Kind: format.KindDueNode, Name: label}, *counts)
 	}
-	for kind, counts := range more.Types {
-		t.Count(format.IndexKey{Kind: format.KindRelationship, Name: kind}, *counts)
+	for name, counts := range more.Types {
+		t.Count(format.IndexKey{Kind: format.KindRelationship, Name: name}, *counts)
 	}
 	for reason, kept := range more.KeptReasons {
 		t.KeptReasons[reason] += kept
@@ -201,7 +165,7 @@ func (t *Tally) Add(more *Tally) {
 		t.addNotPutBack(reason, count)
 	}
 	for _, problem := range more.Problems {
-		t.name(problem)
+		t.Name(problem)
 	}
 	t.Matched += more.Matched
 	t.Dependents += more.Dependents

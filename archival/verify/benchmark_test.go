@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/copier"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
@@ -67,8 +68,8 @@ func purgedArchive(t testing.TB, batches int64) archival.Archive {
 // writePurgedChain stores one batch and its receipt. Each node has a relationship from the node before it, and the
 // first has one from itself.
 func writePurgedChain(t testing.TB, archive archival.Archive, batch int64) {
-	nodes := &runs.Batch{}
-	relationships := &runs.Batch{}
+	nodes := &copier.Batch{}
+	relationships := &copier.Batch{}
 	receipt := &format.Receipt{Run: onlyRun, Batch: batch}
 	firstID := batch * batchSize
 	var previous format.End
@@ -96,7 +97,7 @@ func writePurgedChain(t testing.TB, archive archival.Archive, batch int64) {
 		receipt.Relationships = append(receipt.Relationships, next.Ref())
 		previous = end
 	}
-	writer := &runs.Writer{Archive: archive, Run: onlyRun}
+	writer := &copier.Writer{Archive: archive, Run: onlyRun}
 	must(t, writer.Write(t.Context(), nodes))
 	must(t, writer.Write(t.Context(), relationships))
 	must(t, archive.AddReceipt(t.Context(), receipt))

@@ -27,7 +27,7 @@ func TestRestoreNorthwind(t *testing.T) {
 	s.run(exitOK, "status", "--run", first.Run).
 		says("A restore of the whole archive", "spares what was restored until").logOutput()
 	protected := s.purge()
-	if protected.Nodes.Deleted+protected.Nodes.Written > 0 || protected.KeptReasons[runs.KeptAfterRestore] < 560 {
+	if protected.Nodes.Deleted+protected.Nodes.Written > 0 || protected.KeptReasons[runs.KeptProtected] < 560 {
 		t.Errorf("a purge during the restore protection: %+v", protected.Tally)
 	}
 

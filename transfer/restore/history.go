@@ -2,123 +2,137 @@ package restore
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// spareReceipts is how many purged versions are remembered beyond twice those asked for.
-const spareReceipts = 1 << 20
+// sparePurged is how many purged versions are remembered beyond twice those asked about.
+const sparePurged = 1 << 20
 
-// A history says what has happened to an entity since the version that a range shows.
+// A history says what has happened to an entity since the version that a range shows. It is safe for concurrent use.
 type history struct {
-	archive *elastic.Archive
+	archive archival.Archive
 
 	mutex sync.Mutex
-	// A receipt lists entities of many pages, so all that it lists is remembered, as hashes.
-	purged map[uint64]struct{}
-	asked  int
-	met    map[format.RunID]int64 // the later versions that were seen, by run
+	// purged has the hashes of all that the receipts read so far list, since one receipt lists entities of many pages.
+	purged     map[uint64]struct{}
+	askedAbout int
+	// revisionsMet counts, by run, the versions after their first that the selected entities have.
+	revisionsMet map[format.RunID]int64
 }
 
-func newHistory(archive *elastic.Archive) *history {
-	return &history{archive: archive, purged: map[uint64]struct{}{}, met: map[format.RunID]int64{}}
+func newHistory(archive archival.Archive) *history {
+	return &history{archive: archive, purged: map[uint64]struct{}{}, revisionsMet: map[format.RunID]int64{}}
 }
 
-// update gives each parcel its entity's newest version, decoded, and says whether a purge deleted that. An older one
-// would take the place of the last edit.
-func (h *history) update(ctx context.Context, parcels []*parcel) error {
-	kind, byEntity, newer := parcels[0].Kind, make(map[format.Entity]*parcel, len(parcels)), map[format.Entity]format.Header{}
-	for _, p := range parcels {
-		byEntity[p.Entity] = p
+// bringUpToDate gives each item its entity's newest version, decoded, and says whether a purge deleted that. Restoring
+// an older one would undo the last edit. The items are all nodes or all relationships.
+func (h *history) bringUpToDate(ctx context.Context, items []*item) error {
+	kind := items[0].Kind
+	byEntity := make(map[format.Entity]*item, len(items))
+	for _, it := range items {
+		byEntity[it.Entity] = it
 	}
-	origins := each(parcels, func(p *parcel) int64 { return p.Entity.ID })
-	stamps, err := h.archive.Headers(ctx, kind, elastic.And(elastic.Has(elastic.Revised), elastic.VersionsOf(origins...)))
+	entities := mapItems(items, func(it *item) format.Entity { return it.Entity })
+	revisions, err := h.archive.RevisionsOf(ctx, kind, entities)
 	if err != nil {
 		return err
 	}
-	h.mutex.Lock()
-	for _, stamp := range stamps {
-		if p := byEntity[stamp.Entity]; p != nil {
-			if h.met[stamp.Run]++; stamp.Compare(p.Header) > 0 && stamp.Compare(newer[stamp.Entity]) > 0 {
-				newer[stamp.Entity] = stamp
-			}
-		}
-	}
-	h.mutex.Unlock()
-	var refs []format.Ref
-	for stamp := range maps.Values(newer) {
-		refs = append(refs, stamp.Ref())
-	}
-	err = h.archive.ReadVersions(ctx, kind, refs, func(page []archival.Version) error {
+	err = h.archive.ReadVersions(ctx, kind, h.newerVersions(byEntity, revisions), func(page []archival.Version) error {
 		for _, version := range page {
-			p := byEntity[version.Entity]
-			if p.Start.Entity != version.Start.Entity || p.End.Entity != version.End.Entity {
-				p.conflict = "a later run archived it with another end; restore that run, or the range that holds it now"
+			it := byEntity[version.Entity]
+			if it.Start.Entity != version.Start.Entity || it.End.Entity != version.End.Entity {
+				it.conflict = "a later run archived it with another end; " +
+					"restore that run, or the range that holds it now"
 			}
-			p.Version = version
+			it.Version = version
 		}
 		return nil
 	})
-	for i := 0; i < len(parcels) && err == nil; i++ {
-		err = parcels[i].decode()
-	}
 	if err != nil {
 		return err
 	}
-	return h.markPurged(ctx, kind, parcels)
+	for _, it := range items {
+		if err := it.decode(); err != nil {
+			return err
+		}
+	}
+	return h.markPurged(ctx, kind, items)
 }
 
-func (h *history) markPurged(ctx context.Context, kind format.Kind, parcels []*parcel) error {
+// newerVersions counts the revisions of the items, and names the newest of each item that has a newer one.
+func (h *history) newerVersions(items map[format.Entity]*item, revisions []format.Header) (refs []format.Ref) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	if h.asked += len(parcels); len(h.purged) > 2*h.asked+spareReceipts {
-		clear(h.purged)
-	}
-	unknown := map[uint64]*parcel{}
-	var ids []int64
-	for _, p := range parcels {
-		hash := p.Ref().Hash(kind)
-		if _, p.purged = h.purged[hash]; !p.purged {
-			unknown[hash], ids = p, append(ids, p.Source.ID)
+	newest := map[format.Entity]format.Header{}
+	for _, revision := range revisions {
+		it := items[revision.Entity]
+		if it == nil {
+			continue
+		}
+		h.revisionsMet[revision.Run]++
+		if revision.Compare(it.Header) > 0 && revision.Compare(newest[revision.Entity]) > 0 {
+			newest[revision.Entity] = revision
 		}
 	}
-	if slices.Sort(ids); len(ids) == 0 {
+	for _, header := range newest {
+		refs = append(refs, header.Ref())
+	}
+	return refs
+}
+
+func (h *history) markPurged(ctx context.Context, kind format.Kind, items []*item) error {
+	h.mutex.Lock()
+	defer h.mutex.Unlock()
+	h.askedAbout += len(items)
+	limit := 2*h.askedAbout + sparePurged
+	if len(h.purged) > limit {
+		clear(h.purged)
+	}
+	unknown := map[uint64]*item{}
+	var ids []int64
+	for _, it := range items {
+		hash := it.Ref().Hash(kind)
+		_, it.purged = h.purged[hash]
+		if !it.purged {
+			unknown[hash] = it
+			ids = append(ids, it.Source.ID)
+		}
+	}
+	if len(ids) == 0 {
 		return nil
 	}
-	return elastic.Retry(ctx, func() error {
-		return h.archive.Receipts(ctx, elastic.Naming(kind, ids...), func(receipt *format.Receipt) error {
-			for _, listed := range []format.Kind{format.KindDueNode, format.KindRelationship} {
-				for _, ref := range receipt.Refs(listed) {
-					hash := ref.Hash(listed)
-					if p := unknown[hash]; p != nil {
-						p.purged = true
-					}
-					if len(h.purged) <= 2*h.asked+2*spareReceipts {
-						h.purged[hash] = struct{}{}
-					}
+	slices.Sort(ids)
+	return h.archive.EachReceiptListing(ctx, kind, ids, 0, func(receipt *format.Receipt) error {
+		for _, listedKind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
+			for _, ref := range receipt.Refs(listedKind) {
+				hash := ref.Hash(listedKind)
+				if it := unknown[hash]; it != nil {
+					it.purged = true
+				}
+				if len(h.purged) <= limit+sparePurged {
+					h.purged[hash] = struct{}{}
 				}
 			}
-			return nil
-		})
+		}
+		return nil
 	})
 }
 
-// holders returns the entity that was last seen under each of these ids of a store.
-func (h *history) holders(ctx context.Context, kind format.Kind, store format.Store, ids []int64) (map[int64]format.Header, error) {
-	if len(ids) == 0 {
-		return nil, nil
+// lastOccupants returns the version that was last read under each of these ids of a store.
+func (h *history) lastOccupants(
+	ctx context.Context, kind format.Kind, store format.Store, ids []int64,
+) (map[int64]format.Header, error) {
+	headers, err := h.archive.HeadersAt(ctx, kind, store, ids)
+	if err != nil {
+		return nil, err
 	}
-	stamps, err := h.archive.Headers(ctx, kind, elastic.Among(ids))
-	latest := map[int64]format.Header{}
-	for _, stamp := range stamps {
-		if stamp.Source.Store == store && stamp.Compare(latest[stamp.Source.ID]) > 0 {
-			latest[stamp.Source.ID] = stamp
-		}
+	last := make(map[int64]format.Header, len(headers))
+	for id, versions := range headers {
+		last[id] = slices.MaxFunc(versions, format.Header.Compare)
 	}
-	return latest, err
+	return last, nil
 }

@@ -10,113 +10,138 @@ import (
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
 
-// A seat says where a node is, for the relationships that need it.
-type seat struct {
-	id       int64
-	mark     uint32 // of a live node: what it was known by
-	standing standing
+// A slot says where a node is, for the relationships that need it.
+type slot struct {
+	id          int64
+	fingerprint uint32 // of a live node; see restorer.fingerprint
+	state       nodeState
 }
 
-type standing uint8
+type nodeState uint8
 
 const (
-	absent    standing = iota // the application deleted it
-	edited                    // it has no key, and its id has the same time and other content
-	ambiguous                 // several live nodes have its key
-	blocked                   // it could not be created
-	archived                  // only in the archive, until a relationship needs it
-	live
-	created
+	nodeAbsent     nodeState = iota // the application deleted it
+	nodeEdited                      // it has no key, and its id has the same time and other content
+	nodeAmbiguous                   // several live nodes have its key
+	nodeInConflict                  // it could not be created
+	nodeArchived                    // it is a neighbour that is only in the archive, until a relationship needs it
+	nodeLive
+	nodeCreated
 )
 
+// canBeEnd reports whether the node is in the source, or can be put there.
+func (s nodeState) canBeEnd() bool { return s == nodeArchived || s == nodeLive || s == nodeCreated }
+
+// whyNoEnd says why a relationship cannot be attached to a node in each state.
+var whyNoEnd = map[nodeState]string{
+	nodeAbsent:     "is no longer in the source, or cannot be told from another node",
+	nodeEdited:     "has no key, and was edited since it was copied",
+	nodeAmbiguous:  "has a key that several live nodes share",
+	nodeInConflict: "is in conflict",
+	nodeArchived:   "is only in the archive",
+}
+
+// restoreNodes gives each node of a page its slot, and creates those that are selected and wanted. Neighbours are not
+// counted, unless they are created later.
 func (r *restorer) restoreNodes(ctx context.Context, page []rangeread.Node) error {
-	parcels := make([]*parcel, len(page))
-	for i, node := range page {
-		parcels[i] = &parcel{Version: node.Version, seats: [2]int64{node.ID}}
-	}
-	if err := r.history.update(ctx, parcels); err != nil {
+	items := nodeItems(page)
+	if err := r.history.bringUpToDate(ctx, items); err != nil {
 		return err
 	}
-	seats, err := r.findNodes(ctx, parcels)
+	slots, err := r.findNodes(ctx, items)
 	if err != nil {
 		return err
 	}
-	var missing []*parcel
-	for i, p := range parcels {
+	var missing []*item
+	for i, it := range items {
 		selected := page[i].Role == rangeread.Selected
-		switch s := seats[p]; {
-		case p.found:
-			if r.seat(p, s); selected {
-				r.tally.live(p)
+		switch {
+		case it.found:
+			r.setSlot(it, slots[it])
+			if selected {
+				r.counter.live(it)
 			}
-		case !r.wanted(p):
-			if r.seat(p, seat{standing: absent}); selected {
-				r.tally.deleted(p, name(p, r.keys))
+		case !r.isWanted(it):
+			r.setSlot(it, slot{state: nodeAbsent})
+			if selected {
+				r.counter.deletedByApplication(it, it.describe(r.keys))
 			}
 		case selected:
-			missing = append(missing, p)
+			missing = append(missing, it)
 		default:
-			r.seat(p, seat{standing: archived})
+			r.setSlot(it, slot{state: nodeArchived})
 		}
 	}
-	return r.createNodes(ctx, missing, false)
+	return r.createNodes(ctx, missing, r.counter.restored)
 }
 
-func (r *restorer) seat(p *parcel, s seat) {
+func (r *restorer) setSlot(node *item, s slot) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	dense := p.seats[0]
-	r.seats = append(r.seats, make([]seat, max(0, int(dense)+1-len(r.seats)))...)
-	switch r.seats[dense] = s; s.standing {
-	case archived:
-		r.waiting[dense] = p.Ref()
-	case absent, edited, ambiguous, blocked:
-		r.tally.remember(dense, name(p, r.keys))
+	r.slots = growTo(r.slots, node.position)
+	r.slots[node.position] = s
+	switch {
+	case s.state == nodeArchived:
+		r.neighboursToCreate[node.position] = node.Ref()
+	case !s.state.canBeEnd():
+		r.counter.rememberName(node.position, node.describe(r.keys))
 	}
 }
 
-func (r *restorer) createNodes(ctx context.Context, parcels []*parcel, along bool) error {
-	if err := r.findClashes(ctx, parcels); err != nil {
+// createNodes passes count each node that it has created, and counts the others as conflicts.
+func (r *restorer) createNodes(ctx context.Context, nodes []*item, count func(*item)) error {
+	if err := r.markConstraintConflicts(ctx, nodes); err != nil {
 		return err
 	}
-	if err := r.courier.deliver(ctx, those(parcels, func(p *parcel) bool { return p.conflict == "" })); err != nil {
+	if err := r.writer.write(ctx, filterItems(nodes, hasNoConflict)); err != nil {
 		return err
 	}
-	for _, p := range parcels {
-		if p.conflict != "" {
-			r.seat(p, seat{standing: blocked})
-			r.tally.conflict(p, name(p, r.keys))
+	for _, node := range nodes {
+		if hasNoConflict(node) {
+			r.setSlot(node, slot{id: node.id, state: nodeCreated})
+			count(node)
 		} else {
-			r.seat(p, seat{id: p.id, standing: created})
-			r.tally.restored(p, along)
+			r.setSlot(node, slot{state: nodeInConflict})
+			r.counter.conflict(node, node.describe(r.keys))
 		}
 	}
 	return nil
 }
 
-// bringAlong creates the ends of these relationships that are still only in the archive.
-func (r *restorer) bringAlong(ctx context.Context, links []*parcel) error {
-	r.bringing.Lock()
-	defer r.bringing.Unlock()
-	dense := map[format.Ref]int64{}
-	r.mutex.Lock()
-	for _, link := range links {
-		for side, end := range link.seats {
-			if ref, waits := r.waiting[end]; waits && r.seats[link.seats[1-side]].standing >= archived {
-				dense[ref] = end
-				delete(r.waiting, end)
-			}
-		}
-	}
-	r.mutex.Unlock()
-	return r.Archive.ReadVersions(ctx, format.KindDueNode, slices.Collect(maps.Keys(dense)), func(page []archival.Version) error {
-		parcels := make([]*parcel, len(page))
+func hasNoConflict(it *item) bool { return it.conflict == "" }
+
+// createNeighbours creates the ends of these relationships that are still only in the archive.
+func (r *restorer) createNeighbours(ctx context.Context, relationships []*item) error {
+	r.creatingNeighbours.Lock()
+	defer r.creatingNeighbours.Unlock()
+	positions := r.takeNeededNeighbours(relationships)
+	refs := slices.Collect(maps.Keys(positions))
+	return r.Archive.ReadVersions(ctx, format.KindDueNode, refs, func(page []archival.Version) error {
+		nodes := make([]*item, len(page))
 		for i, version := range page {
-			parcels[i] = &parcel{Version: version, seats: [2]int64{dense[version.Ref()]}}
-			if err := parcels[i].decode(); err != nil {
+			nodes[i] = &item{Version: version, position: positions[version.Ref()]}
+			if err := nodes[i].decode(); err != nil {
 				return err
 			}
 		}
-		return r.createNodes(ctx, parcels, true)
+		return r.createNodes(ctx, nodes, r.counter.broughtAlong)
 	})
+}
+
+// takeNeededNeighbours returns the positions of the neighbours to create, by version. A neighbour is not needed for a
+// relationship whose other end is lost.
+func (r *restorer) takeNeededNeighbours(relationships []*item) map[format.Ref]int64 {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	positions := map[format.Ref]int64{}
+	for _, relationship := range relationships {
+		for side, position := range relationship.endPositions {
+			otherEnd := r.slots[relationship.endPositions[1-side]]
+			if ref, waits := r.neighboursToCreate[position]; waits && otherEnd.state.canBeEnd() {
+				positions[ref] = position
+				delete(r.neighboursToCreate, position)
+			}
+		}
+	}
+	return positions
 }

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
@@ -30,58 +30,65 @@ func (s Selection) Describe(zone *time.Location) string {
 	return s.Query.Describe(zone)
 }
 
-// read passes the selection to nodes and links, several pages at once, and a relationship only after both of its ends.
-func (s Selection) read(ctx context.Context, archive *elastic.Archive, meter *progress.Meter, verb string,
-	nodes func(context.Context, []rangeread.Node) error, links func(context.Context, []rangeread.Relationship) error,
+// pageHandlers take the pages of a selection, several at once.
+type pageHandlers struct {
+	nodes         func(context.Context, []rangeread.Node) error
+	relationships func(context.Context, []rangeread.Relationship) error
+}
+
+// read passes the selection to the handlers, and a relationship only after both of its ends are done with. verb begins
+// the names of the meter's phases.
+func (s Selection) read(
+	ctx context.Context, archive archival.Archive, meter *progress.Meter, verb string, handlers pageHandlers,
 ) (counts rangeread.Counts, err error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
-	p := &pipeline{nodes: nodes, links: links, ctx: ctx, fail: fail, slots: make(chan struct{}, pagesAtOnce)}
-	// One scroll is several times as fast as Neo4j writes, and calls the pipeline from one goroutine at a time.
+	sink := &concurrentSink{handlers: handlers, ctx: ctx, fail: fail, turns: make(chan struct{}, pagesAtOnce)}
+	// One scroll is several times as fast as Neo4j writes, and calls the sink from one goroutine at a time.
 	options := rangeread.Options{Workers: 1, Meter: meter, Verb: verb}
 	if s.Deletion != nil {
-		counts, err = s.Deletion.Read(ctx, archive, p, options)
+		counts, err = s.Deletion.Read(ctx, archive, sink, options)
 	} else {
-		counts, err = rangeread.Read(ctx, archive, s.Query, p, options)
+		counts, err = rangeread.Read(ctx, archive, s.Query, sink, options)
 	}
 	if err != nil {
 		fail(err)
 	}
-	p.nodePages.Wait()
-	p.linkPages.Wait()
+	sink.nodePages.Wait()
+	sink.relationshipPages.Wait()
 	return counts, context.Cause(ctx)
 }
 
-// A pipeline is a sink that returns before a page is done with.
-type pipeline struct {
-	nodes func(context.Context, []rangeread.Node) error
-	links func(context.Context, []rangeread.Relationship) error
-	// ctx outlives that of a call.
-	ctx                  context.Context
-	fail                 context.CancelCauseFunc
-	slots                chan struct{}
-	nodePages, linkPages sync.WaitGroup
+// A concurrentSink is a rangeread.Sink that returns before a page is done with.
+type concurrentSink struct {
+	handlers pageHandlers
+	// ctx outlives that of a call. The first failure ends it.
+	ctx   context.Context
+	fail  context.CancelCauseFunc
+	turns chan struct{}
+
+	nodePages, relationshipPages sync.WaitGroup
 }
 
-func (p *pipeline) Nodes(_ context.Context, page []rangeread.Node) error {
-	return p.start(&p.nodePages, func() error { return p.nodes(p.ctx, page) })
+func (s *concurrentSink) Nodes(_ context.Context, page []rangeread.Node) error {
+	return s.start(&s.nodePages, func() error { return s.handlers.nodes(s.ctx, page) })
 }
 
-func (p *pipeline) Relationships(_ context.Context, page []rangeread.Relationship) error {
-	p.nodePages.Wait()
-	return p.start(&p.linkPages, func() error { return p.links(p.ctx, page) })
+func (s *concurrentSink) Relationships(_ context.Context, page []rangeread.Relationship) error {
+	s.nodePages.Wait()
+	return s.start(&s.relationshipPages, func() error { return s.handlers.relationships(s.ctx, page) })
 }
 
-func (p *pipeline) start(pages *sync.WaitGroup, work func() error) error {
-	p.slots <- struct{}{}
+func (s *concurrentSink) start(pages *sync.WaitGroup, handle func() error) error {
+	s.turns <- struct{}{}
 	pages.Go(func() {
-		defer func() { <-p.slots }()
-		if p.ctx.Err() != nil {
+		defer func() { <-s.turns }()
+		if s.ctx.Err() != nil {
 			return
 		}
-		if err := work(); err != nil {
-			p.fail(err)
+		if err := handle(); err != nil {
+			s.fail(err)
 		}
 	})
-	return context.Cause(p.ctx)
+	return context.Cause(s.ctx)
 }

@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/plan"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
 // Plan writes what a run that deletes would do, and what each guard says to it.
-func Plan(w io.Writer, plan *runs.Plan, zone *time.Location) {
+func Plan(w io.Writer, plan *plan.Plan, zone *time.Location) {
 	Line(w, "Due before %s: %s and %s, with %s as context.\n",
 		when.Describe(plan.Cutoff, zone),
 		Counted(plan.Nodes.Due, "node"),
@@ -32,7 +32,7 @@ func Plan(w io.Writer, plan *runs.Plan, zone *time.Location) {
 	guards(w, plan)
 }
 
-func planTable(w io.Writer, plan *runs.Plan, zone *time.Location) {
+func planTable(w io.Writer, plan *plan.Plan, zone *time.Location) {
 	var table Table
 	table.AddRow("", "Due", "Kept", "Staying", "Unreadable", "Oldest", "Newest", "Time stored as")
 	for _, row := range breakdown(plan.Nodes, plan.Labels, plan.Relationships, plan.Types) {
@@ -51,7 +51,7 @@ func dateOrBlank(at time.Time, zone *time.Location) string {
 	return at.In(zone).Format(time.DateOnly)
 }
 
-func denseNodes(w io.Writer, plan *runs.Plan) {
+func denseNodes(w io.Writer, plan *plan.Plan) {
 	if len(plan.DenseNodes) == 0 {
 		return
 	}
@@ -66,7 +66,7 @@ func denseNodes(w io.Writer, plan *runs.Plan) {
 	}
 }
 
-func neighboursWithoutKey(w io.Writer, plan *runs.Plan) {
+func neighboursWithoutKey(w io.Writer, plan *plan.Plan) {
 	if len(plan.Keyless) == 0 {
 		return
 	}
@@ -77,7 +77,7 @@ func neighboursWithoutKey(w io.Writer, plan *runs.Plan) {
 	}
 }
 
-func guards(w io.Writer, plan *runs.Plan) {
+func guards(w io.Writer, plan *plan.Plan) {
 	Line(w, "\nGuards:")
 	for _, result := range plan.Guards {
 		outcome := "REFUSES"

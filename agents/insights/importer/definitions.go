@@ -9,7 +9,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/rules"
 )
 
 // readDefinitions adds the Neo4j indexes that an old index defines to the report. Of two that clash, the first stays.
@@ -72,7 +72,7 @@ func (im *importer) saveDefinitions(ctx context.Context) error {
 			anyNew = true
 		}
 	}
-	im.keys = runs.Keys(im.Settings.Keys, known)
+	im.keys = rules.Keys(im.Settings.Keys, known)
 	if !anyNew {
 		return nil
 	}

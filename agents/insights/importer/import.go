@@ -2,13 +2,13 @@ package importer
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/copier"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
@@ -29,24 +29,15 @@ type Import struct {
 	Meter    *progress.Meter
 }
 
-// importState is all that an import needs in order to resume. Indices are read in their order, each by the sequence
-// in which it was written.
-type importState struct {
-	Report  runs.Report `json:"report"`
-	Indices []string    `json:"indices"`
-	Index   int         `json:"index"`
-	Cursor  int64       `json:"cursor"`
-}
-
 // An importer is an Import under way.
 type importer struct {
 	Import
-	importState
-	old    oldArchive
-	times  when.Reader
-	lease  *runs.Lease // nil in a dry run
-	writer *runs.Writer
-	keys   format.Keys
+	runs.ImportState
+	old     oldArchive
+	times   when.Reader
+	session *runs.Session // nil in a dry run
+	writer  *copier.Writer
+	keys    format.Keys
 	// hasLiveRuns says that the archive may hold what was copied from the source.
 	hasLiveRuns bool
 }
@@ -64,11 +55,18 @@ func (i Import) open(ctx context.Context) (*importer, error) {
 	if at := slices.IndexFunc(i.Settings.Rules, func(r config.Rule) bool { return r.Time == timeKey }); at >= 0 {
 		im.times = i.Settings.Rules[at].Reader(i.Zone)
 	}
-	im.Report = runs.Report{State: runs.Running, Started: time.Now().UTC(), Tally: runs.NewTally(), Import: &runs.ImportReport{
-		Indices: map[string]int64{}, Indexes: []format.IndexDefinition{}, Problems: []string{},
-	}}
+	im.Report = runs.Report{
+		State:   runs.Running,
+		Started: time.Now().UTC(),
+		Tally:   runs.NewTally(),
+		Import: &runs.ImportReport{
+			Indices:  map[string]int64{},
+			Indexes:  []format.IndexDefinition{},
+			Problems: []string{},
+		},
+	}
 	for _, index := range old.indices {
-		im.importState.Indices = append(im.importState.Indices, index.name)
+		im.ImportState.Indices = append(im.ImportState.Indices, index.name)
 	}
 	for _, index := range old.definitions {
 		if err := im.readDefinitions(ctx, index); err != nil {
@@ -87,7 +85,7 @@ func (i Import) DryRun(ctx context.Context) (*runs.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	im.Report.State, im.Report.Finished = runs.Finished, time.Now().UTC()
+	im.Report.Finish()
 	return &im.Report, nil
 }
 
@@ -100,45 +98,62 @@ func (i Import) Run(ctx context.Context) (*runs.Report, error) {
 	if err := i.Archive.CheckHealth(ctx); err != nil {
 		return nil, err
 	}
-	if im.lease, err = runs.Acquire(ctx, i.Archive, i.Settings.Lease.Duration()); err != nil {
+	im.session, err = runs.Open(ctx, i.Archive, i.Settings.Lease.Duration(), i.Meter)
+	if err != nil {
 		return nil, err
 	}
-	defer im.lease.Release()
-	ctx, cancel := im.lease.Bind(ctx)
+	defer im.session.Release()
+	ctx, cancel := im.session.Bind(ctx)
 	defer cancel(nil)
-	for _, step := range []func(context.Context) error{i.Archive.Refresh, im.begin, im.saveDefinitions, im.readIndices} {
-		if err := step(ctx); err != nil {
-			return nil, fmt.Errorf("%w; the same command resumes", err)
-		}
+	if err := im.work(ctx); err != nil {
+		return nil, fmt.Errorf("%w; the same command resumes", err)
 	}
-	im.Report.State, im.Report.Finished = runs.Finished, time.Now().UTC()
-	if err := im.file(ctx, &im.Report); err != nil {
+	im.Report.Finish()
+	if err := im.recount(ctx, &im.Report); err != nil {
 		return nil, err
 	}
-	return &im.Report, im.lease.Commit(func(c *runs.Control) { delete(c.Tasks, runs.ImportTask) })
+	if err := im.session.Finish(ctx, &im.Report); err != nil {
+		return nil, err
+	}
+	return &im.Report, nil
 }
 
-// begin resumes the unfinished import, or starts one.
-func (im *importer) begin(ctx context.Context) (err error) {
-	var earlier importState
-	var lastRun format.RunID
-	im.lease.Read(func(c *runs.Control) {
-		if lastRun, im.hasLiveRuns = c.LastRun, c.Store != ""; c.Tasks[runs.ImportTask] != nil {
-			err = json.Unmarshal(c.Tasks[runs.ImportTask], &earlier)
+func (im *importer) work(ctx context.Context) error {
+	if err := im.Archive.Refresh(ctx); err != nil {
+		return err
+	}
+	im.session.Read(func(c *runs.Control) { im.hasLiveRuns = c.Store != "" })
+	if !im.resume() {
+		if err := im.start(ctx); err != nil {
+			return err
 		}
-	})
-	switch {
-	case err != nil:
-		return fmt.Errorf("read the state of the last import: %w", err)
-	case earlier.Report.Run == 0:
-	// Versions are ordered by run, so a run cannot go on once a later one has written.
-	case earlier.Report.Run == lastRun && slices.Equal(earlier.Indices, im.importState.Indices):
-		slog.Info("resuming", "run", lastRun)
-		im.importState, im.writer = earlier, &runs.Writer{Archive: im.Archive, Run: lastRun}
-		return nil
-	default:
-		earlier.Report.State = runs.Abandoned
-		if err := im.file(ctx, &earlier.Report); err != nil {
+	}
+	im.writer = &copier.Writer{Archive: im.Archive, Run: im.Report.Run}
+	if err := im.saveDefinitions(ctx); err != nil {
+		return err
+	}
+	return im.readIndices(ctx)
+}
+
+// resume goes on with an unfinished import of the same indices, and reports whether there is one.
+func (im *importer) resume() bool {
+	sameIndices := func(c *runs.Control) bool { return slices.Equal(c.Tasks.Importing.Indices, im.ImportState.Indices) }
+	if !im.session.Resume(runs.KindImport, sameIndices) {
+		return false
+	}
+	im.session.Read(func(c *runs.Control) { im.ImportState = *c.Tasks.Importing.Clone() })
+	slog.Info("resuming", "run", im.Report.Run)
+	return true
+}
+
+// start files an unfinished import as abandoned, and begins a new one.
+func (im *importer) start(ctx context.Context) error {
+	if earlier := im.session.Report(runs.KindImport); earlier != nil {
+		earlier.State = runs.Abandoned
+		if err := im.recount(ctx, earlier); err != nil {
+			return err
+		}
+		if err := runs.File(ctx, im.Archive, earlier); err != nil {
 			return err
 		}
 	}
@@ -147,23 +162,20 @@ func (im *importer) begin(ctx context.Context) (err error) {
 		return err
 	}
 	im.Report.DocumentsBefore = new(before.Total())
-	return im.lease.Commit(func(c *runs.Control) {
-		im.Report.Run, c.OtherStores = c.NextRun(), true
-		im.writer = &runs.Writer{Archive: im.Archive, Run: im.Report.Run}
+	_, err = im.session.Start(runs.KindImport, func(c *runs.Control, empty runs.Report) {
+		im.Report.Run = empty.Run
+		c.OtherStores = true
 		im.store(c)
 	})
+	return err
 }
 
-func (im *importer) store(c *runs.Control) {
-	if c.Tasks == nil {
-		c.Tasks = map[string]json.RawMessage{}
-	}
-	c.Tasks[runs.ImportTask], _ = json.Marshal(im.importState) // plain values, which cannot fail
-}
+// store puts a copy of the state into the control record, which another goroutine saves.
+func (im *importer) store(c *runs.Control) { c.Tasks.Importing = im.Clone() }
 
-// file takes what was written from the archive itself, so that a kill does not change the figures.
-func (im *importer) file(ctx context.Context, report *runs.Report) error {
-	im.Meter.Begin("writing the receipt", 0, 0)
+// recount takes what was written from the archive itself, so that a kill does not change the figures.
+func (im *importer) recount(ctx context.Context, report *runs.Report) error {
+	im.Meter.Begin(string(runs.StageFileReport), 0, 0)
 	if err := im.Archive.Refresh(ctx); err != nil {
 		return err
 	}
@@ -182,8 +194,6 @@ func (im *importer) file(ctx context.Context, report *runs.Report) error {
 		}
 	}
 	forEach(&report.Tally, func(c *runs.Counts) { c.Unchanged = max(0, c.Due-c.Written-c.NotArchivable) })
-	if report.Import.Placeholders, err = im.Archive.CountUnlabelledContextNodes(ctx, report.Run); err != nil {
-		return err
-	}
-	return runs.File(ctx, im.Archive, report)
+	report.Import.Placeholders, err = im.Archive.CountUnlabelledContextNodes(ctx, report.Run)
+	return err
 }

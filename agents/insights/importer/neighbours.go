@@ -8,7 +8,6 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
-	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // importNeighbours writes, as context nodes, ends that neither archive has. It returns those that could be stored.
@@ -47,7 +46,7 @@ func liveOrPlaceholder(ref nodeRef, withUUID []neo4jdb.Node) format.Node {
 	hasSameID := func(node neo4jdb.Node) bool { return node.ID == ref.id }
 	if live, found := singleOut(withUUID, hasSameID); found {
 		properties := slices.Clone(live.Properties)
-		takeProperty(&properties, runs.InsightsFlag)
+		takeProperty(&properties, format.CopiedFlag)
 		return format.Node{Labels: live.Labels, Properties: properties}
 	}
 	properties := format.Properties{{Key: timeKey, Value: ref.time}, {Key: uuidKey, Value: ref.uuid}}

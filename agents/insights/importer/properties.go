@@ -9,7 +9,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // parseProperties reads a flat document. It leaves out the old archiver's flag, and nulls, which stand for no value.
@@ -19,7 +18,7 @@ func parseProperties(source string) (format.Properties, error) {
 	var properties format.Properties
 	var failure error
 	document.ForEach(func(key, stored gjson.Result) bool {
-		if stored.Type == gjson.Null || key.Str == runs.InsightsFlag {
+		if stored.Type == gjson.Null || key.Str == format.CopiedFlag {
 			return true
 		}
 		value, err := parseValue(stored)

@@ -102,9 +102,8 @@ func (im *importer) commit(index oldIndex, cursor int64, done *outcome) {
 	imported.Indices[index.name] += done.read
 	imported.Superseded += done.superseded
 	imported.Problems = appendProblems(imported.Problems, done.problems...)
-	if im.lease != nil {
-		im.Report.Progress = im.Meter.Read()
-		im.lease.Note(im.store)
+	if im.session != nil {
+		im.session.Note(im.store)
 	}
 }
 
@@ -169,7 +168,7 @@ func (im *importer) parseInto(
 // importBatch writes what the archive lacks of a batch. In a dry run it does nothing.
 func (im *importer) importBatch(ctx context.Context, index oldIndex, batch parsedBatch, result *outcome) error {
 	switch {
-	case im.lease == nil:
+	case im.session == nil:
 		return nil
 	case index.kind == format.KindRelationship:
 		return im.importRelationships(ctx, batch.relationships, result)

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 var errEndNotStored = errors.New("one of its ends cannot be stored")
@@ -92,7 +91,7 @@ func (im *importer) relationshipCandidate(old *oldRelationship, start, end forma
 func relationshipSearchKeys(relationship format.Relationship, draft *format.Draft) []format.Hash {
 	keys := []format.Hash{draft.SearchKey()}
 	for _, value := range []bool{true, false} {
-		flag := format.Property{Key: runs.InsightsFlag, Value: value}
+		flag := format.Property{Key: format.CopiedFlag, Value: value}
 		flagged := relationship
 		flagged.Properties = append(slices.Clone(relationship.Properties), flag)
 		flagged.Properties.Sort()

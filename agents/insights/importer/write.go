@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/coldgraph/coldgraph/archival/copier"
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // A candidate is a node or a relationship that may need a document.
@@ -133,7 +133,7 @@ func (im *importer) create(ctx context.Context, candidates []*candidate, result 
 	if len(candidates) == 0 {
 		return nil
 	}
-	batch := &runs.Batch{}
+	batch := &copier.Batch{}
 	for _, c := range candidates {
 		batch.Add(c.Draft, c.indexKey.Name, c.properties)
 	}

@@ -1,0 +1,56 @@
+package copier
+
+import "github.com/coldgraph/coldgraph/archival/format"
+
+// maxBatchBytes bounds the content that one worker has in memory.
+const maxBatchBytes = 4 << 20
+
+// An Item is an entity on its way into the archive. Once it is written, its header is that of the version that has this
+// content.
+type Item struct {
+	*format.Draft
+	IndexKey format.IndexKey
+	// Renew asks for a new version even if the archive seems to have this one.
+	Renew bool
+	// Written says that this run stored it, now or before it was resumed. Rejected says why it never can.
+	Written  bool
+	Rejected error
+}
+
+// A Batch is items that are all nodes or all relationships, each with a source id of its own.
+type Batch struct {
+	Items   []*Item
+	bytes   int
+	schemas map[format.IndexKey]format.Schema
+}
+
+// Add files a draft under a label or type. Its properties go into the schema of that index.
+func (b *Batch) Add(draft *format.Draft, name string, properties format.Properties) *Item {
+	key := format.IndexKey{Kind: draft.Kind, Name: name}
+	if draft.Kind == format.KindContextNode {
+		key.Name = ""
+	}
+	if b.schemas == nil {
+		b.schemas = map[format.IndexKey]format.Schema{}
+	}
+	if b.schemas[key] == nil {
+		b.schemas[key] = format.Schema{}
+	}
+	b.schemas[key].Observe(properties)
+
+	item := &Item{Draft: draft, IndexKey: key}
+	b.Items = append(b.Items, item)
+	b.bytes += len(draft.Content)
+	return item
+}
+
+// Full reports whether the batch should be written before more is added.
+func (b *Batch) Full(size int) bool { return len(b.Items) >= size || b.bytes >= maxBatchBytes }
+
+func idsOf(items []*Item) []int64 {
+	ids := make([]int64, len(items))
+	for i, item := range items {
+		ids[i] = item.Source.ID
+	}
+	return ids
+}

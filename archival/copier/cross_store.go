@@ -1,0 +1,92 @@
+package copier
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// Neo4j ids mean nothing across stores. So where the archive also holds another store, an entity that is new under its
+// id is looked for by its key.
+
+// matchAndCreate makes new entities versions of those that other stores held, where they match. Matches are made one
+// batch at a time, and are visible before the next, so that two live nodes never claim one entity.
+func (w *Writer) matchAndCreate(ctx context.Context, batch *Batch, identified identifiedItems) error {
+	// Most batches have no match, and need not take turns.
+	matches, err := w.findMatches(ctx, identified.newEntities)
+	if err != nil {
+		return err
+	}
+	if len(matches) == 0 {
+		return w.create(ctx, batch, identified.toWrite)
+	}
+
+	w.matching.Lock()
+	defer w.matching.Unlock()
+	matches, err = w.findMatches(ctx, identified.newEntities)
+	if err != nil {
+		return err
+	}
+	for item, newest := range matches {
+		item.Supersede(newest, w.Run)
+	}
+	if err := w.create(ctx, batch, identified.toWrite); err != nil {
+		return err
+	}
+	return w.Archive.Refresh(ctx)
+}
+
+// findMatches returns, for each item that has a match, the newest version of that entity.
+func (w *Writer) findMatches(ctx context.Context, items []*Item) (map[*Item]format.Header, error) {
+	unpurged, err := w.unpurgedByKey(ctx, items)
+	if err != nil {
+		return nil, err
+	}
+	matches := map[*Item]format.Header{}
+	taken := map[format.Entity]bool{}
+	for _, item := range items {
+		var candidates []format.Header
+		for _, key := range item.CrossStoreKeys() {
+			candidates = append(candidates, unpurged[key]...)
+		}
+		// A node must have one candidate. Parallel relationships with equal content cannot be told apart, so any will
+		// do.
+		if item.Kind != format.KindRelationship && len(candidates) != 1 {
+			continue
+		}
+		free := slices.IndexFunc(candidates, func(candidate format.Header) bool {
+			return candidate.Source.Store != item.Source.Store && !taken[candidate.Entity]
+		})
+		if free >= 0 {
+			matches[item] = candidates[free]
+			taken[candidates[free].Entity] = true
+		}
+	}
+	return matches, nil
+}
+
+// unpurgedByKey returns, by search key, the newest versions of the unpurged entities that may be one of these items.
+func (w *Writer) unpurgedByKey(ctx context.Context, items []*Item) (map[format.Hash][]format.Header, error) {
+	var keys []format.Hash
+	for _, item := range items {
+		keys = append(keys, item.CrossStoreKeys()...)
+	}
+	headers, err := w.Archive.HeadersWithKeys(ctx, items[0].Kind, keys)
+	if err != nil {
+		return nil, err
+	}
+	newest := format.Occupants(headers)
+	purged, err := w.Archive.Purged(ctx, newest)
+	if err != nil {
+		return nil, err
+	}
+	unpurged := map[format.Hash][]format.Header{}
+	for _, header := range newest {
+		if purged[header.Ref()] == 0 {
+			key := header.SearchKey()
+			unpurged[key] = append(unpurged[key], header)
+		}
+	}
+	return unpurged, nil
+}

@@ -1,0 +1,143 @@
+package copier
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+)
+
+// An endPair is the start node and the end node of a relationship, as the source has them.
+type endPair [2]neo4jdb.End
+
+// An archivedEnd is a node as a relationship's document names it, or the reason why the archive cannot have the node.
+type archivedEnd struct {
+	format.End
+	failure error
+}
+
+func archivedEndOf(header format.Header) archivedEnd {
+	return archivedEnd{End: format.End{Entity: header.Entity, Time: header.Time}}
+}
+
+// attachEnds gives each relationship of a batch the entities of its ends. It reports and takes out those that cannot
+// have them.
+func (c *Copier) attachEnds(ctx context.Context, batch *Batch, ends []endPair, report func(result)) error {
+	archived := make([][2]archivedEnd, len(ends))
+	unknown := map[int64]neo4jdb.End{}
+	for i, pair := range ends {
+		for side, end := range pair {
+			cached, known := c.ends.recall(end)
+			if known {
+				archived[i][side].End = cached
+				continue
+			}
+			// That stands unless the end is found below.
+			archived[i][side].failure = errVanished
+			unknown[end.ID] = end
+		}
+	}
+	found, err := c.findEnds(ctx, unknown)
+	if err != nil {
+		return err
+	}
+	attached := batch.Items[:0]
+	for i, item := range batch.Items {
+		for side, end := range ends[i] {
+			if foundEnd, ok := found[end.ID]; ok {
+				archived[i][side] = foundEnd
+			}
+		}
+		start, end := archived[i][0], archived[i][1]
+		if failure := errors.Join(start.failure, end.failure); failure != nil {
+			report(result{key: item.IndexKey, id: item.Source.ID, failure: failure})
+			continue
+		}
+		item.Attach(start.End, end.End)
+		attached = append(attached, item)
+	}
+	batch.Items = attached
+	return nil
+}
+
+// findEnds finds the entities of nodes that the cache does not know, and copies those that the archive lacks. It leaves
+// out a node that is gone. It takes what it finds out of unknown.
+func (c *Copier) findEnds(ctx context.Context, unknown map[int64]neo4jdb.End) (map[int64]archivedEnd, error) {
+	found, err := c.lookUpDueEnds(ctx, unknown)
+	if err != nil {
+		return nil, err
+	}
+	for id := range found {
+		delete(unknown, id)
+	}
+	if len(unknown) == 0 {
+		return found, nil
+	}
+
+	c.copyingEnds.Lock()
+	defer c.copyingEnds.Unlock()
+	// Another worker may have copied some while this one waited for its turn.
+	for id, end := range unknown {
+		if cached, known := c.ends.recall(end); known {
+			found[id] = archivedEnd{End: cached}
+			delete(unknown, id)
+		}
+	}
+	read := func(visit func(*neo4jdb.Node) error) error {
+		return c.Selection.Nodes(ctx, slices.Sorted(maps.Keys(unknown)), neo4jdb.WithProperties, visit)
+	}
+	return found, c.copyNodes(ctx, read, func(copied result) {
+		if copied.failure != nil {
+			found[copied.id] = archivedEnd{failure: fmt.Errorf("its end, node %d: %w", copied.id, copied.failure)}
+			return
+		}
+		found[copied.id] = archivedEndOf(copied.item.Header)
+	})
+}
+
+// lookUpDueEnds finds the due nodes that the archive already has as they are. It only reads, so workers need not take
+// turns at it.
+func (c *Copier) lookUpDueEnds(ctx context.Context, ends map[int64]neo4jdb.End) (map[int64]archivedEnd, error) {
+	var due []int64
+	for id, end := range ends {
+		if end.Time.State == neo4jdb.Due {
+			due = append(due, id)
+		}
+	}
+	headers, err := c.Writer.Archive.HeadersAt(ctx, format.KindDueNode, c.store, due)
+	if err != nil {
+		return nil, err
+	}
+	found := map[int64]archivedEnd{}
+	var toCompare []int64
+	for _, id := range due {
+		occupants := format.Occupants(headers[id])
+		if len(occupants) == 0 {
+			continue
+		}
+		latest := occupants[0]
+		if latest.Kind != format.KindDueNode || !latest.Time.Equal(ends[id].Time.At) {
+			continue
+		}
+		if latest.Run == c.Writer.Run {
+			found[id] = archivedEndOf(latest)
+		} else {
+			// What an earlier run copied may have been purged since, and the live node has this time only by chance.
+			toCompare = append(toCompare, id)
+		}
+	}
+	slices.Sort(toCompare)
+	return found, c.Selection.Nodes(ctx, toCompare, neo4jdb.WithProperties, func(node *neo4jdb.Node) error {
+		if draft, err := c.DraftNode(node); err == nil {
+			match, occupant := draft.Identify(format.Occupants(headers[node.ID]), nil)
+			if match == format.Unchanged {
+				found[node.ID] = archivedEndOf(occupant)
+			}
+		}
+		return nil
+	})
+}

@@ -1,0 +1,96 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/coldgraph/coldgraph/archival/guard"
+	"github.com/coldgraph/coldgraph/archival/runs"
+)
+
+// passGuards sets the run's budget, and returns an *archival.Refusal if the purge must not begin.
+func (r *run) passGuards(ctx context.Context) error {
+	nodes, relationships, err := r.selection.Matched(ctx, math.MaxInt64)
+	if err != nil {
+		return err
+	}
+	maxPercent := r.job.Settings.MaxDeletePercent
+	r.session.NoteArchiveState(func(state *runs.ArchiveState) {
+		state.Report.Matched = nodes
+		state.Report.MatchedRelationships = relationships
+		state.NodeBudget = guard.Budget(nodes, maxPercent) + state.Report.Dependents
+		state.Percent = maxPercent
+	})
+	percent, err := r.checkPercent(ctx)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(guard.FirstRefusal(r.checkAge(), percent), r.checkPrivileges(ctx))
+}
+
+// passGuardsOnResume holds a run that is resumed amid its purge to the stricter of its earlier and its present limits.
+func (r *run) passGuardsOnResume(ctx context.Context) error {
+	resumed := r.session.ArchiveState()
+	if !resumed.Stage.Purges() {
+		return nil
+	}
+	if err := r.checkAge().Refusal(); err != nil {
+		return err
+	}
+	maxPercent := r.job.Settings.MaxDeletePercent
+	earlierIsKnown := resumed.Percent != 0 // Format 1 does not store it.
+	if earlierIsKnown && resumed.Percent <= maxPercent {
+		return nil
+	}
+	percent, err := r.checkPercent(ctx)
+	if err != nil {
+		return err
+	}
+	if !percent.Passes {
+		return percent.Refusal()
+	}
+	r.session.NoteArchiveState(func(state *runs.ArchiveState) {
+		report := &state.Report
+		nodeBudget := guard.Budget(report.Matched, maxPercent) + report.Dependents
+		relationshipBudget := guard.Budget(report.MatchedRelationships, maxPercent) + report.Relationships.Deleted
+		state.Percent = maxPercent
+		state.NodeBudget = min(state.NodeBudget, nodeBudget)
+		state.RelationshipBudget = min(state.RelationshipBudget, relationshipBudget)
+	})
+	return nil
+}
+
+func (r *run) checkAge() guard.Result {
+	return guard.CheckAge(r.session.ArchiveState().Report.Cutoff, r.job.Settings.MinAge, r.job.Zone)
+}
+
+// checkPercent weighs the whole run, with what it has deleted already.
+func (r *run) checkPercent(ctx context.Context) (guard.Result, error) {
+	state := r.session.ArchiveState()
+	exempt, err := guard.CountProtected(ctx, r.job.Archive, r.protected, state.Report.Cutoff)
+	if err != nil {
+		return guard.Result{}, err
+	}
+	maxPercent := r.job.Settings.MaxDeletePercent
+	result := guard.CheckPercent(&state.Report.Tally, exempt, maxPercent)
+	if result.Passes || r.job.Settings.CutLinks {
+		return result, nil
+	}
+	// Counting the nodes that newer data keeps takes a scan, so it is done only where it could change the result.
+	kept, err := r.job.planner().CountKeptByNewerData(ctx, r.stop, state.Cutoffs)
+	if err != nil {
+		return guard.Result{}, err
+	}
+	exempt.Nodes = max(exempt.Nodes, kept)
+	return guard.CheckPercent(&state.Report.Tally, exempt, maxPercent), nil
+}
+
+// checkPrivileges returns an *archival.Refusal if the login must not delete.
+func (r *run) checkPrivileges(ctx context.Context) error {
+	result, err := guard.CheckPrivileges(ctx, r.job.rightsReader())
+	if err != nil {
+		return err
+	}
+	return result.Refusal()
+}

@@ -1,0 +1,165 @@
+// Package job is one archive run from its beginning to its report. It takes the lease, resumes or starts the run, and
+// leads it through its stages: package copier copies, the guards have their say, and package purge deletes.
+//
+// The tests of those packages are here too, because they need a whole run on real servers.
+package job
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/guard"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/plan"
+	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/archival/purge"
+	"github.com/coldgraph/coldgraph/archival/reconcile"
+	"github.com/coldgraph/coldgraph/archival/rules"
+	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/sleep"
+)
+
+// stopGrace is how long a run that was told to stop may take over the work that it has begun.
+const stopGrace = 20 * time.Second
+
+// A Job is what was asked for: which entities go from which source into which archive.
+type Job struct {
+	Source   *neo4jdb.Database
+	Archive  archival.Archive
+	Settings config.Archive
+	Zone     *time.Location
+	Labels   []string // if any, only these labels and types are due
+	Delete   bool
+	NewStore string // confirms that the store with this id is the same graph, rebuilt
+	Rewound  bool   // confirms that this is the source, though its marker is not the archive's
+	Meter    *progress.Meter
+	// Refused, if set, is a guard's refusal that was shown before the run. The run then only copies, and reports it.
+	Refused error
+
+	// These are for tests.
+	hooks      purge.Hooks
+	readRights guard.ReadRights
+}
+
+// Plan says what Run would do with Delete set. It writes nothing.
+func (j Job) Plan(ctx context.Context) (*plan.Plan, error) { return j.planner().Plan(ctx) }
+
+// Run copies what is due and, if the job says so, deletes it from the source. It resumes a run that was asked for the
+// same. When ctx ends it finishes the batch at hand. There is a report whenever a run began or a guard refused.
+func (j Job) Run(ctx context.Context) (*runs.Report, error) {
+	cutoffs, err := j.rules().Cutoffs()
+	if err != nil {
+		return nil, err
+	}
+	// When stop ends, no more work begins.
+	stop, tellToStop := context.WithCancelCause(ctx)
+	defer tellToStop(nil)
+	if limit := j.Settings.MaxDuration; !limit.IsZero() {
+		timer := time.AfterFunc(limit.Duration(), func() { tellToStop(archival.ErrOutOfTime) })
+		defer timer.Stop()
+	}
+	if err := j.checkBeforeWriting(ctx, cutoffs); err != nil {
+		return j.refusedReport(cutoffs, err), err
+	}
+	session, err := runs.Open(ctx, j.Archive, j.Settings.Lease.Duration(), j.Meter)
+	if err != nil {
+		return nil, err
+	}
+	defer session.Release()
+
+	// The work at hand outlasts stop by the grace, and ends at once if the lease is lost.
+	work, abort := session.Bind(context.WithoutCancel(ctx))
+	defer abort(nil)
+	context.AfterFunc(stop, func() {
+		if sleep.For(work, stopGrace) == nil {
+			abort(context.Cause(stop))
+		}
+	})
+	r := &run{job: j, session: session, stop: stop}
+	if err := r.resumeOrStart(work, cutoffs); err != nil {
+		return j.refusedReport(cutoffs, err), err
+	}
+	return r.end(work, r.work(work))
+}
+
+func (j Job) checkBeforeWriting(ctx context.Context, cutoffs []time.Time) error {
+	if err := j.Archive.CheckHealth(ctx); err != nil {
+		return err
+	}
+	if err := j.reconciler().Check(ctx); err != nil {
+		return err
+	}
+	return j.rules().Check(ctx, j.Source, j.Archive, cutoffs)
+}
+
+// refusedReport is the report of a run that a guard refused before any write. It is not stored. Any other error has
+// none.
+func (j Job) refusedReport(cutoffs []time.Time, cause error) *runs.Report {
+	if !archival.IsRefusal(cause) {
+		return nil
+	}
+	return &runs.Report{
+		State:   runs.Refused,
+		Error:   cause.Error(),
+		Cutoff:  rules.Latest(cutoffs),
+		Delete:  j.Delete,
+		Started: time.Now().UTC(),
+		Tally:   runs.NewTally(),
+	}
+}
+
+// requestHash covers all that decides what a run does, with an age as it was written and not as the date that it gives.
+// It is stored, so a change to what it covers makes an unfinished run begin anew.
+func (j Job) requestHash() string {
+	asked, _ := json.Marshal([]any{ // These are plain values, which cannot fail.
+		j.Settings.Rules,
+		j.Settings.Before,
+		j.Settings.OlderThan,
+		j.Settings.Keys,
+		j.Settings.CutLinks,
+		j.Zone.String(),
+		slices.Sorted(slices.Values(j.Labels)),
+		j.Delete,
+		j.Source.StoreID,
+	})
+	return fmt.Sprintf("%.12x", sha256.Sum256(asked))
+}
+
+func (j Job) rules() rules.Rules {
+	return rules.Rules{Settings: j.Settings, Zone: j.Zone, Only: j.Labels}
+}
+
+func (j Job) reconciler() reconcile.Reconciler {
+	return reconcile.Reconciler{
+		Source:   j.Source,
+		Archive:  j.Archive,
+		Rules:    j.rules(),
+		NewStore: j.NewStore,
+		Rewound:  j.Rewound,
+		ReadOnly: !j.Delete,
+	}
+}
+
+func (j Job) planner() plan.Planner {
+	return plan.Planner{
+		Source:     j.Source,
+		Archive:    j.Archive,
+		Rules:      j.rules(),
+		Reconciler: j.reconciler(),
+		ReadRights: j.rightsReader(),
+		Meter:      j.Meter,
+	}
+}
+
+func (j Job) rightsReader() guard.ReadRights {
+	if j.readRights != nil {
+		return j.readRights
+	}
+	return j.Source.Rights
+}

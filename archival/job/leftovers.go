@@ -1,0 +1,33 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/coldgraph/coldgraph/archival/purge"
+	"github.com/coldgraph/coldgraph/archival/runs"
+)
+
+// FinishLeftovers finishes what a purge has left hidden or detached, in an archive run of its own that deletes nothing
+// else. It fails if hidden nodes are left. The session must have been reconciled.
+func (j Job) FinishLeftovers(ctx context.Context, session *runs.Session) error {
+	var control runs.Control
+	session.Read(func(c *runs.Control) { control = *c })
+	found, err := purge.HasLeftovers(ctx, j.Source, j.Archive.Names(), &control)
+	if err != nil || !found {
+		return err
+	}
+	j.Delete = true
+	r := &run{job: j, session: session, stop: ctx}
+	// Without cutoffs nothing is due. Without a request the run is never resumed: the next one finds the same work.
+	if err := r.start(ctx, &runs.ArchiveState{Stage: runs.StageRemoveHidden}); err != nil {
+		return err
+	}
+	report, err := r.end(ctx, r.work(ctx))
+	if err != nil || report.Hidden == 0 {
+		return err
+	}
+	return fmt.Errorf("%d nodes of an earlier purge are still hidden, and wait for %s; "+
+		"run the same command once that has ended", report.Hidden, cmp.Or(report.HiddenFor, "another transaction"))
+}

@@ -1,0 +1,194 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/copier"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/marker"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/purge"
+	"github.com/coldgraph/coldgraph/archival/runs"
+)
+
+// A run is a Job under way.
+type run struct {
+	job     Job
+	session *runs.Session
+	stop    context.Context // ends when no more work should begin
+
+	// prepare sets these.
+	selection *neo4jdb.Selection
+	copier    *copier.Copier
+	purger    *purge.Purger
+	protected map[format.RunID]bool
+
+	copiedAgain bool // because documents went missing under the first copy
+}
+
+// work does all that lies between the beginning of a run and its report. It returns why the run did not finish.
+func (r *run) work(ctx context.Context) error {
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
+	defer r.purger.Close()
+	if !r.job.Delete {
+		return cmp.Or(r.runStages(ctx), r.job.Refused)
+	}
+	err := r.checkPrivileges(ctx)
+	if archival.IsRefusal(err) {
+		return r.copyOnly(ctx, err)
+	}
+	if err != nil {
+		return err
+	}
+
+	cause := r.copyAndPurge(ctx)
+	switch {
+	case r.wasToldToStop(cause):
+		return cmp.Or(r.purger.Suspend(ctx), cause)
+	case cause == nil || endsAsRefused(cause):
+		return cmp.Or(r.purger.Finish(ctx), cause)
+	}
+	return cause
+}
+
+func (r *run) copyAndPurge(ctx context.Context) error {
+	if err := r.purger.FinishEarlier(ctx); err != nil {
+		return err
+	}
+	if err := r.passGuardsOnResume(ctx); err != nil {
+		return err
+	}
+	return r.runStages(ctx)
+}
+
+// copyOnly ends a run whose login must not delete. Like any run that is refused, it still copies.
+func (r *run) copyOnly(ctx context.Context, refusal error) error {
+	r.job.Delete = false
+	if !r.session.ArchiveState().Stage.Purges() {
+		if err := r.runStages(ctx); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(r.purger.OnlyReportLeftovers(ctx), refusal)
+}
+
+// runStages works from the run's stage to the last.
+func (r *run) runStages(ctx context.Context) error {
+	for {
+		var next runs.Stage
+		var err error
+		switch r.session.ArchiveState().Stage {
+		case runs.StageCopyNodes:
+			err = r.copier.CopyDueNodes(ctx, r.stop, r.session)
+			next = runs.StageCopyRelationships
+		case runs.StageCopyRelationships:
+			err = r.copier.CopyDueRelationships(ctx, r.stop, r.session)
+			next = runs.StageCheckCopy
+		case runs.StageCheckCopy:
+			next, err = r.checkCopy(ctx)
+		case runs.StagePurgeNodes:
+			err = r.purger.DeleteDueNodes(ctx)
+			next = runs.StagePurgeRelationships
+		case runs.StagePurgeRelationships:
+			err = r.purger.DeleteDueRelationships(ctx)
+			next = runs.StageFileReport
+		default:
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		if r.anythingIsDue() {
+			// The next stage must see what this one wrote.
+			if err := r.job.Archive.Refresh(ctx); err != nil {
+				return err
+			}
+		}
+		r.session.NoteArchiveState(func(state *runs.ArchiveState) { state.Enter(next) })
+	}
+}
+
+func (r *run) anythingIsDue() bool {
+	report := r.session.ArchiveState().Report
+	return report.Due() > 0
+}
+
+// checkCopy stands between copy and purge, and returns the stage that follows.
+func (r *run) checkCopy(ctx context.Context) (runs.Stage, error) {
+	r.session.Meter.Begin(string(runs.StageCheckCopy), 0, 0)
+	if !r.anythingIsDue() {
+		return runs.StageFileReport, nil
+	}
+	state := r.session.ArchiveState()
+	expected := state.Documents + state.Report.Nodes.Written + state.Report.Relationships.Written
+	found, err := r.job.Archive.CountAll(ctx)
+	switch {
+	case err != nil:
+		return "", err
+	case found.Total() < expected:
+		return runs.StageCopyNodes, r.prepareSecondCopy(ctx, found.Total(), expected)
+	case !r.job.Delete:
+		return runs.StageFileReport, nil
+	}
+	return runs.StagePurgeNodes, r.passGuards(ctx)
+}
+
+// prepareSecondCopy lets a run begin again, once, if the archive lacks documents that it had or that the run wrote.
+func (r *run) prepareSecondCopy(ctx context.Context, found, expected int64) error {
+	if r.copiedAgain {
+		return fmt.Errorf("the archive holds %d documents, and should hold %d; "+
+			"stop whatever deletes from it, and run `coldgraph verify`", found, expected)
+	}
+	slog.Warn("documents went missing from the archive; copying again. Run `coldgraph verify`",
+		"found", found, "expected", expected)
+	r.copiedAgain = true
+	r.session.NoteArchiveState(func(state *runs.ArchiveState) {
+		state.Documents = 0
+		state.Report.Tally = runs.NewTally()
+	})
+	return r.job.Archive.ForgetDeletedIndices(ctx)
+}
+
+// wasToldToStop reports whether cause is a signal or the maximum duration, and not a failure.
+func (r *run) wasToldToStop(cause error) bool {
+	return r.stop.Err() != nil && errors.Is(cause, context.Cause(r.stop))
+}
+
+// endsAsRefused reports whether a guard has ended the run for good. A run whose marker was moved stays open: it may be
+// resumed, or may have to be rewound.
+func endsAsRefused(cause error) bool {
+	return archival.IsRefusal(cause) && !errors.Is(cause, marker.ErrMoved)
+}
+
+// end files the report of a run that is over, and leaves any other to be resumed. cause is what work returned.
+func (r *run) end(ctx context.Context, cause error) (*runs.Report, error) {
+	report := r.session.Report(runs.KindArchive)
+	if cause != nil && !endsAsRefused(cause) {
+		return r.suspend(report, cause)
+	}
+	report.Finish()
+	if cause != nil {
+		report.State = runs.Refused
+		report.Error = cause.Error()
+	}
+	r.session.Meter.Begin(string(runs.StageFileReport), 0, 0)
+	if err := r.session.Finish(ctx, report); err != nil {
+		return r.suspend(report, err)
+	}
+	return report, cause
+}
+
+func (r *run) suspend(report *runs.Report, cause error) (*runs.Report, error) {
+	if r.wasToldToStop(cause) && !errors.Is(cause, archival.ErrOutOfTime) {
+		cause = fmt.Errorf("%w; the same command resumes", cause)
+	}
+	r.session.Suspend(report, cause)
+	return report, cause
+}

@@ -1,0 +1,151 @@
+package purge
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/scan"
+)
+
+// A chunk is several batches, since most neighbours of one small batch are candidates of the next.
+const (
+	// MaxChunkCandidates is the most candidates that are proven together.
+	MaxChunkCandidates    = 5 * MaxBatchGroups
+	maxChunkRelationships = 3 * MaxBatchRelationships
+)
+
+// A chunk is the candidates from the end of the chunk before up to an id. A dense node is a chunk of its own.
+type chunk struct {
+	end        int64 // the cursor, once the chunk is done with
+	candidates []*candidate
+	proof      *proof // nil for a dense node, and if there is no candidate
+}
+
+func (c *chunk) isDenseNode() bool { return len(c.candidates) > 0 && c.candidates[0].partial }
+
+// A candidateReader returns the candidates in one window of ids.
+type candidateReader func(context.Context, neo4jdb.Window) ([]*candidate, error)
+
+// A chunker cuts a scan into chunks, and proves each while the one before is being deleted.
+type chunker struct {
+	purger           *Purger
+	read             candidateReader
+	chunks           chan<- *chunk
+	maxCandidates    int
+	maxRelationships int64
+
+	pending              chunk
+	pendingRelationships int64
+}
+
+func (p *Purger) newChunker(read candidateReader, chunks chan<- *chunk) *chunker {
+	c := &chunker{purger: p, read: read, chunks: chunks}
+	if p.Selection.TakesAlong() {
+		// The scan does not count the relationships of dependents, so a chunk is only one batch.
+		c.maxCandidates = p.fullBatchSize()
+		c.maxRelationships = MaxBatchRelationships
+	} else {
+		c.maxCandidates = min(MaxChunkCandidates, p.Throttle.BatchSize)
+		c.maxRelationships = maxChunkRelationships
+	}
+	return c
+}
+
+// scan sends the chunks of the ids from from up to limit.
+func (c *chunker) scan(ctx context.Context, from, limit int64) error {
+	windows := scan.NewWindows(from, limit, c.maxCandidates)
+	for {
+		window, ok := windows.Next()
+		if !ok {
+			return nil
+		}
+		var candidates []*candidate
+		err := neo4jdb.Retry(ctx, func() (err error) {
+			candidates, err = c.read(ctx, window)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		windows.Adapt(window, int64(len(candidates)))
+		if err := c.add(ctx, candidates); err != nil {
+			return err
+		}
+		// An empty chunk is sent too, because it moves the cursor.
+		size := len(c.pending.candidates)
+		if size == 0 || size >= c.maxCandidates || window.To == limit || c.purger.stopped() != nil {
+			if err := c.send(ctx, window.To); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// add takes in the candidates of one window in the order of their ids, less those that the stage will revisit.
+func (c *chunker) add(ctx context.Context, candidates []*candidate) error {
+	toRevisit := setOf(c.purger.state().Revisit)
+	slices.SortFunc(candidates, func(a, b *candidate) int { return cmp.Compare(a.id(), b.id()) })
+	for _, next := range candidates {
+		if toRevisit[next.id()] {
+			continue
+		}
+		if !c.hasRoomFor(next) {
+			if err := c.send(ctx, next.id()); err != nil {
+				return err
+			}
+		}
+		c.pending.candidates = append(c.pending.candidates, next)
+		c.pendingRelationships += next.degree()
+	}
+	return nil
+}
+
+func (c *chunker) hasRoomFor(next *candidate) bool {
+	size := len(c.pending.candidates)
+	if size == 0 {
+		return true
+	}
+	if c.pending.isDenseNode() || next.partial {
+		return false
+	}
+	return size < c.maxCandidates && c.pendingRelationships+next.degree() <= c.maxRelationships
+}
+
+// send proves the pending chunk, and waits until the deleting goroutine takes it.
+func (c *chunker) send(ctx context.Context, end int64) (err error) {
+	next := &chunk{end: end, candidates: c.pending.candidates}
+	c.pending = chunk{}
+	c.pendingRelationships = 0
+	if len(next.candidates) > 0 && !next.isDenseNode() {
+		next.proof, err = c.purger.prove(ctx, next.candidates)
+		if err != nil {
+			return err
+		}
+	}
+	select {
+	case c.chunks <- next:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// recentDeletions has the ids of the relationships that the last two chunks deleted. A chunk's evidence is read while
+// the chunk before is being deleted, so it may still list those.
+type recentDeletions struct{ previous, current map[int64]bool }
+
+func (d *recentDeletions) add(id int64)      { d.current[id] = true }
+func (d *recentDeletions) has(id int64) bool { return d.previous[id] || d.current[id] }
+
+func (d *recentDeletions) beginChunk() {
+	d.previous = d.current
+	d.current = map[int64]bool{}
+}
+
+// reset is for evidence that is read after all deletions so far.
+func (d *recentDeletions) reset() {
+	d.previous = nil
+	d.current = map[int64]bool{}
+}

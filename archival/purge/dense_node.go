@@ -1,0 +1,113 @@
+package purge
+
+import (
+	"context"
+	"errors"
+
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/runs"
+)
+
+// errDenseNodeKept ends the work on a dense node that stays. The node has been counted.
+var errDenseNodeKept = errors.New("the dense node stays")
+
+// deleteDenseNode deletes a node that has too many relationships for one transaction. Each transaction locks and
+// compares the node again. It loses no relationship until all are proven, since a node that stays should stay whole.
+func (p *Purger) deleteDenseNode(ctx context.Context, node *neo4jdb.Node) error {
+	err := neo4jdb.Retry(ctx, func() error { return p.proveDenseNode(ctx, node) })
+	if err != nil {
+		return ignore(err, errDenseNodeKept)
+	}
+	for {
+		part, err := p.nextPart(ctx, node)
+		if err != nil {
+			return err
+		}
+		p.deleted.reset()
+		deletedBefore := p.state().Report.Relationships.Deleted
+		if err := p.applyToPart(ctx, part, p.deleteGroups); err != nil {
+			return ignore(err, errDenseNodeKept)
+		}
+		if !part.partial {
+			return nil
+		}
+		p.Session.Meter.Advance(0, p.state().Report.Relationships.Deleted-deletedBefore)
+		if cause := p.stopped(); cause != nil {
+			return cause
+		}
+		if err := p.startSecondStep(ctx); err != nil {
+			return err
+		}
+	}
+}
+
+// applyToPart proves a part of a dense node and acts on it. It returns errDenseNodeKept if that was not complete.
+func (p *Purger) applyToPart(ctx context.Context, part *candidate, act action) error {
+	complete, err := p.proveAndApply(ctx, []*candidate{part}, act)
+	if err == nil && !complete {
+		return errDenseNodeKept
+	}
+	return err
+}
+
+// proveDenseNode proves every relationship of a node, part by part, and deletes none.
+func (p *Purger) proveDenseNode(ctx context.Context, node *neo4jdb.Node) error {
+	if err := p.keepIfNearNewerData(ctx, node); err != nil {
+		return err
+	}
+	if begun := p.state().PartlyDeleted; begun != nil && *begun == node.ID {
+		return nil // It was proven before it lost its first part.
+	}
+	var relationships []*neo4jdb.Relationship
+	provePart := func() error {
+		part := &candidate{node: node, relationships: relationships, partial: true}
+		relationships = nil
+		doNothing := func(context.Context, []*group) ([]*group, error) { return nil, nil }
+		return p.applyToPart(ctx, part, doNothing)
+	}
+	err := p.Selection.AllRelationshipsOf(ctx, node.ID, 0, func(relationship *neo4jdb.Relationship) error {
+		relationships = append(relationships, relationship)
+		if len(relationships) < MaxBatchRelationships {
+			return nil
+		}
+		return provePart()
+	})
+	if err != nil {
+		return err
+	}
+	return provePart()
+}
+
+// keepIfNearNewerData looks for the usual reason to keep a dense node, which is far cheaper to find than a proof.
+func (p *Purger) keepIfNearNewerData(ctx context.Context, node *neo4jdb.Node) error {
+	if !p.keepsNewerRelationships() {
+		return nil
+	}
+	return p.Selection.AllRelationshipsOf(ctx, node.ID, neo4jdb.WithEndTimes, func(live *neo4jdb.Relationship) error {
+		if !live.KeepsDueNodes() {
+			return nil
+		}
+		p.keepCandidate(&candidate{node: node}, runs.KeptByNewerData)
+		return errDenseNodeKept
+	})
+}
+
+// nextPart returns a batch of a dense node's relationships, or the node itself once the rest fits in one transaction.
+func (p *Purger) nextPart(ctx context.Context, node *neo4jdb.Node) (*candidate, error) {
+	var relationships []*neo4jdb.Relationship
+	add := func(relationship *neo4jdb.Relationship) error {
+		relationships = append(relationships, relationship)
+		return nil
+	}
+	err := neo4jdb.Retry(ctx, func() error {
+		relationships = nil
+		return p.Selection.RelationshipsOf(ctx, []int64{node.ID}, MaxBatchRelationships, add)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if len(relationships) < MaxBatchRelationships {
+		return &candidate{node: node}, nil
+	}
+	return &candidate{node: node, relationships: relationships, partial: true}, nil
+}

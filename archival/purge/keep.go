@@ -1,0 +1,48 @@
+package purge
+
+import (
+	"slices"
+
+	"github.com/coldgraph/coldgraph/archival/runs"
+)
+
+// maxPostponed bounds the list of postponed ids in the control record.
+const maxPostponed = 20_000
+
+// A chunkOutcome is what a chunk has not deleted. It is saved together with the cursor, so a chunk that is repeated
+// after a kill is counted once. Deletions are counted apart, with their receipts.
+type chunkOutcome struct {
+	tally     runs.Tally
+	postponed []int64
+}
+
+func newChunkOutcome() chunkOutcome { return chunkOutcome{tally: runs.NewTally()} }
+
+// notDeleted counts what was kept, found gone or postponed.
+func (o *chunkOutcome) notDeleted() int64 { return o.tally.Seen() + int64(len(o.postponed)) }
+
+// addTo ends the chunk in the run's state.
+func (o *chunkOutcome) addTo(state *runs.ArchiveState) {
+	state.Report.Add(&o.tally)
+	state.Revisit = append(state.Revisit, o.postponed...)
+	state.PartlyDeleted = nil
+}
+
+// keep counts a group as kept in the source, its dependents too. If the reason may pass, it postpones the group to the
+// end of the stage instead.
+func (p *Purger) keep(g *group, reason runs.Reason, detail string) {
+	hasRoom := len(p.state().Revisit)+len(p.outcome.postponed) < maxPostponed
+	if hasRoom && slices.Contains(p.postponable, reason) {
+		p.outcome.postponed = append(p.outcome.postponed, g.candidate.id())
+		return
+	}
+	for _, dependent := range g.dependents() {
+		p.outcome.tally.CountKept(dependent.IndexKey(), dependent.ID, reason, detail)
+	}
+	p.outcome.tally.CountKept(g.candidate.indexKey(), g.candidate.id(), reason, detail)
+}
+
+// keepCandidate is keep for a candidate whose group was never formed.
+func (p *Purger) keepCandidate(c *candidate, reason runs.Reason) {
+	p.keep(&group{candidate: c}, reason, "")
+}

@@ -1,0 +1,86 @@
+package purge
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/runs"
+)
+
+// maxPutBacks is how often a node goes back before it is left for the next run.
+const maxPutBacks = 4
+
+// revisit gives another turn to each candidate that the stage has postponed or put back. One that is still locked is
+// postponed again, unless this is the last try. It reports whether any was.
+func (p *Purger) revisit(ctx context.Context, lastTry bool) (postponedAgain bool, err error) {
+	p.postponable = []runs.Reason{runs.KeptBusy}
+	if lastTry {
+		p.postponable = nil
+	}
+	for ids := range slices.Chunk(p.state().Revisit, p.fullBatchSize()) {
+		p.outcome = newChunkOutcome()
+		if err := p.deleteByID(ctx, ids); err != nil {
+			return false, err
+		}
+		p.Session.NoteArchiveState(func(state *runs.ArchiveState) {
+			state.Revisit = without(state.Revisit, ids)
+			p.outcome.addTo(state)
+		})
+		postponedAgain = postponedAgain || len(p.outcome.postponed) > 0
+		if cause := p.stopped(); cause != nil {
+			return false, cause
+		}
+	}
+	return postponedAgain, nil
+}
+
+// deleteByID takes entities of the stage's kind through the first step, as the source has them now.
+func (p *Purger) deleteByID(ctx context.Context, ids []int64) error {
+	candidates, err := p.readCandidates(ctx, ids)
+	if err != nil {
+		return err
+	}
+	var ordinary []*candidate
+	for _, c := range candidates {
+		switch {
+		case !c.isDue():
+			p.keepCandidate(c, runs.KeptNotDue)
+		case !c.isRelationship() && p.timesPutBack[c.id()] > maxPutBacks:
+			p.keepCandidate(c, runs.KeptChanging)
+		case c.partial:
+			if err := p.deleteDenseNode(ctx, c.node); err != nil {
+				return err
+			}
+		default:
+			ordinary = append(ordinary, c)
+		}
+	}
+	for len(ordinary) > 0 {
+		size := fitInBatch(ordinary, len(ordinary), (*candidate).degree)
+		p.deleted.reset()
+		if _, err := p.proveAndApply(ctx, ordinary[:size], p.deleteGroups); err != nil {
+			return err
+		}
+		ordinary = ordinary[size:]
+	}
+	return nil
+}
+
+// readCandidates reads those of the entities that exist.
+func (p *Purger) readCandidates(ctx context.Context, ids []int64) (candidates []*candidate, err error) {
+	err = neo4jdb.Retry(ctx, func() error {
+		candidates = nil
+		if p.state().Stage == runs.StagePurgeRelationships {
+			return p.Selection.Relationships(ctx, ids, 0, func(relationship *neo4jdb.Relationship) error {
+				candidates = append(candidates, relationshipCandidate(relationship))
+				return nil
+			})
+		}
+		return p.Selection.Nodes(ctx, ids, neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
+			candidates = append(candidates, nodeCandidate(node))
+			return nil
+		})
+	})
+	return candidates, err
+}

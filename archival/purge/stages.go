@@ -1,0 +1,131 @@
+package purge
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/coldgraph/coldgraph/archival/guard"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/scan"
+)
+
+// DeleteDueNodes is the first stage of the purge, from the run's cursor on. Each node goes with its relationships.
+func (p *Purger) DeleteDueNodes(ctx context.Context) error {
+	return p.runStage(ctx, p.state().NodeLimit, p.readDueNodes)
+}
+
+// DeleteDueRelationships is the second stage. It deletes the relationships that are due by their own time, and counts
+// those that stay with their ends.
+func (p *Purger) DeleteDueRelationships(ctx context.Context) error {
+	state := p.state()
+	if state.Report.Nodes.Kept == 0 && state.Report.DueByType == 0 {
+		return nil
+	}
+	if state.RelationshipBudget == 0 {
+		// The relationships that went with their nodes do not count against it.
+		budget := guard.Budget(state.Report.MatchedRelationships, p.Rules.Settings.MaxDeletePercent)
+		p.Session.NoteArchiveState(func(state *runs.ArchiveState) {
+			state.RelationshipBudget = state.Report.Relationships.Deleted + budget
+		})
+	}
+	limit, err := scan.RelationshipLimit(ctx, p.Session, p.Source)
+	if err != nil {
+		return err
+	}
+	return p.runStage(ctx, limit, p.readDueRelationships)
+}
+
+func (p *Purger) readDueNodes(ctx context.Context, window neo4jdb.Window) (candidates []*candidate, err error) {
+	err = p.Selection.NodesIn(ctx, window, neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
+		if c := nodeCandidate(node); c.isDue() {
+			candidates = append(candidates, c)
+		}
+		return nil
+	})
+	return candidates, err
+}
+
+func (p *Purger) readDueRelationships(ctx context.Context, window neo4jdb.Window) (candidates []*candidate, err error) {
+	err = p.Selection.RelationshipsIn(ctx, window, 0, func(relationship *neo4jdb.Relationship) error {
+		if relationship.Due() {
+			candidates = append(candidates, relationshipCandidate(relationship))
+		}
+		return nil
+	})
+	return candidates, err
+}
+
+func (p *Purger) runStage(ctx context.Context, limit int64, read candidateReader) error {
+	state := p.state()
+	p.Session.Meter.Begin(string(state.Stage), state.Cursor, limit)
+	p.Hooks.reach(BeforeScan)
+	// An entity that is edited between its copy and its proof looks unproven, so that reason may pass too.
+	p.postponable = []runs.Reason{runs.KeptBusy, runs.KeptChanging, runs.KeptUnproven}
+
+	chunks := make(chan *chunk)
+	goroutines, scanCtx := errgroup.WithContext(ctx)
+	goroutines.Go(func() error {
+		defer close(chunks)
+		return p.newChunker(read, chunks).scan(scanCtx, state.Cursor, limit)
+	})
+	// This one has the outer context, so that a failure of the scan does not cut a transaction short.
+	goroutines.Go(func() error { return p.deleteChunks(ctx, chunks, limit) })
+	if err := goroutines.Wait(); err != nil {
+		return err
+	}
+	return p.finishStage(ctx)
+}
+
+// deleteChunks takes each chunk through the first step, and moves the cursor past it.
+func (p *Purger) deleteChunks(ctx context.Context, chunks <-chan *chunk, limit int64) error {
+	afterDenseNode := false
+	for next := range chunks {
+		if err := p.startSecondStep(ctx); err != nil {
+			return err
+		}
+		p.outcome = newChunkOutcome()
+		p.deleted.beginChunk()
+		seenBefore := p.seenByRun()
+		if err := p.deleteChunk(ctx, next, afterDenseNode); err != nil {
+			return err
+		}
+		afterDenseNode = next.isDenseNode()
+
+		seen := p.seenByRun() - seenBefore
+		p.Session.NoteArchiveState(func(state *runs.ArchiveState) {
+			p.Session.Meter.Advance(next.end-state.Cursor, seen)
+			state.Cursor = next.end
+			p.outcome.addTo(state)
+		})
+		if len(p.outcome.postponed) > 0 {
+			p.lastProgress = time.Now()
+		}
+		if cause := p.stopped(); cause != nil && next.end < limit {
+			return cause
+		}
+	}
+	return nil
+}
+
+func (p *Purger) deleteChunk(ctx context.Context, next *chunk, afterDenseNode bool) error {
+	switch {
+	case next.isDenseNode():
+		return p.deleteDenseNode(ctx, next.candidates[0].node)
+	case next.proof == nil:
+		return nil
+	case afterDenseNode:
+		// That node has lost too many relationships to keep a list of them, so the proof is stale.
+		_, err := p.proveAndApply(ctx, next.candidates, p.deleteGroups)
+		return err
+	}
+	_, err := p.applyWithRecopies(ctx, next.proof, p.deleteGroups)
+	return err
+}
+
+func (p *Purger) seenByRun() int64 {
+	report := p.state().Report
+	return report.Seen()
+}

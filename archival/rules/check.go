@@ -1,0 +1,66 @@
+package rules
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/usererror"
+)
+
+// Check refuses what can only be a mistake: a label that nothing has, and rules that match nothing while the archive is
+// empty too.
+func (r Rules) Check(
+	ctx context.Context, source *neo4jdb.Database, archive archival.Archive, cutoffs []time.Time,
+) error {
+	if err := r.checkOnly(ctx, source, archive); err != nil {
+		return err
+	}
+	_, filled, err := archive.AnyHeader(ctx)
+	if err != nil || filled {
+		return err
+	}
+	nodes, relationships, err := r.Select(source, cutoffs).Matched(ctx, 1)
+	if err != nil || nodes+relationships > 0 {
+		return err
+	}
+	return usererror.Invalid("archive.rules", "no node of the source matches a rule and has its time property",
+		"`coldgraph init` proposes rules for this graph, and `coldgraph doctor` names near misses")
+}
+
+func (r Rules) checkOnly(ctx context.Context, source *neo4jdb.Database, catalog archival.Catalog) error {
+	if len(r.Only) == 0 {
+		return nil
+	}
+	labels, types, err := source.NamesInUse(ctx)
+	if err != nil {
+		return err
+	}
+	known := slices.Concat(labels, types)
+	// A label may be gone from the source because all of its nodes were purged.
+	indices, err := catalog.Indices(ctx)
+	if err != nil {
+		return err
+	}
+	for _, index := range indices {
+		known = append(known, index.Key.Name)
+	}
+	for _, label := range r.Only {
+		if !slices.Contains(known, label) {
+			return unknownLabel(label, known)
+		}
+	}
+	return nil
+}
+
+func unknownLabel(label string, known []string) error {
+	hint := "check its spelling"
+	if near, found := config.Nearest(label, known); found {
+		hint = fmt.Sprintf("did you mean %q?", near)
+	}
+	return usererror.Invalid("--label", fmt.Sprintf("nothing in the source or the archive is called %q", label), hint)
+}

@@ -1,0 +1,120 @@
+package runs
+
+import (
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+)
+
+// A Stage is a part of an archive run. Most are one scan over the ids of the source.
+type Stage string
+
+// The stages, in their order. Their texts are stored, and shown as progress.
+const (
+	StageCopyNodes          Stage = "copying nodes"
+	StageCopyRelationships  Stage = "copying relationships"
+	StageCheckCopy          Stage = "checking the copy"
+	StagePurgeNodes         Stage = "deleting nodes"
+	StagePurgeRelationships Stage = "deleting relationships"
+	// StageRemoveHidden is the only stage of a run that just finishes an earlier purge. Other runs show it as progress.
+	StageRemoveHidden Stage = "removing hidden nodes"
+	StageFileReport   Stage = "writing the receipt"
+)
+
+// Purges reports whether the stage deletes what is due.
+func (s Stage) Purges() bool { return s == StagePurgeNodes || s == StagePurgeRelationships }
+
+// UnknownLimit stands for a limit of ids that has not been read from the source yet.
+const UnknownLimit = -1
+
+// An ArchiveState is all that an archive run needs in order to resume.
+type ArchiveState struct {
+	Report  Report      `json:"report"`
+	Request string      `json:"request"` // a hash of what was asked for; another request is another run
+	Cutoffs []time.Time `json:"cutoffs"` // for each rule
+
+	Stage  Stage `json:"stage"`
+	Cursor int64 `json:"cursor"` // every id below it is done with, and counted
+	// NodeLimit and RelationshipLimit are above every id that the run looks at. The second is UnknownLimit until a
+	// stage needs it.
+	NodeLimit         int64 `json:"node_limit"`
+	RelationshipLimit int64 `json:"link_limit"`
+	// Documents is how many the archive held when the copy began, to notice if some go missing under it.
+	Documents int64 `json:"documents"`
+
+	// NodeBudget and RelationshipBudget are the counts of deleted entities at which the percentage guard stops the
+	// purge.
+	// Percent is the limit from which they come.
+	NodeBudget         int64   `json:"node_budget"`
+	RelationshipBudget int64   `json:"link_budget"`
+	Percent            float64 `json:"percent,omitempty"`
+
+	// Batch numbers the transaction that was opened last. Open describes it until its outcome is recorded.
+	Batch int64      `json:"batch"`
+	Open  *OpenBatch `json:"open,omitempty"`
+	// PartlyDeleted is the dense node at the cursor, once it has lost some of its relationships.
+	PartlyDeleted *int64 `json:"stripping,omitempty"`
+	// Revisit lists the ids that the stage has passed and not counted: those that were postponed, and those put back.
+	Revisit []int64 `json:"revisit,omitempty"`
+}
+
+// Enter begins the next stage.
+func (s *ArchiveState) Enter(next Stage) {
+	s.Stage = next
+	s.Cursor = 0
+	s.Revisit = nil
+}
+
+// Position names the batch that was opened last.
+func (s ArchiveState) Position() format.Marker {
+	return format.Marker{Run: s.Report.Run, Batch: s.Batch}
+}
+
+// An OpenBatch says what a transaction of a purge may do. It is saved before the transaction begins, and settled after.
+type OpenBatch struct {
+	// Groups lists what it may delete.
+	Groups []ReceiptGroup `json:"lots"`
+	// DenseNode is the node that loses some of its relationships, and stays for a later batch.
+	DenseNode *int64 `json:"hub,omitempty"`
+	// Owners maps the id of each dependent to that of its owner.
+	Owners map[int64]int64 `json:"owners,omitempty"`
+	// KeyTaken names a hidden node that is purged again, in a changed version. AlreadyCounted says that this run has
+	// counted its first version as deleted.
+	KeyTaken       *Problem `json:"key_taken,omitempty"`
+	AlreadyCounted bool     `json:"relisted,omitempty"`
+	// PutBack is set, and nothing else, if the transaction puts entities back.
+	PutBack *PutBackBatch `json:"return,omitempty"`
+}
+
+// Size counts what the batch may delete.
+func (b *OpenBatch) Size() (size Unsettled) {
+	for _, group := range b.Groups {
+		size.add(group.IndexKey.Kind, len(group.Refs))
+	}
+	return size
+}
+
+// A ReceiptGroup is the versions of one label or type that a receipt may come to list.
+type ReceiptGroup struct {
+	IndexKey format.IndexKey `json:"shelf"`
+	Refs     []format.Ref    `json:"refs"`
+}
+
+// A PutBackBatch says what a transaction of a purge puts back, and what follows from that if it is committed.
+type PutBackBatch struct {
+	Placements []*Placement `json:"deliveries"`
+	// Tally takes back the deletions that the run has counted.
+	Tally Tally `json:"tally"`
+	// Detached lists the nodes, which count as such until all of their relationships have followed.
+	Detached map[int64]format.RunID `json:"detached"`
+	// Revisit lists those of them that are no dependents.
+	Revisit []int64 `json:"heads"`
+}
+
+// A Placement is archived entities that one transaction puts into the source, all nodes or all relationships.
+type Placement struct {
+	Kind format.Kind   `json:"kind"`
+	Refs []format.Ref  `json:"refs"`           // each entity's newest version
+	IDs  []int64       `json:"ids"`            // the Neo4j id that each gets
+	Keys []format.Hash `json:"keys,omitempty"` // of relationships, between their new ends
+}

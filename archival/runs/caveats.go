@@ -1,0 +1,85 @@
+package runs
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+)
+
+// Incomplete counts what needs a person's eye: all that was left in the source other than by design.
+func (r *Report) Incomplete() int64 {
+	count := r.Nodes.Unreadable + r.Relationships.Unreadable
+	// Copy and purge each count what cannot be archived, so it is taken only once.
+	notCopied := r.Nodes.NotArchivable + r.Relationships.NotArchivable
+	count += max(notCopied, r.KeptReasons[KeptNotArchivable])
+	for reason, kept := range r.KeptReasons {
+		if !reason.ByDesign() && reason != KeptNotArchivable {
+			count += kept
+		}
+	}
+	notPutBack := r.NotPutBack[KeyTaken] + r.NotPutBack[LacksRelationships] + r.NotPutBack[Unattached]
+	return count + r.Hidden + notPutBack
+}
+
+// Caveats says in sentences what the counts alone would not show.
+func (r *Report) Caveats() (caveats []string) {
+	add := func(format string, args ...any) { caveats = append(caveats, fmt.Sprintf(format, args...)) }
+	if caveat := r.outcomeCaveat(); caveat != "" {
+		add("%s", caveat)
+	}
+	if r.Delete && r.Cutoff.IsZero() {
+		add("This run only finished an earlier purge, before a restore.")
+	}
+	if r.PutBackOfEarlier > 0 {
+		add("Put back into the source, though an earlier run counts them as deleted: %s.",
+			Counted(r.PutBackOfEarlier, "entity"))
+	}
+	if r.Hidden > 0 {
+		add("Still in the source, hidden under the label %s: %s, waiting for %s. "+
+			"The next purge or restore removes them.",
+			neo4jdb.HiddenLabel, Counted(r.Hidden, "node"), cmp.Or(r.HiddenFor, "the second step"))
+	}
+	if count := r.NotPutBack[EndGone]; count > 0 {
+		add("Not put back with their nodes, because the other end is gone: %s.", Counted(count, "relationship"))
+	}
+	return caveats
+}
+
+// outcomeCaveat says how far the counts of deleted or restored entities can be taken at their word.
+func (r *Report) outcomeCaveat() string {
+	hasUnsettled := r.Unsettled.Total() > 0
+	unsettled := countedBoth(r.Unsettled.Nodes, r.Unsettled.Relationships)
+	deleted := r.Nodes.Deleted + r.Relationships.Deleted
+	verb := "deleted"
+	if r.Kind() == KindRestore {
+		verb = "restored"
+	}
+	switch {
+	case r.State == Running && hasUnsettled: // Its process may have been killed a moment ago.
+		return "Unsettled, being the batch at hand: " + unsettled + "."
+	case r.State == Running:
+		return ""
+	case hasUnsettled:
+		return "Unsettled, and not counted below: up to " + unsettled + " more may have been " + verb +
+			". The next run or restore finds out."
+	case r.Delete && r.State != Finished && deleted == 0:
+		return "Nothing was deleted."
+	case r.Kind() == KindRestore && deleted > 0:
+		return "Counted as purged again, being restored earlier and not in the source now: " +
+			countedBoth(r.Nodes.Deleted, r.Relationships.Deleted) + "."
+	}
+	return ""
+}
+
+// Counted words a count with its noun, as in "1 node" or "1,200 entities".
+func Counted(count int64, noun string) string {
+	return humanize.Comma(count) + " " + english.PluralWord(int(count), noun, "")
+}
+
+func countedBoth(nodes, relationships int64) string {
+	return Counted(nodes, "node") + " and " + Counted(relationships, "relationship")
+}

@@ -1,0 +1,113 @@
+package runs
+
+import (
+	"context"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/progress"
+)
+
+// A Session is one process's turn at writing to an archive. It holds the lease, resumes or starts a run, and files
+// the run's report. Before its own run it may finish those that a killed process has left.
+type Session struct {
+	*Lease
+	Archive archival.Archive
+	Meter   *progress.Meter
+}
+
+// Open takes the lease as Acquire does. The caller must Release it.
+func Open(
+	ctx context.Context, archive archival.Archive, leaseDuration time.Duration, meter *progress.Meter,
+) (*Session, error) {
+	lease, err := Acquire(ctx, archive, leaseDuration)
+	if err != nil {
+		return nil, err
+	}
+	return &Session{Lease: lease, Archive: archive, Meter: meter}, nil
+}
+
+// Resume goes on with the unfinished run of a kind, and reports whether it could. sameRequest is called only if there
+// is such a run, and says whether that was asked to do the same.
+func (s *Session) Resume(kind Kind, sameRequest func(*Control) bool) (resumed bool) {
+	s.Note(func(c *Control) {
+		report := c.storedReport(kind)
+		// Versions are ordered by run, so a run cannot go on once a later one has written.
+		resumed = report != nil && report.Run == c.LastRun && sameRequest(c)
+		if resumed {
+			report.State = Running
+			report.Error = ""
+			report.Hidden = 0
+			report.HiddenFor = ""
+		}
+	})
+	if resumed {
+		s.showProgress(kind)
+	}
+	return resumed
+}
+
+// Start begins a run, and returns once that is saved. store gets the run's empty report, and puts the run's state into
+// the control record. That replaces an unfinished run of the kind, whose report must have been filed.
+func (s *Session) Start(kind Kind, store func(*Control, Report)) (run format.RunID, err error) {
+	err = s.Commit(func(c *Control) {
+		run = format.NextRun(c.LastRun, time.Now())
+		c.LastRun = run
+		store(c, Report{Run: run, State: Running, Started: time.Now().UTC(), Tally: NewTally()})
+	})
+	s.showProgress(kind)
+	return run, err
+}
+
+// showProgress has each save of the control record carry the meter's reading, for `status` and the page.
+func (s *Session) showProgress(kind Kind) {
+	s.beforeEachSave(func(c *Control) {
+		if report := c.storedReport(kind); report != nil {
+			report.Progress = s.Meter.Read()
+		}
+	})
+}
+
+// Report returns a copy of the report of the unfinished run of a kind, or nil if there is none.
+func (s *Session) Report(kind Kind) (report *Report) {
+	s.Read(func(c *Control) { report = c.unfinishedReport(kind) })
+	return report
+}
+
+// Finish files the report of a run that is over, and drops the run's state. If it fails, the state stays, and the next
+// session resumes or files the run.
+func (s *Session) Finish(ctx context.Context, report *Report) error {
+	if err := File(ctx, s.Archive, report); err != nil {
+		return err
+	}
+	return s.Commit(func(c *Control) { c.dropState(report.Kind()) })
+}
+
+// Suspend notes why a run has stopped, in the report given and in the stored one. The run's state stays.
+func (s *Session) Suspend(report *Report, cause error) {
+	report.Stop(cause)
+	s.Note(func(c *Control) {
+		if stored := c.storedReport(report.Kind()); stored != nil {
+			stored.Stop(cause)
+		}
+	})
+}
+
+// ArchiveState returns a copy of the state of the unfinished archive run, which must exist. The copy shares its maps
+// and slices with the control record, so only its plain values are safe to read while others work.
+func (s *Session) ArchiveState() (state ArchiveState) {
+	s.Read(func(c *Control) { state = *c.Archiving })
+	return state
+}
+
+// NoteArchiveState is Note for the state of the unfinished archive run.
+func (s *Session) NoteArchiveState(change func(*ArchiveState)) {
+	s.Note(func(c *Control) { change(c.Archiving) })
+}
+
+// HasStore reports whether the Neo4j ids in the control record are those of this store.
+func (s *Session) HasStore(storeID string) (same bool) {
+	s.Read(func(c *Control) { same = c.Store == storeID })
+	return same
+}

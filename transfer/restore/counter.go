@@ -1,0 +1,101 @@
+package restore
+
+import (
+	"cmp"
+	"sync"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
+)
+
+const (
+	maxNamed      = 20     // entities in a report, for each reason
+	maxRemembered = 10_000 // names of nodes that a relationship may be in conflict with
+)
+
+// A counter counts what becomes of entities. It is safe for concurrent use.
+type counter struct {
+	started time.Time
+
+	mutex     sync.Mutex
+	counts    *runs.RestoreReport
+	nodeNames map[int64]string // by position
+}
+
+func newCounter(selection string) *counter {
+	return &counter{started: time.Now().UTC(), counts: runs.NewRestoreReport(selection), nodeNames: map[int64]string{}}
+}
+
+func countsOf(report *runs.RestoreReport, kind format.Kind) *runs.RestoreCounts {
+	if kind == format.KindRelationship {
+		return &report.Relationships
+	}
+	return &report.Nodes
+}
+
+func (c *counter) live(it *item) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	countsOf(c.counts, it.Kind).Live++
+}
+
+func (c *counter) restored(it *item) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	countsOf(c.counts, it.Kind).Restored++
+}
+
+// broughtAlong counts a restored node that was not selected, but is the end of a relationship that was.
+func (c *counter) broughtAlong(node *item) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	countsOf(c.counts, node.Kind).Restored++
+	c.counts.BroughtAlong++
+}
+
+func (c *counter) deletedByApplication(it *item, name string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	countsOf(c.counts, it.Kind).Deleted++
+	if len(c.counts.Deleted) < maxNamed {
+		c.counts.Deleted = append(c.counts.Deleted, runs.Unrestored{Name: name})
+	}
+}
+
+func (c *counter) conflict(it *item, name string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	countsOf(c.counts, it.Kind).Conflicts++
+	if len(c.counts.Conflicts) < maxNamed {
+		c.counts.Conflicts = append(c.counts.Conflicts, runs.Unrestored{Name: name, Reason: it.conflict})
+	}
+}
+
+// rememberName keeps the name of a node that cannot be an end, for the conflicts of its relationships.
+func (c *counter) rememberName(position int64, name string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if len(c.nodeNames) < maxRemembered {
+		c.nodeNames[position] = name
+	}
+}
+
+func (c *counter) nameOf(position int64) string {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return cmp.Or(c.nodeNames[position], "a node")
+}
+
+// report is that of a run that has just finished or, with a cause, stopped.
+func (c *counter) report(run format.RunID, cause error) *runs.Report {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	report := &runs.Report{Run: run, Started: c.started, Tally: runs.NewTally(), Restore: new(*c.counts)}
+	if cause == nil {
+		report.Finish()
+	} else {
+		report.Stop(cause)
+	}
+	return report
+}

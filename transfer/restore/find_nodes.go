@@ -1,0 +1,170 @@
+package restore
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+)
+
+// findNodes marks the nodes that the source has as found, and returns their slots. It looks by id, and then by key.
+func (r *restorer) findNodes(ctx context.Context, nodes []*item) (map[*item]slot, error) {
+	slots, err := r.findNodesByID(ctx, nodes)
+	if err != nil {
+		return nil, err
+	}
+	byKey := map[*format.KeyDefinition][]*item{}
+	for _, node := range nodes {
+		_, foundByID := slots[node]
+		// Where a purged node's key is in use under another id, that is another node.
+		if foundByID || node.purged {
+			continue
+		}
+		if _, definition := r.keys.Of(node.node); definition != nil {
+			byKey[definition] = append(byKey[definition], node)
+		}
+	}
+	for definition, keyed := range byKey {
+		if err := r.findNodesByKey(ctx, definition, keyed, slots); err != nil {
+			return nil, err
+		}
+	}
+	for node := range slots {
+		node.found = true
+	}
+	return slots, nil
+}
+
+// findNodesByID also looks for purged nodes, which are there again if the source has returned to a backup.
+func (r *restorer) findNodesByID(ctx context.Context, nodes []*item) (map[*item]slot, error) {
+	byID := map[int64][]*item{}
+	for _, node := range nodes {
+		if node.Source.Store == r.store && !r.hasCreated(node.Kind, node.Source.ID) {
+			byID[node.Source.ID] = append(byID[node.Source.ID], node)
+		}
+	}
+	slots := map[*item]slot{}
+	ids := slices.Sorted(maps.Keys(byID))
+	err := neo4jdb.Retry(ctx, func() error {
+		return r.live.Nodes(ctx, ids, neo4jdb.WithProperties, func(live *neo4jdb.Node) error {
+			for _, node := range byID[live.ID] {
+				state := r.recognise(node, live)
+				if state != nodeAbsent && !r.hasCreated(node.Kind, live.ID) {
+					slots[node] = slot{id: live.ID, fingerprint: r.fingerprint(live.Node), state: state}
+				}
+			}
+			return nil
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	// An equal node may have been restored to that id since, and an edit is always that of the latest occupant.
+	doubtful := filterItems(nodes, func(node *item) bool {
+		state := slots[node].state
+		return state == nodeEdited || (state == nodeLive && node.purged)
+	})
+	doubtfulIDs := mapItems(doubtful, func(node *item) int64 { return node.Source.ID })
+	occupants, err := r.history.lastOccupants(ctx, format.KindDueNode, r.store, doubtfulIDs)
+	if err != nil {
+		return nil, err
+	}
+	for _, node := range doubtful {
+		occupant := occupants[node.Source.ID]
+		alike := occupant.Digest == node.Digest || (!node.Key.IsZero() && occupant.Key == node.Key)
+		if occupant.Entity != node.Entity && (alike || slots[node].state == nodeEdited) {
+			delete(slots, node)
+		}
+	}
+	return slots, nil
+}
+
+// recognise says what the live node under an archived node's id is to it, by the rule that the next copy will apply.
+func (r *restorer) recognise(archived *item, live *neo4jdb.Node) nodeState {
+	if key, definition := r.keys.Of(archived.node); definition != nil {
+		liveKey := definition.Key(live.Properties)
+		if liveKey == key && (!archived.purged || definition.Covers(live.Labels)) {
+			return nodeLive
+		}
+		if !liveKey.IsZero() {
+			return nodeAbsent
+		}
+	}
+	sameTime := live.Time.At.Equal(archived.Time)
+	content, _ := live.Content()
+	switch {
+	case content == archived.Content && (!archived.purged || sameTime || !live.Time.Dependent):
+		return nodeLive
+	case !archived.purged && sameTime && !archived.Time.IsZero():
+		return nodeEdited
+	}
+	return nodeAbsent
+}
+
+// fingerprint stands for a live node's key, or else for its content. It tells later whether the id is still that
+// node's.
+func (r *restorer) fingerprint(node format.Node) uint32 {
+	if key, definition := r.keys.Of(node); definition != nil {
+		return uint32(key.Hash)
+	}
+	content, _ := node.Content()
+	return uint32(content.Digest().Short())
+}
+
+// findNodesByKey adds to slots the nodes whose key a live node has.
+func (r *restorer) findNodesByKey(
+	ctx context.Context, definition *format.KeyDefinition, nodes []*item, slots map[*item]slot,
+) error {
+	matches, err := r.liveWithKey(ctx, definition, nodes)
+	if err != nil {
+		return err
+	}
+	for i, liveByID := range matches {
+		node := nodes[i]
+		var candidates []slot
+		for id, live := range liveByID {
+			// Two archived nodes with one key are two nodes, so what this run has created is not this one.
+			if !r.isWanted(node) || !r.hasCreated(node.Kind, id) {
+				candidates = append(candidates, slot{id: id, fingerprint: r.fingerprint(live), state: nodeLive})
+			}
+		}
+		if len(candidates) == 1 {
+			slots[node] = candidates[0]
+		} else if len(candidates) > 1 {
+			slots[node] = slot{state: nodeAmbiguous}
+		}
+	}
+	return nil
+}
+
+// liveWithKey returns, for each of the nodes, the live nodes that have its key, by id.
+func (r *restorer) liveWithKey(
+	ctx context.Context, definition *format.KeyDefinition, nodes []*item,
+) ([]map[int64]format.Node, error) {
+	return r.Source.NodesWithKey(ctx, definition, mapItems(nodes, func(it *item) format.Node { return it.node }))
+}
+
+// markConstraintConflicts gives a conflict to each node that a uniqueness constraint would refuse.
+func (r *restorer) markConstraintConflicts(ctx context.Context, nodes []*item) error {
+	for _, constraint := range r.constraints {
+		covered := filterItems(nodes, func(it *item) bool {
+			return slices.Contains(it.node.Labels, constraint.Label) && !constraint.Key(it.node.Properties).IsZero()
+		})
+		matches, err := r.liveWithKey(ctx, constraint, covered)
+		if err != nil {
+			return err
+		}
+		for i, liveByID := range matches {
+			for id := range liveByID {
+				covered[i].conflict = fmt.Sprintf("the live node %d has the same %s, which must be unique",
+					id, strings.Join(constraint.Properties, " and "))
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package restore
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/rules"
+	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/throttle"
+	"github.com/coldgraph/coldgraph/internal/idset"
+)
+
+// A restorer is a Job under way. Several pages are worked on at once.
+type restorer struct {
+	Job
+	session     *runs.Session // nil in a dry run
+	run         format.RunID
+	store       format.Store
+	live        *neo4jdb.Selection // the source, with each node's time
+	keys        format.Keys
+	constraints format.Keys // the source's uniqueness constraints
+	history     *history
+	writer      *batchWriter
+	counter     *counter
+	// lastBatch numbers the transactions. Only their hooks use it.
+	lastBatch int64
+
+	mutex sync.Mutex // guards the next three
+	slots []slot     // by position
+	// neighboursToCreate has, by position, the neighbours that are only in the archive so far.
+	neighboursToCreate map[int64]format.Ref
+	createdIDs         perKind[idset.Set]
+
+	creatingNeighbours sync.Mutex // so that a neighbour is created once
+	equalRelationships equalRelationships
+}
+
+func newRestorer(job Job, session *runs.Session) *restorer {
+	return &restorer{
+		Job:                job,
+		session:            session,
+		store:              format.StoreOf(job.Source.StoreID),
+		live:               job.rules().SelectForTimes(job.Source),
+		history:            newHistory(job.Archive),
+		counter:            newCounter(job.Selection.Describe(job.Zone)),
+		neighboursToCreate: map[int64]format.Ref{},
+		createdIDs:         perKind[idset.Set]{nodes: idset.Set{}, relationships: idset.Set{}},
+		equalRelationships: equalRelationships{listed: map[format.Hash]struct{}{}, free: map[format.Hash][]int64{}},
+	}
+}
+
+func (r *restorer) isDryRun() bool { return r.session == nil }
+
+func (r *restorer) restore(ctx context.Context) error {
+	present, err := r.Source.Definitions(ctx)
+	if err != nil {
+		return err
+	}
+	archived, err := r.Archive.Definitions(ctx)
+	if err != nil {
+		return err
+	}
+	r.constraints = rules.Constraints(present)
+	r.keys = rules.Keys(r.Settings.Keys, slices.Concat(present, archived))
+	r.writer = &batchWriter{database: r.Source, throttle: throttle.New(ctx, r.Settings), commit: r.commit}
+
+	// A neighbour that stayed in the source may well be newer than the range.
+	selection := r.Selection
+	selection.Neighbors = true
+	verb := "restoring"
+	if r.isDryRun() {
+		verb = "checking"
+	}
+	handlers := pageHandlers{nodes: r.restoreNodes, relationships: r.restoreRelationships}
+	_, err = selection.read(ctx, r.Archive, r.Meter, verb, handlers)
+	return err
+}
+
+// hasCreated reports whether this run has given the id to an entity, so that it is not that of any other.
+func (r *restorer) hasCreated(kind format.Kind, id int64) bool {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	return r.createdIDs.of(kind).Has(id)
+}
+
+// isWanted reports whether an entity that is not in the source is to be created. Unless a purge deleted it, or it was
+// imported, its absence is the application's doing.
+func (r *restorer) isWanted(it *item) bool {
+	return it.purged || r.IncludeDeleted || it.Source.Store == format.ImportedStore
+}
