@@ -38,9 +38,9 @@ type runView struct{ *runs.Report }
 // Work says what the run does.
 func (v runView) Work() string {
 	switch {
-	case v.Restore != nil:
+	case v.Kind() == runs.KindRestore:
 		return "Restore"
-	case v.Import != nil:
+	case v.Kind() == runs.KindImport:
 		return "Import"
 	case v.Delete:
 		return "Copy and delete"
@@ -54,8 +54,8 @@ func (v runView) NeedsAttention() bool {
 	if v.State != runs.Finished {
 		return false
 	}
-	restoreConflicts := v.Restore != nil && len(v.Restore.Conflicts) > 0
-	importProblems := v.Import != nil && len(v.Import.Problems) > 0
+	restoreConflicts := v.Kind() == runs.KindRestore && len(v.Restore.Conflicts) > 0
+	importProblems := v.Kind() == runs.KindImport && len(v.Import.Problems) > 0
 	return v.Incomplete() > 0 || restoreConflicts || importProblems
 }
 

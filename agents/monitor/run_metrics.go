@@ -58,7 +58,7 @@ func recentArchiveRuns(ctx context.Context, archive archival.Archive) ([]runs.Re
 			return nil, err
 		}
 		noneOlder := len(all) < limit
-		reports = slices.DeleteFunc(all, func(r runs.Report) bool { return r.Restore != nil || r.Import != nil })
+		reports = slices.DeleteFunc(all, func(r runs.Report) bool { return r.Kind() != runs.KindArchive })
 		if noneOlder || slices.ContainsFunc(reports, isFinished) {
 			break
 		}
