@@ -59,7 +59,7 @@ func (a *Archive) storeBatch(ctx context.Context, writes []*archival.Write) erro
 	// These describe the last attempt. Each attempt sends only what the one before left unwritten.
 	var short *shortage
 	var sentAlone bool
-	err := Retry(ctx, func() (err error) {
+	err := retry(ctx, func() (err error) {
 		body := a.bulkBody(writes)
 		sentAlone = len(writes) == 1
 		writes, err = a.sendBulk(ctx, writes, body)

@@ -20,8 +20,8 @@ const ledgerID = "indices"
 // Names gives the prefix, from which the names of all indices follow.
 func (a *Archive) Names() format.Names { return format.Names(a.settings.Prefix) }
 
-// Alias is the name through which documents of this kind are read. Both kinds of node share one.
-func (a *Archive) Alias(kind format.Kind) string {
+// aliasOf is the name through which documents of this kind are read. Both kinds of node share one.
+func (a *Archive) aliasOf(kind format.Kind) string {
 	if kind == format.KindRelationship {
 		return a.Names().Relationships()
 	}

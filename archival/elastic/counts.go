@@ -16,7 +16,7 @@ const monthLayout = "2006-01"
 
 // CountAll counts the whole archive.
 func (a *Archive) CountAll(ctx context.Context) (archival.DocumentCounts, error) {
-	return a.countBothKinds(ctx, And())
+	return a.countBothKinds(ctx, and())
 }
 
 // CountWritten counts what a run wrote.
@@ -28,7 +28,7 @@ func (a *Archive) CountWritten(ctx context.Context, run format.RunID) (archival.
 func (a *Archive) CountWrittenOlderThan(
 	ctx context.Context, runs []format.RunID, cutoff time.Time,
 ) (archival.DocumentCounts, error) {
-	return a.countBothKinds(ctx, And(writtenBy(runs...), During(Time, time.Time{}, cutoff)))
+	return a.countBothKinds(ctx, and(writtenBy(runs...), during(fieldTime, time.Time{}, cutoff)))
 }
 
 // CountWrittenByMonth counts what a run wrote, by index and by month in UTC.
@@ -39,34 +39,36 @@ func (a *Archive) CountWrittenByMonth(
 }
 
 // countBothKindsByMonth counts a node under the month of its time, and a relationship under that of each end.
-func (a *Archive) countBothKindsByMonth(ctx context.Context, filter Filter) (map[string]archival.MonthlyCounts, error) {
-	counts, err := a.Census(ctx, format.KindDueNode, filter, Time, time.UTC)
+func (a *Archive) countBothKindsByMonth(
+	ctx context.Context, filter queryFilter,
+) (map[string]archival.MonthlyCounts, error) {
+	counts, err := a.countByMonth(ctx, format.KindDueNode, filter, fieldTime, time.UTC)
 	if err != nil {
 		return nil, err
 	}
-	relationships, err := a.Census(ctx, format.KindRelationship, filter, EndTimes, time.UTC)
+	relationships, err := a.countByMonth(ctx, format.KindRelationship, filter, fieldEndTimes, time.UTC)
 	maps.Copy(counts, relationships)
 	return counts, err
 }
 
-func (a *Archive) countBothKinds(ctx context.Context, filter Filter) (counts archival.DocumentCounts, err error) {
-	counts.Nodes, err = a.Count(ctx, format.KindDueNode, filter)
+func (a *Archive) countBothKinds(ctx context.Context, filter queryFilter) (counts archival.DocumentCounts, err error) {
+	counts.Nodes, err = a.count(ctx, format.KindDueNode, filter)
 	if err != nil {
 		return counts, err
 	}
-	counts.Relationships, err = a.Count(ctx, format.KindRelationship, filter)
+	counts.Relationships, err = a.count(ctx, format.KindRelationship, filter)
 	return counts, err
 }
 
-// Count counts the documents of a kind that pass filter. Both kinds of node are always counted together.
-func (a *Archive) Count(ctx context.Context, kind format.Kind, filter Filter) (int64, error) {
-	answer, err := a.search(ctx, a.Alias(kind), object{"size": 0, "query": filter})
+// count counts the documents of a kind that pass filter. Both kinds of node are always counted together.
+func (a *Archive) count(ctx context.Context, kind format.Kind, filter queryFilter) (int64, error) {
+	answer, err := a.search(ctx, a.aliasOf(kind), object{"size": 0, "query": filter})
 	return answer.Get("hits.total").Int(), err
 }
 
-// Census counts the documents of a kind that pass filter, for each index, by the months of a date field in zone.
-func (a *Archive) Census(
-	ctx context.Context, kind format.Kind, filter Filter, field Field, zone *time.Location,
+// countByMonth counts the documents of a kind that pass filter, for each index, by the months of a date field in zone.
+func (a *Archive) countByMonth(
+	ctx context.Context, kind format.Kind, filter queryFilter, field fieldName, zone *time.Location,
 ) (map[string]archival.MonthlyCounts, error) {
 	buckets, err := a.aggregateByIndex(ctx, kind, filter, object{
 		"months": a.Server.monthlyHistogram(field, zone.String()),

@@ -116,7 +116,7 @@ func (a *Archive) setUpEntityIndex(ctx context.Context, key format.IndexKey) (st
 
 // claimIndexName finds or creates the index for a key, under the first of its possible names that nothing else has.
 func (a *Archive) claimIndexName(ctx context.Context, key format.IndexKey) (format.IndexName, error) {
-	spec := indexSpec{key: key, fields: nodeFields, shards: a.settings.Shards, alias: a.Alias(key.Kind)}
+	spec := indexSpec{key: key, fields: nodeFields, shards: a.settings.Shards, alias: a.aliasOf(key.Kind)}
 	if key.Kind == format.KindRelationship {
 		spec.fields = relationshipFields
 	}

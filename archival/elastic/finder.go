@@ -9,17 +9,17 @@ import (
 
 // PlanLabelScan finds every version of the nodes with a label.
 func (a *Archive) PlanLabelScan(ctx context.Context, label string, workers int) (archival.Scan, error) {
-	return a.planNodesBySequence(ctx, Terms(Labels, label), workers)
+	return a.planNodesBySequence(ctx, terms(fieldLabels, label), workers)
 }
 
 // PlanKeyScan finds the versions of nodes that have a label and one of these search keys.
 func (a *Archive) PlanKeyScan(
 	ctx context.Context, label string, keys []format.Hash, workers int,
 ) (archival.Scan, error) {
-	return a.planNodesBySequence(ctx, And(Terms(Labels, label), withSearchKeys(keys)), workers)
+	return a.planNodesBySequence(ctx, and(terms(fieldLabels, label), withSearchKeys(keys)), workers)
 }
 
-func (a *Archive) planNodesBySequence(ctx context.Context, filter Filter, workers int) (archival.Scan, error) {
+func (a *Archive) planNodesBySequence(ctx context.Context, filter queryFilter, workers int) (archival.Scan, error) {
 	const wholeShare = 1
 	chunks, total, err := a.chunksBySequence(ctx, format.KindDueNode, filter, wholeShare)
 	if err != nil {
@@ -42,7 +42,7 @@ func (a *Archive) FirstWrittenNodes(ctx context.Context, label string, perIndex 
 	first := object{"first": object{"top_hits": object{"size": perIndex, "sort": fieldSequence}}}
 	answer, err := a.search(ctx, a.Names().Nodes(), object{
 		"size":  0,
-		"query": And(Terms(Labels, label), Not(Has(size))),
+		"query": and(terms(fieldLabels, label), not(has(fieldSize))),
 		"aggs":  object{"indices": byIndex(first)},
 	})
 	if err != nil {
@@ -66,23 +66,23 @@ func (a *Archive) FetchVersions(
 		ids[i] = version.Source.ID
 		runs[i] = version.Run
 	}
-	hits, err := a.Documents(ctx, kind, And(Terms(ID, ids...), writtenBy(runs...)))
+	hits, err := a.lookUpHits(ctx, kind, and(terms(fieldID, ids...), writtenBy(runs...)))
 	return hitPage(hits), err
 }
 
 // CountRelationshipsAt counts the relationships whose first version ends on a node with this entity ID.
 func (a *Archive) CountRelationshipsAt(ctx context.Context, entityID int64) (int64, error) {
-	return a.Count(ctx, format.KindRelationship, And(Terms(Ends, entityID), firstVersions()))
+	return a.count(ctx, format.KindRelationship, and(terms(fieldEnds, entityID), firstVersions()))
 }
 
 // EachRelationshipAt passes visit every version of a relationship that ends on a node with this entity ID.
 func (a *Archive) EachRelationshipAt(ctx context.Context, entityID int64, visit func(archival.Page) error) error {
-	chunks, err := a.Parts(ctx, format.KindRelationship, Terms(Ends, entityID))
+	chunks, err := a.chunksOf(ctx, format.KindRelationship, terms(fieldEnds, entityID))
 	if err != nil {
 		return err
 	}
-	for _, source := range chunks {
-		err := readWithRetry(ctx, source, a.Read, func(hits []Hit) error { return visit(hitPage(hits)) })
+	for _, chunk := range chunks {
+		err := readWithRetry(ctx, chunk, a.readChunk, func(hits []searchHit) error { return visit(hitPage(hits)) })
 		if err != nil {
 			return err
 		}

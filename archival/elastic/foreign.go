@@ -82,7 +82,7 @@ func (c *ForeignCluster) SequenceLimit(ctx context.Context, index string) (int64
 func (c *ForeignCluster) ReadIndex(
 	ctx context.Context, index string, start func(), visit func([]archival.RawDocument) error,
 ) error {
-	return c.read(ctx, index, And(), start, visit)
+	return c.read(ctx, index, and(), start, visit)
 }
 
 // ReadChunk reads the documents of an index that have their sequence numbers in a range.
@@ -94,18 +94,18 @@ func (c *ForeignCluster) ReadChunk(
 }
 
 func (c *ForeignCluster) read(
-	ctx context.Context, index string, filter Filter, start func(), visit func([]archival.RawDocument) error,
+	ctx context.Context, index string, filter queryFilter, start func(), visit func([]archival.RawDocument) error,
 ) error {
-	readFromStart := func(ctx context.Context, source Part, visit func([]archival.RawDocument) error) error {
+	readFromStart := func(ctx context.Context, chunk scanChunk, visit func([]archival.RawDocument) error) error {
 		start()
-		return c.client.readRaw(ctx, source, visit)
+		return c.client.readRaw(ctx, chunk, visit)
 	}
-	return readWithRetry(ctx, Part{Index: index, filter: filter, page: foreignPageSize}, readFromStart, visit)
+	return readWithRetry(ctx, scanChunk{index: index, filter: filter, pageSize: foreignPageSize}, readFromStart, visit)
 }
 
 // ExistingIDs says which of these _ids an index has.
 func (c *ForeignCluster) ExistingIDs(ctx context.Context, index string, ids []string) (map[string]bool, error) {
-	query := object{"size": archival.MaxForeignIDs, "query": Terms("_id", ids...), "_source": false}
+	query := object{"size": archival.MaxForeignIDs, "query": terms("_id", ids...), "_source": false}
 	answer, err := c.client.search(ctx, index, query)
 	if err != nil {
 		return nil, err
@@ -113,7 +113,7 @@ func (c *ForeignCluster) ExistingIDs(ctx context.Context, index string, ids []st
 	hits, _ := hitsOf(answer)
 	existing := make(map[string]bool, len(hits))
 	for _, hit := range hits {
-		existing[hit.ID] = true
+		existing[hit.id] = true
 	}
 	return existing, nil
 }

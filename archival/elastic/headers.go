@@ -7,12 +7,12 @@ import (
 )
 
 // headersQuery reads headers from doc values, so that the server need not load the documents.
-func headersQuery(filter Filter) object {
+func headersQuery(filter queryFilter) object {
 	return object{"size": maxHits, "query": filter, "stored_fields": "_none_", "docvalue_fields": []string{"stamp"}}
 }
 
 // headersIn parses the hits of a headersQuery, and leaves out those that are malformed.
-func headersIn(hits []Hit) []format.Header {
+func headersIn(hits []searchHit) []format.Header {
 	headers := make([]format.Header, 0, len(hits))
 	for _, hit := range hits {
 		if header, err := format.ParseHeader(hit.header); err == nil {
@@ -22,14 +22,14 @@ func headersIn(hits []Hit) []format.Header {
 	return headers
 }
 
-// Headers returns the headers of a selection that fits in memory.
-func (a *Archive) Headers(ctx context.Context, kind format.Kind, filter Filter) ([]format.Header, error) {
+// lookUpHeaders returns the headers of a selection that fits in memory.
+func (a *Archive) lookUpHeaders(ctx context.Context, kind format.Kind, filter queryFilter) ([]format.Header, error) {
 	return lookup[format.Header]{
 		kind:   kind,
 		filter: filter,
 		query:  headersQuery(filter),
 		decode: headersIn,
-		read:   a.ReadHeaders,
+		read:   a.readChunkHeaders,
 	}.run(ctx, a)
 }
 
@@ -40,7 +40,7 @@ func (a *Archive) HeadersAt(
 	if len(ids) == 0 {
 		return nil, nil
 	}
-	headers, err := a.Headers(ctx, kind, Among(ids))
+	headers, err := a.lookUpHeaders(ctx, kind, readUnder(ids))
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func (a *Archive) HeadersOf(
 	if len(entities) == 0 {
 		return nil, nil
 	}
-	headers, err := a.Headers(ctx, kind, AnyVersionOf(entities))
+	headers, err := a.lookUpHeaders(ctx, kind, versionsOf(entities))
 	if err != nil {
 		return nil, err
 	}
@@ -82,17 +82,17 @@ func (a *Archive) HeadersOf(
 func (a *Archive) RevisionsOf(
 	ctx context.Context, kind format.Kind, entities []format.Entity,
 ) ([]format.Header, error) {
-	return a.Headers(ctx, kind, And(Has(Revised), AnyVersionOf(entities)))
+	return a.lookUpHeaders(ctx, kind, and(has(fieldRevised), versionsOf(entities)))
 }
 
 // HeadersWithKeys returns the versions that have one of these search keys.
 func (a *Archive) HeadersWithKeys(ctx context.Context, kind format.Kind, keys []format.Hash) ([]format.Header, error) {
-	return a.Headers(ctx, kind, withSearchKeys(keys))
+	return a.lookUpHeaders(ctx, kind, withSearchKeys(keys))
 }
 
 // AnyHeader returns the header of some node, if the archive holds one.
 func (a *Archive) AnyHeader(ctx context.Context) (header format.Header, found bool, err error) {
-	answer, err := a.search(ctx, a.Names().Nodes(), with(headersQuery(And()), object{"size": 1}))
+	answer, err := a.search(ctx, a.Names().Nodes(), with(headersQuery(and()), object{"size": 1}))
 	if err != nil {
 		return format.Header{}, false, err
 	}

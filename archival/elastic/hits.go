@@ -9,25 +9,25 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// A Hit is a stored document. Its id and source share memory with the whole page, so clone those that outlive it.
-type Hit struct {
-	Index, ID, Source string
-	header            string // set in place of ID and Source, if only the header was asked for
+// A searchHit is a stored document. Its id and source share memory with the whole page, so clone those that outlive it.
+type searchHit struct {
+	index, id, source string
+	header            string // set in place of id and source, if only the header was asked for
 }
 
-// Document parses the hit and checks it against its digest; see format.ParseDocument.
-func (h Hit) Document() (format.Document, error) {
-	document, err := format.ParseDocument(h.ID, h.Source)
+// document parses the hit and checks it against its digest; see format.ParseDocument.
+func (h searchHit) document() (format.Document, error) {
+	document, err := format.ParseDocument(h.id, h.source)
 	if err != nil {
-		err = fmt.Errorf("document %s in %s: %w", h.ID, h.Index, err)
+		err = fmt.Errorf("document %s in %s: %w", h.id, h.index, err)
 	}
 	return document, err
 }
 
 // hitsOf returns the hits of a search's answer, and how many the whole search has.
-func hitsOf(answer gjson.Result) (hits []Hit, total int64) {
+func hitsOf(answer gjson.Result) (hits []searchHit, total int64) {
 	total = answer.Get("hits.total").Int()
-	hits = make([]Hit, 0, min(total, hitsPerPage))
+	hits = make([]searchHit, 0, min(total, hitsPerPage))
 
 	// The list is found by its text, because a gjson path to it would first scan all of it for its end.
 	const listName = `"hits":`
@@ -39,18 +39,18 @@ func hitsOf(answer gjson.Result) (hits []Hit, total int64) {
 
 	var index string // cloned only when it changes; callers keep it, and must not keep the page with it
 	list.ForEach(func(_, stored gjson.Result) bool {
-		var hit Hit
+		var hit searchHit
 		stored.ForEach(func(key, value gjson.Result) bool {
 			switch key.Str {
 			case "_index":
 				if value.Str != index {
 					index = strings.Clone(value.Str)
 				}
-				hit.Index = ownName(index)
+				hit.index = ownName(index)
 			case "_id":
-				hit.ID = value.Str
+				hit.id = value.Str
 			case "_source":
-				hit.Source = value.Raw
+				hit.source = value.Raw
 			case "fields":
 				hit.header = value.Get("stamp.0").Str
 			}

@@ -11,10 +11,10 @@ import (
 func (a *Archive) HeadersByIDOrKey(
 	ctx context.Context, kind format.Kind, ids []int64, keys []format.Hash,
 ) ([]format.Header, error) {
-	return a.Headers(ctx, kind, Or(VersionsOf(ids...), withSearchKeys(keys)))
+	return a.lookUpHeaders(ctx, kind, or(versionsOfOrigins(ids...), withSearchKeys(keys)))
 }
 
 // CountUnlabelledContextNodes counts the context nodes without any label that a run wrote.
 func (a *Archive) CountUnlabelledContextNodes(ctx context.Context, run format.RunID) (int64, error) {
-	return a.Count(ctx, format.KindContextNode, And(writtenBy(run), Not(Has(Labels)), a.inContextIndex()))
+	return a.count(ctx, format.KindContextNode, and(writtenBy(run), not(has(fieldLabels)), a.inContextIndex()))
 }

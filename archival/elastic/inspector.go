@@ -14,13 +14,13 @@ import (
 
 // PlanSample picks a random share of the documents of a kind.
 func (a *Archive) PlanSample(ctx context.Context, kind format.Kind, share float64) (archival.Sample, error) {
-	chunks, total, err := a.chunksBySequence(ctx, kind, And(), share)
+	chunks, total, err := a.chunksBySequence(ctx, kind, and(), share)
 	if err != nil {
 		return archival.Sample{}, err
 	}
 	sample := archival.Sample{Population: total}
-	for _, source := range chunks {
-		sample.Chunks = append(sample.Chunks, sampleChunk{archive: a, source: source})
+	for _, chunk := range chunks {
+		sample.Chunks = append(sample.Chunks, sampleChunk{archive: a, chunk: chunk})
 	}
 	return sample, nil
 }
@@ -28,23 +28,23 @@ func (a *Archive) PlanSample(ctx context.Context, kind format.Kind, share float6
 // A sampleChunk is an archival.Chunk.
 type sampleChunk struct {
 	archive *Archive
-	source  Part
+	chunk   scanChunk
 }
 
 func (c sampleChunk) Read(ctx context.Context, start func(), visit func([]archival.RawDocument) error) error {
-	return Retry(ctx, func() error {
+	return retry(ctx, func() error {
 		start()
-		return c.archive.readRaw(ctx, c.source, visit)
+		return c.archive.readRaw(ctx, c.chunk, visit)
 	})
 }
 
 // readRaw passes visit the documents of a chunk, all pages in the same slice. It does not retry.
-func (a *Archive) readRaw(ctx context.Context, source Part, visit func([]archival.RawDocument) error) error {
+func (a *Archive) readRaw(ctx context.Context, chunk scanChunk, visit func([]archival.RawDocument) error) error {
 	var page []archival.RawDocument
-	return a.Read(ctx, source, func(hits []Hit) error {
+	return a.readChunk(ctx, chunk, func(hits []searchHit) error {
 		page = slices.Grow(page[:0], len(hits))
 		for _, hit := range hits {
-			page = append(page, archival.RawDocument{Index: hit.Index, ID: hit.ID, Source: hit.Source})
+			page = append(page, archival.RawDocument{Index: hit.index, ID: hit.id, Source: hit.source})
 		}
 		return visit(page)
 	})
@@ -52,15 +52,15 @@ func (a *Archive) readRaw(ctx context.Context, source Part, visit func([]archiva
 
 // EachRawReceipt passes visit every receipt. There are none if their index is missing.
 func (a *Archive) EachRawReceipt(ctx context.Context, start func(), visit func(archival.RawReceipt) error) error {
-	visitPage := func(hits []Hit) error {
+	visitPage := func(hits []searchHit) error {
 		for _, hit := range hits {
-			if err := visit(rawReceipt(hit.ID, hit.Source)); err != nil {
+			if err := visit(rawReceipt(hit.id, hit.source)); err != nil {
 				return err
 			}
 		}
 		return nil
 	}
-	err := Retry(ctx, func() error {
+	err := retry(ctx, func() error {
 		start()
 		return a.scroll(ctx, a.Names().Receipts(), object{"size": receiptsPerPage}, visitPage)
 	})
@@ -89,17 +89,17 @@ func rawReceipt(id, source string) archival.RawReceipt {
 func (a *Archive) IntactDocumentsOf(
 	ctx context.Context, kind format.Kind, entities []format.Entity,
 ) ([]format.Document, error) {
-	return a.Intact(ctx, kind, AnyVersionOf(entities), nil)
+	return a.lookUpIntact(ctx, kind, versionsOf(entities), nil)
 }
 
 // IntactDocumentsAt returns the versions that were read under these ids and match their digests.
 func (a *Archive) IntactDocumentsAt(ctx context.Context, kind format.Kind, ids []int64) ([]format.Document, error) {
-	return a.Intact(ctx, kind, Terms(ID, ids...), nil)
+	return a.lookUpIntact(ctx, kind, terms(fieldID, ids...), nil)
 }
 
 // CountWrittenBefore counts what the runs before this one wrote.
 func (a *Archive) CountWrittenBefore(ctx context.Context, run format.RunID) (archival.DocumentCounts, error) {
-	return a.countBothKinds(ctx, Not(Since(run)))
+	return a.countBothKinds(ctx, not(writtenSince(run)))
 }
 
 // CountDueByMonth counts what these runs wrote with any time before the cutoff, by index and by month in UTC.
@@ -108,8 +108,8 @@ func (a *Archive) CountDueByMonth(
 ) (map[string]archival.MonthlyCounts, error) {
 	filter := writtenBy(runs...)
 	if !cutoff.IsZero() {
-		due := Or(During(Time, time.Time{}, cutoff), During(EndTimes, time.Time{}, cutoff))
-		filter = And(filter, due)
+		due := or(during(fieldTime, time.Time{}, cutoff), during(fieldEndTimes, time.Time{}, cutoff))
+		filter = and(filter, due)
 	}
 	return a.countBothKindsByMonth(ctx, filter)
 }

@@ -4,30 +4,30 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 )
 
-// A Field is a searchable member of a document.
-type Field string
+// A fieldName is a searchable member of a document.
+type fieldName string
 
 // The fields of entity documents. docs/format.md says what each holds.
 const (
-	ID       Field = "id"
-	Run      Field = "run" // receipts have it too
-	Key      Field = "key"
-	Time     Field = "time"
-	Revised  Field = "revised"
-	WasDue   Field = "again"
-	Origin   Field = "origin"
-	Labels   Field = "labels"
-	Ends     Field = "ends"
-	EndTimes Field = "end_times"
-	size     Field = "size" // only a large document has it
+	fieldID       fieldName = "id"
+	fieldRun      fieldName = "run" // receipts have it too
+	fieldKey      fieldName = "key"
+	fieldTime     fieldName = "time"
+	fieldRevised  fieldName = "revised"
+	fieldWasDue   fieldName = "again"
+	fieldOrigin   fieldName = "origin"
+	fieldLabels   fieldName = "labels"
+	fieldEnds     fieldName = "ends"
+	fieldEndTimes fieldName = "end_times"
+	fieldSize     fieldName = "size" // only a large document has it
 )
 
 // The fields of receipts and of state records, and the name of any document's index.
 const (
-	fieldNodeIDs         Field = "node_ids"
-	fieldRelationshipIDs Field = "relationship_ids"
-	fieldRecordKind      Field = "kind"
-	fieldIndex           Field = "_index"
+	fieldNodeIDs         fieldName = "node_ids"
+	fieldRelationshipIDs fieldName = "relationship_ids"
+	fieldRecordKind      fieldName = "kind"
+	fieldIndex           fieldName = "_index"
 )
 
 // The ways in which a field is mapped. Every structure costs write time, so each has only those that a query uses.

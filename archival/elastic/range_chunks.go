@@ -13,49 +13,49 @@ import (
 // balancedChunks divides a search so that all workers get a similar share. The largest chunk comes first.
 func (a *Archive) balancedChunks(
 	ctx context.Context, search rangeSearch, r archival.Range, parallel archival.Parallelism,
-) ([]Part, error) {
-	uncut, err := a.Parts(ctx, search.kind, search.filter)
+) ([]scanChunk, error) {
+	uncut, err := a.chunksOf(ctx, search.kind, search.filter)
 	if err != nil {
 		return nil, err
 	}
 	share := max(parallel.MinChunkSize, countOf(uncut)/int64(parallel.Workers))
 	largestUncut := share + share/4
 
-	var chunks []Part
+	var chunks []scanChunk
 	var monthsByIndex map[string]archival.MonthlyCounts // fetched only if a chunk must be cut
 	for _, whole := range uncut {
-		if whole.Count <= largestUncut {
+		if whole.count <= largestUncut {
 			chunks = append(chunks, whole)
 			continue
 		}
 		if monthsByIndex == nil {
-			monthsByIndex, err = a.Census(ctx, search.kind, search.filter, search.cutBy, time.UTC)
+			monthsByIndex, err = a.countByMonth(ctx, search.kind, search.filter, search.cutBy, time.UTC)
 			if err != nil {
 				return nil, err
 			}
 		}
-		cuts := evenCuts(monthsByIndex[whole.Index], whole.Count/share+1)
+		cuts := evenCuts(monthsByIndex[whole.index], whole.count/share+1)
 		cuts = slices.DeleteFunc(cuts, func(cut time.Time) bool { return !r.Covers(cut) })
 		chunks = append(chunks, cutByTime(whole, search.cutBy, r.From, cuts)...)
 	}
-	slices.SortFunc(chunks, func(a, b Part) int { return cmp.Compare(b.Count, a.Count) })
+	slices.SortFunc(chunks, func(a, b scanChunk) int { return cmp.Compare(b.count, a.count) })
 	return chunks, nil
 }
 
 // cutByTime cuts a chunk at the given times, which are sorted and not before from. A document goes to the first chunk
 // in which it has a time, since a relationship has one for each end. The last chunk takes all that is left.
-func cutByTime(whole Part, field Field, from time.Time, cuts []time.Time) []Part {
-	var chunks []Part
+func cutByTime(whole scanChunk, field fieldName, from time.Time, cuts []time.Time) []scanChunk {
+	var chunks []scanChunk
 	rest := whole
 	start := from
 	for _, cut := range cuts {
-		next := rest.Narrow(During(field, start, cut))
-		next.Count = whole.Count / int64(len(cuts)+1)
+		next := rest.narrowed(during(field, start, cut))
+		next.count = whole.count / int64(len(cuts)+1)
 		chunks = append(chunks, next)
-		rest = whole.Narrow(Not(During(field, from, cut)))
+		rest = whole.narrowed(not(during(field, from, cut)))
 		start = cut
 	}
-	rest.Count -= countOf(chunks)
+	rest.count -= countOf(chunks)
 	return append(chunks, rest)
 }
 

@@ -13,29 +13,29 @@ import (
 // CountRange counts the versions of the due nodes in a range, and of the relationships in it by their own time.
 func (a *Archive) CountRange(ctx context.Context, r archival.Range) (counts archival.DocumentCounts, err error) {
 	filters := a.filtersOf(r)
-	counts.Nodes, err = a.Count(ctx, format.KindDueNode, And(filters.dueInRange(), filters.withLabels()))
+	counts.Nodes, err = a.count(ctx, format.KindDueNode, and(filters.dueInRange(), filters.withLabels()))
 	if err != nil {
 		return counts, err
 	}
-	counts.Relationships, err = a.Count(ctx, format.KindRelationship, filters.timedRelationships())
+	counts.Relationships, err = a.count(ctx, format.KindRelationship, filters.timedRelationships())
 	return counts, err
 }
 
 // BreakDownRange counts the entities in a range by the way in which they belong to it. The searches run at once.
 func (a *Archive) BreakDownRange(ctx context.Context, r archival.Range) (archival.RangeBreakdown, error) {
 	group, ctx := errgroup.WithContext(ctx)
-	count := func(into *int64, kind format.Kind, filters ...Filter) {
+	count := func(into *int64, kind format.Kind, filters ...queryFilter) {
 		group.Go(func() (err error) {
-			*into, err = a.Count(ctx, kind, And(filters...))
+			*into, err = a.count(ctx, kind, and(filters...))
 			return err
 		})
 	}
 
 	filters := a.filtersOf(r)
-	firstDue := Not(Has(WasDue))
-	inRangeOrTimeless := Or(filters.inRange(Time), Not(Has(Time)))
-	timed := And(filters.timedRelationships(), Has(Time))
-	attached := And(firstDue, filters.ofTypes(), filters.inRange(EndTimes), Not(timed))
+	firstDue := not(has(fieldWasDue))
+	inRangeOrTimeless := or(filters.inRange(fieldTime), not(has(fieldTime)))
+	timed := and(filters.timedRelationships(), has(fieldTime))
+	attached := and(firstDue, filters.ofTypes(), filters.inRange(fieldEndTimes), not(timed))
 
 	var counts archival.RangeBreakdown
 	count(&counts.Nodes, format.KindDueNode, firstDue, filters.dueInRange(), filters.withLabels())
@@ -43,12 +43,12 @@ func (a *Archive) BreakDownRange(ctx context.Context, r archival.Range) (archiva
 	count(&counts.Timed, format.KindRelationship, firstDue, timed)
 	count(&counts.Attached, format.KindRelationship, attached)
 	if len(r.Labels) > 0 {
-		count(&counts.OtherLabelsNodes, format.KindDueNode, firstDue, filters.dueInRange(), Not(filters.withLabels()))
+		count(&counts.OtherLabelsNodes, format.KindDueNode, firstDue, filters.dueInRange(), not(filters.withLabels()))
 	}
 	if !r.All {
-		endBefore := During(EndTimes, time.Time{}, r.From)
-		endAfter := During(EndTimes, filters.roundedEnd(), time.Time{})
-		count(&counts.Crossing, format.KindRelationship, attached, Or(endBefore, endAfter))
+		endBefore := during(fieldEndTimes, time.Time{}, r.From)
+		endAfter := during(fieldEndTimes, filters.roundedEnd(), time.Time{})
+		count(&counts.Crossing, format.KindRelationship, attached, or(endBefore, endAfter))
 	}
 	err := group.Wait()
 	return counts, err
@@ -57,23 +57,23 @@ func (a *Archive) BreakDownRange(ctx context.Context, r archival.Range) (archiva
 // CountContents counts the whole archive, by the months of zone. The searches run at once.
 func (a *Archive) CountContents(ctx context.Context, zone *time.Location) (archival.Contents, error) {
 	group, ctx := errgroup.WithContext(ctx)
-	countByMonth := func(into *map[string]archival.MonthlyCounts, kind format.Kind, filter Filter) {
+	countByMonth := func(into *map[string]archival.MonthlyCounts, kind format.Kind, filter queryFilter) {
 		group.Go(func() (err error) {
-			*into, err = a.Census(ctx, kind, filter, Time, zone)
+			*into, err = a.countByMonth(ctx, kind, filter, fieldTime, zone)
 			return err
 		})
 	}
 
-	due := Not(a.inContextIndex())
-	later := Has(WasDue)
+	due := not(a.inContextIndex())
+	later := has(fieldWasDue)
 
 	var contents archival.Contents
-	countByMonth(&contents.Nodes.First, format.KindDueNode, And(due, Not(later)))
-	countByMonth(&contents.Nodes.Later, format.KindDueNode, And(due, later))
-	countByMonth(&contents.Relationships.First, format.KindRelationship, Not(later))
+	countByMonth(&contents.Nodes.First, format.KindDueNode, and(due, not(later)))
+	countByMonth(&contents.Nodes.Later, format.KindDueNode, and(due, later))
+	countByMonth(&contents.Relationships.First, format.KindRelationship, not(later))
 	countByMonth(&contents.Relationships.Later, format.KindRelationship, later)
 	group.Go(func() (err error) {
-		contents.ContextNodes, err = a.Count(ctx, format.KindContextNode, And(a.inContextIndex(), firstVersions()))
+		contents.ContextNodes, err = a.count(ctx, format.KindContextNode, and(a.inContextIndex(), firstVersions()))
 		return err
 	})
 	err := group.Wait()
@@ -82,10 +82,10 @@ func (a *Archive) CountContents(ctx context.Context, zone *time.Location) (archi
 
 // CountNodesWithLabel counts the versions of due nodes and of context nodes that have a label.
 func (a *Archive) CountNodesWithLabel(ctx context.Context, label string) (int64, error) {
-	return a.Count(ctx, format.KindDueNode, Terms(Labels, label))
+	return a.count(ctx, format.KindDueNode, terms(fieldLabels, label))
 }
 
 // CountDueNodesWithLabel is CountNodesWithLabel without the context nodes.
 func (a *Archive) CountDueNodesWithLabel(ctx context.Context, label string) (int64, error) {
-	return a.Count(ctx, format.KindDueNode, And(Terms(Labels, label), Not(a.inContextIndex())))
+	return a.count(ctx, format.KindDueNode, and(terms(fieldLabels, label), not(a.inContextIndex())))
 }

@@ -15,8 +15,8 @@ const endsPerSearch = 20_000
 // A rangeSearch finds some of a range's documents, and perhaps others besides. Searches may overlap.
 type rangeSearch struct {
 	kind   format.Kind
-	filter Filter
-	cutBy  Field // the time by which a large index is cut into chunks
+	filter queryFilter
+	cutBy  fieldName // the time by which a large index is cut into chunks
 }
 
 // PlanNodeScan passes revised the revisions of the nodes in a range, and then finds their first versions.
@@ -24,13 +24,14 @@ func (a *Archive) PlanNodeScan(
 	ctx context.Context, r archival.Range, parallel archival.Parallelism, revised func(format.Header),
 ) (archival.Scan, error) {
 	filters := a.filtersOf(r)
-	if err := a.eachRevision(ctx, format.KindDueNode, filters.inRange(Time), parallel.Workers, revised); err != nil {
+	err := a.eachRevision(ctx, format.KindDueNode, filters.inRange(fieldTime), parallel.Workers, revised)
+	if err != nil {
 		return nil, err
 	}
 	search := rangeSearch{
 		kind:   format.KindDueNode,
-		filter: And(filters.dueInRange(), filters.withLabels(), firstVersions()),
-		cutBy:  Time,
+		filter: and(filters.dueInRange(), filters.withLabels(), firstVersions()),
+		cutBy:  fieldTime,
 	}
 	chunks, err := a.balancedChunks(ctx, search, r, parallel)
 	if err != nil {
@@ -62,7 +63,7 @@ func (a *Archive) PlanRelationshipScan(
 func (a *Archive) ScanNodesAt(
 	ctx context.Context, ids []int64, runs []format.RunID, parallel archival.Parallelism, visit archival.PageVisitor,
 ) error {
-	chunks, err := a.Parts(ctx, format.KindDueNode, And(Terms(ID, ids...), writtenBy(runs...)))
+	chunks, err := a.chunksOf(ctx, format.KindDueNode, and(terms(fieldID, ids...), writtenBy(runs...)))
 	if err != nil {
 		return err
 	}
@@ -73,51 +74,52 @@ func (a *Archive) ScanNodesAt(
 // the times of its ends, so most are found without naming a node.
 func (f rangeFilters) relationshipSearches(nodes archival.RangeNodes) []rangeSearch {
 	if f.All && len(f.Labels) == 0 {
-		return []rangeSearch{relationshipSearch(f.ofTypes(), EndTimes)}
+		return []rangeSearch{relationshipSearch(f.ofTypes(), fieldEndTimes)}
 	}
-	endInRange := f.inRange(EndTimes)
+	endInRange := f.inRange(fieldEndTimes)
 	var searches []rangeSearch
 	if len(f.Labels) > 0 {
 		// Labels may select few of the range's nodes. Naming those spares reading the relationships of the rest.
 		searches = f.searchesByEnds(nodes.Selected, endInRange)
-		searches = append(searches, relationshipSearch(f.timedRelationships(), Time))
+		searches = append(searches, relationshipSearch(f.timedRelationships(), fieldTime))
 	} else {
 		searches = []rangeSearch{
-			relationshipSearch(And(f.ofTypes(), endInRange), EndTimes),
-			relationshipSearch(And(f.timedRelationships(), Not(endInRange)), Time),
+			relationshipSearch(and(f.ofTypes(), endInRange), fieldEndTimes),
+			relationshipSearch(and(f.timedRelationships(), not(endInRange)), fieldTime),
 		}
 	}
 	if !f.All {
-		searches = append(searches, f.searchesByEnds(nodes.TimeChanged, Not(endInRange))...)
+		searches = append(searches, f.searchesByEnds(nodes.TimeChanged, not(endInRange))...)
 	}
 	return searches
 }
 
 // searchesByEnds finds the relationships that end on one of these nodes and pass filter. It sorts origins.
-func (f rangeFilters) searchesByEnds(origins []int64, filter Filter) []rangeSearch {
+func (f rangeFilters) searchesByEnds(origins []int64, filter queryFilter) []rangeSearch {
 	slices.Sort(origins)
 	var searches []rangeSearch
 	for batch := range slices.Chunk(origins, endsPerSearch) {
-		searches = append(searches, relationshipSearch(And(f.ofTypes(), Terms(Ends, batch...), filter), EndTimes))
+		ofBatch := and(f.ofTypes(), terms(fieldEnds, batch...), filter)
+		searches = append(searches, relationshipSearch(ofBatch, fieldEndTimes))
 	}
 	return searches
 }
 
-func relationshipSearch(filter Filter, cutBy Field) rangeSearch {
+func relationshipSearch(filter queryFilter, cutBy fieldName) rangeSearch {
 	return rangeSearch{kind: format.KindRelationship, filter: filter, cutBy: cutBy}
 }
 
 // eachRevision passes visit the header of every version that passes filter and is not an entity's first, one at a time.
 func (a *Archive) eachRevision(
-	ctx context.Context, kind format.Kind, filter Filter, workers int, visit func(format.Header),
+	ctx context.Context, kind format.Kind, filter queryFilter, workers int, visit func(format.Header),
 ) error {
-	chunks, err := a.Parts(ctx, kind, And(filter, Has(Revised)))
+	chunks, err := a.chunksOf(ctx, kind, and(filter, has(fieldRevised)))
 	if err != nil {
 		return err
 	}
 	var mutex sync.Mutex
 	var seen int64
-	err = readInParallel(ctx, workers, chunks, a.ReadHeaders, func(_ context.Context, headers []format.Header) error {
+	visitPage := func(_ context.Context, headers []format.Header) error {
 		mutex.Lock()
 		defer mutex.Unlock()
 		seen += int64(len(headers))
@@ -125,14 +127,15 @@ func (a *Archive) eachRevision(
 			visit(header)
 		}
 		return nil
-	})
+	}
+	err = readInParallel(ctx, workers, chunks, a.readChunkHeaders, visitPage)
 	if err != nil || seen >= countOf(chunks) {
 		return err
 	}
 	// A malformed header was left out, and an older version must not stand in for it. Its document tells which it is.
-	return readInParallel(ctx, workers, chunks, a.Read, func(_ context.Context, hits []Hit) error {
+	return readInParallel(ctx, workers, chunks, a.readChunk, func(_ context.Context, hits []searchHit) error {
 		for _, hit := range hits {
-			if document, err := hit.Document(); document.Kind == 0 {
+			if document, err := hit.document(); document.Kind == 0 {
 				return &archival.MalformedHeaderError{Cause: err}
 			}
 		}

@@ -15,7 +15,7 @@ func (a *Archive) ReadBack(
 	ctx context.Context, kind format.Kind, store format.Store, ids []int64,
 ) (map[int64]archival.ReadBack, error) {
 	found := make(map[int64]archival.ReadBack, len(ids))
-	for _, group := range Stretches(slices.Clone(ids)) {
+	for _, group := range groupIDs(slices.Clone(ids)) {
 		if err := a.readBackGroup(ctx, kind, store, group, found); err != nil {
 			return nil, err
 		}
@@ -46,8 +46,8 @@ func (a *Archive) readBackGroup(
 		return nil
 	}
 
-	filter := And(Among(ids), writtenBy(slices.Collect(maps.Keys(runs))...))
-	documents, err := a.Intact(ctx, kind, filter, nil)
+	filter := and(readUnder(ids), writtenBy(slices.Collect(maps.Keys(runs))...))
+	documents, err := a.lookUpIntact(ctx, kind, filter, nil)
 	if err != nil {
 		return err
 	}
@@ -60,10 +60,10 @@ func (a *Archive) readBackGroup(
 	return nil
 }
 
-// Stretches sorts ids, and divides them into groups whose documents each fit one answer. Ids that lie close together
+// groupIDs sorts ids, and divides them into groups whose documents each fit one answer. Ids that lie close together
 // get groups of their own: the server reads documents that are adjacent on disk far faster if no stray one is asked
 // for with them.
-func Stretches(ids []int64) [][]int64 {
+func groupIDs(ids []int64) [][]int64 {
 	const (
 		maxGap     = 32  // between two ids of a cluster
 		minCluster = 500 // the fewest ids that are worth a search of their own
@@ -92,15 +92,15 @@ func Stretches(ids []int64) [][]int64 {
 func (a *Archive) DocumentsAt(
 	ctx context.Context, kind format.Kind, ids []int64, keep func(format.Content) format.Content,
 ) ([]format.Document, error) {
-	return a.Intact(ctx, kind, Among(ids), keep)
+	return a.lookUpIntact(ctx, kind, readUnder(ids), keep)
 }
 
-// Intact reads a selection back, and returns the documents that match their digests. Of their content they have only
-// what keep returns, which must share no memory with its argument; none if keep is nil.
+// lookUpIntact reads a selection back, and returns the documents that match their digests. Of their content they
+// have only what keep returns, which must share no memory with its argument; none if keep is nil.
 //
 // It leaves out a document that is too large for the server to return. Create then rejects a new copy, with the cause.
-func (a *Archive) Intact(
-	ctx context.Context, kind format.Kind, filter Filter, keep func(format.Content) format.Content,
+func (a *Archive) lookUpIntact(
+	ctx context.Context, kind format.Kind, filter queryFilter, keep func(format.Content) format.Content,
 ) ([]format.Document, error) {
 	reader := intactReader{archive: a, kind: kind, keep: keep}
 	return lookup[format.Document]{
@@ -113,7 +113,7 @@ func (a *Archive) Intact(
 	}.run(ctx, a)
 }
 
-// An intactReader reads documents for one call of Intact.
+// An intactReader reads documents for one call of lookUpIntact.
 type intactReader struct {
 	archive *Archive
 	kind    format.Kind
@@ -121,10 +121,10 @@ type intactReader struct {
 }
 
 // decode leaves out the hits that do not match their digests.
-func (r intactReader) decode(hits []Hit) []format.Document {
+func (r intactReader) decode(hits []searchHit) []format.Document {
 	documents := make([]format.Document, 0, len(hits))
 	for _, hit := range hits {
-		if document, err := hit.Document(); err == nil {
+		if document, err := hit.document(); err == nil {
 			document.Content = r.keptOf(document.Content)
 			documents = append(documents, document)
 		}
@@ -139,22 +139,22 @@ func (r intactReader) keptOf(content format.Content) format.Content {
 	return r.keep(content)
 }
 
-func (r intactReader) read(ctx context.Context, chunk Part, visit func([]format.Document) error) error {
-	if chunk.page == 1 { // its documents are so large that each fills a page
+func (r intactReader) read(ctx context.Context, chunk scanChunk, visit func([]format.Document) error) error {
+	if chunk.pageSize == 1 { // its documents are so large that each fills a page
 		return r.readSingly(ctx, chunk, visit)
 	}
-	return r.archive.Read(ctx, chunk, func(hits []Hit) error { return visit(r.decode(hits)) })
+	return r.archive.readChunk(ctx, chunk, func(hits []searchHit) error { return visit(r.decode(hits)) })
 }
 
 // readSingly reads what each run stored for each id on its own, so that a document that the server cannot return does
 // not hold up the others.
-func (r intactReader) readSingly(ctx context.Context, chunk Part, visit func([]format.Document) error) error {
+func (r intactReader) readSingly(ctx context.Context, chunk scanChunk, visit func([]format.Document) error) error {
 	type idAndRun struct {
 		id  int64
 		run format.RunID
 	}
 	versions := map[idAndRun][]format.Header{}
-	err := r.archive.ReadHeaders(ctx, chunk, func(headers []format.Header) error {
+	err := r.archive.readChunkHeaders(ctx, chunk, func(headers []format.Header) error {
 		for _, header := range headers {
 			if r.archive.oversized.recall(header) == nil {
 				key := idAndRun{header.Source.ID, header.Run}
@@ -167,7 +167,7 @@ func (r intactReader) readSingly(ctx context.Context, chunk Part, visit func([]f
 		return err
 	}
 	for key, headers := range versions {
-		documents, err := r.readLarge(ctx, chunk.Narrow(And(Terms(ID, key.id), writtenBy(key.run))))
+		documents, err := r.readLarge(ctx, chunk.narrowed(and(terms(fieldID, key.id), writtenBy(key.run))))
 		if errors.As(err, new(*tooLargeError)) {
 			for _, header := range headers {
 				r.archive.oversized.remember(header, err)
@@ -185,13 +185,13 @@ func (r intactReader) readSingly(ctx context.Context, chunk Part, visit func([]f
 }
 
 // readLarge waits for a busy server, and returns a *tooLargeError if a circuit breaker stands in the way for good.
-func (r intactReader) readLarge(ctx context.Context, chunk Part) ([]format.Document, error) {
+func (r intactReader) readLarge(ctx context.Context, chunk scanChunk) ([]format.Document, error) {
 	var documents []format.Document
 	tooLarge := &tooLargeError{verb: "return"}
-	err := Retry(ctx, func() error {
+	err := retry(ctx, func() error {
 		documents = nil
 		tooLarge.shortage = nil
-		readErr := r.archive.Read(ctx, chunk, func(hits []Hit) error {
+		readErr := r.archive.readChunk(ctx, chunk, func(hits []searchHit) error {
 			documents = append(documents, r.decode(hits)...)
 			return nil
 		})
@@ -200,7 +200,7 @@ func (r intactReader) readLarge(ctx context.Context, chunk Part) ([]format.Docum
 		}
 
 		// The chunk was narrowed, so its own figure for the largest document may be that of another one.
-		measured, err := r.archive.Parts(ctx, r.kind, chunk.filter)
+		measured, err := r.archive.chunksOf(ctx, r.kind, chunk.filter)
 		if err != nil {
 			return err
 		}

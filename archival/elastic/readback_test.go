@@ -18,7 +18,7 @@ func TestGroupsHoldEachIDOnceAndFitAnAnswer(t *testing.T) {
 				ids = append(ids, last)
 			}
 		}
-		groups := Stretches(slices.Clone(ids))
+		groups := groupIDs(slices.Clone(ids))
 		if got := slices.Sorted(slices.Values(slices.Concat(groups...))); !slices.Equal(got, ids) {
 			t.Fatalf("%d ids became %d", len(ids), len(got))
 		}

@@ -16,8 +16,8 @@ const receiptsPerPage = 20
 
 // AddReceipt stores a receipt. Doing so twice is harmless: the first one stands.
 func (a *Archive) AddReceipt(ctx context.Context, receipt *format.Receipt) error {
-	document := map[Field]any{
-		Run:                  int64(receipt.Run),
+	document := map[fieldName]any{
+		fieldRun:             int64(receipt.Run),
 		fieldNodeIDs:         format.IDsOf(receipt.Nodes),
 		fieldRelationshipIDs: format.IDsOf(receipt.Relationships),
 		"body":               receipt,
@@ -53,14 +53,14 @@ func (a *Archive) EachReceiptOf(ctx context.Context, run format.RunID, visit fun
 
 // EachReceiptSince visits the receipts of this run and of later ones.
 func (a *Archive) EachReceiptSince(ctx context.Context, run format.RunID, visit func(*format.Receipt) error) error {
-	return a.eachReceipt(ctx, Since(run), visit)
+	return a.eachReceipt(ctx, writtenSince(run), visit)
 }
 
 // EachReceiptListing visits the receipts that list one of these Neo4j ids, of the run since and of later ones.
 func (a *Archive) EachReceiptListing(
 	ctx context.Context, kind format.Kind, ids []int64, since format.RunID, visit func(*format.Receipt) error,
 ) error {
-	return a.eachReceipt(ctx, And(Since(since), Naming(kind, ids...)), visit)
+	return a.eachReceipt(ctx, and(writtenSince(since), receiptsListing(kind, ids...)), visit)
 }
 
 // Purged maps those of the versions that a receipt lists to the last run that deleted them.
@@ -76,7 +76,7 @@ func (a *Archive) Purged(ctx context.Context, versions []format.Header) (map[for
 		wanted[version.Ref()] = true
 		ids[i] = version.Source.ID
 	}
-	err := a.eachReceipt(ctx, Naming(kind, ids...), func(receipt *format.Receipt) error {
+	err := a.eachReceipt(ctx, receiptsListing(kind, ids...), func(receipt *format.Receipt) error {
 		for _, ref := range receipt.Refs(kind) {
 			if wanted[ref] {
 				purged[ref] = max(purged[ref], receipt.Run)
@@ -87,16 +87,16 @@ func (a *Archive) Purged(ctx context.Context, versions []format.Header) (map[for
 	return purged, err
 }
 
-// Naming selects the receipts that list an entity of this kind under one of these Neo4j ids.
-func Naming(kind format.Kind, ids ...int64) Filter {
+// receiptsListing selects the receipts that list an entity of this kind under one of these Neo4j ids.
+func receiptsListing(kind format.Kind, ids ...int64) queryFilter {
 	if kind == format.KindRelationship {
-		return Terms(fieldRelationshipIDs, ids...)
+		return terms(fieldRelationshipIDs, ids...)
 	}
-	return Terms(fieldNodeIDs, ids...)
+	return terms(fieldNodeIDs, ids...)
 }
 
 // eachReceipt starts over after a passing failure, and then skips the receipts that it has visited.
-func (a *Archive) eachReceipt(ctx context.Context, filter Filter, visit func(*format.Receipt) error) error {
+func (a *Archive) eachReceipt(ctx context.Context, filter queryFilter, visit func(*format.Receipt) error) error {
 	visited := map[format.Marker]bool{}
 	visitOnce := func(receipt *format.Receipt) error {
 		if visited[receipt.Position()] {
@@ -108,15 +108,15 @@ func (a *Archive) eachReceipt(ctx context.Context, filter Filter, visit func(*fo
 		visited[receipt.Position()] = true
 		return nil
 	}
-	return Retry(ctx, func() error { return a.Receipts(ctx, filter, visitOnce) })
+	return retry(ctx, func() error { return a.scrollReceipts(ctx, filter, visitOnce) })
 }
 
-// Receipts passes visit each receipt that filter selects. It does not retry.
-func (a *Archive) Receipts(ctx context.Context, filter Filter, visit func(*format.Receipt) error) error {
+// scrollReceipts passes visit each receipt that filter selects. It does not retry.
+func (a *Archive) scrollReceipts(ctx context.Context, filter queryFilter, visit func(*format.Receipt) error) error {
 	query := object{"size": receiptsPerPage, "query": filter}
-	err := a.scroll(ctx, a.Names().Receipts(), query, func(hits []Hit) error {
+	err := a.scroll(ctx, a.Names().Receipts(), query, func(hits []searchHit) error {
 		for _, hit := range hits {
-			receipt, err := parseReceipt(hit.ID, hit.Source)
+			receipt, err := parseReceipt(hit.id, hit.source)
 			if err != nil {
 				return err
 			}

@@ -21,8 +21,8 @@ func Transient(err error) bool {
 	return errors.As(err, &classified) && classified.transient()
 }
 
-// Retry repeats work while its error is Transient, with growing pauses, for up to retryTimeout.
-func Retry(ctx context.Context, work func() error) error {
+// retry repeats work while its error is Transient, with growing pauses, for up to retryTimeout.
+func retry(ctx context.Context, work func() error) error {
 	firstErr := work()
 	if !Transient(firstErr) {
 		return firstErr
@@ -49,7 +49,7 @@ func Retry(ctx context.Context, work func() error) error {
 	return err
 }
 
-// tryEachURL is Retry for a caller that will not wait. It makes one attempt for each URL, which the transport takes in
+// tryEachURL is retry for a caller that will not wait. It makes one attempt for each URL, which the transport takes in
 // turn.
 func (a *Archive) tryEachURL(work func() error) error {
 	var err error

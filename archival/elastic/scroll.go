@@ -15,10 +15,10 @@ const scrollKeepAlive = 5 * time.Minute
 
 // scroll passes visit every hit of a query, a page at a time, or fails. It fetches each page while visit has the one
 // before. It does not retry, because a page cannot be asked for twice: after a Transient error, start over.
-func (a *Archive) scroll(ctx context.Context, index string, query object, visit func([]Hit) error) error {
+func (a *Archive) scroll(ctx context.Context, index string, query object, visit func([]searchHit) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	pages := make(chan []Hit)
+	pages := make(chan []searchHit)
 	var fetchErr error
 	go func() {
 		defer close(pages)
@@ -39,10 +39,10 @@ func (a *Archive) scroll(ctx context.Context, index string, query object, visit 
 }
 
 // fetchPages sends pages until it has as many hits as the first answer announced, and fails on any other number.
-func (a *Archive) fetchPages(ctx context.Context, index string, query object, pages chan<- []Hit) error {
+func (a *Archive) fetchPages(ctx context.Context, index string, query object, pages chan<- []searchHit) error {
 	var scrollID string
 	defer func() { a.clearScroll(ctx, scrollID) }()
-	fetch := func(request esapi.Request) (hits []Hit, total int64, err error) {
+	fetch := func(request esapi.Request) (hits []searchHit, total int64, err error) {
 		answer, err := a.once(ctx, request)
 		if err != nil {
 			return nil, 0, err

@@ -48,10 +48,10 @@ func archiveOfEvents(t *testing.T, count int64) *Archive {
 	return archive
 }
 
-func sourceIDsIn(t *testing.T, archive *Archive, source Part) []int64 {
+func sourceIDsIn(t *testing.T, archive *Archive, source scanChunk) []int64 {
 	t.Helper()
 	var ids []int64
-	err := archive.ReadHeaders(t.Context(), source, func(headers []format.Header) error {
+	err := archive.readChunkHeaders(t.Context(), source, func(headers []format.Header) error {
 		for _, header := range headers {
 			ids = append(ids, header.Source.ID)
 		}
@@ -67,7 +67,7 @@ func TestSamplesDifferAndReachEveryDocument(t *testing.T) {
 	const documents = 1000
 	const staleLimit = 800 // as if the others were written after the limit was read
 	archive := archiveOfEvents(t, documents)
-	uncut, err := archive.Parts(t.Context(), format.KindDueNode, And())
+	uncut, err := archive.chunksOf(t.Context(), format.KindDueNode, and())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,11 +76,11 @@ func TestSamplesDifferAndReachEveryDocument(t *testing.T) {
 	var sampled, scanned []int64
 	for quarter := range 4 {
 		phase := 0.125 + float64(quarter)/4
-		inSample := Or(sampledRanges(documents, 0.25, phase)...)
-		sampled = append(sampled, sourceIDsIn(t, archive, whole.Narrow(inSample))...)
+		inSample := or(sampledRanges(documents, 0.25, phase)...)
+		sampled = append(sampled, sourceIDsIn(t, archive, whole.narrowed(inSample))...)
 
 		inQuarter := evenRanges(staleLimit, 4)[quarter]
-		scanned = append(scanned, sourceIDsIn(t, archive, whole.Narrow(inQuarter))...)
+		scanned = append(scanned, sourceIDsIn(t, archive, whole.narrowed(inQuarter))...)
 	}
 	for _, ids := range [][]int64{sampled, scanned} {
 		slices.Sort(ids)
@@ -91,7 +91,7 @@ func TestSamplesDifferAndReachEveryDocument(t *testing.T) {
 
 	firstChunks := map[string]bool{}
 	for range 8 {
-		chunks, _, err := archive.chunksBySequence(t.Context(), format.KindDueNode, And(), 0.01)
+		chunks, _, err := archive.chunksBySequence(t.Context(), format.KindDueNode, and(), 0.01)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -108,7 +108,7 @@ func (s Server) createAction() string {
 }
 
 // monthlyHistogram is an aggregation that counts documents by the months of a time zone.
-func (s Server) monthlyHistogram(field Field, zone string) object {
+func (s Server) monthlyHistogram(field fieldName, zone string) object {
 	interval := "calendar_interval"
 	if s.isElasticsearchBefore(7, 2) {
 		interval = "interval"

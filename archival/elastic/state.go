@@ -45,7 +45,7 @@ func (a *Archive) Save(
 
 // NewestRecords returns up to limit records of a kind, newest first.
 func (a *Archive) NewestRecords(ctx context.Context, kind string, limit int) ([]archival.StoredRecord, error) {
-	query := object{"size": limit, "query": Terms(fieldRecordKind, kind), "sort": object{"at": "desc"}}
+	query := object{"size": limit, "query": terms(fieldRecordKind, kind), "sort": object{"at": "desc"}}
 	answer, err := a.search(ctx, a.Names().State(), query)
 	if err != nil {
 		return nil, fmt.Errorf("list the %s records: %w", kind, err)
@@ -57,10 +57,10 @@ func (a *Archive) NewestRecords(ctx context.Context, kind string, limit int) ([]
 // AllRecords returns every record of a kind, in no order.
 func (a *Archive) AllRecords(ctx context.Context, kind string) (records []archival.StoredRecord, err error) {
 	const recordsPerPage = 200
-	query := object{"size": recordsPerPage, "query": Terms(fieldRecordKind, kind)}
-	err = Retry(ctx, func() error {
+	query := object{"size": recordsPerPage, "query": terms(fieldRecordKind, kind)}
+	err = retry(ctx, func() error {
 		records = nil
-		return a.scroll(ctx, a.Names().State(), query, func(hits []Hit) error {
+		return a.scroll(ctx, a.Names().State(), query, func(hits []searchHit) error {
 			records = append(records, recordsOf(hits)...)
 			return nil
 		})
@@ -71,11 +71,11 @@ func (a *Archive) AllRecords(ctx context.Context, kind string) (records []archiv
 	return records, err
 }
 
-func recordsOf(hits []Hit) []archival.StoredRecord {
+func recordsOf(hits []searchHit) []archival.StoredRecord {
 	records := make([]archival.StoredRecord, len(hits))
 	for i, hit := range hits {
-		body := gjson.Get(hit.Source, "body").Raw
-		records[i] = archival.StoredRecord{Index: hit.Index, ID: hit.ID, Body: json.RawMessage(body)}
+		body := gjson.Get(hit.source, "body").Raw
+		records[i] = archival.StoredRecord{Index: hit.index, ID: hit.id, Body: json.RawMessage(body)}
 	}
 	return records
 }

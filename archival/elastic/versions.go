@@ -15,7 +15,7 @@ import (
 func (a *Archive) ReadVersions(
 	ctx context.Context, kind format.Kind, refs []format.Ref, visit func([]archival.Version) error,
 ) error {
-	missing, err := a.FindVersions(ctx, kind, refs, visit)
+	missing, err := a.findVersions(ctx, kind, refs, visit)
 	if err != nil || len(missing) == 0 {
 		return err
 	}
@@ -27,15 +27,15 @@ func (a *Archive) ReadVersions(
 // IntactVersions returns those of the named versions that are neither missing nor damaged, in any order.
 func (a *Archive) IntactVersions(ctx context.Context, kind format.Kind, refs []format.Ref) ([]archival.Version, error) {
 	var versions []archival.Version
-	_, err := a.FindVersions(ctx, kind, refs, func(page []archival.Version) error {
+	_, err := a.findVersions(ctx, kind, refs, func(page []archival.Version) error {
 		versions = append(versions, page...)
 		return nil
 	})
 	return versions, err
 }
 
-// FindVersions passes visit each of the named versions once, and returns those that are missing or damaged.
-func (a *Archive) FindVersions(
+// findVersions passes visit each of the named versions once, and returns those that are missing or damaged.
+func (a *Archive) findVersions(
 	ctx context.Context, kind format.Kind, refs []format.Ref, visit func([]archival.Version) error,
 ) (missing []format.Ref, err error) {
 	if len(refs) == 0 {
@@ -47,8 +47,8 @@ func (a *Archive) FindVersions(
 		wanted[ref] = true
 		runs[ref.Run] = true
 	}
-	filter := And(Among(format.IDsOf(refs)), writtenBy(slices.Collect(maps.Keys(runs))...))
-	err = a.EachPage(ctx, kind, filter, func(page []archival.Version) error {
+	filter := and(readUnder(format.IDsOf(refs)), writtenBy(slices.Collect(maps.Keys(runs))...))
+	err = a.eachIntactPage(ctx, kind, filter, func(page []archival.Version) error {
 		named := page[:0]
 		for _, version := range page {
 			if wanted[version.Ref()] {
@@ -68,27 +68,27 @@ func (a *Archive) EachRelationshipOf(
 	if len(nodes) == 0 {
 		return nil
 	}
-	return a.EachPage(ctx, format.KindRelationship, Terms(Ends, originsOf(nodes)...), visit)
+	return a.eachIntactPage(ctx, format.KindRelationship, terms(fieldEnds, originsOf(nodes)...), visit)
 }
 
 // EachRevisionSince passes visit what this run and later ones wrote, less the first version of each entity.
 func (a *Archive) EachRevisionSince(
 	ctx context.Context, kind format.Kind, run format.RunID, visit func([]archival.Version) error,
 ) error {
-	return a.EachPage(ctx, kind, And(Since(run), Has(Revised)), visit)
+	return a.eachIntactPage(ctx, kind, and(writtenSince(run), has(fieldRevised)), visit)
 }
 
-// EachPage passes visit the intact documents of a selection. After a passing failure it repeats some.
-func (a *Archive) EachPage(
-	ctx context.Context, kind format.Kind, filter Filter, visit func([]archival.Version) error,
+// eachIntactPage passes visit the intact documents of a selection. After a passing failure it repeats some.
+func (a *Archive) eachIntactPage(
+	ctx context.Context, kind format.Kind, filter queryFilter, visit func([]archival.Version) error,
 ) error {
-	chunks, err := a.Parts(ctx, kind, filter)
+	chunks, err := a.chunksOf(ctx, kind, filter)
 	if err != nil {
 		return err
 	}
-	visitIntact := func(hits []Hit) error { return visit(intactVersionsIn(hits)) }
+	visitIntact := func(hits []searchHit) error { return visit(intactVersionsIn(hits)) }
 	for _, chunk := range chunks {
-		if err := readWithRetry(ctx, chunk, a.Read, visitIntact); err != nil {
+		if err := readWithRetry(ctx, chunk, a.readChunk, visitIntact); err != nil {
 			return err
 		}
 	}
@@ -96,11 +96,11 @@ func (a *Archive) EachPage(
 }
 
 // intactVersionsIn decodes hits, and leaves out those that do not match their digests.
-func intactVersionsIn(hits []Hit) []archival.Version {
+func intactVersionsIn(hits []searchHit) []archival.Version {
 	versions := make([]archival.Version, 0, len(hits))
 	for _, hit := range hits {
-		if document, err := hit.Document(); err == nil {
-			versions = append(versions, archival.Version{Index: hit.Index, Document: document})
+		if document, err := hit.document(); err == nil {
+			versions = append(versions, archival.Version{Index: hit.index, Document: document})
 		}
 	}
 	return versions

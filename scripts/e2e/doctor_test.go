@@ -15,6 +15,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 )
 
 // overrideAnswers puts a proxy in front of Elasticsearch that gives its own answers to paths with these beginnings. A
@@ -182,9 +183,8 @@ func TestDoctorOnADamagedArchive(t *testing.T) {
 		PlainAliases: true,
 		Shards:       1,
 	}
-	archive, err := elastic.Connect(t.Context(), settings)
+	archive, err := testarchive.Connect(t.Context(), t, settings)
 	must(t, err)
-	defer archive.Close()
 	must(t, archive.Prepare(t.Context()))
 	for _, label := range []string{taken, free, lost} {
 		_, err := archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindDueNode, Name: label}, nil)

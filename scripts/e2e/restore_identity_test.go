@@ -5,11 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
-	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 )
 
 const orderSettings = "archive: {before: 2022, max_delete_percent: 100, keys: {Order: [number], Customer: [name]}, " +
@@ -191,15 +190,11 @@ func TestRestoreIntoAnEmptyDatabase(t *testing.T) {
 func (s *site) forgeReceipt(run format.RunID) {
 	s.t.Helper()
 	ctx := s.t.Context()
-	archive, err := elastic.Connect(ctx, config.Elasticsearch{URL: []string{s.archive.URL}, Prefix: s.archive.Prefix})
-	must(s.t, err)
-	defer archive.Close()
+	archive := testarchive.Open(s.t, s.archive.URL, s.archive.Prefix)
 	refsOf := func(kind format.Kind) (refs []format.Ref) {
-		headers, err := archive.Headers(ctx, kind, elastic.And())
-		must(s.t, err)
-		for _, header := range headers {
-			if header.Kind == kind {
-				refs = append(refs, header.Ref())
+		for _, stored := range testarchive.Documents(s.t, archive, kind) {
+			if stored.Kind == kind {
+				refs = append(refs, stored.Ref())
 			}
 		}
 		return refs

@@ -3,10 +3,12 @@ package testarchive
 
 import (
 	"context"
+	"fmt"
 	"testing"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 )
 
@@ -29,4 +31,34 @@ func Connect(ctx context.Context, t testing.TB, settings config.Elasticsearch) (
 	}
 	t.Cleanup(archive.Close)
 	return archive, nil
+}
+
+// Documents returns every searchable document of a kind, and fails the test if one is damaged. Both kinds of node come
+// together.
+func Documents(t testing.TB, archive archival.Inspector, kind format.Kind) []format.Document {
+	t.Helper()
+	const wholeShare = 1
+	sample, err := archive.PlanSample(t.Context(), kind, wholeShare)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var documents []format.Document
+	for _, chunk := range sample.Chunks {
+		before := len(documents)
+		startOver := func() { documents = documents[:before] }
+		err := chunk.Read(t.Context(), startOver, func(page []archival.RawDocument) error {
+			for _, raw := range page {
+				document, err := format.ParseDocument(raw.ID, raw.Source)
+				if err != nil {
+					return fmt.Errorf("%s: %w", raw.Path(), err)
+				}
+				documents = append(documents, document)
+			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return documents
 }
