@@ -51,7 +51,7 @@ func (a *Archive) Definitions(ctx context.Context) ([]format.IndexDefinition, er
 	return merged, nil
 }
 
-// Sources lists the Neo4j stores that the archive was filled from. An import from Insights is not one.
+// Sources lists the Neo4j stores that the archive was filled from. The store of imported documents is not one.
 func (a *Archive) Sources(ctx context.Context) ([]format.Store, error) {
 	var list []storeDefinitions
 	if _, err := a.Load(ctx, definitionsID, &list); err != nil {

@@ -26,7 +26,7 @@ func (im *importer) readDefinitions(ctx context.Context, index string) error {
 		return AboutOldCluster(err)
 	}
 
-	report := im.Report.Import
+	report := im.state.Report.Import
 	for _, statement := range statements {
 		definition, err := parseDefinition(statement)
 		switch {
@@ -61,7 +61,7 @@ func (im *importer) saveDefinitions(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	imported := slices.Clone(im.Report.Import.Indexes)
+	imported := slices.Clone(im.state.Report.Import.Indexes)
 	anyNew := false
 	for i, definition := range imported {
 		if clash := slices.IndexFunc(known, clashesWith(definition)); clash >= 0 {

@@ -10,6 +10,8 @@
 //  4. An old relationship may end on a node that was never archived. That neighbour is taken from the source, or else
 //     stored with what the relationship says of it (ends.go, neighbours.go).
 //
+// An import is a run like any other: it holds the lease, can be resumed, and files a report (state.go, recount.go).
+//
 // An old document has no usable Neo4j id, since Neo4j reuses ids. So each gets a source id in format.ImportedStore that
 // is a hash of what identifies it, and importing it again adds nothing.
 //

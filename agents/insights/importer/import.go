@@ -2,8 +2,6 @@ package importer
 
 import (
 	"context"
-	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -23,7 +21,7 @@ type Import struct {
 	Old      archival.ForeignCluster
 	Indices  []string          // names, aliases or patterns; none means all that the old archiver wrote
 	Archive  archival.Archive  // not needed for a dry run
-	Source   *neo4jdb.Database // where to look for ends that were never archived; may be nil
+	Source   *neo4jdb.Database // where to look for neighbours that were never archived; may be nil
 	Settings config.Archive
 	Zone     *time.Location
 	Meter    *progress.Meter
@@ -32,66 +30,21 @@ type Import struct {
 // An importer is an Import under way.
 type importer struct {
 	Import
-	runs.ImportState
-	old     oldArchive
-	times   when.Reader
-	session *runs.Session // nil in a dry run
+	old   oldArchive
+	times when.Reader      // reads the old documents' times
+	state runs.ImportState // the report and the cursor, from which a later process resumes
+
+	// A dry run leaves these fields zero.
+	session *runs.Session
 	writer  *copier.Writer
 	keys    format.Keys
-	// hasLiveRuns says that the archive may hold what was copied from the source.
-	hasLiveRuns bool
-}
-
-func (i Import) open(ctx context.Context) (*importer, error) {
-	if !slices.Equal(i.Settings.Keys[format.AnyLabel], []string{uuidKey}) {
-		return nil, usererror.Invalid("archive.keys", "later runs know imported nodes by their uuid",
-			`give "*" the key [uuid], which is the default`)
-	}
-	old, err := i.discover(ctx)
-	if err != nil {
-		return nil, err
-	}
-	im := &importer{Import: i, old: old, times: when.Reader{Zone: i.Zone}}
-	if at := slices.IndexFunc(i.Settings.Rules, func(r config.Rule) bool { return r.Time == timeKey }); at >= 0 {
-		im.times = i.Settings.Rules[at].Reader(i.Zone)
-	}
-	im.Report = runs.Report{
-		State:   runs.Running,
-		Started: time.Now().UTC(),
-		Tally:   runs.NewTally(),
-		Import: &runs.ImportReport{
-			Indices:  map[string]int64{},
-			Indexes:  []format.IndexDefinition{},
-			Problems: []string{},
-		},
-	}
-	for _, index := range old.indices {
-		im.ImportState.Indices = append(im.ImportState.Indices, index.name)
-	}
-	for _, index := range old.definitions {
-		if err := im.readDefinitions(ctx, index); err != nil {
-			return nil, err
-		}
-	}
-	return im, nil
-}
-
-// DryRun reads the old archive and counts what it holds. It neither needs nor touches another server.
-func (i Import) DryRun(ctx context.Context) (*runs.Report, error) {
-	im, err := i.open(ctx)
-	if err == nil {
-		err = im.readIndices(ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	im.Report.Finish()
-	return &im.Report, nil
+	// mayHaveCopies says that runs may have copied entities from the source into the archive.
+	mayHaveCopies bool
 }
 
 // Run imports what the archive lacks, and resumes an import of the same indices.
 func (i Import) Run(ctx context.Context) (*runs.Report, error) {
-	im, err := i.open(ctx)
+	im, err := i.prepare(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -105,95 +58,69 @@ func (i Import) Run(ctx context.Context) (*runs.Report, error) {
 	defer im.session.Release()
 	ctx, cancel := im.session.Bind(ctx)
 	defer cancel(nil)
-	if err := im.work(ctx); err != nil {
-		return nil, fmt.Errorf("%w; the same command resumes", err)
+
+	if err := im.importAll(ctx); err != nil {
+		return nil, usererror.WithHint(err, "the same command resumes")
 	}
-	im.Report.Finish()
-	if err := im.recount(ctx, &im.Report); err != nil {
-		return nil, err
-	}
-	if err := im.session.Finish(ctx, &im.Report); err != nil {
-		return nil, err
-	}
-	return &im.Report, nil
+	return im.finishRun(ctx)
 }
 
-func (im *importer) work(ctx context.Context) error {
+// DryRun reads the old archive and counts what it holds. It neither needs nor touches another server.
+func (i Import) DryRun(ctx context.Context) (*runs.Report, error) {
+	im, err := i.prepare(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := im.readIndices(ctx); err != nil {
+		return nil, err
+	}
+	im.state.Report.Finish()
+	return &im.state.Report, nil
+}
+
+func (im *importer) isDryRun() bool { return im.session == nil }
+
+// prepare checks the settings, finds the old indices, and reads the definitions in them. It writes nothing.
+func (i Import) prepare(ctx context.Context) (*importer, error) {
+	if !slices.Equal(i.Settings.Keys[format.AnyLabel], []string{uuidKey}) {
+		return nil, usererror.Invalid("archive.keys", "later runs know imported nodes by their uuid",
+			`give "*" the key [uuid], which is the default`)
+	}
+	old, err := i.discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	im := &importer{Import: i, old: old, times: i.timeReader(), state: newState(old)}
+	for _, index := range old.definitions {
+		if err := im.readDefinitions(ctx, index); err != nil {
+			return nil, err
+		}
+	}
+	return im, nil
+}
+
+// timeReader reads times as the first rule for the Insights time property does, so that an import and a run agree.
+func (i Import) timeReader() when.Reader {
+	for _, rule := range i.Settings.Rules {
+		if rule.Time == timeKey {
+			return rule.Reader(i.Zone)
+		}
+	}
+	return when.Reader{Zone: i.Zone}
+}
+
+// importAll does all the writing, but for the report.
+func (im *importer) importAll(ctx context.Context) error {
 	if err := im.Archive.Refresh(ctx); err != nil {
 		return err
 	}
-	im.session.Read(func(c *runs.Control) { im.hasLiveRuns = c.Store != "" })
-	if !im.resume() {
-		if err := im.start(ctx); err != nil {
-			return err
-		}
+	im.session.Read(func(control *runs.Control) { im.mayHaveCopies = control.Store != "" })
+	if err := im.resumeOrStartRun(ctx); err != nil {
+		return err
 	}
-	im.writer = &copier.Writer{Archive: im.Archive, Run: im.Report.Run}
+	im.writer = &copier.Writer{Archive: im.Archive, Run: im.state.Report.Run}
 	if err := im.saveDefinitions(ctx); err != nil {
 		return err
 	}
 	return im.readIndices(ctx)
-}
-
-// resume goes on with an unfinished import of the same indices, and reports whether there is one.
-func (im *importer) resume() bool {
-	sameIndices := func(c *runs.Control) bool { return slices.Equal(c.Tasks.Importing.Indices, im.ImportState.Indices) }
-	if !im.session.Resume(runs.KindImport, sameIndices) {
-		return false
-	}
-	im.session.Read(func(c *runs.Control) { im.ImportState = *c.Tasks.Importing.Clone() })
-	slog.Info("resuming", "run", im.Report.Run)
-	return true
-}
-
-// start files an unfinished import as abandoned, and begins a new one.
-func (im *importer) start(ctx context.Context) error {
-	if earlier := im.session.Report(runs.KindImport); earlier != nil {
-		earlier.State = runs.Abandoned
-		if err := im.recount(ctx, earlier); err != nil {
-			return err
-		}
-		if err := runs.File(ctx, im.Archive, earlier); err != nil {
-			return err
-		}
-	}
-	before, err := im.Archive.CountAll(ctx)
-	if err != nil {
-		return err
-	}
-	im.Report.DocumentsBefore = new(before.Total())
-	_, err = im.session.Start(runs.KindImport, func(c *runs.Control, empty runs.Report) {
-		im.Report.Run = empty.Run
-		c.OtherStores = true
-		im.store(c)
-	})
-	return err
-}
-
-// store puts a copy of the state into the control record, which another goroutine saves.
-func (im *importer) store(c *runs.Control) { c.Tasks.Importing = im.Clone() }
-
-// recount takes what was written from the archive itself, so that a kill does not change the figures.
-func (im *importer) recount(ctx context.Context, report *runs.Report) error {
-	im.Meter.Begin(string(runs.StageFileReport), 0, 0)
-	if err := im.Archive.Refresh(ctx); err != nil {
-		return err
-	}
-	written, err := im.Archive.CountWrittenByMonth(ctx, report.Run)
-	if err != nil {
-		return err
-	}
-	indices, err := im.Archive.Indices(ctx)
-	if err != nil {
-		return err
-	}
-	forEach(&report.Tally, func(c *runs.Counts) { c.Written = 0 })
-	for _, index := range indices {
-		if count := written[index.Name].Count; count > 0 && index.Key.Kind != format.KindContextNode {
-			report.Count(index.Key, runs.Counts{Written: count})
-		}
-	}
-	forEach(&report.Tally, func(c *runs.Counts) { c.Unchanged = max(0, c.Due-c.Written-c.NotArchivable) })
-	report.Import.Placeholders, err = im.Archive.CountUnlabelledContextNodes(ctx, report.Run)
-	return err
 }

@@ -35,25 +35,14 @@ func (b *parsedBatch) isFull(batchSize int) bool {
 	return len(b.nodes)+len(b.relationships) >= batchSize || b.bytes >= maxBatchBytes
 }
 
-// forEach changes the totals, and the counts of each label and type.
-func forEach(t *runs.Tally, change func(*runs.Counts)) {
-	change(&t.Nodes)
-	change(&t.Relationships)
-	for _, byName := range []map[string]*runs.Counts{t.Labels, t.Types} {
-		for _, counts := range byName {
-			change(counts)
-		}
-	}
-}
-
 // readIndices imports the old indices, from where the saved state says.
 func (im *importer) readIndices(ctx context.Context) error {
-	for im.Index < len(im.old.indices) {
-		if err := im.readIndex(ctx, im.old.indices[im.Index]); err != nil {
+	for im.state.Index < len(im.old.indices) {
+		if err := im.readIndex(ctx, im.old.indices[im.state.Index]); err != nil {
 			return err
 		}
-		im.Index++
-		im.Cursor = 0
+		im.state.Index++
+		im.state.Cursor = 0
 	}
 	return nil
 }
@@ -61,11 +50,11 @@ func (im *importer) readIndices(ctx context.Context) error {
 // readIndex imports an index from the cursor on, a chunk at a time. The cursor never passes a deferred relationship.
 func (im *importer) readIndex(ctx context.Context, index oldIndex) error {
 	limit := index.sequenceLimit
-	im.Meter.Begin("reading "+index.name, im.Cursor, limit)
+	im.Meter.Begin("reading "+index.name, im.state.Cursor, limit)
 	chunkLength := batchesPerChunk * int64(im.Settings.BatchSize)
 	pending := newOutcome()
 	pendingSince := time.Now()
-	for from := im.Cursor; from < limit; from += chunkLength {
+	for from := im.state.Cursor; from < limit; from += chunkLength {
 		to := min(from+chunkLength, limit)
 		ofChunk, err := im.readChunk(ctx, index, archival.SequenceRange{From: from, To: to, Limit: limit})
 		if err != nil {
@@ -96,14 +85,14 @@ func shouldKeepDeferring(pending *outcome, since time.Time) bool {
 
 // commit moves the cursor, and adds to the report what became of the documents that it passes.
 func (im *importer) commit(index oldIndex, cursor int64, done *outcome) {
-	im.Cursor = cursor
-	im.Report.Add(&done.tally)
-	imported := im.Report.Import
+	im.state.Cursor = cursor
+	im.state.Report.Add(&done.tally)
+	imported := im.state.Report.Import
 	imported.Indices[index.name] += done.read
 	imported.Superseded += done.superseded
 	imported.Problems = appendProblems(imported.Problems, done.problems...)
-	if im.session != nil {
-		im.session.Note(im.store)
+	if !im.isDryRun() {
+		im.session.Note(im.storeState)
 	}
 }
 
@@ -168,7 +157,7 @@ func (im *importer) parseInto(
 // importBatch writes what the archive lacks of a batch. In a dry run it does nothing.
 func (im *importer) importBatch(ctx context.Context, index oldIndex, batch parsedBatch, result *outcome) error {
 	switch {
-	case im.session == nil:
+	case im.isDryRun():
 		return nil
 	case index.kind == format.KindRelationship:
 		return im.importRelationships(ctx, batch.relationships, result)

@@ -80,7 +80,7 @@ func (im *importer) relationshipCandidate(old *oldRelationship, start, end forma
 	}
 	draft.Attach(start, end)
 	c := &candidate{Draft: draft, indexKey: old.indexKey(), properties: old.Properties, origin: old.origin}
-	if im.hasLiveRuns {
+	if im.mayHaveCopies {
 		c.searchKeys = relationshipSearchKeys(old.Relationship, draft)
 	}
 	return c, nil

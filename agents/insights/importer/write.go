@@ -106,7 +106,7 @@ func (im *importer) lookUpCandidates(ctx context.Context, candidates []*candidat
 	var keys []format.Hash
 	for _, c := range candidates {
 		sourceIDs = append(sourceIDs, c.Source)
-		if im.hasLiveRuns {
+		if im.mayHaveCopies {
 			keys = append(keys, c.searchKeys...)
 		}
 	}
