@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/coldgraph/coldgraph/agents/control"
 	"github.com/coldgraph/coldgraph/agents/scheduler"
+	"github.com/coldgraph/coldgraph/agents/supervision"
 	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
@@ -49,7 +49,7 @@ func (d *Daemon) newArchivalAgent(runNow bool) (*scheduler.Agent, error) {
 		Delete:   settings.Archive.Delete,
 		Job:      d.archiveOnce,
 		Archive:  d.archive.get,
-		Identity: control.ArchivalIdentity(settings.AMQP),
+		Identity: supervision.ArchivalIdentity(settings.AMQP),
 	}, nil
 }
 

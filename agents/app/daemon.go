@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
-	"github.com/coldgraph/coldgraph/agents/control"
 	"github.com/coldgraph/coldgraph/agents/monitor"
+	"github.com/coldgraph/coldgraph/agents/supervision"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/config"
 )
@@ -57,7 +57,7 @@ func checkCAFiles(settings *config.Config) error {
 
 // runAlone runs an agent in a process without the web page. Its health and metrics are served at metrics.listen.
 func (d *Daemon) runAlone(
-	ctx context.Context, identity control.Identity, run func(context.Context), health func() error,
+	ctx context.Context, identity supervision.Identity, run func(context.Context), health func() error,
 ) error {
 	if address := d.settings.Metrics.Listen; address != "" {
 		stopMonitor, err := monitor.Serve(address, d.archive.get, health)
@@ -74,7 +74,7 @@ func (d *Daemon) runAlone(
 
 // withStopMessages returns a context that also ends when a message tells one of these agents to stop. Its cancel
 // function waits until nothing listens for such a message any more.
-func withStopMessages(ctx context.Context, identities ...control.Identity) (context.Context, context.CancelFunc) {
+func withStopMessages(ctx context.Context, identities ...supervision.Identity) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	var listeners sync.WaitGroup
 	for _, identity := range identities {

@@ -6,7 +6,7 @@ import (
 	"log/slog"
 	"sync"
 
-	"github.com/coldgraph/coldgraph/agents/control"
+	"github.com/coldgraph/coldgraph/agents/supervision"
 )
 
 // RunAll runs both agents and the web page. Without a cutoff or without an engine it still starts, and logs what is
@@ -18,7 +18,7 @@ func (d *Daemon) RunAll(ctx context.Context, runNow bool) error {
 	}
 	defer transfer.close()
 	tasks := []func(context.Context){transfer.queue.Run}
-	identities := []control.Identity{transfer.identity}
+	identities := []supervision.Identity{transfer.identity}
 
 	archivalAgent, err := d.newArchivalAgent(runNow)
 	switch {

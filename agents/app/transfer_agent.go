@@ -3,14 +3,14 @@ package app
 import (
 	"context"
 
-	"github.com/coldgraph/coldgraph/agents/control"
 	"github.com/coldgraph/coldgraph/agents/snapshotqueue"
+	"github.com/coldgraph/coldgraph/agents/supervision"
 	"github.com/coldgraph/coldgraph/transfer/snapshot/agent"
 )
 
 // A transferAgent builds the snapshots of one engine, and takes requests from the broker if there is one.
 type transferAgent struct {
-	identity control.Identity
+	identity supervision.Identity
 	engine   engine
 	builder  *agent.Agent
 	queue    *snapshotqueue.Agent // runs the builder, and gives it the archive once that is reached
@@ -33,7 +33,7 @@ func (d *Daemon) openTransferAgent() (*transferAgent, error) {
 	}
 	builder := newSnapshotAgent(d.settings, engine)
 	return &transferAgent{
-		identity: control.TransferIdentity(d.settings.AMQP),
+		identity: supervision.TransferIdentity(d.settings.AMQP),
 		engine:   engine,
 		builder:  builder,
 		queue:    snapshotqueue.NewAgent(d.settings.AMQP, d.archive.get, builder),

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/coldgraph/coldgraph/agents/control"
+	"github.com/coldgraph/coldgraph/agents/supervision"
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
@@ -25,7 +25,7 @@ type Agent struct {
 	Job func(context.Context) (*runs.Report, error)
 	// Archive returns where the heartbeat is stored, or why that cannot be reached yet. The agent does not close it.
 	Archive  func(context.Context) (archival.Archive, error)
-	Identity control.Identity
+	Identity supervision.Identity
 
 	statusChanged  chan struct{} // wakes the heartbeat's writer
 	failuresStored int64         // how many of status.failures that writer has added to the heartbeat

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 
-	"github.com/coldgraph/coldgraph/agents/control"
+	"github.com/coldgraph/coldgraph/agents/supervision"
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
@@ -72,7 +72,7 @@ func describeFinished(report *runs.Report) string {
 }
 
 // sendOutcome sends the health message that ends a run, even if the agent is shutting down.
-func sendOutcome(ctx context.Context, execution control.Execution, result outcome) {
+func sendOutcome(ctx context.Context, execution supervision.Execution, result outcome) {
 	if ctx.Err() != nil {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
@@ -84,5 +84,5 @@ func sendOutcome(ctx context.Context, execution control.Execution, result outcom
 	}
 	const noSnapshot = ""
 	err := execution.ReportFailure(ctx, noSnapshot, result.text)
-	control.WarnIfUnsent(err)
+	supervision.WarnIfUnsent(err)
 }

@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/coldgraph/coldgraph/agents/control"
 	"github.com/coldgraph/coldgraph/agents/rabbit"
+	"github.com/coldgraph/coldgraph/agents/supervision"
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
@@ -27,7 +27,7 @@ type ArchiveSource func(context.Context) (archival.Archive, error)
 // An Agent is the whole transfer agent: a builder of snapshots and, if there is a broker, a consumer of requests.
 type Agent struct {
 	broker   config.AMQP
-	identity control.Identity
+	identity supervision.Identity
 	consumer *rabbit.Consumer // nil without a broker
 
 	connect      ArchiveSource
@@ -40,7 +40,7 @@ type Agent struct {
 func NewAgent(broker config.AMQP, archive ArchiveSource, builder *agent.Agent) *Agent {
 	a := &Agent{
 		broker:       broker,
-		identity:     control.TransferIdentity(broker),
+		identity:     supervision.TransferIdentity(broker),
 		connect:      archive,
 		archiveReady: make(chan struct{}),
 		builder:      builder,

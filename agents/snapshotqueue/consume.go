@@ -5,9 +5,9 @@ import (
 	"errors"
 	"log/slog"
 
-	"github.com/coldgraph/coldgraph/agents/control"
 	"github.com/coldgraph/coldgraph/agents/messages"
 	"github.com/coldgraph/coldgraph/agents/rabbit"
+	"github.com/coldgraph/coldgraph/agents/supervision"
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
@@ -28,7 +28,7 @@ func (a *Agent) handle(ctx context.Context, body []byte) (rabbit.Disposition, er
 }
 
 // reject tells the sender why a message is refused. The message is rejected only once the broker has that answer.
-func reject(ctx context.Context, execution control.Execution, body []byte, reason error) (rabbit.Disposition, error) {
+func reject(ctx context.Context, execution supervision.Execution, body []byte, reason error) (rabbit.Disposition, error) {
 	name := messages.SnapshotName(body)
 	slog.Warn("a message is refused", "snapshot", name, "reason", reason)
 	return rabbit.Reject, execution.ReportFailure(ctx, name, reason.Error())
@@ -47,7 +47,7 @@ func asRefusal(err error) error {
 }
 
 // execute stores what a command asks for. It waits for the archive if that is not connected yet.
-func (a *Agent) execute(ctx context.Context, execution control.Execution, command messages.Command) error {
+func (a *Agent) execute(ctx context.Context, execution supervision.Execution, command messages.Command) error {
 	if command.Task == messages.TaskWake {
 		return nil // Every accepted message wakes the builder.
 	}
@@ -71,7 +71,7 @@ func (a *Agent) remove(ctx context.Context, containerID string) error {
 	return err
 }
 
-func (a *Agent) create(ctx context.Context, execution control.Execution, request snapshot.Request) error {
+func (a *Agent) create(ctx context.Context, execution supervision.Execution, request snapshot.Request) error {
 	stored, err := a.service.Create(ctx, request)
 	if err != nil {
 		return err

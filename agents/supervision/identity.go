@@ -1,6 +1,6 @@
-// Package control lets DevOps Insights supervise an agent through the broker: the agent reports its health there, and
+// Package supervision lets DevOps Insights supervise an agent through the broker: the agent reports its health there, and
 // listens for the message that stops it.
-package control
+package supervision
 
 import (
 	"cmp"
