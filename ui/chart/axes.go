@@ -15,12 +15,15 @@ const (
 
 	maxTimeTicks  = 10
 	maxCountSteps = 4
+	// maxNarrowTicks is how many years a narrow screen has room to name.
+	maxNarrowTicks = 4
+)
 
+const (
 	// A tick further right than lastTickAt has no room for its text.
 	lastTickAt Percentage = 94
-	// A narrow screen has less room, both at the right edge and for the number of ticks.
+	// lastNarrowTickAt is the same limit on a narrow screen.
 	lastNarrowTickAt Percentage = 85
-	maxNarrowTicks              = 4
 )
 
 // barLengths are the numbers of months that a bar may span.
