@@ -28,7 +28,9 @@ func (a *Agent) handle(ctx context.Context, body []byte) (rabbit.Disposition, er
 }
 
 // reject tells the sender why a message is refused. The message is rejected only once the broker has that answer.
-func reject(ctx context.Context, execution supervision.Execution, body []byte, reason error) (rabbit.Disposition, error) {
+func reject(
+	ctx context.Context, execution supervision.Execution, body []byte, reason error,
+) (rabbit.Disposition, error) {
 	name := messages.SnapshotName(body)
 	slog.Warn("a message is refused", "snapshot", name, "reason", reason)
 	return rabbit.Reject, execution.ReportFailure(ctx, name, reason.Error())
