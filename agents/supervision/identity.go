@@ -1,5 +1,5 @@
-// Package supervision lets DevOps Insights supervise an agent through the broker: the agent reports its health there, and
-// listens for the message that stops it.
+// Package supervision lets DevOps Insights supervise an agent through the broker: the agent reports its health there,
+// and listens for the message that stops it.
 package supervision
 
 import (
