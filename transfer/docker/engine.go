@@ -10,6 +10,9 @@
 //  4. The script becomes the read-only server. Build verifies that, and uploads the expiry.
 //
 // From then on the container's health check stops it when it expires.
+//
+// Beyond the image's documented interface, this relies on bash and awk, on the name of the kernel's jar, on
+// `neo4j console --dry-run`, and on the format of auth.ini. If one of them changes, the build fails.
 package docker
 
 import (
