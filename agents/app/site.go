@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/agents/monitor"
+	"github.com/coldgraph/coldgraph/internal/sleep"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/ui"
 )
@@ -82,10 +83,8 @@ func (d *Daemon) showLoginWhenKnown(ctx context.Context, site *ui.Site, address 
 		slog.Warn("the web page waits for Elasticsearch, which keeps its login", "error", err)
 	}
 	for err != nil {
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, loginRetryInterval) != nil {
 			return
-		case <-time.After(loginRetryInterval):
 		}
 		link, _, err = site.Login(ctx, address)
 	}

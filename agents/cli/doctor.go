@@ -11,6 +11,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/agents/doctor"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
 )
 
@@ -41,7 +42,7 @@ func runDoctor(ctx context.Context, p *program) error {
 		return err
 	}
 	if faults := report.Count(doctor.Fault); faults > 0 {
-		return fmt.Errorf("found %s", render.Counted(faults, "fault"))
+		return fmt.Errorf("found %s", runs.Counted(faults, "fault"))
 	}
 	return nil
 }

@@ -73,7 +73,7 @@ func runInsightsImport(ctx context.Context, p *program, options insightsImportOp
 	printErr := p.printResult(report, func(w io.Writer) { render.ImportReport(w, report) })
 	if leftOut := render.LeftOutOfImport(report); leftOut > 0 {
 		return incompletef("of the old archive, %s could not be read or stored; "+
-			"keep the old indices, and see what the report names", render.Counted(leftOut, "item"))
+			"keep the old indices, and see what the report names", runs.Counted(leftOut, "item"))
 	}
 	return printErr
 }

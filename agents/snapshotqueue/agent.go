@@ -15,6 +15,7 @@ import (
 	"github.com/coldgraph/coldgraph/agents/supervision"
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/sleep"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/transfer/snapshot/agent"
 )
@@ -84,10 +85,8 @@ func (a *Agent) awaitArchive(ctx context.Context) (archival.Archive, error) {
 		slog.Error("the transfer agent waits for the archive", "error", err)
 	}
 	for err != nil {
-		select {
-		case <-ctx.Done():
+		if sleep.For(ctx, reconnectInterval) != nil {
 			return nil, ctx.Err()
-		case <-time.After(reconnectInterval):
 		}
 		archive, err = a.connect(ctx)
 	}

@@ -63,7 +63,7 @@ func (w *Writer) identify(ctx context.Context, items []*Item) (identified identi
 			case match == format.Unchanged && !item.Renew:
 				item.Header = occupant
 				item.Written = occupant.Run == w.Run
-			case match == format.Unseen:
+			case match == format.NewEntity:
 				item.Begin(occupants, w.Run)
 				item.Follow(occupants)
 				identified.toWrite = append(identified.toWrite, item)

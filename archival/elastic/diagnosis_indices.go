@@ -74,12 +74,12 @@ func (a *Archive) MissingAliases(ctx context.Context) ([]MissingAlias, error) {
 // missingAliasOf returns nil if both an index and its schema index have their plain alias.
 func (a *Archive) missingAliasOf(ctx context.Context, index archival.Index) (*MissingAlias, error) {
 	preferred := a.Names().Candidates(index.Key)[0]
-	if preferred.Index != index.Name || preferred.Plain == "" {
+	if preferred.Index != index.Name || preferred.Alias == "" {
 		return &MissingAlias{Index: index.Name, Reason: "its label or type has no plain name of its own"}, nil
 	}
 	for _, suffix := range []string{"", format.SchemaSuffix} {
 		name := index.Name + suffix
-		alias := preferred.Plain + suffix
+		alias := preferred.Alias + suffix
 		reason, err := a.whyNoAlias(ctx, name, alias)
 		if err != nil {
 			return nil, err

@@ -108,7 +108,7 @@ func (a *Archive) setUpEntityIndex(ctx context.Context, key format.IndexKey) (st
 			return "", err
 		}
 	}
-	if a.settings.PlainAliases && name.Plain != "" {
+	if a.settings.PlainAliases && name.Alias != "" {
 		a.addPlainAliases(ctx, name)
 	}
 	return name.Index, a.addToLedger(ctx, name.Index)
@@ -136,7 +136,7 @@ func (a *Archive) claimIndexName(ctx context.Context, key format.IndexKey) (form
 func (a *Archive) addPlainAliases(ctx context.Context, name format.IndexName) {
 	var actions []object
 	for _, suffix := range []string{"", format.SchemaSuffix} {
-		alias := name.Plain + suffix
+		alias := name.Alias + suffix
 		_, err := a.once(ctx, esapi.IndicesExistsRequest{Index: []string{alias}})
 		if hasStatus(err, http.StatusNotFound) {
 			add := object{"index": name.Index + suffix, "alias": alias, "is_write_index": false}

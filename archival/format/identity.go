@@ -75,14 +75,14 @@ const (
 	Undecided Match = iota // ask again with evidence
 	Unchanged              // the occupant is this very content
 	Edited                 // a new version of the occupant
-	Unseen                 // a new entity
+	NewEntity              // a new entity
 )
 
 // Identify decides which of the occupants of the draft's source id, if any, is the same entity. evidence may be
 // nil at first.
 func (d *Draft) Identify(occupants []Header, evidence *Evidence) (Match, Header) {
 	if len(occupants) == 0 {
-		return Unseen, Header{}
+		return NewEntity, Header{}
 	}
 	// An earlier occupant that comes back gets a new version, so that the latest occupant is always the one in the
 	// source.
@@ -124,11 +124,11 @@ func (d *Draft) identifyNode(occupants []Header, evidence *Evidence) (Match, Hea
 	}
 	switch {
 	case keysDiffer || d.Time.IsZero() || !latest.Time.Equal(d.Time):
-		return Unseen, Header{}
+		return NewEntity, Header{}
 	case evidence == nil:
 		return Undecided, Header{}
 	case evidence.Purged[latest.Ref()]:
-		return Unseen, Header{}
+		return NewEntity, Header{}
 	}
 	return Edited, latest
 }
@@ -148,7 +148,7 @@ func (d *Draft) keyOf(occupant Header, evidence *Evidence) Key {
 // its own.
 func (d *Draft) identifyRelationship(latest Header, evidence *Evidence) (Match, Header) {
 	if latest.Key != d.Key {
-		return Unseen, Header{}
+		return NewEntity, Header{}
 	}
 	if evidence == nil {
 		return Undecided, Header{}
@@ -156,7 +156,7 @@ func (d *Draft) identifyRelationship(latest Header, evidence *Evidence) (Match, 
 	old, intact := evidence.Documents[latest.Ref()]
 	replaced := (d.StartDue && old.Start.Entity != d.Start.Entity) || (d.EndDue && old.End.Entity != d.End.Entity)
 	if evidence.Purged[latest.Ref()] || (intact && replaced) {
-		return Unseen, Header{}
+		return NewEntity, Header{}
 	}
 	return Edited, latest
 }

@@ -45,7 +45,7 @@ func LabelName(label string) string { return cmp.Or(label, "(no label)") }
 // An IndexName is a name that an index may take.
 type IndexName struct {
 	Index string
-	Plain string // an alias without the archive's prefix, or empty
+	Alias string // an alias without the archive's prefix, or empty
 }
 
 // Candidates lists the names that an index may take, best first. The best is the label or type in lower case. A name
@@ -69,7 +69,7 @@ func (n Names) Candidates(key IndexKey) []IndexName {
 	}
 	readable := IndexName{Index: stem + slug}
 	if slug[0] != '_' { // Elasticsearch reserves the names that begin with an underscore.
-		readable.Plain = slug
+		readable.Alias = slug
 	}
 	return []IndexName{readable, hashed}
 }

@@ -11,8 +11,9 @@ type Receipt struct {
 	Relationships []Ref     `json:"relationships"`
 	// Owners maps the id of each node that was taken along to that of its owner.
 	Owners map[int64]int64 `json:"owners,omitempty"`
-	// Hub is the id of a dense node that lost some of its relationships in this batch, and stayed for a later one.
-	Hub *int64 `json:"hub,omitempty"`
+	// DenseNode is the id of a dense node that lost some of its relationships in this batch, and stayed for a later
+	// one.
+	DenseNode *int64 `json:"hub,omitempty"`
 }
 
 // Position returns the receipt's run and batch.

@@ -28,17 +28,11 @@ func NameBlockers(blockers []Blocker) string {
 	return text
 }
 
-// A Resource is a node or a relationship that can be locked.
-type Resource struct {
-	Relationship bool
-	ID           int64
-}
-
 // A Blockage says why a transaction gave up a statement.
 type Blockage struct {
 	By []Blocker
 	// On is the entity whose lock it waited for. It is nil for any other lock, such as that of a key.
-	On *Resource
+	On *Element
 }
 
 func (b *Blockage) asError() error {

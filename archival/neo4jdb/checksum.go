@@ -1,6 +1,7 @@
 package neo4jdb
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -29,13 +30,13 @@ func (db *Database) Checksum(ctx context.Context) (format.Checksum, error) {
 
 	var whole format.Checksum
 	var mutex sync.Mutex // guards whole
-	workers, ctx := errgroup.WithContext(ctx)
+	workers, workCtx := errgroup.WithContext(ctx)
 	workers.SetLimit(min(runtime.GOMAXPROCS(0)+1, maxChecksumWorkers))
 	sumWindows := func(idLimit int64, query checksumQuery) {
-		for from := int64(0); from < idLimit && ctx.Err() == nil; from += checksumWindowSize {
+		for from := int64(0); from < idLimit && workCtx.Err() == nil; from += checksumWindowSize {
 			window := Window{From: from, To: min(from+checksumWindowSize, idLimit)}
 			workers.Go(func() error {
-				sum, err := db.checksumOfWindow(ctx, window, query)
+				sum, err := db.checksumOfWindow(workCtx, window, query)
 				mutex.Lock()
 				defer mutex.Unlock()
 				whole.Merge(sum)
@@ -45,7 +46,8 @@ func (db *Database) Checksum(ctx context.Context) (format.Checksum, error) {
 	}
 	sumWindows(nodeLimit, nodeChecksumQuery)
 	sumWindows(relationshipLimit, relationshipChecksumQuery)
-	if err := workers.Wait(); err != nil {
+	// If ctx ended between two windows, no worker has failed, and yet the sum is incomplete.
+	if err := cmp.Or(workers.Wait(), context.Cause(ctx)); err != nil {
 		return format.Checksum{}, fmt.Errorf("read the graph back: %w", err)
 	}
 	return whole, nil

@@ -52,15 +52,15 @@ func (h *HiddenNode) Revealed() format.Node {
 	return format.Node{Labels: slices.Compact(labels), Properties: h.properties}
 }
 
-// A Labelled names a node and its labels.
-type Labelled struct {
+// A NodeLabels names a node and its labels.
+type NodeLabels struct {
 	ID     int64
 	Labels []string
 }
 
 // Hide replaces the labels of nodes with HiddenLabel, so that no later statement finds them by label or index. It fails
 // as Contended if one no longer exists.
-func (t *Transaction) Hide(ctx context.Context, archive format.Names, batch string, nodes []Labelled) error {
+func (t *Transaction) Hide(ctx context.Context, archive format.Names, batch string, nodes []NodeLabels) error {
 	const hide = "SET n." + noteKey + " = $note + $labels, n:" + HiddenLabel
 	values := parameters{"note": []string{string(archive), batch}}
 	return t.relabel(ctx, nodes, values, func(labels string) string {
@@ -72,7 +72,7 @@ func (t *Transaction) Hide(ctx context.Context, archive format.Names, batch stri
 }
 
 // Reveal gives hidden nodes these labels again. It fails as Contended if one is no longer hidden.
-func (t *Transaction) Reveal(ctx context.Context, nodes []Labelled) error {
+func (t *Transaction) Reveal(ctx context.Context, nodes []NodeLabels) error {
 	const reveal = "AND n:" + HiddenLabel + " REMOVE n:" + HiddenLabel + ", n." + noteKey
 	return t.relabel(ctx, nodes, parameters{}, func(labels string) string {
 		if labels == "" {
@@ -85,9 +85,9 @@ func (t *Transaction) Reveal(ctx context.Context, nodes []Labelled) error {
 // relabel runs one statement for each set of labels. change is given the set as a labelList, and returns what follows
 // the WHERE that finds the nodes n. That may use values, and the set as $labels.
 func (t *Transaction) relabel(
-	ctx context.Context, nodes []Labelled, values parameters, change func(labels string) string,
+	ctx context.Context, nodes []NodeLabels, values parameters, change func(labels string) string,
 ) error {
-	var groups clauseGroups[Labelled]
+	var groups clauseGroups[NodeLabels]
 	for _, node := range nodes {
 		groups.add(labelList(node.Labels), node)
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/internal/sleep"
 )
 
 // populationStallTimeout is how long populating indexes may make no progress.
@@ -41,10 +42,8 @@ func (db *Database) awaitIndexes(ctx context.Context) (map[string]indexState, er
 		} else if time.Since(lastProgress) > populationStallTimeout {
 			return nil, fmt.Errorf("they made no progress in %s; give Neo4j more memory", populationStallTimeout)
 		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(pause):
+		if err := sleep.For(ctx, pause); err != nil {
+			return nil, err
 		}
 	}
 }

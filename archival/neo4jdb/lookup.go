@@ -104,8 +104,8 @@ func valuesUnder(keys []string, properties format.Properties) any {
 	return values
 }
 
-// Between visits the relationships of a type that lead from the first node of a pair to the second.
-func (db *Database) Between(
+// RelationshipsBetween visits the relationships of a type that lead from the first node of a pair to the second.
+func (db *Database) RelationshipsBetween(
 	ctx context.Context, relationshipType string, pairs [][2]int64, visit func(int64, Connection),
 ) error {
 	rows := make([]any, len(pairs))

@@ -96,7 +96,7 @@ func (t *Transaction) Relationships(
 func (t *Transaction) DeleteRelationships(ctx context.Context, ids, neighbours []int64) error {
 	t.neighbours = neighbours
 	for _, id := range ids {
-		t.watcher.noteDeleted(Resource{Relationship: true, ID: id})
+		t.watcher.noteDeleted(RelationshipElement(id))
 	}
 	return t.runOnIDs(ctx, "MATCH ()-[r]->() WHERE id(r) IN $ids DELETE r", ids)
 }
@@ -104,7 +104,7 @@ func (t *Transaction) DeleteRelationships(ctx context.Context, ids, neighbours [
 // DeleteNodes deletes nodes. It never detaches: if a node has a relationship, the commit fails.
 func (t *Transaction) DeleteNodes(ctx context.Context, ids []int64) error {
 	for _, id := range ids {
-		t.watcher.noteDeleted(Resource{ID: id})
+		t.watcher.noteDeleted(NodeElement(id))
 	}
 	return t.runOnIDs(ctx, "MATCH (n) WHERE id(n) IN $ids DELETE n", ids)
 }

@@ -69,9 +69,9 @@ func (db *Database) Sizes(ctx context.Context, populations []Population) ([]int6
 	return sizes, nil
 }
 
-// A Specimen is a node or a relationship of a sample. A relationship has no labels, and its ends hold only the
+// A SampledEntity is a node or a relationship of a sample. A relationship has no labels, and its ends hold only the
 // properties that were asked for.
-type Specimen struct {
+type SampledEntity struct {
 	format.Node
 	Start, End     format.Node
 	StartID, EndID int64
@@ -83,7 +83,7 @@ const sampleReach = 1_000_000
 // Sample visits about want members of a population of this size, and all of them if there are no more. They are spread
 // evenly over it or, if it is very large, over its lowest and highest ids. The same graph gives the same sample.
 func (db *Database) Sample(
-	ctx context.Context, of Population, size, want int64, endProperties []string, visit func(Specimen),
+	ctx context.Context, of Population, size, want int64, endProperties []string, visit func(SampledEntity),
 ) error {
 	scans := []string{"LIMIT $both"}
 	if size > 2*sampleReach {
@@ -105,7 +105,7 @@ func (db *Database) Sample(
 		"ends":  append([]string{}, endProperties...), // never nil
 	}
 	visitRow := func(row []any) error {
-		specimen := Specimen{Node: nodeFrom(row[0], row[1])}
+		specimen := SampledEntity{Node: nodeFrom(row[0], row[1])}
 		if of.Type != "" {
 			specimen.StartID = as[int64](row[2])
 			specimen.Start = nodeFrom(row[3], namedValues(endProperties, row[4]))

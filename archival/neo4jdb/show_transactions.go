@@ -20,7 +20,7 @@ type serverTransaction struct {
 	name               string // what Begin or Insert called it
 	ours               bool   // whether it is of any coldgraph process
 	lockCount          int64
-	awaited            *Resource // the entity whose lock it waits for, if any
+	awaited            *Element // the entity whose lock it waits for, if any
 }
 
 // serverTransactions are the transactions of a database at one moment, oldest first.
@@ -56,7 +56,7 @@ func (db *Database) showTransactions(ctx context.Context) (serverTransactions, e
 			name:      as[string](row[7]),
 			ours:      as[bool](row[8]),
 			lockCount: as[int64](row[9]),
-			awaited:   resourceFrom(as[map[string]any](row[10])),
+			awaited:   elementFrom(as[map[string]any](row[10])),
 		})
 		return nil
 	})
@@ -80,17 +80,17 @@ func (db *Database) terminateTransactions(ctx context.Context, ids []string) err
 	return db.write(ctx, "TERMINATE TRANSACTIONS $ids", parameters{"ids": ids}, nil)
 }
 
-// resourceFrom reads the column resourceInformation. It returns nil unless that names a node or a relationship.
-func resourceFrom(information map[string]any) *Resource {
+// elementFrom reads the column resourceInformation. It returns nil unless that names a node or a relationship.
+func elementFrom(information map[string]any) *Element {
 	ids := as[[]any](information["resourceIds"])
 	if len(ids) == 0 {
 		return nil
 	}
 	switch information["resourceType"] {
 	case "NODE", "NODE_RELATIONSHIP_GROUP_DELETE":
-		return &Resource{ID: as[int64](ids[0])}
+		return &Element{ID: as[int64](ids[0])}
 	case "RELATIONSHIP", "RELATIONSHIP_DELETE":
-		return &Resource{Relationship: true, ID: as[int64](ids[0])}
+		return &Element{Relationship: true, ID: as[int64](ids[0])}
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ type watcher struct {
 	name   string // of the transaction
 	heldUp func([]Blocker)
 	// deleted needs no lock: it is written before the commit begins, and read only after.
-	deleted map[Resource]bool
+	deleted map[Element]bool
 	// blockage is set when the watcher terminates the transaction, and says why.
 	blockage atomic.Pointer[Blockage]
 
@@ -45,7 +45,7 @@ func (db *Database) startWatcher(ctx context.Context, name string, heldUp func([
 		db:         db,
 		name:       name,
 		heldUp:     heldUp,
-		deleted:    map[Resource]bool{},
+		deleted:    map[Element]bool{},
 		committing: make(chan struct{}),
 		stopping:   make(chan struct{}),
 		stopped:    make(chan struct{}),
@@ -72,7 +72,7 @@ func (w *watcher) explaining(run runner) runner {
 	}
 }
 
-func (w *watcher) noteDeleted(entity Resource) { w.deleted[entity] = true }
+func (w *watcher) noteDeleted(entity Element) { w.deleted[entity] = true }
 
 func (w *watcher) noteCommit() { close(w.committing) }
 
@@ -132,7 +132,7 @@ func (w *watcher) watchCommit(ctx context.Context) {
 		}
 		all := w.poll(ctx)
 		own, open := all.findOpen(w.name)
-		w.db.protectWriters(ctx, all, own, func(entity Resource) bool { return w.deleted[entity] })
+		w.db.protectWriters(ctx, all, own, func(entity Element) bool { return w.deleted[entity] })
 		if open && time.Since(began) > heldUpAfter {
 			pause = heldUpPause
 			w.heldUp(all.possibleBlockersOf(own))
@@ -145,7 +145,7 @@ func (w *watcher) watchCommit(ctx context.Context) {
 // transaction's watcher would.
 func (db *Database) Await(ctx context.Context, name string, heldUp func([]Blocker)) error {
 	// What the transaction deletes is not known here, so every relationship counts as deleted.
-	isDeleted := func(entity Resource) bool { return entity.Relationship }
+	isDeleted := func(entity Element) bool { return entity.Relationship }
 	began := time.Now()
 	for {
 		all, err := db.showTransactionsWithRetry(ctx)
@@ -166,7 +166,7 @@ func (db *Database) Await(ctx context.Context, name string, heldUp func([]Blocke
 
 // protectWriters terminates the writers that wait for a committing transaction, and whose write Neo4j may then drop.
 func (db *Database) protectWriters(
-	ctx context.Context, all serverTransactions, committing serverTransaction, isDeleted func(Resource) bool,
+	ctx context.Context, all serverTransactions, committing serverTransaction, isDeleted func(Element) bool,
 ) {
 	endangered := all.blockersWhere(func(t serverTransaction) bool {
 		if t.ours || !t.waitsFor(committing) {

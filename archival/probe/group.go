@@ -32,7 +32,7 @@ type Group struct {
 	KeyReason  string         `json:"key_reason,omitempty"` // why the key can be trusted, or why there is none
 	Dependents []Dependents   `json:"dependents,omitempty"`
 
-	sample []neo4jdb.Specimen
+	sample []neo4jdb.SampledEntity
 }
 
 // Dependents are timeless nodes that each belong to one node of a label.
@@ -59,7 +59,7 @@ func (g *Group) doubt(reason string) {
 }
 
 // countSampled counts the members of the sample that pass a test.
-func (g *Group) countSampled(test func(neo4jdb.Specimen) bool) int64 {
+func (g *Group) countSampled(test func(neo4jdb.SampledEntity) bool) int64 {
 	var count int64
 	for _, specimen := range g.sample {
 		if test(specimen) {
@@ -70,13 +70,13 @@ func (g *Group) countSampled(test func(neo4jdb.Specimen) bool) int64 {
 }
 
 // allSampled reports whether every member of the sample passes a test.
-func (g *Group) allSampled(test func(neo4jdb.Specimen) bool) bool {
+func (g *Group) allSampled(test func(neo4jdb.SampledEntity) bool) bool {
 	return g.countSampled(test) == g.Sampled
 }
 
 // sharedWith counts the sampled nodes that have the other label too.
 func (g *Group) sharedWith(other *Group) int64 {
-	return g.countSampled(func(node neo4jdb.Specimen) bool { return slices.Contains(node.Labels, other.Name) })
+	return g.countSampled(func(node neo4jdb.SampledEntity) bool { return slices.Contains(node.Labels, other.Name) })
 }
 
 // sampleWeight is how many entities each member of the sample stands for.

@@ -60,7 +60,7 @@ func (g *Group) keyFromConstraints(definitions []format.IndexDefinition) []strin
 }
 
 func (g *Group) allSampledHave(properties []string) bool {
-	return g.allSampled(func(node neo4jdb.Specimen) bool {
+	return g.allSampled(func(node neo4jdb.SampledEntity) bool {
 		lacks := func(property string) bool { return node.Properties.Get(property) == nil }
 		return !slices.ContainsFunc(properties, lacks)
 	})

@@ -82,7 +82,7 @@ func (s *Survey) recognizeInsights() {
 	}
 }
 
-func isInsightsNode(node neo4jdb.Specimen) bool {
+func isInsightsNode(node neo4jdb.SampledEntity) bool {
 	return slices.Contains(node.Labels, InsightsLabel) && node.Properties.Get("toolName") != nil
 }
 
@@ -120,7 +120,7 @@ func (s *Survey) reviewTypes() {
 	}
 }
 
-func (s *Survey) hasArchivedEnd(relationship neo4jdb.Specimen) bool {
+func (s *Survey) hasArchivedEnd(relationship neo4jdb.SampledEntity) bool {
 	return s.ruleFor(relationship.Start) != nil || s.ruleFor(relationship.End) != nil
 }
 

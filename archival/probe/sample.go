@@ -33,8 +33,8 @@ func (s sampler) sampleAll(ctx context.Context, groups []*Group, meter *progress
 
 // sample reads a group's sample and finds the times in it. The group is then Timeless until Survey.propose has run.
 func (s sampler) sample(ctx context.Context, group *Group) error {
-	var sample []neo4jdb.Specimen
-	keep := func(specimen neo4jdb.Specimen) {
+	var sample []neo4jdb.SampledEntity
+	keep := func(specimen neo4jdb.SampledEntity) {
 		dropLargeValues(specimen.Properties)
 		sample = append(sample, specimen)
 	}

@@ -37,7 +37,7 @@ type TimeProperty struct {
 }
 
 // findTimes returns the properties that hold a time, best first.
-func findTimes(sample []neo4jdb.Specimen, zone *time.Location) []TimeProperty {
+func findTimes(sample []neo4jdb.SampledEntity, zone *time.Location) []TimeProperty {
 	values := map[string][]any{}
 	for _, specimen := range sample {
 		for _, property := range specimen.Properties {

@@ -20,7 +20,7 @@ func groupOf(columns map[string][]any) *Group {
 	for property, values := range columns {
 		for i, value := range values {
 			if i == len(group.sample) {
-				group.sample = append(group.sample, neo4jdb.Specimen{})
+				group.sample = append(group.sample, neo4jdb.SampledEntity{})
 			}
 			node := &group.sample[i]
 			node.Properties = append(node.Properties, format.Property{Key: property, Value: value})

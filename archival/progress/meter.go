@@ -48,8 +48,8 @@ func (m *Meter) Advance(done, entities int64) {
 	m.reading.Entities += entities
 }
 
-// Wait records what the work is waiting for, and does not block. An empty reason says that the work goes on.
-func (m *Meter) Wait(reason string) {
+// SetWaiting records what the work is waiting for, and does not block. An empty reason says that the work goes on.
+func (m *Meter) SetWaiting(reason string) {
 	if m == nil {
 		return
 	}

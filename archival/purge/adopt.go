@@ -98,7 +98,7 @@ func (p *Purger) loadBatch(ctx context.Context, name string, ids []int64) (*hidd
 	if err != nil || receipt == nil {
 		return batch, err
 	}
-	batch.denseNode = receipt.Hub
+	batch.denseNode = receipt.DenseNode
 	batch.committedBy = receipt.At.Add(clockSkew)
 	listed := map[format.Ref]bool{}
 	for _, ref := range receipt.Nodes {

@@ -190,7 +190,7 @@ func (p *Purger) lockedElements(
 	if blockage.On == nil {
 		return nil, nil
 	}
-	element := neo4jdb.Element(*blockage.On)
+	element := *blockage.On
 	locked := map[neo4jdb.Element]bool{element: true}
 	inBatch := slices.ContainsFunc(groups, func(g *group) bool { return slices.Contains(g.elements(), element) })
 	if !element.Relationship || inBatch {

@@ -92,7 +92,7 @@ func (p *Purger) hideUnderLock(ctx context.Context, tx *neo4jdb.Transaction, gro
 		return nil, err
 	}
 	deleted := elementSet{}
-	var nodes []neo4jdb.Labelled
+	var nodes []neo4jdb.NodeLabels
 	var relationships, ends []int64
 	for _, g := range groups {
 		g.mismatches = view.mismatchesOf(g)
@@ -101,7 +101,7 @@ func (p *Purger) hideUnderLock(ctx context.Context, tx *neo4jdb.Transaction, gro
 		}
 		for _, node := range g.nodesToHide() {
 			deleted[neo4jdb.NodeElement(node.ID)] = true
-			nodes = append(nodes, neo4jdb.Labelled{ID: node.ID, Labels: view.nodes[node.ID].labels})
+			nodes = append(nodes, neo4jdb.NodeLabels{ID: node.ID, Labels: view.nodes[node.ID].labels})
 		}
 		for _, relationship := range g.relationships {
 			element := neo4jdb.RelationshipElement(relationship.ID)

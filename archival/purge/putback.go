@@ -78,10 +78,10 @@ func (p *Purger) commitPutBack(ctx context.Context, nodes []*hiddenNode, relatio
 		return nil
 	}
 	var ids []int64
-	var labelled []neo4jdb.Labelled
+	var labelled []neo4jdb.NodeLabels
 	for _, node := range nodes {
 		ids = append(ids, node.ID)
-		labelled = append(labelled, neo4jdb.Labelled{ID: node.ID, Labels: node.Note.Labels})
+		labelled = append(labelled, neo4jdb.NodeLabels{ID: node.ID, Labels: node.Note.Labels})
 	}
 	var connections []neo4jdb.Connection
 	for _, relationship := range relationships {

@@ -76,11 +76,11 @@ func settle(ctx context.Context, protocol marker.Protocol, outcome marker.Outcom
 // receiptOf lists and counts what a committed batch has deleted.
 func receiptOf(open *runs.OpenBatch, position format.Marker, skipped neo4jdb.Skipped) (*format.Receipt, *runs.Tally) {
 	receipt := &format.Receipt{
-		Run:    position.Run,
-		Batch:  position.Batch,
-		At:     time.Now().UTC(),
-		Owners: open.Owners,
-		Hub:    open.DenseNode,
+		Run:       position.Run,
+		Batch:     position.Batch,
+		At:        time.Now().UTC(),
+		Owners:    open.Owners,
+		DenseNode: open.DenseNode,
 	}
 	wasSkipped := elementSet{}
 	for _, id := range skipped.Nodes {
@@ -129,9 +129,9 @@ func countReceipt(c *runs.Control, receipt *format.Receipt, tally *runs.Tally) {
 		}
 		state.Revisit = without(state.Revisit, format.IDsOf(deleted))
 	}
-	if receipt.Hub != nil {
-		state.PartlyDeleted = receipt.Hub
-		c.NoteDetached(*receipt.Hub, receipt.Run)
+	if receipt.DenseNode != nil {
+		state.PartlyDeleted = receipt.DenseNode
+		c.NoteDetached(*receipt.DenseNode, receipt.Run)
 	}
 }
 

@@ -19,10 +19,10 @@ func (c *Control) ClosePendingRestore(committed bool) {
 
 // A RestoreReport says what became of each entity that a restore selected.
 type RestoreReport struct {
-	Selection     string        `json:"selection"` // in words
-	HeldUntil     time.Time     `json:"held_until,omitzero"`
-	Nodes         RestoreCounts `json:"nodes"`
-	Relationships RestoreCounts `json:"relationships"`
+	Selection      string        `json:"selection"` // in words
+	ProtectedUntil time.Time     `json:"held_until,omitzero"`
+	Nodes          RestoreCounts `json:"nodes"`
+	Relationships  RestoreCounts `json:"relationships"`
 	// BroughtAlong counts the restored nodes that were not selected, but are an end of a relationship that was.
 	BroughtAlong int64 `json:"brought_along"`
 	// Conflicts and Deleted name the first few of each.

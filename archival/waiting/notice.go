@@ -46,7 +46,7 @@ func (n *Notice) ForLateWriters(running []neo4jdb.Blocker) {
 }
 
 // Clear shows that the wait is over.
-func (n *Notice) Clear() { n.meter.Wait("") }
+func (n *Notice) Clear() { n.meter.SetWaiting("") }
 
 func (n *Notice) show(what string, blockers []neo4jdb.Blocker) {
 	message := what
@@ -56,7 +56,7 @@ func (n *Notice) show(what string, blockers []neo4jdb.Blocker) {
 		message += "; waiting for " + neo4jdb.NameBlockers(blockers)
 		subject += blockers[0].ID
 	}
-	n.meter.Wait(message)
+	n.meter.SetWaiting(message)
 
 	n.mutex.Lock()
 	defer n.mutex.Unlock()

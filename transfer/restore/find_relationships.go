@@ -121,7 +121,7 @@ func (r *restorer) listLiveBetween(ctx context.Context, relationships []*item) e
 		var found map[format.Hash][]int64
 		err := neo4jdb.Retry(ctx, func() error {
 			found = map[format.Hash][]int64{}
-			return r.Source.Between(ctx, relationshipType, pairs, func(id int64, live neo4jdb.Connection) {
+			return r.Source.RelationshipsBetween(ctx, relationshipType, pairs, func(id int64, live neo4jdb.Connection) {
 				content, err := live.Content()
 				if err == nil && !r.hasCreated(format.KindRelationship, id) {
 					hash := hashRelationship(live.Start, live.End, content)

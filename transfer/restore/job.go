@@ -115,7 +115,7 @@ func (r *restorer) start() (err error) {
 	r.run, err = r.session.Start(runs.KindRestore, func(c *runs.Control, report runs.Report) {
 		maps.DeleteFunc(c.ProtectedUntil, func(_ format.RunID, until time.Time) bool { return time.Now().After(until) })
 		report.Restore = runs.NewRestoreReport(r.Selection.Describe(r.Zone))
-		report.Restore.HeldUntil = r.protect(c, report.Run)
+		report.Restore.ProtectedUntil = r.protect(c, report.Run)
 		c.Restoring = &runs.RestoreState{Report: report, Open: map[int64]*runs.Placement{}}
 	})
 	return err
@@ -144,7 +144,7 @@ func (r *restorer) end(ctx context.Context, cause error) (*runs.Report, error) {
 func (r *restorer) file(ctx context.Context, report *runs.Report) error {
 	err := r.session.Commit(func(c *runs.Control) {
 		// The protection counts from the end, however long the restore took.
-		report.Restore.HeldUntil = r.protect(c, r.run)
+		report.Restore.ProtectedUntil = r.protect(c, r.run)
 		c.Restoring.Report = *report
 	})
 	if err != nil {

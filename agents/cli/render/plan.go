@@ -7,6 +7,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/plan"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
@@ -14,13 +15,13 @@ import (
 func Plan(w io.Writer, plan *plan.Plan, zone *time.Location) {
 	Line(w, "Due before %s: %s and %s, with %s as context.\n",
 		when.Describe(plan.Cutoff, zone),
-		Counted(plan.Nodes.Due, "node"),
-		Counted(plan.Relationships.Due, "relationship"),
-		Counted(plan.ContextNodes, "far end"))
+		runs.Counted(plan.Nodes.Due, "node"),
+		runs.Counted(plan.Relationships.Due, "relationship"),
+		runs.Counted(plan.ContextNodes, "far end"))
 	planTable(w, plan, zone)
 	if plan.Nodes.Kept > 0 {
 		Line(w, "\nKept: %s would be copied but not deleted, being linked to newer data. "+
-			"archive.cut_links deletes those too.", Counted(plan.Nodes.Kept, "due node"))
+			"archive.cut_links deletes those too.", runs.Counted(plan.Nodes.Kept, "due node"))
 	}
 	if plan.Unfinished {
 		Line(w, "\nAn earlier purge has left hidden nodes, or a node without some of its relationships. "+
@@ -62,7 +63,7 @@ func denseNodes(w io.Writer, plan *plan.Plan) {
 			dueState = "due"
 		}
 		Line(w, "  %s node %s, %s: %s",
-			format.LabelName(node.Label), sourceID(node.ID), dueState, Counted(node.Degree, "relationship"))
+			format.LabelName(node.Label), sourceID(node.ID), dueState, runs.Counted(node.Degree, "relationship"))
 	}
 }
 
@@ -73,7 +74,7 @@ func neighboursWithoutKey(w io.Writer, plan *plan.Plan) {
 	Line(w, "\nFar ends without a key. Each edit of a timeless one is another node in the archive; "+
 		"archive.keys mends that:")
 	for _, label := range sortedKeys(plan.Keyless) {
-		Line(w, "  %s: %s", format.LabelName(label), Counted(plan.Keyless[label], "node"))
+		Line(w, "  %s: %s", format.LabelName(label), runs.Counted(plan.Keyless[label], "node"))
 	}
 }
 

@@ -72,11 +72,12 @@ func archiveCounts(w io.Writer, report *runs.Report) {
 	BlankLine(w)
 	countTable(w, report, dueColumn, writtenColumn, unchangedColumn)
 	if report.ContextNodes > 0 {
-		Line(w, "\nAlso written as context, being far ends that are not due: %s.", Counted(report.ContextNodes, "node"))
+		Line(w, "\nAlso written as context, being far ends that are not due: %s.",
+			runs.Counted(report.ContextNodes, "node"))
 	}
 	if report.Recopied > 0 {
 		Line(w, "Written again before deleting, having changed or been damaged since the copy: %s.",
-			Counted(report.Recopied, "document"))
+			runs.Counted(report.Recopied, "document"))
 	}
 	if len(report.KeptReasons) > 0 {
 		Line(w, "\nKept in the source:")

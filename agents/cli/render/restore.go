@@ -45,7 +45,7 @@ func Restore(w io.Writer, result *RestoreResult, zone *time.Location) {
 	}
 	restoreCounts(w, &result.RestoreReport, restoredTitle, zone)
 	if result.RelationshipsLeftOut > 0 {
-		Line(w, "\nLeft out: %s to nodes outside the range.", Counted(result.RelationshipsLeftOut, "link"))
+		Line(w, "\nLeft out: %s to nodes outside the range.", runs.Counted(result.RelationshipsLeftOut, "link"))
 	}
 	for _, warning := range result.Warnings {
 		Line(w, "\nWarning: %s.", warning)
@@ -66,7 +66,7 @@ func restoreCounts(w io.Writer, report *runs.RestoreReport, restoredTitle string
 
 	if report.BroughtAlong > 0 {
 		Line(w, "\nAmong them, as ends of those relationships: %s from outside the selection.",
-			Counted(report.BroughtAlong, "node"))
+			runs.Counted(report.BroughtAlong, "node"))
 	}
 	if len(report.Deleted) > 0 {
 		Line(w, "\nWhat the application deleted after it was copied stays in the archive, "+
@@ -81,7 +81,7 @@ func restoreCounts(w io.Writer, report *runs.RestoreReport, restoredTitle string
 			Line(w, "  %s: %s", entity.Name, entity.Reason)
 		}
 	}
-	if !report.HeldUntil.IsZero() && nodes.Restored+relationships.Restored > 0 {
-		Line(w, "\nThe purge spares what was restored until %s.", when.Describe(report.HeldUntil, zone))
+	if !report.ProtectedUntil.IsZero() && nodes.Restored+relationships.Restored > 0 {
+		Line(w, "\nThe purge spares what was restored until %s.", when.Describe(report.ProtectedUntil, zone))
 	}
 }

@@ -26,9 +26,9 @@ func Coverage(w io.Writer, prefix format.Names, coverage rangeread.Coverage, zon
 	}
 	Line(w, "The archive %s holds %s, %s and %s, from %s.\n",
 		prefix,
-		Counted(coverage.Nodes, "node"),
-		Counted(coverage.Relationships, "relationship"),
-		Counted(coverage.ContextNodes, "context node"),
+		runs.Counted(coverage.Nodes, "node"),
+		runs.Counted(coverage.Relationships, "relationship"),
+		runs.Counted(coverage.ContextNodes, "context node"),
 		coverage.Days(zone).Describe(zone))
 
 	var table Table

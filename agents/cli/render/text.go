@@ -55,14 +55,6 @@ func textOf(value any) string {
 	return Escape(fmt.Sprint(value))
 }
 
-// Counted gives "1 node" or "1,200 nodes".
-func Counted(count int64, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return humanize.Comma(count) + " " + noun + "s"
-}
-
 // sourceID formats a Neo4j id. It is no count, so it has no thousands separators.
 func sourceID(id int64) string {
 	return strconv.FormatInt(id, 10)

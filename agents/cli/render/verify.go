@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/verify"
 	"github.com/coldgraph/coldgraph/config/when"
 )
@@ -12,12 +13,13 @@ import (
 // Verification writes how much of an archive was checked, and what was found.
 func Verification(w io.Writer, prefix format.Names, result *verify.Result) {
 	if result.Complete {
-		documents := Counted(result.Checked, "document")
+		documents := runs.Counted(result.Checked, "document")
 		if result.SamplePercent < 100 {
-			documents = "a sample of " + textOf(result.Checked) + " of the " + Counted(result.Documents, "document")
+			documents = "a sample of " + textOf(result.Checked) + " of the " +
+				runs.Counted(result.Documents, "document")
 		}
 		Line(w, "Read back %s, and checked the counts of %s and %s.",
-			documents, Counted(result.Runs, "run"), Counted(result.Receipts, "receipt"))
+			documents, runs.Counted(result.Runs, "run"), runs.Counted(result.Receipts, "receipt"))
 	}
 	for _, finding := range result.Findings {
 		verificationFinding(w, finding)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/coldgraph/coldgraph/internal/sleep"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
@@ -16,7 +17,7 @@ const lastHeartbeatTimeout = 2 * time.Second
 func (a *Agent) sendHeartbeats(ctx context.Context) {
 	for ctx.Err() == nil {
 		a.sendHeartbeat(ctx, a.heartbeatLifetime())
-		sleep(ctx, a.heartbeatInterval())
+		_ = sleep.For(ctx, a.heartbeatInterval())
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastHeartbeatTimeout)
 	defer cancel()

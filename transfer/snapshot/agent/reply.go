@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/coldgraph/coldgraph/internal/sleep"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
@@ -25,7 +26,7 @@ func (a *Agent) startReplies(ctx context.Context, records []*snapshot.Record) {
 			err := a.sendReplies(ctx, name)
 			if err != nil && ctx.Err() == nil {
 				slog.Warn("cannot answer a request yet", "snapshot", name, "error", err)
-				sleep(ctx, a.passInterval()) // Returning wakes the agent, which would try again at once.
+				_ = sleep.For(ctx, a.passInterval()) // Returning wakes the agent, which would try again at once.
 			}
 		})
 	}

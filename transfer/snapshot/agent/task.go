@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/internal/sleep"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
@@ -131,7 +132,7 @@ func (t *task) keepClaim(ctx context.Context) error {
 	var publishedPhase string
 	var renewedAt time.Time
 	for {
-		sleep(ctx, t.phaseCheckInterval())
+		_ = sleep.For(ctx, t.phaseCheckInterval())
 		if ctx.Err() != nil {
 			return nil
 		}

@@ -42,14 +42,6 @@ func (a *Agent) portRetryDelay() time.Duration { return 4 * a.lease() }
 // otherEngineGrace (1m) is how long the agents of another engine get to record that they have removed a container.
 func (a *Agent) otherEngineGrace() time.Duration { return 4 * a.lease() }
 
-// sleep returns early if ctx ends.
-func sleep(ctx context.Context, duration time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(duration):
-	}
-}
-
 // cleanupContext returns a context for what must be done even if ctx has ended.
 func cleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
