@@ -29,7 +29,7 @@ type Result struct {
 	Passes bool   `json:"passes"`
 	Reason string `json:"reason"`
 
-	refusal error
+	cause, hint string // the two parts of the Reason for a refusal
 }
 
 // Pass is the result of a guard that has no objection.
@@ -37,12 +37,18 @@ func Pass(guard, reason string) Result { return Result{Guard: guard, Passes: tru
 
 // Refuse is the result of a guard that objects. The hint says what would pass.
 func Refuse(guard, cause, hint string) Result {
-	refusal := &archival.Refusal{Guard: guard, Cause: cause, Hint: hint}
-	return Result{Guard: guard, Reason: refusal.Error(), refusal: refusal}
+	result := Result{Guard: guard, cause: cause, hint: hint}
+	result.Reason = result.Refusal().Error()
+	return result
 }
 
-// Refusal returns an *archival.Refusal, or nil if the guard passes.
-func (r Result) Refusal() error { return r.refusal }
+// Refusal returns nil if the guard passes, and otherwise an *archival.Refusal. So the zero Result refuses.
+func (r Result) Refusal() error {
+	if r.Passes {
+		return nil
+	}
+	return &archival.Refusal{Guard: r.Guard, Cause: r.cause, Hint: r.hint}
+}
 
 // FirstRefusal returns the Refusal of the first result that has one, or nil.
 func FirstRefusal(results ...Result) error {

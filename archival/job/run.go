@@ -179,10 +179,11 @@ func (r *run) end(ctx context.Context, cause error) (*runs.Report, error) {
 		report.Error = cause.Error()
 	}
 	r.session.Meter.Begin(string(runs.StageFileReport), 0, 0)
-	if err := r.session.Finish(ctx, report); err != nil {
+	filed, err := r.session.Finish(ctx, report)
+	if !filed {
 		return r.suspend(report, err)
 	}
-	return report, cause
+	return report, cmp.Or(err, cause)
 }
 
 func (r *run) suspend(report *runs.Report, cause error) (*runs.Report, error) {

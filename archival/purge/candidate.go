@@ -51,13 +51,15 @@ func (c *candidate) indexKey() format.IndexKey {
 	return c.node.IndexKey()
 }
 
-// isDue reports whether the candidate is due by a time of its own, and not by that of an owner or an end.
 func (c *candidate) isDue() bool {
 	if c.isRelationship() {
-		return c.relationships[0].Time.State == neo4jdb.Due
+		return isDueByOwnTime(c.relationships[0].Time)
 	}
-	return c.node.Time.State == neo4jdb.Due && !c.node.Time.Dependent
+	return isDueByOwnTime(c.node.Time)
 }
+
+// isDueByOwnTime is false for a dependent, and for a relationship that is due only through one of its ends.
+func isDueByOwnTime(at neo4jdb.EntityTime) bool { return at.State == neo4jdb.Due && !at.Dependent }
 
 // degree counts the relationships that the scan saw on the candidate's node.
 func (c *candidate) degree() int64 {

@@ -31,8 +31,7 @@ func (o *chunkOutcome) addTo(state *runs.ArchiveState) {
 // keep counts a group as kept in the source, its dependents too. If the reason may pass, it postpones the group to the
 // end of the stage instead.
 func (p *Purger) keep(g *group, reason runs.Reason, detail string) {
-	hasRoom := len(p.state().Revisit)+len(p.outcome.postponed) < maxPostponed
-	if hasRoom && slices.Contains(p.postponable, reason) {
+	if slices.Contains(p.postponable, reason) && p.hasRoomToPostpone() {
 		p.outcome.postponed = append(p.outcome.postponed, g.candidate.id())
 		return
 	}
@@ -40,6 +39,10 @@ func (p *Purger) keep(g *group, reason runs.Reason, detail string) {
 		p.outcome.tally.CountKept(dependent.IndexKey(), dependent.ID, reason, detail)
 	}
 	p.outcome.tally.CountKept(g.candidate.indexKey(), g.candidate.id(), reason, detail)
+}
+
+func (p *Purger) hasRoomToPostpone() bool {
+	return len(p.state().Revisit)+len(p.outcome.postponed) < maxPostponed
 }
 
 // keepCandidate is keep for a candidate whose group was never formed.

@@ -40,8 +40,8 @@ func (p *Purger) DeleteDueRelationships(ctx context.Context) error {
 
 func (p *Purger) readDueNodes(ctx context.Context, window neo4jdb.Window) (candidates []*candidate, err error) {
 	err = p.Selection.NodesIn(ctx, window, neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
-		if c := nodeCandidate(node); c.isDue() {
-			candidates = append(candidates, c)
+		if isDueByOwnTime(node.Time) {
+			candidates = append(candidates, nodeCandidate(node))
 		}
 		return nil
 	})

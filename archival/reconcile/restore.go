@@ -29,7 +29,8 @@ func (r Reconciler) FinishRestore(ctx context.Context, session *runs.Session) er
 			return err
 		}
 	}
-	return session.Finish(ctx, report)
+	_, err := session.Finish(ctx, report)
+	return err
 }
 
 func (r Reconciler) settleRestore(ctx context.Context, session *runs.Session, run format.RunID) error {

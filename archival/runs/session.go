@@ -75,13 +75,13 @@ func (s *Session) Report(kind Kind) (report *Report) {
 	return report
 }
 
-// Finish files the report of a run that is over, and drops the run's state. If it fails, the state stays, and the next
-// session resumes or files the run.
-func (s *Session) Finish(ctx context.Context, report *Report) error {
+// Finish files the report of a run that is over, and then drops the run's state. If either fails, the state stays, and
+// the next session resumes or files the run. filed says whether the report stands all the same.
+func (s *Session) Finish(ctx context.Context, report *Report) (filed bool, err error) {
 	if err := File(ctx, s.Archive, report); err != nil {
-		return err
+		return false, err
 	}
-	return s.Commit(func(c *Control) { c.dropState(report.Kind()) })
+	return true, s.Commit(func(c *Control) { c.dropState(report.Kind()) })
 }
 
 // Suspend notes why a run has stopped, in the report given and in the stored one. The run's state stays.

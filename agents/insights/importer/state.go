@@ -83,8 +83,9 @@ func (im *importer) finishRun(ctx context.Context) (*runs.Report, error) {
 	if err := im.recount(ctx, report); err != nil {
 		return nil, err
 	}
-	if err := im.session.Finish(ctx, report); err != nil {
+	filed, err := im.session.Finish(ctx, report)
+	if !filed {
 		return nil, err
 	}
-	return report, nil
+	return report, err
 }
