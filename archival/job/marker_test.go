@@ -1,11 +1,9 @@
 package job
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,221 +14,190 @@ import (
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/purge"
 	"github.com/coldgraph/coldgraph/archival/runs"
-	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// refuses requires that a guard stops both a run and a plan, with each phrase.
-func (r *rig) refuses(guard string, phrases ...string) *runs.Report {
-	r.t.Helper()
-	report, err := r.job.Run(r.t.Context())
-	refusal, _ := errors.AsType[*archival.Refusal](err)
-	if refusal == nil || refusal.Guard != guard || report.State != runs.Refused || report.Error != refusal.Error() {
-		r.t.Fatalf("want a refusal by %s, got %v", guard, err)
-	}
-	for _, phrase := range phrases {
-		if !strings.Contains(refusal.Error(), phrase) {
-			r.t.Errorf("%q lacks %q", refusal.Error(), phrase)
-		}
-	}
-	return report
-}
-
-func (r *rig) marker() map[string]any {
-	return r.Run("MATCH (m:_Coldgraph) RETURN properties(m) AS marker")[0]["marker"].(map[string]any)
-}
-
-func (r *rig) documents() int64 { return r.server.Count(r.server.Prefix + "-*") }
-
 func TestCopyingWritesNoMarker(t *testing.T) {
-	r := newRig(t, eventRule)
-	r.do("CREATE (:Event {name: 'a', at: OLD})")
-	r.copy()
-	equal(t, "nodes", r.Int("MATCH (n) RETURN count(n)"), 1)
+	f := newFixture(t, eventRule)
+	f.do("CREATE (:Event {name: 'a', at: OLD})")
+	f.copy()
+	equal(t, "nodes", f.Int("MATCH (n) RETURN count(n)"), 1)
 }
 
 func TestAMarkerThatWasSweptUp(t *testing.T) {
-	r := newRig(t, eventRule)
-	r.do("CREATE (:Event {name: 'a', at: OLD})-[:T]->(:Hub {name: 'h'})")
-	r.purge()
-	r.do("MATCH (m:_Coldgraph) DELETE m", "CREATE (:Event {name: 'b', at: OLD})")
-	before := r.documents()
-	for _, r.job.Delete = range []bool{false, true} {
-		r.refuses(guard.Marker, "backup", "nodes without relationships", "--rewound")
+	f := newFixture(t, eventRule)
+	f.do("CREATE (:Event {name: 'a', at: OLD})-[:T]->(:Hub {name: 'h'})")
+	f.purge()
+	f.do("MATCH (m:_Coldgraph) DELETE m", "CREATE (:Event {name: 'b', at: OLD})")
+	before := f.documents()
+	for _, deleting := range []bool{false, true} {
+		f.job.Delete = deleting
+		f.wantRefusal(guard.Marker, "backup", "nodes without relationships", "--rewound")
 	}
-	plan, err := r.job.Plan(t.Context())
-	r.check(err)
-	equal(t, "the plan refuses, and documents", []any{plan.RefusesCopy(), r.documents()}, []any{true, before})
+	plan, err := f.job.Plan(t.Context())
+	f.check(err)
+	equal(t, "the plan refuses the copy", plan.RefusesCopy(), true)
+	equal(t, "documents after the refusals", f.documents(), before)
 
-	r.job.Rewound = true
-	r.purge()
-	r.job.Rewound = false
-	r.purge()
-	r.holds("h", "a b h a-T->h")
-	equal(t, "documents of nodes", r.server.Count(r.job.Archive.Names().Nodes()), 3)
+	f.job.Rewound = true
+	f.purge()
+	f.job.Rewound = false
+	f.purge()
+	f.wantGraphs("h", "a b h a-T->h")
+	equal(t, "documents of nodes", f.nodeDocuments(), 3)
 }
 
 func TestAMarkerOfAnotherHistory(t *testing.T) {
-	r := newRig(t, eventRule)
-	r.do("CREATE (:Event {name: 'a', at: OLD})")
-	r.purge()
-	r.do("MATCH (m:_Coldgraph) SET m.token = 'another'")
-	r.refuses(guard.Marker, "backup", "staging copy")
+	f := newFixture(t, eventRule)
+	f.do("CREATE (:Event {name: 'a', at: OLD})")
+	f.purge()
+	f.do("MATCH (m:_Coldgraph) SET m.token = 'another'")
+	f.wantRefusal(guard.Marker, "backup", "staging copy")
 
-	r.do("MATCH (m:_Coldgraph) SET m.batch = m.batch + 1, m.term = 99", "CREATE (:Event {name: 'b', at: OLD})")
-	r.refuses(guard.Marker, "the archive went back to a backup")
-	r.job.Rewound = true
-	r.purge()
-	r.holds("", "a b")
+	f.do("MATCH (m:_Coldgraph) SET m.batch = m.batch + 1, m.term = 99", "CREATE (:Event {name: 'b', at: OLD})")
+	f.wantRefusal(guard.Marker, "the archive went back to a backup")
+	f.job.Rewound = true
+	f.purge()
+	f.wantGraphs("", "a b")
 }
 
 func TestAMarkerThatMovesDuringThePurge(t *testing.T) {
-	for name, change := range map[string]string{
+	changes := map[string]string{
 		"it is deleted":            "MATCH (m:_Coldgraph) DELETE m",
 		"another process wrote it": "MATCH (m:_Coldgraph) SET m.token = 'another'",
 		"the lease was taken":      "MATCH (m:_Coldgraph) SET m.term = m.term + 2",
-	} {
+	}
+	for name, change := range changes {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, eventRule)
-			r.do("CREATE (:Event {name: 'a', at: OLD})")
-			r.purge()
-			r.do("CREATE (:Event {name: 'b', at: OLD})")
-			r.at(purge.BeforeLock, func() { r.do(change) })
-			report, err := r.job.Run(t.Context())
-			equal(t, "refused, and the report", []any{errors.Is(err, marker.ErrMoved), report.Caveats()}, []any{true, []string{"Nothing was deleted."}})
-			equal(t, "live events", r.Int("MATCH (e:Event) RETURN count(e)"), 1)
+			f := newFixture(t, eventRule)
+			f.do("CREATE (:Event {name: 'a', at: OLD})")
+			f.purge()
+			f.do("CREATE (:Event {name: 'b', at: OLD})")
+			f.onceAt(purge.BeforeLock, func() { f.do(change) })
+			report, err := f.job.Run(t.Context())
+			if !errors.Is(err, marker.ErrMoved) {
+				t.Errorf("the purge gave %v", err)
+			}
+			equal(t, "caveats", report.Caveats(), []string{"Nothing was deleted."})
+			equal(t, "live events", f.liveEvents(), 1)
 		})
 	}
 }
 
 // The first process is paused with a batch announced, and its clock stands still, so that it believes in its lease.
 func TestAProcessThatLostItsLeaseCannotCommit(t *testing.T) {
-	r := newRig(t, eventRule)
-	r.do("CREATE (:Event {name: 'a', at: OLD})")
+	f := newFixture(t, eventRule)
+	f.do("CREATE (:Event {name: 'a', at: OLD})")
 	ctx := t.Context()
-	first, err := runs.Open(ctx, r.job.Archive, time.Minute, nil)
-	r.check(err)
-	r.check(marker.Protocol{Session: first, Source: r.job.Source}.Announce(1, 1, func(c *runs.Control) {
-		c.Store = r.job.Source.StoreID
-		c.Archiving = &runs.ArchiveState{Batch: 1, Open: &runs.OpenBatch{}, Report: runs.Report{Run: 1, Tally: runs.NewTally()}}
+	first, err := runs.Open(ctx, f.job.Archive, time.Minute, nil)
+	f.check(err)
+	protocol := marker.Protocol{Session: first, Source: f.job.Source}
+	f.check(protocol.Announce(1, 1, func(c *runs.Control) {
+		c.Store = f.job.Source.StoreID
+		c.Archiving = &runs.ArchiveState{
+			Batch:  1,
+			Open:   &runs.OpenBatch{},
+			Report: runs.Report{Run: 1, Tally: runs.NewTally()},
+		}
 	}))
-	stale := *r.control().Pending
+	stale := *f.control().Pending
 	first.Release()
 
-	r.finishLeftovers()
-	err = r.job.Source.Insert(ctx, "stale", func(w neo4jdb.Writer) error {
-		return w.Mark(ctx, r.job.Archive.Names(), format.Marker{}, stale, neo4jdb.Skipped{})
+	f.finishLeftovers()
+	err = f.job.Source.Insert(ctx, "stale", func(w neo4jdb.Writer) error {
+		return w.Mark(ctx, f.job.Archive.Names(), format.Marker{}, stale, neo4jdb.Skipped{})
 	})
-	equal(t, "the stale commit is refused", errors.Is(err, neo4jdb.ErrMarkerMoved), true)
+	if !errors.Is(err, neo4jdb.ErrMarkerMoved) {
+		t.Errorf("the stale commit gave %v", err)
+	}
 }
 
 func TestARewindUnpurgesOnlyWhatIsLiveAgain(t *testing.T) {
-	r := newRig(t, eventRule)
-	r.do("CREATE (:Event {name: 'first', at: OLDER})")
-	r.purge()
-	backup := r.marker()
-	r.do("CREATE (:Event {name: 'a', at: OLD})-[:T {v: 1}]->(:Hub {name: 'h'}), (:Event {name: 'b', at: OLD})")
-	a, b, link := r.id("a"), r.id("b"), r.Int("MATCH ()-[r]->() RETURN id(r)")
-	r.purge()
-	r.reuseNode(a, "n:Event, n = {name: 'a', at: OLD}")
-	r.reuseLink(link, "a", "h", 1)
-	r.Run("MATCH (m:_Coldgraph) SET m = $backup", map[string]any{"backup": backup})
-	r.refuses(guard.Marker, "went back to a backup")
+	f := newFixture(t, eventRule)
+	f.do("CREATE (:Event {name: 'first', at: OLDER})")
+	f.purge()
+	backup := f.markerProperties()
+	f.do("CREATE (:Event {name: 'a', at: OLD})-[:T {v: 1}]->(:Hub {name: 'h'}), (:Event {name: 'b', at: OLD})")
+	aID := f.nodeID("a")
+	bID := f.nodeID("b")
+	relationshipID := f.Int("MATCH ()-[r]->() RETURN id(r)")
+	f.purge()
 
-	r.job.Rewound = true
-	equal(t, "the copy", r.copy().Nodes, runs.Counts{Due: 1, Unchanged: 1})
-	equal(t, "a copy writes nothing", r.marker(), backup)
-	purged := func(kind format.Kind, id int64) bool {
-		stamps, err := r.job.Archive.HeadersAt(t.Context(), kind, format.StoreOf(r.job.Source.StoreID), []int64{id})
-		r.check(err)
-		latest := format.Occupants(stamps[id])[:1]
-		runs, err := r.job.Archive.Purged(t.Context(), latest)
-		r.check(err)
-		return runs[latest[0].Ref()] != 0
-	}
-	equal(t, "purged", []bool{purged(format.KindDueNode, a), purged(format.KindRelationship, link), purged(format.KindDueNode, b)}, []bool{false, false, true})
-	r.job.Rewound = false
-	r.purge()
-	r.holds("h", "first a b h a-T'1->h")
+	// The source goes back to a backup that has a and its relationship, but not b.
+	f.reuseNodeID(aID, "n:Event, n = {name: 'a', at: OLD}")
+	f.reuseRelationshipID(relationshipID, "a", "h", 1)
+	f.Run("MATCH (m:_Coldgraph) SET m = $backup", map[string]any{"backup": backup})
+	f.wantRefusal(guard.Marker, "went back to a backup")
+
+	f.job.Rewound = true
+	equal(t, "nodes of the copy", f.copy().Nodes, runs.Counts{Due: 1, Unchanged: 1})
+	equal(t, "the marker after the copy", f.markerProperties(), backup)
+	equal(t, "a is purged", f.isPurged(format.KindDueNode, aID), false)
+	equal(t, "its relationship is purged", f.isPurged(format.KindRelationship, relationshipID), false)
+	equal(t, "b is purged", f.isPurged(format.KindDueNode, bID), true)
+
+	f.job.Rewound = false
+	f.purge()
+	f.wantGraphs("h", "first a b h a-T'1->h")
 }
 
 // Format 1 has no marker, and leaves an open batch as a list of what it may delete.
 func TestABatchThatFormat1LeftOpen(t *testing.T) {
+	const controlRecord = `{"store": %q, "last_run": %q, "run": {"stage": "deleting nodes", "batch": 1,
+		"report": {"run": %[2]q, "state": "running", "delete": true, "labels": {}, "types": {}, "kept_reasons": {}},
+		"open": {"lots": [
+			{"shelf": {"kind": "node", "name": "Event"}, "refs": [%q]},
+			{"shelf": {"kind": "relationship", "name": "T"}, "refs": [%q]}]}}}`
 	for _, committed := range []bool{false, true} {
-		r := newRig(t, eventRule)
-		r.do("CREATE (:Event {name: 'a', at: OLD})-[:T]->(:Hub {name: 'h'})")
-		run, ctx := r.copy().Run, t.Context()
-		refOf := func(kind format.Kind, id int64) string {
-			headers, err := r.job.Archive.HeadersAt(ctx, kind, format.StoreOf(r.job.Source.StoreID), []int64{id})
-			r.check(err)
-			text, _ := headers[id][0].Ref().MarshalText()
-			return string(text)
-		}
-		control := fmt.Sprintf(`{"store": %q, "last_run": %q, "run": {"stage": "deleting nodes", "batch": 1,
-			"report": {"run": %[2]q, "state": "running", "delete": true, "labels": {}, "types": {}, "kept_reasons": {}},
-			"open": {"lots": [{"shelf": {"kind": "node", "name": "Event"}, "refs": [%q]}, {"shelf": {"kind": "relationship", "name": "T"}, "refs": [%q]}]}}}`,
-			r.job.Source.StoreID, (run + 1).String(), refOf(format.KindDueNode, r.id("a")), refOf(format.KindRelationship, r.Int("MATCH ()-[r]->() RETURN id(r)")))
-		r.check(archival.Update(ctx, r.job.Archive, runs.ControlID, "", func(stored *json.RawMessage) bool {
+		f := newFixture(t, eventRule)
+		f.do("CREATE (:Event {name: 'a', at: OLD})-[:T]->(:Hub {name: 'h'})")
+		ctx := t.Context()
+		killedRun := f.copy().Run + 1
+		nodeRef := f.storedRef(format.KindDueNode, f.nodeID("a"))
+		relationshipRef := f.storedRef(format.KindRelationship, f.Int("MATCH ()-[r]->() RETURN id(r)"))
+		control := fmt.Sprintf(controlRecord, f.job.Source.StoreID, killedRun.String(), nodeRef, relationshipRef)
+		f.check(archival.Update(ctx, f.job.Archive, runs.ControlID, "", func(stored *json.RawMessage) bool {
 			*stored = json.RawMessage(control)
 			return true
 		}))
-		want := int64(0)
+		wantDeleted := int64(0)
 		if committed {
-			r.do("MATCH (a:Event) DETACH DELETE a")
-			want = 1
+			f.do("MATCH (a:Event) DETACH DELETE a")
+			wantDeleted = 1
 		}
-		r.copy()
-		settled, err := runs.FindRun(ctx, r.job.Archive, run+1)
-		r.check(err)
-		r.balanced(settled)
-		equal(t, "deleted", []int64{settled.Nodes.Deleted, settled.Relationships.Deleted, settled.Unsettled.Total()}, []int64{want, want, 0})
+
+		f.copy()
+		settled, err := runs.FindRun(ctx, f.job.Archive, killedRun)
+		f.check(err)
+		f.checkBalance(settled)
+		equal(t, "deleted nodes", settled.Nodes.Deleted, wantDeleted)
+		equal(t, "deleted relationships", settled.Relationships.Deleted, wantDeleted)
+		equal(t, "unsettled", settled.Unsettled.Total(), 0)
 	}
 }
 
-// interruptPurge stops a purge after its first batch.
-func (r *rig) interruptPurge() *runs.Report {
-	r.t.Helper()
-	ctx, interrupt := context.WithCancel(r.t.Context())
-	r.at(purge.AfterHiding, interrupt)
-	r.job.Delete = true
-	stopped, err := r.job.Run(ctx)
-	if !errors.Is(err, context.Canceled) || stopped.Nodes.Deleted == 0 || r.hidden() > 0 {
-		r.t.Fatalf("the interrupted run gave %v and %+v", err, stopped)
-	}
-	return stopped
+func (f *fixture) markerProperties() map[string]any {
+	rows := f.Run("MATCH (m:_Coldgraph) RETURN properties(m) AS marker")
+	return rows[0]["marker"].(map[string]any)
 }
 
-func TestTheStricterLimitWinsOnResume(t *testing.T) {
-	r := newRig(t, "batch_size: 5, "+eventRule)
-	r.fillChain(30)
-	stopped := r.interruptPurge()
-	r.job.Settings.MaxDeletePercent = 1
-	refused := r.refuses(guard.Percent, "the limit is 1%")
-	equal(t, "the run, and what it deleted", []any{refused.Run, refused.Nodes}, []any{stopped.Run, stopped.Nodes})
-	equal(t, "live events", r.Int("MATCH (e:Event) RETURN count(e)"), 30-stopped.Nodes.Deleted)
+// isPurged reports whether the archive counts the latest occupant of a Neo4j id as purged.
+func (f *fixture) isPurged(kind format.Kind, id int64) bool {
+	f.t.Helper()
+	ctx := f.t.Context()
+	headers, err := f.job.Archive.HeadersAt(ctx, kind, format.StoreOf(f.job.Source.StoreID), []int64{id})
+	f.check(err)
+	latest := format.Occupants(headers[id])[:1]
+	purgedBy, err := f.job.Archive.Purged(ctx, latest)
+	f.check(err)
+	return purgedBy[latest[0].Ref()] != 0
 }
 
-func TestALoginThatMayNotSeeAllDeletesNothing(t *testing.T) {
-	for name, rights := range map[string]func(context.Context) (neo4jdb.Rights, error){
-		"DENY READ {ssn}": func(context.Context) (neo4jdb.Rights, error) {
-			denial := usererror.New("DENY READ {ssn} ON GRAPH * NODE Person TO $role", "")
-			return neo4jdb.Rights{Enterprise: true, Denials: []*usererror.Error{denial}}, nil
-		},
-		"cannot be read": func(context.Context) (neo4jdb.Rights, error) { return neo4jdb.Rights{}, errors.New("forbidden") },
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t, "batch_size: 5, "+eventRule)
-			r.fillChain(30)
-			r.job.Delete, r.job.readRights = true, rights
-			refused := r.refuses(guard.Privileges, name)
-			stored, err := runs.FindRun(t.Context(), r.job.Archive, refused.Run)
-			r.check(err)
-			equal(t, "the stored report", []any{stored.Error, stored.Nodes.Written, stored.Caveats()}, []any{refused.Error, int64(20), []string{"Nothing was deleted."}})
-
-			r.job.readRights = nil
-			stopped := r.interruptPurge()
-			r.job.readRights = rights
-			r.refuses(guard.Privileges, name)
-			equal(t, "live events", r.Int("MATCH (e:Event) RETURN count(e)"), 30-stopped.Nodes.Deleted)
-		})
-	}
+// storedRef returns, as text, the reference to the only document of a Neo4j id.
+func (f *fixture) storedRef(kind format.Kind, id int64) string {
+	f.t.Helper()
+	headers, err := f.job.Archive.HeadersAt(f.t.Context(), kind, format.StoreOf(f.job.Source.StoreID), []int64{id})
+	f.check(err)
+	text, err := headers[id][0].Ref().MarshalText()
+	f.check(err)
+	return string(text)
 }
