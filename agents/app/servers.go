@@ -10,7 +10,10 @@ import (
 )
 
 // An Archive is an archive whose connections its user must close.
-type Archive = *elastic.Archive
+type Archive interface {
+	archival.Archive
+	Close()
+}
 
 // OpenArchive connects to the archive. The caller closes it.
 func OpenArchive(ctx context.Context, settings config.Elasticsearch) (Archive, error) {

@@ -83,7 +83,7 @@ func (d *Daemon) showLoginWhenKnown(ctx context.Context, site *ui.Site, address 
 		slog.Warn("the web page waits for Elasticsearch, which keeps its login", "error", err)
 	}
 	for err != nil {
-		if sleep.For(ctx, loginRetryInterval) != nil {
+		if err := sleep.For(ctx, loginRetryInterval); err != nil {
 			return
 		}
 		link, _, err = site.Login(ctx, address)

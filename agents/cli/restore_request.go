@@ -9,6 +9,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/cli/render"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -88,7 +89,7 @@ func overrideWithInto(options restoreOptions, settings *config.Config) error {
 }
 
 // lookUp completes the request from the archive, and refuses a selection that holds nothing.
-func (r *restoreRequest) lookUp(ctx context.Context, archive app.Archive) error {
+func (r *restoreRequest) lookUp(ctx context.Context, archive archival.Archive) error {
 	if r.selection.Deletion != nil {
 		return r.lookUpDeletion(ctx, archive)
 	}
@@ -98,7 +99,7 @@ func (r *restoreRequest) lookUp(ctx context.Context, archive app.Archive) error 
 }
 
 // lookUpDeletion reads what the run of --run deleted.
-func (r *restoreRequest) lookUpDeletion(ctx context.Context, archive app.Archive) error {
+func (r *restoreRequest) lookUpDeletion(ctx context.Context, archive archival.Archive) error {
 	run := r.selection.Deletion.Run
 	report, err := runs.FindRun(ctx, archive, run)
 	if err != nil {

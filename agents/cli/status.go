@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/cli/render"
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -55,7 +55,9 @@ func runStatus(ctx context.Context, p *program, options statusOptions) error {
 	return printOverview(ctx, p, archive, settings.Zone())
 }
 
-func printRunReport(ctx context.Context, p *program, archive app.Archive, runFlag string, zone *time.Location) error {
+func printRunReport(
+	ctx context.Context, p *program, archive archival.Archive, runFlag string, zone *time.Location,
+) error {
 	run, err := format.ParseRunID(runFlag)
 	if err != nil {
 		return usagef("--run: %w", err)
@@ -70,7 +72,7 @@ func printRunReport(ctx context.Context, p *program, archive app.Archive, runFla
 	return p.printResult(report, func(w io.Writer) { render.StoredReport(w, report, zone) })
 }
 
-func printOverview(ctx context.Context, p *program, archive app.Archive, zone *time.Location) error {
+func printOverview(ctx context.Context, p *program, archive archival.Archive, zone *time.Location) error {
 	coverage, err := rangeread.ReadCoverage(ctx, archive, zone)
 	if err != nil {
 		return err

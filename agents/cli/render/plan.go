@@ -12,31 +12,31 @@ import (
 )
 
 // Plan writes what a run that deletes would do, and what each guard says to it.
-func Plan(w io.Writer, plan *plan.Plan, zone *time.Location) {
+func Plan(w io.Writer, planned *plan.Plan, zone *time.Location) {
 	Line(w, "Due before %s: %s and %s, with %s as context.\n",
-		when.Describe(plan.Cutoff, zone),
-		runs.Counted(plan.Nodes.Due, "node"),
-		runs.Counted(plan.Relationships.Due, "relationship"),
-		runs.Counted(plan.ContextNodes, "far end"))
-	planTable(w, plan, zone)
-	if plan.Nodes.Kept > 0 {
+		when.Describe(planned.Cutoff, zone),
+		runs.Counted(planned.Nodes.Due, "node"),
+		runs.Counted(planned.Relationships.Due, "relationship"),
+		runs.Counted(planned.ContextNodes, "far end"))
+	planTable(w, planned, zone)
+	if planned.Nodes.Kept > 0 {
 		Line(w, "\nKept: %s would be copied but not deleted, being linked to newer data. "+
-			"archive.cut_links deletes those too.", runs.Counted(plan.Nodes.Kept, "due node"))
+			"archive.cut_links deletes those too.", runs.Counted(planned.Nodes.Kept, "due node"))
 	}
-	if plan.Unfinished {
+	if planned.Unfinished {
 		Line(w, "\nAn earlier purge has left hidden nodes, or a node without some of its relationships. "+
 			"--delete first finishes that.")
 	}
-	problemExamples(w, plan.Problems)
-	denseNodes(w, plan)
-	neighboursWithoutKey(w, plan)
-	guards(w, plan)
+	problemExamples(w, planned.Problems)
+	denseNodes(w, planned)
+	neighboursWithoutKey(w, planned)
+	guards(w, planned)
 }
 
-func planTable(w io.Writer, plan *plan.Plan, zone *time.Location) {
+func planTable(w io.Writer, planned *plan.Plan, zone *time.Location) {
 	var table Table
 	table.AddRow("", "Due", "Kept", "Staying", "Unreadable", "Oldest", "Newest", "Time stored as")
-	for _, row := range breakdown(plan.Nodes, plan.Labels, plan.Relationships, plan.Types) {
+	for _, row := range breakdown(planned.Nodes, planned.Labels, planned.Relationships, planned.Types) {
 		counts := row.value
 		timeForms := strings.Join(sortedKeys(counts.Forms), ", ")
 		table.AddRow(row.name, counts.Due, counts.Kept, counts.NotDue, counts.Unreadable,
@@ -52,12 +52,12 @@ func dateOrBlank(at time.Time, zone *time.Location) string {
 	return at.In(zone).Format(time.DateOnly)
 }
 
-func denseNodes(w io.Writer, plan *plan.Plan) {
-	if len(plan.DenseNodes) == 0 {
+func denseNodes(w io.Writer, planned *plan.Plan) {
+	if len(planned.DenseNodes) == 0 {
 		return
 	}
 	Line(w, "\nBiggest hubs:")
-	for _, node := range plan.DenseNodes {
+	for _, node := range planned.DenseNodes {
 		dueState := "stays"
 		if node.Due {
 			dueState = "due"
@@ -67,20 +67,20 @@ func denseNodes(w io.Writer, plan *plan.Plan) {
 	}
 }
 
-func neighboursWithoutKey(w io.Writer, plan *plan.Plan) {
-	if len(plan.Keyless) == 0 {
+func neighboursWithoutKey(w io.Writer, planned *plan.Plan) {
+	if len(planned.Keyless) == 0 {
 		return
 	}
 	Line(w, "\nFar ends without a key. Each edit of a timeless one is another node in the archive; "+
 		"archive.keys mends that:")
-	for _, label := range sortedKeys(plan.Keyless) {
-		Line(w, "  %s: %s", format.LabelName(label), runs.Counted(plan.Keyless[label], "node"))
+	for _, label := range sortedKeys(planned.Keyless) {
+		Line(w, "  %s: %s", format.LabelName(label), runs.Counted(planned.Keyless[label], "node"))
 	}
 }
 
-func guards(w io.Writer, plan *plan.Plan) {
+func guards(w io.Writer, planned *plan.Plan) {
 	Line(w, "\nGuards:")
-	for _, result := range plan.Guards {
+	for _, result := range planned.Guards {
 		outcome := "REFUSES"
 		if result.Passes {
 			outcome = "passes"

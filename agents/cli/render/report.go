@@ -28,14 +28,14 @@ func StoredReport(w io.Writer, report *runs.Report, zone *time.Location) {
 }
 
 func runReport(w io.Writer, report *runs.Report, zone *time.Location) {
-	switch {
-	case report.Import != nil:
+	switch report.Kind() {
+	case runs.KindImport:
 		ImportReport(w, report)
-	case report.Restore != nil:
+	case runs.KindRestore:
 		reportHeading(w, report, zone)
 		Line(w, "A restore of %s.", report.Restore.Selection)
 		restoreCounts(w, report.Restore, "Restored", zone)
-	default:
+	case runs.KindArchive:
 		reportHeading(w, report, zone)
 		archiveCounts(w, report)
 		problemExamples(w, report.Problems)

@@ -103,7 +103,7 @@ func stateCell(report *runs.Report) string {
 // cutoffCell gives a run's cutoff. A restore has none, so its cell says how much it restored.
 func cutoffCell(report *runs.Report, zone *time.Location) string {
 	switch {
-	case report.Restore != nil:
+	case report.Kind() == runs.KindRestore:
 		restored := report.Restore.Nodes.Restored + report.Restore.Relationships.Restored
 		return "(restored " + humanize.Comma(restored) + ")"
 	case report.Cutoff.IsZero():
