@@ -15,9 +15,9 @@ type State interface {
 	// Ping fails within seconds if the records cannot be read, for callers that would rather say no than wait.
 	Ping(ctx context.Context) error
 	// Load reads a record into body, in real time. It leaves body alone if there is no such record.
-	Load(ctx context.Context, id string, body any) (Revision, error)
-	// Save writes a record if it is still at the revision that was read, and fails with ErrConflict otherwise.
-	Save(ctx context.Context, record Record, read Revision) (Revision, error)
+	Load(ctx context.Context, id string, body any) (ETag, error)
+	// Save writes a record if it still has the ETag that was read, and fails with ErrConflict otherwise.
+	Save(ctx context.Context, record Record, read ETag) (ETag, error)
 	// NewestRecords returns up to limit records of a kind, newest first. The limit is at most MaxListed.
 	NewestRecords(ctx context.Context, kind string, limit int) ([]StoredRecord, error)
 	// AllRecords returns every record of a kind, in no order.
@@ -30,11 +30,11 @@ const MaxListed = 10000
 // ErrConflict says that someone else changed a record since it was read.
 var ErrConflict = errors.New("the record was changed by another process")
 
-// A Revision identifies one state of a record. The zero Revision is that of a record that does not exist.
-type Revision struct{ SequenceNumber, PrimaryTerm int }
+// An ETag identifies one state of a record. The zero ETag is that of a record that does not exist.
+type ETag struct{ SequenceNumber, PrimaryTerm int }
 
 // Exists reports whether there was a record.
-func (r Revision) Exists() bool { return r.PrimaryTerm != 0 }
+func (e ETag) Exists() bool { return e.PrimaryTerm != 0 }
 
 // A Record is a record on its way to be saved.
 type Record struct {
@@ -56,7 +56,7 @@ func Update[T any](ctx context.Context, state State, id, kind string, change fun
 	const maxAttempts = 20
 	for attempt := 1; ; attempt++ {
 		var body T
-		revision, err := state.Load(ctx, id, &body)
+		etag, err := state.Load(ctx, id, &body)
 		if err != nil {
 			return err
 		}
@@ -64,7 +64,7 @@ func Update[T any](ctx context.Context, state State, id, kind string, change fun
 		if !changed {
 			return nil
 		}
-		_, err = state.Save(ctx, Record{ID: id, Kind: kind, At: time.Now(), Body: body}, revision)
+		_, err = state.Save(ctx, Record{ID: id, Kind: kind, At: time.Now(), Body: body}, etag)
 		if !errors.Is(err, ErrConflict) || attempt == maxAttempts {
 			return err
 		}

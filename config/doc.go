@@ -5,13 +5,15 @@
 //
 // # Adding a setting
 //
-//  1. Add a field with a yaml tag to its section in config.go, or to Rule in rule.go. The tag gives both the key and
-//     the variable: neo4j.url is COLDGRAPH_NEO4J_URL. A password or a token has the type Secret. A new type of value
-//     needs an UnmarshalText method, as Bytes has.
+//  1. Add a field with a yaml tag to its section in config.go, above any field that is tagged "-", or to Rule in
+//     rule.go. The tag gives both the key and the variable: neo4j.url is COLDGRAPH_NEO4J_URL. Rules and maps have no
+//     variables. A password or a token has the type Secret. A new type of value needs an UnmarshalText method, as Bytes
+//     has.
 //  2. Give it a default in defaults.go, unless that is the zero value.
 //  3. Check it in its section's validate method in validate.go.
-//  4. Add it, with its default, to coldgraph.example.yaml.
-//  5. Describe it in docs/settings.md.
-//
-// A test fails if step 4 or 5 is left out.
+//  4. Add it, with its default, to coldgraph.example.yaml. A test fails without that.
+//  5. Describe it in docs/settings.md. The test only checks that the page has the key somewhere.
+//  6. If it changes what a run archives or deletes, add it to Job.requestHash in archival/job, so that no run resumes
+//     under another value. Job.basis there decides whether reports show it.
+//  7. If a flag is to override it, add that in agents/cli, as job_flags.go does.
 package config

@@ -91,7 +91,7 @@ func (f *fixture) fill(labels ...string) *fixture {
 		var previous *format.Draft
 		for month := time.January; month <= time.December; month++ {
 			node := nodeDraft(label, time.Date(2020, month, 15, 0, 0, 0, 0, time.UTC))
-			add(node, format.IndexKey{Kind: format.KindDueNode, Name: label})
+			add(node, format.IndexKey{Kind: format.KindNode, Name: label})
 			if previous != nil {
 				add(afterDraft(node, previous), format.IndexKey{Kind: format.KindRelationship, Name: "AFTER"})
 			}
@@ -105,7 +105,7 @@ func (f *fixture) fill(labels ...string) *fixture {
 
 func nodeDraft(label string, at time.Time) *format.Draft {
 	node := format.Node{Labels: []string{label}}
-	return must(format.NewNodeDraft(format.SourceID{}, format.KindDueNode, at, node, nil))
+	return must(format.NewNodeDraft(format.SourceID{}, format.KindNode, at, node, nil))
 }
 
 func afterDraft(from, to *format.Draft) *format.Draft {

@@ -45,7 +45,7 @@ func TestDataStaysText(t *testing.T) {
 		"state":    "refused",
 		"error":    markup,
 		"labels":   object{markup: object{"due": 1}},
-		"problems": []runs.Problem{{Reason: runs.Unreadable, Kind: format.KindDueNode, Name: markup, Detail: markup}},
+		"problems": []runs.Problem{{Reason: runs.Unreadable, Kind: format.KindNode, Name: markup, Detail: markup}},
 	})
 
 	typed := url.QueryEscape(`"'>` + markup)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival/job"
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 type archiveOptions struct {
@@ -71,7 +71,7 @@ func runArchive(ctx context.Context, p *program, options archiveOptions) error {
 	}
 	if unhandled := report.Incomplete(); unhandled > 0 {
 		return incompletef("the run is finished, but could not handle %s; its report names them",
-			runs.Counted(unhandled, "item"))
+			words.Counted(unhandled, "item"))
 	}
 	return printErr
 }

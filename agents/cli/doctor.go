@@ -11,8 +11,8 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/agents/doctor"
-	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 func newDoctorCommand(p *program) *cobra.Command {
@@ -32,7 +32,7 @@ func newDoctorCommand(p *program) *cobra.Command {
 func runDoctor(ctx context.Context, p *program) error {
 	// The log would only repeat the findings.
 	slog.SetDefault(slog.New(slog.DiscardHandler))
-	// Unlike loadSettings, this goes on after a faulty setting, which becomes a finding.
+	// A faulty setting must become a finding, so doctor does not use loadSettings, which would stop at it.
 	settings := config.Examine(p.configPath, os.Environ())
 	report := doctor.Examine(ctx, settings)
 	if ctx.Err() != nil {
@@ -42,7 +42,7 @@ func runDoctor(ctx context.Context, p *program) error {
 		return err
 	}
 	if faults := report.Count(doctor.Fault); faults > 0 {
-		return fmt.Errorf("found %s", runs.Counted(faults, "fault"))
+		return fmt.Errorf("found %s", words.Counted(faults, "fault"))
 	}
 	return nil
 }

@@ -146,7 +146,7 @@ func archivedLabels(ctx context.Context, archive archival.Catalog) ([]string, er
 	}
 	var labels []string
 	for _, index := range indices {
-		if index.Key.Kind == format.KindDueNode {
+		if index.Key.Kind == format.KindNode {
 			labels = append(labels, index.Key.Name)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // oldClusterNames are what errors call the settings of the cluster that holds the old archive.
@@ -73,7 +74,7 @@ func runInsightsImport(ctx context.Context, p *program, options insightsImportOp
 	printErr := p.printResult(report, func(w io.Writer) { render.ImportReport(w, report) })
 	if leftOut := render.LeftOutOfImport(report); leftOut > 0 {
 		return incompletef("of the old archive, %s could not be read or stored; "+
-			"keep the old indices, and see what the report names", runs.Counted(leftOut, "item"))
+			"keep the old indices, and see what the report names", words.Counted(leftOut, "item"))
 	}
 	return printErr
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival/job"
 	"github.com/coldgraph/coldgraph/archival/plan"
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 type planOptions struct {
@@ -45,7 +45,7 @@ func runPlan(ctx context.Context, p *program, options planOptions) error {
 		return err
 	}
 	if unreadable := planned.Nodes.Unreadable + planned.Relationships.Unreadable; unreadable > 0 {
-		return incompletef("%s cannot be read; the plan gives examples", runs.Counted(unreadable, "time"))
+		return incompletef("%s cannot be read; the plan gives examples", words.Counted(unreadable, "time"))
 	}
 	return nil
 }

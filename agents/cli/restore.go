@@ -8,8 +8,8 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/cli/render"
-	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // intoPasswordVariable holds the password for the database of --into.
@@ -120,7 +120,7 @@ func runRestore(ctx context.Context, p *program, options restoreOptions) error {
 	}
 	if conflicts := result.Nodes.Conflicts + result.Relationships.Conflicts; conflicts > 0 {
 		return incompletef("%s; what is in conflict stays in the archive, "+
-			"and the same command restores it once the cause is gone", runs.Counted(conflicts, "conflict"))
+			"and the same command restores it once the cause is gone", words.Counted(conflicts, "conflict"))
 	}
 	return printErr
 }

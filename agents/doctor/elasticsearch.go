@@ -72,7 +72,7 @@ func (e *examiner) checkElasticsearchPrivileges(ctx context.Context, archive *el
 
 // faultOrUnchecked is for a call whose error is itself the finding, unless the server did not answer the question.
 func faultOrUnchecked(err error) findings {
-	_, requestRefused := errors.AsType[*elastic.RefusalError](err)
+	_, requestRefused := errors.AsType[*elastic.HTTPError](err)
 	if requestRefused || errors.Is(err, errTimeout) || elastic.Transient(err) {
 		return unchecked(err)
 	}

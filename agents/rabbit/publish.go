@@ -69,6 +69,7 @@ func (c *connection) makeRoom(queue string, waiting int) error {
 }
 
 func (c *connection) publishConfirmed(key string, publishing amqp.Publishing) error {
+	// This puts the channel into confirm mode, and waits until the broker has agreed.
 	if err := c.channel.Confirm(!noWait); err != nil {
 		return err
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/coldgraph/coldgraph/archival/probe"
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // maxTimesShown is how many of a group's time properties the comments of its rule name.
@@ -30,12 +30,12 @@ func (d *draft) rules(survey *probe.Survey) {
 		}
 	}
 	for _, label := range withProposal(survey.Labels, probe.Timeless) {
-		d.comment(itemIndent, "%s (%s) has no rule: %s.", label.Name, runs.Counted(label.Count, "node"), label.Reason)
+		d.comment(itemIndent, "%s (%s) has no rule: %s.", label.Name, words.Counted(label.Count, "node"), label.Reason)
 	}
 	unseen := withProposal(slices.Concat(survey.Labels, survey.Types), probe.NotSampled)
 	if len(unseen) > 0 {
 		d.comment(itemIndent, "Not looked at, for lack of time: %s and types, such as %s.",
-			runs.Counted(int64(len(unseen)), "label"), unseen[0].Name)
+			words.Counted(int64(len(unseen)), "label"), unseen[0].Name)
 	}
 }
 
@@ -83,7 +83,7 @@ func (d *draft) explainTimes(group *probe.Group, noun string) {
 	if group.Sampled < group.Count {
 		description += " in a sample of " + sampleSize
 	}
-	d.comment(itemIndent, "%s (%s): %s.", group.Name, runs.Counted(group.Count, noun), description)
+	d.comment(itemIndent, "%s (%s): %s.", group.Name, words.Counted(group.Count, noun), description)
 
 	missing := group.Sampled - chosen.Readable - chosen.Unreadable
 	if missing+chosen.Unreadable > 0 {

@@ -77,7 +77,7 @@ func (f *fixture) fillArchive() {
 	ctx := f.t.Context()
 	archive := f.service.Archive
 	f.check(archive.Prepare(ctx))
-	index := must(archive.EnsureIndex(ctx, format.IndexKey{Kind: format.KindDueNode, Name: "Order"}, format.Schema{}))
+	index := must(archive.EnsureIndex(ctx, format.IndexKey{Kind: format.KindNode, Name: "Order"}, format.Schema{}))
 	content := must(format.Node{Labels: []string{"Order"}}.Content())
 	var writes []*archival.Write
 	for id := range int64(12) {
@@ -88,7 +88,7 @@ func (f *fixture) fillArchive() {
 			Revision: 1,
 			Time:     time.Date(2020, time.January, int(id+1), 23, 0, 0, 0, f.service.Zone).UTC(),
 			Digest:   content.Digest(),
-			Kind:     format.KindDueNode,
+			Kind:     format.KindNode,
 		}
 		document := &format.Document{Header: header, Content: content}
 		writes = append(writes, &archival.Write{Index: index, Document: document})

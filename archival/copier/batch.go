@@ -12,8 +12,9 @@ type Item struct {
 	IndexKey format.IndexKey
 	// Renew asks for a new version even if the archive seems to have this one.
 	Renew bool
-	// Written says that this run stored it, now or before it was resumed. Rejected says why it never can.
-	Written  bool
+	// Written says that this run stored it, now or before it was resumed.
+	Written bool
+	// Rejected is set if the archive can never store it, and says why.
 	Rejected error
 }
 
@@ -24,7 +25,7 @@ type Batch struct {
 	schemas map[format.IndexKey]format.Schema
 }
 
-// Add files a draft under a label or type. Its properties go into the schema of that index.
+// Add appends a draft for the index of a label or type, and adds its properties to the schema of that index.
 func (b *Batch) Add(draft *format.Draft, name string, properties format.Properties) *Item {
 	key := format.IndexKey{Kind: draft.Kind, Name: name}
 	if draft.Kind == format.KindContextNode {

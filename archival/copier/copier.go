@@ -55,7 +55,7 @@ var errVanished = errors.New("it was deleted while it was read")
 func (c *Copier) DraftNode(node *neo4jdb.Node) (*format.Draft, error) {
 	kind := format.KindContextNode
 	if node.Time.State == neo4jdb.Due {
-		kind = format.KindDueNode
+		kind = format.KindNode
 	}
 	return format.NewNodeDraft(format.SourceID{Store: c.store, ID: node.ID}, kind, node.Time.At, node.Node, c.Keys)
 }

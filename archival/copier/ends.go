@@ -36,7 +36,7 @@ func (c *Copier) attachEnds(ctx context.Context, batch *Batch, ends []endPair, r
 				archived[i][side].End = cached
 				continue
 			}
-			// That stands unless the end is found below.
+			// An end counts as vanished until findEnds has found it.
 			archived[i][side].failure = errVanished
 			unknown[end.ID] = end
 		}
@@ -64,8 +64,8 @@ func (c *Copier) attachEnds(ctx context.Context, batch *Batch, ends []endPair, r
 	return nil
 }
 
-// findEnds finds the entities of nodes that the cache does not know, and copies those that the archive lacks. It leaves
-// out a node that is gone. It takes what it finds out of unknown.
+// findEnds finds the entities of nodes that the cache does not know, and copies those that the archive lacks. A node
+// that the source no longer has is missing from the result. findEnds deletes entries from unknown as it goes.
 func (c *Copier) findEnds(ctx context.Context, unknown map[int64]neo4jdb.End) (map[int64]archivedEnd, error) {
 	found, err := c.lookUpDueEnds(ctx, unknown)
 	if err != nil {
@@ -108,7 +108,7 @@ func (c *Copier) lookUpDueEnds(ctx context.Context, ends map[int64]neo4jdb.End) 
 			due = append(due, id)
 		}
 	}
-	headers, err := c.Writer.Archive.HeadersAt(ctx, format.KindDueNode, c.store, due)
+	headers, err := c.Writer.Archive.HeadersAt(ctx, format.KindNode, c.store, due)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (c *Copier) lookUpDueEnds(ctx context.Context, ends map[int64]neo4jdb.End) 
 			continue
 		}
 		latest := occupants[0]
-		if latest.Kind != format.KindDueNode || !latest.Time.Equal(ends[id].Time.At) {
+		if latest.Kind != format.KindNode || !latest.Time.Equal(ends[id].Time.At) {
 			continue
 		}
 		if latest.Run == c.Writer.Run {

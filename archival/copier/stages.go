@@ -45,7 +45,7 @@ func (c *Copier) runStage(
 		return &tally, tally.Due(), err
 	}
 	advance := func(window neo4jdb.Window, tally *runs.Tally) {
-		session.NoteArchiveState(func(state *runs.ArchiveState) {
+		session.ChangeArchiveState(func(state *runs.ArchiveState) {
 			session.Meter.Advance(window.To-state.Cursor, tally.Due())
 			state.Cursor = window.To
 			state.Report.Add(tally)

@@ -145,7 +145,7 @@ func (a *Archive) sendBulk(ctx context.Context, writes []*archival.Write, body [
 		if status == http.StatusCreated || status == http.StatusConflict {
 			continue
 		}
-		refused := a.decodeRefusal(status, item.Get("error"))
+		refused := a.decodeHTTPError(status, item.Get("error"))
 		switch {
 		case refused.Type == mapperParsingException, refused.Type == documentParsingException:
 			writes[i].Rejected = refused

@@ -42,7 +42,7 @@ func (a *Archive) CountWrittenByMonth(
 func (a *Archive) countBothKindsByMonth(
 	ctx context.Context, filter queryFilter,
 ) (map[string]archival.MonthlyCounts, error) {
-	counts, err := a.countByMonth(ctx, format.KindDueNode, filter, fieldTime, time.UTC)
+	counts, err := a.countByMonth(ctx, format.KindNode, filter, fieldTime, time.UTC)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +52,7 @@ func (a *Archive) countBothKindsByMonth(
 }
 
 func (a *Archive) countBothKinds(ctx context.Context, filter queryFilter) (counts archival.DocumentCounts, err error) {
-	counts.Nodes, err = a.count(ctx, format.KindDueNode, filter)
+	counts.Nodes, err = a.count(ctx, format.KindNode, filter)
 	if err != nil {
 		return counts, err
 	}

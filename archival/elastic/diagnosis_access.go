@@ -53,7 +53,7 @@ func (a *Archive) MissingPrivileges(ctx context.Context) ([]string, error) {
 	switch {
 	case hasStatus(err, http.StatusUnauthorized):
 		return nil, err
-	case errors.As(err, new(*RefusalError)):
+	case errors.As(err, new(*HTTPError)):
 		return nil, ErrNoPrivilegeCheck
 	case err != nil:
 		return nil, err

@@ -7,8 +7,9 @@
 //
 // The layers, from the bottom:
 //
-//   - request.go sends one request, errors.go says which failures may pass, and retry.go waits those out. memory.go
-//     tells a busy server from a request that can never fit. server.go has all that differs between versions.
+//   - request.go sends one request, errors.go says which failures are temporary, and retry.go waits those out.
+//     memory_pressure.go tells a busy server from a request that can never fit. server.go has all that differs between
+//     versions.
 //   - filter.go builds queries. search.go runs one whose answer fits one response, and scroll.go pages through a
 //     larger one. Neither accepts an answer that lacks a shard. chunks.go divides a search into scrolls, and
 //     lookup.go tries one response before it turns to those.

@@ -154,22 +154,22 @@ func (a *Archive) addPlainAliases(ctx context.Context, name format.IndexName) {
 
 // mergeSchema adds the stored schema to the given one, in place, and stores the result if that adds anything.
 func (a *Archive) mergeSchema(ctx context.Context, schemaIndex string, schema schemaDocument) error {
-	source, revision, err := a.get(ctx, schemaIndex, schemaID)
+	source, etag, err := a.get(ctx, schemaIndex, schemaID)
 	if err != nil {
 		return err
 	}
 	stored := format.Schema{}
-	if revision.Exists() {
+	if etag.Exists() {
 		if err := json.Unmarshal([]byte(source.Get("properties").Raw), &stored); err != nil {
 			return fmt.Errorf("read it: %w", err)
 		}
 	}
 	schema.Properties.Merge(stored)
 	grew := stored.Merge(schema.Properties)
-	if !grew && revision.Exists() {
+	if !grew && etag.Exists() {
 		return nil
 	}
 	request := esapi.IndexRequest{Index: schemaIndex, DocumentID: schemaID, Refresh: "true"}
-	_, err = a.compareAndSet(ctx, request, schema, revision)
+	_, err = a.compareAndSet(ctx, request, schema, etag)
 	return err
 }

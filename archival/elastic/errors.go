@@ -63,8 +63,8 @@ func (e *unreachableError) Explain() *usererror.Error {
 	return usererror.New(cause, hint)
 }
 
-// A RefusalError is an error status from the server, for a request or for one item of it.
-type RefusalError struct {
+// An HTTPError is an error status from the server, for a request or for one item of it.
+type HTTPError struct {
 	Status       int
 	Type, Reason string
 
@@ -74,8 +74,8 @@ type RefusalError struct {
 	settings config.Elasticsearch
 }
 
-// decodeRefusal decodes the error object of an answer, which may be absent.
-func (a *Archive) decodeRefusal(status int, stated gjson.Result) *RefusalError {
+// decodeHTTPError decodes the error object of an answer, which may be absent.
+func (a *Archive) decodeHTTPError(status int, stated gjson.Result) *HTTPError {
 	if root := stated.Get("root_cause.0"); root.Exists() {
 		stated = root
 	}
@@ -88,7 +88,7 @@ func (a *Archive) decodeRefusal(status int, stated gjson.Result) *RefusalError {
 	}
 	reason = strings.Join(strings.Fields(reason), " ")
 	errorType := stated.Get("type").Str
-	return &RefusalError{
+	return &HTTPError{
 		Status:   status,
 		Type:     errorType,
 		Reason:   reason,
@@ -98,16 +98,16 @@ func (a *Archive) decodeRefusal(status int, stated gjson.Result) *RefusalError {
 }
 
 // Is makes a 400 match archival.ErrInvalidRequest.
-func (e *RefusalError) Is(target error) bool {
+func (e *HTTPError) Is(target error) bool {
 	return target == archival.ErrInvalidRequest && e.Status == http.StatusBadRequest
 }
 
 // blocked reports a block that waiting does not lift, as for a full disk. A cluster that is starting answers 503.
-func (e *RefusalError) blocked() bool {
+func (e *HTTPError) blocked() bool {
 	return e.Type == clusterBlockException && e.Status != http.StatusServiceUnavailable
 }
 
-func (e *RefusalError) transient() bool {
+func (e *HTTPError) transient() bool {
 	switch {
 	case e.Type == scrollLostException:
 		return true
@@ -117,10 +117,10 @@ func (e *RefusalError) transient() bool {
 	return e.Status == http.StatusTooManyRequests || e.Status >= http.StatusInternalServerError
 }
 
-func (e *RefusalError) Error() string { return e.Explain().Error() }
+func (e *HTTPError) Error() string { return e.Explain().Error() }
 
 // Explain returns what the user is told. The doctor checks only the archive's cluster, so no hint for another names it.
-func (e *RefusalError) Explain() *usererror.Error {
+func (e *HTTPError) Explain() *usererror.Error {
 	switch {
 	case e.blocked():
 		return usererror.New(fmt.Sprintf("Elasticsearch blocks the archive (%.300s)", e.Reason),
@@ -153,12 +153,12 @@ func (e *RefusalError) Explain() *usererror.Error {
 }
 
 func hasStatus(err error, status int) bool {
-	refused, ok := errors.AsType[*RefusalError](err)
+	refused, ok := errors.AsType[*HTTPError](err)
 	return ok && refused.Status == status
 }
 
 func hasType(err error, errorType string) bool {
-	refused, ok := errors.AsType[*RefusalError](err)
+	refused, ok := errors.AsType[*HTTPError](err)
 	return ok && refused.Type == errorType
 }
 

@@ -21,7 +21,7 @@ func (a *Archive) PlanKeyScan(
 
 func (a *Archive) planNodesBySequence(ctx context.Context, filter queryFilter, workers int) (archival.Scan, error) {
 	const wholeShare = 1
-	chunks, total, err := a.chunksBySequence(ctx, format.KindDueNode, filter, wholeShare)
+	chunks, total, err := a.chunksBySequence(ctx, format.KindNode, filter, wholeShare)
 	if err != nil {
 		return nil, err
 	}

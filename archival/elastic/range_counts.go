@@ -13,7 +13,7 @@ import (
 // CountRange counts the versions of the due nodes in a range, and of the relationships in it by their own time.
 func (a *Archive) CountRange(ctx context.Context, r archival.Range) (counts archival.DocumentCounts, err error) {
 	filters := a.filtersOf(r)
-	counts.Nodes, err = a.count(ctx, format.KindDueNode, and(filters.dueInRange(), filters.withLabels()))
+	counts.Nodes, err = a.count(ctx, format.KindNode, and(filters.dueInRange(), filters.withLabels()))
 	if err != nil {
 		return counts, err
 	}
@@ -38,12 +38,12 @@ func (a *Archive) BreakDownRange(ctx context.Context, r archival.Range) (archiva
 	attached := and(firstDue, filters.ofTypes(), filters.inRange(fieldEndTimes), not(timed))
 
 	var counts archival.RangeBreakdown
-	count(&counts.Nodes, format.KindDueNode, firstDue, filters.dueInRange(), filters.withLabels())
+	count(&counts.Nodes, format.KindNode, firstDue, filters.dueInRange(), filters.withLabels())
 	count(&counts.ContextNodes, format.KindContextNode, a.inContextIndex(), firstVersions(), inRangeOrTimeless)
 	count(&counts.Timed, format.KindRelationship, firstDue, timed)
 	count(&counts.Attached, format.KindRelationship, attached)
 	if len(r.Labels) > 0 {
-		count(&counts.OtherLabelsNodes, format.KindDueNode, firstDue, filters.dueInRange(), not(filters.withLabels()))
+		count(&counts.OtherLabelsNodes, format.KindNode, firstDue, filters.dueInRange(), not(filters.withLabels()))
 	}
 	if !r.All {
 		endBefore := during(fieldEndTimes, time.Time{}, r.From)
@@ -68,8 +68,8 @@ func (a *Archive) CountContents(ctx context.Context, zone *time.Location) (archi
 	later := has(fieldWasDue)
 
 	var contents archival.Contents
-	countByMonth(&contents.Nodes.First, format.KindDueNode, and(due, not(later)))
-	countByMonth(&contents.Nodes.Later, format.KindDueNode, and(due, later))
+	countByMonth(&contents.Nodes.First, format.KindNode, and(due, not(later)))
+	countByMonth(&contents.Nodes.Later, format.KindNode, and(due, later))
 	countByMonth(&contents.Relationships.First, format.KindRelationship, not(later))
 	countByMonth(&contents.Relationships.Later, format.KindRelationship, later)
 	group.Go(func() (err error) {
@@ -82,10 +82,10 @@ func (a *Archive) CountContents(ctx context.Context, zone *time.Location) (archi
 
 // CountNodesWithLabel counts the versions of due nodes and of context nodes that have a label.
 func (a *Archive) CountNodesWithLabel(ctx context.Context, label string) (int64, error) {
-	return a.count(ctx, format.KindDueNode, terms(fieldLabels, label))
+	return a.count(ctx, format.KindNode, terms(fieldLabels, label))
 }
 
 // CountDueNodesWithLabel is CountNodesWithLabel without the context nodes.
 func (a *Archive) CountDueNodesWithLabel(ctx context.Context, label string) (int64, error) {
-	return a.count(ctx, format.KindDueNode, and(terms(fieldLabels, label), not(a.inContextIndex())))
+	return a.count(ctx, format.KindNode, and(terms(fieldLabels, label), not(a.inContextIndex())))
 }

@@ -24,12 +24,12 @@ func (a *Archive) PlanNodeScan(
 	ctx context.Context, r archival.Range, parallel archival.Parallelism, revised func(format.Header),
 ) (archival.Scan, error) {
 	filters := a.filtersOf(r)
-	err := a.eachRevision(ctx, format.KindDueNode, filters.inRange(fieldTime), parallel.Workers, revised)
+	err := a.eachRevision(ctx, format.KindNode, filters.inRange(fieldTime), parallel.Workers, revised)
 	if err != nil {
 		return nil, err
 	}
 	search := rangeSearch{
-		kind:   format.KindDueNode,
+		kind:   format.KindNode,
 		filter: and(filters.dueInRange(), filters.withLabels(), firstVersions()),
 		cutBy:  fieldTime,
 	}
@@ -63,7 +63,7 @@ func (a *Archive) PlanRelationshipScan(
 func (a *Archive) ScanNodesAt(
 	ctx context.Context, ids []int64, runs []format.RunID, parallel archival.Parallelism, visit archival.PageVisitor,
 ) error {
-	chunks, err := a.chunksOf(ctx, format.KindDueNode, and(terms(fieldID, ids...), writtenBy(runs...)))
+	chunks, err := a.chunksOf(ctx, format.KindNode, and(terms(fieldID, ids...), writtenBy(runs...)))
 	if err != nil {
 		return err
 	}

@@ -39,8 +39,8 @@ func (a *Archive) AddReceipt(ctx context.Context, receipt *format.Receipt) error
 // Receipt returns one batch's receipt in real time, or nil.
 func (a *Archive) Receipt(ctx context.Context, run format.RunID, batch int64) (*format.Receipt, error) {
 	id := receiptID(run, batch)
-	source, revision, err := a.get(ctx, a.Names().Receipts(), id)
-	if err != nil || !revision.Exists() {
+	source, etag, err := a.get(ctx, a.Names().Receipts(), id)
+	if err != nil || !etag.Exists() {
 		return nil, err
 	}
 	return parseReceipt(id, source.Raw)

@@ -54,7 +54,7 @@ func (a *Archive) once(ctx context.Context, request esapi.Request) (gjson.Result
 	case err != nil:
 		return gjson.Result{}, a.unreachable(err)
 	case response.IsError():
-		return gjson.Result{}, a.decodeRefusal(response.StatusCode, gjson.Get(body.String(), "error"))
+		return gjson.Result{}, a.decodeHTTPError(response.StatusCode, gjson.Get(body.String(), "error"))
 	}
 	return gjson.Parse(body.String()), nil
 }

@@ -44,7 +44,7 @@ func (a *Archive) checkComplete(answer gjson.Result) error {
 	trippedBreaker := shards.Get(`failures.#(reason.type=="` + breakerException + `").reason`)
 	switch {
 	case trippedBreaker.Exists():
-		return a.decodeRefusal(http.StatusTooManyRequests, trippedBreaker)
+		return a.decodeHTTPError(http.StatusTooManyRequests, trippedBreaker)
 	case answer.Get("timed_out").Bool():
 		return partialError("the search timed out")
 	case !total.Exists() || total.Int() != successful.Int():

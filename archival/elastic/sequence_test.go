@@ -25,14 +25,14 @@ func archiveOfEvents(t *testing.T, count int64) *Archive {
 	if err := archive.Prepare(ctx); err != nil {
 		t.Fatal(err)
 	}
-	index, err := archive.EnsureIndex(ctx, format.IndexKey{Kind: format.KindDueNode, Name: "Event"}, format.Schema{})
+	index, err := archive.EnsureIndex(ctx, format.IndexKey{Kind: format.KindNode, Name: "Event"}, format.Schema{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var writes []*archival.Write
 	for id := range count {
 		node := format.Node{Labels: []string{"Event"}}
-		draft, err := format.NewNodeDraft(format.SourceID{ID: id}, format.KindDueNode, time.Unix(id, 0), node, nil)
+		draft, err := format.NewNodeDraft(format.SourceID{ID: id}, format.KindNode, time.Unix(id, 0), node, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -67,7 +67,7 @@ func TestSamplesDifferAndReachEveryDocument(t *testing.T) {
 	const documents = 1000
 	const staleLimit = 800 // as if the others were written after the limit was read
 	archive := archiveOfEvents(t, documents)
-	uncut, err := archive.chunksOf(t.Context(), format.KindDueNode, and())
+	uncut, err := archive.chunksOf(t.Context(), format.KindNode, and())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -91,7 +91,7 @@ func TestSamplesDifferAndReachEveryDocument(t *testing.T) {
 
 	firstChunks := map[string]bool{}
 	for range 8 {
-		chunks, _, err := archive.chunksBySequence(t.Context(), format.KindDueNode, and(), 0.01)
+		chunks, _, err := archive.chunksBySequence(t.Context(), format.KindNode, and(), 0.01)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -16,31 +16,31 @@ import (
 )
 
 // Load reads the latest state of a record into body, which it leaves alone if there is none.
-func (a *Archive) Load(ctx context.Context, id string, body any) (archival.Revision, error) {
-	source, revision, err := a.get(ctx, a.Names().State(), id)
-	if err == nil && revision.Exists() {
+func (a *Archive) Load(ctx context.Context, id string, body any) (archival.ETag, error) {
+	source, etag, err := a.get(ctx, a.Names().State(), id)
+	if err == nil && etag.Exists() {
 		err = json.Unmarshal([]byte(source.Get("body").Raw), body)
 	}
 	if err != nil {
-		return archival.Revision{}, usererror.Wrap("read the record "+id, err)
+		return archival.ETag{}, usererror.Wrap("read the record "+id, err)
 	}
-	return revision, nil
+	return etag, nil
 }
 
-// Save writes a record if it is still at the revision that was read, and fails with ErrConflict otherwise.
+// Save writes a record if it still has the ETag that was read, and fails with ErrConflict otherwise.
 // Prepare must have run.
 func (a *Archive) Save(
-	ctx context.Context, record archival.Record, read archival.Revision,
-) (archival.Revision, error) {
+	ctx context.Context, record archival.Record, read archival.ETag,
+) (archival.ETag, error) {
 	request := esapi.IndexRequest{Index: a.Names().State(), DocumentID: url.PathEscape(record.ID)}
 	if record.Kind != "" {
 		request.Refresh = "true" // so that a search by kind finds it at once
 	}
-	revision, err := a.compareAndSet(ctx, request, record, read)
+	etag, err := a.compareAndSet(ctx, request, record, read)
 	if err != nil {
-		return archival.Revision{}, fmt.Errorf("save the record %s: %w", record.ID, err)
+		return archival.ETag{}, fmt.Errorf("save the record %s: %w", record.ID, err)
 	}
-	return revision, nil
+	return etag, nil
 }
 
 // NewestRecords returns up to limit records of a kind, newest first.
@@ -80,24 +80,24 @@ func recordsOf(hits []searchHit) []archival.StoredRecord {
 	return records
 }
 
-// get reads a document in real time. It returns the zero revision if the document, or its index, is missing.
-func (a *Archive) get(ctx context.Context, index, id string) (gjson.Result, archival.Revision, error) {
+// get reads a document in real time. It returns the zero ETag if the document, or its index, is missing.
+func (a *Archive) get(ctx context.Context, index, id string) (gjson.Result, archival.ETag, error) {
 	answer, err := a.call(ctx, func() esapi.Request {
 		return esapi.GetRequest{Index: index, DocumentID: url.PathEscape(id)}
 	})
 	if err != nil && !hasStatus(err, http.StatusNotFound) {
-		return gjson.Result{}, archival.Revision{}, err
+		return gjson.Result{}, archival.ETag{}, err
 	}
-	return answer.Get("_source"), revisionOf(answer), nil
+	return answer.Get("_source"), etagOf(answer), nil
 }
 
-// compareAndSet writes a document if it is still at the revision that was read, and fails with ErrConflict otherwise.
+// compareAndSet writes a document if it still has the ETag that was read, and fails with ErrConflict otherwise.
 func (a *Archive) compareAndSet(
-	ctx context.Context, request esapi.IndexRequest, document any, read archival.Revision,
-) (archival.Revision, error) {
+	ctx context.Context, request esapi.IndexRequest, document any, read archival.ETag,
+) (archival.ETag, error) {
 	text, err := json.Marshal(document)
 	if err != nil {
-		return archival.Revision{}, fmt.Errorf("encode it: %w", err)
+		return archival.ETag{}, fmt.Errorf("encode it: %w", err)
 	}
 	if read.Exists() {
 		request.IfSeqNo = &read.SequenceNumber
@@ -112,26 +112,26 @@ func (a *Archive) compareAndSet(
 		return request
 	})
 	if !hasStatus(err, http.StatusConflict) {
-		return revisionOf(answer), err
+		return etagOf(answer), err
 	}
 	if attempts == 1 {
-		return archival.Revision{}, archival.ErrConflict
+		return archival.ETag{}, archival.ErrConflict
 	}
 
 	// An earlier attempt may have succeeded, and only its answer was lost. Meeting our own write is no conflict.
 	id, _ := url.PathUnescape(request.DocumentID)
-	stored, revision, err := a.get(ctx, request.Index, id)
+	stored, etag, err := a.get(ctx, request.Index, id)
 	if err != nil {
-		return archival.Revision{}, err
+		return archival.ETag{}, err
 	}
 	if stored.Raw != string(text) {
-		return archival.Revision{}, archival.ErrConflict
+		return archival.ETag{}, archival.ErrConflict
 	}
-	return revision, nil
+	return etag, nil
 }
 
-func revisionOf(answer gjson.Result) archival.Revision {
-	return archival.Revision{
+func etagOf(answer gjson.Result) archival.ETag {
+	return archival.ETag{
 		SequenceNumber: int(answer.Get("_seq_no").Int()),
 		PrimaryTerm:    int(answer.Get("_primary_term").Int()),
 	}

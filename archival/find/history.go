@@ -55,7 +55,7 @@ type historyReader struct {
 
 func (r *historyReader) history(ctx context.Context, node format.Entity) (*History, error) {
 	// This also returns the other nodes that began under the same Neo4j id.
-	headersByNode, err := r.archive.HeadersOf(ctx, format.KindDueNode, []format.Entity{node})
+	headersByNode, err := r.archive.HeadersOf(ctx, format.KindNode, []format.Entity{node})
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +84,7 @@ func (r *historyReader) history(ctx context.Context, node format.Entity) (*Histo
 
 // versions reads the documents that belong to these headers of a node.
 func (r *historyReader) versions(ctx context.Context, headers []format.Header) ([]Version, error) {
-	documents, err := r.fetch(ctx, format.KindDueNode, headers)
+	documents, err := r.fetch(ctx, format.KindNode, headers)
 	if err != nil {
 		return nil, err
 	}

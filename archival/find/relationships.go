@@ -28,8 +28,8 @@ type Neighbour struct {
 	format.Node
 }
 
-// denseNodeDegree is the number of relationships above which the server's count is taken, to save reading them all.
-const denseNodeDegree = 2000
+// For a node with more than maxDegreeToCount relationships, the server's count is taken, to save reading them all.
+const maxDegreeToCount = 2000
 
 // errReadEnough ends the reading of a dense node's relationships.
 var errReadEnough = errors.New("enough relationships were read")
@@ -45,7 +45,7 @@ func (r *historyReader) listRelationships(
 	if err != nil {
 		return nil, 0, err
 	}
-	useServerCount := hasOwnID && serverCount > denseNodeDegree
+	useServerCount := hasOwnID && serverCount > maxDegreeToCount
 
 	seen := seenRelationships{}
 	err = r.archive.EachRelationshipAt(ctx, node.ID, func(page archival.Page) error {
@@ -117,7 +117,7 @@ func (r *historyReader) describeRelationships(
 		headers[i] = document.Header
 		neighbours[i] = otherEnd(document.Document, node)
 	}
-	neighbourDocuments, err := r.fetchNewest(ctx, format.KindDueNode, neighbours)
+	neighbourDocuments, err := r.fetchNewest(ctx, format.KindNode, neighbours)
 	if err != nil {
 		return nil, err
 	}

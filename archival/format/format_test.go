@@ -31,7 +31,7 @@ func sampleDocument(t testing.TB, node Node) (draft *Draft, id, source string) {
 	t.Helper()
 	at := time.Unix(1600000000, 5).UTC()
 	keys := Keys{DefineKey(AnyLabel, []string{"uuid"})}
-	draft, err := NewNodeDraft(SourceID{Store: 0xabc, ID: 42}, KindDueNode, at, node, keys)
+	draft, err := NewNodeDraft(SourceID{Store: 0xabc, ID: 42}, KindNode, at, node, keys)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -123,7 +123,7 @@ func TestIndexNamesAreLegalAndApart(t *testing.T) {
 	legal := regexp.MustCompile(`^p-node-[a-z0-9_-]{1,120}$`)
 	labelByIndex := map[string]string{}
 	seeded(t, names, func(label string) {
-		candidates := Names("p").Candidates(IndexKey{KindDueNode, label})
+		candidates := Names("p").Candidates(IndexKey{KindNode, label})
 		for _, name := range candidates {
 			if !legal.MatchString(name.Index) || strings.HasSuffix(name.Index, SchemaSuffix) {
 				t.Errorf("%q gets %s", label, name.Index)

@@ -129,7 +129,7 @@ func ParseHeader(text string) (Header, error) {
 	kind, header.WasDue = strings.CutSuffix(kind, "a")
 	kind, header.TimeChanged = strings.CutSuffix(kind, "m")
 	switch kind {
-	case string(KindDueNode), string(KindContextNode), string(KindRelationship):
+	case string(KindNode), string(KindContextNode), string(KindRelationship):
 		header.Kind = Kind(kind[0])
 	default:
 		fields.malformed = true

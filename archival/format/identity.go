@@ -100,7 +100,7 @@ func (d *Draft) Identify(occupants []Header, evidence *Evidence) (Match, Header)
 
 func (d *Draft) isStoredAs(occupant Header) bool {
 	return occupant.Digest == d.Digest && occupant.Time.Equal(d.Time) &&
-		(d.Kind != KindDueNode || occupant.Kind == KindDueNode)
+		(d.Kind != KindNode || occupant.Kind == KindNode)
 }
 
 func (d *Draft) identifyNode(occupants []Header, evidence *Evidence) (Match, Header) {

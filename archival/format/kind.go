@@ -5,14 +5,15 @@ import "fmt"
 // A Kind says what a document holds. Its value is the letter that a Header stores.
 type Kind byte
 
-// The kinds of document.
+// The kinds of document. A function that only tells nodes from relationships takes KindNode for all nodes, context
+// nodes included.
 const (
-	KindDueNode      Kind = 'n' // a node archived in its own right
+	KindNode         Kind = 'n' // a node archived in its own right
 	KindContextNode  Kind = 'c' // a node archived only as a neighbour, so that a relationship has both of its ends
 	KindRelationship Kind = 'r' // a relationship
 )
 
-var kindNames = map[Kind]string{KindDueNode: "node", KindContextNode: "context", KindRelationship: "relationship"}
+var kindNames = map[Kind]string{KindNode: "node", KindContextNode: "context", KindRelationship: "relationship"}
 
 func (k Kind) String() string { return kindNames[k] }
 

@@ -16,7 +16,7 @@ func (r *run) passGuards(ctx context.Context) error {
 		return err
 	}
 	maxPercent := r.job.Settings.MaxDeletePercent
-	r.session.NoteArchiveState(func(state *runs.ArchiveState) {
+	r.session.ChangeArchiveState(func(state *runs.ArchiveState) {
 		state.Report.Matched = nodes
 		state.Report.MatchedRelationships = relationships
 		state.NodeBudget = guard.Budget(nodes, maxPercent) + state.Report.Dependents
@@ -50,7 +50,7 @@ func (r *run) passGuardsOnResume(ctx context.Context) error {
 	if !percent.Passes {
 		return percent.Refusal()
 	}
-	r.session.NoteArchiveState(func(state *runs.ArchiveState) {
+	r.session.ChangeArchiveState(func(state *runs.ArchiveState) {
 		report := &state.Report
 		nodeBudget := guard.Budget(report.Matched, maxPercent) + report.Dependents
 		relationshipBudget := guard.Budget(report.MatchedRelationships, maxPercent) + report.Relationships.Deleted

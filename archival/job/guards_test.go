@@ -62,7 +62,7 @@ func TestRestoreProtectionSparesWhatARunWrote(t *testing.T) {
 	protectFor := func(length time.Duration) {
 		lease, err := runs.Acquire(t.Context(), f.job.Archive, time.Minute)
 		f.check(err)
-		lease.Note(func(c *runs.Control) {
+		lease.SaveSoon(func(c *runs.Control) {
 			c.ProtectedUntil = map[format.RunID]time.Time{run: time.Now().Add(length)}
 		})
 		lease.Release()

@@ -131,9 +131,9 @@ func TestARewindUnpurgesOnlyWhatIsLiveAgain(t *testing.T) {
 	f.job.Rewound = true
 	equal(t, "nodes of the copy", f.copy().Nodes, runs.Counts{Due: 1, Unchanged: 1})
 	equal(t, "the marker after the copy", f.markerProperties(), backup)
-	equal(t, "a is purged", f.isPurged(format.KindDueNode, aID), false)
+	equal(t, "a is purged", f.isPurged(format.KindNode, aID), false)
 	equal(t, "its relationship is purged", f.isPurged(format.KindRelationship, relationshipID), false)
-	equal(t, "b is purged", f.isPurged(format.KindDueNode, bID), true)
+	equal(t, "b is purged", f.isPurged(format.KindNode, bID), true)
 
 	f.job.Rewound = false
 	f.purge()
@@ -152,7 +152,7 @@ func TestABatchThatFormat1LeftOpen(t *testing.T) {
 		f.do("CREATE (:Event {name: 'a', at: OLD})-[:T]->(:Hub {name: 'h'})")
 		ctx := t.Context()
 		killedRun := f.copy().Run + 1
-		nodeRef := f.storedRef(format.KindDueNode, f.nodeID("a"))
+		nodeRef := f.storedRef(format.KindNode, f.nodeID("a"))
 		relationshipRef := f.storedRef(format.KindRelationship, f.Int("MATCH ()-[r]->() RETURN id(r)"))
 		control := fmt.Sprintf(controlRecord, f.job.Source.StoreID, killedRun.String(), nodeRef, relationshipRef)
 		f.check(archival.Update(ctx, f.job.Archive, runs.ControlID, "", func(stored *json.RawMessage) bool {

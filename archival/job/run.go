@@ -111,7 +111,7 @@ func (r *run) runStages(ctx context.Context) error {
 				return err
 			}
 		}
-		r.session.NoteArchiveState(func(state *runs.ArchiveState) { state.Enter(next) })
+		r.session.ChangeArchiveState(func(state *runs.ArchiveState) { state.Enter(next) })
 	}
 }
 
@@ -149,7 +149,7 @@ func (r *run) prepareSecondCopy(ctx context.Context, found, expected int64) erro
 	slog.Warn("documents went missing from the archive; copying again. Run `coldgraph verify`",
 		"found", found, "expected", expected)
 	r.copiedAgain = true
-	r.session.NoteArchiveState(func(state *runs.ArchiveState) {
+	r.session.ChangeArchiveState(func(state *runs.ArchiveState) {
 		state.Documents = 0
 		state.Report.Tally = runs.NewTally()
 	})

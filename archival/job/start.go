@@ -47,7 +47,7 @@ func (r *run) start(ctx context.Context, state *runs.ArchiveState) error {
 			"and `coldgraph verify` names the rest", "indices", lost)
 	}
 	state.RelationshipLimit = runs.UnknownLimit
-	state.NodeLimit, err = r.job.Source.IDLimit(ctx, format.KindDueNode)
+	state.NodeLimit, err = r.job.Source.IDLimit(ctx, format.KindNode)
 	if err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (r *run) prepare(ctx context.Context) error {
 		return err
 	}
 	var otherStores bool
-	r.session.Note(func(c *runs.Control) {
+	r.session.SaveSoon(func(c *runs.Control) {
 		c.Archiving.Report.Basis.Keys = keys
 		otherStores = c.OtherStores
 		r.protected = c.ProtectedRuns()

@@ -21,7 +21,7 @@ const (
 
 func compareNode(version archival.Version, live *neo4jdb.Node, keys format.Keys) Presence {
 	// Dependents are often equal, and then only their owners' times tell them apart.
-	otherOwner := live.Time.Dependent && version.Kind == format.KindDueNode && !live.Time.At.Equal(version.Time)
+	otherOwner := live.Time.Dependent && version.Kind == format.KindNode && !live.Time.At.Equal(version.Time)
 	if content, _ := live.Content(); content == version.Content && !otherOwner {
 		return Unchanged
 	}

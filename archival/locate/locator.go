@@ -62,7 +62,7 @@ func (l *Locator) LookFor(ctx context.Context, versions []archival.Version) ([]P
 			})
 		})
 	}
-	located, err := l.Locate(ctx, format.KindDueNode, ends)
+	located, err := l.Locate(ctx, format.KindNode, ends)
 	if err != nil {
 		return nil, err
 	}

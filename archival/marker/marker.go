@@ -22,7 +22,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/guard"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/runs"
-	"github.com/coldgraph/coldgraph/archival/waiting"
+	"github.com/coldgraph/coldgraph/archival/waitnotice"
 )
 
 // ErrMoved is the *archival.Refusal of a run under which the source's marker was changed.
@@ -54,7 +54,7 @@ type Outcome struct {
 // of the transaction before is not known.
 func (p Protocol) Announce(run format.RunID, batch int64, open func(*runs.Control)) error {
 	var anotherIsPending bool
-	err := p.Session.Commit(func(c *runs.Control) {
+	err := p.Session.SaveNow(func(c *runs.Control) {
 		anotherIsPending = c.Pending != nil
 		if !anotherIsPending {
 			c.Pending = &format.Marker{Run: run, Batch: batch, Token: rand.Text(), Term: c.Term}
@@ -86,7 +86,7 @@ func (p Protocol) Write(ctx context.Context, tx neo4jdb.Writer, skipped neo4jdb.
 func (p Protocol) ReadOutcome(ctx context.Context) (Outcome, error) {
 	previous, pending, term := p.markers()
 	archive := p.Session.Archive.Names()
-	notice := waiting.NewNotice(p.Session.Meter)
+	notice := waitnotice.New(p.Session.Meter)
 	defer notice.Clear()
 	if err := p.Source.Await(ctx, pending.String(), notice.ForEarlierCommit); err != nil {
 		return Outcome{}, err

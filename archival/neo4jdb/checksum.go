@@ -17,9 +17,9 @@ const (
 	maxChecksumWorkers = 8
 )
 
-// Checksum reads the whole graph, in parallel windows of ids. Nobody may be writing to it.
+// Checksum reads the whole graph, in parallel windows of ids. The result is valid only if nothing writes meanwhile.
 func (db *Database) Checksum(ctx context.Context) (format.Checksum, error) {
-	nodeLimit, err := db.IDLimit(ctx, format.KindDueNode)
+	nodeLimit, err := db.IDLimit(ctx, format.KindNode)
 	if err != nil {
 		return format.Checksum{}, err
 	}

@@ -21,7 +21,7 @@ func ElementOf(kind format.Kind, id int64) Element {
 
 // IndexKey names the index that holds the node when it is due.
 func (n *Node) IndexKey() format.IndexKey {
-	return format.IndexKey{Kind: format.KindDueNode, Name: n.Label}
+	return format.IndexKey{Kind: format.KindNode, Name: n.Label}
 }
 
 // IndexKey names the index that holds the relationship.

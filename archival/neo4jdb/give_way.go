@@ -16,13 +16,13 @@ const (
 )
 
 // giveWay fails as Contended if a writer waits for a lock of the named transaction. A statement that is running may be
-// about to, so giveWay keeps looking until those that were running at first have ended, or writerGrace has passed. all
-// must have just been read.
-func (db *Database) giveWay(ctx context.Context, name string, all serverTransactions) error {
+// about to, so giveWay keeps looking until those that were running at first have ended, or writerGrace has passed.
+// listed must have just been read.
+func (db *Database) giveWay(ctx context.Context, name string, listed serverTransactions) error {
 	began := time.Now()
-	pending := all.possibleWriterQueries()
+	pending := listed.possibleWriterQueries()
 	for {
-		if err := all.checkNobodyWaitsFor(name); err != nil {
+		if err := listed.checkNobodyWaitsFor(name); err != nil {
 			return err
 		}
 		if len(pending) == 0 || time.Since(began) > writerGrace {
@@ -30,21 +30,21 @@ func (db *Database) giveWay(ctx context.Context, name string, all serverTransact
 		}
 		time.Sleep(writerGracePause)
 		var err error
-		if all, err = db.showTransactions(ctx); err != nil {
+		if listed, err = db.showTransactions(ctx); err != nil {
 			return err
 		}
-		running := all.possibleWriterQueries()
+		running := listed.possibleWriterQueries()
 		pending = slices.DeleteFunc(pending, func(queryID string) bool { return !slices.Contains(running, queryID) })
 	}
 }
 
 // checkNobodyWaitsFor fails as Contended if the named transaction has ended, or another waits for one of its locks.
-func (all serverTransactions) checkNobodyWaitsFor(name string) error {
-	own, open := all.findOpen(name)
+func (listed serverTransactions) checkNobodyWaitsFor(name string) error {
+	own, open := listed.findOpen(name)
 	if !open {
 		return Contention("the server ended the transaction")
 	}
-	for _, other := range all {
+	for _, other := range listed {
 		if other.waitsFor(own) {
 			return Contention("gave way to " + other.String())
 		}
@@ -53,9 +53,9 @@ func (all serverTransactions) checkNobodyWaitsFor(name string) error {
 }
 
 // possibleWriterQueries returns the ids of the running statements of applications, except for long reads.
-func (all serverTransactions) possibleWriterQueries() []string {
+func (listed serverTransactions) possibleWriterQueries() []string {
 	var queryIDs []string
-	for _, t := range all {
+	for _, t := range listed {
 		if !t.ours && t.queryID != "" && t.Age < maxWriterAge {
 			queryIDs = append(queryIDs, t.queryID)
 		}

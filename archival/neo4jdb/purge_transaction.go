@@ -14,8 +14,9 @@ import (
 // commit.
 const transactionTimeout = 15 * time.Second
 
-// denseDegree is the number of relationships from which Neo4j, by default, stores a node as dense.
-const denseDegree = 50
+// denseStorageDegree is the number of relationships from which Neo4j, by default, stores a node as dense, which
+// changes how it is locked. The purge's own limit for a dense node is another, and far higher.
+const denseStorageDegree = 50
 
 // Cypher has no statement that only locks, so these write something and take it back.
 const (
@@ -112,19 +113,19 @@ func (t *Transaction) DeleteNodes(ctx context.Context, ids []int64) error {
 // Commit commits, unless a writer waits for the transaction's locks or permit fails. permit is the last thing that it
 // calls before the commit.
 func (t *Transaction) Commit(ctx context.Context, permit func() error) error {
-	all, err := t.db.showTransactions(ctx)
+	listed, err := t.db.showTransactions(ctx)
 	if err != nil {
 		return err
 	}
-	if len(t.neighbours) > 0 && slices.ContainsFunc(all, serverTransaction.mayHoldUpCommit) {
+	if len(t.neighbours) > 0 && slices.ContainsFunc(listed, serverTransaction.mayHoldUpCommit) {
 		if err := t.lockNeighbours(ctx); err != nil {
 			return err
 		}
-		if all, err = t.db.showTransactions(ctx); err != nil {
+		if listed, err = t.db.showTransactions(ctx); err != nil {
 			return err
 		}
 	}
-	if err := t.db.giveWay(ctx, t.watcher.name, all); err != nil {
+	if err := t.db.giveWay(ctx, t.watcher.name, listed); err != nil {
 		return err
 	}
 	if err := permit(); err != nil {
@@ -143,7 +144,7 @@ func (t *Transaction) Commit(ctx context.Context, permit func() error) error {
 // locks the commit needs at a dense neighbour cannot be known.
 func (t *Transaction) lockNeighbours(ctx context.Context) error {
 	degree := t.db.Server.countCypher("(n)--()")
-	matchSparse := fmt.Sprintf("MATCH (n) WHERE id(n) IN $ids AND %s < %d ", degree, denseDegree)
+	matchSparse := fmt.Sprintf("MATCH (n) WHERE id(n) IN $ids AND %s < %d ", degree, denseStorageDegree)
 	if err := t.runOnIDs(ctx, matchSparse+lockNode, t.neighbours); err != nil {
 		return err
 	}

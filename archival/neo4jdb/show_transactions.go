@@ -28,8 +28,8 @@ type serverTransactions []serverTransaction
 
 // OpenTransactions lists the applications' transactions that can still write, oldest first.
 func (db *Database) OpenTransactions(ctx context.Context) ([]Blocker, error) {
-	all, err := db.showTransactionsWithRetry(ctx)
-	return all.blockersWhere(func(t serverTransaction) bool { return !t.ours && !t.ended() }), err
+	listed, err := db.showTransactionsWithRetry(ctx)
+	return listed.blockersWhere(func(t serverTransaction) bool { return !t.ours && !t.ended() }), err
 }
 
 // showTransactions lists the database's transactions. It asks the server that takes writes.
@@ -41,9 +41,9 @@ func (db *Database) showTransactions(ctx context.Context) (serverTransactions, e
 		RETURN transactionId, username, clientAddress, elapsedTime.milliseconds, status, currentQueryId, currentQuery,
 			coalesce(metaData.purge, metaData.restore), metaData.app = 'coldgraph', activeLockCount,
 			resourceInformation`
-	var all serverTransactions
+	var listed serverTransactions
 	err := db.write(ctx, cypher, parameters{"database": db.Name}, func(row []any) error {
-		all = append(all, serverTransaction{
+		listed = append(listed, serverTransaction{
 			Blocker: Blocker{
 				ID:     as[string](row[0]),
 				User:   as[string](row[1]),
@@ -61,19 +61,19 @@ func (db *Database) showTransactions(ctx context.Context) (serverTransactions, e
 		return nil
 	})
 	// A transaction that has just ended may be listed without its client and its metadata, and may then be ours.
-	if slices.ContainsFunc(all, func(t serverTransaction) bool { return !t.ours && t.Client != "" }) {
+	if slices.ContainsFunc(listed, func(t serverTransaction) bool { return !t.ours && t.Client != "" }) {
 		db.applicationSeen.Store(true)
 	}
-	slices.SortFunc(all, func(a, b serverTransaction) int { return cmp.Compare(b.Age, a.Age) })
-	return all, err
+	slices.SortFunc(listed, func(a, b serverTransaction) int { return cmp.Compare(b.Age, a.Age) })
+	return listed, err
 }
 
-func (db *Database) showTransactionsWithRetry(ctx context.Context) (all serverTransactions, err error) {
+func (db *Database) showTransactionsWithRetry(ctx context.Context) (listed serverTransactions, err error) {
 	err = Retry(ctx, func() (err error) {
-		all, err = db.showTransactions(ctx)
+		listed, err = db.showTransactions(ctx)
 		return err
 	})
-	return all, err
+	return listed, err
 }
 
 func (db *Database) terminateTransactions(ctx context.Context, ids []string) error {
@@ -114,8 +114,8 @@ func (t serverTransaction) mayHoldUpCommit() bool {
 }
 
 // findOpen returns the transaction with this name, unless it has ended.
-func (all serverTransactions) findOpen(name string) (_ serverTransaction, open bool) {
-	for _, t := range all {
+func (listed serverTransactions) findOpen(name string) (_ serverTransaction, open bool) {
+	for _, t := range listed {
 		if t.name == name && !t.ended() {
 			return t, true
 		}
@@ -124,9 +124,9 @@ func (all serverTransactions) findOpen(name string) (_ serverTransaction, open b
 }
 
 // blockersWhere returns the transactions that pass a test.
-func (all serverTransactions) blockersWhere(test func(serverTransaction) bool) []Blocker {
+func (listed serverTransactions) blockersWhere(test func(serverTransaction) bool) []Blocker {
 	var blockers []Blocker
-	for _, t := range all {
+	for _, t := range listed {
 		if test(t) {
 			blockers = append(blockers, t.Blocker)
 		}
@@ -135,6 +135,8 @@ func (all serverTransactions) blockersWhere(test func(serverTransaction) bool) [
 }
 
 // possibleBlockersOf lists the transactions that a commit may be waiting for. Neo4j does not say which it is.
-func (all serverTransactions) possibleBlockersOf(committing serverTransaction) []Blocker {
-	return all.blockersWhere(func(t serverTransaction) bool { return t.mayHoldUpCommit() && !t.waitsFor(committing) })
+func (listed serverTransactions) possibleBlockersOf(committing serverTransaction) []Blocker {
+	return listed.blockersWhere(func(t serverTransaction) bool {
+		return t.mayHoldUpCommit() && !t.waitsFor(committing)
+	})
 }

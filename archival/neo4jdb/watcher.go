@@ -95,8 +95,8 @@ func (w *watcher) afterPause(pause time.Duration) <-chan time.Time {
 
 // poll passes over a failure, since the transaction itself meets the same one.
 func (w *watcher) poll(ctx context.Context) serverTransactions {
-	all, _ := w.db.showTransactions(ctx)
-	return all
+	listed, _ := w.db.showTransactions(ctx)
+	return listed
 }
 
 // watchStatements terminates the transaction if it waits for an old one. It returns when the commit begins, or when the
@@ -110,9 +110,11 @@ func (w *watcher) watchStatements(ctx context.Context) (reachedCommit bool) {
 			return false
 		case <-w.afterPause(statementPause):
 		}
-		all := w.poll(ctx)
-		own, open := all.findOpen(w.name)
-		blockers := all.blockersWhere(func(t serverTransaction) bool { return own.waitsFor(t) && t.Age >= blockerAge })
+		listed := w.poll(ctx)
+		own, open := listed.findOpen(w.name)
+		blockers := listed.blockersWhere(func(t serverTransaction) bool {
+			return own.waitsFor(t) && t.Age >= blockerAge
+		})
 		if open && len(blockers) > 0 {
 			w.blockage.Store(&Blockage{By: blockers, On: own.awaited})
 			_ = w.db.terminateTransactions(ctx, []string{own.ID})
@@ -130,12 +132,12 @@ func (w *watcher) watchCommit(ctx context.Context) {
 			return
 		case <-w.afterPause(pause):
 		}
-		all := w.poll(ctx)
-		own, open := all.findOpen(w.name)
-		w.db.protectWriters(ctx, all, own, func(entity Element) bool { return w.deleted[entity] })
+		listed := w.poll(ctx)
+		own, open := listed.findOpen(w.name)
+		w.db.protectWriters(ctx, listed, own, func(entity Element) bool { return w.deleted[entity] })
 		if open && time.Since(began) > heldUpAfter {
 			pause = heldUpPause
-			w.heldUp(all.possibleBlockersOf(own))
+			w.heldUp(listed.possibleBlockersOf(own))
 		}
 	}
 }
@@ -148,17 +150,17 @@ func (db *Database) Await(ctx context.Context, name string, heldUp func([]Blocke
 	isDeleted := func(entity Element) bool { return entity.Relationship }
 	began := time.Now()
 	for {
-		all, err := db.showTransactionsWithRetry(ctx)
+		listed, err := db.showTransactionsWithRetry(ctx)
 		if err != nil {
 			return err
 		}
-		committing, open := all.findOpen(name)
+		committing, open := listed.findOpen(name)
 		if !open {
 			return nil
 		}
-		db.protectWriters(ctx, all, committing, isDeleted)
+		db.protectWriters(ctx, listed, committing, isDeleted)
 		if heldUp != nil && time.Since(began) > heldUpAfter {
-			heldUp(append(all.possibleBlockersOf(committing), committing.Blocker))
+			heldUp(append(listed.possibleBlockersOf(committing), committing.Blocker))
 		}
 		time.Sleep(heldUpPause)
 	}
@@ -166,9 +168,9 @@ func (db *Database) Await(ctx context.Context, name string, heldUp func([]Blocke
 
 // protectWriters terminates the writers that wait for a committing transaction, and whose write Neo4j may then drop.
 func (db *Database) protectWriters(
-	ctx context.Context, all serverTransactions, committing serverTransaction, isDeleted func(Element) bool,
+	ctx context.Context, listed serverTransactions, committing serverTransaction, isDeleted func(Element) bool,
 ) {
-	endangered := all.blockersWhere(func(t serverTransaction) bool {
+	endangered := listed.blockersWhere(func(t serverTransaction) bool {
 		if t.ours || !t.waitsFor(committing) {
 			return false
 		}

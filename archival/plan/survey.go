@@ -83,7 +83,7 @@ func (s *survey) scanRelationships(ctx, stop context.Context) error {
 
 func (s *survey) scanNodes(ctx context.Context) error {
 	const detail = neo4jdb.WithNotDue | neo4jdb.WithDegree
-	return scanAll(ctx, ctx, s, format.KindDueNode, s.selection.NodesIn, detail, s.addNode)
+	return scanAll(ctx, ctx, s, format.KindNode, s.selection.NodesIn, detail, s.addNode)
 }
 
 func (s *survey) addRelationship(relationship *neo4jdb.Relationship) {

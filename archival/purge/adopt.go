@@ -28,7 +28,7 @@ func (p *Purger) adoptHidden(ctx context.Context) error {
 			return err
 		}
 		p.hidden.batches = append(p.hidden.batches, batch)
-		p.Session.Note(func(c *runs.Control) {
+		p.Session.SaveSoon(func(c *runs.Control) {
 			if c.HiddenSince == 0 || batch.position.Run < c.HiddenSince {
 				c.HiddenSince = batch.position.Run
 			}
@@ -104,7 +104,7 @@ func (p *Purger) loadBatch(ctx context.Context, name string, ids []int64) (*hidd
 	for _, ref := range receipt.Nodes {
 		listed[ref] = true
 	}
-	documents, err := p.archive.DocumentsAt(ctx, format.KindDueNode, ids, nil)
+	documents, err := p.archive.DocumentsAt(ctx, format.KindNode, ids, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ func (p *Purger) withinBudget(groups []*group) (allowed []*group) {
 			nodesLeft -= nodes
 			allowed = append(allowed, g)
 		default:
-			p.keep(g, runs.KeptOverBudget, "")
+			p.keepOrPostpone(g, runs.KeptOverBudget, "")
 		}
 	}
 	return allowed
@@ -122,14 +122,14 @@ func (p *Purger) retryOrKeep(ctx context.Context, g *group, failure error, try i
 		}
 		return p.deleteBatch(ctx, []*group{g}, try+1)
 	case busy:
-		p.keep(g, runs.KeptBusy, failure.Error())
+		p.keepOrPostpone(g, runs.KeptBusy, failure.Error())
 	case neo4jdb.Failed(failure, neo4jdb.TooBig) && divisible:
 		return p.deleteInTwoParts(ctx, g)
 	case p.refusedInARow >= maxRefusedInARow:
 		return nil, fmt.Errorf("delete from the source: %w", failure)
 	default:
 		p.refusedInARow++
-		p.keep(g, runs.KeptFailed, failure.Error())
+		p.keepOrPostpone(g, runs.KeptFailed, failure.Error())
 	}
 	return nil, nil
 }
@@ -174,7 +174,7 @@ func (p *Purger) keepBlocked(ctx context.Context, groups []*group, failure error
 	for _, g := range groups {
 		needsLock := slices.ContainsFunc(g.elements(), func(element neo4jdb.Element) bool { return locked[element] })
 		if needsLock || len(groups) == 1 {
-			p.keep(g, runs.KeptBusy, blocked.Error())
+			p.keepOrPostpone(g, runs.KeptBusy, blocked.Error())
 		} else {
 			free = append(free, g)
 		}

@@ -86,17 +86,17 @@ func (p *Purger) runTransaction(ctx context.Context, name string, work change) (
 func openBatchOf(groups []*group) *runs.OpenBatch {
 	open := &runs.OpenBatch{Owners: map[int64]int64{}}
 	listed := elementSet{}
-	positions := map[format.IndexKey]int{} // in open.Groups
+	positions := map[format.IndexKey]int{} // in open.ByIndex
 	add := func(key format.IndexKey, document *format.Document) {
 		position, known := positions[key]
 		if !known {
-			position = len(open.Groups)
+			position = len(open.ByIndex)
 			positions[key] = position
-			open.Groups = append(open.Groups, runs.ReceiptGroup{IndexKey: key})
+			open.ByIndex = append(open.ByIndex, runs.IndexRefs{IndexKey: key})
 		}
 		if element := neo4jdb.ElementOf(key.Kind, document.Source.ID); !listed[element] {
 			listed[element] = true
-			open.Groups[position].Refs = append(open.Groups[position].Refs, document.Ref())
+			open.ByIndex[position].Refs = append(open.ByIndex[position].Refs, document.Ref())
 		}
 	}
 	for _, g := range groups {
@@ -118,7 +118,7 @@ func openBatchOf(groups []*group) *runs.OpenBatch {
 
 // skippedOf lists what a batch may delete, and deleted lacks.
 func skippedOf(open *runs.OpenBatch, deleted elementSet) (skipped neo4jdb.Skipped) {
-	for _, listed := range open.Groups {
+	for _, listed := range open.ByIndex {
 		for _, ref := range listed.Refs {
 			element := neo4jdb.ElementOf(listed.IndexKey.Kind, ref.ID)
 			switch {

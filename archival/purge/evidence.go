@@ -54,7 +54,7 @@ func (p *Purger) readEvidence(ctx context.Context, candidates []*candidate) (*ev
 		return nil, err
 	}
 
-	nodes, err := p.archive.ReadBack(ctx, format.KindDueNode, p.store, slices.Collect(maps.Keys(e.nodes)))
+	nodes, err := p.archive.ReadBack(ctx, format.KindNode, p.store, slices.Collect(maps.Keys(e.nodes)))
 	if err != nil {
 		return nil, err
 	}

@@ -53,7 +53,7 @@ func (p *Purger) finishStage(ctx context.Context) error {
 // Finish ends the purge of a run that will not be resumed. It makes every live node whole, waits for the second step,
 // and reports what is left.
 func (p *Purger) Finish(ctx context.Context) error {
-	p.Session.NoteArchiveState(func(state *runs.ArchiveState) {
+	p.Session.ChangeArchiveState(func(state *runs.ArchiveState) {
 		state.PartlyDeleted = nil
 		state.Revisit = nil
 	})

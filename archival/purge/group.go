@@ -15,8 +15,8 @@ type group struct {
 	// nodes has the candidate's node, and then its dependents. It is empty for a relationship.
 	nodes         []*nodeEvidence
 	relationships []*relationshipEvidence
-	// contextNodes are the ids of the neighbours that were copied as context. One that had several owners then does not
-	// go with the last of them.
+	// contextNodes are the ids of the neighbours that were copied as context. A node that several owners share is one
+	// of them. It stays a neighbour even when all its other owners have been purged, so it never becomes a dependent.
 	contextNodes []int64
 	// mismatches names what the archive lacks, or has otherwise than the source.
 	mismatches []neo4jdb.Element

@@ -39,7 +39,7 @@ func (n *hiddenNode) ownerOrSelf() int64 {
 
 // countedUnder gives the label under which the report counts the node.
 func (n *hiddenNode) countedUnder() format.IndexKey {
-	key := format.IndexKey{Kind: format.KindDueNode, Name: n.indexKey.Name}
+	key := format.IndexKey{Kind: format.KindNode, Name: n.indexKey.Name}
 	if n.version.IsZero() && len(n.Note.Labels) > 0 {
 		key.Name = n.Note.Labels[0]
 	}
@@ -137,7 +137,7 @@ func (p *Purger) loadHidden(ctx context.Context, ids []int64) (map[int64]*hidden
 // findReceipts gives each node the receipt that its note names or, if the note is lost, the last that lists its id.
 func (p *Purger) findReceipts(ctx context.Context, nodes map[int64]*hiddenNode) error {
 	ids := slices.Collect(maps.Keys(nodes))
-	return p.archive.EachReceiptListing(ctx, format.KindDueNode, ids, p.hiddenSince(), func(r *format.Receipt) error {
+	return p.archive.EachReceiptListing(ctx, format.KindNode, ids, p.hiddenSince(), func(r *format.Receipt) error {
 		name := r.Position().String()
 		for _, ref := range r.Nodes {
 			node := nodes[ref.ID]
@@ -161,7 +161,7 @@ func (p *Purger) findPurgedVersions(ctx context.Context, nodes map[int64]*hidden
 			refs = append(refs, node.ref)
 		}
 	}
-	versions, err := p.archive.IntactVersions(ctx, format.KindDueNode, refs)
+	versions, err := p.archive.IntactVersions(ctx, format.KindNode, refs)
 	if err != nil {
 		return err
 	}

@@ -15,11 +15,11 @@ type Moment string
 
 // The moments, in their order.
 const (
-	BeforeScan   Moment = "before the purge"
-	BeforeLock   Moment = "after the read-back"
-	BeforeDelete Moment = "after the comparison"
-	BeforeCommit Moment = "after giving way"
-	AfterHiding  Moment = "between the two steps"
+	BeforeScan   Moment = "before the scan"
+	BeforeLock   Moment = "before the lock"
+	BeforeDelete Moment = "before the delete"
+	BeforeCommit Moment = "before the commit"
+	AfterHiding  Moment = "after hiding"
 )
 
 func (h Hooks) reach(moment Moment) {

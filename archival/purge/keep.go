@@ -28,9 +28,9 @@ func (o *chunkOutcome) addTo(state *runs.ArchiveState) {
 	state.PartlyDeleted = nil
 }
 
-// keep counts a group as kept in the source, its dependents too. If the reason may pass, it postpones the group to the
-// end of the stage instead.
-func (p *Purger) keep(g *group, reason runs.Reason, detail string) {
+// keepOrPostpone counts a group as kept in the source, its dependents too. If the reason is temporary, it postpones
+// the group to the end of the stage instead.
+func (p *Purger) keepOrPostpone(g *group, reason runs.Reason, detail string) {
 	if slices.Contains(p.postponable, reason) && p.hasRoomToPostpone() {
 		p.outcome.postponed = append(p.outcome.postponed, g.candidate.id())
 		return
@@ -45,7 +45,7 @@ func (p *Purger) hasRoomToPostpone() bool {
 	return len(p.state().Revisit)+len(p.outcome.postponed) < maxPostponed
 }
 
-// keepCandidate is keep for a candidate whose group was never formed.
+// keepCandidate is keepOrPostpone for a candidate whose group was never formed.
 func (p *Purger) keepCandidate(c *candidate, reason runs.Reason) {
-	p.keep(&group{candidate: c}, reason, "")
+	p.keepOrPostpone(&group{candidate: c}, reason, "")
 }

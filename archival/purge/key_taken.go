@@ -78,7 +78,7 @@ func (p *Purger) findTakenKeys(
 func (p *Purger) wasUnique(
 	ctx context.Context, key format.Key, node *hiddenNode, live map[int64]format.Node,
 ) (bool, error) {
-	headers, err := p.archive.HeadersWithKeys(ctx, format.KindDueNode, []format.Hash{key.Hash})
+	headers, err := p.archive.HeadersWithKeys(ctx, format.KindNode, []format.Hash{key.Hash})
 	if err != nil {
 		return false, err
 	}
@@ -124,7 +124,7 @@ func (p *Purger) copyHidden(ctx context.Context, hidden *hiddenNode) error {
 		return tryLater("the hidden node %d cannot be archived: %v", node.ID, err)
 	}
 	entity := hidden.version.Entity
-	newest, err := locate.NewestVersions(ctx, p.archive, format.KindDueNode, []format.Entity{entity})
+	newest, err := locate.NewestVersions(ctx, p.archive, format.KindNode, []format.Entity{entity})
 	if err != nil {
 		return err
 	}

@@ -37,9 +37,9 @@ func (p *Purger) reportLeftovers(ctx context.Context) error {
 	if err := p.reportHidden(ctx); err != nil {
 		return err
 	}
-	p.Session.Note(func(c *runs.Control) {
+	p.Session.SaveSoon(func(c *runs.Control) {
 		for id := range c.Detached {
-			problem := runs.Problem{Reason: runs.LacksRelationships, Kind: format.KindDueNode, ID: id}
+			problem := runs.Problem{Reason: runs.LacksRelationships, Kind: format.KindNode, ID: id}
 			c.Archiving.Report.CountNotPutBack(problem)
 		}
 	})
@@ -52,7 +52,7 @@ func (p *Purger) reportHidden(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.Session.Note(func(c *runs.Control) {
+	p.Session.SaveSoon(func(c *runs.Control) {
 		report := &c.Archiving.Report
 		report.Hidden = hidden
 		if awaited := p.hidden.awaited(); len(awaited) > 0 {

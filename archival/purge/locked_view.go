@@ -53,7 +53,7 @@ func contentsOf(groups []*group) batchContents {
 }
 
 // lockAndRead locks the groups, reads them again, and compares them with their documents. The comparison is made here
-// and not in Cypher, which holds 1 and 1.0 equal. Neighbours are not locked, since they stay.
+// and not in Cypher, which holds 1 and 1.0 equal. Neighbours are neither locked nor compared here, since they stay.
 func (p *Purger) lockAndRead(ctx context.Context, tx *neo4jdb.Transaction, groups []*group) (*lockedView, error) {
 	batch := contentsOf(groups)
 	if err := tx.Lock(ctx, batch.nodeIDs, batch.relationshipIDs, p.constrainedLabels(batch)); err != nil {

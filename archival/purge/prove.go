@@ -56,7 +56,7 @@ func (p *Purger) prove(ctx context.Context, candidates []*candidate) (*proof, er
 func (e *evidence) findMismatches(g *group) (mismatches []neo4jdb.Element) {
 	for _, node := range g.nodes {
 		stored := node.document
-		if stored == nil || stored.Kind != format.KindDueNode || !stored.Time.Equal(node.Time.At) {
+		if stored == nil || stored.Kind != format.KindNode || !stored.Time.Equal(node.Time.At) {
 			mismatches = append(mismatches, neo4jdb.NodeElement(node.ID))
 		}
 	}

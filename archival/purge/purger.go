@@ -14,7 +14,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/throttle"
-	"github.com/coldgraph/coldgraph/archival/waiting"
+	"github.com/coldgraph/coldgraph/archival/waitnotice"
 )
 
 // The size of a batch decides how long the application's writers may have to wait.
@@ -49,7 +49,7 @@ type Purger struct {
 	archive archival.Archive
 	store   format.Store
 	marker  marker.Protocol
-	notice  *waiting.Notice
+	notice  *waitnotice.Notice
 	began   time.Time
 
 	// batchSize is the groups in a transaction. It shrinks when the server finds one too big, and grows back.
@@ -82,7 +82,7 @@ func New(options Options) *Purger {
 		archive:            options.Session.Archive,
 		store:              format.StoreOf(options.Source.StoreID),
 		marker:             marker.Protocol{Session: options.Session, Source: options.Source},
-		notice:             waiting.NewNotice(options.Session.Meter),
+		notice:             waitnotice.New(options.Session.Meter),
 		began:              time.Now(),
 		timesPutBack:       map[int64]int{},
 		reportedNotPutBack: map[format.Entity]bool{},

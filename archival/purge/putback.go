@@ -101,7 +101,7 @@ func (p *Purger) commitPutBack(ctx context.Context, nodes []*hiddenNode, relatio
 			return nothingSkipped, err
 		}
 		// The new ids are saved in the open batch before they are committed, so that whoever settles it has them.
-		return nothingSkipped, p.Session.Commit(func(*runs.Control) { relationshipPlacement.IDs = newIDs })
+		return nothingSkipped, p.Session.SaveNow(func(*runs.Control) { relationshipPlacement.IDs = newIDs })
 	}
 	err := neo4jdb.RetryUnreachable(ctx, func() error {
 		return p.commitBatch(ctx, &runs.OpenBatch{PutBack: batch}, work)
@@ -121,7 +121,7 @@ func (p *Purger) commitPutBack(ctx context.Context, nodes []*hiddenNode, relatio
 func putBackBatchOf(
 	run format.RunID, nodes []*hiddenNode, relationships []purgedRelationship,
 ) (*runs.PutBackBatch, *runs.Placement) {
-	nodePlacement := &runs.Placement{Kind: format.KindDueNode}
+	nodePlacement := &runs.Placement{Kind: format.KindNode}
 	relationshipPlacement := &runs.Placement{Kind: format.KindRelationship}
 	batch := &runs.PutBackBatch{
 		Placements: []*runs.Placement{nodePlacement, relationshipPlacement},

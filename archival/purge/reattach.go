@@ -76,7 +76,7 @@ func (p *Purger) reattachLive(ctx context.Context, detached map[int64]format.Run
 		return err
 	}
 	ids := slices.Collect(maps.Keys(detached))
-	headers, err := p.archive.HeadersAt(ctx, format.KindDueNode, p.store, ids)
+	headers, err := p.archive.HeadersAt(ctx, format.KindNode, p.store, ids)
 	if err != nil {
 		return err
 	}
@@ -118,7 +118,7 @@ func (r *reattachment) run(ctx context.Context, ids []int64) error {
 
 	whole := slices.AppendSeq(ids, maps.Values(ofNeighbours.knownIDs))
 	reported := r.purger.reportedNotPutBack
-	r.purger.Session.Note(func(c *runs.Control) {
+	r.purger.Session.SaveSoon(func(c *runs.Control) {
 		for _, id := range whole {
 			delete(c.Detached, id)
 		}
@@ -260,7 +260,7 @@ func (r *reattachment) locateEnds(ctx context.Context, relationships []purgedRel
 	if err != nil {
 		return locate.Locations{}, err
 	}
-	ends, err := locator.Locate(ctx, format.KindDueNode, slices.Collect(maps.Keys(unknown)))
+	ends, err := locator.Locate(ctx, format.KindNode, slices.Collect(maps.Keys(unknown)))
 	if err != nil {
 		return ends, err
 	}

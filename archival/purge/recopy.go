@@ -31,7 +31,7 @@ func (p *Purger) applyWithRecopies(ctx context.Context, current *proof, act acti
 	notDeletedBefore := p.outcome.notDeleted()
 	for {
 		for g, reason := range current.kept {
-			p.keep(g, reason, "")
+			p.keepOrPostpone(g, reason, "")
 		}
 		changed, err := act(ctx, current.proven)
 		if err != nil {
@@ -63,9 +63,9 @@ func (p *Purger) withRecopiesLeft(groups []*group, reason runs.Reason) (left []*
 		case g.candidate.recopies < maxRecopies:
 			left = append(left, g)
 		case sameMismatchAgain:
-			p.keep(g, reason, "")
+			p.keepOrPostpone(g, reason, "")
 		default: // Each copy mended what it should, and something else had changed by then.
-			p.keep(g, runs.KeptChanging, "")
+			p.keepOrPostpone(g, runs.KeptChanging, "")
 		}
 	}
 	return left
@@ -97,7 +97,7 @@ func (p *Purger) recopy(ctx context.Context, groups []*group) ([]*candidate, err
 	var candidates []*candidate
 	for _, g := range groups {
 		if failure := firstFailure(g, recopied); failure != nil {
-			p.keep(g, runs.KeptNotArchivable, failure.Error())
+			p.keepOrPostpone(g, runs.KeptNotArchivable, failure.Error())
 			continue
 		}
 		g.candidate.recopies++
@@ -150,9 +150,9 @@ func (p *Purger) stillDue(ctx context.Context, groups []*group) ([]*group, error
 		case now == nil:
 			p.outcome.tally.Count(g.candidate.indexKey(), runs.Counts{Seen: 1, Vanished: 1})
 		case !now.isDue():
-			p.keep(g, runs.KeptNotDue, "")
+			p.keepOrPostpone(g, runs.KeptNotDue, "")
 		case !now.partial && now.degree() > 2*MaxBatchRelationships: // It has become dense since the scan.
-			p.keep(g, runs.KeptChanging, "")
+			p.keepOrPostpone(g, runs.KeptChanging, "")
 		default:
 			*g.candidate = *now
 			due = append(due, g)

@@ -8,7 +8,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// maxPutBacks is how often a node goes back before it is left for the next run.
+// A node that has gone back more than maxPutBacks times is left for the next run.
 const maxPutBacks = 4
 
 // revisit gives another turn to each candidate that the stage has postponed or put back. One that is still locked is
@@ -23,7 +23,7 @@ func (p *Purger) revisit(ctx context.Context, lastTry bool) (postponedAgain bool
 		if err := p.deleteByID(ctx, ids); err != nil {
 			return false, err
 		}
-		p.Session.NoteArchiveState(func(state *runs.ArchiveState) {
+		p.Session.ChangeArchiveState(func(state *runs.ArchiveState) {
 			state.Revisit = without(state.Revisit, ids)
 			p.outcome.addTo(state)
 		})

@@ -40,8 +40,7 @@ func SettleOpenBatch(ctx context.Context, protocol marker.Protocol, ruleSet rule
 }
 
 // settle stores what the run's open batch did. It then counts and closes the batch, in one change of the control
-// record.
-// If the process dies before that is saved, the next one does it all again, to the same effect.
+// record. If the process dies before that is saved, the next one does it all again, to the same effect.
 func settle(ctx context.Context, protocol marker.Protocol, outcome marker.Outcome) error {
 	session := protocol.Session
 	state := session.ArchiveState()
@@ -65,7 +64,7 @@ func settle(ctx context.Context, protocol marker.Protocol, outcome marker.Outcom
 		}
 		count = func(c *runs.Control) { countReceipt(c, receipt, tally) }
 	}
-	session.Note(func(c *runs.Control) {
+	session.SaveSoon(func(c *runs.Control) {
 		count(c)
 		c.Archiving.Open = nil
 		c.ClosePending(outcome.Committed)
@@ -90,7 +89,7 @@ func receiptOf(open *runs.OpenBatch, position format.Marker, skipped neo4jdb.Ski
 		wasSkipped[neo4jdb.RelationshipElement(id)] = true
 	}
 	tally := runs.NewTally()
-	for _, listed := range open.Groups {
+	for _, listed := range open.ByIndex {
 		kind := listed.IndexKey.Kind
 		deleted := slices.DeleteFunc(slices.Clone(listed.Refs), func(ref format.Ref) bool {
 			return wasSkipped[neo4jdb.ElementOf(kind, ref.ID)]

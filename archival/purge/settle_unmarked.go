@@ -12,12 +12,12 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// No marker can tell the outcome of a batch that format 1 left open, or that was open when the source went back to a
-// backup. Each of its entities is then taken for what the source shows. An edited one counts as deleted, so that a
-// doubt ends in a duplicate and never in a loss.
+// No marker can tell the outcome of a batch that was open when the source went back to a backup, or that was left open
+// by a release of archive format 1, which wrote no markers. Each of its entities is then taken for what the source
+// shows. An edited one counts as deleted, so that a doubt ends in a duplicate and never in a loss.
 
 // nodesFirst is the order in which the kinds are looked for, since a relationship is known by its ends.
-var nodesFirst = []format.Kind{format.KindDueNode, format.KindRelationship}
+var nodesFirst = []format.Kind{format.KindNode, format.KindRelationship}
 
 // inferOutcome stands in for marker.Protocol.ReadOutcome.
 func inferOutcome(
@@ -91,7 +91,7 @@ func findMissing(
 }
 
 func refsOf(open *runs.OpenBatch, kind format.Kind) (refs []format.Ref) {
-	for _, listed := range open.Groups {
+	for _, listed := range open.ByIndex {
 		if listed.IndexKey.Kind == kind {
 			refs = append(refs, listed.Refs...)
 		}

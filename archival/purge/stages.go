@@ -27,7 +27,7 @@ func (p *Purger) DeleteDueRelationships(ctx context.Context) error {
 	if state.RelationshipBudget == 0 {
 		// The relationships that went with their nodes do not count against it.
 		budget := guard.Budget(state.Report.MatchedRelationships, p.Rules.Settings.MaxDeletePercent)
-		p.Session.NoteArchiveState(func(state *runs.ArchiveState) {
+		p.Session.ChangeArchiveState(func(state *runs.ArchiveState) {
 			state.RelationshipBudget = state.Report.Relationships.Deleted + budget
 		})
 	}
@@ -62,7 +62,7 @@ func (p *Purger) runStage(ctx context.Context, limit int64, read candidateReader
 	state := p.state()
 	p.Session.Meter.Begin(string(state.Stage), state.Cursor, limit)
 	p.Hooks.reach(BeforeScan)
-	// An entity that is edited between its copy and its proof looks unproven, so that reason may pass too.
+	// An entity that is edited between its copy and its proof looks unproven, so that reason can be temporary too.
 	p.postponable = []runs.Reason{runs.KeptBusy, runs.KeptChanging, runs.KeptUnproven}
 
 	chunks := make(chan *chunk)
@@ -95,7 +95,7 @@ func (p *Purger) deleteChunks(ctx context.Context, chunks <-chan *chunk, limit i
 		afterDenseNode = next.isDenseNode()
 
 		seen := p.seenByRun() - seenBefore
-		p.Session.NoteArchiveState(func(state *runs.ArchiveState) {
+		p.Session.ChangeArchiveState(func(state *runs.ArchiveState) {
 			p.Session.Meter.Advance(next.end-state.Cursor, seen)
 			state.Cursor = next.end
 			p.outcome.addTo(state)

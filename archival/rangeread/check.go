@@ -84,7 +84,7 @@ func (s *scope) checkNames(ctx context.Context, rangeIsEmpty bool) (warnings []s
 
 // unknownLabels describes each of the query's labels that no due node has.
 func (s *scope) unknownLabels(ctx context.Context) ([]*usererror.Error, error) {
-	indexed := s.indexedNames(format.KindDueNode)
+	indexed := s.indexedNames(format.KindNode)
 	var problems []*usererror.Error
 	for _, label := range s.query.Labels {
 		if slices.Contains(indexed, label) {

@@ -33,7 +33,7 @@ func TestCheckEstimateAndCoverage(t *testing.T) {
 	year := Request{From: "2020", To: "2020"}
 	f.expectCheck(year, "the range reaches past what has been archived: newer data, from 1 Apr 2020 on")
 	report := map[string]any{"state": "finished", "cutoff": day("01-01").AddDate(1, 0, 0)}
-	must(f.archive.Save(t.Context(), archival.Record{ID: "run", Kind: "run", Body: report}, archival.Revision{}))
+	must(f.archive.Save(t.Context(), archival.Record{ID: "run", Kind: "run", Body: report}, archival.ETag{}))
 	f.expectCheck(year, "")
 
 	f.expectExactEstimate(month("01"))

@@ -23,7 +23,7 @@ type choice struct {
 func (s *scope) chooseVersions(ctx context.Context, nodes []format.Entity) (map[format.Entity]choice, error) {
 	choices := make(map[format.Entity]choice, len(nodes))
 	for batch := range slices.Chunk(nodes, lookUpBatchSize) {
-		headers, err := s.archive.HeadersOf(ctx, format.KindDueNode, batch)
+		headers, err := s.archive.HeadersOf(ctx, format.KindNode, batch)
 		if err != nil {
 			return nil, err
 		}
@@ -40,7 +40,7 @@ func (s *scope) chooseVersions(ctx context.Context, nodes []format.Entity) (map[
 func (s *scope) chooseAmong(versions []format.Header) choice {
 	newest := slices.MaxFunc(versions, format.Header.Compare)
 	inside := slices.DeleteFunc(versions, func(version format.Header) bool { return !s.selection.Covers(version.Time) })
-	isDue := func(version format.Header) bool { return version.Kind == format.KindDueNode }
+	isDue := func(version format.Header) bool { return version.Kind == format.KindNode }
 	switch {
 	case slices.ContainsFunc(inside, isDue):
 		return choice{slices.MaxFunc(inside, format.Header.Compare), Selected}

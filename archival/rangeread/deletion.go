@@ -48,7 +48,7 @@ func (d Deletion) Read(ctx context.Context, archive archival.Archive, sink Sink,
 
 func (r *reader) readDeletedNodes(ctx context.Context, deletion Deletion) error {
 	r.meter.Begin(r.verb+" nodes", 0, deletion.Nodes)
-	return r.eachDeleted(ctx, deletion, format.KindDueNode, func(page []archival.Version) error {
+	return r.eachDeleted(ctx, deletion, format.KindNode, func(page []archival.Version) error {
 		nodes := make([]Node, len(page))
 		for i, version := range page {
 			nodes[i] = Node{Role: Selected, Version: version}

@@ -3,22 +3,26 @@
 //
 // [Request.Parse] turns what a person typed into a [Query]. [Check] refuses a query that selects nothing, [Estimate]
 // foresees its size, and [ReadCoverage] says what the whole archive holds. [Read] passes the range to a [Sink].
-// [Deletion.Read] does the same for what one run deleted from Neo4j.
+// [Deletion.Read] passes what one run deleted from Neo4j. It takes the versions that the run's receipts list, in place
+// of the searches of steps 2 and 3 below, and fails if one is missing.
 //
 // # What a range holds
 //
 // The archive keeps every version of an entity, and a version after the first is called a revision. A node's version
-// is either due (archived for its own sake) or context (copied because a relationship ends on it).
+// is either due (archived for its own sake) or context (copied because a relationship ends on it). A query with All
+// has no range: it covers every version, with or without a time.
 //
 //   - A node is [Selected] if it has a due version with a time in the range. The range shows its newest version with
 //     a time in the range, which must have one of the query's labels, if there are any.
 //   - A relationship belongs to the range if it has one of the query's types, if there are any, and either ends on a
-//     selected node or has a time of its own in the range. The range shows its newest version. A query with labels
-//     and no types takes no relationship for its time alone.
+//     selected node or has a time of its own in the range. A query with labels and no types takes no relationship for
+//     its time alone. The range shows the newest version that its searches find. Those go by the times that a
+//     relationship's document holds: its own, and those that its ends had when it was written.
 //   - The other ends of those relationships are neighbours. One is a [Neighbour] if it has a version in the range or
-//     has no time, and [OutOfRange] otherwise.
+//     has no time, and [OutOfRange] otherwise. The range shows its newest version in the range, or else its newest.
 //   - A relationship with an OutOfRange end is counted and left out, unless it is in the range by its own time or the
-//     query sets Neighbors. A neighbour is shown only if a relationship that is kept ends on it.
+//     query sets Neighbors (the flag --neighbors). A neighbour is shown only if a relationship that is kept ends on it.
+//     [Counts] calls all neighbours context nodes, as the command line and the page do.
 //
 // # Pipeline
 //

@@ -83,8 +83,8 @@ func named(name string) format.Properties { return format.Properties{{Key: "name
 
 func (f *fixture) dueNode(label, name string, at time.Time, earlier ...*format.Draft) *format.Draft {
 	node := format.Node{Labels: []string{label}, Properties: named(name)}
-	draft := must(format.NewNodeDraft(format.SourceID{}, format.KindDueNode, at, node, nil))
-	return f.add(draft, format.IndexKey{Kind: format.KindDueNode, Name: label}, earlier)
+	draft := must(format.NewNodeDraft(format.SourceID{}, format.KindNode, at, node, nil))
+	return f.add(draft, format.IndexKey{Kind: format.KindNode, Name: label}, earlier)
 }
 
 func (f *fixture) contextNode(label, name string, at time.Time, earlier ...*format.Draft) *format.Draft {

@@ -21,7 +21,7 @@ type Query struct {
 // Counts say how much a range holds.
 type Counts struct {
 	Nodes                int64 `json:"nodes"`         // the Selected ones
-	ContextNodes         int64 `json:"context_nodes"` // their neighbours, in either role
+	ContextNodes         int64 `json:"context_nodes"` // the other nodes: Neighbour and OutOfRange
 	Relationships        int64 `json:"relationships"`
 	RelationshipsLeftOut int64 `json:"links_left_out"` // because an end is OutOfRange
 }

@@ -55,7 +55,7 @@ func (r Reconciler) Run(ctx context.Context, session *runs.Session) error {
 	if err := r.Archive.Refresh(ctx); err != nil {
 		return err
 	}
-	session.Note(func(c *runs.Control) {
+	session.SaveSoon(func(c *runs.Control) {
 		c.Term = max(c.Term, found.marker.Term+1) // The archive may have gone back to a backup.
 		if found.differs {
 			c.Pending = nil // This marker cannot tell its outcome.
@@ -67,7 +67,7 @@ func (r Reconciler) Run(ctx context.Context, session *runs.Session) error {
 	if err := r.FinishRestore(ctx, session); err != nil {
 		return err
 	}
-	session.Note(func(c *runs.Control) { r.adoptStore(c, store.isNew) })
+	session.SaveSoon(func(c *runs.Control) { r.adoptStore(c, store.isNew) })
 	if found.differs {
 		return r.acceptMarker(ctx, session, found)
 	}

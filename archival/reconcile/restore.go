@@ -41,7 +41,7 @@ func (r Reconciler) settleRestore(ctx context.Context, session *runs.Session, ru
 		if err != nil {
 			return err
 		}
-		session.Note(func(c *runs.Control) { c.ClosePendingRestore(outcome.Committed) })
+		session.SaveSoon(func(c *runs.Control) { c.ClosePendingRestore(outcome.Committed) })
 	}
 
 	var open map[int64]*runs.Placement

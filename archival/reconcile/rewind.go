@@ -18,7 +18,7 @@ import (
 // acceptMarker goes on with a source whose marker is not the archive's, once the user has confirmed it. That is
 // recorded as a restore, since a backup has put purged entities back.
 func (r Reconciler) acceptMarker(ctx context.Context, session *runs.Session, found markerCheck) error {
-	session.Note(func(c *runs.Control) { c.LastRun = max(c.LastRun, found.marker.Run) })
+	session.SaveSoon(func(c *runs.Control) { c.LastRun = max(c.LastRun, found.marker.Run) })
 	run, err := session.Start(runs.KindRestore, func(c *runs.Control, report runs.Report) {
 		report.Restore = runs.NewRestoreReport("what the source has again after --rewound")
 		c.Restoring = &runs.RestoreState{Report: report}
@@ -41,7 +41,7 @@ func (r Reconciler) acceptMarker(ctx context.Context, session *runs.Session, fou
 		"no_longer_purged", report.Restore.Nodes.Restored+report.Restore.Relationships.Restored,
 		"purged_again", report.Nodes.Deleted+report.Relationships.Deleted)
 	report.Finish()
-	session.Note(func(c *runs.Control) {
+	session.SaveSoon(func(c *runs.Control) {
 		c.Restoring.Report = *report
 		c.Marker = found.marker
 	})
@@ -65,7 +65,7 @@ func (r Reconciler) renewMarker(ctx context.Context, session *runs.Session, run 
 	if err != nil {
 		return err
 	}
-	session.Note(func(c *runs.Control) { c.ClosePending(true) })
+	session.SaveSoon(func(c *runs.Control) { c.ClosePending(true) })
 	return nil
 }
 
@@ -98,7 +98,7 @@ func (r Reconciler) rewindTo(ctx context.Context, session *runs.Session, run for
 		return err
 	}
 	// Nodes come first, since a relationship is only recognised between its own ends.
-	for _, kind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
+	for _, kind := range []format.Kind{format.KindNode, format.KindRelationship} {
 		session.Meter.Begin("comparing "+kind.String()+"s with the source", 0, int64(len(batches)))
 		if err := w.undoRestores(ctx, kind); err != nil {
 			return err

@@ -65,15 +65,15 @@ func (s *ArchiveState) Enter(next Stage) {
 	s.Revisit = nil
 }
 
-// Position names the batch that was opened last.
+// Position names the batch that was opened last. Only Run and Batch of the result are set.
 func (s ArchiveState) Position() format.Marker {
 	return format.Marker{Run: s.Report.Run, Batch: s.Batch}
 }
 
 // An OpenBatch says what a transaction of a purge may do. It is saved before the transaction begins, and settled after.
 type OpenBatch struct {
-	// Groups lists what it may delete.
-	Groups []ReceiptGroup `json:"lots"`
+	// ByIndex lists what it may delete, by label or type.
+	ByIndex []IndexRefs `json:"lots"`
 	// DenseNode is the node that loses some of its relationships, and stays for a later batch.
 	DenseNode *int64 `json:"hub,omitempty"`
 	// Owners maps the id of each dependent to that of its owner.
@@ -88,14 +88,14 @@ type OpenBatch struct {
 
 // Size counts what the batch may delete.
 func (b *OpenBatch) Size() (size Unsettled) {
-	for _, group := range b.Groups {
+	for _, group := range b.ByIndex {
 		size.add(group.IndexKey.Kind, len(group.Refs))
 	}
 	return size
 }
 
-// A ReceiptGroup is the versions of one label or type that a receipt may come to list.
-type ReceiptGroup struct {
+// IndexRefs are the versions of one label or type that a receipt may come to list.
+type IndexRefs struct {
 	IndexKey format.IndexKey `json:"shelf"`
 	Refs     []format.Ref    `json:"refs"`
 }

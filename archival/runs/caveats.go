@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // Incomplete counts what needs a person's eye: all that was left in the source other than by design.
@@ -36,15 +34,15 @@ func (r *Report) Caveats() (caveats []string) {
 	}
 	if r.PutBackOfEarlier > 0 {
 		add("Put back into the source, though an earlier run counts them as deleted: %s.",
-			Counted(r.PutBackOfEarlier, "entity"))
+			words.Counted(r.PutBackOfEarlier, "entity"))
 	}
 	if r.Hidden > 0 {
 		add("Still in the source, hidden under the label %s: %s, waiting for %s. "+
 			"The next purge or restore removes them.",
-			neo4jdb.HiddenLabel, Counted(r.Hidden, "node"), cmp.Or(r.HiddenFor, "the second step"))
+			neo4jdb.HiddenLabel, words.Counted(r.Hidden, "node"), cmp.Or(r.HiddenFor, "the second step"))
 	}
 	if count := r.NotPutBack[EndGone]; count > 0 {
-		add("Not put back with their nodes, because the other end is gone: %s.", Counted(count, "relationship"))
+		add("Not put back with their nodes, because the other end is gone: %s.", words.Counted(count, "relationship"))
 	}
 	return caveats
 }
@@ -75,11 +73,6 @@ func (r *Report) outcomeCaveat() string {
 	return ""
 }
 
-// Counted words a count with its noun, as in "1 node" or "1,200 entities".
-func Counted(count int64, noun string) string {
-	return humanize.Comma(count) + " " + english.PluralWord(int(count), noun, "")
-}
-
 func countedBoth(nodes, relationships int64) string {
-	return Counted(nodes, "node") + " and " + Counted(relationships, "relationship")
+	return words.Counted(nodes, "node") + " and " + words.Counted(relationships, "relationship")
 }

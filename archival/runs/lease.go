@@ -36,12 +36,12 @@ type Lease struct {
 	state    archival.State
 	duration time.Duration
 	renewed  atomic.Pointer[time.Time]
-	// life ends only when the lease does, because a save that is cut off would leave the revision unknown.
+	// life ends only when the lease does, because a save that is cut off would leave the ETag unknown.
 	life context.Context
 	end  context.CancelCauseFunc
 
-	saving   sync.Mutex // guards revision, and lets one save run at a time
-	revision archival.Revision
+	saving sync.Mutex // guards etag, and lets one save run at a time
+	etag   archival.ETag
 
 	mutex      sync.Mutex // guards the rest
 	control    Control
@@ -63,7 +63,7 @@ func Acquire(ctx context.Context, state archival.State, duration time.Duration) 
 			return nil, err
 		}
 		lease.life, lease.end = context.WithCancelCause(context.WithoutCancel(ctx))
-		err := lease.Commit(func(c *Control) {
+		err := lease.SaveNow(func(c *Control) {
 			c.Owner = owner
 			c.LeaseDuration = duration
 			c.Term++
@@ -81,27 +81,27 @@ func Acquire(ctx context.Context, state archival.State, duration time.Duration) 
 
 // waitUntilFree loads the control record until it has no owner, or has not changed for as long as the lease lasts.
 func (l *Lease) waitUntilFree(ctx context.Context) error {
-	var firstSeen archival.Revision
+	var firstSeen archival.ETag
 	var expiry time.Time
 	for {
 		var control Control
-		revision, err := l.state.Load(ctx, ControlID, &control)
+		etag, err := l.state.Load(ctx, ControlID, &control)
 		if err != nil {
 			return err
 		}
 		l.control = control
-		l.revision = revision
+		l.etag = etag
 		switch {
 		case control.Owner == "":
 			return nil
 		case !firstSeen.Exists():
 			remaining := time.Until(control.Renewed.Add(control.LeaseDuration))
 			watch := max(minWatch, min(control.LeaseDuration, remaining))
-			firstSeen = revision
+			firstSeen = etag
 			expiry = time.Now().Add(watch)
 			slog.Info("another run has the lease; watching whether it is alive",
 				"holder", control.Owner, "for", watch.Round(time.Second))
-		case revision != firstSeen:
+		case etag != firstSeen:
 			return fmt.Errorf("%w: %s; wait for it to end, or stop it", archival.ErrHeld, control.Owner)
 		case time.Now().After(expiry):
 			return nil
@@ -118,7 +118,7 @@ func (l *Lease) keepRenewing() {
 		due := l.unsaved || time.Since(l.control.Renewed) > renewEvery
 		l.mutex.Unlock()
 		if due {
-			_ = l.Commit(func(*Control) {}) // A failure ends l.life, which is how the owner hears of it.
+			_ = l.SaveNow(func(*Control) {}) // A failure ends l.life, which is how the owner hears of it.
 		}
 	}
 }
@@ -138,8 +138,9 @@ func (l *Lease) Read(view func(*Control)) {
 	view(&l.control)
 }
 
-// Note changes the control record, which is saved soon after. A kill loses the change whole, with all later ones.
-func (l *Lease) Note(change func(*Control)) {
+// SaveSoon changes the control record, and returns before it is saved. A kill in between loses the whole change, and
+// all later ones.
+func (l *Lease) SaveSoon(change func(*Control)) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	change(&l.control)
@@ -153,8 +154,8 @@ func (l *Lease) beforeEachSave(change func(*Control)) {
 	l.beforeSave = change
 }
 
-// Commit changes the control record, and returns once it is saved. After an error the lease is lost.
-func (l *Lease) Commit(change func(*Control)) error {
+// SaveNow changes the control record, and returns once it is saved. After an error the lease is lost.
+func (l *Lease) SaveNow(change func(*Control)) error {
 	l.saving.Lock()
 	defer l.saving.Unlock()
 	if l.life.Err() != nil {
@@ -174,7 +175,7 @@ func (l *Lease) save(change func(*Control), now time.Time) error {
 	if err != nil {
 		return err
 	}
-	l.revision, err = l.state.Save(l.life, archival.Record{ID: ControlID, At: now, Body: body}, l.revision)
+	l.etag, err = l.state.Save(l.life, archival.Record{ID: ControlID, At: now, Body: body}, l.etag)
 	if errors.Is(err, archival.ErrConflict) {
 		return fmt.Errorf("%w: it took the lease from this one; wait for it to end", archival.ErrHeld)
 	}
@@ -208,10 +209,10 @@ func (l *Lease) Check() error {
 	return nil
 }
 
-// Release saves what was noted and frees the lease. If that fails, the lease expires.
+// Release saves what is unsaved and frees the lease. If that fails, the lease expires.
 func (l *Lease) Release() {
 	timeout := time.AfterFunc(releaseTimeout, func() { l.end(errReleased) })
 	defer timeout.Stop()
-	_ = l.Commit(func(c *Control) { c.Owner = "" })
+	_ = l.SaveNow(func(c *Control) { c.Owner = "" })
 	l.end(errReleased)
 }

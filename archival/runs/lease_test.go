@@ -44,7 +44,7 @@ func TestALeaseIsWatchedAndFenced(t *testing.T) {
 		t.Error("the first owner may still delete")
 	}
 	proxy.Refuse(false)
-	if err := first.Commit(func(*Control) {}); !errors.Is(err, archival.ErrHeld) {
+	if err := first.SaveNow(func(*Control) {}); !errors.Is(err, archival.ErrHeld) {
 		t.Errorf("the first owner's save gave %v", err)
 	}
 }

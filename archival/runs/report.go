@@ -131,7 +131,7 @@ func (r *Report) Abandon() {
 // Clone returns a copy whose counters do not change with those of the original.
 func (r *Report) Clone() *Report {
 	clone := *r
-	clone.Tally = r.Tally.clone()
+	clone.Tally = r.clone()
 	if r.Restore != nil {
 		clone.Restore = new(*r.Restore)
 	}

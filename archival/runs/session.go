@@ -31,7 +31,7 @@ func Open(
 // Resume goes on with the unfinished run of a kind, and reports whether it could. sameRequest is called only if there
 // is such a run, and says whether that was asked to do the same.
 func (s *Session) Resume(kind Kind, sameRequest func(*Control) bool) (resumed bool) {
-	s.Note(func(c *Control) {
+	s.SaveSoon(func(c *Control) {
 		report := c.storedReport(kind)
 		// Versions are ordered by run, so a run cannot go on once a later one has written.
 		resumed = report != nil && report.Run == c.LastRun && sameRequest(c)
@@ -51,7 +51,7 @@ func (s *Session) Resume(kind Kind, sameRequest func(*Control) bool) (resumed bo
 // Start begins a run, and returns once that is saved. store gets the run's empty report, and puts the run's state into
 // the control record. That replaces an unfinished run of the kind, whose report must have been filed.
 func (s *Session) Start(kind Kind, store func(*Control, Report)) (run format.RunID, err error) {
-	err = s.Commit(func(c *Control) {
+	err = s.SaveNow(func(c *Control) {
 		run = format.NextRun(c.LastRun, time.Now())
 		c.LastRun = run
 		store(c, Report{Run: run, State: Running, Started: time.Now().UTC(), Tally: NewTally()})
@@ -81,13 +81,13 @@ func (s *Session) Finish(ctx context.Context, report *Report) (filed bool, err e
 	if err := File(ctx, s.Archive, report); err != nil {
 		return false, err
 	}
-	return true, s.Commit(func(c *Control) { c.dropState(report.Kind()) })
+	return true, s.SaveNow(func(c *Control) { c.dropState(report.Kind()) })
 }
 
 // Suspend notes why a run has stopped, in the report given and in the stored one. The run's state stays.
 func (s *Session) Suspend(report *Report, cause error) {
 	report.Stop(cause)
-	s.Note(func(c *Control) {
+	s.SaveSoon(func(c *Control) {
 		if stored := c.storedReport(report.Kind()); stored != nil {
 			stored.Stop(cause)
 		}
@@ -101,9 +101,9 @@ func (s *Session) ArchiveState() (state ArchiveState) {
 	return state
 }
 
-// NoteArchiveState is Note for the state of the unfinished archive run.
-func (s *Session) NoteArchiveState(change func(*ArchiveState)) {
-	s.Note(func(c *Control) { change(c.Archiving) })
+// ChangeArchiveState is SaveSoon for the state of the unfinished archive run.
+func (s *Session) ChangeArchiveState(change func(*ArchiveState)) {
+	s.SaveSoon(func(c *Control) { change(c.Archiving) })
 }
 
 // HasStore reports whether the Neo4j ids in the control record are those of this store.

@@ -153,7 +153,7 @@ func (t *Tally) clone() Tally {
 // Add takes in the counters of another part.
 func (t *Tally) Add(more *Tally) {
 	for label, counts := range more.Labels {
-		t.Count(format.IndexKey{Kind: format.KindDueNode, Name: label}, *counts)
+		t.Count(format.IndexKey{Kind: format.KindNode, Name: label}, *counts)
 	}
 	for name, counts := range more.Types {
 		t.Count(format.IndexKey{Kind: format.KindRelationship, Name: name}, *counts)

@@ -56,6 +56,6 @@ func RelationshipLimit(ctx context.Context, session *runs.Session, source *neo4j
 	if err != nil {
 		return 0, err
 	}
-	session.NoteArchiveState(func(state *runs.ArchiveState) { state.RelationshipLimit = limit })
+	session.ChangeArchiveState(func(state *runs.ArchiveState) { state.RelationshipLimit = limit })
 	return limit, nil
 }

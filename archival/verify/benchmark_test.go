@@ -23,7 +23,7 @@ func BenchmarkVerify(b *testing.B) {
 	archive := purgedArchive(b, 100)
 	b.Run("scroll", func(b *testing.B) {
 		for b.Loop() {
-			readWithoutChecking(b, archive, format.KindDueNode)
+			readWithoutChecking(b, archive, format.KindNode)
 			readWithoutChecking(b, archive, format.KindRelationship)
 		}
 	})
@@ -79,7 +79,7 @@ func writePurgedChain(t testing.TB, archive archival.Archive, batch int64) {
 			{Key: "text", Value: strings.Repeat(fmt.Sprint(id*id), 40)},
 		}}
 		at := time.Unix(1_600_000_000+100*id, 0).UTC()
-		node, err := format.NewNodeDraft(format.SourceID{ID: id}, format.KindDueNode, at, event, nil)
+		node, err := format.NewNodeDraft(format.SourceID{ID: id}, format.KindNode, at, event, nil)
 		must(t, err)
 		node.Begin(nil, onlyRun)
 		nodes.Add(node, "Event", event.Properties)

@@ -66,7 +66,7 @@ func hasHeader(document *format.Document) bool { return document.Kind != 0 }
 // checkDocuments checks the sampled documents, and returns how many the whole archive holds. Nodes come first, so that
 // the ends of the relationships are known.
 func (v *verifier) checkDocuments(ctx context.Context) (int64, error) {
-	nodes, err := v.checkSample(ctx, format.KindDueNode)
+	nodes, err := v.checkSample(ctx, format.KindNode)
 	if err != nil {
 		return 0, err
 	}

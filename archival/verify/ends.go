@@ -49,7 +49,7 @@ func (v *verifier) missingEnds(ctx context.Context, relationships []suspect) (ma
 		}
 	}
 	err := v.lookUpWithRefresh(ctx, func() (foundAll bool, err error) {
-		versions, err := v.archive.HeadersOf(ctx, format.KindDueNode, slices.Collect(maps.Keys(missing)))
+		versions, err := v.archive.HeadersOf(ctx, format.KindNode, slices.Collect(maps.Keys(missing)))
 		if err != nil {
 			return false, err
 		}

@@ -20,11 +20,11 @@ const (
 
 // A Finding is all the damage of one kind. Its size does not depend on how much there is.
 type Finding struct {
-	Problem Problem `json:"problem"`
-	Fault   bool    `json:"fault"` // false if no data is lost by it
-	What    string  `json:"what"`
-	Count   int64   `json:"count"`
-	Hint    string  `json:"mend,omitempty"`
+	Problem ProblemKind `json:"problem"`
+	Fault   bool        `json:"fault"` // false if no data is lost by it
+	What    string      `json:"what"`
+	Count   int64       `json:"count"`
+	Hint    string      `json:"mend,omitempty"`
 	// Indices and Runs name the first few of IndexCount and RunCount.
 	Indices    []string       `json:"indices"`
 	IndexCount int            `json:"index_count"`
@@ -40,7 +40,7 @@ type Finding struct {
 	runs    map[format.RunID]bool
 }
 
-func newFinding(problem Problem) *Finding {
+func newFinding(problem ProblemKind) *Finding {
 	i := slices.IndexFunc(blankFindings, func(blank Finding) bool { return blank.Problem == problem })
 	finding := blankFindings[i]
 	finding.Examples = []string{}
@@ -96,10 +96,10 @@ func (f *Finding) cover(from, to time.Time) {
 }
 
 // findings has a finding for each problem that was met.
-type findings map[Problem]*Finding
+type findings map[ProblemKind]*Finding
 
 // of returns the finding for a problem, and adds it if there is none yet.
-func (all findings) of(problem Problem) *Finding {
+func (all findings) of(problem ProblemKind) *Finding {
 	if all[problem] == nil {
 		all[problem] = newFinding(problem)
 	}

@@ -55,7 +55,7 @@ func (v *verifier) countWrittenTo(index string) int64 {
 }
 
 // blameIndex adds a whole index to the finding for a problem, with the runs that wrote to it and their months.
-func (v *verifier) blameIndex(problem Problem, index string, documents int64) {
+func (v *verifier) blameIndex(problem ProblemKind, index string, documents int64) {
 	v.blamedIndices[index] = true
 	finding := v.findings.of(problem)
 	finding.Count += documents

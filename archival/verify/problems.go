@@ -1,29 +1,29 @@
 package verify
 
-// A Problem is a kind of damage. The table below describes each.
-type Problem string
+// A ProblemKind is a kind of damage. The table below describes each.
+type ProblemKind string
 
 // The problems that are faults.
 const (
-	Unavailable   Problem = "unavailable_index"
-	DeletedIndex  Problem = "deleted_index"
-	OutsideAlias  Problem = "outside_alias"
-	PurgedMissing Problem = "purged_missing"
-	PurgedDamaged Problem = "purged_damaged"
-	Missing       Problem = "missing"
-	Altered       Problem = "altered"
-	Unreadable    Problem = "unreadable"
-	MissingEnd    Problem = "missing_end"
-	BadReceipts   Problem = "receipts"
+	Unavailable   ProblemKind = "unavailable_index"
+	DeletedIndex  ProblemKind = "deleted_index"
+	OutsideAlias  ProblemKind = "outside_alias"
+	PurgedMissing ProblemKind = "purged_missing"
+	PurgedDamaged ProblemKind = "purged_damaged"
+	Missing       ProblemKind = "missing"
+	Altered       ProblemKind = "altered"
+	Unreadable    ProblemKind = "unreadable"
+	MissingEnd    ProblemKind = "missing_end"
+	BadReceipts   ProblemKind = "receipts"
 )
 
 // The problems by which no data is known to be lost.
 const (
-	Superseded Problem = "superseded"
-	Replaced   Problem = "replaced"
-	Recopied   Problem = "recopied"
-	Surplus    Problem = "surplus"
-	Unreported Problem = "unreported"
+	Superseded ProblemKind = "superseded"
+	Replaced   ProblemKind = "replaced"
+	Recopied   ProblemKind = "recopied"
+	Surplus    ProblemKind = "surplus"
+	Unreported ProblemKind = "unreported"
 )
 
 // prefixPlaceholder stands in a hint for the archive's prefix.

@@ -59,7 +59,7 @@ func (v *verifier) checkReceipt(ctx context.Context, raw archival.RawReceipt, fo
 		finding.runs[raw.Run] = true
 		finding.addExamples(fmt.Sprintf("the receipt %.100s cannot be read", raw.ID))
 	case v.drawSample():
-		if err := v.checkListed(ctx, receipt, format.KindDueNode, found); err != nil {
+		if err := v.checkListed(ctx, receipt, format.KindNode, found); err != nil {
 			return err
 		}
 		return v.checkListed(ctx, receipt, format.KindRelationship, found)

@@ -33,7 +33,7 @@ var layers = [][]string{
 	{"archival/copier"},
 	// What all kinds of run share.
 	{"archival/guard", "archival/marker", "archival/placement", "archival/locate", "archival/scan"},
-	{"archival/runs", "archival/rules", "archival/throttle", "archival/waiting"},
+	{"archival/runs", "archival/rules", "archival/throttle", "archival/waitnotice"},
 	// The readers of an archive and of a graph.
 	{"archival/rangeread", "archival/probe"},
 	// The two servers.
@@ -41,7 +41,7 @@ var layers = [][]string{
 	// The contracts, which do no I/O.
 	{"archival", "archival/format", "archival/progress"},
 	{"config", "config/when"},
-	{"internal/usererror", "internal/idset", "internal/sleep"},
+	{"internal/usererror", "internal/idset", "internal/sleep", "internal/words"},
 }
 
 // onlyImportedBy names the only packages that may import a path, or any path below it. It holds for their tests too.

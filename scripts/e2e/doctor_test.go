@@ -187,7 +187,7 @@ func TestDoctorOnADamagedArchive(t *testing.T) {
 	must(t, err)
 	must(t, archive.Prepare(t.Context()))
 	for _, label := range []string{taken, free, lost} {
-		_, err := archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindDueNode, Name: label}, nil)
+		_, err := archive.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindNode, Name: label}, nil)
 		must(t, err)
 	}
 	s.archive.Do(http.MethodDelete, s.archive.Prefix+"-node-"+lost, "")

@@ -202,7 +202,7 @@ func (s *site) forgeReceipt(run format.RunID) {
 	receipt := &format.Receipt{
 		Run:           run,
 		Batch:         1,
-		Nodes:         refsOf(format.KindDueNode),
+		Nodes:         refsOf(format.KindNode),
 		Relationships: refsOf(format.KindRelationship),
 	}
 	must(s.t, archive.AddReceipt(ctx, receipt))

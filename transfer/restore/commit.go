@@ -40,7 +40,7 @@ func (r *restorer) commit(ctx context.Context, batch []*item) error {
 	if err := recorder.Record(ctx, placed, versions); err != nil {
 		return err
 	}
-	r.session.Note(func(c *runs.Control) {
+	r.session.SaveSoon(func(c *runs.Control) {
 		delete(c.Restoring.Open, position.Batch)
 		countsOf(c.Restoring.Report.Restore, placed.Kind).Restored += int64(len(batch))
 	})
@@ -97,6 +97,6 @@ func (r *restorer) closePending(
 			return false, err
 		}
 	}
-	r.session.Note(func(c *runs.Control) { c.ClosePendingRestore(outcome.Committed) })
+	r.session.SaveSoon(func(c *runs.Control) { c.ClosePendingRestore(outcome.Committed) })
 	return outcome.Committed, nil
 }

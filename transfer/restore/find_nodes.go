@@ -70,7 +70,7 @@ func (r *restorer) findNodesByID(ctx context.Context, nodes []*item) (map[*item]
 		return state == nodeEdited || (state == nodeLive && node.purged)
 	})
 	doubtfulIDs := mapItems(doubtful, func(node *item) int64 { return node.Source.ID })
-	occupants, err := r.history.lastOccupants(ctx, format.KindDueNode, r.store, doubtfulIDs)
+	occupants, err := r.history.lastOccupants(ctx, format.KindNode, r.store, doubtfulIDs)
 	if err != nil {
 		return nil, err
 	}

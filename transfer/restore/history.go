@@ -107,7 +107,7 @@ func (h *history) markPurged(ctx context.Context, kind format.Kind, items []*ite
 	}
 	slices.Sort(ids)
 	return h.archive.EachReceiptListing(ctx, kind, ids, 0, func(receipt *format.Receipt) error {
-		for _, listedKind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
+		for _, listedKind := range []format.Kind{format.KindNode, format.KindRelationship} {
 			for _, ref := range receipt.Refs(listedKind) {
 				hash := ref.Hash(listedKind)
 				if it := unknown[hash]; it != nil {

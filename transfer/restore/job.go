@@ -142,7 +142,7 @@ func (r *restorer) end(ctx context.Context, cause error) (*runs.Report, error) {
 }
 
 func (r *restorer) file(ctx context.Context, report *runs.Report) error {
-	err := r.session.Commit(func(c *runs.Control) {
+	err := r.session.SaveNow(func(c *runs.Control) {
 		// The protection counts from the end, however long the restore took.
 		report.Restore.ProtectedUntil = r.protect(c, r.run)
 		c.Restoring.Report = *report

@@ -54,10 +54,10 @@ type loader struct {
 	// liveRelationships counts those that the database held at the start, by hashRelationship.
 	liveRelationships map[format.Hash]int32
 
-	mutex         sync.Mutex // guards the rest while pages are read
-	liveNodes     []liveNode
-	selectedNodes []selectedNode
-	checksum      format.Checksum // of all that was read from the archive
+	mutex      sync.Mutex // guards the rest while pages are read
+	liveNodes  []liveNode
+	rangeNodes []rangeNode
+	checksum   format.Checksum // of all that was read from the archive
 }
 
 // A liveNode is one that the database has.
@@ -66,8 +66,8 @@ type liveNode struct {
 	id     int64
 }
 
-// A selectedNode is one that the database should have. It gets its id once all are created.
-type selectedNode struct {
+// A rangeNode is one that the database should have. It gets its id once all are created.
+type rangeNode struct {
 	entity format.Entity
 	digest format.Digest
 	id     int64
@@ -111,7 +111,7 @@ func (l *loader) readDatabase(ctx context.Context) error {
 	if err := l.Target.Await(ctx, loadTransaction, nil); err != nil {
 		return err
 	}
-	for _, kind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
+	for _, kind := range []format.Kind{format.KindNode, format.KindRelationship} {
 		size, err := l.Target.Size(ctx, kind)
 		if err != nil {
 			return err

@@ -27,7 +27,7 @@ var errRangeGrew = errors.New("a run added to this range while it was being load
 // load reads the selection twice, because neighbours come among the relationships, and all nodes must exist first.
 func (l *loader) load(ctx context.Context, mode loadMode) (rangeread.Counts, error) {
 	l.counter = newCounter(l.Selection.Describe(l.Zone))
-	l.selectedNodes = nil
+	l.rangeNodes = nil
 	l.checksum = format.Checksum{}
 	if err := l.loadNodes(ctx, mode); err != nil {
 		return rangeread.Counts{}, err
@@ -35,7 +35,7 @@ func (l *loader) load(ctx context.Context, mode loadMode) (rangeread.Counts, err
 	return l.loadRelationships(ctx, mode)
 }
 
-func (l *loader) hasAllNodes() bool { return len(l.liveNodes) == len(l.selectedNodes) }
+func (l *loader) hasAllNodes() bool { return len(l.liveNodes) == len(l.rangeNodes) }
 
 // loadNodes is the first pass.
 func (l *loader) loadNodes(ctx context.Context, mode loadMode) error {
@@ -49,7 +49,7 @@ func (l *loader) loadNodes(ctx context.Context, mode loadMode) error {
 			l.mutex.Lock()
 			for _, node := range nodes {
 				node.found = takeOne(unmatched, node.Digest)
-				l.selectedNodes = append(l.selectedNodes, selectedNode{entity: node.Entity, digest: node.Digest})
+				l.rangeNodes = append(l.rangeNodes, rangeNode{entity: node.Entity, digest: node.Digest})
 			}
 			l.mutex.Unlock()
 			return l.addMissing(ctx, nodes, mode)
@@ -98,13 +98,13 @@ func (p *relationshipPass) learnIDs(_ context.Context, page []rangeread.Node) er
 		if !l.hasAllNodes() {
 			continue // This only checks, and the database has no relationship to compare with.
 		}
-		i, known := slices.BinarySearchFunc(l.selectedNodes, node.Entity, func(n selectedNode, e format.Entity) int {
+		i, known := slices.BinarySearchFunc(l.rangeNodes, node.Entity, func(n rangeNode, e format.Entity) int {
 			return n.entity.Compare(e)
 		})
 		if !known {
 			return errRangeGrew
 		}
-		selected := l.selectedNodes[i]
+		selected := l.rangeNodes[i]
 		p.ids[node.ID] = selected.id
 		l.checksum.AddNode(selected.id, selected.digest)
 	}
@@ -166,13 +166,13 @@ func (l *loader) assignIDs() {
 	slices.SortFunc(l.liveNodes, func(a, b liveNode) int {
 		return cmp.Or(bytes.Compare(a.digest[:], b.digest[:]), cmp.Compare(a.id, b.id))
 	})
-	slices.SortFunc(l.selectedNodes, func(a, b selectedNode) int {
+	slices.SortFunc(l.rangeNodes, func(a, b rangeNode) int {
 		return cmp.Or(bytes.Compare(a.digest[:], b.digest[:]), a.entity.Compare(b.entity))
 	})
-	for i := range l.selectedNodes {
-		l.selectedNodes[i].id = l.liveNodes[i].id
+	for i := range l.rangeNodes {
+		l.rangeNodes[i].id = l.liveNodes[i].id
 	}
-	slices.SortFunc(l.selectedNodes, func(a, b selectedNode) int { return a.entity.Compare(b.entity) })
+	slices.SortFunc(l.rangeNodes, func(a, b rangeNode) int { return a.entity.Compare(b.entity) })
 }
 
 // takeOne removes one from a multiset, and reports whether there was any.

@@ -116,7 +116,7 @@ func (r *restorer) createNeighbours(ctx context.Context, relationships []*item) 
 	defer r.creatingNeighbours.Unlock()
 	positions := r.takeNeededNeighbours(relationships)
 	refs := slices.Collect(maps.Keys(positions))
-	return r.Archive.ReadVersions(ctx, format.KindDueNode, refs, func(page []archival.Version) error {
+	return r.Archive.ReadVersions(ctx, format.KindNode, refs, func(page []archival.Version) error {
 		nodes := make([]*item, len(page))
 		for i, version := range page {
 			nodes[i] = &item{Version: version, position: positions[version.Ref()]}

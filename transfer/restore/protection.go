@@ -48,6 +48,6 @@ func (r *restorer) renewProtection(ctx context.Context) error {
 			protectedUntil[run] = newEnd
 		}
 	}
-	r.session.Note(func(c *runs.Control) { c.ProtectedUntil = protectedUntil })
+	r.session.SaveSoon(func(c *runs.Control) { c.ProtectedUntil = protectedUntil })
 	return nil
 }

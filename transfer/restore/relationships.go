@@ -68,7 +68,8 @@ func (r *restorer) attach(relationship *item) {
 	ends := r.endsOf(relationship)
 	relationship.setEnds(ends)
 	for side, end := range ends {
-		// An end stays in the archive when the other is lost, and then the other is the one to name.
+		// An end may be left in the archive only because the other end cannot be restored. The conflict then names
+		// that other end, which is the cause.
 		if !end.state.canBeEnd() || (end.state == nodeArchived && hasNoConflict(relationship)) {
 			name := r.counter.nameOf(relationship.endPositions[side])
 			relationship.conflict = "its end, " + name + ", " + whyNoEnd[end.state]

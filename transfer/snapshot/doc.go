@@ -33,20 +33,26 @@
 //
 // # Invariants
 //
-//   - A record changes only by compare-and-set, in [Store.Change].
+//   - A record changes only by compare-and-set, in [RecordStore.Change].
 //   - A build's token is in the record before its container or folder exists. So any container or folder of this
 //     archive with another token is a stray, and can be removed.
 //   - Only the owner of the claim can record the outcome of a build. An agent that was too slow, and was taken over,
 //     removes what it built.
 //   - A snapshot becomes Active only when its content is verified and its server is read-only.
-//   - Expiry needs no coldgraph process: the container stops by itself, and the Store returns an expired record as
-//     Terminated. A snapshot gets no extra time for having lost its container.
+//   - Expiry needs no coldgraph process: the container stops by itself, and the RecordStore returns an expired record
+//     as Terminated. A snapshot gets no extra time for having lost its container.
 //   - A reply is stored with the change that it reports, and stays in the record until it is sent. Replies keep their
 //     order, and are sent at least once.
 //
 // # Adding an engine
 //
-// Implement [Engine] in a new package beside transfer/docker. The comments on the interface state the contract of each
-// method. Then let openEngine in agents/app, which chooses the engine for every command and agent, return it; that
-// package also needs the methods Version and Close. Neither this package nor snapshot/agent has to change.
+//  1. Implement [Engine] in a new package beside transfer/docker. The comments on the interface state the contract of
+//     each method. The engine also needs the methods Version and Close, for package app.
+//  2. How to import into Neo4j and start it read-only is private to transfer/docker. Move what both engines need into a
+//     package of its own.
+//  3. Add a setting that chooses the engine (see package config), and follow it in openEngine in agents/app.
+//  4. Give the doctor checks for it. Package doctor opens Docker itself, in examiner.go.
+//  5. List the package in layers and onlyImportedBy, in scripts/architecture.
+//
+// Neither this package nor snapshot/agent has to change.
 package snapshot

@@ -59,7 +59,7 @@ type Container struct {
 	// The agent chooses these. The engine keeps them with the container, and returns them from Containers.
 	Snapshot  string // the snapshot's name
 	Build     string // the build's token
-	ArchiveID string // from Store.ArchiveID
+	ArchiveID string // from RecordStore.ArchiveID
 	Ports     config.PortPair
 
 	// The engine sets these.

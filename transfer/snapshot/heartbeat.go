@@ -37,7 +37,7 @@ func (s *Service) Agents(ctx context.Context) ([]Heartbeat, error) {
 }
 
 // SaveHeartbeat replaces the last heartbeat from the same host and engine, so a restarted agent is listed only once.
-func (s Store) SaveHeartbeat(ctx context.Context, heartbeat Heartbeat) error {
+func (s RecordStore) SaveHeartbeat(ctx context.Context, heartbeat Heartbeat) error {
 	if err := s.State.Prepare(ctx); err != nil {
 		return err
 	}

@@ -32,9 +32,9 @@ type Record struct {
 	WasActive bool      `json:"counting,omitempty"`
 	EndedAt   time.Time `json:"ended,omitzero"`
 
-	Claim     Claim     `json:"claim,omitzero"`
-	Attempts  int       `json:"attempts,omitempty"` // claims since it was last active
-	Placement Placement `json:"place,omitzero"`
+	Claim    Claim    `json:"claim,omitzero"`
+	Attempts int      `json:"attempts,omitempty"` // claims since it was last active
+	Location Location `json:"place,omitzero"`
 	// Ports are the latest that it had. A rebuild prefers them, so that its URLs stay the same.
 	Ports config.PortPair `json:"ports,omitzero"`
 
@@ -51,8 +51,8 @@ type Claim struct {
 	Progress progress.Reading `json:"progress"`
 }
 
-// A Placement says where a snapshot's one container is. It is recorded before the container is created.
-type Placement struct {
+// A Location says where a snapshot's one container is. It is recorded before the container is created.
+type Location struct {
 	Engine      string    `json:"engine"`              // from Engine.Identify
 	Build       string    `json:"build"`               // the build's token
 	ContainerID string    `json:"container,omitempty"` // set once the content is verified
@@ -75,16 +75,16 @@ func (r *Record) IsClaimed(now time.Time) bool {
 
 // NeedsBuild reports whether the container and the files of that build are still needed.
 func (r *Record) NeedsBuild(build string) bool {
-	return r.isLive() && r.Placement.Build == build
+	return r.isLive() && r.Location.Build == build
 }
 
 // IsClosed reports whether no agent has anything left to do for the record.
 func (r *Record) IsClosed() bool {
-	return r.Status.Ended() && r.Placement.Build == "" && len(r.Outbox) == 0
+	return r.Status.Ended() && r.Location.Build == "" && len(r.Outbox) == 0
 }
 
 func (r *Record) address(port int) string {
-	return net.JoinHostPort(r.Placement.Host, strconv.Itoa(port))
+	return net.JoinHostPort(r.Location.Host, strconv.Itoa(port))
 }
 
 // Activate records that the container serves.
@@ -99,13 +99,13 @@ func (r *Record) Activate() {
 func (r *Record) Requeue() {
 	r.Status = InProgress
 	r.Claim = Claim{}
-	r.Placement = Placement{}
+	r.Location = Location{}
 }
 
 // ReleaseClaim lets another task take over. A container that was verified is kept; half a build is not.
 func (r *Record) ReleaseClaim() {
 	r.Claim = Claim{}
-	if r.Placement.ContainerID == "" {
+	if r.Location.ContainerID == "" {
 		r.Requeue()
 	}
 }

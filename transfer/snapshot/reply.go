@@ -51,7 +51,7 @@ func (r *Record) QueueOutcomeReply() {
 	created := Reply{
 		Kind:        ReplyCreated,
 		Name:        r.Name,
-		ContainerID: r.Placement.ContainerID,
+		ContainerID: r.Location.ContainerID,
 		BaseURL:     "http://" + r.address(r.Ports.HTTP),
 		BoltPort:    r.Ports.Bolt,
 		Message: fmt.Sprintf("%d nodes and %d relationships, until %s",
@@ -76,7 +76,7 @@ func (r *Record) NextReply(now time.Time) *QueuedReply {
 	}
 	oldest := &r.Outbox[0]
 	isBeingSent := now.Before(oldest.TakenUntil)
-	awaitsRemoval := oldest.AfterBuild != "" && oldest.AfterBuild == r.Placement.Build
+	awaitsRemoval := oldest.AfterBuild != "" && oldest.AfterBuild == r.Location.Build
 	if isBeingSent || awaitsRemoval {
 		return nil
 	}

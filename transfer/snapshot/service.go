@@ -25,7 +25,7 @@ type Service struct {
 	Wake func(ctx context.Context, name string) error
 }
 
-func (s *Service) store() Store { return Store{State: s.Archive} }
+func (s *Service) store() RecordStore { return RecordStore{State: s.Archive} }
 
 // Create stores a request. A repeated request, with the same name and selection, returns the snapshot as it is.
 func (s *Service) Create(ctx context.Context, request Request) (Snapshot, error) {
@@ -187,7 +187,7 @@ func (s *Service) RemoveContainer(ctx context.Context, id string) (Snapshot, err
 		}
 		record.terminate()
 		removed := Reply{Kind: ReplyRemoved, Name: record.Name, ContainerID: id}
-		record.queueReply(removed, record.Placement.Build)
+		record.queueReply(removed, record.Location.Build)
 		return nil
 	})
 }

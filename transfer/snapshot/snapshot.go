@@ -132,9 +132,9 @@ func (r *Record) view(now time.Time) Snapshot {
 // containerIsOutdated reports whether an agent has yet to remove the container, or to give it a new expiry.
 func (r *Record) containerIsOutdated() bool {
 	if r.Status.Ended() {
-		return r.Placement.Build != ""
+		return r.Location.Build != ""
 	}
-	return r.Placement.ContainerID != "" && !r.Placement.StopsAt.Equal(r.Expires)
+	return r.Location.ContainerID != "" && !r.Location.StopsAt.Equal(r.Expires)
 }
 
 // browserURL opens Neo4j Browser with a first query, and with all of the login filled in but the password.

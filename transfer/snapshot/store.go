@@ -21,14 +21,14 @@ const (
 	maxChangeAttempts = 50
 )
 
-// A Store keeps the records in the archive's state index. It returns an expired snapshot as Terminated, whether or not
-// an agent has noticed yet.
-type Store struct{ State archival.State }
+// A RecordStore keeps the records in the archive's state index. It returns an expired snapshot as Terminated, whether
+// or not an agent has noticed yet.
+type RecordStore struct{ State archival.State }
 
 func recordID(name string) string { return "snapshot:" + name }
 
 // Load returns the latest record of a name, or the zero Record.
-func (s Store) Load(ctx context.Context, name string) (*Record, error) {
+func (s RecordStore) Load(ctx context.Context, name string) (*Record, error) {
 	var record Record
 	if _, err := s.State.Load(ctx, recordID(name), &record); err != nil {
 		return nil, err
@@ -40,10 +40,10 @@ func (s Store) Load(ctx context.Context, name string) (*Record, error) {
 // Change applies edit to the latest record and saves it. If another process saved the record in between, it starts
 // again, so edit may be called several times. It saves nothing if edit fails or the record is unchanged. When edit
 // fails, the record is returned along with that error.
-func (s Store) Change(ctx context.Context, name string, edit func(*Record) error) (*Record, error) {
+func (s RecordStore) Change(ctx context.Context, name string, edit func(*Record) error) (*Record, error) {
 	for attempt := 1; ; attempt++ {
 		var record Record
-		revision, err := s.State.Load(ctx, recordID(name), &record)
+		etag, err := s.State.Load(ctx, recordID(name), &record)
 		if err != nil {
 			return nil, err
 		}
@@ -57,14 +57,14 @@ func (s Store) Change(ctx context.Context, name string, edit func(*Record) error
 		if reflect.DeepEqual(record, stored) {
 			return &record, nil
 		}
-		err = s.save(ctx, name, record, revision)
+		err = s.save(ctx, name, record, etag)
 		if !errors.Is(err, archival.ErrConflict) || attempt == maxChangeAttempts {
 			return &record, err
 		}
 	}
 }
 
-func (s Store) save(ctx context.Context, name string, record Record, read archival.Revision) error {
+func (s RecordStore) save(ctx context.Context, name string, record Record, read archival.ETag) error {
 	kind := openKind
 	if record.IsClosed() {
 		kind = closedKind
@@ -74,7 +74,7 @@ func (s Store) save(ctx context.Context, name string, record Record, read archiv
 }
 
 // ListOpen returns the records that an agent may have work for, oldest request first. They may be a little stale.
-func (s Store) ListOpen(ctx context.Context) ([]*Record, error) {
+func (s RecordStore) ListOpen(ctx context.Context) ([]*Record, error) {
 	records, err := s.list(ctx, openKind, archival.MaxListed)
 	if err != nil {
 		return nil, err
@@ -85,7 +85,7 @@ func (s Store) ListOpen(ctx context.Context) ([]*Record, error) {
 
 // listRecent returns the open records and the latest closed ones, newest request first. If only the closed ones cannot
 // be read, it returns the open ones along with the error.
-func (s Store) listRecent(ctx context.Context) ([]*Record, error) {
+func (s RecordStore) listRecent(ctx context.Context) ([]*Record, error) {
 	open, err := s.ListOpen(ctx)
 	if err != nil {
 		return nil, err
@@ -102,7 +102,7 @@ func (s Store) listRecent(ctx context.Context) ([]*Record, error) {
 	return records, err
 }
 
-func (s Store) list(ctx context.Context, kind string, limit int) ([]*Record, error) {
+func (s RecordStore) list(ctx context.Context, kind string, limit int) ([]*Record, error) {
 	records, err := archival.List[*Record](ctx, s.State, kind, limit)
 	if err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ type storedArchiveID struct {
 
 // ArchiveID returns the token that marks this archive's containers and files. It tells them from those of an archive
 // with the same prefix in another cluster. It is empty until the first snapshot is requested.
-func (s Store) ArchiveID(ctx context.Context) (string, error) {
+func (s RecordStore) ArchiveID(ctx context.Context) (string, error) {
 	var stored storedArchiveID
 	if _, err := s.State.Load(ctx, archiveIDRecord, &stored); err != nil {
 		return "", err
@@ -129,7 +129,7 @@ func (s Store) ArchiveID(ctx context.Context) (string, error) {
 	return stored.ID, nil
 }
 
-func (s Store) ensureArchiveID(ctx context.Context) error {
+func (s RecordStore) ensureArchiveID(ctx context.Context) error {
 	return archival.Update(ctx, s.State, archiveIDRecord, "", func(stored *storedArchiveID) (changed bool) {
 		if stored.ID != "" {
 			return false

@@ -4,7 +4,7 @@ import (
 	"io"
 
 	"github.com/coldgraph/coldgraph/agents/doctor"
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 var doctorStatusWords = map[doctor.Status]string{
@@ -19,8 +19,8 @@ func DoctorReport(w io.Writer, report *doctor.Report) {
 	doctorFindings(w, report.Findings)
 	leastPrivileges(w, report)
 	Line(w, "\n%s, %s, %s not checked.",
-		runs.Counted(report.Count(doctor.Fault), "fault"),
-		runs.Counted(report.Count(doctor.Warning), "warning"),
+		words.Counted(report.Count(doctor.Fault), "fault"),
+		words.Counted(report.Count(doctor.Warning), "warning"),
 		report.Count(doctor.Unchecked))
 }
 

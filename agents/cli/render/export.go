@@ -7,19 +7,19 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/internal/words"
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
 )
 
 // Export writes what was exported into the folder dir, and how to load it.
 func Export(w io.Writer, manifest *csvexport.Manifest, dir string, zone *time.Location) {
-	files := runs.Counted(int64(len(manifest.Files)), "file")
+	files := words.Counted(int64(len(manifest.Files)), "file")
 	size := humanize.Bytes(uint64(manifest.Bytes))
 	Line(w, "Exported %s into %s (%s, %s).", manifest.Describe(zone), dir, files, size)
 	Line(w, "It holds %s.", graphSize(manifest.Nodes, manifest.ContextNodes, manifest.Relationships))
 	if manifest.RelationshipsLeftOut > 0 {
 		Line(w, "Left out: %s to nodes outside the range, which --neighbors would include.",
-			runs.Counted(manifest.RelationshipsLeftOut, "link"))
+			words.Counted(manifest.RelationshipsLeftOut, "link"))
 	}
 	for _, warning := range manifest.Warnings {
 		Line(w, "Warning: %s.", warning)
@@ -30,7 +30,7 @@ func Export(w io.Writer, manifest *csvexport.Manifest, dir string, zone *time.Lo
 
 // graphSize gives "5 nodes, 2 context nodes and 9 relationships".
 func graphSize(nodes, contextNodes, relationships int64) string {
-	return runs.Counted(nodes, "node") + ", " +
-		runs.Counted(contextNodes, "context node") + " and " +
-		runs.Counted(relationships, "relationship")
+	return words.Counted(nodes, "node") + ", " +
+		words.Counted(contextNodes, "context node") + " and " +
+		words.Counted(relationships, "relationship")
 }

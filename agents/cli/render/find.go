@@ -9,8 +9,8 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/find"
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 const (
@@ -35,7 +35,7 @@ func FoundNodes(w io.Writer, found *find.Result, zone *time.Location) {
 		nodeRelationships(w, node, zone)
 	}
 	if notShown := found.Total - int64(len(found.Nodes)); notShown > 0 {
-		Line(w, "\nNot shown: %s. Add a --key, or raise --limit.", runs.Counted(notShown, "node"))
+		Line(w, "\nNot shown: %s. Add a --key, or raise --limit.", words.Counted(notShown, "node"))
 	}
 }
 
@@ -79,7 +79,7 @@ func nodeVersions(w io.Writer, node *find.History, zone *time.Location) {
 
 // nodeRelationships writes each relationship like a Cypher pattern that begins at the node.
 func nodeRelationships(w io.Writer, node *find.History, zone *time.Location) {
-	total := runs.Counted(node.RelationshipCount, "relationship")
+	total := words.Counted(node.RelationshipCount, "relationship")
 	if shown := len(node.Relationships); int64(shown) < node.RelationshipCount {
 		Line(w, "\n%s in the archive, of which --limit shows %s", total, shown)
 	} else {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // ImportReport writes the report of an import, or of its dry run.
@@ -20,17 +21,17 @@ func ImportReport(w io.Writer, report *runs.Report) {
 	Line(w, "Old indices: %s\n", strings.Join(sortedKeys(imported.Indices), ", "))
 	countTable(w, report, columns...)
 
-	Line(w, "\nFor snapshots: %s.", runs.Counted(int64(len(imported.Indexes)), "index definition"))
+	Line(w, "\nFor snapshots: %s.", words.Counted(int64(len(imported.Indexes)), "index definition"))
 	if report.ContextNodes > 0 {
 		Line(w, "Far ends that were never archived: %s from the source, and %s with only a uuid and a time.",
 			report.ContextNodes-imported.Placeholders, imported.Placeholders)
 	}
 	if imported.Superseded > 0 {
 		Line(w, "Counted as unchanged, because the archive has a later copy: %s.",
-			runs.Counted(imported.Superseded, "document"))
+			words.Counted(imported.Superseded, "document"))
 	}
 	if leftOut := LeftOutOfImport(report); leftOut > 0 {
-		Line(w, "\nLeft out: %s.", runs.Counted(leftOut, "item"))
+		Line(w, "\nLeft out: %s.", words.Counted(leftOut, "item"))
 	}
 	for _, problem := range imported.Problems {
 		Line(w, "  %s", problem)

@@ -7,21 +7,21 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/plan"
-	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // Plan writes what a run that deletes would do, and what each guard says to it.
 func Plan(w io.Writer, planned *plan.Plan, zone *time.Location) {
 	Line(w, "Due before %s: %s and %s, with %s as context.\n",
 		when.Describe(planned.Cutoff, zone),
-		runs.Counted(planned.Nodes.Due, "node"),
-		runs.Counted(planned.Relationships.Due, "relationship"),
-		runs.Counted(planned.ContextNodes, "far end"))
+		words.Counted(planned.Nodes.Due, "node"),
+		words.Counted(planned.Relationships.Due, "relationship"),
+		words.Counted(planned.ContextNodes, "far end"))
 	planTable(w, planned, zone)
 	if planned.Nodes.Kept > 0 {
 		Line(w, "\nKept: %s would be copied but not deleted, being linked to newer data. "+
-			"archive.cut_links deletes those too.", runs.Counted(planned.Nodes.Kept, "due node"))
+			"archive.cut_links deletes those too.", words.Counted(planned.Nodes.Kept, "due node"))
 	}
 	if planned.Unfinished {
 		Line(w, "\nAn earlier purge has left hidden nodes, or a node without some of its relationships. "+
@@ -63,7 +63,7 @@ func denseNodes(w io.Writer, planned *plan.Plan) {
 			dueState = "due"
 		}
 		Line(w, "  %s node %s, %s: %s",
-			format.LabelName(node.Label), sourceID(node.ID), dueState, runs.Counted(node.Degree, "relationship"))
+			format.LabelName(node.Label), sourceID(node.ID), dueState, words.Counted(node.Degree, "relationship"))
 	}
 }
 
@@ -74,7 +74,7 @@ func neighboursWithoutKey(w io.Writer, planned *plan.Plan) {
 	Line(w, "\nFar ends without a key. Each edit of a timeless one is another node in the archive; "+
 		"archive.keys mends that:")
 	for _, label := range sortedKeys(planned.Keyless) {
-		Line(w, "  %s: %s", format.LabelName(label), runs.Counted(planned.Keyless[label], "node"))
+		Line(w, "  %s: %s", format.LabelName(label), words.Counted(planned.Keyless[label], "node"))
 	}
 }
 

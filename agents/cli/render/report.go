@@ -7,6 +7,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // ArchiveResult writes how a run of the archive command ended, and what to do next.
@@ -73,11 +74,11 @@ func archiveCounts(w io.Writer, report *runs.Report) {
 	countTable(w, report, dueColumn, writtenColumn, unchangedColumn)
 	if report.ContextNodes > 0 {
 		Line(w, "\nAlso written as context, being far ends that are not due: %s.",
-			runs.Counted(report.ContextNodes, "node"))
+			words.Counted(report.ContextNodes, "node"))
 	}
 	if report.Recopied > 0 {
 		Line(w, "Written again before deleting, having changed or been damaged since the copy: %s.",
-			runs.Counted(report.Recopied, "document"))
+			words.Counted(report.Recopied, "document"))
 	}
 	if len(report.KeptReasons) > 0 {
 		Line(w, "\nKept in the source:")

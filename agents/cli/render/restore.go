@@ -7,6 +7,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // maxDeletedExamples is how many of the entities that the application deleted are named.
@@ -45,7 +46,7 @@ func Restore(w io.Writer, result *RestoreResult, zone *time.Location) {
 	}
 	restoreCounts(w, &result.RestoreReport, restoredTitle, zone)
 	if result.RelationshipsLeftOut > 0 {
-		Line(w, "\nLeft out: %s to nodes outside the range.", runs.Counted(result.RelationshipsLeftOut, "link"))
+		Line(w, "\nLeft out: %s to nodes outside the range.", words.Counted(result.RelationshipsLeftOut, "link"))
 	}
 	for _, warning := range result.Warnings {
 		Line(w, "\nWarning: %s.", warning)
@@ -66,7 +67,7 @@ func restoreCounts(w io.Writer, report *runs.RestoreReport, restoredTitle string
 
 	if report.BroughtAlong > 0 {
 		Line(w, "\nAmong them, as ends of those relationships: %s from outside the selection.",
-			runs.Counted(report.BroughtAlong, "node"))
+			words.Counted(report.BroughtAlong, "node"))
 	}
 	if len(report.Deleted) > 0 {
 		Line(w, "\nWhat the application deleted after it was copied stays in the archive, "+

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/words"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
@@ -25,7 +25,7 @@ func Snapshot(w io.Writer, snap snapshot.Snapshot, zone *time.Location) {
 	if snap.Status == snapshot.Active {
 		add("Holds", graphSize(snap.Nodes, snap.ContextNodes, snap.Relationships))
 		if snap.RelationshipsLeftOut > 0 {
-			leftOut := runs.Counted(snap.RelationshipsLeftOut, "link")
+			leftOut := words.Counted(snap.RelationshipsLeftOut, "link")
 			add("Left out", leftOut+" to nodes outside the range, which --neighbors brings along")
 		}
 		add("Browser", snap.URL)

@@ -13,6 +13,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 var monthHeadings = []any{"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"}
@@ -26,9 +27,9 @@ func Coverage(w io.Writer, prefix format.Names, coverage rangeread.Coverage, zon
 	}
 	Line(w, "The archive %s holds %s, %s and %s, from %s.\n",
 		prefix,
-		runs.Counted(coverage.Nodes, "node"),
-		runs.Counted(coverage.Relationships, "relationship"),
-		runs.Counted(coverage.ContextNodes, "context node"),
+		words.Counted(coverage.Nodes, "node"),
+		words.Counted(coverage.Relationships, "relationship"),
+		words.Counted(coverage.ContextNodes, "context node"),
 		coverage.Days(zone).Describe(zone))
 
 	var table Table

@@ -5,21 +5,21 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/verify"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // Verification writes how much of an archive was checked, and what was found.
 func Verification(w io.Writer, prefix format.Names, result *verify.Result) {
 	if result.Complete {
-		documents := runs.Counted(result.Checked, "document")
+		documents := words.Counted(result.Checked, "document")
 		if result.SamplePercent < 100 {
 			documents = "a sample of " + textOf(result.Checked) + " of the " +
-				runs.Counted(result.Documents, "document")
+				words.Counted(result.Documents, "document")
 		}
 		Line(w, "Read back %s, and checked the counts of %s and %s.",
-			documents, runs.Counted(result.Runs, "run"), runs.Counted(result.Receipts, "receipt"))
+			documents, words.Counted(result.Runs, "run"), words.Counted(result.Receipts, "receipt"))
 	}
 	for _, finding := range result.Findings {
 		verificationFinding(w, finding)

@@ -52,7 +52,7 @@ func (i Import) discover(ctx context.Context) (oldArchive, error) {
 			old.definitions = append(old.definitions, index.Name)
 		}
 	}
-	for _, kind := range []format.Kind{format.KindDueNode, format.KindRelationship} {
+	for _, kind := range []format.Kind{format.KindNode, format.KindRelationship} {
 		for _, index := range all {
 			wanted := len(chosen) == 0 || chosen[index.Name]
 			if !wanted || kindOf(index) != kind {
@@ -111,7 +111,7 @@ func kindOf(index archival.ForeignIndex) format.Kind {
 	case slices.Contains(index.Fields, typeKey) && slices.Contains(index.Fields, relationshipIDKey):
 		return format.KindRelationship
 	case slices.Contains(index.Fields, labelsKey):
-		return format.KindDueNode
+		return format.KindNode
 	}
 	return 0
 }

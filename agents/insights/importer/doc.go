@@ -4,8 +4,8 @@
 // relationship. An import goes through these steps:
 //
 //  1. It finds the old indices (discover.go), and saves the Neo4j indexes that they define (definitions.go).
-//  2. It reads the indices of nodes and then those of relationships, each in the order of writing (read.go), and parses
-//     their documents (documents.go).
+//  2. It reads the indices of nodes and then those of relationships, each in the order of writing (chunks.go), and
+//     parses their documents (documents.go).
 //  3. It writes what our archive lacks (nodes.go, relationships.go, write.go).
 //  4. An old relationship may end on a node that was never archived. That neighbour is taken from the source, or else
 //     stored with what the relationship says of it (ends.go, neighbours.go).

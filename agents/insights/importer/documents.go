@@ -85,7 +85,7 @@ func (im *importer) parseNode(document archival.RawDocument) (*oldNode, error) {
 		id:       ref.id,
 		sourceID: sourceID,
 		time:     at,
-		indexKey: format.IndexKey{Kind: format.KindDueNode, Name: indexLabel(labels, properties, document.Index)},
+		indexKey: format.IndexKey{Kind: format.KindNode, Name: indexLabel(labels, properties, document.Index)},
 		origin:   document.Path(),
 	}, nil
 }

@@ -33,7 +33,7 @@ func endOf(node format.Header) format.End { return format.End{Entity: node.Entit
 func (im *importer) findEnds(ctx context.Context, refs endRefs) (knownEnds, error) {
 	ends := knownEnds{}
 	for sourceIDs := range slices.Chunk(slices.Collect(maps.Keys(refs)), endsPerLookUp) {
-		found, err := im.lookUp(ctx, format.KindDueNode, sourceIDs, nil)
+		found, err := im.lookUp(ctx, format.KindNode, sourceIDs, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -65,7 +65,7 @@ func (im *importer) findEndsByUUID(
 		idsWithoutUUID[i] = refs[sourceID].sourceIDWithoutUUID()
 		keys[i] = uuidHash(refs[sourceID].uuid)
 	}
-	found, err := im.lookUp(ctx, format.KindDueNode, idsWithoutUUID, keys)
+	found, err := im.lookUp(ctx, format.KindNode, idsWithoutUUID, keys)
 	if err != nil {
 		return err
 	}

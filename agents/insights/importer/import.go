@@ -71,7 +71,7 @@ func (i Import) DryRun(ctx context.Context) (*runs.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := im.readIndices(ctx); err != nil {
+	if err := im.importIndices(ctx); err != nil {
 		return nil, err
 	}
 	im.state.Report.Finish()
@@ -122,5 +122,5 @@ func (im *importer) importAll(ctx context.Context) error {
 	if err := im.saveDefinitions(ctx); err != nil {
 		return err
 	}
-	return im.readIndices(ctx)
+	return im.importIndices(ctx)
 }

@@ -125,7 +125,7 @@ func (c *candidate) isSupersededBy(newest format.Header) bool {
 	if newest.Source.Store != format.ImportedStore {
 		return true
 	}
-	return newest.Kind == format.KindDueNode && newest.Time.After(c.Time)
+	return newest.Kind == format.KindNode && newest.Time.After(c.Time)
 }
 
 // create writes a document for each candidate. It also makes them visible, since the next look-up must find them.

@@ -40,7 +40,7 @@ type Agent struct {
 	running     map[string]bool // the keys given to spawn
 }
 
-func (a *Agent) store() snapshot.Store { return snapshot.Store{State: a.Archive} }
+func (a *Agent) store() snapshot.RecordStore { return snapshot.RecordStore{State: a.Archive} }
 
 // Run works until ctx ends, and then releases its claims on what it was building. Active snapshots go on serving. Run
 // outlasts any failure of a server, which Health reports.

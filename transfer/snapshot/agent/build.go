@@ -76,8 +76,8 @@ func (t *task) build(ctx context.Context) (saveResult func(*snapshot.Record), er
 		record.Counts = manifest.Counts
 		record.Warnings = warnings
 		record.KeepUntil(built.Expires)
-		record.Placement.ContainerID = built.ID
-		record.Placement.StopsAt = built.Expires
+		record.Location.ContainerID = built.ID
+		record.Location.StopsAt = built.Expires
 		record.ContainerIDs = append(record.ContainerIDs, built.ID)
 	}, nil
 }
@@ -103,5 +103,5 @@ func (t *task) restart(ctx context.Context) (saveResult func(*snapshot.Record), 
 	if err := t.Engine.Restart(ctx, t.container, config.Secret(t.record.Password)); err != nil {
 		return nil, err
 	}
-	return func(record *snapshot.Record) { record.Placement.StopsAt = t.record.Expires }, nil
+	return func(record *snapshot.Record) { record.Location.StopsAt = t.record.Expires }, nil
 }

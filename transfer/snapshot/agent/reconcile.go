@@ -95,7 +95,7 @@ func (p *pass) noteFailure(name string, err error) {
 // containerOf returns the container of a record's current build, if this engine has it.
 func (p *pass) containerOf(record *snapshot.Record) (snapshot.Container, bool) {
 	for _, container := range p.containers {
-		if container.Snapshot == record.Name && container.Build == record.Placement.Build {
+		if container.Snapshot == record.Name && container.Build == record.Location.Build {
 			return container, true
 		}
 	}
@@ -104,7 +104,7 @@ func (p *pass) containerOf(record *snapshot.Record) (snapshot.Container, bool) {
 
 // isPlacedHere reports whether a record says that its container is on this engine.
 func (p *pass) isPlacedHere(record *snapshot.Record) bool {
-	return record.Placement.Engine == p.engineID
+	return record.Location.Engine == p.engineID
 }
 
 // errStale stops an edit that was decided on an outdated record.
@@ -138,7 +138,7 @@ func (p *pass) tryUpdate(ctx context.Context, seen *snapshot.Record, edit func(*
 func inSameState(a, b *snapshot.Record) bool {
 	return a.Requested.Equal(b.Requested) &&
 		a.Status == b.Status &&
-		a.Placement.Build == b.Placement.Build &&
+		a.Location.Build == b.Location.Build &&
 		a.Claim.Owner == b.Claim.Owner &&
 		a.Claim.Until.Equal(b.Claim.Until)
 }

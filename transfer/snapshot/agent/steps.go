@@ -64,32 +64,32 @@ func (p *pass) releaseAbandoned(ctx context.Context, record *snapshot.Record) er
 // changed since the container was built.
 func (p *pass) syncExpiry(ctx context.Context, record *snapshot.Record, container snapshot.Container) error {
 	expires := record.Expires
-	if record.Placement.StopsAt.Equal(expires) && p.isPlacedHere(record) {
+	if record.Location.StopsAt.Equal(expires) && p.isPlacedHere(record) {
 		return nil
 	}
 	if err := p.Engine.SetExpiry(ctx, container, expires); err != nil {
 		return err
 	}
 	return p.update(ctx, record, func(latest *snapshot.Record) {
-		latest.Placement.StopsAt = expires
-		latest.Placement.Engine = p.engineID
+		latest.Location.StopsAt = expires
+		latest.Location.Engine = p.engineID
 	})
 }
 
 // clearPlacement records that an ended snapshot's container is gone. That is up to the agents of its engine. In case
 // there are none any more, any other agent does it once the container must have stopped by itself.
 func (p *pass) clearPlacement(ctx context.Context, record *snapshot.Record) error {
-	if !record.Status.Ended() || record.Placement.Build == "" {
+	if !record.Status.Ended() || record.Location.Build == "" {
 		return nil
 	}
 	if _, found := p.containerOf(record); found || p.hasTask(record.Name) {
 		return nil
 	}
-	overFor := min(time.Since(record.Placement.StopsAt), time.Since(record.EndedAt))
+	overFor := min(time.Since(record.Location.StopsAt), time.Since(record.EndedAt))
 	if !p.isPlacedHere(record) && overFor < p.otherEngineGrace() {
 		return nil
 	}
-	return p.update(ctx, record, func(latest *snapshot.Record) { latest.Placement = snapshot.Placement{} })
+	return p.update(ctx, record, func(latest *snapshot.Record) { latest.Location = snapshot.Location{} })
 }
 
 // advance starts the task that a waiting snapshot needs, if this engine has room for it.

@@ -45,12 +45,12 @@ func (p *pass) newTask(container snapshot.Container) *task {
 
 // claim edits a record so that this task owns it. For a new build it also records where the container will be.
 func (t *task) claim(record *snapshot.Record, engineID string) {
-	if record.Placement.Build != t.container.Build {
-		record.Placement = snapshot.Placement{Build: t.container.Build, Host: t.Settings.Host}
+	if record.Location.Build != t.container.Build {
+		record.Location = snapshot.Location{Build: t.container.Build, Host: t.Settings.Host}
 		record.Ports = t.container.Ports
 		record.Password = cmp.Or(string(t.Settings.Password), record.Password, rand.Text())
 	}
-	record.Placement.Engine = engineID
+	record.Location.Engine = engineID
 	record.Attempts++
 	t.renewClaim(record)
 }
@@ -150,7 +150,7 @@ func (t *task) keepClaim(ctx context.Context) error {
 
 // saveFailure decides what becomes of a snapshot whose task failed. An attempt that was not at fault is not counted.
 func (t *task) saveFailure(record *snapshot.Record, failure error, agentIsStopping bool) {
-	wasRestart := record.Placement.ContainerID != ""
+	wasRestart := record.Location.ContainerID != ""
 	switch {
 	case agentIsStopping:
 		record.Attempts--

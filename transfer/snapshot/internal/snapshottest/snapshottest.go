@@ -38,7 +38,7 @@ func New(t *testing.T) *Fixture {
 func (f *Fixture) archiveOrders() {
 	ctx := f.T.Context()
 	f.Check(f.Archive.Prepare(ctx))
-	index, err := f.Archive.EnsureIndex(ctx, format.IndexKey{Kind: format.KindDueNode, Name: "Order"}, format.Schema{})
+	index, err := f.Archive.EnsureIndex(ctx, format.IndexKey{Kind: format.KindNode, Name: "Order"}, format.Schema{})
 	f.Check(err)
 	content, err := format.Node{Labels: []string{"Order"}}.Content()
 	f.Check(err)
@@ -52,7 +52,7 @@ func (f *Fixture) archiveOrders() {
 			Revision: 1,
 			Time:     time.Date(2020, time.Month(id+1), 15, 0, 0, 0, 0, time.UTC),
 			Digest:   content.Digest(),
-			Kind:     format.KindDueNode,
+			Kind:     format.KindNode,
 		}
 		document := &format.Document{Header: header, Content: content}
 		writes = append(writes, &archival.Write{Index: index, Document: document})

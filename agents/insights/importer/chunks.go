@@ -35,10 +35,10 @@ func (b *parsedBatch) isFull(batchSize int) bool {
 	return len(b.nodes)+len(b.relationships) >= batchSize || b.bytes >= maxBatchBytes
 }
 
-// readIndices imports the old indices, from where the saved state says.
-func (im *importer) readIndices(ctx context.Context) error {
+// importIndices imports the old indices, from where the saved state says.
+func (im *importer) importIndices(ctx context.Context) error {
 	for im.state.Index < len(im.old.indices) {
-		if err := im.readIndex(ctx, im.old.indices[im.state.Index]); err != nil {
+		if err := im.importIndex(ctx, im.old.indices[im.state.Index]); err != nil {
 			return err
 		}
 		im.state.Index++
@@ -47,8 +47,8 @@ func (im *importer) readIndices(ctx context.Context) error {
 	return nil
 }
 
-// readIndex imports an index from the cursor on, a chunk at a time. The cursor never passes a deferred relationship.
-func (im *importer) readIndex(ctx context.Context, index oldIndex) error {
+// importIndex imports an index from the cursor on, a chunk at a time. The cursor never passes a deferred relationship.
+func (im *importer) importIndex(ctx context.Context, index oldIndex) error {
 	limit := index.sequenceLimit
 	im.Meter.Begin("reading "+index.name, im.state.Cursor, limit)
 	chunkLength := batchesPerChunk * int64(im.Settings.BatchSize)
@@ -56,7 +56,7 @@ func (im *importer) readIndex(ctx context.Context, index oldIndex) error {
 	pendingSince := time.Now()
 	for from := im.state.Cursor; from < limit; from += chunkLength {
 		to := min(from+chunkLength, limit)
-		ofChunk, err := im.readChunk(ctx, index, archival.SequenceRange{From: from, To: to, Limit: limit})
+		ofChunk, err := im.importChunk(ctx, index, archival.SequenceRange{From: from, To: to, Limit: limit})
 		if err != nil {
 			return err
 		}
@@ -69,7 +69,7 @@ func (im *importer) readIndex(ctx context.Context, index oldIndex) error {
 		if err := im.importDeferred(ctx, pending); err != nil {
 			return err
 		}
-		im.commit(index, to, pending)
+		im.advanceCursor(index, to, pending)
 		pending = newOutcome()
 		pendingSince = time.Now()
 	}
@@ -83,8 +83,8 @@ func shouldKeepDeferring(pending *outcome, since time.Time) bool {
 		time.Since(since) < maxDeferredTime
 }
 
-// commit moves the cursor, and adds to the report what became of the documents that it passes.
-func (im *importer) commit(index oldIndex, cursor int64, done *outcome) {
+// advanceCursor moves the cursor, and adds to the report what became of the documents that it passes.
+func (im *importer) advanceCursor(index oldIndex, cursor int64, done *outcome) {
 	im.state.Cursor = cursor
 	im.state.Report.Add(&done.tally)
 	imported := im.state.Report.Import
@@ -92,13 +92,15 @@ func (im *importer) commit(index oldIndex, cursor int64, done *outcome) {
 	imported.Superseded += done.superseded
 	imported.Problems = appendProblems(imported.Problems, done.problems...)
 	if !im.isDryRun() {
-		im.session.Note(im.storeState)
+		im.session.SaveSoon(im.storeState)
 	}
 }
 
-// readChunk imports a chunk of an index, less the relationships that it defers. If the scroll is lost it starts over,
+// importChunk imports a chunk of an index, less the relationships that it defers. If the scroll is lost it starts over,
 // which is harmless, since nothing is written twice.
-func (im *importer) readChunk(ctx context.Context, index oldIndex, sequence archival.SequenceRange) (*outcome, error) {
+func (im *importer) importChunk(
+	ctx context.Context, index oldIndex, sequence archival.SequenceRange,
+) (*outcome, error) {
 	var result *outcome
 	var batch parsedBatch
 	start := func() {

@@ -1,5 +1,5 @@
-// Package waiting tells the log and the page which of the application's transactions a run is waiting for.
-package waiting
+// Package waitnotice tells the log and the page which of the application's transactions a run is waiting for.
+package waitnotice
 
 import (
 	"log/slog"
@@ -22,8 +22,8 @@ type Notice struct {
 	loggedAt   time.Time
 }
 
-// NewNotice returns a Notice that shows nothing yet.
-func NewNotice(meter *progress.Meter) *Notice { return &Notice{meter: meter} }
+// New returns a Notice that shows nothing yet.
+func New(meter *progress.Meter) *Notice { return &Notice{meter: meter} }
 
 // ForCommit shows that Neo4j does not finish a commit, probably because of one of these transactions.
 func (n *Notice) ForCommit(suspects []neo4jdb.Blocker) {

@@ -121,7 +121,7 @@ type shortage struct {
 
 // shortageOf weighs the refusal of a request that carries or fetches so many bytes. It returns nil for any other error.
 func (s Server) shortageOf(err error, requestBytes int64) *shortage {
-	refused, ok := errors.AsType[*RefusalError](err)
+	refused, ok := errors.AsType[*HTTPError](err)
 	switch {
 	case !ok:
 		return nil
@@ -172,7 +172,7 @@ func (s *shortage) neverFits() bool { return s != nil && s.own > s.limit }
 func (s *shortage) worthSplitting() bool { return s != nil && s.own > s.limit/2 }
 
 // crowdedOut reports whether a large request trips a breaker that the server stays under without it. If that lasts for
-// the whole retryTimeout, what fills the rest of the heap is there to stay.
+// the whole retryTimeout, the caller takes the rest of the heap to be permanently full, and stops waiting for room.
 func (s *shortage) crowdedOut() bool {
 	if s == nil || !s.breaker {
 		return false

@@ -29,8 +29,8 @@ func (e errorAnswer) body() string {
 	return fmt.Sprintf(`{"error": {"type": %q, "reason": %q}}`, e.errorType, e.reason)
 }
 
-func (e errorAnswer) decode() *RefusalError {
-	return new(Archive).decodeRefusal(e.status, gjson.Get(e.body(), "error"))
+func (e errorAnswer) decode() *HTTPError {
+	return new(Archive).decodeHTTPError(e.status, gjson.Get(e.body(), "error"))
 }
 
 func tooManyRequests(errorType, reason string) errorAnswer {
