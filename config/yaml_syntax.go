@@ -46,6 +46,7 @@ var (
 
 // parseYAMLError is the only place that reads the text of the library's errors. They have no fields, and cannot be
 // passed on as they are, because they may repeat a password: "password: *abc" gives "unknown anchor 'abc'".
+// Version 4 of the library has fields, but it refuses some files that version 3 reads, such as "keys: {A: [id]}#".
 func parseYAMLError(err error, text []byte) yamlProblem {
 	match := yamlErrorPattern.FindStringSubmatch(err.Error())
 	if match == nil {
