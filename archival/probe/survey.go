@@ -15,10 +15,10 @@ import (
 	"github.com/coldgraph/coldgraph/archival/progress"
 )
 
-const (
-	stepTimeout    = time.Minute
-	workersPerStep = 3
-)
+const workersPerStep = 3
+
+// stepTimeout is the time that each step of a survey has. Only tests change it.
+var stepTimeout = time.Minute
 
 var errOutOfTime = errors.New("it took too long")
 

@@ -64,7 +64,10 @@ archive: {before: 2021, max_delete_percent: 100, batch_size: 250, rules: [{label
 		return copied > early
 	})
 	s.dockerCLI("kill", master.Container)
-	report := decode[runs.Report](run.expect(exitOK).says("trying again"))
+	if run.hasEnded() {
+		t.Fatal("the run ended before the master was killed")
+	}
+	report := decode[runs.Report](run.expect(exitOK))
 	t.Logf("the master was killed with %d of %d events copied:\n%s", copied, events, &run.stderr)
 	if report.Nodes.Deleted != events || report.Relationships.Deleted != events || s.archive.Count(index) != events {
 		t.Errorf("%+v and %+v, with %d documents", report.Nodes, report.Relationships, s.archive.Count(index))

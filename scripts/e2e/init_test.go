@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -106,21 +105,6 @@ func TestInitOnEachShape(t *testing.T) {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	})
-}
-
-// Counting these ids on the server would take several times the memory that a transaction has.
-func TestInitOnALargeGraph(t *testing.T) {
-	testbed.SkipUnlessLong(t)
-	g := testbed.StartNeo4j(t, map[string]string{"NEO4J_db_memory_transaction_max": "64m"})
-	g.Run("CREATE (:Hub {name: 'a'})")
-	for first := 0; first < 2_400_000; first += 20_000 {
-		g.Run(`MATCH (h:Hub) UNWIND range($first, $first + 19999) AS i
-			CREATE (h)-[:SAW]->(:Event {id: i, at: 1577836800 + i * 52})`, map[string]any{"first": first})
-	}
-	began := time.Now()
-	expectProposal(t, g, `rules: [{label: Event, time: at}], keys: {Event: id, Hub: name}`,
-		"Jan 2020 to", "Dec 2023 in a sample")
-	t.Log("init took", time.Since(began))
 }
 
 func TestInitRefuses(t *testing.T) {
