@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 )
 
 // TryTransactions runs the statement by which a purge looks for waiting writers, to see whether the server allows it.
@@ -24,14 +22,12 @@ func (db *Database) ReadOnly(ctx context.Context) (bool, error) {
 
 // CheckReadOnly tries a write, and fails unless the database refuses it. It commits nothing.
 func (db *Database) CheckReadOnly(ctx context.Context) error {
-	session := db.session(ctx, neo4j.AccessModeWrite)
-	defer func() { _ = session.Close(ctx) }() // rolls back
-	tx, err := session.BeginTransaction(ctx, neo4j.WithTxTimeout(statementTimeout), withMetadata(nil))
+	tx, err := db.beginWrite(ctx, statementTimeout, nil)
 	if err != nil {
-		return db.explain(ctx, err)
+		return err
 	}
-	run := db.runnerIn(tx)
-	err = run(ctx, "CREATE ()", nil, nil)
+	defer tx.close(ctx)
+	err = tx.run(ctx, "CREATE ()", nil, nil)
 	if err == nil {
 		return errors.New("the database takes writes, although it was started read-only")
 	}

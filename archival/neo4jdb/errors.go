@@ -20,7 +20,7 @@ type Failure int
 const (
 	Refused     Failure = iota // the same statement will fail again
 	Unreachable                // the server or the database is away, perhaps not for long
-	Contended                  // another transaction got in the way
+	Contended                  // another transaction got in the way, or a wait between statements used up the time
 	TooBig                     // the transaction ran out of memory or time
 	Denied                     // the login, a privilege or a read-only database; no statement of this kind will pass
 )
@@ -41,6 +41,8 @@ func (e *Error) Explain() *usererror.Error { return usererror.New(e.message, e.h
 
 func (e *Error) Error() string { return e.Explain().Error() }
 func (e *Error) Unwrap() error { return e.cause }
+
+func (e *Error) timedOut() bool { return strings.Contains(e.Code, "TransactionTimedOut") }
 
 // Failed reports whether err is an Error of one of these classes.
 func Failed(err error, classes ...Failure) bool {

@@ -1,13 +1,12 @@
 package neo4jdb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 )
 
 // transactionTimeout is the longest that the server lets the statements of a purge or a restore take. It does not end a
@@ -33,8 +32,7 @@ var ErrUnknownOutcome = errors.New("the commit was not confirmed")
 type Transaction struct {
 	Writer
 	selection *Selection
-	session   neo4j.SessionWithContext
-	tx        neo4j.ExplicitTransaction
+	tx        *writeTransaction
 	watcher   *watcher
 	// neighbours are the nodes that stay, and that lose a relationship.
 	neighbours []int64
@@ -43,18 +41,14 @@ type Transaction struct {
 // Begin opens a transaction that SHOW TRANSACTIONS lists with this name in its metadata. While its commit is held up,
 // heldUp is called repeatedly with the transactions that it may be waiting for.
 func (s *Selection) Begin(ctx context.Context, name string, heldUp func([]Blocker)) (*Transaction, error) {
-	session := s.db.session(ctx, neo4j.AccessModeWrite)
-	metadata := withMetadata(map[string]any{"purge": name})
-	tx, err := session.BeginTransaction(ctx, neo4j.WithTxTimeout(transactionTimeout), metadata)
+	tx, err := s.db.beginWrite(ctx, transactionTimeout, map[string]any{"purge": name})
 	if err != nil {
-		_ = session.Close(context.WithoutCancel(ctx))
-		return nil, s.db.explain(ctx, err)
+		return nil, err
 	}
 	watcher := s.db.startWatcher(ctx, name, heldUp)
 	return &Transaction{
-		Writer:    Writer{db: s.db, run: watcher.explaining(s.db.runnerIn(tx))},
+		Writer:    Writer{db: s.db, run: watcher.explaining(tx.run)},
 		selection: s,
-		session:   session,
 		tx:        tx,
 		watcher:   watcher,
 	}, nil
@@ -62,7 +56,7 @@ func (s *Selection) Begin(ctx context.Context, name string, heldUp func([]Blocke
 
 // Close rolls back whatever was not committed.
 func (t *Transaction) Close(ctx context.Context) {
-	_ = t.session.Close(context.WithoutCancel(ctx))
+	t.tx.close(context.WithoutCancel(ctx))
 	t.watcher.stop()
 }
 
@@ -133,8 +127,8 @@ func (t *Transaction) Commit(ctx context.Context, permit func() error) error {
 	}
 	t.watcher.noteCommit()
 	// A commit cannot be stopped, and writers need the watcher for as long as it lasts. So ctx must not end the wait.
-	if err := t.tx.Commit(context.WithoutCancel(ctx)); err != nil {
-		return fmt.Errorf("%w: %w", ErrUnknownOutcome, t.db.explain(ctx, err))
+	if err := t.tx.commit(context.WithoutCancel(ctx)); err != nil {
+		return fmt.Errorf("%w: %w", ErrUnknownOutcome, cmp.Or(context.Cause(ctx), err))
 	}
 	return nil
 }

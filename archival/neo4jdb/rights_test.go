@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -213,13 +212,7 @@ func TestRightsThatCannotBeRead(t *testing.T) {
 
 // The Community edition runs every statement but the list of privileges.
 func TestTheStatementsOnRightsRun(t *testing.T) {
-	graph := testbed.Neo4j(t)
-	settings := config.Neo4j{URL: graph.URL, User: "neo4j", Password: config.Secret(graph.Password)}
-	db, err := Connect(t.Context(), settings)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer db.Close()
+	db := connectTo(t, testbed.Neo4j(t))
 	for cypher, want := range map[string]string{editionQuery: "community", homeQuery: db.Name, authQuery: "true"} {
 		if got, err := db.readTexts(t.Context(), cypher, nil); err != nil || !slices.Equal(got, []string{want}) {
 			t.Errorf("%s: got %q and %v, want %q", cypher, got, err, want)

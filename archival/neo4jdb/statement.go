@@ -52,17 +52,6 @@ func (db *Database) autocommit(
 	return db.visitRows(ctx, result, visit)
 }
 
-// runnerIn returns the runner for statements within an open transaction.
-func (db *Database) runnerIn(tx neo4j.ExplicitTransaction) runner {
-	return func(ctx context.Context, cypher string, values parameters, visit rowVisitor) error {
-		result, err := tx.Run(ctx, cypher, values)
-		if err != nil {
-			return db.explain(ctx, err)
-		}
-		return db.visitRows(ctx, result, visit)
-	}
-}
-
 func (db *Database) visitRows(ctx context.Context, result neo4j.ResultWithContext, visit rowVisitor) error {
 	for result.Next(ctx) {
 		if visit == nil {

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
-
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
@@ -42,16 +40,15 @@ func (db *Database) Insert(ctx context.Context, name string, work func(Writer) e
 func (db *Database) writeBatch(
 	ctx context.Context, timeout time.Duration, metadata map[string]any, work func(Writer) error,
 ) error {
-	session := db.session(ctx, neo4j.AccessModeWrite)
-	defer func() { _ = session.Close(ctx) }() // rolls back what is still open
-	tx, err := session.BeginTransaction(ctx, neo4j.WithTxTimeout(timeout), withMetadata(metadata))
+	tx, err := db.beginWrite(ctx, timeout, metadata)
 	if err != nil {
-		return db.explain(ctx, err)
-	}
-	if err := work(Writer{db: db, run: db.runnerIn(tx)}); err != nil {
 		return err
 	}
-	return db.explain(ctx, tx.Commit(ctx))
+	defer tx.close(ctx)
+	if err := work(Writer{db: db, run: tx.run}); err != nil {
+		return err
+	}
+	return tx.commit(ctx)
 }
 
 // CreateNodes creates nodes, and returns their ids in the same order.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -122,4 +123,30 @@ func TestRestoreFitsASmallServer(t *testing.T) {
 	p := s.run(exitOK, "restore", "--all", "--yes")
 	requireGraph(t, source, original)
 	t.Logf("200 MB of values took %d MB of memory", p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
+}
+
+// A restore saves a batch's ids in the archive while its transaction is open, so an outage uses up that one's time.
+func TestRestoreOutlastsAnArchiveThatStallsInATransaction(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s := newSite(t, eventSettings)
+	source := s.useSource(testbed.Neo4j(t))
+	source.Run("CREATE (:Event {uuid: 1, at: date('2020-01-01')})")
+	original := source.Fingerprint()
+	s.purge()
+
+	const stall = 20 * time.Second // longer than Neo4j lets the transaction live
+	const findRestore = "SHOW TRANSACTIONS YIELD metaData WHERE metaData.restore IS NOT NULL RETURN count(*)"
+	var stalled atomic.Bool
+	stallOnce := func(message testbed.Message) testbed.Fault {
+		if message == testbed.Save && source.Int(findRestore) > 0 && !stalled.Swap(true) {
+			time.Sleep(stall)
+		}
+		return testbed.NoFault
+	}
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", testbed.SearchFaultProxy(t, s.archive.URL, 100, stallOnce))
+	s.restore(exitOK, 1, 0, "--all")
+	requireGraph(t, source, original)
+	if !stalled.Load() {
+		t.Error("the restore saved nothing while its transaction was open")
+	}
 }
