@@ -36,7 +36,11 @@ func (r Rules) checkOnly(ctx context.Context, source *neo4jdb.Database, catalog 
 	if len(r.Only) == 0 {
 		return nil
 	}
-	labels, types, err := source.NamesInUse(ctx)
+	var labels, types []string
+	err := neo4jdb.Retry(ctx, func() (err error) {
+		labels, types, err = source.NamesInUse(ctx)
+		return err
+	})
 	if err != nil {
 		return err
 	}

@@ -75,7 +75,7 @@ type rangeNode struct {
 
 // Run loads, creates the indexes, and then compares the whole database with what it read from the archive.
 func (l Load) Run(ctx context.Context) (*Loaded, error) {
-	ld := &loader{Load: l, liveRelationships: map[format.Hash]int32{}}
+	ld := &loader{Load: l}
 	ld.writer = &batchWriter{database: l.Target, throttle: throttle.New(ctx, l.Settings), commit: ld.commit}
 	if err := ld.readDatabase(ctx); err != nil {
 		return nil, err
@@ -125,9 +125,15 @@ func (l *loader) readDatabase(ctx context.Context) error {
 	if l.sizes.nodes > archived.Nodes || l.sizes.relationships > archived.Relationships {
 		return ErrOccupied
 	}
+	return neo4jdb.Retry(ctx, func() error { return l.readLiveEntities(ctx) })
+}
 
+// readLiveEntities starts over each time that it is called.
+func (l *loader) readLiveEntities(ctx context.Context) error {
+	l.liveNodes = nil
+	l.liveRelationships = map[format.Hash]int32{}
 	l.Meter.Begin("reading the database", 0, 0)
-	err = l.Target.EachNode(ctx, func(id int64, node format.Node) error {
+	err := l.Target.EachNode(ctx, func(id int64, node format.Node) error {
 		content, _ := node.Content() // What cannot be encoded equals nothing.
 		l.liveNodes = append(l.liveNodes, liveNode{digest: content.Digest(), id: id})
 		l.Meter.Advance(0, 1)
@@ -183,10 +189,13 @@ func (l *loader) createIndexes(ctx context.Context, loaded *Loaded) error {
 			return other.SameAs(index) && other.Name != index.Name
 		})
 	}
-	made, warnings, err := l.Target.CreateIndexes(ctx, slices.DeleteFunc(wanted, existsUnderOtherName))
-	loaded.Indexes = len(made)
-	loaded.Warnings = warnings
-	return err
+	wanted = slices.DeleteFunc(wanted, existsUnderOtherName)
+	return neo4jdb.Retry(ctx, func() error {
+		made, warnings, err := l.Target.CreateIndexes(ctx, wanted)
+		loaded.Indexes = len(made)
+		loaded.Warnings = warnings
+		return err
+	})
 }
 
 func (l *loader) warnOfSourceStore(ctx context.Context, loaded *Loaded) error {
