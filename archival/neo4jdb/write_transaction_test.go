@@ -33,8 +33,10 @@ func TestOnlySlowStatementsMakeATransactionTooBig(t *testing.T) {
 	idleBeforeStatement := begin()
 	idleBeforeCommit := begin()
 
-	// The server ends the idle transactions no later than this one, which is younger.
-	const endless = "UNWIND range(1, 1000000) AS i UNWIND range(1, 1000000) AS j RETURN sum(i % j)"
+	// The server ends the idle transactions no later than this one, which is younger. Its statement reads the store,
+	// since Neo4j 4.4 never stops one that only computes.
+	const endless = `UNWIND range(1, 1000000) AS i UNWIND range(1, 1000000) AS j
+		OPTIONAL MATCH (n) WHERE id(n) = j RETURN count(n)`
 	if err := begin().run(ctx, endless, nil, nil); !Failed(err, TooBig) {
 		t.Errorf("a slow statement gave %v", err)
 	}
