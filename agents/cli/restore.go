@@ -88,14 +88,20 @@ func runRestore(ctx context.Context, p *program, options restoreOptions) error {
 		return usagef("restore asks first, and this is no terminal; look at it with --dry-run, and then add --yes")
 	}
 
-	servers, err := app.Connect(ctx, settings)
+	archive, err := app.OpenArchive(ctx, settings.Elasticsearch)
 	if err != nil {
 		return err
 	}
-	defer servers.Close()
-	if err := request.lookUp(ctx, servers.Archive); err != nil {
+	defer archive.Close()
+	if err := request.lookUp(ctx, archive); err != nil {
 		return err
 	}
+	target, err := app.OpenSource(ctx, settings.Neo4j)
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	servers := app.Servers{Source: target, Archive: archive}
 
 	if mustAsk {
 		if err := confirmRestore(ctx, p, request, servers); err != nil {

@@ -42,7 +42,7 @@ func newTab(t *testing.T, parent context.Context, options ...chromedp.ContextOpt
 	return tab{t, ctx}
 }
 
-// browserLimit only keeps a broken test from hanging.
+// browserTimeout only keeps a broken test from hanging.
 const browserTimeout = 8 * time.Minute
 
 // get runs an action.
@@ -93,13 +93,22 @@ func (b tab) enter(selector, text string) {
 func (b tab) await(format string, values ...any) {
 	b.t.Helper()
 	condition := fmt.Sprintf(format, values...)
-	deadline := time.Now().Add(browserTimeout)
+	if !b.comesTrueWithin(browserTimeout, condition) {
+		b.t.Fatalf("waited in vain for %s; the page shows:\n%s", condition, b.text())
+	}
+}
+
+// comesTrueWithin is await for a condition that may stay false.
+func (b tab) comesTrueWithin(limit time.Duration, condition string) bool {
+	b.t.Helper()
+	deadline := time.Now().Add(limit)
 	for !b.holds(condition) {
 		if time.Now().After(deadline) {
-			b.t.Fatalf("waited in vain for %s; the page shows:\n%s", condition, b.text())
+			return false
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
+	return true
 }
 
 // text returns what the page shows.

@@ -7,8 +7,8 @@ import (
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
-// A statementLoser loses one statement of a command. Like the soak, it spares those before the first search or save: a
-// command connects only once, so that a wrong address is reported at once.
+// A statementLoser loses one statement of a command. It spares those with which the command connects: that is tried
+// only once, so that a wrong address is reported at once.
 type statementLoser struct {
 	connected atomic.Bool
 	countdown atomic.Int64 // the statement that takes this to zero is lost
@@ -22,7 +22,7 @@ func (l *statementLoser) loseNth(nth int64) {
 func (l *statementLoser) hasLost() bool { return l.countdown.Load() <= 0 }
 
 func (l *statementLoser) pickFault(message testbed.Message) testbed.Fault {
-	if message == testbed.Search || message == testbed.Save {
+	if message == testbed.Identify {
 		l.connected.Store(true)
 	}
 	if message == testbed.Statement && l.connected.Load() && l.countdown.Add(-1) == 0 {
@@ -43,7 +43,6 @@ func TestNoSingleLostStatementStopsARun(t *testing.T) {
 	url := testbed.BoltFaultProxy(t, source.URL, loser.pickFault)
 	s.setEnv("COLDGRAPH_NEO4J_URL", url)
 	s.setEnv("COLDGRAPH_INTO_PASSWORD", source.Password)
-	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", testbed.SearchFaultProxy(t, s.archive.URL, 100, loser.pickFault))
 
 	// runLosing reports whether the command had an nth statement.
 	runLosing := func(nth int64, args ...string) bool {

@@ -11,6 +11,8 @@ import (
 type interceptor struct {
 	mutex sync.Mutex
 	seen  map[testbed.Message]int // nil while disarmed
+	// identified says that the command has connected to Neo4j.
+	identified bool
 
 	// The message to intercept is the nth of its kind.
 	kind        testbed.Message
@@ -26,6 +28,7 @@ func (i *interceptor) arm(kind testbed.Message, nth int) <-chan chan testbed.Fau
 	i.mutex.Lock()
 	defer i.mutex.Unlock()
 	i.seen = map[testbed.Message]int{}
+	i.identified = false
 	i.kind = kind
 	i.nth = nth
 	i.intercepted = make(chan chan testbed.Fault, 1)
@@ -58,8 +61,10 @@ func (i *interceptor) disarm() map[testbed.Message]int {
 func (i *interceptor) pickFault(message testbed.Message) testbed.Fault {
 	decision := make(chan testbed.Fault, 1)
 	i.mutex.Lock()
-	// What comes before the first search or save is the start of the process, which by design tries only once.
-	counted := i.seen != nil && (len(i.seen) > 0 || message == testbed.Search || message == testbed.Save)
+	if message == testbed.Identify {
+		i.identified = true
+	}
+	counted := i.seen != nil && !i.isConnecting(message)
 	if counted {
 		i.seen[message]++
 	}
@@ -73,4 +78,19 @@ func (i *interceptor) pickFault(message testbed.Message) testbed.Fault {
 	}
 	i.mutex.Unlock()
 	return <-decision
+}
+
+// isConnecting reports whether a message belongs to the start of a command, which by design tries each server only
+// once. A restore searches the archive before it connects to Neo4j.
+func (i *interceptor) isConnecting(message testbed.Message) bool {
+	switch message {
+	case testbed.Search, testbed.Save:
+		return false
+	case testbed.Identify:
+		return true
+	case testbed.Statement:
+		return !i.identified || len(i.seen) == 0
+	default:
+		return len(i.seen) == 0
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
@@ -171,13 +172,25 @@ func TestUIJourneyInChromium(t *testing.T) {
 func queryInNeo4jBrowser(browser tab, password string) {
 	browser.t.Helper()
 	browser.toFront()
-	browser.enter("[data-testid=password]", password)
-	browser.click("[data-testid=connect]")
-	browser.await(`document.body.innerText.includes("You are connected")`)
+	logInToNeo4jBrowser(browser, password)
 	browser.click("[data-testid=editor-Run]")
 	browser.await(`document.querySelectorAll("g.relationship").length === 50`)
 	browser.click("[data-testid=activeEditor] .view-lines")
 	browser.do(devTools(input.InsertText, input.InsertTextParams{Text: "MATCH (o:Order) RETURN 'orders: ' + count(o)"}))
 	browser.click("[data-testid=editor-Run]")
 	browser.await(`document.body.innerText.includes('"orders: 91"')`)
+}
+
+// logInToNeo4jBrowser tries more than once, since a login that is sent while that page is still starting can be lost.
+func logInToNeo4jBrowser(browser tab, password string) {
+	browser.t.Helper()
+	const connected = `document.body.innerText.includes("You are connected")`
+	for range 3 {
+		browser.enter("[data-testid=password]", password)
+		browser.click("[data-testid=connect]")
+		if browser.comesTrueWithin(30*time.Second, connected) {
+			return
+		}
+	}
+	browser.require(connected)
 }

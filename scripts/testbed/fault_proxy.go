@@ -12,9 +12,10 @@ import (
 // A Message is a kind of thing that a client sends to a server.
 type Message string
 
-// The messages: two for Neo4j, and the rest for Elasticsearch.
+// The messages: three for Neo4j, and the rest for Elasticsearch.
 const (
-	Statement Message = "statement" // anything but a commit
+	Statement Message = "statement" // anything but the next two
+	Identify  Message = "identify"  // the last statement with which coldgraph connects
 	Commit    Message = "commit"
 	Bulk      Message = "bulk"
 	Search    Message = "search"
@@ -61,6 +62,16 @@ func BoltFaultProxy(t testing.TB, url string, pickFault FaultPicker) string {
 	return "bolt://" + listener.Addr().String()
 }
 
+func boltMessageOf(sent []byte) Message {
+	switch {
+	case bytes.Equal(sent, boltCommit):
+		return Commit
+	case bytes.Contains(sent, []byte("CALL db.info()")):
+		return Identify
+	}
+	return Statement
+}
+
 func relayBolt(client net.Conn, address string, pickFault FaultPicker) {
 	defer client.Close()
 	server, err := net.DialTimeout("tcp", address, serverTimeout)
@@ -80,11 +91,7 @@ func relayBolt(client net.Conn, address string, pickFault FaultPicker) {
 		if err != nil {
 			return
 		}
-		message := Statement
-		if bytes.Equal(buffer[:n], boltCommit) {
-			message = Commit
-		}
-		switch pickFault(message) {
+		switch pickFault(boltMessageOf(buffer[:n])) {
 		case LoseRequest:
 			return
 		case LoseAnswer:
