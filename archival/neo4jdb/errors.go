@@ -56,7 +56,7 @@ func ViolatesConstraint(err error) bool {
 	return ok && strings.Contains(failure.Code, "Constraint")
 }
 
-// Contention returns a Contended Error: another transaction got in the way, and the work may succeed later.
+// Contention returns a Contended Error, which tells the caller that the same work may succeed later.
 func Contention(message string) error { return &Error{Failure: Contended, message: message} }
 
 func (db *Database) unreachable(cause error) *Error {

@@ -128,6 +128,7 @@ func (t *Transaction) Commit(ctx context.Context, permit func() error) error {
 	t.watcher.noteCommit()
 	// A commit cannot be stopped, and writers need the watcher for as long as it lasts. So ctx must not end the wait.
 	if err := t.tx.commit(context.WithoutCancel(ctx)); err != nil {
+		// If ctx has ended meanwhile, its cause is reported, as it is for any statement.
 		return fmt.Errorf("%w: %w", ErrUnknownOutcome, cmp.Or(context.Cause(ctx), err))
 	}
 	return nil

@@ -11,8 +11,7 @@ import (
 // retryTimeout is how long failing work is repeated: enough for a server to restart.
 const retryTimeout = 90 * time.Second
 
-// Retry repeats work while the server is away or another transaction gets in the way. It gives up retryTimeout after
-// the first failure.
+// Retry repeats work while it fails as Unreachable or Contended. It gives up retryTimeout after the first failure.
 func Retry(ctx context.Context, work func() error) error {
 	var firstFailure time.Time
 	warned := false

@@ -15,8 +15,8 @@ type writeTransaction struct {
 	session neo4j.SessionWithContext
 	tx      neo4j.ExplicitTransaction
 	timeout time.Duration
-	// busy is how long its statements have taken. The rest of its life was spent waiting for the caller.
-	busy time.Duration
+	// statementTime is how long its statements have taken. For the rest of its life it was idle.
+	statementTime time.Duration
 }
 
 // beginWrite opens a transaction that the server ends after timeout.
@@ -41,22 +41,22 @@ func (t *writeTransaction) run(ctx context.Context, cypher string, values parame
 	} else {
 		err = t.db.explain(ctx, err)
 	}
-	t.busy += time.Since(began)
-	return t.excuseTimeout(err)
+	t.statementTime += time.Since(began)
+	return t.reclassifyIdleTimeout(err)
 }
 
 func (t *writeTransaction) commit(ctx context.Context) error {
-	return t.excuseTimeout(t.db.explain(ctx, t.tx.Commit(ctx)))
+	return t.reclassifyIdleTimeout(t.db.explain(ctx, t.tx.Commit(ctx)))
 }
 
 // close rolls back whatever was not committed.
 func (t *writeTransaction) close(ctx context.Context) { _ = t.session.Close(ctx) }
 
-// excuseTimeout classes a timeout as Contended if the transaction spent most of its time waiting for the caller, as it
-// does while the archive is away. As TooBig, it would be blamed on the entities in the transaction.
-func (t *writeTransaction) excuseTimeout(err error) error {
+// reclassifyIdleTimeout turns a timeout from TooBig into Contended if the transaction was idle for most of its time,
+// as it is while the archive is away. Callers blame TooBig on the entities in the transaction, and retry Contended.
+func (t *writeTransaction) reclassifyIdleTimeout(err error) error {
 	failure, ok := errors.AsType[*Error](err)
-	if !ok || !failure.timedOut() || t.busy > t.timeout/2 {
+	if !ok || !failure.timedOut() || t.statementTime > t.timeout/2 {
 		return err
 	}
 	return Contention("a transaction timed out while coldgraph waited for something else, such as the archive")

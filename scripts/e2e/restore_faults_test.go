@@ -125,7 +125,8 @@ func TestRestoreFitsASmallServer(t *testing.T) {
 	t.Logf("200 MB of values took %d MB of memory", p.ProcessState.SysUsage().(*syscall.Rusage).Maxrss>>10)
 }
 
-// A restore saves a batch's ids in the archive while its transaction is open, so an outage uses up that one's time.
+// A restore saves a batch's ids in the archive while its transaction is open. If the archive is away for long, Neo4j
+// ends that transaction.
 func TestRestoreOutlastsAnArchiveThatStallsInATransaction(t *testing.T) {
 	testbed.SkipUnlessLong(t)
 	s := newSite(t, eventSettings)

@@ -181,7 +181,7 @@ func queryInNeo4jBrowser(browser tab, password string) {
 	browser.await(`document.body.innerText.includes('"orders: 91"')`)
 }
 
-// logInToNeo4jBrowser tries more than once, since a login that is sent while that page is still starting can be lost.
+// logInToNeo4jBrowser tries three times, since that page can stay on its form after a login, without an error.
 func logInToNeo4jBrowser(browser tab, password string) {
 	browser.t.Helper()
 	const connected = `document.body.innerText.includes("You are connected")`

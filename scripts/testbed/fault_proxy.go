@@ -14,7 +14,7 @@ type Message string
 
 // The messages: three for Neo4j, and the rest for Elasticsearch.
 const (
-	Statement Message = "statement" // anything but the next two
+	Statement Message = "statement" // anything but Identify and Commit
 	Identify  Message = "identify"  // the last statement with which coldgraph connects
 	Commit    Message = "commit"
 	Bulk      Message = "bulk"
