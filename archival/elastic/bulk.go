@@ -12,6 +12,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/internal/retry"
 )
 
 // maxBulkBytes limits the content in one bulk request, unless a single document is larger.
@@ -56,16 +57,21 @@ var errRequestTooLarge = errors.New("the request is too large")
 // storeBatch waits for a busy server, and halves a request that is too large. It rejects a document for its size only
 // if that was refused in a request of its own.
 func (a *Archive) storeBatch(ctx context.Context, writes []*archival.Write) error {
+	total := len(writes)
 	// These describe the last attempt. Each attempt sends only what the one before left unwritten.
 	var short *shortage
 	var sentAlone bool
-	err := retry(ctx, func() (err error) {
+	err := withRetries(ctx, func() (err error) {
 		body := a.bulkBody(writes)
 		sentAlone = len(writes) == 1
+		sent := len(writes)
 		writes, err = a.sendBulk(ctx, writes, body)
 		short = a.Server.shortageOf(err, int64(len(body)))
 		if short.neverFits() || (!sentAlone && short.worthSplitting()) {
 			return errRequestTooLarge
+		}
+		if len(writes) < sent {
+			return retry.AfterProgress(int64(total-len(writes)), err)
 		}
 		return err
 	})

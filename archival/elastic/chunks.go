@@ -115,7 +115,7 @@ func (a *Archive) readChunkHeaders(ctx context.Context, chunk scanChunk, visit f
 // never a reason to start again, even a transient one: visit may have taken a part of that page already.
 func readWithRetry[T any](ctx context.Context, chunk scanChunk, read chunkReader[T], visit func([]T) error) error {
 	var visitErr error
-	readErr := retry(ctx, func() error {
+	readErr := withRetries(ctx, func() error {
 		err := read(ctx, chunk, func(page []T) error {
 			visitErr = visit(page)
 			return visitErr

@@ -154,7 +154,7 @@ func (a *Archive) Refresh(ctx context.Context) error {
 }
 
 func (a *Archive) refresh(ctx context.Context, name string) error {
-	return retry(ctx, func() error {
+	return withRetries(ctx, func() error {
 		answer, err := a.once(ctx, esapi.IndicesRefreshRequest{Index: []string{name}})
 		switch {
 		case isMissingIndex(err):

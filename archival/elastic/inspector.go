@@ -32,7 +32,7 @@ type sampleChunk struct {
 }
 
 func (c sampleChunk) Read(ctx context.Context, start func(), visit func([]archival.RawDocument) error) error {
-	return retry(ctx, func() error {
+	return withRetries(ctx, func() error {
 		start()
 		return c.archive.readRaw(ctx, c.chunk, visit)
 	})
@@ -60,7 +60,7 @@ func (a *Archive) EachRawReceipt(ctx context.Context, start func(), visit func(a
 		}
 		return nil
 	}
-	err := retry(ctx, func() error {
+	err := withRetries(ctx, func() error {
 		start()
 		return a.scroll(ctx, a.Names().Receipts(), object{"size": receiptsPerPage}, visitPage)
 	})

@@ -41,7 +41,7 @@ func (l lookup[T]) runInChunks(ctx context.Context, a *Archive) ([]T, error) {
 	var found []T
 	for _, chunk := range chunks {
 		before := len(found)
-		err := retry(ctx, func() error {
+		err := withRetries(ctx, func() error {
 			found = found[:before] // drops what a failed attempt added
 			return l.read(ctx, chunk, func(page []T) error {
 				found = append(found, page...)

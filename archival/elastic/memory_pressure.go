@@ -172,7 +172,7 @@ func (s *shortage) neverFits() bool { return s != nil && s.own > s.limit }
 func (s *shortage) worthSplitting() bool { return s != nil && s.own > s.limit/2 }
 
 // crowdedOut reports whether a large request trips a breaker that the server stays under without it. If that lasts for
-// the whole retryTimeout, the caller takes the rest of the heap to be permanently full, and stops waiting for room.
+// the whole retry.Timeout, the caller takes the rest of the heap to be permanently full, and stops waiting for room.
 func (s *shortage) crowdedOut() bool {
 	if s == nil || !s.breaker {
 		return false

@@ -123,8 +123,8 @@ func refusingArchive(t *testing.T, answer errorAnswer) (*Archive, *atomic.Int64)
 }
 
 func TestARefusalThatOutlastsTheRetryTimeout(t *testing.T) {
-	defer func(usual time.Duration) { retryTimeout = usual }(retryTimeout)
-	retryTimeout = 200 * time.Millisecond
+	defer func(usual time.Duration) { retryPolicy.Timeout = usual }(retryPolicy.Timeout)
+	retryPolicy.Timeout = 200 * time.Millisecond
 	tests := map[string]struct {
 		answer errorAnswer
 		// wantRejected says that the document is at fault. Otherwise the server is, and Create fails.

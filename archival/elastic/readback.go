@@ -188,7 +188,7 @@ func (r intactReader) readSingly(ctx context.Context, chunk scanChunk, visit fun
 func (r intactReader) readLarge(ctx context.Context, chunk scanChunk) ([]format.Document, error) {
 	var documents []format.Document
 	tooLarge := &tooLargeError{verb: "return"}
-	err := retry(ctx, func() error {
+	err := withRetries(ctx, func() error {
 		documents = nil
 		tooLarge.shortage = nil
 		readErr := r.archive.readChunk(ctx, chunk, func(hits []searchHit) error {

@@ -108,7 +108,7 @@ func (a *Archive) eachReceipt(ctx context.Context, filter queryFilter, visit fun
 		visited[receipt.Position()] = true
 		return nil
 	}
-	return retry(ctx, func() error { return a.scrollReceipts(ctx, filter, visitOnce) })
+	return withRetries(ctx, func() error { return a.scrollReceipts(ctx, filter, visitOnce) })
 }
 
 // scrollReceipts passes visit each receipt that filter selects. It does not retry.

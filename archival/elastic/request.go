@@ -62,7 +62,7 @@ func (a *Archive) once(ctx context.Context, request esapi.Request) (gjson.Result
 // call sends a request that may safely be repeated, until it succeeds or fails for good. It builds the request anew
 // for each attempt, because sending uses up the body.
 func (a *Archive) call(ctx context.Context, build func() esapi.Request) (answer gjson.Result, err error) {
-	err = retry(ctx, func() error {
+	err = withRetries(ctx, func() error {
 		answer, err = a.once(ctx, build())
 		return err
 	})

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
+
+	"github.com/coldgraph/coldgraph/internal/retry"
 )
 
 // scrollKeepAlive is how long the server keeps a scroll between two pages.
@@ -69,7 +71,7 @@ func (a *Archive) fetchPages(ctx context.Context, index string, query object, pa
 		}
 		hits, _, err = fetch(nextPageRequest(scrollID))
 	}
-	return fmt.Errorf("read %s: %w", index, err)
+	return retry.AfterProgress(seen, fmt.Errorf("read %s: %w", index, err))
 }
 
 func nextPageRequest(scrollID string) esapi.ScrollRequest {

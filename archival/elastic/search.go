@@ -19,7 +19,7 @@ const (
 // search returns an answer in which every shard took part. An archive that has no such index yet gives an empty one.
 func (a *Archive) search(ctx context.Context, index string, query object) (gjson.Result, error) {
 	var answer gjson.Result
-	err := retry(ctx, func() (err error) {
+	err := withRetries(ctx, func() (err error) {
 		answer, err = a.once(ctx, searchRequest(index, query))
 		if err != nil {
 			return err

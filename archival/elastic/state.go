@@ -58,7 +58,7 @@ func (a *Archive) NewestRecords(ctx context.Context, kind string, limit int) ([]
 func (a *Archive) AllRecords(ctx context.Context, kind string) (records []archival.StoredRecord, err error) {
 	const recordsPerPage = 200
 	query := object{"size": recordsPerPage, "query": terms(fieldRecordKind, kind)}
-	err = retry(ctx, func() error {
+	err = withRetries(ctx, func() error {
 		records = nil
 		return a.scroll(ctx, a.Names().State(), query, func(hits []searchHit) error {
 			records = append(records, recordsOf(hits)...)

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
+	"github.com/coldgraph/coldgraph/internal/retry"
 )
 
 // statementTimeout is how long the server lets a statement run, unless the caller sets another limit.
@@ -14,7 +16,7 @@ const statementTimeout = 30 * time.Minute
 
 type parameters = map[string]any
 
-// A rowVisitor is given each row of a result. Its error ends the statement, and is returned as it is.
+// A rowVisitor is given each row of a result. Its error ends the statement, and is returned.
 type rowVisitor = func(row []any) error
 
 // A runner runs one statement, and passes each row to visit, which may be nil.
@@ -52,17 +54,24 @@ func (db *Database) autocommit(
 	return db.visitRows(ctx, result, visit)
 }
 
+// visitRows marks a lost connection as retry.AfterProgress, since the server was there to accept the statement.
 func (db *Database) visitRows(ctx context.Context, result neo4j.ResultWithContext, visit rowVisitor) error {
-	for result.Next(ctx) {
-		if visit == nil {
-			continue
-		}
-		if err := visit(result.Record().Values); err != nil {
-			return err
+	steps := int64(1)
+	var err error
+	for err == nil && result.Next(ctx) {
+		steps++
+		if visit != nil {
+			err = visit(result.Record().Values)
 		}
 	}
-	_, err := result.Consume(ctx)
-	return db.explain(ctx, err)
+	if err == nil {
+		_, err = result.Consume(ctx)
+		err = db.explain(ctx, err)
+	}
+	if Failed(err, Unreachable) {
+		return retry.AfterProgress(steps, err)
+	}
+	return err
 }
 
 // session opens a session. All sessions share bookmarks, so that in a cluster a read sees what this process wrote.

@@ -41,7 +41,7 @@ var layers = [][]string{
 	// The contracts, which do no I/O.
 	{"archival", "archival/format", "archival/progress"},
 	{"config", "config/when"},
-	{"internal/usererror", "internal/idset", "internal/sleep", "internal/words"},
+	{"internal/usererror", "internal/idset", "internal/retry", "internal/sleep", "internal/words"},
 }
 
 // onlyImportedBy names the only packages that may import a path, or any path below it. It holds for their tests too.
