@@ -29,8 +29,8 @@ func Transient(err error) bool {
 // withRetries repeats work while its error is Transient, for the policy's timeout in each outage.
 func withRetries(ctx context.Context, work func() error) error { return retryPolicy.Do(ctx, work) }
 
-// tryEachURL is withRetries for a caller that will not wait. It makes one attempt for each URL, which the transport takes in
-// turn.
+// tryEachURL is withRetries for a caller that will not wait. It makes one attempt for each URL, which the transport
+// takes in turn.
 func (a *Archive) tryEachURL(work func() error) error {
 	var err error
 	for range a.settings.URL {

@@ -14,7 +14,7 @@ var errAway = errors.New("the server is away")
 
 func isAway(err error) bool { return errors.Is(err, errAway) }
 
-var policy = Policy{Server: "A server", Timeout: Timeout, IsPassing: isAway, IsOutage: func(error) bool { return false }}
+var policy = Policy{Timeout: Timeout, IsPassing: isAway, IsOutage: func(error) bool { return false }}
 
 // An outage is a span of time, counted from the first attempt.
 type outage struct{ from, length time.Duration }
@@ -38,9 +38,11 @@ func readThrough(ctx context.Context, outages []outage) error {
 func TestEachOutageHasTheWholeTimeout(t *testing.T) {
 	const minute = time.Minute
 	var manyOutages []outage
-	for i := range time.Duration(3 * maxSetbacks) {
-		// Each attempt lasts 10 seconds longer than the one before.
-		manyOutages = append(manyOutages, outage{from: i*minute + 5*time.Second*i*(i+1), length: minute - time.Second})
+	var end time.Duration
+	for i := range 3 * maxSetbacks {
+		attempt := time.Duration(i+1) * 10 * time.Second // Each gets further than the one before.
+		manyOutages = append(manyOutages, outage{from: end + attempt, length: minute})
+		end += attempt + minute
 	}
 	tests := map[string]struct {
 		outages []outage
