@@ -2,9 +2,7 @@ package testbed
 
 import (
 	"bytes"
-	"io"
 	"net"
-	"strings"
 	"testing"
 	"time"
 )
@@ -47,19 +45,9 @@ var boltCommit = []byte{0, 2, 0xB0, 0x12, 0, 0}
 // BoltFaultProxy relays connections to the Neo4j at a bolt:// URL until the test ends, and returns the URL for clients.
 func BoltFaultProxy(t testing.TB, url string, pickFault FaultPicker) string {
 	t.Helper()
-	listener, err := net.Listen("tcp", loopback(0))
-	check(t, "start a proxy", err)
-	t.Cleanup(func() { _ = listener.Close() })
-	go func() {
-		for {
-			client, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			go relayBolt(client, strings.TrimPrefix(url, "bolt://"), pickFault)
-		}
-	}()
-	return "bolt://" + listener.Addr().String()
+	return serveBolt(t, url, func(client, server net.Conn, answered <-chan struct{}) {
+		relayWithFaults(client, server, answered, pickFault)
+	})
 }
 
 func boltMessageOf(sent []byte) Message {
@@ -72,19 +60,7 @@ func boltMessageOf(sent []byte) Message {
 	return Statement
 }
 
-func relayBolt(client net.Conn, address string, pickFault FaultPicker) {
-	defer client.Close()
-	server, err := net.DialTimeout("tcp", address, serverTimeout)
-	if err != nil {
-		return
-	}
-	defer server.Close()
-	answered := make(chan struct{})
-	go func() {
-		defer close(answered)
-		defer client.Close()
-		_, _ = io.Copy(client, server)
-	}()
+func relayWithFaults(client, server net.Conn, answered <-chan struct{}, pickFault FaultPicker) {
 	buffer := make([]byte, 1<<16)
 	for {
 		n, err := client.Read(buffer)

@@ -17,8 +17,9 @@ type Graph struct {
 	Password  string
 	Container string // empty after Connect
 
-	t      testing.TB
-	driver neo4j.DriverWithContext
+	t           testing.TB
+	driver      neo4j.DriverWithContext
+	hasBlockIDs bool
 }
 
 // sourceOwner is the name of the test in this process that has locked the shared source.
@@ -36,6 +37,9 @@ func Neo4j(t testing.TB) *Graph {
 	g := Connect(t, address, variable(t, "NEO4J_PASSWORD"))
 	g.Container = variable(t, "NEO4J_CONTAINER")
 	g.Wipe()
+	if blockIDsEverywhere {
+		return g.WithBlockIDs()
+	}
 	return g
 }
 
