@@ -1,4 +1,4 @@
-// Package idset keeps a set of Neo4j ids in little memory.
+// Package idset keeps a set of node ids in little memory. It does not suit relationship ids, which can be far apart.
 package idset
 
 import (

@@ -27,6 +27,7 @@ func (r *restorer) commit(ctx context.Context, batch []*item) error {
 		},
 		beforeCommit: func(tx neo4jdb.Writer, ids []int64) error {
 			placed.IDs = ids
+			r.created.add(batch, ids)
 			return r.openBatch(ctx, tx, position, placed)
 		},
 		wasCommitted: func(confirmed bool) (bool, error) { return r.closePending(ctx, position, confirmed) },
@@ -67,11 +68,6 @@ func (r *restorer) protocol() marker.Protocol {
 func (r *restorer) openBatch(
 	ctx context.Context, tx neo4jdb.Writer, position format.Marker, placed *runs.Placement,
 ) error {
-	r.mutex.Lock()
-	for _, id := range placed.IDs {
-		r.createdIDs.of(placed.Kind).Add(id)
-	}
-	r.mutex.Unlock()
 	err := r.protocol().Announce(position.Run, position.Batch, func(c *runs.Control) {
 		c.Restoring.Open[position.Batch] = placed
 	})

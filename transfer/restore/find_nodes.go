@@ -43,7 +43,7 @@ func (r *restorer) findNodes(ctx context.Context, nodes []*item) (map[*item]slot
 func (r *restorer) findNodesByID(ctx context.Context, nodes []*item) (map[*item]slot, error) {
 	byID := map[int64][]*item{}
 	for _, node := range nodes {
-		if node.Source.Store == r.store && !r.hasCreated(node.Kind, node.Source.ID) {
+		if node.Source.Store == r.store && !r.created.hasNode(node.Source.ID) {
 			byID[node.Source.ID] = append(byID[node.Source.ID], node)
 		}
 	}
@@ -53,7 +53,7 @@ func (r *restorer) findNodesByID(ctx context.Context, nodes []*item) (map[*item]
 		return r.live.Nodes(ctx, ids, neo4jdb.WithProperties, func(live *neo4jdb.Node) error {
 			for _, node := range byID[live.ID] {
 				state := r.recognise(node, live)
-				if state != nodeAbsent && !r.hasCreated(node.Kind, live.ID) {
+				if state != nodeAbsent && !r.created.hasNode(live.ID) {
 					slots[node] = slot{id: live.ID, fingerprint: r.fingerprint(live.Node), state: state}
 				}
 			}
@@ -129,7 +129,7 @@ func (r *restorer) findNodesByKey(
 		var candidates []slot
 		for id, live := range liveByID {
 			// Two archived nodes with one key are two nodes, so what this run has created is not this one.
-			if !r.isWanted(node) || !r.hasCreated(node.Kind, id) {
+			if !r.isWanted(node) || !r.created.hasNode(id) {
 				candidates = append(candidates, slot{id: id, fingerprint: r.fingerprint(live), state: nodeLive})
 			}
 		}

@@ -43,8 +43,9 @@ func (r *restorer) findRelationshipsByID(ctx context.Context, relationships []*i
 	return neo4jdb.Retry(ctx, func() error {
 		return r.live.Relationships(ctx, slices.Sorted(maps.Keys(byID)), 0, func(live *neo4jdb.Relationship) error {
 			liveKey := format.RelationshipKey(live.Type, live.Start.ID, live.End.ID)
+			created := r.created.hasRelationship(live.ID, live.Start.ID, live.End.ID)
 			for _, it := range byID[live.ID] {
-				it.found = it.Key == liveKey && !r.hasCreated(it.Kind, live.ID)
+				it.found = it.Key == liveKey && !created
 			}
 			return nil
 		})
@@ -123,7 +124,7 @@ func (r *restorer) listLiveBetween(ctx context.Context, relationships []*item) e
 			found = map[format.Hash][]int64{}
 			return r.Source.RelationshipsBetween(ctx, relationshipType, pairs, func(id int64, live neo4jdb.Connection) {
 				content, err := live.Content()
-				if err == nil && !r.hasCreated(format.KindRelationship, id) {
+				if err == nil && !r.created.hasRelationship(id, live.Start, live.End) {
 					hash := hashRelationship(live.Start, live.End, content)
 					found[hash] = append(found[hash], id)
 				}

@@ -10,7 +10,6 @@ import (
 	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/throttle"
-	"github.com/coldgraph/coldgraph/internal/idset"
 )
 
 // A restorer is a Job under way. Several pages are worked on at once.
@@ -28,11 +27,12 @@ type restorer struct {
 	// lastBatch numbers the transactions. Only their hooks use it.
 	lastBatch int64
 
-	mutex sync.Mutex // guards the next three
+	mutex sync.Mutex // guards the next two
 	slots []slot     // by position
 	// neighboursToCreate has, by position, the neighbours that are only in the archive so far.
 	neighboursToCreate map[int64]format.Ref
-	createdIDs         perKind[idset.Set]
+
+	created *createdIDs
 
 	creatingNeighbours sync.Mutex // so that a neighbour is created once
 	equalRelationships equalRelationships
@@ -47,7 +47,7 @@ func newRestorer(job Job, session *runs.Session) *restorer {
 		history:            newHistory(job.Archive),
 		counter:            newCounter(job.Selection.Describe(job.Zone)),
 		neighboursToCreate: map[int64]format.Ref{},
-		createdIDs:         perKind[idset.Set]{nodes: idset.Set{}, relationships: idset.Set{}},
+		created:            newCreatedIDs(),
 		equalRelationships: equalRelationships{listed: map[format.Hash]struct{}{}, free: map[format.Hash][]int64{}},
 	}
 }
@@ -77,13 +77,6 @@ func (r *restorer) restore(ctx context.Context) error {
 	handlers := pageHandlers{nodes: r.restoreNodes, relationships: r.restoreRelationships}
 	_, err = selection.read(ctx, r.Archive, r.Meter, verb, handlers)
 	return err
-}
-
-// hasCreated reports whether this run has given the id to an entity, so that it is not that of any other.
-func (r *restorer) hasCreated(kind format.Kind, id int64) bool {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return r.createdIDs.of(kind).Has(id)
 }
 
 // isWanted reports whether an entity that is not in the source is to be created. Unless a purge deleted it, or it was
