@@ -2,8 +2,8 @@
 //
 // # Pipeline
 //
-// An archive run copies the due nodes, and then the due relationships, each in one scan over the ids (stages.go). A few
-// workers each take one window of ids through these moves:
+// An archive run copies the due nodes, and then the due relationships, each in one scan (stages.go). A few workers
+// each take one window through these moves:
 //
 //  1. Read what is due in the window, and encode each entity as a format.Draft (copier.go).
 //  2. For a relationship, find out which archived entity each end is. An end that the archive lacks is copied first;

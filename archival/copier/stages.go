@@ -12,25 +12,28 @@ import (
 // CopyDueNodes is the first stage of the session's archive run, from its cursor on. When stop ends, it finishes the
 // windows that it has begun and returns the cause.
 func (c *Copier) CopyDueNodes(ctx, stop context.Context, session *runs.Session) error {
-	return c.runStage(ctx, stop, session, session.ArchiveState().NodeLimit, c.copyNodeWindow)
+	state := session.ArchiveState()
+	windows := scan.Nodes(state.Cursor(), state.NodeLimit, c.Throttle.BatchSize)
+	return c.runStage(ctx, stop, session, windows, c.copyNodeWindow)
 }
 
 // CopyDueRelationships is the second stage. It also copies the neighbours on which those relationships end.
 func (c *Copier) CopyDueRelationships(ctx, stop context.Context, session *runs.Session) error {
-	if session.ArchiveState().Report.Nodes.Due == 0 && !c.Selection.HasTypeRules() {
+	state := session.ArchiveState()
+	if state.Report.Nodes.Due == 0 && !c.Selection.HasTypeRules() {
 		return nil
 	}
-	limit, err := scan.RelationshipLimit(ctx, session, c.Source)
+	windows, err := scan.Relationships(ctx, c.Source, state.Cursor(), c.Throttle.BatchSize)
 	if err != nil {
 		return err
 	}
 	// A purge may follow, and has better use for the cache's memory.
 	defer func() { c.ends = newEndCache(c.store) }()
-	return c.runStage(ctx, stop, session, limit, c.copyRelationshipWindow)
+	return c.runStage(ctx, stop, session, windows, c.copyRelationshipWindow)
 }
 
 func (c *Copier) runStage(
-	ctx, stop context.Context, session *runs.Session, limit int64,
+	ctx, stop context.Context, session *runs.Session, windows *scan.Windows,
 	copyWindow func(context.Context, neo4jdb.Window, *runs.Tally) error,
 ) error {
 	work := func(ctx context.Context, window neo4jdb.Window) (*runs.Tally, int64, error) {
@@ -46,14 +49,14 @@ func (c *Copier) runStage(
 	}
 	advance := func(window neo4jdb.Window, tally *runs.Tally) {
 		session.ChangeArchiveState(func(state *runs.ArchiveState) {
-			session.Meter.Advance(window.To-state.Cursor, tally.Due())
-			state.Cursor = window.To
+			session.Meter.Advance(window.To.Node-state.NodeCursor, tally.Due())
+			state.SetCursor(window.To)
 			state.Report.Add(tally)
 		})
 	}
 	state := session.ArchiveState()
-	session.Meter.Begin(string(state.Stage), state.Cursor, limit)
-	return scan.InParallel(ctx, stop, scan.NewWindows(state.Cursor, limit, c.Throttle.BatchSize), work, advance)
+	session.Meter.Begin(string(state.Stage), state.NodeCursor, windows.Limit())
+	return scan.InParallel(ctx, stop, windows, work, advance)
 }
 
 func (c *Copier) copyNodeWindow(ctx context.Context, window neo4jdb.Window, tally *runs.Tally) error {

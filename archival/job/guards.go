@@ -78,7 +78,7 @@ func (r *run) checkPercent(ctx context.Context) (guard.Result, error) {
 		return result, nil
 	}
 	// Counting the nodes that newer data keeps takes a scan, so it is done only where it could change the result.
-	kept, err := r.job.planner().CountKeptByNewerData(ctx, r.stop, state.Cutoffs)
+	kept, err := r.job.planner().CountKeptByNewerData(ctx, r.overdue, state.Cutoffs)
 	if err != nil {
 		return guard.Result{}, err
 	}

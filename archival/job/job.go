@@ -22,11 +22,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/internal/sleep"
 )
-
-// stopGrace is how long a run that was told to stop may take over the work that it has begun.
-const stopGrace = 20 * time.Second
 
 // A Job is what was asked for: which entities go from which source into which archive.
 type Job struct {
@@ -73,18 +69,16 @@ func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 	}
 	defer session.Release()
 
-	// The work at hand outlasts stop by the grace, and ends at once if the lease is lost.
-	work, abort := session.Bind(context.WithoutCancel(ctx))
-	defer abort(nil)
-	context.AfterFunc(stop, func() {
-		if sleep.For(work, stopGrace) == nil {
-			abort(context.Cause(stop))
-		}
-	})
-	r := &run{job: j, session: session, stop: stop}
+	// The work at hand outlasts stop, but ends at once if the lease is lost.
+	leased, unbind := session.Bind(context.WithoutCancel(ctx))
+	defer unbind(nil)
+	r := &run{job: j, session: session, stop: stop, interrupted: ctx}
+	work, stopWatching := r.watchTime(leased)
+	defer stopWatching()
 	if err := r.resumeOrStart(work, cutoffs); err != nil {
 		return j.refusedReport(cutoffs, err), err
 	}
+	r.began.Store(new(session.ArchiveState().Checkpoint()))
 	return r.end(work, r.work(work))
 }
 

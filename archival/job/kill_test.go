@@ -80,7 +80,7 @@ func startedOver(before, after *runs.ArchiveState) bool {
 	if before == nil {
 		return false
 	}
-	wentBack := after.Stage == before.Stage && after.Cursor < before.Cursor
+	wentBack := after.Stage == before.Stage && after.Cursor().Compare(before.Cursor()) < 0
 	return after.Report.Run != before.Report.Run || wentBack
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/copier"
@@ -20,7 +21,12 @@ import (
 type run struct {
 	job     Job
 	session *runs.Session
-	stop    context.Context // ends when no more work should begin
+
+	interrupted context.Context // ends with a signal
+	stop        context.Context // ends with that or at the maximum duration, when no more work should begin
+	overdue     context.Context // ends with stop, but at the maximum duration only once the run has made headway
+	// began is where the run stood when this process took it up.
+	began atomic.Pointer[runs.Checkpoint]
 
 	// prepare sets these.
 	selection *neo4jdb.Selection

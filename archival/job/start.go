@@ -20,10 +20,10 @@ func (r *run) resumeOrStart(ctx context.Context, cutoffs []time.Time) error {
 		return err
 	}
 	request := r.job.requestHash()
-	sameRequest := func(c *runs.Control) bool { return c.Archiving.Request == request }
-	if r.session.Resume(runs.KindArchive, sameRequest) {
+	resumable := func(c *runs.Control) bool { return c.Archiving.Request == request && c.Archiving.CanResume() }
+	if r.session.Resume(runs.KindArchive, resumable) {
 		state := r.session.ArchiveState()
-		slog.Info("resuming", "run", state.Report.Run, "stage", state.Stage, "id", state.Cursor)
+		slog.Info("resuming", "run", state.Report.Run, "stage", state.Stage, "id", state.NodeCursor)
 		return nil
 	}
 	return r.start(ctx, &runs.ArchiveState{Request: request, Cutoffs: cutoffs, Stage: runs.StageCopyNodes})
@@ -46,8 +46,7 @@ func (r *run) start(ctx context.Context, state *runs.ArchiveState) error {
 		slog.Warn("indices of the archive were deleted; what is still in the source is copied again, "+
 			"and `coldgraph verify` names the rest", "indices", lost)
 	}
-	state.RelationshipLimit = runs.UnknownLimit
-	state.NodeLimit, err = r.job.Source.IDLimit(ctx, format.KindNode)
+	state.NodeLimit, err = r.job.Source.NodeIDLimit(ctx)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,8 @@
 // Its main types are:
 //   - Database, a connection to one database. It has the reads that need no rules, and manages indexes.
 //   - Selection, a Database seen through the rules of one run. It reads entities together with their EntityTime.
+//   - Cutter, which cuts a scan into windows. Relationships are found through their start nodes, never by counting
+//     through their own ids.
 //   - Writer, which creates nodes and relationships within one transaction.
 //   - Transaction, one transaction of a purge. It locks, hides and deletes, and gives way to applications. A watcher
 //     observes it from another connection, through SHOW TRANSACTIONS.

@@ -19,13 +19,13 @@ type idSet interface {
 	unwindPacks(size int) (string, parameters)
 }
 
-// A Window is the ids from From up to, but not including, To.
-type Window struct{ From, To int64 }
+// An idRange is the ids from from up to, but not including, to.
+type idRange struct{ from, to int64 }
 
-func (w Window) unwindPacks(size int) (string, parameters) {
+func (ids idRange) unwindPacks(size int) (string, parameters) {
 	const clause = "UNWIND range($from, $to - 1, $pack) AS at " +
 		"WITH range(at, CASE WHEN at + $pack < $to THEN at + $pack ELSE $to END - 1) AS pack"
-	return clause, parameters{"from": w.From, "to": w.To, "pack": size}
+	return clause, parameters{"from": ids.from, "to": ids.to, "pack": size}
 }
 
 type idList []int64
@@ -52,13 +52,7 @@ type packQuery struct {
 
 // readByID runs a packQuery, and passes each row to visit.
 func (db *Database) readByID(ctx context.Context, run runner, query packQuery, visit rowVisitor) error {
-	size := packSize
-	switch {
-	case db.packingOff.Load():
-		size = 1
-	case query.withProperties:
-		size = packSizeWithProperties
-	}
+	size := db.packSizeFor(query.withProperties)
 	unwind, values := query.ids.unwindPacks(size)
 	maps.Copy(values, query.values)
 	cypher := unwind +
@@ -66,6 +60,16 @@ func (db *Database) readByID(ctx context.Context, run runner, query packQuery, v
 		" WITH rows WHERE rows <> [] RETURN rows"
 	packed := size > 1
 	return db.readPacks(ctx, run, cypher, values, packed, visit)
+}
+
+func (db *Database) packSizeFor(withProperties bool) int {
+	switch {
+	case db.packingOff.Load():
+		return 1
+	case withProperties:
+		return packSizeWithProperties
+	}
+	return packSize
 }
 
 // readPacks visits the rows of a statement whose records are lists of rows. packed says that a list may hold more than

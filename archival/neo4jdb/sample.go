@@ -2,72 +2,12 @@ package neo4jdb
 
 import (
 	"context"
-	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
-
-// The reads in this file give a first look at a graph. Each tries once, and only until the deadline of its context.
-
-// NamesInUse lists the labels and the relationship types that the graph has, sorted, without coldgraph's own.
-func (db *Database) NamesInUse(ctx context.Context) (labels, types []string, err error) {
-	const operation = "list the labels and types"
-	labels, err = db.readTexts(ctx, "CALL db.labels()", nil)
-	if err != nil {
-		return nil, nil, usererror.Wrap(operation, err)
-	}
-	types, err = db.readTexts(ctx, "CALL db.relationshipTypes()", nil)
-	if err != nil {
-		return nil, nil, usererror.Wrap(operation, err)
-	}
-	return slices.DeleteFunc(labels, IsOwnLabel), types, nil
-}
-
-// PropertyKeys lists every key that the graph has ever had.
-func (db *Database) PropertyKeys(ctx context.Context) ([]string, error) {
-	return db.readTexts(ctx, "CALL db.propertyKeys()", nil)
-}
-
-// A Population is the nodes that have all of Labels, or the relationships of Type, or all relationships.
-type Population struct {
-	Labels  []string
-	Type    string
-	AnyType bool
-}
-
-// match binds each member to e.
-func (p Population) match() string {
-	if p.AnyType {
-		return "MATCH ()-[e]->()"
-	}
-	if p.Type != "" {
-		return "MATCH ()-[e:" + Quote(p.Type) + "]->()"
-	}
-	return "MATCH (e" + labelList(p.Labels) + ")"
-}
-
-// Sizes counts each population. That takes no scan for a type, or for at most one label.
-func (db *Database) Sizes(ctx context.Context, populations []Population) ([]int64, error) {
-	const perStatement = 25
-	counts := make([]string, len(populations))
-	for i, population := range populations {
-		counts[i] = fmt.Sprintf("%s WITH count(e) AS size RETURN %d AS i, size", population.match(), i)
-	}
-	sizes := make([]int64, len(populations))
-	for batch := range slices.Chunk(counts, perStatement) {
-		err := db.readByDeadline(ctx, strings.Join(batch, " UNION ALL "), nil, func(row []any) error {
-			sizes[as[int64](row[0])] = as[int64](row[1])
-			return nil
-		})
-		if err != nil {
-			return nil, usererror.Wrap("count the labels and types", err)
-		}
-	}
-	return sizes, nil
-}
 
 // A SampledEntity is a node or a relationship of a sample. A relationship has no labels, and its ends hold only the
 // properties that were asked for.
@@ -77,51 +17,101 @@ type SampledEntity struct {
 	StartID, EndID int64
 }
 
-// sampleReach is how many entities a sample scans at each end of a label or a type. That takes about a second.
-const sampleReach = 1_000_000
+// sampleReach is how many entities a sample scans at each end of a label or a type. That takes about a second. Only
+// tests change it.
+var sampleReach int64 = 1_000_000
+
+// pickShare passes on $share of the entities e. Multiples of the golden ratio spread evenly, and fall in step with no
+// pattern of ids. The id is first reduced by a prime, because a float has no fraction left at 2^60.
+const pickShare = " WITH e WHERE id(e) % 2147483647 * 0.6180339887498949 % 1 < $share WITH e LIMIT $most"
 
 // Sample visits about want members of a population of this size, and all of them if there are no more. They are spread
-// evenly over it or, if it is very large, over its lowest and highest ids. The same graph gives the same sample.
+// evenly over it or, if it is very large, over its two ends. The same graph gives the same sample.
 func (db *Database) Sample(
 	ctx context.Context, of Population, size, want int64, endProperties []string, visit func(SampledEntity),
 ) error {
-	scans := []string{"LIMIT $both"}
-	if size > 2*sampleReach {
-		scans = []string{"LIMIT $reach", "ORDER BY e DESC LIMIT $reach"}
+	scanned := min(max(size, 1), 2*sampleReach)
+	s := &sampling{
+		db:            db,
+		of:            of,
+		endProperties: endProperties,
+		visit:         visit,
+		seen:          map[int64]bool{},
+		startLabels:   map[string]int{},
+		values: parameters{
+			"reach": sampleReach,
+			"both":  2 * sampleReach,
+			"share": float64(want) / float64(scanned),
+			"most":  2 * want,
+			"ends":  append([]string{}, endProperties...), // never nil
+		},
 	}
-	// Multiples of the golden ratio spread evenly, and fall in step with no pattern of ids.
-	const pickShare = "WITH e WHERE id(e) * 0.6180339887498949 % 1 < $share WITH e LIMIT $most"
-	result := "WITH e RETURN labels(e), properties(e)"
-	if of.Type != "" {
-		result = "WITH e, startNode(e) AS a, endNode(e) AS b RETURN [], properties(e), " +
+	if size <= 2*sampleReach {
+		return s.pickFrom(ctx, of.match()+" WITH e LIMIT $both")
+	}
+	if err := s.pickFrom(ctx, of.match()+" WITH e LIMIT $reach"); err != nil {
+		return err
+	}
+	return s.pickFrom(ctx, s.matchLast())
+}
+
+// A sampling is a sample being taken.
+type sampling struct {
+	db            *Database
+	of            Population
+	endProperties []string
+	values        parameters
+	visit         func(SampledEntity)
+
+	seen        map[int64]bool
+	startLabels map[string]int // counts them among the relationships seen
+}
+
+// matchLast matches the members with the highest ids, which tend to be the newest. The block format has no order of
+// relationships, so those are found through the last nodes of the label at which most of them start.
+func (s *sampling) matchLast() string {
+	if s.of.Type == "" {
+		return s.of.match() + " WITH e ORDER BY e DESC LIMIT $reach"
+	}
+	if len(s.startLabels) == 0 {
+		return s.of.match() + " WITH e SKIP $reach LIMIT $reach"
+	}
+	label := slices.MaxFunc(slices.Sorted(maps.Keys(s.startLabels)), func(a, b string) int {
+		return s.startLabels[a] - s.startLabels[b]
+	})
+	return "MATCH (n:" + Quote(label) + ") WITH n ORDER BY n DESC LIMIT $reach " +
+		"MATCH (n)-[e:" + Quote(s.of.Type) + "]->() WITH e LIMIT $reach"
+}
+
+// pickFrom visits a share of what match binds to e, less what it has visited before.
+func (s *sampling) pickFrom(ctx context.Context, match string) error {
+	result := " WITH e RETURN id(e), labels(e), properties(e)"
+	if s.of.Type != "" {
+		result = " WITH e, startNode(e) AS a, endNode(e) AS b RETURN id(e), [], properties(e), " +
 			"id(a), labels(a), [p IN $ends | a[p]], id(b), labels(b), [p IN $ends | b[p]]"
 	}
-	scanned := min(max(size, 1), 2*sampleReach)
-	values := parameters{
-		"reach": sampleReach,
-		"both":  2 * sampleReach,
-		"share": float64(want) / float64(scanned),
-		"most":  2 * want,
-		"ends":  append([]string{}, endProperties...), // never nil
-	}
-	visitRow := func(row []any) error {
-		specimen := SampledEntity{Node: nodeFrom(row[0], row[1])}
-		if of.Type != "" {
-			specimen.StartID = as[int64](row[2])
-			specimen.Start = nodeFrom(row[3], namedValues(endProperties, row[4]))
-			specimen.EndID = as[int64](row[5])
-			specimen.End = nodeFrom(row[6], namedValues(endProperties, row[7]))
+	err := s.db.readByDeadline(ctx, match+pickShare+result, s.values, func(row []any) error {
+		if id := as[int64](row[0]); !s.seen[id] {
+			s.seen[id] = true
+			s.add(row[1:])
 		}
-		visit(specimen)
 		return nil
+	})
+	return usererror.Wrap("take a sample", err)
+}
+
+func (s *sampling) add(row []any) {
+	specimen := SampledEntity{Node: nodeFrom(row[0], row[1])}
+	if s.of.Type != "" {
+		specimen.StartID = as[int64](row[2])
+		specimen.Start = nodeFrom(row[3], namedValues(s.endProperties, row[4]))
+		specimen.EndID = as[int64](row[5])
+		specimen.End = nodeFrom(row[6], namedValues(s.endProperties, row[7]))
 	}
-	for _, scan := range scans {
-		cypher := of.match() + " WITH e " + scan + " " + pickShare + " " + result
-		if err := db.readByDeadline(ctx, cypher, values, visitRow); err != nil {
-			return usererror.Wrap("take a sample", err)
-		}
+	for _, label := range specimen.Start.Labels {
+		s.startLabels[label]++
 	}
-	return nil
+	s.visit(specimen)
 }
 
 // namedValues pairs each name with the value at its position in a list.
@@ -131,28 +121,4 @@ func namedValues(names []string, list any) map[string]any {
 		values[names[i]] = value
 	}
 	return values
-}
-
-// FirstWith returns the properties of the first members of a population that have all of the properties named.
-func (db *Database) FirstWith(
-	ctx context.Context, of Population, properties []string, limit int,
-) ([]format.Properties, error) {
-	cypher := of.match() + " WHERE true"
-	for _, property := range properties {
-		cypher += " AND e." + Quote(property) + " IS NOT NULL"
-	}
-	cypher += " RETURN " + propertiesOf("e") + " LIMIT $limit"
-	var found []format.Properties
-	err := db.readByDeadline(ctx, cypher, parameters{"limit": limit}, func(row []any) error {
-		found = append(found, propertiesFrom(row[0]))
-		return nil
-	})
-	return found, err
-}
-
-// EachValue visits one property of every member of a population, with nil where it is missing. The server streams the
-// values, whereas counting distinct values there would exceed a transaction's memory on a large label.
-func (db *Database) EachValue(ctx context.Context, of Population, property string, visit func(value any) error) error {
-	cypher := of.match() + " RETURN e." + Quote(property)
-	return db.readByDeadline(ctx, cypher, nil, func(row []any) error { return visit(valueFrom(row[0])) })
 }

@@ -17,7 +17,7 @@ func (s *Selection) NodesIn(ctx context.Context, window Window, detail Detail, v
 	}
 	// The server leaves out the properties of a node that looks not due. If it is due after all, it is read again.
 	query := nodeQuery{
-		ids:        window,
+		ids:        window.nodeIDs(),
 		filter:     " WITH n WHERE " + filter,
 		properties: "CASE WHEN " + s.nodeTextLooksNotDue + " THEN null ELSE " + propertiesOf("n") + " END",
 		detail:     detail,

@@ -14,8 +14,8 @@ func (s *Selection) RelationshipsIn(
 	if detail.has(WithNotDue) {
 		filter += " OR " + s.relationshipClauses.hasTime("r")
 	}
-	query := s.relationshipQuery(window, filter, detail|WithEndTimes)
-	return s.db.readByID(ctx, s.db.read, query, s.relationshipRows(visit))
+	query := s.relationshipQuery(filter, detail|WithEndTimes)
+	return s.db.readRelationshipsIn(ctx, window, query, s.relationshipRows(visit))
 }
 
 // Relationships visits those of the relationships that exist.
@@ -31,14 +31,12 @@ func (s *Selection) readListedRelationships(
 	if len(ids) == 0 {
 		return nil
 	}
-	return s.db.readByID(ctx, run, s.relationshipQuery(idList(ids), "", detail), s.relationshipRows(visit))
+	return s.db.readByID(ctx, run, s.relationshipQuery("", detail).byID(ids), s.relationshipRows(visit))
 }
 
-// relationshipQuery reads relationships by id. filter is the clauses that follow the MATCH, if any.
-func (s *Selection) relationshipQuery(ids idSet, filter string, detail Detail) packQuery {
-	return packQuery{
-		ids:            ids,
-		match:          matchRelationshipsInPack + filter,
+func (s *Selection) relationshipQuery(filter string, detail Detail) relationshipQuery {
+	return relationshipQuery{
+		filter:         filter,
 		columns:        s.relationshipColumns(detail),
 		values:         s.values,
 		withProperties: detail.has(WithProperties),

@@ -16,14 +16,9 @@ func (db *Database) Size(ctx context.Context, kind format.Kind) (int64, error) {
 	return db.readInteger(ctx, "MATCH (n) RETURN count(n)", nil)
 }
 
-// IDLimit returns a number above the id of every relationship for format.KindRelationship, and of every node for any
-// other kind. It is zero if there are none.
-func (db *Database) IDLimit(ctx context.Context, kind format.Kind) (int64, error) {
-	cypher := "MATCH (n) RETURN max(id(n)) + 1"
-	if kind == format.KindRelationship {
-		cypher = "MATCH ()-[r]->() RETURN max(id(r)) + 1"
-	}
-	limit, err := db.readInteger(ctx, cypher, nil)
+// NodeIDLimit returns a number above the id of every node. It is zero if there are none.
+func (db *Database) NodeIDLimit(ctx context.Context) (int64, error) {
+	limit, err := db.readInteger(ctx, "MATCH (n) RETURN max(id(n)) + 1", nil)
 	if err != nil {
 		return 0, fmt.Errorf("find the highest id: %w", err)
 	}

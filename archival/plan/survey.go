@@ -53,13 +53,9 @@ type windowReader[T any] func(context.Context, neo4jdb.Window, neo4jdb.Detail, f
 
 // scanAll passes visit all that read finds, one at a time.
 func scanAll[T any](
-	ctx, stop context.Context, s *survey, kind format.Kind, read windowReader[T], detail neo4jdb.Detail, visit func(*T),
+	ctx, stop context.Context, s *survey, windows *scan.Windows,
+	read windowReader[T], detail neo4jdb.Detail, visit func(*T),
 ) error {
-	limit, err := s.Source.IDLimit(ctx, kind)
-	if err != nil {
-		return err
-	}
-	s.Meter.Begin("looking at "+kind.String()+"s", 0, limit)
 	readWindow := func(ctx context.Context, window neo4jdb.Window) (found []*T, count int64, err error) {
 		err = read(ctx, window, detail, func(entity *T) error {
 			found = append(found, entity)
@@ -71,19 +67,28 @@ func scanAll[T any](
 		for _, entity := range found {
 			visit(entity)
 		}
-		s.Meter.Advance(window.To-window.From, int64(len(found)))
+		s.Meter.Advance(window.To.Node-window.From.Node, int64(len(found)))
 	}
-	return scan.InParallel(ctx, stop, scan.NewWindows(0, limit, windowSize), readWindow, visitWindow)
+	return scan.InParallel(ctx, stop, windows, readWindow, visitWindow)
 }
 
 func (s *survey) scanRelationships(ctx, stop context.Context) error {
-	return scanAll(ctx, stop, s, format.KindRelationship, s.selection.RelationshipsIn, neo4jdb.WithNotDue,
-		s.addRelationship)
+	windows, err := scan.Relationships(ctx, s.Source, neo4jdb.Cursor{}, windowSize)
+	if err != nil {
+		return err
+	}
+	s.Meter.Begin("looking at relationships", 0, windows.Limit())
+	return scanAll(ctx, stop, s, windows, s.selection.RelationshipsIn, neo4jdb.WithNotDue, s.addRelationship)
 }
 
 func (s *survey) scanNodes(ctx context.Context) error {
-	const detail = neo4jdb.WithNotDue | neo4jdb.WithDegree
-	return scanAll(ctx, ctx, s, format.KindNode, s.selection.NodesIn, detail, s.addNode)
+	limit, err := s.Source.NodeIDLimit(ctx)
+	if err != nil {
+		return err
+	}
+	s.Meter.Begin("looking at nodes", 0, limit)
+	windows := scan.Nodes(neo4jdb.Cursor{}, limit, windowSize)
+	return scanAll(ctx, ctx, s, windows, s.selection.NodesIn, neo4jdb.WithNotDue|neo4jdb.WithDegree, s.addNode)
 }
 
 func (s *survey) addRelationship(relationship *neo4jdb.Relationship) {

@@ -40,6 +40,14 @@ func (c *candidate) id() int64 {
 	return c.node.ID
 }
 
+// cursor is the candidate's place in the scan of its stage.
+func (c *candidate) cursor() neo4jdb.Cursor {
+	if c.isRelationship() {
+		return neo4jdb.Cursor{Node: c.relationships[0].Start.ID, Relationship: c.id()}
+	}
+	return neo4jdb.Cursor{Node: c.id()}
+}
+
 func (c *candidate) element() neo4jdb.Element {
 	return neo4jdb.Element{Relationship: c.isRelationship(), ID: c.id()}
 }

@@ -1,7 +1,6 @@
 package purge
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -16,16 +15,16 @@ const (
 	maxChunkRelationships = 3 * MaxBatchRelationships
 )
 
-// A chunk is the candidates from the end of the chunk before up to an id. A dense node is a chunk of its own.
+// A chunk is the candidates from the end of the chunk before up to a cursor. A dense node is a chunk of its own.
 type chunk struct {
-	end        int64 // the cursor, once the chunk is done with
+	end        neo4jdb.Cursor // the cursor, once the chunk is done with
 	candidates []*candidate
 	proof      *proof // nil for a dense node, and if there is no candidate
 }
 
 func (c *chunk) isDenseNode() bool { return len(c.candidates) > 0 && c.candidates[0].partial }
 
-// A candidateReader returns the candidates in one window of ids.
+// A candidateReader returns the candidates in one window.
 type candidateReader func(context.Context, neo4jdb.Window) ([]*candidate, error)
 
 // A chunker cuts a scan into chunks, and proves each while the one before is being deleted.
@@ -36,33 +35,45 @@ type chunker struct {
 	maxCandidates    int
 	maxRelationships int64
 
+	sentTo               neo4jdb.Cursor // the end of the last chunk
 	pending              chunk
+	pendingIDs           map[int64]bool
 	pendingRelationships int64
 }
 
-func (p *Purger) newChunker(read candidateReader, chunks chan<- *chunk) *chunker {
-	c := &chunker{purger: p, read: read, chunks: chunks}
+func (p *Purger) newChunker(from neo4jdb.Cursor, read candidateReader, chunks chan<- *chunk) *chunker {
+	c := &chunker{
+		purger:           p,
+		read:             read,
+		chunks:           chunks,
+		maxCandidates:    p.maxChunkCandidates(),
+		maxRelationships: maxChunkRelationships,
+		sentTo:           from,
+		pendingIDs:       map[int64]bool{},
+	}
 	if p.Selection.TakesAlong() {
-		// The scan does not count the relationships of dependents, so a chunk is only one batch.
-		c.maxCandidates = p.fullBatchSize()
 		c.maxRelationships = MaxBatchRelationships
-	} else {
-		c.maxCandidates = min(MaxChunkCandidates, p.Throttle.BatchSize)
-		c.maxRelationships = maxChunkRelationships
 	}
 	return c
 }
 
-// scan sends the chunks of the ids from from up to limit.
-func (c *chunker) scan(ctx context.Context, from, limit int64) error {
-	windows := scan.NewWindows(from, limit, c.maxCandidates)
-	for {
-		window, ok := windows.Next()
-		if !ok {
-			return nil
+func (p *Purger) maxChunkCandidates() int {
+	if p.Selection.TakesAlong() {
+		// The scan does not count the relationships of dependents, so a chunk is only one batch.
+		return p.fullBatchSize()
+	}
+	return min(MaxChunkCandidates, p.Throttle.BatchSize)
+}
+
+// scan sends the chunks of all windows.
+func (c *chunker) scan(ctx context.Context, windows *scan.Windows) error {
+	for !windows.Done() {
+		window, err := windows.Next(ctx)
+		if err != nil {
+			return err
 		}
 		var candidates []*candidate
-		err := neo4jdb.Retry(ctx, func() (err error) {
+		err = neo4jdb.Retry(ctx, func() (err error) {
 			candidates, err = c.read(ctx, window)
 			return err
 		})
@@ -75,28 +86,31 @@ func (c *chunker) scan(ctx context.Context, from, limit int64) error {
 		}
 		// An empty chunk is sent too, because it moves the cursor.
 		size := len(c.pending.candidates)
-		if size == 0 || size >= c.maxCandidates || window.To == limit || c.purger.stopped() != nil {
+		if size == 0 || size >= c.maxCandidates || windows.Done() || c.purger.stopped() != nil {
 			if err := c.send(ctx, window.To); err != nil {
 				return err
 			}
 		}
 	}
+	return nil
 }
 
-// add takes in the candidates of one window in the order of their ids, less those that the stage will revisit.
+// add takes in the candidates of one window in the order of the scan, less those that the stage will revisit.
 func (c *chunker) add(ctx context.Context, candidates []*candidate) error {
 	toRevisit := setOf(c.purger.state().Revisit)
-	slices.SortFunc(candidates, func(a, b *candidate) int { return cmp.Compare(a.id(), b.id()) })
+	slices.SortFunc(candidates, func(a, b *candidate) int { return a.cursor().Compare(b.cursor()) })
 	for _, next := range candidates {
-		if toRevisit[next.id()] {
+		// A relationship's id can come twice, if it was freed and then taken at a later start node.
+		if toRevisit[next.id()] || c.pendingIDs[next.id()] {
 			continue
 		}
 		if !c.hasRoomFor(next) {
-			if err := c.send(ctx, next.id()); err != nil {
+			if err := c.send(ctx, next.cursor()); err != nil {
 				return err
 			}
 		}
 		c.pending.candidates = append(c.pending.candidates, next)
+		c.pendingIDs[next.id()] = true
 		c.pendingRelationships += next.degree()
 	}
 	return nil
@@ -105,7 +119,8 @@ func (c *chunker) add(ctx context.Context, candidates []*candidate) error {
 func (c *chunker) hasRoomFor(next *candidate) bool {
 	size := len(c.pending.candidates)
 	if size == 0 {
-		return true
+		// The cursor must be at a dense node, so that a run which stops within it is resumed there.
+		return !next.partial || c.sentTo == next.cursor()
 	}
 	if c.pending.isDenseNode() || next.partial {
 		return false
@@ -114,9 +129,11 @@ func (c *chunker) hasRoomFor(next *candidate) bool {
 }
 
 // send proves the pending chunk, and waits until the deleting goroutine takes it.
-func (c *chunker) send(ctx context.Context, end int64) (err error) {
+func (c *chunker) send(ctx context.Context, end neo4jdb.Cursor) (err error) {
 	next := &chunk{end: end, candidates: c.pending.candidates}
+	c.sentTo = end
 	c.pending = chunk{}
+	clear(c.pendingIDs)
 	c.pendingRelationships = 0
 	if len(next.candidates) > 0 && !next.isDenseNode() {
 		next.proof, err = c.purger.prove(ctx, next.candidates)

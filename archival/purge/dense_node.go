@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
-	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // errDenseNodeKept ends the work on a dense node that stays. The node has been counted.
@@ -14,8 +13,7 @@ var errDenseNodeKept = errors.New("the dense node stays")
 // deleteDenseNode deletes a node that has too many relationships for one transaction. Each transaction locks and
 // compares the node again. It loses no relationship until all are proven, since a node that stays should stay whole.
 func (p *Purger) deleteDenseNode(ctx context.Context, node *neo4jdb.Node) error {
-	err := neo4jdb.Retry(ctx, func() error { return p.proveDenseNode(ctx, node) })
-	if err != nil {
+	if err := p.proveDenseNode(ctx, node); err != nil {
 		return ignore(err, errDenseNodeKept)
 	}
 	for {
@@ -48,48 +46,6 @@ func (p *Purger) applyToPart(ctx context.Context, part *candidate, act action) e
 		return errDenseNodeKept
 	}
 	return err
-}
-
-// proveDenseNode proves every relationship of a node, part by part, and deletes none.
-func (p *Purger) proveDenseNode(ctx context.Context, node *neo4jdb.Node) error {
-	if err := p.keepIfNearNewerData(ctx, node); err != nil {
-		return err
-	}
-	if begun := p.state().PartlyDeleted; begun != nil && *begun == node.ID {
-		return nil // It was proven before it lost its first part.
-	}
-	var relationships []*neo4jdb.Relationship
-	provePart := func() error {
-		part := &candidate{node: node, relationships: relationships, partial: true}
-		relationships = nil
-		doNothing := func(context.Context, []*group) ([]*group, error) { return nil, nil }
-		return p.applyToPart(ctx, part, doNothing)
-	}
-	err := p.Selection.AllRelationshipsOf(ctx, node.ID, 0, func(relationship *neo4jdb.Relationship) error {
-		relationships = append(relationships, relationship)
-		if len(relationships) < MaxBatchRelationships {
-			return nil
-		}
-		return provePart()
-	})
-	if err != nil {
-		return err
-	}
-	return provePart()
-}
-
-// keepIfNearNewerData looks for the usual reason to keep a dense node, which is far cheaper to find than a proof.
-func (p *Purger) keepIfNearNewerData(ctx context.Context, node *neo4jdb.Node) error {
-	if !p.keepsNewerRelationships() {
-		return nil
-	}
-	return p.Selection.AllRelationshipsOf(ctx, node.ID, neo4jdb.WithEndTimes, func(live *neo4jdb.Relationship) error {
-		if !live.KeepsDueNodes() {
-			return nil
-		}
-		p.keepCandidate(&candidate{node: node}, runs.KeptByNewerData)
-		return errDenseNodeKept
-	})
 }
 
 // nextPart returns a batch of a dense node's relationships, or the node itself once the rest fits in one transaction.

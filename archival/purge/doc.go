@@ -21,7 +21,8 @@
 //     source is checked later, under the lock.
 //   - A chunk is the candidates that are proven together. A batch is the groups in one transaction. The setting
 //     batch_size limits both.
-//   - A dense node has more than MaxBatchRelationships, and loses them in parts.
+//   - A dense node has more than MaxBatchRelationships. They are proven in parts, and then deleted in parts. A run can
+//     stop after any part (dense_node_proof.go, dense_node.go).
 //   - A late writer is a transaction of the application that writes to a node after it was hidden.
 //
 // # Pipeline

@@ -25,6 +25,7 @@ func (o *chunkOutcome) notDeleted() int64 { return o.tally.Seen() + int64(len(o.
 func (o *chunkOutcome) addTo(state *runs.ArchiveState) {
 	state.Report.Add(&o.tally)
 	state.Revisit = append(state.Revisit, o.postponed...)
+	state.Proven = nil
 	state.PartlyDeleted = nil
 }
 

@@ -19,28 +19,51 @@ func (p *Purger) revisit(ctx context.Context, lastTry bool) (postponedAgain bool
 		p.postponable = nil
 	}
 	for ids := range slices.Chunk(p.state().Revisit, p.fullBatchSize()) {
-		p.outcome = newChunkOutcome()
-		if err := p.deleteByID(ctx, ids); err != nil {
+		candidates, err := p.readCandidates(ctx, ids)
+		if err != nil {
 			return false, err
 		}
-		p.Session.ChangeArchiveState(func(state *runs.ArchiveState) {
-			state.Revisit = without(state.Revisit, ids)
-			p.outcome.addTo(state)
-		})
-		postponedAgain = postponedAgain || len(p.outcome.postponed) > 0
-		if cause := p.stopped(); cause != nil {
-			return false, cause
+		for _, turn := range turnsOf(ids, candidates) {
+			p.outcome = newChunkOutcome()
+			if err := p.deleteAgain(ctx, turn.candidates); err != nil {
+				return false, err
+			}
+			p.Session.ChangeArchiveState(func(state *runs.ArchiveState) {
+				state.Revisit = without(state.Revisit, turn.ids)
+				p.outcome.addTo(state)
+			})
+			postponedAgain = postponedAgain || len(p.outcome.postponed) > 0
+			if cause := p.stopped(); cause != nil {
+				return false, cause
+			}
 		}
 	}
 	return postponedAgain, nil
 }
 
-// deleteByID takes entities of the stage's kind through the first step, as the source has them now.
-func (p *Purger) deleteByID(ctx context.Context, ids []int64) error {
-	candidates, err := p.readCandidates(ctx, ids)
-	if err != nil {
-		return err
+// A turn is the ids whose outcome is saved together, and the candidates that the source still has under them.
+type turn struct {
+	ids        []int64
+	candidates []*candidate
+}
+
+// turnsOf gives each dense node a turn of its own, since a run may stop within one. The last turn has all the rest.
+func turnsOf(ids []int64, candidates []*candidate) (turns []turn) {
+	rest := turn{ids: ids}
+	for _, c := range candidates {
+		if !c.partial {
+			rest.candidates = append(rest.candidates, c)
+			continue
+		}
+		own := turn{ids: []int64{c.id()}, candidates: []*candidate{c}}
+		turns = append(turns, own)
+		rest.ids = without(rest.ids, own.ids)
 	}
+	return append(turns, rest)
+}
+
+// deleteAgain takes candidates that have just been read through the first step.
+func (p *Purger) deleteAgain(ctx context.Context, candidates []*candidate) error {
 	var ordinary []*candidate
 	for _, c := range candidates {
 		switch {

@@ -143,6 +143,5 @@ func countPutBack(c *runs.Control, batch *runs.PutBackBatch) {
 	}
 	if state.Stage == runs.StagePurgeNodes {
 		state.Revisit = append(without(state.Revisit, batch.Revisit), batch.Revisit...)
-		state.RelationshipLimit = runs.UnknownLimit // The relationships have new ids.
 	}
 }

@@ -14,7 +14,9 @@ import (
 
 // DeleteDueNodes is the first stage of the purge, from the run's cursor on. Each node goes with its relationships.
 func (p *Purger) DeleteDueNodes(ctx context.Context) error {
-	return p.runStage(ctx, p.state().NodeLimit, p.readDueNodes)
+	state := p.state()
+	windows := scan.Nodes(state.Cursor(), state.NodeLimit, p.maxChunkCandidates())
+	return p.runStage(ctx, windows, p.readDueNodes)
 }
 
 // DeleteDueRelationships is the second stage. It deletes the relationships that are due by their own time, and counts
@@ -31,11 +33,11 @@ func (p *Purger) DeleteDueRelationships(ctx context.Context) error {
 			state.RelationshipBudget = state.Report.Relationships.Deleted + budget
 		})
 	}
-	limit, err := scan.RelationshipLimit(ctx, p.Session, p.Source)
+	windows, err := scan.Relationships(ctx, p.Source, state.Cursor(), p.maxChunkCandidates())
 	if err != nil {
 		return err
 	}
-	return p.runStage(ctx, limit, p.readDueRelationships)
+	return p.runStage(ctx, windows, p.readDueRelationships)
 }
 
 func (p *Purger) readDueNodes(ctx context.Context, window neo4jdb.Window) (candidates []*candidate, err error) {
@@ -58,9 +60,9 @@ func (p *Purger) readDueRelationships(ctx context.Context, window neo4jdb.Window
 	return candidates, err
 }
 
-func (p *Purger) runStage(ctx context.Context, limit int64, read candidateReader) error {
+func (p *Purger) runStage(ctx context.Context, windows *scan.Windows, read candidateReader) error {
 	state := p.state()
-	p.Session.Meter.Begin(string(state.Stage), state.Cursor, limit)
+	p.Session.Meter.Begin(string(state.Stage), state.NodeCursor, windows.Limit())
 	p.Hooks.reach(BeforeScan)
 	// An entity that is edited between its copy and its proof looks unproven, so that reason can be temporary too.
 	p.postponable = []runs.Reason{runs.KeptBusy, runs.KeptChanging, runs.KeptUnproven}
@@ -69,10 +71,10 @@ func (p *Purger) runStage(ctx context.Context, limit int64, read candidateReader
 	goroutines, scanCtx := errgroup.WithContext(ctx)
 	goroutines.Go(func() error {
 		defer close(chunks)
-		return p.newChunker(read, chunks).scan(scanCtx, state.Cursor, limit)
+		return p.newChunker(state.Cursor(), read, chunks).scan(scanCtx, windows)
 	})
 	// This one has the outer context, so that a failure of the scan does not cut a transaction short.
-	goroutines.Go(func() error { return p.deleteChunks(ctx, chunks, limit) })
+	goroutines.Go(func() error { return p.deleteChunks(ctx, chunks, windows.Limit()) })
 	if err := goroutines.Wait(); err != nil {
 		return err
 	}
@@ -96,14 +98,14 @@ func (p *Purger) deleteChunks(ctx context.Context, chunks <-chan *chunk, limit i
 
 		seen := p.seenByRun() - seenBefore
 		p.Session.ChangeArchiveState(func(state *runs.ArchiveState) {
-			p.Session.Meter.Advance(next.end-state.Cursor, seen)
-			state.Cursor = next.end
+			p.Session.Meter.Advance(next.end.Node-state.NodeCursor, seen)
+			state.SetCursor(next.end)
 			p.outcome.addTo(state)
 		})
 		if len(p.outcome.postponed) > 0 {
 			p.lastProgress = time.Now()
 		}
-		if cause := p.stopped(); cause != nil && next.end < limit {
+		if cause := p.stopped(); cause != nil && next.end.Node < limit {
 			return cause
 		}
 	}

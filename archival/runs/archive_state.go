@@ -4,9 +4,10 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
 
-// A Stage is a part of an archive run. Most are one scan over the ids of the source.
+// A Stage is a part of an archive run. Most are one scan over the source.
 type Stage string
 
 // The stages, in their order. Their texts are stored, and shown as progress.
@@ -24,21 +25,20 @@ const (
 // Purges reports whether the stage deletes what is due.
 func (s Stage) Purges() bool { return s == StagePurgeNodes || s == StagePurgeRelationships }
 
-// UnknownLimit stands for a limit of ids that has not been read from the source yet.
-const UnknownLimit = -1
-
 // An ArchiveState is all that an archive run needs in order to resume.
 type ArchiveState struct {
 	Report  Report      `json:"report"`
 	Request string      `json:"request"` // a hash of what was asked for; another request is another run
 	Cutoffs []time.Time `json:"cutoffs"` // for each rule
 
-	Stage  Stage `json:"stage"`
-	Cursor int64 `json:"cursor"` // every id below it is done with, and counted
-	// NodeLimit and RelationshipLimit are above every id that the run looks at. The second is UnknownLimit until a
-	// stage needs it.
-	NodeLimit         int64 `json:"node_limit"`
-	RelationshipLimit int64 `json:"link_limit"`
+	Stage Stage `json:"stage"`
+	// NodeCursor and RelationshipCursor are the two parts of Cursor.
+	NodeCursor         int64 `json:"cursor"`
+	RelationshipCursor int64 `json:"relationship_cursor,omitempty"`
+	// NodeLimit is above the id of every node that the run may find due.
+	NodeLimit int64 `json:"node_limit"`
+	// Format1Limit is set only in a record of format 1, where the cursor of a scan of relationships is their own id.
+	Format1Limit int64 `json:"link_limit,omitempty"`
 	// Documents is how many the archive held when the copy began, to notice if some go missing under it.
 	Documents int64 `json:"documents"`
 
@@ -52,6 +52,8 @@ type ArchiveState struct {
 	// Batch numbers the transaction that was opened last. Open describes it until its outcome is recorded.
 	Batch int64      `json:"batch"`
 	Open  *OpenBatch `json:"open,omitempty"`
+	// Proven is how far the relationships of a dense node have been proven, before it loses any.
+	Proven *neo4jdb.Cursor `json:"proven,omitempty"`
 	// PartlyDeleted is the dense node at the cursor, once it has lost some of its relationships.
 	PartlyDeleted *int64 `json:"stripping,omitempty"`
 	// Revisit lists the ids that the stage has passed and not counted: those that were postponed, and those put back.
@@ -61,8 +63,43 @@ type ArchiveState struct {
 // Enter begins the next stage.
 func (s *ArchiveState) Enter(next Stage) {
 	s.Stage = next
-	s.Cursor = 0
+	s.SetCursor(neo4jdb.Cursor{})
+	s.Format1Limit = 0
 	s.Revisit = nil
+}
+
+// Cursor is how far the stage has come. All that lies before it is done with, and counted.
+func (s ArchiveState) Cursor() neo4jdb.Cursor {
+	return neo4jdb.Cursor{Node: s.NodeCursor, Relationship: s.RelationshipCursor}
+}
+
+// SetCursor moves the cursor.
+func (s *ArchiveState) SetCursor(cursor neo4jdb.Cursor) {
+	s.NodeCursor = cursor.Node
+	s.RelationshipCursor = cursor.Relationship
+}
+
+// CanResume is false for a run of format 1 that stopped amid the relationships, since it took them in another order.
+func (s ArchiveState) CanResume() bool {
+	scansRelationships := s.Stage == StageCopyRelationships || s.Stage == StagePurgeRelationships
+	return !scansRelationships || s.Format1Limit == 0
+}
+
+// A Checkpoint differs from an earlier one if the run has made headway in between.
+type Checkpoint struct {
+	stage          Stage
+	cursor, proven neo4jdb.Cursor
+	batch          int64
+	toRevisit      int
+}
+
+// Checkpoint says how far the run has come.
+func (s ArchiveState) Checkpoint() Checkpoint {
+	checkpoint := Checkpoint{stage: s.Stage, cursor: s.Cursor(), batch: s.Batch, toRevisit: len(s.Revisit)}
+	if s.Proven != nil {
+		checkpoint.proven = *s.Proven
+	}
+	return checkpoint
 }
 
 // Position names the batch that was opened last. Only Run and Batch of the result are set.

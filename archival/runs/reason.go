@@ -2,6 +2,7 @@ package runs
 
 import (
 	"cmp"
+	"strconv"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 )
@@ -70,12 +71,21 @@ type Problem struct {
 	Kind   format.Kind `json:"kind"`
 	Name   string      `json:"name"` // its label or type
 	ID     int64       `json:"id"`
-	Detail string      `json:"detail,omitempty"`
+	// IDText repeats an id that readers which hold numbers as floats, such as JavaScript, would round.
+	IDText string `json:"id_text,omitempty"`
+	Detail string `json:"detail,omitempty"`
 }
+
+// maxExactFloat is the highest id that survives in a float.
+const maxExactFloat = 1<<53 - 1
 
 // ProblemWith names the entity with this Neo4j id, and with the label or type of key.
 func ProblemWith(key format.IndexKey, id int64, reason Reason, detail string) Problem {
-	return Problem{Reason: reason, Kind: key.Kind, Name: key.Name, ID: id, Detail: detail}
+	problem := Problem{Reason: reason, Kind: key.Kind, Name: key.Name, ID: id, Detail: detail}
+	if id > maxExactFloat {
+		problem.IDText = strconv.FormatInt(id, 10)
+	}
+	return problem
 }
 
 // Noun says what the problem is about.

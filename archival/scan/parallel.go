@@ -16,7 +16,7 @@ var workers = min(runtime.GOMAXPROCS(0)+1, 4)
 // Work handles one window, and says how many entities it found there. It is repeated if Neo4j fails for a moment.
 type Work[T any] func(context.Context, neo4jdb.Window) (result T, entities int64, err error)
 
-// InParallel works on several windows at once, and passes each result to collect in the order of the ids, one at a
+// InParallel works on several windows at once, and passes each result to collect in their order, one at a
 // time. When stop ends, it finishes the windows that it has begun and returns the cause.
 func InParallel[T any](
 	ctx, stop context.Context, windows *Windows, work Work[T], collect func(neo4jdb.Window, T),
@@ -26,8 +26,7 @@ func InParallel[T any](
 		work:     work,
 		collect:  collect,
 		windows:  windows,
-		cursor:   windows.next,
-		finished: map[int64]finishedWindow[T]{},
+		finished: map[int]finishedWindow[T]{},
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	for range workers {
@@ -36,7 +35,7 @@ func InParallel[T any](
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if scan.cursor < windows.limit {
+	if !windows.Done() {
 		return context.Cause(stop)
 	}
 	return nil
@@ -47,11 +46,14 @@ type parallelScan[T any] struct {
 	work    Work[T]
 	collect func(neo4jdb.Window, T)
 
-	mutex    sync.Mutex // guards the rest
-	windows  *Windows
-	began    bool
-	cursor   int64                       // every window below it was collected
-	finished map[int64]finishedWindow[T] // those that wait for an earlier one, by their first id
+	// Cutting a window can take a statement, and must not hold up the collecting.
+	cutting sync.Mutex // guards the next two
+	windows *Windows
+	taken   int
+
+	collecting sync.Mutex // guards the rest
+	collected  int
+	finished   map[int]finishedWindow[T] // those that wait for an earlier one, by their number
 }
 
 type finishedWindow[T any] struct {
@@ -61,46 +63,52 @@ type finishedWindow[T any] struct {
 
 func (s *parallelScan[T]) workUntilDone(ctx context.Context) error {
 	for {
-		window, ok := s.take()
-		if !ok {
-			return nil
+		window, number, err := s.take(ctx)
+		if err != nil || number == noWindow {
+			return err
 		}
 		var result T
 		var entities int64
-		err := neo4jdb.Retry(ctx, func() (err error) {
+		err = neo4jdb.Retry(ctx, func() (err error) {
 			result, entities, err = s.work(ctx, window)
 			return err
 		})
 		if err != nil {
 			return err
 		}
-		s.finish(window, result, entities)
+		s.windows.Adapt(window, entities)
+		s.finish(number, finishedWindow[T]{window: window, result: result})
 	}
 }
+
+const noWindow = -1
 
 // take hands out the first window even after stop has ended, so that each run gets somewhere, however short its time.
-func (s *parallelScan[T]) take() (neo4jdb.Window, bool) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.began && s.stop.Err() != nil {
-		return neo4jdb.Window{}, false
+func (s *parallelScan[T]) take(ctx context.Context) (window neo4jdb.Window, number int, err error) {
+	s.cutting.Lock()
+	defer s.cutting.Unlock()
+	if s.windows.Done() || (s.taken > 0 && s.stop.Err() != nil) {
+		return window, noWindow, nil
 	}
-	s.began = true
-	return s.windows.Next()
+	window, err = s.windows.Next(ctx)
+	if err != nil {
+		return window, noWindow, err
+	}
+	s.taken++
+	return window, s.taken - 1, nil
 }
 
-func (s *parallelScan[T]) finish(window neo4jdb.Window, result T, entities int64) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.windows.Adapt(window, entities)
-	s.finished[window.From] = finishedWindow[T]{window: window, result: result}
+func (s *parallelScan[T]) finish(number int, finished finishedWindow[T]) {
+	s.collecting.Lock()
+	defer s.collecting.Unlock()
+	s.finished[number] = finished
 	for {
-		next, ready := s.finished[s.cursor]
+		next, ready := s.finished[s.collected]
 		if !ready {
 			return
 		}
-		delete(s.finished, s.cursor)
+		delete(s.finished, s.collected)
 		s.collect(next.window, next.result)
-		s.cursor = next.window.To
+		s.collected++
 	}
 }

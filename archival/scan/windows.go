@@ -1,61 +1,70 @@
-// Package scan walks over the ids of the source in windows. A window needs no index and has no ties, so the cursor of a
-// run is one number.
+// Package scan walks over the source in windows of node ids. Relationships are found through their start nodes. A
+// window needs no index and has no ties, so a neo4jdb.Cursor is all that a run needs in order to resume.
 package scan
 
 import (
 	"context"
+	"sync/atomic"
 
-	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
-	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 const (
-	// maxGrowth bounds how much wider a window is than the one before.
+	// maxGrowth bounds how much larger a window is than the one before.
 	maxGrowth = 4
-	// maxWidening bounds how much wider than a batch a window grows where little is due.
+	// maxWidening bounds how much larger than a batch a window grows where little is due.
 	maxWidening = 64
 )
 
-// Windows cuts a range of ids into windows that should each hold about one batch of entities.
+// Windows cuts a scan into windows that should each hold about one batch of the entities that are wanted. Adapt may be
+// called at any time, and the other methods from one goroutine at a time.
 type Windows struct {
-	next, limit int64
-	batchSize   int64
-	width       int64
+	cutter    neo4jdb.Cutter
+	limit     int64
+	batchSize int64
+	size      atomic.Int64
 }
 
-// NewWindows covers the ids from from up to, but not including, limit.
-func NewWindows(from, limit int64, batchSize int) *Windows {
-	return &Windows{next: from, limit: limit, batchSize: int64(batchSize), width: int64(batchSize)}
+// Nodes covers the nodes from a cursor on, whose ids are below limit.
+func Nodes(from neo4jdb.Cursor, limit int64, batchSize int) *Windows {
+	return newWindows(neo4jdb.NodeWindows(from, limit), limit, batchSize)
 }
 
-// Next returns the next window, if any is left.
-func (w *Windows) Next() (window neo4jdb.Window, ok bool) {
-	if w.next >= w.limit {
-		return window, false
-	}
-	window = neo4jdb.Window{From: w.next, To: min(w.next+w.width, w.limit)}
-	w.next = window.To
-	return window, true
-}
-
-// Adapt sets the width of later windows by the number of entities that this one held.
-func (w *Windows) Adapt(window neo4jdb.Window, entities int64) {
-	widthOfOneBatch := (window.To - window.From) * w.batchSize / max(entities, 1)
-	widest := min(maxGrowth*w.width, maxWidening*w.batchSize)
-	w.width = max(w.batchSize, min(widthOfOneBatch, widest))
-}
-
-// RelationshipLimit returns a number above every relationship id that the session's archive run looks at. It asks the
-// source only when the run first needs it, since a run with nothing due never does.
-func RelationshipLimit(ctx context.Context, session *runs.Session, source *neo4jdb.Database) (int64, error) {
-	if limit := session.ArchiveState().RelationshipLimit; limit != runs.UnknownLimit {
-		return limit, nil
-	}
-	limit, err := source.IDLimit(ctx, format.KindRelationship)
+// Relationships covers the relationships from a cursor on, whose start nodes exist by now. That includes nodes which
+// are newer than a run, since those can be attached to its due nodes.
+func Relationships(
+	ctx context.Context, source *neo4jdb.Database, from neo4jdb.Cursor, batchSize int,
+) (*Windows, error) {
+	limit, err := source.NodeIDLimit(ctx)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
-	session.ChangeArchiveState(func(state *runs.ArchiveState) { state.RelationshipLimit = limit })
-	return limit, nil
+	return newWindows(source.RelationshipWindows(from, limit), limit, batchSize), nil
+}
+
+func newWindows(cutter neo4jdb.Cutter, limit int64, batchSize int) *Windows {
+	w := &Windows{cutter: cutter, limit: limit, batchSize: int64(batchSize)}
+	w.size.Store(w.batchSize)
+	return w
+}
+
+// Limit is the node id at which the scan ends.
+func (w *Windows) Limit() int64 { return w.limit }
+
+// Done reports whether no window is left.
+func (w *Windows) Done() bool { return w.cutter.Done() }
+
+// Next returns the next window. It must not be Done.
+func (w *Windows) Next(ctx context.Context) (neo4jdb.Window, error) {
+	return w.cutter.Next(ctx, w.size.Load())
+}
+
+// Adapt sets the size of later windows by the number of wanted entities that this one held.
+func (w *Windows) Adapt(window neo4jdb.Window, entities int64) {
+	if window.Size == 0 {
+		return // It says nothing about the share that is wanted.
+	}
+	sizeForOneBatch := window.Size * w.batchSize / max(entities, 1)
+	largest := min(maxGrowth*w.size.Load(), maxWidening*w.batchSize)
+	w.size.Store(max(w.batchSize, min(sizeForOneBatch, largest)))
 }

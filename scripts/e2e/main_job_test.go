@@ -92,11 +92,16 @@ func schemaOf(g *testbed.Graph, on4 bool) []map[string]any {
 // TestMainJob is what `scripts/test matrix` runs on each version of each server.
 func TestMainJob(t *testing.T) {
 	testbed.SkipUnlessLong(t)
+	t.Run("own ids", func(t *testing.T) { runMainJob(t, testbed.Neo4j(t)) })
+	t.Run("block ids", func(t *testing.T) { runMainJob(t, testbed.Neo4j(t).WithBlockIDs()) })
+}
+
+func runMainJob(t *testing.T, source *testbed.Graph) {
+	t.Helper()
 	const (
 		nodes         = 22 + 44 + 22      // orders, their lines, and tickets
 		relationships = 22 + 44 + 22 + 24 // one for each of those nodes, and payments
 	)
-	source := testbed.Neo4j(t)
 	fillMainJob(source)
 	original := source.Fingerprint()
 	s := newSite(t, mainJobSettings)
