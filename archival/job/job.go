@@ -78,7 +78,7 @@ func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 	if err := r.resumeOrStart(work, cutoffs); err != nil {
 		return j.refusedReport(cutoffs, err), err
 	}
-	r.began.Store(new(session.ArchiveState().Checkpoint()))
+	r.began.Store(new(r.checkpoint()))
 	return r.end(work, r.work(work))
 }
 

@@ -49,14 +49,10 @@ func (r *run) awaitHeadway(work context.Context) {
 
 func (r *run) hasMadeHeadway() bool {
 	began := r.began.Load()
-	if began == nil {
-		return false
-	}
-	moved := true // A run that has ended has no state.
-	r.session.Read(func(c *runs.Control) {
-		if c.Archiving != nil {
-			moved = c.Archiving.Checkpoint() != *began
-		}
-	})
-	return moved
+	return began != nil && *began != r.checkpoint()
+}
+
+func (r *run) checkpoint() (checkpoint runs.Checkpoint) {
+	r.session.Read(func(c *runs.Control) { checkpoint = c.Checkpoint() })
+	return checkpoint
 }

@@ -3,6 +3,7 @@ package job
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -18,12 +19,13 @@ import (
 // noTime is a maximum duration that is up before a run begins.
 var noTime = when.MustAge("0s")
 
-// runOutOfTime repeats the job with noTime until it has finished, or has stopped in the stage until. Each try must get
+// runOutOfTime repeats the job with noTime until it has finished, or has stopped where until says. Each try must get
 // further. It returns the last report, and the state after each try that was stopped.
-func (f *fixture) runOutOfTime(until runs.Stage) (report *runs.Report, states []runs.ArchiveState) {
+func (f *fixture) runOutOfTime(until func(runs.ArchiveState) bool) (report *runs.Report, states []runs.ArchiveState) {
 	f.t.Helper()
 	f.job.Settings.MaxDuration = noTime
 	defer func() { f.job.Settings.MaxDuration = when.Age{} }()
+	reached := map[runs.Checkpoint]bool{}
 	for {
 		report, err := f.job.Run(f.t.Context())
 		if !errors.Is(err, archival.ErrOutOfTime) {
@@ -31,14 +33,15 @@ func (f *fixture) runOutOfTime(until runs.Stage) (report *runs.Report, states []
 			f.checkBalance(report)
 			return report, states
 		}
-		state := *f.control().Archiving
-		isRepeat := func(earlier runs.ArchiveState) bool { return earlier.Checkpoint() == state.Checkpoint() }
+		control := f.control()
 		onlyWaits := report.Hidden > 0 // for transactions that began before a node was hidden
-		if slices.ContainsFunc(states, isRepeat) && !onlyWaits {
-			f.t.Fatalf("no headway at %+v", state.Checkpoint())
+		if reached[control.Checkpoint()] && !onlyWaits {
+			f.t.Fatalf("no headway at %+v", control.Checkpoint())
 		}
+		reached[control.Checkpoint()] = true
+		state := *control.Archiving
 		states = append(states, state)
-		if state.Stage == until {
+		if until(state) {
 			return report, states
 		}
 		f.skipUnusedIDs(state.Cursor())
@@ -65,9 +68,12 @@ func (f *fixture) changeState(change func(*runs.ArchiveState)) {
 
 func (f *fixture) purgeOutOfTime() (*runs.Report, []runs.ArchiveState) {
 	f.t.Helper()
-	const theEnd = ""
 	f.job.Delete = true
-	return f.runOutOfTime(theEnd)
+	return f.runOutOfTime(func(runs.ArchiveState) bool { return false })
+}
+
+func inStage(stage runs.Stage) func(runs.ArchiveState) bool {
+	return func(state runs.ArchiveState) bool { return state.Stage == stage }
 }
 
 func stoppedWithinANode(stage runs.Stage) func(runs.ArchiveState) bool {
@@ -96,6 +102,25 @@ func TestEveryRunMakesHeadwayAtADenseNode(t *testing.T) {
 	f.wantSource("h")
 }
 
+func TestAResumedProofLooksForNewerDataAgain(t *testing.T) {
+	f := newFixture(t, eventRule)
+	f.do(fmt.Sprintf(`CREATE (h:Hub {name: 'h'}), (hub:Event {name: 'hub', at: OLD})
+		FOREACH (i IN range(0, %d) | CREATE (hub)-[:T]->(h))`, purge.MaxBatchRelationships))
+	f.job.Delete = true
+	f.runOutOfTime(func(state runs.ArchiveState) bool { return state.Proven != nil })
+	// A new relationship can take a freed id, which the proof has passed.
+	f.do("MATCH (hub:Event) CREATE (hub)<-[:U]-(:Event {name: 'new', at: NEW})")
+	f.changeState(func(state *runs.ArchiveState) { state.Proven.Relationship = math.MaxInt64 })
+	var transactions int
+	f.job.hooks.At = func(moment purge.Moment) {
+		if moment == purge.BeforeLock {
+			transactions++
+		}
+	}
+	equal(t, "kept by newer data", f.purge().KeptReasons[runs.KeptByNewerData], 1)
+	equal(t, "transactions", transactions, 0)
+}
+
 func TestAPurgeOfRelationshipsResumesWithinANode(t *testing.T) {
 	f := newFixtureOn(t, testbed.Neo4j(t).WithBlockIDs(), "batch_size: 10, rules: [{type: PAID, time: at}]")
 	f.do(`CREATE (a:Account {name: 'a'}), (b:Account {name: 'b'})
@@ -118,7 +143,7 @@ func TestAStepThatCannotBeResumedIsNotCutShortEachTime(t *testing.T) {
 	func() {
 		defer func(usual time.Duration) { stopGrace = usual }(stopGrace)
 		stopGrace = 0
-		f.runOutOfTime(runs.StagePurgeNodes)
+		f.runOutOfTime(inStage(runs.StagePurgeNodes))
 	}()
 	f.purge()
 	equal(t, "live events", f.liveEvents(), 10)
@@ -128,7 +153,7 @@ func TestAStepThatCannotBeResumedIsNotCutShortEachTime(t *testing.T) {
 func TestARunOfFormat1AmidTheRelationshipsBeginsAnew(t *testing.T) {
 	f := newFixture(t, "batch_size: 2, "+eventRule)
 	nodes, relationships := f.fillChain(6)
-	f.runOutOfTime(runs.StageCopyRelationships)
+	f.runOutOfTime(inStage(runs.StageCopyRelationships))
 	f.changeState(func(state *runs.ArchiveState) {
 		state.SetCursor(neo4jdb.Cursor{Node: 1 << 40})
 		state.Format1Limit = 1 << 41

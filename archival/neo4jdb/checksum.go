@@ -80,7 +80,7 @@ func (db *Database) sumNodes(ctx context.Context, window Window, sum *format.Che
 
 func (db *Database) sumRelationships(ctx context.Context, window Window, sum *format.Checksum) error {
 	query := relationshipQuery{columns: "id(a), id(b), type(r), properties(r)", withProperties: true}
-	return db.readRelationshipsIn(ctx, window, query, func(row []any) error {
+	return db.readRelationshipsIn(ctx, db.read, window, query, func(row []any) error {
 		content, err := relationshipFrom(row[2], row[3]).Content()
 		sum.AddRelationship(as[int64](row[0]), as[int64](row[1]), content)
 		return err

@@ -15,7 +15,7 @@ const (
 	maxWindowRelationships = 200_000
 )
 
-// A relationshipCutter goes by the degrees of the start nodes, as they were a moment ago. A node that has more
+// A relationshipCutter goes by the degrees of the start nodes, which it reads ahead. A node that has more
 // relationships than fit in one window gets several of its own.
 type relationshipCutter struct {
 	db    *Database

@@ -1,10 +1,12 @@
 package neo4jdb
 
 import (
+	"context"
 	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
@@ -83,7 +85,7 @@ func TestEachRelationshipIsInOneWindow(t *testing.T) {
 func placesIn(t *testing.T, db *Database, window Window) (places []Cursor) {
 	t.Helper()
 	query := relationshipQuery{columns: "id(a), id(r)"}
-	err := db.readRelationshipsIn(t.Context(), window, query, func(row []any) error {
+	err := db.readRelationshipsIn(t.Context(), db.read, window, query, func(row []any) error {
 		place := Cursor{Node: as[int64](row[0]), Relationship: as[int64](row[1])}
 		if place.Compare(window.From) < 0 || place.Compare(window.To) >= 0 {
 			t.Errorf("%v is not from %v up to %v", place, window.From, window.To)
@@ -96,6 +98,45 @@ func placesIn(t *testing.T, db *Database, window Window) (places []Cursor) {
 	}
 	slices.SortFunc(places, Cursor.Compare)
 	return places
+}
+
+func TestAWindowCostsByItsSizeAndNotByTheDegree(t *testing.T) {
+	const (
+		size          = 100
+		maxHitsForOne = 30
+	)
+	graph := testbed.Neo4j(t)
+	// The other nodes make the average degree small, by which the planner goes.
+	graph.Run(`CREATE (a:Start), (b:Start), (b)-[:T]->(a)
+		FOREACH (i IN range(1, 3000) | CREATE (a)-[:T]->())`)
+	graph.Run("CALL db.clearQueryCaches()")
+	db := connectTo(t, graph)
+	var hits int64
+	profile := func(ctx context.Context, cypher string, values parameters, _ rowVisitor) error {
+		result, err := neo4j.ExecuteQuery(ctx, db.driver, "PROFILE "+cypher, values, neo4j.EagerResultTransformer)
+		if err == nil {
+			hits = hitsOf(result.Summary.Profile())
+		}
+		return err
+	}
+	for _, node := range graph.Run("MATCH (n:Start) RETURN id(n) AS id") {
+		id := as[int64](node["id"])
+		window, err := db.RelationshipWindows(Cursor{Node: id}, id+1).Next(t.Context(), size)
+		if err == nil {
+			err = db.readRelationshipsIn(t.Context(), profile, window, relationshipQuery{columns: "type(r)"}, nil)
+		}
+		if err != nil || hits == 0 || hits > maxHitsForOne*window.Size {
+			t.Errorf("%d relationships took %d hits of the store: %v", window.Size, hits, err)
+		}
+	}
+}
+
+func hitsOf(plan neo4j.ProfiledPlan) int64 {
+	hits := plan.DbHits()
+	for _, child := range plan.Children() {
+		hits += hitsOf(child)
+	}
+	return hits
 }
 
 // The order in which the server finds a node's relationships changes with each write.

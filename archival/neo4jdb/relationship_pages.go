@@ -117,6 +117,9 @@ func (p *RelationshipPages) readIDs(ctx context.Context, condition string, value
 			return nil
 		})
 	})
+	if err != nil {
+		return nil, err
+	}
 	slices.Sort(ids)
-	return slices.Compact(ids), err
+	return slices.Compact(ids), nil
 }

@@ -28,18 +28,19 @@ func (q relationshipQuery) byID(ids []int64) packQuery {
 
 // readRelationshipsIn runs a query on the relationships of a window, and passes each row to visit.
 func (db *Database) readRelationshipsIn(
-	ctx context.Context, window Window, query relationshipQuery, visit rowVisitor,
+	ctx context.Context, run runner, window Window, query relationshipQuery, visit rowVisitor,
 ) error {
 	if window.Size == 0 {
 		return nil
 	}
 	if window.isPartOfNode() {
-		// An id may have been freed since it was listed, and taken by a relationship of another node.
-		query.filter = " AND id(a) = $start" + query.filter
+		// An id may have been freed since it was listed, and taken by a relationship of another node. A test of id(a)
+		// would make the planner begin at that node, and walk all of its relationships for each pack.
+		query.filter = " AND id(startNode(r)) = $start" + query.filter
 		values := parameters{"start": window.From.Node}
 		maps.Copy(values, query.values)
 		query.values = values
-		return db.readByID(ctx, db.read, query.byID(window.relationships), visit)
+		return db.readByID(ctx, run, query.byID(window.relationships), visit)
 	}
 	size := db.packSizeFor(query.withProperties)
 	unwind, values := window.nodeIDs().unwindPacks(startNodesPerPack)
@@ -52,5 +53,5 @@ func (db *Database) readRelationshipsIn(
 		" CALL { WITH found, at UNWIND found[at..at + $rowsPerPack] AS r" + withEnds +
 		" RETURN collect([" + query.columns + "]) AS rows } RETURN rows"
 	packed := size > 1
-	return db.readPacks(ctx, db.read, cypher, values, packed, visit)
+	return db.readPacks(ctx, run, cypher, values, packed, visit)
 }

@@ -15,7 +15,7 @@ func (s *Selection) RelationshipsIn(
 		filter += " OR " + s.relationshipClauses.hasTime("r")
 	}
 	query := s.relationshipQuery(filter, detail|WithEndTimes)
-	return s.db.readRelationshipsIn(ctx, window, query, s.relationshipRows(visit))
+	return s.db.readRelationshipsIn(ctx, s.db.read, window, query, s.relationshipRows(visit))
 }
 
 // Relationships visits those of the relationships that exist.

@@ -22,7 +22,11 @@ func (p *Purger) proveDenseNode(ctx context.Context, node *neo4jdb.Node) error {
 		return p.keepIfNearNewerData(ctx, brief, node)
 	}
 	if state.Proven != nil && state.Proven.Node == node.ID {
-		return p.proveParts(ctx, node, *state.Proven)
+		if err := p.proveParts(ctx, node, *state.Proven); err != nil {
+			return err
+		}
+		// The parts that were proven on earlier nights may lead to newer data by now.
+		return p.keepIfNearNewerData(ctx, p.Stop, node)
 	}
 	if err := p.keepIfNearNewerData(ctx, p.Stop, node); err != nil {
 		return err
@@ -68,7 +72,7 @@ func (p *Purger) readPart(ctx context.Context, node *neo4jdb.Node, ids []int64) 
 }
 
 // keepIfNearNewerData looks for the usual reason to keep a dense node, which is far cheaper to find than a proof. The
-// proof of each part would find it too, so the search simply ends when enough does.
+// search ends with enough. What it has missed then shows when that part is to be deleted, and the node is made whole.
 func (p *Purger) keepIfNearNewerData(ctx, enough context.Context, node *neo4jdb.Node) error {
 	if !p.keepsNewerRelationships() || enough.Err() != nil {
 		return nil

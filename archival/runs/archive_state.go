@@ -54,7 +54,7 @@ type ArchiveState struct {
 	Open  *OpenBatch `json:"open,omitempty"`
 	// Proven is how far the relationships of a dense node have been proven, before it loses any.
 	Proven *neo4jdb.Cursor `json:"proven,omitempty"`
-	// PartlyDeleted is the dense node at the cursor, once it has lost some of its relationships.
+	// PartlyDeleted is the dense node at hand, once it has lost some of its relationships.
 	PartlyDeleted *int64 `json:"stripping,omitempty"`
 	// Revisit lists the ids that the stage has passed and not counted: those that were postponed, and those put back.
 	Revisit []int64 `json:"revisit,omitempty"`
@@ -83,23 +83,6 @@ func (s *ArchiveState) SetCursor(cursor neo4jdb.Cursor) {
 func (s ArchiveState) CanResume() bool {
 	scansRelationships := s.Stage == StageCopyRelationships || s.Stage == StagePurgeRelationships
 	return !scansRelationships || s.Format1Limit == 0
-}
-
-// A Checkpoint differs from an earlier one if the run has made headway in between.
-type Checkpoint struct {
-	stage          Stage
-	cursor, proven neo4jdb.Cursor
-	batch          int64
-	toRevisit      int
-}
-
-// Checkpoint says how far the run has come.
-func (s ArchiveState) Checkpoint() Checkpoint {
-	checkpoint := Checkpoint{stage: s.Stage, cursor: s.Cursor(), batch: s.Batch, toRevisit: len(s.Revisit)}
-	if s.Proven != nil {
-		checkpoint.proven = *s.Proven
-	}
-	return checkpoint
 }
 
 // Position names the batch that was opened last. Only Run and Batch of the result are set.

@@ -1,4 +1,4 @@
-// Package idset keeps a set of node ids in little memory. It does not suit relationship ids, which can be far apart.
+// Package idset keeps a set of Neo4j ids in little memory.
 package idset
 
 import (
@@ -10,12 +10,13 @@ import (
 
 const (
 	idsPerWord  = 64
-	idsPerBlock = 4096
+	idsPerBlock = 512
 )
 
 type block [idsPerBlock / idsPerWord]uint64
 
-// A Set takes one bit for each id, and nothing for wide gaps. Make one with Set{}.
+// A Set takes under two bits for each id where they are dense, and about 100 bytes for one that lies far from others.
+// Make one with Set{}.
 type Set map[int64]*block
 
 // position says where the bit of an id is.

@@ -13,11 +13,11 @@ type createdIDs struct {
 	nodes idset.Set
 	// relationships has only those between two nodes that were live before. The others are known by their ends, which
 	// saves memory because relationship ids need not be dense.
-	relationships map[int64]struct{}
+	relationships idset.Set
 }
 
 func newCreatedIDs() *createdIDs {
-	return &createdIDs{nodes: idset.Set{}, relationships: map[int64]struct{}{}}
+	return &createdIDs{nodes: idset.Set{}, relationships: idset.Set{}}
 }
 
 // add takes the ids of a batch, in its order.
@@ -29,7 +29,7 @@ func (c *createdIDs) add(batch []*item, ids []int64) {
 		case !it.isRelationship():
 			c.nodes.Add(ids[i])
 		case !c.nodes.Has(it.relationship.Start) && !c.nodes.Has(it.relationship.End):
-			c.relationships[ids[i]] = struct{}{}
+			c.relationships.Add(ids[i])
 		}
 	}
 }
@@ -44,6 +44,5 @@ func (c *createdIDs) hasNode(id int64) bool {
 func (c *createdIDs) hasRelationship(id, start, end int64) bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	_, listed := c.relationships[id]
-	return listed || c.nodes.Has(start) || c.nodes.Has(end)
+	return c.relationships.Has(id) || c.nodes.Has(start) || c.nodes.Has(end)
 }
