@@ -4,16 +4,29 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// The reasons for which a request is refused, for errors.Is. Any other error is a server's failure, and the same
-// request may pass later.
+// The reasons for which a request is refused, for errors.Is. Any other error is a failure of a server or of the
+// archive, and the same request may pass once that is mended.
 var (
 	ErrInvalid  = errors.New("the request is wrong in itself")
 	ErrConflict = errors.New("the request does not fit the snapshot of that name")
 	ErrNotFound = errors.New("there is no such snapshot")
 )
+
+// ErrDamaged matches, by errors.Is, the error about a snapshot's record that cannot be decoded.
+var ErrDamaged = errors.New("a snapshot's record is damaged")
+
+func damaged(record archival.StoredRecord, cause error) error {
+	return &usererror.Error{
+		Operation: fmt.Sprintf("read the record %s in %s", record.ID, record.Index),
+		Cause:     cause.Error(),
+		Hint:      "restore that index from a backup, or delete the record",
+		Err:       ErrDamaged,
+	}
+}
 
 // AsRefusal returns the parts of an error that refuses a request. Its Setting is the JSON name of the field at fault.
 func AsRefusal(err error) (*usererror.Error, bool) {

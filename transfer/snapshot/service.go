@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -173,13 +174,10 @@ func (s *Service) Withdraw(ctx context.Context, name string, cause error) (Snaps
 // gone. For an id that no snapshot has, the error is ErrNotFound and no reply is sent.
 func (s *Service) RemoveContainer(ctx context.Context, id string) (Snapshot, error) {
 	records, err := s.store().listRecent(ctx)
-	if err != nil {
-		return Snapshot{}, err
-	}
 	hadContainer := func(record *Record) bool { return slices.Contains(record.ContainerIDs, id) }
 	found := slices.IndexFunc(records, hadContainer)
 	if found < 0 {
-		return Snapshot{}, containerNotFound(id)
+		return Snapshot{}, cmp.Or(err, containerNotFound(id)) // A record that could not be read may have it.
 	}
 	return s.change(ctx, records[found].Name, func(record *Record) error {
 		if !hadContainer(record) {

@@ -1,7 +1,9 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"reflect"
 	"slices"
@@ -73,24 +75,22 @@ func (s RecordStore) save(ctx context.Context, name string, record Record, read 
 	return err
 }
 
-// ListOpen returns the records that an agent may have work for, oldest request first. They may be a little stale.
+// ListOpen returns the records that an agent may have work for, oldest request first. They may be a little stale. If
+// some are damaged, it returns the others along with ErrDamaged.
 func (s RecordStore) ListOpen(ctx context.Context) ([]*Record, error) {
 	records, err := s.list(ctx, openKind, archival.MaxListed)
-	if err != nil {
-		return nil, err
-	}
 	slices.SortFunc(records, func(a, b *Record) int { return a.Requested.Compare(b.Requested) })
-	return records, nil
+	return records, err
 }
 
-// listRecent returns the open records and the latest closed ones, newest request first. If only the closed ones cannot
-// be read, it returns the open ones along with the error.
+// listRecent returns the open records and the latest closed ones, newest request first. If only some cannot be read, it
+// returns the others along with the error.
 func (s RecordStore) listRecent(ctx context.Context) ([]*Record, error) {
-	open, err := s.ListOpen(ctx)
-	if err != nil {
-		return nil, err
+	open, openErr := s.ListOpen(ctx)
+	if openErr != nil && !errors.Is(openErr, ErrDamaged) {
+		return nil, openErr
 	}
-	records, err := s.list(ctx, closedKind, maxClosedListed)
+	records, closedErr := s.list(ctx, closedKind, maxClosedListed)
 	for _, record := range open {
 		// A record that was closed between the two searches is found by both.
 		sameName := func(other *Record) bool { return other.Name == record.Name }
@@ -99,18 +99,29 @@ func (s RecordStore) listRecent(ctx context.Context) ([]*Record, error) {
 		}
 	}
 	slices.SortFunc(records, func(a, b *Record) int { return b.Requested.Compare(a.Requested) })
-	return records, err
+	return records, cmp.Or(closedErr, openErr)
 }
 
-func (s RecordStore) list(ctx context.Context, kind string, limit int) ([]*Record, error) {
-	records, err := archival.List[*Record](ctx, s.State, kind, limit)
+// list returns the records that can be decoded, and the error about the first that cannot.
+func (s RecordStore) list(ctx context.Context, kind string, limit int) (records []*Record, damage error) {
+	found, err := s.State.NewestRecords(ctx, kind, limit)
 	if err != nil {
 		return nil, err
 	}
-	for _, record := range records {
+	for _, stored := range found {
+		var record Record
+		err := json.Unmarshal(stored.Body, &record)
+		if err == nil && recordID(record.Name) != stored.ID {
+			err = errors.New("it lacks the snapshot's name")
+		}
+		if err != nil {
+			damage = cmp.Or(damage, damaged(stored, err))
+			continue
+		}
 		record.terminateIfExpired()
+		records = append(records, &record)
 	}
-	return records, nil
+	return records, damage
 }
 
 const archiveIDRecord = "snapshot-owner"

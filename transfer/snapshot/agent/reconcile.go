@@ -44,12 +44,13 @@ func (a *Agent) reconcile(ctx context.Context, scope scope) error {
 	// The records are read before the containers, so that the container of an active record cannot be missed. They
 	// may be stale by the time a step acts, so each step checks the latest record first.
 	records, err := a.store().ListOpen(ctx)
-	if err != nil {
+	if err != nil && !errors.Is(err, snapshot.ErrDamaged) {
 		return err
 	}
 	defer a.startReplies(ctx, records) // Replies go out even if the engine is down.
 
 	p := &pass{Agent: a, scope: scope, records: records}
+	p.noteFailure("", err) // A damaged record does not hold up the other snapshots.
 	if err := p.observe(ctx); err != nil {
 		return err
 	}
