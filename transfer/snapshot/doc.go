@@ -41,8 +41,8 @@
 //   - A snapshot becomes Active only when its content is verified and its server is read-only.
 //   - Expiry needs no coldgraph process: the container stops by itself, and the RecordStore returns an expired record
 //     as Terminated. A snapshot gets no extra time for having lost its container.
-//   - A reply is stored with the change that it reports, and stays in the record until it is sent. Replies keep their
-//     order, and are sent at least once.
+//   - A reply is stored with the change that it reports, and stays in the record until it is sent. Replies to the
+//     same queue keep their order, and each is sent at least once.
 //
 // # Adding an engine
 //

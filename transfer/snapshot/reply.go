@@ -69,18 +69,20 @@ func (r *Record) queueReply(reply Reply, afterBuild string) {
 	}
 }
 
-// NextReply returns the oldest reply in the outbox if it may be sent now, and otherwise nil.
+// NextReply returns the oldest reply in the outbox that may be sent now, or nil. Failures go to another queue than the
+// other replies. So a reply waits only for those of its own queue, and a queue that is full does not hold up the other.
 func (r *Record) NextReply(now time.Time) *QueuedReply {
-	if len(r.Outbox) == 0 {
-		return nil
+	for i := range r.Outbox {
+		reply := &r.Outbox[i]
+		sameQueue := func(other QueuedReply) bool { return (other.Kind == ReplyFailed) == (reply.Kind == ReplyFailed) }
+		awaitsEarlier := slices.ContainsFunc(r.Outbox[:i], sameQueue)
+		isBeingSent := now.Before(reply.TakenUntil)
+		awaitsRemoval := reply.AfterBuild != "" && reply.AfterBuild == r.Location.Build
+		if !awaitsEarlier && !isBeingSent && !awaitsRemoval {
+			return reply
+		}
 	}
-	oldest := &r.Outbox[0]
-	isBeingSent := now.Before(oldest.TakenUntil)
-	awaitsRemoval := oldest.AfterBuild != "" && oldest.AfterBuild == r.Location.Build
-	if isBeingSent || awaitsRemoval {
-		return nil
-	}
-	return oldest
+	return nil
 }
 
 // RemoveSentReply takes a reply out of the outbox. An equal one that was queued while it was being sent stays.
