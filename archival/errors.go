@@ -12,9 +12,9 @@ var ErrHeld = errors.New("another run holds this archive")
 // ErrOutOfTime says that a run stopped at its maximum duration.
 var ErrOutOfTime = errors.New("stopped at the maximum duration; the same command resumes")
 
-// ErrInvalidRequest matches, by errors.Is, an error with which the server has rejected a request as malformed.
-// Sending the same request again cannot help.
-var ErrInvalidRequest = errors.New("the archive's server rejected the request")
+// ErrUnavailable matches, by errors.Is, an error which says that the archive's server is down, overloaded or does not
+// let coldgraph in. It says nothing about the request, or about what the archive holds.
+var ErrUnavailable = errors.New("the archive is unavailable")
 
 // A Refusal says that a guard has kept a run from writing or from deleting.
 type Refusal struct {

@@ -43,7 +43,7 @@ func (d *Daemon) RunAll(ctx context.Context, runNow bool) error {
 	return d.runSite(ctx, siteHooks{
 		wakeAgent: transfer.builder.Wake,
 		// The engine is no part of the health, since a host that only archives has none.
-		health: func(context.Context) error { return transfer.queue.BrokerHealth() },
+		health: func(context.Context) error { return transfer.queue.QueueHealth() },
 	})
 }
 

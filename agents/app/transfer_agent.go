@@ -45,7 +45,7 @@ func (t *transferAgent) health() error {
 	if err := t.builder.Health(); err != nil {
 		return err
 	}
-	return t.queue.BrokerHealth()
+	return t.queue.QueueHealth()
 }
 
 func (t *transferAgent) close() {

@@ -143,11 +143,10 @@ func FuzzMessage(f *testing.F) {
 func requireUsableOrRefused(t *testing.T, request snapshot.Request) {
 	query, err := request.Query(time.UTC)
 	if err != nil {
-		refusal := AsRefusal(err)
-		if refusal == nil {
-			t.Fatalf("%v would be tried for ever", err)
+		if _, isRefusal := snapshot.AsRefusal(err); !isRefusal {
+			t.Fatalf("%v would be blamed on the archive", err)
 		}
-		requireOneShortLine(t, refusal)
+		requireOneShortLine(t, ExplainFailure(Command{Request: request}, err))
 		return
 	}
 	if _, err := json.Marshal(query); err != nil {

@@ -18,15 +18,17 @@ var memberNames = map[string]string{
 	"retain": "daysToRetain",
 }
 
-// AsRefusal rewords the refusal of a snapshot request for the sender of a message, by naming the member that is at
-// fault. It returns nil for any other error.
-func AsRefusal(err error) error {
-	invalid, ok := snapshot.AsRefusal(err)
-	if !ok {
-		return nil
+// ExplainFailure words the failure of a command for its sender. If the request is at fault, it names the member of the
+// message. For a removal it names the container, since the answer has no snapshot's name to go by.
+func ExplainFailure(command Command, failure error) error {
+	if invalid, ok := snapshot.AsRefusal(failure); ok {
+		member := cmp.Or(memberNames[invalid.Setting], invalid.Setting)
+		return fmt.Errorf("%s: %s", member, invalid.Message())
 	}
-	member := cmp.Or(memberNames[invalid.Setting], invalid.Setting)
-	return fmt.Errorf("%s: %s", member, invalid.Message())
+	if command.Task == TaskRemove {
+		return usererror.Wrap(fmt.Sprintf("remove the container %.70q", command.ContainerID), failure)
+	}
+	return failure
 }
 
 // SnapshotName finds the snapshot's name even in a message that is malformed or too long, so that its sender can tell

@@ -17,6 +17,8 @@ const (
 	// openTimeout covers connecting and the first use of the connection, such as declaring a queue or publishing.
 	openTimeout  = 10 * time.Second
 	closeTimeout = time.Second
+	// unsubscribeTimeout is short, because the process may be waiting to exit.
+	unsubscribeTimeout = 5 * time.Second
 )
 
 // The client takes its options as positional flags. Calls spell each as one of these names, with ! if it is off.
@@ -48,7 +50,12 @@ type connection struct {
 
 // Check logs in to the broker, and changes nothing there.
 func Check(ctx context.Context, settings config.AMQP) error {
-	conn, err := open(ctx, settings, func(*connection) error { return nil })
+	return withConnection(ctx, settings, func(*connection) error { return nil })
+}
+
+// withConnection calls use with a connection of its own, all within openTimeout.
+func withConnection(ctx context.Context, settings config.AMQP, use func(*connection) error) error {
+	conn, err := open(ctx, settings, use)
 	if err != nil {
 		return err
 	}
@@ -138,6 +145,11 @@ func (c *connection) openChannel() (err error) {
 	return err
 }
 
+// interruptAfter ends the connection after a time, unless the timer is stopped first.
+func (c *connection) interruptAfter(timeout time.Duration) *time.Timer {
+	return time.AfterFunc(timeout, func() { _ = c.socket.Close() })
+}
+
 // close waits up to closeTimeout for the broker's answer, which shows that it has seen every acknowledgement.
 func (c *connection) close() {
 	if c.socket == nil {
@@ -147,8 +159,7 @@ func (c *connection) close() {
 	if c.channel == nil {
 		return
 	}
-	interrupt := time.AfterFunc(closeTimeout, func() { _ = c.socket.Close() })
-	defer interrupt.Stop()
+	defer c.interruptAfter(closeTimeout).Stop()
 	_ = c.channel.Close()
 	_ = c.client.Close()
 }

@@ -12,6 +12,17 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
+// ErrRefused matches, by errors.Is, the failure of a Publish that the broker has answered with a no: the queue is full,
+// or the user may not write to it. Any other failure is an outage of the broker.
+var ErrRefused = errors.New("the broker refused the message")
+
+var errNotConfirmed = errors.New("it did not confirm the message")
+
+// A refusal makes an error match ErrRefused, and leaves its text as it is.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() []error { return []error{r.error, ErrRefused} }
+
 // unreadableURL refuses amqp.url. It leaves out the parser's error, which may hold the password.
 func unreadableURL() error {
 	return usererror.Invalid("amqp.url", "the AMQP client cannot read it",
@@ -40,6 +51,8 @@ func hintFor(cause error) string {
 			"and use a name that the certificate holds"
 	case errors.As(cause, new(tls.RecordHeaderError)):
 		return "use amqps:// with the broker's TLS port, which is usually 5671"
+	case errors.Is(cause, errNotConfirmed):
+		return "check whether that queue is at its length limit, and whether the user may write to the exchange"
 	case errors.Is(cause, errNoAnswer), errors.Is(cause, context.DeadlineExceeded):
 		return "check amqp.url, and whether the broker has a memory or disk alarm"
 	default:

@@ -2,7 +2,7 @@ package rabbit
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -29,12 +29,13 @@ type Message struct {
 // Publish returns nil once the broker has confirmed that the message is stored. Messages are few, so each has a
 // connection of its own, and no state outlives a failure.
 func Publish(ctx context.Context, settings config.AMQP, message Message) error {
-	conn, err := open(ctx, settings, func(conn *connection) error { return conn.publish(message) })
-	if err != nil {
+	return withConnection(ctx, settings, func(conn *connection) error {
+		err := conn.publish(message)
+		if err != nil && !conn.client.IsClosed() {
+			return refusal{err}
+		}
 		return err
-	}
-	conn.close()
-	return nil
+	})
 }
 
 func (c *connection) publish(message Message) error {
@@ -52,7 +53,7 @@ func (c *connection) publish(message Message) error {
 			return err
 		}
 	}
-	return c.publishConfirmed(message.Route.Keys[0], publishing)
+	return c.publishConfirmed(message.Route, publishing)
 }
 
 // makeRoom drops the oldest messages of a queue that one more would take past MaxUnread.
@@ -68,18 +69,19 @@ func (c *connection) makeRoom(queue string, waiting int) error {
 	return nil
 }
 
-func (c *connection) publishConfirmed(key string, publishing amqp.Publishing) error {
+func (c *connection) publishConfirmed(route Route, publishing amqp.Publishing) error {
 	// This puts the channel into confirm mode, and waits until the broker has agreed.
 	if err := c.channel.Confirm(!noWait); err != nil {
 		return err
 	}
 	exchange := c.settings.Exchange
+	key := route.Keys[0]
 	confirmation, err := c.channel.PublishWithDeferredConfirm(exchange, key, !mandatory, !immediate, publishing)
 	if err != nil {
 		return err
 	}
 	if !confirmation.Wait() {
-		return errors.New("it did not confirm the message")
+		return fmt.Errorf("%w for the queue %s", errNotConfirmed, route.Queue)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package rabbit_test
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 	"testing"
@@ -8,6 +9,7 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/coldgraph/coldgraph/agents/rabbit"
+	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -28,13 +30,18 @@ func TestAQueueWithOtherArgumentsIsUsedAsItIs(t *testing.T) {
 func TestAMessageThatTheBrokerRefusesIsAFailure(t *testing.T) {
 	t.Parallel()
 	peer := testbed.NewPeer(t, testbed.AMQP(t), false)
-	alwaysFull := amqp.Table{"x-max-length": 0, "x-overflow": "reject-publish"}
-	_, err := peer.Channel().QueueDeclare(testbed.QueueOf(peer.DataKey), true, false, false, false, alwaysFull)
-	check(t, err)
+	peer.LimitLength(peer.DataKey, 0)
 
-	err = rabbit.Publish(t.Context(), settingsOf(peer), rabbit.Message{Route: rabbit.KeyRoute(peer.DataKey)})
-	if err == nil || !strings.Contains(err.Error(), "did not confirm") {
+	err := rabbit.Publish(t.Context(), settingsOf(peer), rabbit.Message{Route: rabbit.KeyRoute(peer.DataKey)})
+	if !errors.Is(err, rabbit.ErrRefused) || !strings.Contains(err.Error(), "length limit") {
 		t.Errorf("got %v", err)
+	}
+
+	proxy, proxyURL := testbed.ProxyURL(t, peer.URL)
+	proxy.Refuse(true)
+	err = rabbit.Publish(t.Context(), config.AMQP{URL: config.Secret(proxyURL)}, rabbit.Message{})
+	if err == nil || errors.Is(err, rabbit.ErrRefused) {
+		t.Errorf("a broker that is down gave %v", err)
 	}
 }
 

@@ -3,9 +3,14 @@
 //
 // A request is acknowledged as soon as it is stored in the archive. Package transfer/snapshot/agent then builds the
 // snapshot from that record, and calls back here when a reply is due.
+//
+// No request can block the queue. One that cannot be stored is answered with Failed (consume.go), unless the archive is
+// away as a whole (watch.go). Then no request is taken until it is back. A reply that the broker does not take waits in
+// the archive (unsent.go).
 package snapshotqueue
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"sync"
@@ -31,29 +36,35 @@ type Agent struct {
 	identity supervision.Identity
 	consumer *rabbit.Consumer // nil without a broker
 
-	connect      ArchiveSource
-	archiveReady chan struct{} // closed once builder and service have their archive
-	builder      *agent.Agent
-	service      *snapshot.Service
+	timing  timing
+	connect ArchiveSource
+	watch   *archiveWatch
+	builder *agent.Agent
+	service *snapshot.Service
 }
 
-// NewAgent returns an agent that has not yet connected to anything. It sets the builder's Archive and Reply itself.
+// NewAgent returns an agent that has not yet connected to anything. It sets the builder's Archive, Reply and
+// AwaitArchive itself.
 func NewAgent(broker config.AMQP, archive ArchiveSource, builder *agent.Agent) *Agent {
 	a := &Agent{
-		broker:       broker,
-		identity:     supervision.TransferIdentity(broker),
-		connect:      archive,
-		archiveReady: make(chan struct{}),
-		builder:      builder,
-		service:      &snapshot.Service{Settings: builder.Settings, Zone: builder.Zone},
+		broker:   broker,
+		identity: supervision.TransferIdentity(broker),
+		connect:  archive,
+		timing:   defaultTiming,
+		builder:  builder,
+		service:  &snapshot.Service{Settings: builder.Settings, Zone: builder.Zone},
 	}
+	a.watch = newArchiveWatch(&a.timing)
+	builder.AwaitArchive = a.watch.awaitAfterFailure
 	if broker.URL != "" {
 		builder.Reply = a.reply
 		a.consumer = &rabbit.Consumer{
-			Settings:  broker,
-			Route:     rabbit.RequestRoute(broker),
-			Handle:    a.handle,
-			Connected: a.reportListening,
+			Settings:   broker,
+			Route:      rabbit.RequestRoute(broker),
+			Handle:     a.handle,
+			Panicked:   a.refuseAfterPanic,
+			Gate:       a.watch.gate,
+			Subscribed: a.reportListening,
 		}
 	}
 	return a
@@ -61,11 +72,11 @@ func NewAgent(broker config.AMQP, archive ArchiveSource, builder *agent.Agent) *
 
 // Run outlasts any server's failure, and returns when ctx ends.
 func (a *Agent) Run(ctx context.Context) {
-	var consuming sync.WaitGroup
-	defer consuming.Wait()
+	var background sync.WaitGroup
+	defer background.Wait()
 	// The consumer starts before the archive answers, so that requests have a queue to wait in.
 	if a.consumer != nil {
-		consuming.Go(func() { _ = a.consumer.Run(ctx) })
+		background.Go(func() { _ = a.consumer.Run(ctx) })
 	}
 	archive, err := a.awaitArchive(ctx)
 	if err != nil {
@@ -73,7 +84,11 @@ func (a *Agent) Run(ctx context.Context) {
 	}
 	a.builder.Archive = archive
 	a.service.Archive = archive
-	close(a.archiveReady)
+	a.watch.archive = archive
+	background.Go(func() { a.watch.run(ctx) })
+	if a.consumer != nil {
+		background.Go(func() { a.keepSendingUnsent(ctx) })
+	}
 	slog.Info("looking after the snapshots", "engine", a.builder.Engine.Address())
 	a.builder.Run(ctx)
 }
@@ -93,10 +108,11 @@ func (a *Agent) awaitArchive(ctx context.Context) (archival.Archive, error) {
 	return archive, nil
 }
 
-// BrokerHealth returns why no requests are being taken from the broker. It is nil if they are, or there is no broker.
-func (a *Agent) BrokerHealth() error {
+// QueueHealth returns why no requests are being taken from the broker. It is nil if they are, if there is no
+// broker, and during the grace period of a fault.
+func (a *Agent) QueueHealth() error {
 	if a.consumer == nil {
 		return nil
 	}
-	return a.consumer.Health()
+	return cmp.Or(a.consumer.Health(), a.watch.health())
 }

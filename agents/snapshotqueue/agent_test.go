@@ -66,7 +66,7 @@ func (f *fixture) checkCreated(name string, reply map[string]any) {
 // checkRemoval asks to remove a container, and requires that none is left when the reply comes.
 func (f *fixture) checkRemoval(containerID string) {
 	f.t.Helper()
-	f.Send(f.RequestKey, `{"task": "remove_container", "containerID": "`+containerID+`"}`)
+	f.Send(f.RequestKey, removalOf(containerID))
 	want := map[string]any{"status": "Success", "task": "remove_container", "containerID": containerID}
 	if got := f.Reply(); !maps.Equal(got, want) {
 		f.t.Errorf("removing %s got %v", containerID, got)
@@ -178,5 +178,5 @@ func TestWithoutABrokerTheTimerFindsRequests(t *testing.T) {
 
 	must(f.service.Create(t.Context(), snapshot.Request{Name: "a", All: true}))
 	f.awaitActive("a")
-	f.check(agent.BrokerHealth())
+	f.check(agent.QueueHealth())
 }

@@ -3,7 +3,14 @@ package snapshotqueue
 import (
 	"context"
 	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -37,10 +44,14 @@ type fixture struct {
 	t       *testing.T
 	service *snapshot.Service
 	engine  *fakeEngine
+	server  *testbed.Archive
+	// onRangeCheck holds what to do when an agent next checks a range, as it does to store a request and to build it.
+	onRangeCheck chan func(context.Context) error
 
 	// A test may change the agent's settings before it starts one.
 	broker        config.AMQP
 	elasticsearch config.Elasticsearch
+	timing        timing
 }
 
 func newFixture(t *testing.T, brokerURL string, deadLetters bool) *fixture {
@@ -49,8 +60,10 @@ func newFixture(t *testing.T, brokerURL string, deadLetters bool) *fixture {
 	settings := config.Default().Snapshots
 	settings.WorkDir = t.TempDir()
 	f := &fixture{
-		Peer: peer,
-		t:    t,
+		Peer:         peer,
+		t:            t,
+		server:       server,
+		onRangeCheck: make(chan func(context.Context) error, 10),
 		service: &snapshot.Service{
 			Archive:  testarchive.Open(t, server.URL, server.Prefix),
 			Settings: settings,
@@ -68,6 +81,13 @@ func newFixture(t *testing.T, brokerURL string, deadLetters bool) *fixture {
 			DeadLetterExchange: peer.DeadLetterExchange,
 		},
 		elasticsearch: config.Elasticsearch{URL: []string{server.URL}, Prefix: server.Prefix, Shards: 1},
+		timing: timing{
+			probeInterval:  500 * time.Millisecond,
+			probeTimeout:   defaultTiming.probeTimeout,
+			faultGrace:     time.Second,
+			requestTimeout: defaultTiming.requestTimeout,
+			resendInterval: 250 * time.Millisecond,
+		},
 	}
 	f.fillArchive()
 	return f
@@ -104,6 +124,36 @@ func (f *fixture) check(err error) {
 	}
 }
 
+// A hookedArchive runs the next of its hooks, if there is one, whenever a range is checked.
+type hookedArchive struct {
+	archival.Archive
+	hooks <-chan func(context.Context) error
+}
+
+func (h hookedArchive) LostIndices(ctx context.Context) ([]string, error) {
+	select {
+	case hook := <-h.hooks:
+		if err := hook(ctx); err != nil {
+			return nil, err
+		}
+	default:
+	}
+	return h.Archive.LostIndices(ctx)
+}
+
+// intercept puts a proxy before the agents' archive. It passes on the requests for which answer returns false.
+func (f *fixture) intercept(answer func(http.ResponseWriter, *http.Request) (answered bool)) {
+	relay := httputil.NewSingleHostReverseProxy(must(url.Parse(f.server.URL)))
+	relay.ErrorLog = log.New(io.Discard, "", 0)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !answer(w, r) {
+			relay.ServeHTTP(w, r)
+		}
+	}))
+	f.t.Cleanup(proxy.Close)
+	f.elasticsearch.URL = []string{proxy.URL}
+}
+
 // startAgent runs a transfer agent until stop is called or the test ends.
 func (f *fixture) startAgent() (started *Agent, stop func()) {
 	builder := &agent.Agent{
@@ -113,9 +163,11 @@ func (f *fixture) startAgent() (started *Agent, stop func()) {
 		Lease:    5 * time.Second,
 	}
 	connect := func(ctx context.Context) (archival.Archive, error) {
-		return testarchive.Connect(ctx, f.t, f.elasticsearch)
+		archive, err := testarchive.Connect(ctx, f.t, f.elasticsearch)
+		return hookedArchive{Archive: archive, hooks: f.onRangeCheck}, err
 	}
 	started = NewAgent(f.broker, connect, builder)
+	started.timing = f.timing
 
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -134,6 +186,35 @@ func requestFor(name string) string {
 	return fmt.Sprintf(`{"archivalName": %q, %s, "daysToRetain": 3}`, name, dates)
 }
 
+func removalOf(containerID string) string {
+	return fmt.Sprintf(`{"task": "remove_container", "containerID": %q}`, containerID)
+}
+
+// requireFailed requires that the next failure is about this snapshot, and has this in its message.
+func (f *fixture) requireFailed(name, cause string) {
+	f.t.Helper()
+	failure := f.Health("failure")
+	if failure["archivalName"] != name || !strings.Contains(failure["message"].(string), cause) {
+		f.t.Fatalf("got %v, want %q to fail with %q", failure, name, cause)
+	}
+}
+
+// requireNoOtherFailure sends a message that fails, and requires that no other failure comes before its own.
+func (f *fixture) requireNoOtherFailure() {
+	f.t.Helper()
+	f.Send(f.RequestKey, `{"archivalName": "last"}`)
+	f.requireFailed("last", "the range is missing")
+}
+
+// awaitPaused waits until no agent is subscribed, and so many requests wait in the queue.
+func (f *fixture) awaitPaused(waiting int) {
+	f.t.Helper()
+	f.waitUntil(fmt.Sprint(waiting, " requests wait without a consumer"), func() bool {
+		queue := f.Declare(f.RequestKey)
+		return queue.Consumers == 0 && queue.Messages == waiting
+	})
+}
+
 func (f *fixture) stored(name string) snapshot.Snapshot {
 	return must(f.service.Get(f.t.Context(), name))
 }
@@ -149,7 +230,7 @@ func (f *fixture) awaitCreated(name string) (containerID string) {
 
 func (f *fixture) awaitListening(started *Agent) {
 	f.t.Helper()
-	f.waitUntil("the agent listens", func() bool { return started.BrokerHealth() == nil })
+	f.waitUntil("the agent listens", func() bool { return started.QueueHealth() == nil })
 }
 
 func (f *fixture) awaitActive(name string) {

@@ -1,44 +1,178 @@
 package snapshotqueue
 
 import (
+	"context"
+	"errors"
+	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-func TestRequestsWaitWhileTheArchiveIsDown(t *testing.T) {
+// shortProbeTimeout ends a probe that meets an outage which the archive's own retries would wait out.
+const shortProbeTimeout = 2 * time.Second
+
+// An outage puts a proxy between a fixture's agents and the archive, and returns what switches the outage on and off.
+type outage func(*fixture) (setAway func(bool))
+
+func noConnection(f *fixture) (setAway func(bool)) {
+	proxy, proxyURL := testbed.ProxyURL(f.t, f.server.URL)
+	f.elasticsearch.URL = []string{proxyURL}
+	f.timing.probeTimeout = shortProbeTimeout
+	return func(away bool) {
+		proxy.Refuse(away)
+		if away {
+			proxy.Cut()
+		}
+	}
+}
+
+// throttling is an outage of one kind of request, while pings are answered.
+func throttling(kind testbed.Message) outage {
+	return func(f *fixture) (setAway func(bool)) {
+		var away atomic.Bool
+		pickFault := func(message testbed.Message) testbed.Fault {
+			if message == kind && away.Load() {
+				return testbed.Throttle
+			}
+			return testbed.NoFault
+		}
+		f.elasticsearch.URL = []string{testbed.SearchFaultProxy(f.t, f.server.URL, 100, pickFault)}
+		f.timing.probeTimeout = shortProbeTimeout
+		return away.Store
+	}
+}
+
+// answering is an outage in which every request gets the same answer.
+func answering(status int, body string) outage {
+	return func(f *fixture) (setAway func(bool)) {
+		var away atomic.Bool
+		f.intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+			if !away.Load() {
+				return false
+			}
+			http.Error(w, body, status)
+			return true
+		})
+		return away.Store
+	}
+}
+
+func TestNoOutageCostsARequest(t *testing.T) {
+	t.Parallel()
+	outages := map[string]outage{
+		"no connection":      noConnection,
+		"writes fail":        throttling(testbed.Save),
+		"searches fail":      throttling(testbed.Search),
+		"login refused":      answering(http.StatusUnauthorized, `{"error": {"type": "security_exception"}}`),
+		"no server at proxy": answering(http.StatusNotFound, "404 page not found"),
+	}
+	for name, prepare := range outages {
+		t.Run(name, func(t *testing.T) {
+			if name != "writes fail" {
+				testbed.SkipUnlessLong(t)
+			}
+			t.Parallel()
+			f := newFixture(t, testbed.AMQP(t), withDeadLetters)
+			f.LimitDeliveries(f.RequestKey, 1)
+			f.timing.faultGrace = 0
+			setAway := prepare(f)
+
+			// The second request fails only if it stays behind the first.
+			f.Send(f.RequestKey, requestFor("a"))
+			f.Send(f.RequestKey, `{"archivalName": "a", "all": true}`)
+			f.Send(f.RequestKey, requestFor("b"))
+
+			// Each outage begins while the first request is being handled.
+			const outages = 2
+			began := make(chan struct{}, outages)
+			for range outages {
+				f.onRangeCheck <- func(context.Context) error {
+					setAway(true)
+					began <- struct{}{}
+					return nil
+				}
+			}
+			agent, _ := f.startAgent()
+			for range outages {
+				f.waitUntil("the outage begins", func() bool { return len(began) > 0 })
+				<-began
+				f.awaitPaused(3)
+				if err := agent.QueueHealth(); !errors.Is(err, archival.ErrUnavailable) {
+					t.Errorf("the health is %v", err)
+				}
+				setAway(false)
+			}
+
+			f.requireFailed("a", "in use")
+			f.Reply()
+			f.Reply()
+			f.requireNoOtherFailure()
+			f.requireActive(2)
+			if f.stored("a").All {
+				t.Error("the requests have changed places")
+			}
+		})
+	}
+}
+
+func TestNoRestartCostsARequest(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t, testbed.AMQP(t), withoutDeadLetters)
-	proxy, proxyURL := testbed.ProxyURL(t, f.elasticsearch.URL[0])
-	f.elasticsearch.URL = []string{proxyURL}
-	delivered := func() bool { return f.Declare(f.RequestKey).Messages == 0 }
+	f.LimitDeliveries(f.RequestKey, 0)
+	setAway := noConnection(f)
+	f.Send(f.RequestKey, requestFor("a"))
 
-	// An agent that stops before it ever reached the archive gives the request back.
-	proxy.Refuse(true)
+	// An agent that starts during an outage takes nothing.
+	setAway(true)
 	agent, stop := f.startAgent()
-	f.awaitListening(agent)
-	f.Publish(f.Exchange, f.RequestKey, requestFor("a"))
-	f.waitUntil("the agent has the request", delivered)
+	f.waitUntil("the agent has the broker", func() bool {
+		return errors.Is(agent.QueueHealth(), archival.ErrUnavailable)
+	})
+	f.awaitPaused(1)
 	stop()
-	f.waitUntil("the request is back", func() bool { return !delivered() })
+	setAway(false)
 
-	// The next agent carries it out once the archive is there.
+	// One that is stopped while it handles a request puts that back.
+	f.onRangeCheck <- func(ctx context.Context) error {
+		<-ctx.Done()
+		return nil
+	}
+	_, stop = f.startAgent()
+	f.waitUntil("the agent has the request", func() bool { return len(f.onRangeCheck) == 0 })
+	stop()
+	f.awaitPaused(1)
+
 	f.startAgent()
-	f.waitUntil("the agent has the request", delivered)
-	proxy.Refuse(false)
 	f.awaitCreated("a")
+	f.requireNoOtherFailure()
+}
 
-	// A request also outlasts an outage that begins later.
-	proxy.Refuse(true)
-	proxy.Cut()
-	f.Send(f.RequestKey, requestFor("b"))
-	f.waitUntil("the agent has the request", delivered)
-	time.Sleep(time.Second)
-	proxy.Refuse(false)
-	f.awaitCreated("b")
-	f.requireActive(2)
+func TestABuildThatAnOutageEndsIsDoneAgain(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t, testbed.AMQP(t), withoutDeadLetters)
+	setAway := noConnection(f)
+	must(f.service.Create(t.Context(), snapshot.Request{Name: "a", All: true, Reply: true}))
+	f.onRangeCheck <- func(context.Context) error {
+		setAway(true)
+		return errors.New("the retries have run out")
+	}
+	agent, _ := f.startAgent()
+	f.waitUntil("the build has begun", func() bool { return len(f.onRangeCheck) == 0 })
+	f.waitUntil("the outage is noticed", func() bool {
+		err := agent.watch.health()
+		return err != nil && !errors.Is(err, errNotConnected)
+	})
+	setAway(false)
+
+	f.waitUntil("the build ends", func() bool { return f.stored("a").Status != snapshot.InProgress })
+	f.requireNoOtherFailure()
+	f.awaitCreated("a")
 }
 
 func TestTheBrokerGoesAwayDuringABuild(t *testing.T) {
@@ -56,7 +190,7 @@ func TestTheBrokerGoesAwayDuringABuild(t *testing.T) {
 	proxy.Cut()
 	f.engine.buildGate.Unlock()
 	f.awaitActive("a")
-	f.waitUntil("the outage is noticed", func() bool { return agent.BrokerHealth() != nil })
+	f.waitUntil("the outage is noticed", func() bool { return agent.QueueHealth() != nil })
 	proxy.Refuse(false)
 	f.awaitCreated("a")
 
@@ -65,7 +199,7 @@ func TestTheBrokerGoesAwayDuringABuild(t *testing.T) {
 	f.Send(f.RequestKey, requestFor("b"))
 	f.awaitCreated("b")
 	f.requireActive(2)
-	f.check(agent.BrokerHealth())
+	f.check(agent.QueueHealth())
 }
 
 func TestTheBrokerRestarts(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/messages"
 	"github.com/coldgraph/coldgraph/agents/rabbit"
+	"github.com/coldgraph/coldgraph/agents/supervision"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
@@ -24,7 +25,11 @@ func (a *Agent) reportListening(ctx context.Context) {
 
 // reply publishes the answer to a request, and returns nil once the broker has stored it.
 func (a *Agent) reply(ctx context.Context, reply snapshot.Reply) error {
-	execution := a.identity.BeginExecution()
+	return a.send(ctx, a.identity.BeginExecution(), reply)
+}
+
+// send is reply for an execution that has begun already.
+func (a *Agent) send(ctx context.Context, execution supervision.Execution, reply snapshot.Reply) error {
 	if reply.Kind == snapshot.ReplyFailed {
 		return execution.ReportFailure(ctx, reply.Name, reply.Message)
 	}

@@ -101,7 +101,11 @@ func (a *Archive) CheckHealth(ctx context.Context) error {
 		return usererror.Wrap("check the cluster's health", err)
 	}
 	for _, name := range a.withStateAndReceipts(indices) {
-		if health.Get("indices."+gjson.Escape(name)+".status").Str == "red" {
+		index := health.Get("indices." + gjson.Escape(name))
+		if index.Get("status").Str == "red" {
+			if index.Get("initializing_shards").Int() > 0 {
+				return partialError("the index " + name + " is red while a shard recovers")
+			}
 			cause := fmt.Sprintf("the index %s is red: a shard has no live copy", name)
 			return usererror.New(cause, "bring its node back or restore it from a backup")
 		}

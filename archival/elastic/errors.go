@@ -45,6 +45,8 @@ func (e *unreachableError) portLacksTLS() bool { return errors.As(e.cause, new(t
 
 func (e *unreachableError) transient() bool { return !e.untrustedCertificate() && !e.portLacksTLS() }
 
+func (e *unreachableError) Is(target error) bool { return target == archival.ErrUnavailable }
+
 func (e *unreachableError) Unwrap() error { return e.cause }
 
 func (e *unreachableError) Error() string { return e.Explain().Error() }
@@ -97,9 +99,9 @@ func (a *Archive) decodeHTTPError(status int, stated gjson.Result) *HTTPError {
 	}
 }
 
-// Is makes a 400 match archival.ErrInvalidRequest.
+// Is matches archival.ErrUnavailable. An answer without a type counts too, since it comes from a proxy, not the server.
 func (e *HTTPError) Is(target error) bool {
-	return target == archival.ErrInvalidRequest && e.Status == http.StatusBadRequest
+	return target == archival.ErrUnavailable && (e.transient() || e.Status == http.StatusUnauthorized || e.Type == "")
 }
 
 // blocked reports a block that waiting does not lift, as for a full disk. A cluster that is starting answers 503.
@@ -168,6 +170,8 @@ func isMissingIndex(err error) bool { return hasType(err, indexNotFoundException
 type partialError string
 
 func (partialError) transient() bool { return true }
+
+func (partialError) Is(target error) bool { return target == archival.ErrUnavailable }
 
 func (e partialError) Error() string { return e.Explain().Error() }
 

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -121,6 +122,46 @@ func TestAgentTransferAnswersDespiteAKillAndALostContainer(t *testing.T) {
 	s.removeByMessage(peer, first["containerID"])
 	peer.Send(peer.AgentID, `{"action": "STOP"}`)
 	served.expect(exitOK)
+}
+
+func TestAgentTransferWaitsOutAnOutageAndFailsOverALostIndex(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	t.Parallel()
+	s := newOrdersSite(t)
+	s.withoutDocker()
+	peer := s.joinBroker(true)
+	peer.LimitDeliveries(peer.RequestKey, 0)
+	proxy, proxyURL := testbed.ProxyURL(t, s.archive.URL)
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", proxyURL)
+	served := s.startService("serve")
+	served.awaitPhrases("listening queue=" + testbed.QueueOf(peer.RequestKey))
+
+	// The agent takes the request before it notices the outage, and puts it back.
+	proxy.Refuse(true)
+	proxy.Cut()
+	peer.Send(peer.RequestKey, firstQuarterMessage)
+	peer.Send(peer.RequestKey, `{"task": "remove_container", "containerID": "gone"}`)
+	served.awaitPhrases("the archive is away")
+	served.awaitHealth(http.StatusServiceUnavailable)
+	eventually(t, "both requests wait without a consumer", func() bool {
+		queue := peer.Declare(peer.RequestKey)
+		return queue.Consumers == 0 && queue.Messages == 2
+	})
+
+	indices := s.archive.Indices()
+	lost := indices[slices.IndexFunc(indices, func(index string) bool { return strings.Contains(index, "-node-") })]
+	s.archive.Do(http.MethodDelete, lost, "")
+	proxy.Refuse(false)
+	failure := peer.Health("failure")
+	if failure["archivalName"] != "q1" || !strings.Contains(failure["message"].(string), "lost the index "+lost) {
+		t.Errorf("got %v", failure)
+	}
+	if reply := peer.Reply(); reply["containerID"] != "gone" {
+		t.Errorf("got %v", reply)
+	}
+	served.awaitPhrases("the archive is back")
+	served.awaitHealth(http.StatusOK)
+	served.terminate()
 }
 
 func TestAgentsAcceptTheSettingsOfInsights(t *testing.T) {

@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"encoding/json"
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -25,6 +26,7 @@ type Peer struct {
 
 	t       testing.TB
 	channel *amqp.Channel
+	limits  map[string]amqp.Table // the further arguments of each key's queue
 }
 
 // QueueOf returns the name of a routing key's queue.
@@ -43,6 +45,7 @@ func NewPeer(t testing.TB, brokerURL string, deadLetters bool) *Peer {
 		HealthKey:  name + ".HEALTH",
 		AgentID:    name + "_agent",
 		t:          t,
+		limits:     map[string]amqp.Table{},
 	}
 	if deadLetters {
 		p.DeadLetterExchange = name + "-dead"
@@ -93,15 +96,36 @@ func (p *Peer) Channel() *amqp.Channel {
 // Declare returns the queue of a routing key. It fails if that exists with other arguments.
 func (p *Peer) Declare(key string) amqp.Queue {
 	p.t.Helper()
-	var arguments amqp.Table
+	arguments := amqp.Table{}
+	maps.Copy(arguments, p.limits[key])
 	if p.DeadLetterExchange != "" {
-		arguments = amqp.Table{"x-dead-letter-exchange": p.DeadLetterExchange}
+		arguments["x-dead-letter-exchange"] = p.DeadLetterExchange
 	}
 	check(p.t, "declare the exchange", p.Channel().ExchangeDeclare(p.Exchange, "topic", true, false, false, false, nil))
 	queue, err := p.Channel().QueueDeclare(QueueOf(key), true, false, false, false, arguments)
 	check(p.t, "declare the queue of "+key, err)
 	check(p.t, "bind the queue of "+key, p.Channel().QueueBind(queue.Name, key, p.Exchange, false, nil))
 	return queue
+}
+
+// LimitDeliveries makes the key's queue anew, as a quorum queue that drops a message which is returned more often.
+func (p *Peer) LimitDeliveries(key string, returns int) {
+	p.t.Helper()
+	p.replaceQueue(key, amqp.Table{"x-queue-type": "quorum", "x-delivery-limit": returns})
+}
+
+// LimitLength makes the key's queue anew, as one that refuses further messages while so many wait in it.
+func (p *Peer) LimitLength(key string, length int) {
+	p.t.Helper()
+	p.replaceQueue(key, amqp.Table{"x-max-length": length, "x-overflow": "reject-publish"})
+}
+
+func (p *Peer) replaceQueue(key string, limits amqp.Table) {
+	p.t.Helper()
+	_, err := p.Channel().QueueDelete(QueueOf(key), false, false, false)
+	check(p.t, "delete the queue of "+key, err)
+	p.limits[key] = limits
+	p.Declare(key)
 }
 
 // Send declares the key's queue, and publishes to it.

@@ -26,6 +26,9 @@ type Agent struct {
 	Zone     *time.Location
 	// Reply, if set, sends a reply. It is called again until it succeeds, and by several goroutines at once.
 	Reply func(context.Context, snapshot.Reply) error
+	// AwaitArchive, if set, is called when a task has failed. It waits until the archive can be used, and reports
+	// whether it has been away since the task began. If so, the task is done again, and does not count as an attempt.
+	AwaitArchive func(ctx context.Context, began time.Time) (wasAway bool)
 	// Lease is how long a dead agent's work waits before another agent takes it over. It is 15 seconds if zero. The
 	// agent's intervals are derived from it.
 	Lease time.Duration

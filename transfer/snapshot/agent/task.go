@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -31,6 +32,9 @@ type taskWork func(context.Context) (saveResult func(*snapshot.Record), err erro
 
 // errClaimLost ends a task whose snapshot was terminated or taken over.
 var errClaimLost = errors.New("the claim was lost")
+
+// errArchiveWasAway marks a failure that may be due to an outage of the archive.
+var errArchiveWasAway = errors.New("the archive was away")
 
 func (p *pass) newTask(container snapshot.Container) *task {
 	t := &task{
@@ -123,7 +127,12 @@ func (t *task) workUnderClaim(ctx context.Context, work taskWork) (saveResult fu
 	renewing.Go(func() { cancel(t.keepClaim(ctx)) })
 	defer renewing.Wait()
 	defer cancel(nil)
-	return work(ctx)
+	began := time.Now()
+	saveResult, err = work(ctx)
+	if err != nil && t.AwaitArchive != nil && t.AwaitArchive(ctx, began) {
+		return nil, fmt.Errorf("%w: %w", errArchiveWasAway, err)
+	}
+	return saveResult, err
 }
 
 // keepClaim renews the claim, which also publishes the progress, until ctx ends. Its only error is errClaimLost: after
@@ -152,7 +161,7 @@ func (t *task) keepClaim(ctx context.Context) error {
 func (t *task) saveFailure(record *snapshot.Record, failure error, agentIsStopping bool) {
 	wasRestart := record.Location.ContainerID != ""
 	switch {
-	case agentIsStopping:
+	case agentIsStopping, errors.Is(failure, errArchiveWasAway):
 		record.Attempts--
 		record.ReleaseClaim()
 	case errors.Is(failure, snapshot.ErrPortTaken):
