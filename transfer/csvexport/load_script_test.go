@@ -49,3 +49,30 @@ func TestLoadScriptPatchesOnlyTheImportedDatabase(t *testing.T) {
 		}
 	}
 }
+
+// neo4jAdminStub is of the version $VERSION, and prints the arguments of any other command.
+const neo4jAdminStub = `#!/bin/sh
+[ "$1" = --version ] && echo "$VERSION" || echo "$*"
+`
+
+func TestLoadScriptImportsInTheAlignedFormatUnlessTold(t *testing.T) {
+	dir := t.TempDir()
+	source := graph{nodes: make([]format.Node, 1)}
+	files, manifest := source.write(t, dir)
+	check(t, manifest.writeStandaloneFiles(files.folder))
+	tools := t.TempDir()
+	check(t, os.WriteFile(filepath.Join(tools, "neo4j-admin"), []byte(neo4jAdminStub), 0o700))
+
+	for _, test := range []struct{ version, option, want string }{
+		{"5.26.30", "--verbose", "database import full neo4j --format=aligned --verbose --id-type"},
+		{"2026.08.1", "--format=block", "database import full neo4j --format=block --id-type"},
+		{"neo4j-admin 4.4.44", "--force", "import --database=neo4j --force --id-type"},
+	} {
+		load := exec.CommandContext(t.Context(), "sh", filepath.Join(dir, LoadScript), "import", test.option)
+		load.Env = append(os.Environ(), "VERSION="+test.version, "PATH="+tools+":"+os.Getenv("PATH"))
+		output, err := load.CombinedOutput()
+		if err != nil || !strings.HasPrefix(string(output), test.want) {
+			t.Errorf("%s %s: %v: %s", test.version, test.option, err, output)
+		}
+	}
+}
