@@ -2,10 +2,12 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 
 	"github.com/coldgraph/coldgraph/internal/usererror"
+	"github.com/coldgraph/coldgraph/transfer/docker"
 )
 
 func (e *examiner) dockerArea() area {
@@ -46,8 +48,10 @@ func plainTCPWarning(address string) findings {
 
 func (e *examiner) checkImage(ctx context.Context, engine dockerEngine) findings {
 	image := e.config.Snapshots.Image
-	present, err := engine.HasImage(ctx)
+	present, err := engine.CheckImage(ctx)
 	switch {
+	case errors.Is(err, docker.ErrNotCommunity):
+		return foundError(Fault, err)
 	case err != nil:
 		return unchecked(err)
 	case !present:

@@ -13,6 +13,15 @@ func (db *Database) TryTransactions(ctx context.Context) error {
 	return err
 }
 
+// Community is what Edition returns for the Community edition.
+const Community = "community"
+
+// Edition returns the edition that the server reports.
+func (db *Database) Edition(ctx context.Context) (string, error) {
+	editions, err := db.readTexts(ctx, editionQuery, nil)
+	return strings.Join(editions, ", "), err
+}
+
 // ReadOnly reports whether the server lists the database as one that refuses writes.
 func (db *Database) ReadOnly(ctx context.Context) (bool, error) {
 	const cypher = "SHOW DATABASES YIELD name, access WHERE name = $name RETURN access"

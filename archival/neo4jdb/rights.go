@@ -120,7 +120,7 @@ const (
 // readRights asks the server for the login's rights. ask runs a statement, and returns its first column.
 func readRights(database string, ask func(cypher string) ([]string, error)) (Rights, error) {
 	editions, err := ask(editionQuery)
-	if err != nil || slices.Equal(editions, []string{"community"}) {
+	if err != nil || slices.Equal(editions, []string{Community}) {
 		return Rights{}, err
 	}
 	commands, err := ask(privilegesQuery)

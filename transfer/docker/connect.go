@@ -24,8 +24,21 @@ const (
 	browserPollInterval = 20 * time.Millisecond
 )
 
-// connect waits until the server that is starting takes the login.
+// connect waits for the server that is starting, and refuses it unless it is of the Community edition.
 func (s *session) connect(ctx context.Context, password config.Secret) (*neo4jdb.Database, error) {
+	db, err := s.awaitLogin(ctx, password)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkRunningEdition(ctx, db); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+// awaitLogin waits until the server takes the login.
+func (s *session) awaitLogin(ctx context.Context, password config.Secret) (*neo4jdb.Database, error) {
 	address, err := s.boltAddress(ctx)
 	if err != nil {
 		return nil, err

@@ -18,23 +18,24 @@ import (
 	"github.com/coldgraph/coldgraph/archival/progress"
 )
 
-// HasImage reports whether the engine has the snapshots' image, so that nothing must be pulled.
-func (e *Engine) HasImage(ctx context.Context) (bool, error) {
+// CheckImage reports whether the engine has the snapshots' image, so that nothing must be pulled. The error is
+// ErrNotCommunity if the image declares another edition.
+func (e *Engine) CheckImage(ctx context.Context) (present bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	_, err := e.client.ImageInspect(ctx, e.settings.Image)
+	details, err := e.client.ImageInspect(ctx, e.settings.Image)
 	if errdefs.IsNotFound(err) {
 		return false, nil
 	}
 	if err != nil {
 		return false, e.explain("look for the image "+e.settings.Image, err)
 	}
-	return true, nil
+	return true, e.checkDeclaredEdition(details)
 }
 
-// ensureImage pulls the image unless the engine has it.
+// ensureImage pulls the image unless the engine has it, and checks it.
 func (e *Engine) ensureImage(ctx context.Context, meter *progress.Meter) error {
-	present, err := e.HasImage(ctx)
+	present, err := e.CheckImage(ctx)
 	if present || err != nil {
 		return err
 	}
@@ -43,7 +44,8 @@ func (e *Engine) ensureImage(ctx context.Context, meter *progress.Meter) error {
 
 	err = e.pull(ctx)
 	if err == nil {
-		return nil
+		_, err = e.CheckImage(ctx)
+		return err
 	}
 	if client.IsErrConnectionFailed(err) {
 		return e.unreachable(err)

@@ -28,7 +28,7 @@ type Engine interface {
 	Containers(ctx context.Context) ([]Container, error)
 
 	// Build creates a container, and returns once all of this is true:
-	//   - It serves the export on spec.Ports, read-only, to User with spec.Password.
+	//   - It serves the export on spec.Ports, read-only, to User with spec.Password. That user cannot make it writable.
 	//   - The export was imported, completed with Manifest.Finish, and has passed Manifest.Verify.
 	//   - It will stop at spec.Expires(), even if no coldgraph process is running then.
 	//
