@@ -60,10 +60,21 @@ func fillMainJob(g *testbed.Graph) {
 	g.Run("CALL db.awaitIndexes(120)")
 }
 
-func isNeo4j4(g *testbed.Graph) bool {
-	major := g.Int("CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' " +
+func majorVersion(g *testbed.Graph) int64 {
+	return g.Int("CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' " +
 		"RETURN toInteger(split(versions[0], '.')[0])")
-	return major == 4
+}
+
+func isNeo4j4(g *testbed.Graph) bool { return majorVersion(g) == 4 }
+
+// requireShippedLanguage requires that a Neo4j 2026 reads statements as Cypher 25, as the official image does, and that
+// an older one does not.
+func requireShippedLanguage(t *testing.T, g *testbed.Graph) {
+	t.Helper()
+	_, err := g.Try("LET one = 1 RETURN one") // Cypher 5 has no LET.
+	if major := majorVersion(g); (err == nil) != (major >= 2026) {
+		t.Errorf("Neo4j %d at %s has the wrong default language; a statement in Cypher 25 gives %v", major, g.URL, err)
+	}
 }
 
 // schemaOf lists a graph's indexes and constraints as they should be in a snapshot on 4.4, or on a later version.
@@ -160,9 +171,9 @@ func runMainJob(t *testing.T, source *testbed.Graph) {
 	if hits != 22 {
 		t.Errorf("the full-text index finds %d orders", hits)
 	}
-	if _, err := served.Try("CREATE ()"); err == nil {
-		t.Error("the snapshot takes writes")
-	}
+	requireStaysReadOnly(t, served)
+	requireShippedLanguage(t, source)
+	requireShippedLanguage(t, served)
 	t.Logf("the snapshot's warnings: %q", shown.Warnings)
 	s.snapshot(snapshot.Terminated, "terminate", "old")
 	s.requireSnapshots(0)

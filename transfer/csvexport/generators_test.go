@@ -116,6 +116,10 @@ func temporals(kind format.TemporalKind) *rapid.Generator[any] {
 func points(srid uint32, dimensions int, limit float64) *rapid.Generator[any] {
 	positions := rapid.SliceOfN(rapid.Float64Range(-limit, limit), dimensions, dimensions)
 	return rapid.Map(positions, func(coordinates []float64) any {
+		isGeographic := srid == wgs84In2D || srid == wgs84In3D
+		if isGeographic && coordinates[0] == 0 {
+			coordinates[0] = 0 // Neo4j 2026.08 has no longitude -0.
+		}
 		return format.Point{SRID: srid, Coordinates: coordinates}
 	})
 }
