@@ -29,8 +29,8 @@ var (
 		example: "http://localhost:9200",
 	}
 	dockerURL = urlKind{
-		schemes: []string{"unix", "tcp"},
-		example: "tcp://host:2376 or unix:///var/run/docker.sock",
+		schemes: []string{"unix", "tcp", "ssh"},
+		example: "tcp://host:2376, ssh://user@host or unix:///var/run/docker.sock",
 	}
 	publicURL = urlKind{
 		schemes: []string{"http", "https"},
@@ -92,6 +92,19 @@ func checkBrokerURL(text string) error {
 	}
 	if strings.Contains(parsed.EscapedPath()+parsed.RawQuery, "@") {
 		return usererror.New("a sign in the password ends the host early", "write the URL as in "+brokerURL.example)
+	}
+	return nil
+}
+
+// checkDockerURL allows no login but the user of ssh.
+func checkDockerURL(text string) error {
+	parsed, err := dockerURL.parse(text)
+	if err != nil {
+		return err
+	}
+	_, hasPassword := parsed.User.Password()
+	if hasPassword || (parsed.User != nil && parsed.Scheme != "ssh") {
+		return usererror.New("the URL holds a login", "remove it, and log in with a certificate or an ssh key")
 	}
 	return nil
 }

@@ -51,7 +51,7 @@ archive:
 
 snapshots:
   image: neo4j:5.26
-  docker_host:                   # empty: $DOCKER_HOST, then the local socket
+  docker_host:                   # empty: the engine that the docker command uses
   registry_user:
   registry_password:
   network:                       # a Docker network that the agent shares with its snapshots

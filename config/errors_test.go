@@ -110,7 +110,8 @@ func TestFaultsInTheFile(t *testing.T) {
 
 		// Faults in snapshots.
 		{"snapshots: {image: 'neo4j 5'}", "image"},
-		{"snapshots: {docker_host: 'ssh://h'}", "scheme"},
+		{"snapshots: {docker_host: 'npipe://h'}", "scheme"},
+		{"snapshots: {docker_host: 'ssh://ada:hunter2@h'}", "holds a login"},
 		{"snapshots: {bind: example.com}", "IP address"},
 		{"snapshots: {host: 'http://h'}", "without a scheme"},
 		{"snapshots: {ports: 7575-7577}", "odd"},

@@ -198,8 +198,7 @@ func (s Snapshots) validate(f *faults) {
 		f.add("snapshots.image", fmt.Sprintf("%.80q cannot be an image", s.Image), "write it as in neo4j:5.26")
 	}
 	if s.DockerHost != "" {
-		_, err := dockerURL.parseWithoutLogin(s.DockerHost, Names{})
-		f.check("snapshots.docker_host", err)
+		f.check("snapshots.docker_host", checkDockerURL(s.DockerHost))
 	}
 	if s.RegistryPassword != "" && s.RegistryUser == "" {
 		f.add("snapshots.registry_password", "there is no user for this password", "set snapshots.registry_user")

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,11 +25,11 @@ func (e *examiner) dockerArea() area {
 
 func (e *examiner) checkEngine(context.Context) findings {
 	engine, err := e.engine()
-	configured := e.config.Snapshots.DockerHost != "" || os.Getenv("DOCKER_HOST") != ""
+	configured := cmp.Or(e.config.Snapshots.DockerHost, os.Getenv("DOCKER_HOST"), os.Getenv("DOCKER_CONTEXT")) != ""
 	var all findings
 	switch {
 	case err == nil:
-		all = ok("Docker %s at %s", engine.version, engine.Address())
+		all = ok("%s at %s", engine.version, engine.Address())
 	case configured:
 		all = foundError(Fault, err)
 	default: // A host that only archives needs no Docker.
@@ -43,7 +44,7 @@ func (e *examiner) checkEngine(context.Context) findings {
 func plainTCPWarning(address string) findings {
 	const risk = "all who reach that port control the host, and passwords cross the network as they are"
 	return warning("%s is plain TCP, so %s", address, risk).
-		withHint("use the local socket, or TLS with DOCKER_TLS_VERIFY=1")
+		withHint("use the local socket, ssh://, or TLS with DOCKER_TLS_VERIFY=1 or a context that has certificates")
 }
 
 func (e *examiner) checkImage(ctx context.Context, engine dockerEngine) findings {

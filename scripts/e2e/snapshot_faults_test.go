@@ -88,14 +88,16 @@ func (s *site) startBuild(after, phase string) *process {
 
 func TestSnapshotOutlivesWhatHappensToIt(t *testing.T) {
 	testbed.SkipUnlessLong(t)
-	phases := []string{"importing"}
-	var schema []string
-	if testbed.Long() {
-		phases = []string{"importing", "creating indexes", "starting read-only", "verifying"}
-		schema = []string{"CREATE INDEX FOR (o:Order) ON (o.at)"}
-	}
-	s := newOrdersSite(t, schema...)
+	s := newOrdersSite(t, "CREATE INDEX FOR (o:Order) ON (o.at)")
 	s.enableSnapshots(1)
+	s.outliveWhatHappens()
+}
+
+// outliveWhatHappens ends builds of the snapshot q1 in every way, and then its container. It leaves q1 active. The
+// archive must have an index, so that a build has every phase.
+func (s *site) outliveWhatHappens() {
+	t := s.t
+	phases := []string{"importing", "creating indexes", "starting read-only", "verifying"}
 
 	interrupted := s.startBuild("", "importing")
 	_ = interrupted.Process.Signal(os.Interrupt)
@@ -132,7 +134,5 @@ func TestSnapshotOutlivesWhatHappensToIt(t *testing.T) {
 	s.run(exitOK, "snapshot", "show", "q1").
 		says("waiting for an agent", "its container was removed", "coldgraph snapshot rebuild q1")
 	s.requireSnapshots(0)
-	if testbed.Long() {
-		serves(s.snapshot(snapshot.Active, "rebuild", "q1"))
-	}
+	serves(s.snapshot(snapshot.Active, "rebuild", "q1"))
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/container"
-	"github.com/docker/docker/api/types/volume"
 
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
@@ -37,32 +36,12 @@ func (e *Engine) Remove(ctx context.Context, c snapshot.Container) error {
 	for {
 		err := e.client.ContainerRemove(ctx, idOrName, container.RemoveOptions{Force: true, RemoveVolumes: true})
 		switch {
-		case errdefs.IsNotFound(err):
-			return nil
+		case err == nil, errdefs.IsNotFound(err):
+			return e.removeNamedVolumes(ctx, c)
 		case errdefs.IsConflict(err): // Someone else is removing it.
 			time.Sleep(removalPollInterval)
 		default:
 			return e.explain("remove the container of "+c.Snapshot, err)
 		}
 	}
-}
-
-// Prune removes the archive's volumes that no container uses.
-func (e *Engine) Prune(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	filter := e.snapshotFilter()
-	filter.Add("dangling", "true")
-	dangling, err := e.client.VolumeList(ctx, volume.ListOptions{Filters: filter})
-	if err != nil {
-		return e.explain("list the volumes", err)
-	}
-	for _, unused := range dangling.Volumes {
-		err := e.client.VolumeRemove(ctx, unused.Name, false)
-		// A volume may have been removed or taken into use since it was listed.
-		if err != nil && !errdefs.IsNotFound(err) && !errdefs.IsConflict(err) {
-			return e.explain("remove a volume of "+unused.Labels[snapshotLabel], err)
-		}
-	}
-	return nil
 }

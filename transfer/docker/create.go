@@ -33,10 +33,17 @@ func containerName(c snapshot.Container) string {
 
 // create creates a container, and does not start it.
 func (e *Engine) create(ctx context.Context, c snapshot.Container) (id string, err error) {
+	e.volumeMutex.Lock()
+	defer e.volumeMutex.Unlock()
 	// The call is not cancelled with ctx. It might still create the container, after the caller has tried to remove it.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), callTimeout)
 	defer cancel()
-	created, err := e.client.ContainerCreate(ctx, e.containerConfig(c), e.hostConfig(c), nil, nil, containerName(c))
+	mounts, err := e.prepareMounts(ctx, c)
+	if err != nil {
+		return "", err
+	}
+	host := e.hostConfig(c, mounts)
+	created, err := e.client.ContainerCreate(ctx, e.containerConfig(c), host, nil, nil, containerName(c))
 	return created.ID, e.explain("create the container", err)
 }
 
@@ -47,7 +54,7 @@ func (e *Engine) containerConfig(c snapshot.Container) *container.Config {
 	}
 	return &container.Config{
 		Image:        e.settings.Image,
-		Cmd:          []string{"bash", "-c", startScript},
+		Cmd:          []string{"bash", "-c", startScript, "start.sh", expiryScript},
 		Env:          variables,
 		Labels:       e.labelsFor(c),
 		User:         fmt.Sprintf("%d:%d", neo4jUID, neo4jUID),
@@ -59,21 +66,16 @@ func (e *Engine) containerConfig(c snapshot.Container) *container.Config {
 	}
 }
 
-func (e *Engine) hostConfig(c snapshot.Container) *container.HostConfig {
+func (e *Engine) hostConfig(c snapshot.Container, mounts []mount.Mount) *container.HostConfig {
 	publishAt := func(port int) []nat.PortBinding {
 		return []nat.PortBinding{{HostIP: e.settings.Bind, HostPort: strconv.Itoa(port)}}
 	}
-	// The image declares both volumes itself. They are mounted here only to give them labels.
-	volumeOptions := &mount.VolumeOptions{Labels: e.labelsFor(c)}
 	return &container.HostConfig{
 		PortBindings: nat.PortMap{httpPort: publishAt(c.Ports.HTTP), boltPort: publishAt(c.Ports.Bolt)},
 		NetworkMode:  container.NetworkMode(e.settings.Network),
-		Mounts: []mount.Mount{
-			{Type: mount.TypeVolume, Target: dataDir, VolumeOptions: volumeOptions},
-			{Type: mount.TypeVolume, Target: "/logs", VolumeOptions: volumeOptions},
-		},
-		CapDrop:     []string{"ALL"},
-		SecurityOpt: []string{"no-new-privileges"},
-		Resources:   container.Resources{Memory: int64(e.settings.Memory)},
+		Mounts:       mounts,
+		CapDrop:      []string{"ALL"},
+		SecurityOpt:  []string{"no-new-privileges"},
+		Resources:    container.Resources{Memory: int64(e.settings.Memory)},
 	}
 }

@@ -24,7 +24,8 @@ while seconds=$(left 2>/dev/null) && [ "$seconds" -le 6 ]; do
   sleep 0.5
 done`
 
-// expiryHealthCheck makes Docker run expiryScript, so that a snapshot expires even if no coldgraph is running.
+// expiryHealthCheck makes the engine run expiryScript, so that a snapshot expires even if no coldgraph is running. That
+// holds whatever becomes of the loop in start.sh, which is there for engines that run no health checks.
 func expiryHealthCheck() *container.HealthConfig {
 	return &container.HealthConfig{
 		Test:     []string{"CMD-SHELL", expiryScript},
@@ -33,7 +34,7 @@ func expiryHealthCheck() *container.HealthConfig {
 	}
 }
 
-// SetExpiry replaces the file that the health check reads.
+// SetExpiry replaces the file that expiryScript reads.
 func (e *Engine) SetExpiry(ctx context.Context, c snapshot.Container, expires time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()

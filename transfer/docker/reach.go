@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"net"
-	"net/url"
 
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
@@ -20,8 +19,8 @@ func (e *Engine) CheckReach() error {
 
 // remoteHost returns the name of the engine's host, or "" if that is this one.
 func (e *Engine) remoteHost() string {
-	address, err := url.Parse(e.Address())
-	if err != nil || address.Scheme != "tcp" {
+	address := e.endpoint.address
+	if address.Scheme == "unix" {
 		return ""
 	}
 	host := address.Hostname()

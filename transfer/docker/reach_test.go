@@ -14,6 +14,8 @@ func TestWherePublishedPortsAreReached(t *testing.T) {
 		{engine: "tcp://docker.example.com:2376", bind: "0.0.0.0", want: "docker.example.com"},
 		{engine: "tcp://docker.example.com:2376", bind: "192.0.2.7", want: "192.0.2.7"},
 		{engine: "tcp://docker.example.com:2376", bind: "127.0.0.1", want: ""},
+		{engine: "ssh://ada@db.example.com", bind: "0.0.0.0", want: "db.example.com"},
+		{engine: "ssh://ada@db.example.com", bind: "127.0.0.1", want: ""},
 	} {
 		// Open does not dial, so these engines need not exist.
 		engine, err := Open(config.Snapshots{DockerHost: test.engine, Bind: test.bind}, "prefix")

@@ -1,6 +1,7 @@
 package docker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +36,8 @@ func (e *Engine) startAttached(
 ) error {
 	stream, err := e.attach(ctx, c.ID)
 	if err != nil {
-		return err
+		// Podman takes the ports when it is attached to, and only the answer to a start says what is wrong with them.
+		return cmp.Or(e.start(ctx, c.ID), err)
 	}
 	s := &session{Engine: e, container: c, stream: stream, output: newContainerOutput()}
 	workCtx, cancelWork := context.WithCancelCause(ctx)

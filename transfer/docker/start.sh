@@ -3,6 +3,8 @@
 #
 # The first start builds the snapshot. coldgraph is attached then: it reads the lines that begin with "coldgraph:", and
 # sends a line whenever it has done its part. If the input ends before there is an expiry, so does the container.
+#
+# Its argument is the script that stops the container once it has expired.
 set -eu
 state=/data/coldgraph
 conf=$NEO4J_HOME/conf/neo4j.conf
@@ -71,6 +73,8 @@ else
   fi
   { read -r || [ -e "$state/expires" ] || kill 1; } <&0 &
 fi
+# The engine runs this script too, as the health check. Podman does so only where it finds systemd.
+while sleep 5; do sh -c "$1" || true; done &
 configure "$state/serving.conf"
 echo "coldgraph: serving"
 server serving
