@@ -14,6 +14,7 @@ import (
 // An Archive is all that is stored under one prefix. A function that needs only a part asks for that part.
 type Archive interface {
 	Catalog
+	Safeguards
 	DocumentWriter
 	DocumentReader
 	Versions

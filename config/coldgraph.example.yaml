@@ -20,6 +20,7 @@ elasticsearch:                   # the archive
   prefix: coldgraph              # begins every index name; one for each source database
   plain_aliases: true            # also offer coldgraph-node-git under the name git
   shards: 1                      # of each new index
+  replicas:                      # default: one wherever there is a second node, or what the cluster demands
 
 archive:
   older_than:                    # the cutoff as an age, such as 2y ...

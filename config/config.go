@@ -43,6 +43,7 @@ type Elasticsearch struct {
 	Prefix       string   `yaml:"prefix"`
 	PlainAliases bool     `yaml:"plain_aliases"`
 	Shards       int      `yaml:"shards"`
+	Replicas     *int     `yaml:"replicas"` // nil leaves it to the cluster's size and demands
 
 	// Flags is set if a command's flags stand in for the keys above. It is no setting; see Names.
 	Flags Names `yaml:"-" json:"-"`

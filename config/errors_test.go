@@ -77,6 +77,8 @@ func TestFaultsInTheFile(t *testing.T) {
 		{"elasticsearch: {prefix: Prod}", "lower-case"},
 		{"elasticsearch: {prefix: 'a*'}", "index name"},
 		{"elasticsearch: {shards: 0}", "from 1"},
+		{"elasticsearch: {replicas: -1}", "from 0"},
+		{"elasticsearch: {replicas: all}", "whole number"},
 
 		// Faults in archive.
 		{"archive:\n  older_than: 3m", "line 2: archive.older_than…ambiguous"},

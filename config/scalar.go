@@ -35,6 +35,9 @@ func setScalar(target reflect.Value, raw string) (err error) {
 		*setting, err = parseBool(text)
 	case *int:
 		*setting, err = parseInt(text)
+	case **int:
+		*setting = new(int)
+		**setting, err = parseInt(text)
 	case *float64:
 		*setting, err = parseFloat(text)
 	case *slog.Level:

@@ -18,6 +18,7 @@ const MaxBatchSize = 100_000
 
 const (
 	maxShards          = 1024
+	maxReplicas        = 32
 	maxWorkers         = 1024
 	minLease           = 3 * time.Second
 	minContainerMemory = 6 * mebibyte
@@ -102,6 +103,9 @@ func (e Elasticsearch) validate(f *faults) {
 			"use up to 64 lower-case letters, digits, _, - or ., and begin with a letter or a digit")
 	}
 	f.check("elasticsearch.shards", checkBetween(e.Shards, 1, maxShards))
+	if e.Replicas != nil {
+		f.check("elasticsearch.replicas", checkBetween(*e.Replicas, 0, maxReplicas))
+	}
 }
 
 func (a Archive) validate(f *faults, zone *time.Location) {

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/coldgraph/coldgraph/internal/usererror"
+	"github.com/coldgraph/coldgraph/internal/words"
 	"github.com/coldgraph/coldgraph/transfer/docker"
 )
 
@@ -83,7 +84,7 @@ func checkPorts(ctx context.Context, engine dockerEngine) findings {
 	}
 	if len(blocked) > 0 {
 		status := faultOrWarning(len(blocked) == len(pairs))
-		return found(status, "%d of %d pairs are held (%s)", len(blocked), len(pairs), shortList(blocked)).
+		return found(status, "%d of %d pairs are held (%s)", len(blocked), len(pairs), words.ShortList(blocked)).
 			withHint("set snapshots.ports to free ones")
 	}
 	free := len(pairs) - usedBySnapshots

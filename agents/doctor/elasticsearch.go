@@ -3,11 +3,15 @@ package doctor
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/elastic"
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/reconcile"
+	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 func (e *examiner) elasticsearchArea() area {
@@ -26,6 +30,7 @@ func (e *examiner) elasticsearchArea() area {
 			{name: "shards", run: withArchive(e.checkShardLimit)},
 			{name: "replicas", run: withArchive(e.checkReplicas)},
 			{name: "indices", run: withArchive(checkIndices)},
+			{name: "safeguards", run: withArchive(e.checkHazards)},
 			{name: "source", run: withArchive(e.checkSameSource)},
 			{name: "aliases", run: withArchive(e.checkAliases)},
 		},
@@ -88,10 +93,53 @@ func checkIndices(ctx context.Context, archive *elastic.Archive) findings {
 		return faultOrUnchecked(err)
 	}
 	if len(lost) > 0 {
-		return fault("the archive has lost %s", shortList(lost)).
+		return fault("the archive has lost %s", words.ShortList(lost)).
 			withHint("restore that from a backup, and see `coldgraph verify` for the runs and dates affected")
 	}
 	return ok("none is lost under the prefix %s", archive.Names())
+}
+
+// checkHazards looks for templates, policies and settings that could weaken, hide or delete the archive.
+func (e *examiner) checkHazards(ctx context.Context, archive *elastic.Archive) findings {
+	hazards, err := archive.Hazards(ctx, e.possibleIndexKeys())
+	if err != nil {
+		return unchecked(err)
+	}
+	if len(hazards) == 0 {
+		return ok("no template, policy or setting can weaken, hide or delete the archive")
+	}
+	var all findings
+	for _, hazard := range hazards {
+		status := faultOrWarning(hazard.Severity >= archival.Endangers)
+		all = append(all, found(status, "%s", hazard.Problem()).withHint("%s", hazard.Hint)...)
+	}
+	return all
+}
+
+// possibleIndexKeys lists the indices to which a run may write. If Neo4j cannot be asked, it has those that the rules
+// name.
+func (e *examiner) possibleIndexKeys() []format.IndexKey {
+	var labels, types []string
+	if checker, err := e.ruleChecker(); err == nil {
+		labels = slices.Clone(checker.Labels)
+		types = slices.Clone(checker.Types)
+	}
+	for _, rule := range e.config.Archive.Rules {
+		labels = append(labels, rule.Label)
+		types = append(types, rule.Type)
+	}
+	keys := []format.IndexKey{{Kind: format.KindContextNode}}
+	add := func(kind format.Kind, names []string) {
+		slices.Sort(names)
+		for _, name := range slices.Compact(names) {
+			if name != "" && name != config.AnyLabel {
+				keys = append(keys, format.IndexKey{Kind: kind, Name: name})
+			}
+		}
+	}
+	add(format.KindNode, labels)
+	add(format.KindRelationship, types)
+	return keys
 }
 
 // checkSameSource checks that the archive was not filled from another Neo4j database.

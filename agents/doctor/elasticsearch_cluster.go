@@ -7,14 +7,10 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
-const (
-	// shardCopies counts the primary and its one replica, which needs a second data node.
-	shardCopies = 2
-
-	explainAllocation = "GET _cluster/allocation/explain says why"
-)
+const explainAllocation = "GET _cluster/allocation/explain says why"
 
 func (e *examiner) checkClusterHealth(ctx context.Context, archive *elastic.Archive) findings {
 	cluster, err := e.cluster()
@@ -70,7 +66,7 @@ func (e *examiner) checkShardLimit(ctx context.Context, archive *elastic.Archive
 		return ok("%d in use, with no limit", cluster.Shards)
 	}
 	primariesPerIndex := int64(e.config.Elasticsearch.Shards + 1) // One more is for its schema index.
-	shardsPerIndex := primariesPerIndex * min(cluster.DataNodes, shardCopies)
+	shardsPerIndex := primariesPerIndex * elastic.ShardCopies(e.config.Elasticsearch.Replicas, cluster)
 	existing, _ := archive.Indices(ctx) // checkIndices reports the error.
 	newIndices := max(e.maxIndices()-len(existing), 0)
 	needed := shardsPerIndex * int64(newIndices)
@@ -110,16 +106,28 @@ func (e *examiner) checkReplicas(ctx context.Context, archive *elastic.Archive) 
 	if err != nil {
 		return unchecked(err)
 	}
-	if cluster.DataNodes < shardCopies {
+	configured := e.config.Elasticsearch.Replicas
+	if err := elastic.CheckReplicas(configured, cluster.Zones); err != nil {
+		return foundError(Fault, err)
+	}
+	copies := elastic.ShardCopies(configured, cluster)
+	switch {
+	case cluster.DataNodes == 1:
 		return warning("the cluster has one data node, so what is deleted from the source exists on one disk").
 			withHint("add a node, or back up the indices %s-*", archive.Names())
+	case copies == 1:
+		return warning("elasticsearch.replicas is 0, so what is deleted from the source exists on one disk").
+			withHint("leave it out, or back up the indices %s-*", archive.Names())
+	case copies > cluster.DataNodes:
+		return warning("%d data nodes cannot hold %d copies of a shard", cluster.DataNodes, copies).
+			withHint("add nodes, or lower elasticsearch.replicas")
 	}
 	unreplicated, err := archive.Unreplicated(ctx)
 	if err != nil {
 		return unchecked(err)
 	}
 	if len(unreplicated) > 0 {
-		return warning("a shard has no second copy in %s", shortList(unreplicated)).withHint(explainAllocation)
+		return warning("a shard has no second copy in %s", words.ShortList(unreplicated)).withHint(explainAllocation)
 	}
 	return ok("every shard of the archive gets a second copy")
 }

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
@@ -68,13 +67,4 @@ func versionFinding(server fmt.Stringer, tested bool, testedVersions string) fin
 			withHint("try a run and a snapshot on a copy before you delete")
 	}
 	return ok("%s", server)
-}
-
-// shortList lists the first few names, and counts the rest.
-func shortList(names []string) string {
-	const shown = 5
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

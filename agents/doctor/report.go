@@ -16,8 +16,10 @@ type Report struct {
 // Privileges are what an administrator must grant: a role in Elasticsearch, and Cypher commands for Neo4j.
 type Privileges struct {
 	Elasticsearch elastic.Role `json:"elasticsearch"`
-	Neo4jToCopy   []string     `json:"neo4j_to_copy"`
-	Neo4jToChange []string     `json:"neo4j_to_delete_and_restore"`
+	// OpenSearch is the role in that server's form. It is set only if the archive is known to be there.
+	OpenSearch    *elastic.OpenSearchRole `json:"opensearch,omitempty"`
+	Neo4jToCopy   []string                `json:"neo4j_to_copy"`
+	Neo4jToChange []string                `json:"neo4j_to_delete_and_restore"`
 }
 
 // Count returns how many findings have a status.
@@ -37,6 +39,9 @@ func (e *examiner) leastPrivileges() Privileges {
 		database = source.Name
 	}
 	least := Privileges{Elasticsearch: elastic.LeastRole(e.config.Elasticsearch.Prefix)}
+	if archive, err := e.archive(); err == nil && archive.Server.IsOpenSearch() {
+		least.OpenSearch = new(elastic.LeastOpenSearchRole(e.config.Elasticsearch.Prefix))
+	}
 	for _, privilege := range neo4jdb.Privileges {
 		if privilege.ToChange {
 			least.Neo4jToChange = append(least.Neo4jToChange, privilege.Command(database))

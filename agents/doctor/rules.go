@@ -13,6 +13,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/probe"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // maxConcurrentRules keeps a long list of rules from taking all of the connections to Neo4j.
@@ -204,6 +205,6 @@ func (e *examiner) checkKeys(ctx context.Context) findings {
 	case len(checkedLabels) == 0:
 		return ok("none besides the default and the source's constraints")
 	default:
-		return ok("their properties exist on %s", shortList(checkedLabels))
+		return ok("their properties exist on %s", words.ShortList(checkedLabels))
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 func (e *examiner) settingsArea() area {
@@ -65,7 +66,7 @@ func (e *examiner) checkCutoffs(context.Context) findings {
 			dates = append(dates, date)
 		}
 	}
-	return ok("before %s", shortList(dates))
+	return ok("before %s", words.ShortList(dates))
 }
 
 // checkSnapshotURLs checks that whoever can open the web page can also reach the snapshots that it points to.

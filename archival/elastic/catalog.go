@@ -20,6 +20,9 @@ const ledgerID = "indices"
 // Names gives the prefix, from which the names of all indices follow.
 func (a *Archive) Names() format.Names { return format.Names(a.settings.Prefix) }
 
+// pattern matches all indices of the archive, and those of an archive whose prefix begins with ours.
+func (a *Archive) pattern() string { return a.settings.Prefix + "-*" }
+
 // aliasOf is the name through which documents of this kind are read. Both kinds of node share one.
 func (a *Archive) aliasOf(kind format.Kind) string {
 	if kind == format.KindRelationship {

@@ -33,7 +33,8 @@ type Archive struct {
 	nameMutexes sync.Map   // a *sync.Mutex for each label or type, in lower case
 	ledgerMutex sync.Mutex // lets one goroutine at a time add an index to the ledger
 
-	oversized oversizedDocuments
+	recentRules recentRules
+	oversized   oversizedDocuments
 }
 
 var _ archival.Archive = (*Archive)(nil)

@@ -32,11 +32,46 @@ func (r Role) String() string {
 // its own name.
 func LeastRole(prefix string) Role {
 	return Role{
-		Cluster: []string{"monitor"}, // the version, health, disks and limits
+		Cluster: []string{"monitor"}, // the version, health, disks, limits and templates
 		Indices: []IndexPrivileges{{Names: []string{prefix + "-*"}, Privileges: []string{
 			"manage", // create an index with its aliases, read its mapping, reset its settings, refresh it
 			"create", // write documents, and replace records; not delete them
 			"read",
+		}}},
+	}
+}
+
+// An OpenSearchRole is a Role in the form that OpenSearch's security plugin takes.
+type OpenSearchRole struct {
+	Cluster []string           `json:"cluster_permissions"`
+	Indices []IndexPermissions `json:"index_permissions"`
+}
+
+// IndexPermissions are what an OpenSearchRole may do with some indices and aliases.
+type IndexPermissions struct {
+	Patterns []string `json:"index_patterns"`
+	Actions  []string `json:"allowed_actions"`
+}
+
+func (r OpenSearchRole) String() string {
+	text, _ := json.Marshal(r)
+	return string(text)
+}
+
+// LeastOpenSearchRole is LeastRole for OpenSearch, which counts bulk and scroll requests as the cluster's.
+func LeastOpenSearchRole(prefix string) OpenSearchRole {
+	return OpenSearchRole{
+		Cluster: []string{
+			"cluster_monitor",
+			"indices:data/write/bulk",
+			"indices:data/read/scroll*",
+			"cluster:admin/opendistro/ism/managedindex/explain", // whether a policy manages an index
+		},
+		Indices: []IndexPermissions{{Patterns: []string{prefix + "-*"}, Actions: []string{
+			"manage",
+			"read",
+			"indices:data/write/index",
+			"indices:data/write/bulk*",
 		}}},
 	}
 }

@@ -18,6 +18,7 @@ type Cluster struct {
 	Status             string // green, yellow or red
 	DataNodes          int64
 	Shards, ShardLimit int64 // with replicas; a limit of 0 is none
+	Zones              int   // the copies of a shard must be a multiple of this
 }
 
 // Cluster reads the cluster's health and its budget of shards.
@@ -36,6 +37,7 @@ func (a *Archive) Cluster(ctx context.Context) (Cluster, error) {
 	}
 	perNode := gjson.Parse(settings.value("cluster.max_shards_per_node")).Int()
 	cluster.ShardLimit = cluster.DataNodes * max(perNode, 0)
+	cluster.Zones = settings.zones()
 	return cluster, nil
 }
 
@@ -47,14 +49,28 @@ func (a *Archive) readClusterSettings(ctx context.Context) (clusterSettings, err
 	return clusterSettings{answer}, err
 }
 
-// value returns the value that is in force, or "" if the server has no such setting.
-func (s clusterSettings) value(name string) string {
+// inForce returns the value from the topmost layer that has the setting.
+func (s clusterSettings) inForce(name string) gjson.Result {
 	for _, layer := range []string{"transient", "persistent", "defaults"} {
 		if value := s.answer.Get(layer + "." + gjson.Escape(name)); value.Exists() {
-			return value.Str
+			return value
 		}
 	}
-	return ""
+	return gjson.Result{}
+}
+
+// value returns the value that is in force, or "" if the server has no such setting.
+func (s clusterSettings) value(name string) string { return s.inForce(name).Str }
+
+// list returns the items of a setting, which the server shows as it was written: as a list, or as text with commas.
+func (s clusterSettings) list(name string) []string {
+	var items []string
+	for _, value := range s.inForce(name).Array() {
+		for item := range strings.SplitSeq(value.Str, ",") {
+			items = append(items, strings.TrimSpace(item))
+		}
+	}
+	return items
 }
 
 // A Disk is that of a data node. All figures are bytes.

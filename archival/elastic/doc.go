@@ -13,5 +13,8 @@
 //   - filter.go builds queries. search.go runs one whose answer fits one response, and scroll.go pages through a
 //     larger one. Neither accepts an answer that lacks a shard. chunks.go divides a search into scrolls, and
 //     lookup.go tries one response before it turns to those.
+//   - setting_rules.go and mapping_rules.go say what would harm an index. creation.go applies them to the cluster's
+//     templates before an index is created, and index_flaws.go to the indices that exist. safeguards.go reports and
+//     corrects what they find, with the policies that ism.go asks OpenSearch for.
 //   - The other files implement the interfaces, and are named for what they read or write.
 package elastic

@@ -96,15 +96,8 @@ func (a *Archive) setUpEntityIndex(ctx context.Context, key format.IndexKey) (st
 	if err != nil {
 		return "", err
 	}
-	if key.Kind != format.KindContextNode {
-		err := a.createIfAbsent(ctx, indexSpec{
-			name:   name.Index + format.SchemaSuffix,
-			key:    key,
-			fields: schemaFields,
-			shards: 1,
-			alias:  a.Names().Schemas(),
-		})
-		if err != nil {
+	for _, schemaIndex := range a.entitySpecs(key, name)[1:] {
+		if err := a.createIfAbsent(ctx, schemaIndex); err != nil {
 			return "", err
 		}
 	}
@@ -116,14 +109,9 @@ func (a *Archive) setUpEntityIndex(ctx context.Context, key format.IndexKey) (st
 
 // claimIndexName finds or creates the index for a key, under the first of its possible names that nothing else has.
 func (a *Archive) claimIndexName(ctx context.Context, key format.IndexKey) (format.IndexName, error) {
-	spec := indexSpec{key: key, fields: nodeFields, shards: a.settings.Shards, alias: a.aliasOf(key.Kind)}
-	if key.Kind == format.KindRelationship {
-		spec.fields = relationshipFields
-	}
 	var err error
 	for _, candidate := range a.Names().Candidates(key) {
-		spec.name = candidate.Index
-		err = a.createIfAbsent(ctx, spec)
+		err = a.createIfAbsent(ctx, a.entitySpecs(key, candidate)[0])
 		if !errors.Is(err, errTaken) {
 			return candidate, err
 		}

@@ -16,6 +16,7 @@ import (
 
 // The types of error that the server names in its answers, as far as they are told apart here.
 const (
+	apiNotAvailableException = "api_not_available_exception"
 	breakerException         = "circuit_breaking_exception"
 	clusterBlockException    = "cluster_block_exception"
 	documentParsingException = "document_parsing_exception"

@@ -68,9 +68,10 @@ func (a *Archive) InspectIndices(ctx context.Context) ([]archival.IndexCondition
 func (a *Archive) existingIndices(ctx context.Context) (map[string]archival.IndexCondition, error) {
 	answer, err := a.call(ctx, func() esapi.Request {
 		return esapi.CatIndicesRequest{
-			Index:  []string{string(a.Names()) + "-*"},
-			Format: "json",
-			H:      []string{"index", "health", "status"},
+			Index:           []string{a.pattern()},
+			ExpandWildcards: a.Server.hiddenIndicesToo(),
+			Format:          "json",
+			H:               []string{"index", "health", "status"},
 		}
 	})
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/tidwall/gjson"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/internal/usererror"
@@ -20,15 +21,6 @@ type indexMeta struct {
 	Key    format.IndexKey `json:"shelf,omitzero"`
 }
 
-// An indexSpec describes an index to create.
-type indexSpec struct {
-	name   string
-	key    format.IndexKey // zero for the state and receipts indices
-	fields object
-	shards int
-	alias  string // may be empty
-}
-
 // errTaken says that an index of that name exists, and is not the one asked for.
 var errTaken = usererror.New("it exists, and coldgraph did not make it for this archive",
 	"if Elasticsearch made it anew after it was deleted during a run, delete it again, "+
@@ -36,10 +28,12 @@ var errTaken = usererror.New("it exists, and coldgraph did not make it for this 
 
 // Prepare creates the indices that every archive has. Whoever writes calls it first.
 func (a *Archive) Prepare(ctx context.Context) error {
-	if err := a.createIfAbsent(ctx, indexSpec{name: a.Names().State(), fields: stateFields, shards: 1}); err != nil {
-		return err
+	for _, spec := range a.commonSpecs() {
+		if err := a.createIfAbsent(ctx, spec); err != nil {
+			return err
+		}
 	}
-	return a.createIfAbsent(ctx, indexSpec{name: a.Names().Receipts(), fields: receiptFields, shards: 1})
+	return nil
 }
 
 // createIfAbsent creates an index unless it is there, and fails with errTaken if it is there for something else.
@@ -48,7 +42,8 @@ func (a *Archive) createIfAbsent(ctx context.Context, spec indexSpec) error {
 	if err != nil {
 		return err
 	}
-	if len(metas) == 0 {
+	absent := len(metas) == 0
+	if absent {
 		if err := a.createIndex(ctx, spec); err != nil {
 			return err
 		}
@@ -61,50 +56,7 @@ func (a *Archive) createIfAbsent(ctx context.Context, spec indexSpec) error {
 	if meta.Format == 0 || meta.Prefix != a.Names() || meta.Key != spec.key {
 		return usererror.Wrap("use the index "+spec.name, errTaken)
 	}
-	if err := a.resetUnsafeSettings(ctx, spec.name); err != nil {
-		return fmt.Errorf("keep lifecycle policies and pipelines off %s: %w", spec.name, err)
-	}
-	return nil
-}
-
-// createIndex also succeeds if someone else has just created an index of that name.
-func (a *Archive) createIndex(ctx context.Context, spec indexSpec) error {
-	mapping := object{
-		"dynamic":    "strict",
-		"_meta":      indexMeta{Format: format.Version, Prefix: a.Names(), Key: spec.key},
-		"properties": spec.fields,
-	}
-	body := object{"settings": indexSettings(spec.shards), "mappings": a.Server.typed(mapping)}
-	if spec.alias != "" {
-		body["aliases"] = object{spec.alias: object{"is_write_index": false}}
-	}
-	_, err := a.call(ctx, func() esapi.Request {
-		return esapi.IndicesCreateRequest{Index: spec.name, Body: jsonBody(body)}
-	})
-	if err != nil && !hasType(err, indexExistsException) {
-		return fmt.Errorf("create the index %s: %w", spec.name, err)
-	}
-	return nil
-}
-
-func (a *Archive) resetUnsafeSettings(ctx context.Context, index string) error {
-	answer, err := a.call(ctx, func() esapi.Request {
-		return esapi.IndicesGetSettingsRequest{Index: []string{index}, Name: unsafeSettings, FlatSettings: new(true)}
-	})
-	if err != nil {
-		return err
-	}
-	reset := object{}
-	for name := range answer.Get("*.settings").Map() {
-		reset[name] = nil
-	}
-	if len(reset) == 0 {
-		return nil
-	}
-	_, err = a.call(ctx, func() esapi.Request {
-		return esapi.IndicesPutSettingsRequest{Index: []string{index}, Body: jsonBody(reset)}
-	})
-	return err
+	return a.correctIndex(ctx, spec.name, absent)
 }
 
 // readMetas returns the indexMeta of each index behind a name or an alias: none if the name is free, and a zero one
@@ -116,19 +68,24 @@ func (a *Archive) readMetas(ctx context.Context, name string) (map[string]indexM
 	}
 	metas := map[string]indexMeta{}
 	for index, described := range answer.Map() {
-		stored := a.Server.untyped(described.Get("mappings")).Get("_meta")
-		if version := stored.Get("coldgraph_format").Int(); version > format.Version {
+		mapping := a.Server.untyped(described.Get("mappings"))
+		if version := mapping.Get("_meta.coldgraph_format").Int(); version > format.Version {
 			cause := fmt.Sprintf("the index %s has format %d, and this coldgraph reads up to format %d",
 				index, version, format.Version)
 			return nil, usererror.New(cause, "upgrade coldgraph")
 		}
-		var meta indexMeta
-		if err := json.Unmarshal([]byte(stored.Raw), &meta); err != nil {
-			meta = indexMeta{}
-		}
-		metas[ownName(index)] = meta
+		metas[ownName(index)] = metaOf(mapping)
 	}
 	return metas, nil
+}
+
+// metaOf returns the zero indexMeta for the mapping of an index that coldgraph did not make.
+func metaOf(mapping gjson.Result) indexMeta {
+	var meta indexMeta
+	if err := json.Unmarshal([]byte(mapping.Get("_meta").Raw), &meta); err != nil {
+		return indexMeta{}
+	}
+	return meta
 }
 
 var upgradePrefix = regexp.MustCompile(`^reindexed-v\d+-`)

@@ -80,22 +80,3 @@ var (
 		"body":             storedJSON,
 	}
 )
-
-// indexSettings states all that durability needs, so that no index template can weaken it.
-func indexSettings(shards int) object {
-	return object{
-		"number_of_shards":     shards,
-		"auto_expand_replicas": "0-1",
-		"translog.durability":  "request",
-		"default_pipeline":     "_none",
-		"refresh_interval":     "30s", // readers refresh for themselves
-	}
-}
-
-// unsafeSettings could delete or alter documents, and an index template may add them. Not every server knows them by
-// name, so indexSettings cannot state them, and they are reset where they are found.
-var unsafeSettings = []string{
-	"index.lifecycle.name",
-	"index.plugins.index_state_management.policy_id",
-	"index.final_pipeline",
-}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"net/http"
 	"sync"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
@@ -18,7 +19,8 @@ type object = map[string]any
 
 // with returns a copy of base that also has the members of more.
 func with(base, more object) object {
-	joined := maps.Clone(base)
+	joined := make(object, len(base)+len(more))
+	maps.Copy(joined, base)
 	maps.Copy(joined, more)
 	return joined
 }
@@ -30,6 +32,21 @@ func jsonBody(request any) io.Reader {
 		panic(err)
 	}
 	return bytes.NewReader(text)
+}
+
+// A getRequest is the path of an API that the client library lacks.
+type getRequest string
+
+func (path getRequest) Do(ctx context.Context, transport esapi.Transport) (*esapi.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "/"+string(path), nil)
+	if err != nil {
+		return nil, err
+	}
+	response, err := transport.Perform(request) //nolint:bodyclose // once closes it
+	if err != nil {
+		return nil, err
+	}
+	return &esapi.Response{StatusCode: response.StatusCode, Header: response.Header, Body: response.Body}, nil
 }
 
 // answerBuffers are reused, because the server does not state an answer's length and a new buffer grows by copying.

@@ -54,7 +54,7 @@ func (a *Archive) fetchPages(ctx context.Context, index string, query object, pa
 		return hits, total, a.checkComplete(answer)
 	}
 
-	first := searchRequest(index, with(query, object{"sort": "_doc"}))
+	first := a.searchRequest(index, with(query, object{"sort": "_doc"}))
 	first.Scroll = scrollKeepAlive
 	hits, total, err := fetch(first)
 	var seen int64

@@ -20,7 +20,7 @@ const (
 func (a *Archive) search(ctx context.Context, index string, query object) (gjson.Result, error) {
 	var answer gjson.Result
 	err := withRetries(ctx, func() (err error) {
-		answer, err = a.once(ctx, searchRequest(index, query))
+		answer, err = a.once(ctx, a.searchRequest(index, query))
 		if err != nil {
 			return err
 		}
@@ -32,8 +32,13 @@ func (a *Archive) search(ctx context.Context, index string, query object) (gjson
 	return answer, nil
 }
 
-func searchRequest(index string, query object) esapi.SearchRequest {
-	return esapi.SearchRequest{Index: []string{index}, Body: jsonBody(query), RestTotalHitsAsInt: new(true)}
+func (a *Archive) searchRequest(index string, query object) esapi.SearchRequest {
+	return esapi.SearchRequest{
+		Index:              []string{index},
+		Body:               jsonBody(query),
+		Preference:         a.Server.readPreference(),
+		RestTotalHitsAsInt: new(true),
+	}
 }
 
 // checkComplete fails unless every shard took part in a search. The server answers 200 even if some did not.

@@ -4,48 +4,16 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
 // archiveOfEvents returns an archive whose only index has one shard, and nodes with the ids from zero up to count.
 func archiveOfEvents(t *testing.T, count int64) *Archive {
 	t.Helper()
-	ctx := t.Context()
-	server := testbed.Elasticsearch(t)
-	archive, err := Connect(ctx, config.Elasticsearch{URL: []string{server.URL}, Prefix: server.Prefix, Shards: 1})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(archive.Close)
-	if err := archive.Prepare(ctx); err != nil {
-		t.Fatal(err)
-	}
-	index, err := archive.EnsureIndex(ctx, format.IndexKey{Kind: format.KindNode, Name: "Event"}, format.Schema{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	var writes []*archival.Write
-	for id := range count {
-		node := format.Node{Labels: []string{"Event"}}
-		draft, err := format.NewNodeDraft(format.SourceID{ID: id}, format.KindNode, time.Unix(id, 0), node, nil)
-		if err != nil {
-			t.Fatal(err)
-		}
-		draft.Begin(nil, 1)
-		writes = append(writes, &archival.Write{Index: index, Document: &draft.Document})
-	}
-	if err := archive.Create(ctx, writes); err != nil {
-		t.Fatal(err)
-	}
-	if err := archive.Refresh(ctx); err != nil {
-		t.Fatal(err)
-	}
-	return archive
+	f := newFixture(t)
+	f.storeEvents(count)
+	return f.Archive
 }
 
 func sourceIDsIn(t *testing.T, archive *Archive, source scanChunk) []int64 {

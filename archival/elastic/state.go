@@ -83,10 +83,14 @@ func recordsOf(hits []searchHit) []archival.StoredRecord {
 // get reads a document in real time. It returns the zero ETag if the document, or its index, is missing.
 func (a *Archive) get(ctx context.Context, index, id string) (gjson.Result, archival.ETag, error) {
 	answer, err := a.call(ctx, func() esapi.Request {
-		return esapi.GetRequest{Index: index, DocumentID: url.PathEscape(id)}
+		return esapi.GetRequest{Index: index, DocumentID: url.PathEscape(id), Preference: a.Server.readPreference()}
 	})
 	if err != nil && !hasStatus(err, http.StatusNotFound) {
 		return gjson.Result{}, archival.ETag{}, err
+	}
+	if answer.Get("found").Bool() && !answer.Get("_source").Exists() {
+		cause := "the index " + index + " does not keep the _source of its documents"
+		return gjson.Result{}, archival.ETag{}, usererror.New(cause, "`coldgraph doctor` says what to do")
 	}
 	return answer.Get("_source"), etagOf(answer), nil
 }

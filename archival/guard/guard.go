@@ -1,5 +1,5 @@
-// Package guard holds the checks that may refuse a purge: too recent a cutoff, too large a share of the graph, and too
-// few privileges. Package reconcile has the two that refuse any write, on the store and on the marker.
+// Package guard holds the checks that may refuse a purge: too recent a cutoff, too large a share of the graph, too few
+// privileges, and a hazard to the archive's indices. Package reconcile has those on the store and on the marker.
 package guard
 
 import (
@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/config/when"
 )
@@ -19,6 +20,7 @@ const (
 	Store      = "store"
 	Marker     = "marker"
 	Privileges = "privileges"
+	Indices    = archival.IndicesGuard
 	MinAge     = "min_age"
 	Percent    = "max_delete_percent"
 )
@@ -30,6 +32,7 @@ type Result struct {
 	Reason string `json:"reason"`
 
 	cause, hint string // the two parts of the Reason for a refusal
+	unusable    bool   // an index cannot even take a copy
 }
 
 // Pass is the result of a guard that has no objection.
@@ -48,6 +51,11 @@ func (r Result) Refusal() error {
 		return nil
 	}
 	return &archival.Refusal{Guard: r.Guard, Cause: r.cause, Hint: r.hint}
+}
+
+// RefusesCopy reports whether the guard stops a run before any write, and not only its purge.
+func (r Result) RefusesCopy() bool {
+	return !r.Passes && (r.Guard == Store || r.Guard == Marker || r.unusable)
 }
 
 // FirstRefusal returns the Refusal of the first result that has one, or nil.
@@ -90,4 +98,20 @@ func CheckPrivileges(ctx context.Context, read ReadRights) (Result, error) {
 		return Refuse(Privileges, "this login must not delete: "+strings.Join(obstacles, "; "), ""), nil
 	}
 	return Pass(Privileges, "the login sees all that it would delete"), nil
+}
+
+// CheckIndices refuses while a policy or a setting could delete or alter an index of the archive, and if a template is
+// in the way of an index that the archive lacks. The planned keys are those for which the run is known to write.
+func CheckIndices(ctx context.Context, archive archival.Safeguards, planned ...format.IndexKey) (Result, error) {
+	hazards, err := archive.Hazards(ctx, planned)
+	if err != nil {
+		return Result{}, err
+	}
+	if len(hazards) == 0 || hazards[0].Severity < archival.Endangers {
+		return Pass(Indices, "no policy, setting or template can delete or alter the archive"), nil
+	}
+	worst := hazards[0]
+	result := Refuse(Indices, worst.Problem(), worst.Hint)
+	result.unusable = worst.Severity == archival.Unusable
+	return result, nil
 }

@@ -26,7 +26,7 @@ func (r *run) passGuards(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(guard.FirstRefusal(r.checkAge(), percent), r.checkPrivileges(ctx))
+	return cmp.Or(guard.FirstRefusal(r.checkAge(), percent), r.checkServers(ctx))
 }
 
 // passGuardsOnResume holds a run that is resumed amid its purge to the stricter of its earlier and its present limits.
@@ -86,11 +86,16 @@ func (r *run) checkPercent(ctx context.Context) (guard.Result, error) {
 	return guard.CheckPercent(&state.Report.Tally, exempt, maxPercent), nil
 }
 
-// checkPrivileges returns an *archival.Refusal if the login must not delete.
-func (r *run) checkPrivileges(ctx context.Context) error {
-	result, err := guard.CheckPrivileges(ctx, r.job.rightsReader())
+// checkServers returns an *archival.Refusal if the login must not delete, or if the archive is not safe from its
+// cluster.
+func (r *run) checkServers(ctx context.Context) error {
+	privileges, err := guard.CheckPrivileges(ctx, r.job.rightsReader())
 	if err != nil {
 		return err
 	}
-	return result.Refusal()
+	indices, err := guard.CheckIndices(ctx, r.job.Archive)
+	if err != nil {
+		return err
+	}
+	return guard.FirstRefusal(privileges, indices)
 }

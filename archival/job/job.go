@@ -60,7 +60,8 @@ func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 		timer := time.AfterFunc(limit.Duration(), func() { tellToStop(archival.ErrOutOfTime) })
 		defer timer.Stop()
 	}
-	if err := j.checkBeforeWriting(ctx, cutoffs); err != nil {
+	indices, err := j.checkBeforeWriting(ctx, cutoffs)
+	if err != nil {
 		return j.refusedReport(cutoffs, err), err
 	}
 	session, err := runs.Open(ctx, j.Archive, j.Settings.Lease.Duration(), j.Meter)
@@ -72,7 +73,7 @@ func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 	// The work at hand outlasts stop, but ends at once if the lease is lost.
 	leased, unbind := session.Bind(context.WithoutCancel(ctx))
 	defer unbind(nil)
-	r := &run{job: j, session: session, stop: stop, interrupted: ctx}
+	r := &run{job: j, session: session, stop: stop, interrupted: ctx, endangered: indices.Refusal()}
 	work, stopWatching := r.watchTime(leased)
 	defer stopWatching()
 	if err := r.resumeOrStart(work, cutoffs); err != nil {
@@ -82,14 +83,22 @@ func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 	return r.end(work, r.work(work))
 }
 
-func (j Job) checkBeforeWriting(ctx context.Context, cutoffs []time.Time) error {
+// checkBeforeWriting fails if the run must not even copy. It returns what the guard says of the indices as they are.
+func (j Job) checkBeforeWriting(ctx context.Context, cutoffs []time.Time) (indices guard.Result, err error) {
 	if err := j.Archive.CheckHealth(ctx); err != nil {
-		return err
+		return indices, err
+	}
+	indices, err = guard.CheckIndices(ctx, j.Archive)
+	if err != nil {
+		return indices, err
+	}
+	if indices.RefusesCopy() {
+		return indices, indices.Refusal()
 	}
 	if err := j.reconciler().Check(ctx); err != nil {
-		return err
+		return indices, err
 	}
-	return j.rules().Check(ctx, j.Source, j.Archive, cutoffs)
+	return indices, j.rules().Check(ctx, j.Source, j.Archive, cutoffs)
 }
 
 // refusedReport is the report of a run that a guard refused before any write. It is not stored. Any other error has

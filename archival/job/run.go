@@ -27,6 +27,9 @@ type run struct {
 	overdue     context.Context // ends with stop, but at the maximum duration only once the run has made headway
 	// began is where the run stood when this process took it up.
 	began atomic.Pointer[runs.Checkpoint]
+	// endangered is the refusal for a hazard that the indices had before the run corrected them. It holds for the whole
+	// run, so that someone looks at the archive before the next purge.
+	endangered error
 
 	// prepare sets these.
 	selection *neo4jdb.Selection
@@ -39,6 +42,9 @@ type run struct {
 
 // work does all that lies between the beginning of a run and its report. It returns why the run did not finish.
 func (r *run) work(ctx context.Context) error {
+	if err := r.job.Archive.CorrectIndices(ctx); err != nil {
+		return err
+	}
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
@@ -46,7 +52,7 @@ func (r *run) work(ctx context.Context) error {
 	if !r.job.Delete {
 		return cmp.Or(r.runStages(ctx), r.job.Refused)
 	}
-	err := r.checkPrivileges(ctx)
+	err := cmp.Or(r.endangered, r.checkServers(ctx))
 	if archival.IsRefusal(err) {
 		return r.copyOnly(ctx, err)
 	}
@@ -74,7 +80,7 @@ func (r *run) copyAndPurge(ctx context.Context) error {
 	return r.runStages(ctx)
 }
 
-// copyOnly ends a run whose login must not delete. Like any run that is refused, it still copies.
+// copyOnly ends a run that must not delete. Like any run that is refused, it still copies.
 func (r *run) copyOnly(ctx context.Context, refusal error) error {
 	r.job.Delete = false
 	if !r.session.ArchiveState().Stage.Purges() {

@@ -33,11 +33,7 @@ type Plan struct {
 func (p *Plan) Refusal() error { return guard.FirstRefusal(p.Guards...) }
 
 // RefusesCopy reports whether a guard would stop the run before any write.
-func (p *Plan) RefusesCopy() bool {
-	return slices.ContainsFunc(p.Guards, func(result guard.Result) bool {
-		return !result.Passes && (result.Guard == guard.Store || result.Guard == guard.Marker)
-	})
-}
+func (p *Plan) RefusesCopy() bool { return slices.ContainsFunc(p.Guards, guard.Result.RefusesCopy) }
 
 // A DenseNode is one of the due nodes or neighbours with the most relationships.
 type DenseNode struct {

@@ -2,9 +2,12 @@ package plan
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/guard"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
@@ -70,6 +73,10 @@ func (p Planner) askGuards(ctx context.Context, s *survey) error {
 	if err != nil {
 		return err
 	}
+	indices, err := guard.CheckIndices(ctx, p.Archive, indexKeysOf(&s.plan)...)
+	if err != nil {
+		return err
+	}
 	s.plan.Unfinished, err = purge.HasLeftovers(ctx, p.Source, p.Archive.Names(), control)
 	if err != nil {
 		return err
@@ -85,6 +92,24 @@ func (p Planner) askGuards(ctx context.Context, s *survey) error {
 	settings := p.Rules.Settings
 	age := guard.CheckAge(s.plan.Cutoff, settings.MinAge, p.Rules.Zone)
 	percent := guard.CheckPercent(&s.tally, exempt, settings.MaxDeletePercent)
-	s.plan.Guards = []guard.Result{store, age, percent, marker, privileges}
+	s.plan.Guards = []guard.Result{store, age, percent, marker, privileges, indices}
 	return nil
+}
+
+// indexKeysOf lists the indices to which the planned run would write.
+func indexKeysOf(planned *Plan) []format.IndexKey {
+	var keys []format.IndexKey
+	add := func(kind format.Kind, outlooks map[string]*Outlook) {
+		for _, name := range slices.Sorted(maps.Keys(outlooks)) {
+			if outlooks[name].Due > 0 {
+				keys = append(keys, format.IndexKey{Kind: kind, Name: name})
+			}
+		}
+	}
+	add(format.KindNode, planned.Labels)
+	add(format.KindRelationship, planned.Types)
+	if planned.ContextNodes > 0 {
+		keys = append(keys, format.IndexKey{Kind: format.KindContextNode})
+	}
+	return keys
 }

@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -71,9 +73,11 @@ func (a *Archive) Count(index string) int64 {
 	return answer.Count
 }
 
-// Indices returns the sorted names of the indices that begin with the prefix.
+// Indices returns the sorted names of the indices that begin with the prefix, hidden ones included.
 func (a *Archive) Indices() []string {
 	a.t.Helper()
-	names := a.Do(http.MethodGet, "/_cat/indices/"+a.Prefix+"*?h=index&s=index&format=txt", "")
-	return strings.Fields(string(names))
+	var indices map[string]any
+	answer := a.Do(http.MethodGet, a.Prefix+"*/_settings/index.uuid?expand_wildcards=all", "")
+	check(a.t, "list the indices", json.Unmarshal(answer, &indices))
+	return slices.Sorted(maps.Keys(indices))
 }

@@ -115,13 +115,29 @@ func createSearchNode(t testing.TB, name string, port int, flag string, settings
 		"node.name=" + name, fmt.Sprint("http.port=", port), javaOptions("384m"), "xpack.ml.enabled=false",
 		"cluster.routing.allocation.disk.threshold_enabled=false", "ingest.geoip.downloader.enabled=false",
 	}
-	for _, setting := range append(defaults, settings...) { // the later of two values holds
+	settings = append(defaults, settings...) // the later of two values holds
+	if strings.Contains(searchImage(t), "opensearch") {
+		settings = forOpenSearch(settings)
+	}
+	for _, setting := range settings {
 		args = append(args, "--env", setting)
 	}
 	docker(t, append(args, searchImage(t))...)
 	removeAtCleanup(t, name)
 	archive := &Archive{URL: "http://" + loopback(port), Prefix: "coldgraph", t: t, client: http.DefaultClient}
 	return SearchNode{Archive: archive, Container: name}
+}
+
+// forOpenSearch drops or renames the variables that only Elasticsearch knows.
+func forOpenSearch(settings []string) []string {
+	renamed := strings.NewReplacer("ES_JAVA_OPTS", "OPENSEARCH_JAVA_OPTS", "master_nodes", "cluster_manager_nodes")
+	known := []string{"DISABLE_INSTALL_DEMO_CONFIG=true", "DISABLE_SECURITY_PLUGIN=true"}
+	for _, setting := range settings {
+		if !strings.HasPrefix(setting, "xpack.") && !strings.HasPrefix(setting, "ingest.geoip.") {
+			known = append(known, renamed.Replace(setting))
+		}
+	}
+	return known
 }
 
 func publish(port int) string { return fmt.Sprintf("--publish=%s:%d", loopback(port), port) }

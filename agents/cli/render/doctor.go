@@ -39,8 +39,13 @@ func doctorFindings(w io.Writer, findings []doctor.Finding) {
 
 func leastPrivileges(w io.Writer, report *doctor.Report) {
 	privileges := report.Privileges
-	Line(w, "\nThe least that Elasticsearch needs, as a role or as the role of an API key:")
-	Line(w, "  %s", privileges.Elasticsearch)
+	if privileges.OpenSearch != nil {
+		Line(w, "\nThe least that OpenSearch needs, as the body of PUT _plugins/_security/api/roles/coldgraph:")
+		Line(w, "  %s", privileges.OpenSearch)
+	} else {
+		Line(w, "\nThe least that Elasticsearch needs, as a role or as the role of an API key:")
+		Line(w, "  %s", privileges.Elasticsearch)
+	}
 	Line(w, `  A plain alias also needs "manage" on its own name.`)
 	Line(w, "The least that Neo4j Enterprise needs to copy, for a role named coldgraph:")
 	cypherStatements(w, privileges.Neo4jToCopy)
