@@ -165,6 +165,11 @@ func hasType(err error, errorType string) bool {
 	return ok && refused.Type == errorType
 }
 
+// isDenied reports whether a login that works may not make a request. AWS answers 401 for an API that it withholds.
+func isDenied(err error) bool {
+	return hasStatus(err, http.StatusForbidden) || hasStatus(err, http.StatusUnauthorized)
+}
+
 func isMissingIndex(err error) bool { return hasType(err, indexNotFoundException) }
 
 // A partialError is a 200 that does not hold the whole answer. It is transient.

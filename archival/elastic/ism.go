@@ -44,7 +44,7 @@ func (a *Archive) hasISM(ctx context.Context) (bool, error) {
 	switch {
 	case errors.Is(err, errNoISM):
 		return false, nil
-	case err == nil, hasStatus(err, http.StatusForbidden):
+	case err == nil, isDenied(err):
 		return true, nil
 	}
 	return false, usererror.Wrap("ask for lifecycle policies", err)
@@ -60,7 +60,7 @@ func (a *Archive) ismHazards(ctx context.Context, indices []string) ([]archival.
 		if errors.Is(err, errNoISM) {
 			return nil, nil
 		}
-		if err != nil && !hasStatus(err, http.StatusForbidden) {
+		if err != nil && !isDenied(err) {
 			return nil, usererror.Wrap("ask for lifecycle policies", err)
 		}
 		for _, index := range batch {

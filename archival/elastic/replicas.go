@@ -3,7 +3,6 @@ package elastic
 import (
 	"context"
 	"fmt"
-	"net/http"
 
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
@@ -53,7 +52,7 @@ func (a *Archive) readZones(ctx context.Context) (int, error) {
 		settings, err = a.readClusterSettings(ctx)
 		return err
 	})
-	if err != nil && !hasStatus(err, http.StatusForbidden) {
+	if err != nil && !isDenied(err) {
 		return 0, usererror.Wrap("read the cluster's settings", err)
 	}
 	return settings.zones(), nil

@@ -34,10 +34,10 @@ type templateSet struct {
 // readTemplates returns an empty set if the login may not see the templates.
 func (a *Archive) readTemplates(ctx context.Context) (templateSet, error) {
 	set, err := a.templatesFromAPIs(ctx)
-	if hasStatus(err, http.StatusForbidden) {
+	if isDenied(err) {
 		set, err = a.templatesFromClusterState(ctx)
 	}
-	if hasStatus(err, http.StatusForbidden) {
+	if isDenied(err) {
 		slog.Debug("the templates cannot be read, so a new index is checked only once it exists", "error", err)
 		return templateSet{}, nil
 	}

@@ -62,9 +62,13 @@ func TestTemplatesAreOverriddenOrRefused(t *testing.T) {
 		settings, mapping string
 		known             func(Server) bool
 	}{
-		"excludes":     {"", `"_source": {"excludes": ["properties", "body"]}`, always},
-		"includes":     {"", `"_source": {"includes": ["id"]}`, always},
-		"routing":      {"", `"_routing": {"required": true}`, always},
+		"excludes":       {"", `"_source": {"excludes": ["properties", "body"]}`, always},
+		"includes":       {"", `"_source": {"includes": ["id"]}`, always},
+		"routing":        {"", `"_routing": {"required": true}`, always},
+		"routing shards": {`"index.number_of_shards": 2, "index.number_of_routing_shards": 8`, "", always},
+		"partitions": {
+			`"index.number_of_shards": 4, "index.routing_partition_size": 2`, `"_routing": {"required": true}`, always,
+		},
 		"all disabled": {"", `"enabled": false`, always},
 		"an object":    {"", `"properties": {"labels": {"properties": {"team": {"type": "keyword"}}}}`, always},
 		"no object":    {"", `"properties": {"body": {"type": "text"}}`, always},
@@ -72,7 +76,8 @@ func TestTemplatesAreOverriddenOrRefused(t *testing.T) {
 		"copy_to":      {"", `"properties": {"stamp": {"type": "keyword", "copy_to": "labels"}}`, always},
 		"a normalizer": {
 			`"analysis.normalizer.plain.type": "custom"`,
-			`"properties": {"labels": {"type": "keyword", "normalizer": "plain"}}`, always,
+			`"properties": {"labels": {"type": "keyword", "normalizer": "plain"}}`,
+			func(s Server) bool { return !s.hasTypes() }, // the stand-in for 6.8 has no analyzers
 		},
 		"synthetic by mapping": {"", `"_source": {"mode": "synthetic"}`, fromVersion8},
 		"synthetic by setting": {`"index.mapping.source.mode": "synthetic"`, "", fromVersion8},
@@ -116,7 +121,7 @@ func (f *fixture) refusedMapping(kind string) string {
 	if f.Server.mergeStyle(kind != legacy).keepsSourceFilters {
 		return `"_source": {"excludes": ["body"]}`
 	}
-	return `"properties": {"body": {"type": "text"}}`
+	return `"properties": {"body": {"type": "text"}, "labels": {"type": "object"}}`
 }
 
 func TestTemplatesAreRefusedByName(t *testing.T) {
@@ -147,21 +152,30 @@ func TestTemplatesCountOnlyWhereTheyApply(t *testing.T) {
 		t.Skip("the server has only legacy templates")
 	}
 	f.installTemplate(legacy, "PREFIX-*", "", f.refusedMapping(legacy))
-	f.install("_index_template/PREFIX-stream", `{"index_patterns": ["PREFIX-*"], "priority": 1, "data_stream": {}}`)
-	f.wantRefusal(f.Prepare(t.Context()), "the index template PREFIX-stream", "data stream")
+	refused := `"template": {"mappings": {` + f.refusedMapping(composable) + `}}`
+	f.install("_index_template/PREFIX-all", `{"index_patterns": ["PREFIX-*"], "priority": 1, `+refused+`}`)
+	f.wantRefusal(f.Prepare(t.Context()), "the index template PREFIX-all")
 
 	// This is the way out that the manual gives.
 	f.install("_index_template/PREFIX-empty", `{"index_patterns": ["PREFIX-*"], "priority": 1000}`)
-	f.install("_index_template/PREFIX-orders",
-		`{"index_patterns": ["PREFIX-node-order"], "priority": 1001, "data_stream": {}}`)
+	f.install("_index_template/PREFIX-orders", `{"index_patterns": ["PREFIX-node-o*"], "priority": 1001, `+refused+`}`)
 	ids := f.storeEvents(1)
 	_, err := f.EnsureIndex(t.Context(), format.IndexKey{Kind: format.KindNode, Name: "Order"}, format.Schema{})
 	f.wantRefusal(err, "PREFIX-node-order", "PREFIX-orders")
 
 	// A template that comes later does not touch the indices that exist.
-	f.do(http.MethodPut, "_index_template/PREFIX-empty",
-		`{"index_patterns": ["PREFIX-*"], "priority": 1000, "data_stream": {}}`)
+	f.do(http.MethodPut, "_index_template/PREFIX-all",
+		`{"index_patterns": ["PREFIX-*"], "priority": 1002, `+refused+`}`)
 	f.wantSound(ids)
+}
+
+func TestTemplatesOfDataStreamsAreRefused(t *testing.T) {
+	f := newFixture(t)
+	if f.Server.hasTypes() || f.Server.flavor == "oss" {
+		t.Skip("the server has no data streams")
+	}
+	f.install("_index_template/PREFIX", `{"index_patterns": ["PREFIX-*"], "data_stream": {}}`)
+	f.wantRefusal(f.Prepare(t.Context()), composable, "data stream")
 }
 
 func TestTemplatesThatCannotBeRead(t *testing.T) {

@@ -20,8 +20,8 @@ func TestTemplatesOfAManagedCluster(t *testing.T) {
 	fillReadings(source)
 	original := source.Fingerprint()
 	node := gjson.GetBytes(s.archive.Do(http.MethodGet, "_nodes/_local", ""), "nodes.*")
-	if strings.HasPrefix(node.Get("version").Str, "6.") {
-		t.Skip("the server has only legacy templates")
+	if strings.HasPrefix(node.Get("version").Str, "6.") || node.Get("build_flavor").Str == "oss" {
+		t.Skip("the server has no data streams")
 	}
 	path := "_index_template/" + s.archive.Prefix
 	putTemplate := func(members string) {

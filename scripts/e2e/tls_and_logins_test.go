@@ -110,6 +110,9 @@ func TestElasticsearchWithTheLeastRole(t *testing.T) {
 	for _, login := range []*site{byPassword, byKey} {
 		source := login.useSource(testbed.Neo4j(t))
 		fillReadings(source)
+		server.Do(http.MethodPut, "_index_template/streams", `{"index_patterns": ["by-*"], "data_stream": {}}`)
+		login.run(exitRefused, "archive").says("the index template streams")
+		server.Do(http.MethodDelete, "_index_template/streams", "")
 		login.expectEveryCheck("Elasticsearch/privileges ok")
 		login.purgeAndRestore(source)
 		login.run(exitOK, "verify", "--sample", "50%")
