@@ -73,8 +73,9 @@ func (a asAdmin) RoundTrip(request *http.Request) (*http.Response, error) {
 	return a.next.RoundTrip(request)
 }
 
-// StartElasticsearchCluster starts a cluster of small nodes, whose Archives have one prefix. They meet on the loopback
-// of one more container, since on any other address they would demand the host's limits to be those for production.
+// StartElasticsearchCluster starts a cluster of small nodes in the zones a, b and so on. Their Archives have one
+// prefix. They meet on the loopback of one more container, since on any other address they would demand the host's
+// limits to be those for production.
 func StartElasticsearchCluster(t testing.TB, size int) []SearchNode {
 	t.Helper()
 	const firstTransportPort = 9300
@@ -95,6 +96,7 @@ func StartElasticsearchCluster(t testing.TB, size int) []SearchNode {
 		node := createSearchNode(t, name, firstHTTPPort+i, "--network=container:"+host,
 			"xpack.security.enabled=false",
 			"transport.host=127.0.0.1",
+			fmt.Sprintf("node.attr.zone=%c", 'a'+i),
 			fmt.Sprint("transport.port=", firstTransportPort+i),
 			"discovery.seed_hosts="+strings.Join(seeds, ","),
 			"cluster.initial_master_nodes="+strings.Join(names, ","))
