@@ -24,23 +24,30 @@ func TestTemplatesOfAManagedCluster(t *testing.T) {
 		t.Skip("the server has no data streams")
 	}
 	path := "_index_template/" + s.archive.Prefix
-	putTemplate := func(members string) {
-		s.archive.Do(http.MethodPut, path, fmt.Sprintf(`{"index_patterns": ["%s-*"], %s}`, s.archive.Prefix, members))
+	putTemplate := func(pattern, members string) {
+		body := fmt.Sprintf(`{"index_patterns": [%q], %s}`, s.archive.Prefix+pattern, members)
+		s.archive.Do(http.MethodPut, path, body)
 	}
 
-	putTemplate(`"data_stream": {}`)
+	putTemplate("-*", `"data_stream": {}`)
 	t.Cleanup(func() { s.archive.Do(http.MethodDelete, path, "") })
 	named := "the index template " + s.archive.Prefix
 	s.expectFindings(exitFailed, "Elasticsearch/safeguards fault "+named)
 	s.run(exitOK, "plan").says("indices REFUSES", named)
 	s.run(exitRefused, "archive").says(named)
-	s.run(exitRefused, "archive", "--delete", "--yes").says(named).logOutput()
+	s.run(exitRefused, "archive", "--delete", "--yes").says(named)
 	requireGraph(t, source, original)
 	if made := s.archive.Indices(); len(made) > 0 {
 		t.Fatalf("it made %v", made)
 	}
 
-	putTemplate(`"template": {"mappings": {"_source": {"enabled": false}},
+	// This one is met only amid the copy.
+	putTemplate("-rel-*", `"data_stream": {}`)
+	s.run(exitOK, "plan").says("indices REFUSES", named)
+	s.run(exitRefused, "archive", "--delete", "--yes").says(named)
+	requireGraph(t, source, original)
+
+	putTemplate("-*", `"template": {"mappings": {"_source": {"enabled": false}},
 		"settings": {"index.hidden": true, "index.max_result_window": 100}}`)
 	s.expectFindings(exitOK, "Elasticsearch/safeguards ok")
 	s.purgeAndRestore(source)
