@@ -107,13 +107,17 @@ func (p *RelationshipPages) cutRanges(ctx context.Context) error {
 
 // readIDs returns the ids of the node's relationships that meet a condition, sorted, each once.
 func (p *RelationshipPages) readIDs(ctx context.Context, condition string, values parameters) ([]int64, error) {
-	cypher := "MATCH (n) WHERE id(n) = $node MATCH " + p.pattern + " WHERE " + condition + " RETURN id(r)"
+	pack := "[id(r)]"
+	if p.degree <= min(maxListed, maxWindowRelationships) {
+		pack = "collect(id(r))" // One record costs a fraction of many, and the server can hold this one.
+	}
+	cypher := "MATCH (n) WHERE id(n) = $node MATCH " + p.pattern + " WHERE " + condition + " RETURN " + pack
 	values["node"] = p.next.Node
 	var ids []int64
 	err := Retry(ctx, func() error {
 		ids = ids[:0]
 		return p.db.read(ctx, cypher, values, func(row []any) error {
-			ids = append(ids, as[int64](row[0]))
+			ids = append(ids, asList[int64](row[0])...)
 			return nil
 		})
 	})
