@@ -21,6 +21,13 @@ func labelList(labels []string) string {
 // `n.key IS NOT NULL`, Neo4j 5.26 answers a plain properties(n) with true in place of that key's value.
 func propertiesOf(variable string) string { return "properties([" + variable + "][0])" }
 
+// isInShare is true for $share of all entities. Multiples of the golden ratio spread evenly, and fall in step with no
+// pattern of ids. The id is first reduced by a prime, because a float has no fraction left at 2^60. A test of rand()
+// would not do: the planner may make it once for a node, and not for each of its relationships.
+func isInShare(variable string) string {
+	return "id(" + variable + ") % 2147483647 * 0.6180339887498949 % 1 < $share"
+}
+
 // clauseGroups collects rows under the piece of Cypher that they need. Labels and types cannot be parameters, so each
 // distinct piece takes a statement of its own.
 type clauseGroups[Row any] struct {

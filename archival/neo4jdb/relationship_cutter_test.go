@@ -57,6 +57,7 @@ func TestEachRelationshipIsInOneWindow(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, resumeEachTime := range []bool{false, true} {
+			db.packingOff.Store(resumeEachTime) // so that both forms of each statement run
 			var got []Cursor
 			var cursor Cursor
 			for windows := db.RelationshipWindows(cursor, limit); !windows.Done(); {
@@ -167,6 +168,28 @@ func TestPagesResumeAfterTheNodeHasChanged(t *testing.T) {
 			if seen[lasting.Relationship] != 1 {
 				t.Errorf("%v came %d times", lasting, seen[lasting.Relationship])
 			}
+		}
+	})
+}
+
+func TestAHugeNodeIsListedInRanges(t *testing.T) {
+	const degree = 20_000
+	defer func(usual int64) { maxListed = usual }(maxListed)
+	maxListed = degree / 4
+	source := testbed.Neo4j(t)
+	node := source.Int("CREATE (a), (b) FOREACH (i IN range(1, $degree) | CREATE (a)-[:T]->(b)) RETURN id(a)",
+		map[string]any{"degree": degree})
+	inBothFormats(t, source, func(t *testing.T, graph *testbed.Graph) {
+		total := 0
+		for pages := connectTo(t, graph).RelationshipsAround(Cursor{Node: node}, degree); !pages.Done(); {
+			wholeRange, err := pages.Next(t.Context(), degree)
+			if err != nil || len(wholeRange) > int(maxListed)*3/2 {
+				t.Fatalf("a range has %d ids: %v", len(wholeRange), err)
+			}
+			total += len(wholeRange)
+		}
+		if total != degree {
+			t.Errorf("got %d ids", total)
 		}
 	})
 }

@@ -7,8 +7,9 @@ import (
 	"slices"
 )
 
-// maxListed is about how many relationship ids are in memory at once. Only tests change it.
-var maxListed int64 = 1_000_000
+// maxListed is about how many relationship ids are in memory at once, here and on the server, where they take about
+// 15 MB. Only tests change it.
+var maxListed int64 = 500_000
 
 // samplesPerList makes a list's length differ from maxListed by about a tenth.
 const samplesPerList = 100
@@ -23,7 +24,7 @@ const (
 // finds them, that one stays while they are added and deleted, so a later run can go on from a Cursor.
 //
 // The server cannot sort millions of ids within a transaction's memory, so they are listed and sorted here. For a node
-// that has too many for that, a random sample first cuts the ids into ranges. Listing a range takes one pass over all
+// that has too many for that, a sample first cuts the ids into ranges. Listing a range takes one pass over all
 // of the node's relationships.
 type RelationshipPages struct {
 	db      *Database
@@ -98,7 +99,7 @@ func (p *RelationshipPages) cutRanges(ctx context.Context) error {
 		return nil
 	}
 	values := parameters{"first": p.next.Relationship, "share": samplesPerList / float64(maxListed)}
-	sample, err := p.readIDs(ctx, "id(r) >= $first AND rand() < $share", values)
+	sample, err := p.readIDs(ctx, "id(r) >= $first AND "+isInShare("r"), values)
 	for i := samplesPerList; i < len(sample); i += samplesPerList {
 		p.ranges = append(p.ranges, sample[i])
 	}
@@ -107,17 +108,20 @@ func (p *RelationshipPages) cutRanges(ctx context.Context) error {
 
 // readIDs returns the ids of the node's relationships that meet a condition, sorted, each once.
 func (p *RelationshipPages) readIDs(ctx context.Context, condition string, values parameters) ([]int64, error) {
-	pack := "[id(r)]"
-	if p.degree <= min(maxListed, maxWindowRelationships) {
-		pack = "collect(id(r))" // One record costs a fraction of many, and the server can hold this one.
-	}
-	cypher := "MATCH (n) WHERE id(n) = $node MATCH " + p.pattern + " WHERE " + condition + " RETURN " + pack
 	values["node"] = p.next.Node
+	match := "MATCH (n) WHERE id(n) = $node MATCH " + p.pattern + " WHERE " + condition
 	var ids []int64
 	err := Retry(ctx, func() error {
 		ids = ids[:0]
-		return p.db.read(ctx, cypher, values, func(row []any) error {
-			ids = append(ids, asList[int64](row[0])...)
+		pack := "[[id(r)]]"
+		packed := !p.db.packingOff.Load()
+		if packed {
+			pack = "[collect(id(r))]" // All ids travel as one row.
+		}
+		return p.db.readPacks(ctx, p.db.read, match+" RETURN "+pack, values, packed, func(row []any) error {
+			for _, id := range row {
+				ids = append(ids, as[int64](id))
+			}
 			return nil
 		})
 	})

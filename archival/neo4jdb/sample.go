@@ -21,10 +21,6 @@ type SampledEntity struct {
 // tests change it.
 var sampleReach int64 = 1_000_000
 
-// pickShare passes on $share of the entities e. Multiples of the golden ratio spread evenly, and fall in step with no
-// pattern of ids. The id is first reduced by a prime, because a float has no fraction left at 2^60.
-const pickShare = " WITH e WHERE id(e) % 2147483647 * 0.6180339887498949 % 1 < $share WITH e LIMIT $most"
-
 // Sample visits about want members of a population of this size, and all of them if there are no more. They are spread
 // evenly over it or, if it is very large, over its two ends. The same graph gives the same sample.
 func (db *Database) Sample(
@@ -90,7 +86,8 @@ func (s *sampling) pickFrom(ctx context.Context, match string) error {
 		result = " WITH e, startNode(e) AS a, endNode(e) AS b RETURN id(e), [], properties(e), " +
 			"id(a), labels(a), [p IN $ends | a[p]], id(b), labels(b), [p IN $ends | b[p]]"
 	}
-	err := s.db.readByDeadline(ctx, match+pickShare+result, s.values, func(row []any) error {
+	pick := " WITH e WHERE " + isInShare("e") + " WITH e LIMIT $most"
+	err := s.db.readByDeadline(ctx, match+pick+result, s.values, func(row []any) error {
 		if id := as[int64](row[0]); !s.seen[id] {
 			s.seen[id] = true
 			s.add(row[1:])

@@ -8,8 +8,9 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// secondLookTimeout bounds how long a resumed run looks for newer data at a node that is partly deleted.
-const secondLookTimeout = 10 * time.Second
+// secondLookTimeout bounds how long a resumed run looks for newer data at a node that is partly deleted. A whole
+// search could take all of each run's time.
+const secondLookTimeout = 2 * time.Second
 
 // proveDenseNode proves every relationship of a node, part by part, and deletes none. It goes on from where an earlier
 // process stopped. That is safe because each part is proven once more before it is deleted.
