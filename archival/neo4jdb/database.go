@@ -69,7 +69,6 @@ func newDriver(settings config.Neo4j) (neo4j.DriverWithContext, error) {
 	login := neo4j.BasicAuth(settings.User, string(settings.Password), "")
 	driver, err := neo4j.NewDriverWithContext(settings.URL, login, func(c *driverconfig.Config) {
 		c.TlsConfig = &tls.Config{RootCAs: authorities, MinVersion: tls.VersionTLS12}
-		c.FetchSize = neo4j.FetchAll // records are still decoded one at a time, and TCP holds the server back
 		c.ReadBufferSize = 128 << 10
 		c.ConnectionLivenessCheckTimeout = 30 * time.Second
 		c.TelemetryDisabled = true

@@ -120,7 +120,7 @@ func (db *Database) RelationshipsBetween(
 
 // EachNode visits every node, until visit fails.
 func (db *Database) EachNode(ctx context.Context, visit func(int64, format.Node) error) error {
-	return db.read(ctx, "MATCH (n) RETURN id(n), labels(n), properties(n)", nil, func(row []any) error {
+	return db.stream(ctx, "MATCH (n) RETURN id(n), labels(n), properties(n)", nil, func(row []any) error {
 		return visit(as[int64](row[0]), nodeFrom(row[1], row[2]))
 	})
 }
@@ -134,7 +134,7 @@ func (db *Database) EachRelationship(ctx context.Context, visit func(int64, Conn
 func (db *Database) readConnections(
 	ctx context.Context, match string, values parameters, visit func(int64, Connection),
 ) error {
-	return db.read(ctx, match+" RETURN id(r), id(a), id(b), type(r), properties(r)", values, func(row []any) error {
+	return db.stream(ctx, match+" RETURN id(r), id(a), id(b), type(r), properties(r)", values, func(row []any) error {
 		visit(as[int64](row[0]), Connection{
 			Start:        as[int64](row[1]),
 			End:          as[int64](row[2]),

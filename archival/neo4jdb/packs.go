@@ -52,7 +52,13 @@ type packQuery struct {
 
 // readByID runs a packQuery, and passes each row to visit.
 func (db *Database) readByID(ctx context.Context, run runner, query packQuery, visit rowVisitor) error {
-	size := db.packSizeFor(query.withProperties)
+	size := packSize
+	switch {
+	case db.packingOff.Load():
+		size = 1
+	case query.withProperties:
+		size = packSizeWithProperties
+	}
 	unwind, values := query.ids.unwindPacks(size)
 	maps.Copy(values, query.values)
 	cypher := unwind +
@@ -60,16 +66,6 @@ func (db *Database) readByID(ctx context.Context, run runner, query packQuery, v
 		" WITH rows WHERE rows <> [] RETURN rows"
 	packed := size > 1
 	return db.readPacks(ctx, run, cypher, values, packed, visit)
-}
-
-func (db *Database) packSizeFor(withProperties bool) int {
-	switch {
-	case db.packingOff.Load():
-		return 1
-	case withProperties:
-		return packSizeWithProperties
-	}
-	return packSize
 }
 
 // readPacks visits the rows of a statement whose records are lists of rows. packed says that a list may hold more than

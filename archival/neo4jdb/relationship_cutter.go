@@ -11,7 +11,7 @@ const (
 	// degreesPerRead is how many node ids one statement looks at, and degreesPerPack how many one of its records has.
 	degreesPerRead = 64 << 10
 	degreesPerPack = 1 << 10
-	// maxWindowRelationships bounds the references that the server holds while it reads a window.
+	// maxWindowRelationships bounds the ids that the server holds while it reads a window.
 	maxWindowRelationships = 200_000
 )
 

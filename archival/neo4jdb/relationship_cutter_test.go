@@ -2,6 +2,7 @@ package neo4jdb
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"testing"
 
@@ -129,6 +130,36 @@ func TestAWindowCostsByItsSizeAndNotByTheDegree(t *testing.T) {
 		if err != nil || hits == 0 || hits > maxHitsForOne*window.Size {
 			t.Errorf("%d relationships took %d hits of the store: %v", window.Size, hits, err)
 		}
+	}
+}
+
+// Time passes between finding the relationships of a window and reading them. A stream makes the server wait there.
+func TestARelationshipThatIsDeletedMeanwhileIsLeftOut(t *testing.T) {
+	const count = 2 * recordsPerFetch
+	graph := testbed.Neo4j(t)
+	graph.Run("CREATE (a), (b) FOREACH (i IN range(1, $count) | CREATE (a)-[:T {v: i}]->(b))",
+		map[string]any{"count": count})
+	start := graph.Int("MATCH (a)-->() RETURN max(id(a))")
+	db := connectTo(t, graph)
+	window, err := db.RelationshipWindows(Cursor{Node: start}, start+1).Next(t.Context(), count)
+	if err != nil {
+		t.Fatal(err)
+	}
+	db.packingOff.Store(true)
+	query := relationshipQuery{columns: "type(r), properties(r)"}
+	rows := 0
+	err = db.readRelationshipsIn(t.Context(), db.stream, window, query, func(row []any) error {
+		rows++
+		if rows == 1 {
+			graph.Run("MATCH ()-[r]->() DELETE r")
+		}
+		if live := relationshipFrom(row[0], row[1]); live.Type != "T" || len(live.Properties) != 1 {
+			return fmt.Errorf("row %d is %+v", rows, live)
+		}
+		return nil
+	})
+	if err != nil || rows == count {
+		t.Errorf("after %d rows: %v", rows, err)
 	}
 }
 

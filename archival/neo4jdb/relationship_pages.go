@@ -24,8 +24,8 @@ const (
 // finds them, that one stays while they are added and deleted, so a later run can go on from a Cursor.
 //
 // The server cannot sort millions of ids within a transaction's memory, so they are listed and sorted here. For a node
-// that has too many for that, a sample first cuts the ids into ranges. Listing a range takes one pass over all
-// of the node's relationships.
+// that has too many for that, a sample first cuts the ids into ranges. Listing a range takes one pass over all of the
+// node's relationships.
 type RelationshipPages struct {
 	db      *Database
 	pattern string
@@ -118,7 +118,7 @@ func (p *RelationshipPages) readIDs(ctx context.Context, condition string, value
 		if packed {
 			pack = "[collect(id(r))]" // All ids travel as one row.
 		}
-		return p.db.readPacks(ctx, p.db.read, match+" RETURN "+pack, values, packed, func(row []any) error {
+		return p.db.readPacks(ctx, p.db.stream, match+" RETURN "+pack, values, packed, func(row []any) error {
 			for _, id := range row {
 				ids = append(ids, as[int64](id))
 			}

@@ -16,9 +16,9 @@ type relationshipQuery struct {
 	withProperties bool       // whether the columns hold all properties
 }
 
-func (q relationshipQuery) byID(ids []int64) packQuery {
+func (q relationshipQuery) of(ids idSet) packQuery {
 	return packQuery{
-		ids:            idList(ids),
+		ids:            ids,
 		match:          matchRelationshipsInPack + q.filter,
 		columns:        q.columns,
 		values:         q.values,
@@ -40,18 +40,26 @@ func (db *Database) readRelationshipsIn(
 		values := parameters{"start": window.From.Node}
 		maps.Copy(values, query.values)
 		query.values = values
-		return db.readByID(ctx, run, query.byID(window.relationships), visit)
+		return db.readByID(ctx, run, query.of(idList(window.relationships)), visit)
 	}
-	size := db.packSizeFor(query.withProperties)
-	unwind, values := window.nodeIDs().unwindPacks(startNodesPerPack)
-	maps.Copy(values, query.values)
-	values["rowsPerPack"] = size
-	// A pack of nodes has any number of relationships, so those are first collected as references, and then cut anew.
-	cypher := unwind +
-		" CALL { WITH pack MATCH (a)-[r]->(b) WHERE id(a) IN pack" + query.filter + " RETURN collect(r) AS found }" +
-		" UNWIND range(0, size(found) - 1, $rowsPerPack) AS at" +
-		" CALL { WITH found, at UNWIND found[at..at + $rowsPerPack] AS r" + withEnds +
-		" RETURN collect([" + query.columns + "]) AS rows } RETURN rows"
-	packed := size > 1
-	return db.readPacks(ctx, run, cypher, values, packed, visit)
+	found := startingAt{nodes: window.nodeIDs(), filter: query.filter}
+	query.filter = ""
+	return db.readByID(ctx, run, query.of(found), visit)
+}
+
+// startingAt is the ids of the relationships that start at some nodes, and pass a filter.
+type startingAt struct {
+	nodes  idRange
+	filter string
+}
+
+// unwindPacks collects the ids and cuts them anew, since a pack of nodes has any number of relationships. It must not
+// collect the relationships themselves: one that is deleted before its pack is read would come without its properties.
+func (s startingAt) unwindPacks(size int) (string, parameters) {
+	nodePacks, values := s.nodes.unwindPacks(startNodesPerPack)
+	values["idsPerPack"] = size
+	clause := nodePacks +
+		" CALL { WITH pack MATCH (a)-[r]->(b) WHERE id(a) IN pack" + s.filter + " RETURN collect(id(r)) AS found }" +
+		" UNWIND range(0, size(found) - 1, $idsPerPack) AS at WITH found[at..at + $idsPerPack] AS pack"
+	return clause, values
 }

@@ -15,15 +15,14 @@ func TestALongReadOutlastsASecondOutage(t *testing.T) {
 	graph.URL = url
 	db := connectTo(t, &graph)
 
-	// The rows are too many for the connection's buffers, so that a cut ends the read.
-	const rows = 2_000_000
+	const rows = 2 * recordsPerFetch
 	attempts := 0
 	err := Retry(t.Context(), func() error {
 		attempts++
 		if attempts == 3 {
 			return nil
 		}
-		return db.read(t.Context(), "UNWIND range(1, $rows) AS i RETURN i, 'a text to fill the buffers with'",
+		return db.stream(t.Context(), "UNWIND range(1, $rows) AS i RETURN i",
 			parameters{"rows": rows}, func(row []any) error {
 				if as[int64](row[0]) == 1 {
 					time.Sleep(2 * retryPolicy.Timeout)

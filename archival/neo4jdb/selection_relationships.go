@@ -31,7 +31,7 @@ func (s *Selection) readListedRelationships(
 	if len(ids) == 0 {
 		return nil
 	}
-	return s.db.readByID(ctx, run, s.relationshipQuery("", detail).byID(ids), s.relationshipRows(visit))
+	return s.db.readByID(ctx, run, s.relationshipQuery("", detail).of(idList(ids)), s.relationshipRows(visit))
 }
 
 func (s *Selection) relationshipQuery(filter string, detail Detail) relationshipQuery {
@@ -76,7 +76,7 @@ func (s *Selection) AllRelationshipsOf(
 	cypher := matchAttached + withEnds + " RETURN [[" + s.relationshipColumns(detail) + "]]"
 	values := parameters{"ids": []int64{node}}
 	maps.Copy(values, s.values)
-	return s.db.readPacks(ctx, s.db.read, cypher, values, packed, s.relationshipRows(visit))
+	return s.db.readPacks(ctx, s.db.stream, cypher, values, packed, s.relationshipRows(visit))
 }
 
 // The columns of a relationship's row. Those from startCodeColumn on are there only WithEndTimes.

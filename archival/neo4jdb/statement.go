@@ -22,30 +22,39 @@ type rowVisitor = func(row []any) error
 // A runner runs one statement, and passes each row to visit, which may be nil.
 type runner func(ctx context.Context, cypher string, values parameters, visit rowVisitor) error
 
-// read is the runner for statements that the server must not let write.
+// recordsPerFetch is how many records of a stream the server sends before it waits to be asked for more.
+const recordsPerFetch = 2000
+
+// read is the runner for statements that the server must not let write. The server sends the whole result at once, and
+// buffers what has not been read yet, so the result must be bounded.
 func (db *Database) read(ctx context.Context, cypher string, values parameters, visit rowVisitor) error {
-	return db.autocommit(ctx, neo4j.AccessModeRead, statementTimeout, cypher, values, visit)
+	return db.autocommit(ctx, db.session(ctx, neo4j.AccessModeRead), statementTimeout, cypher, values, visit)
+}
+
+// stream is read for a result of any size.
+func (db *Database) stream(ctx context.Context, cypher string, values parameters, visit rowVisitor) error {
+	return db.autocommit(ctx, db.streamingSession(ctx), statementTimeout, cypher, values, visit)
 }
 
 // write is the runner for statements that must go to the server that takes writes. Each is a transaction of its own.
 func (db *Database) write(ctx context.Context, cypher string, values parameters, visit rowVisitor) error {
-	return db.autocommit(ctx, neo4j.AccessModeWrite, statementTimeout, cypher, values, visit)
+	return db.autocommit(ctx, db.session(ctx, neo4j.AccessModeWrite), statementTimeout, cypher, values, visit)
 }
 
-// readByDeadline is read, except that the server too gives up, a second after the deadline of ctx.
+// readByDeadline is stream, except that the server too gives up, a second after the deadline of ctx.
 func (db *Database) readByDeadline(ctx context.Context, cypher string, values parameters, visit rowVisitor) error {
 	timeout := statementTimeout
 	if deadline, hasDeadline := ctx.Deadline(); hasDeadline {
 		timeout = max(time.Until(deadline), 0) + time.Second
 	}
-	return db.autocommit(ctx, neo4j.AccessModeRead, timeout, cypher, values, visit)
+	return db.autocommit(ctx, db.streamingSession(ctx), timeout, cypher, values, visit)
 }
 
+// autocommit runs one statement, and closes the session.
 func (db *Database) autocommit(
-	ctx context.Context, mode neo4j.AccessMode, timeout time.Duration,
+	ctx context.Context, session neo4j.SessionWithContext, timeout time.Duration,
 	cypher string, values parameters, visit rowVisitor,
 ) error {
-	session := db.session(ctx, mode)
 	defer func() { _ = session.Close(ctx) }()
 	result, err := session.Run(ctx, cypher, values, neo4j.WithTxTimeout(timeout), withMetadata(nil))
 	if err != nil {
@@ -74,11 +83,20 @@ func (db *Database) visitRows(ctx context.Context, result neo4j.ResultWithContex
 	return err
 }
 
-// session opens a session. All sessions share bookmarks, so that in a cluster a read sees what this process wrote.
 func (db *Database) session(ctx context.Context, mode neo4j.AccessMode) neo4j.SessionWithContext {
+	return db.openSession(ctx, mode, neo4j.FetchAll)
+}
+
+func (db *Database) streamingSession(ctx context.Context) neo4j.SessionWithContext {
+	return db.openSession(ctx, neo4j.AccessModeRead, recordsPerFetch)
+}
+
+// openSession lets all sessions share bookmarks, so that in a cluster a read sees what this process wrote.
+func (db *Database) openSession(ctx context.Context, mode neo4j.AccessMode, fetchSize int) neo4j.SessionWithContext {
 	return db.driver.NewSession(ctx, neo4j.SessionConfig{
 		AccessMode:      mode,
 		DatabaseName:    db.Name,
+		FetchSize:       fetchSize,
 		BookmarkManager: db.driver.ExecuteQueryBookmarkManager(),
 	})
 }
