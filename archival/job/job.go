@@ -41,6 +41,7 @@ type Job struct {
 	// These are for tests.
 	hooks      purge.Hooks
 	readRights guard.ReadRights
+	grace      time.Duration // in place of stopGrace
 }
 
 // Plan says what Run would do with Delete set. It writes nothing.

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -10,8 +11,8 @@ import (
 	"github.com/coldgraph/coldgraph/internal/sleep"
 )
 
-// stopGrace is how long a run that is overdue may take over the work that it has begun. Only tests change it.
-var stopGrace = 20 * time.Second
+// stopGrace is how long a run that is overdue may take over the work that it has begun.
+const stopGrace = 20 * time.Second
 
 const headwayPause = 50 * time.Millisecond
 
@@ -26,7 +27,7 @@ func (r *run) watchTime(ctx context.Context) (work context.Context, release func
 			r.awaitHeadway(work)
 		}
 		declareOverdue(cause)
-		if sleep.For(work, stopGrace) == nil {
+		if sleep.For(work, cmp.Or(r.job.grace, stopGrace)) == nil {
 			abort(cause)
 		}
 	})

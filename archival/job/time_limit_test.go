@@ -140,11 +140,8 @@ func TestAStepThatCannotBeResumedIsNotCutShortEachTime(t *testing.T) {
 		FOREACH (i IN range(1, 9) | CREATE (kept:Event {name: 'kept', uuid: i, at: OLD})
 			FOREACH (k IN range(1, 300) | CREATE (kept)-[:T]->(new)))`)
 	f.job.Delete = true
-	func() {
-		defer func(usual time.Duration) { stopGrace = usual }(stopGrace)
-		stopGrace = 0
-		f.runOutOfTime(inStage(runs.StagePurgeNodes))
-	}()
+	f.job.grace = time.Nanosecond
+	f.runOutOfTime(inStage(runs.StagePurgeNodes))
 	f.purge()
 	equal(t, "live events", f.liveEvents(), 10)
 }
