@@ -96,7 +96,7 @@ func (a *Archive) setUpEntityIndex(ctx context.Context, key format.IndexKey) (st
 	if err != nil {
 		return "", err
 	}
-	for _, schemaIndex := range a.entitySpecs(key, name)[1:] {
+	if schemaIndex, hasSchema := a.schemaSpec(key, name); hasSchema {
 		if err := a.createIfAbsent(ctx, schemaIndex); err != nil {
 			return "", err
 		}
@@ -111,7 +111,7 @@ func (a *Archive) setUpEntityIndex(ctx context.Context, key format.IndexKey) (st
 func (a *Archive) claimIndexName(ctx context.Context, key format.IndexKey) (format.IndexName, error) {
 	var err error
 	for _, candidate := range a.Names().Candidates(key) {
-		err = a.createIfAbsent(ctx, a.entitySpecs(key, candidate)[0])
+		err = a.createIfAbsent(ctx, a.entitySpec(key, candidate))
 		if !errors.Is(err, errTaken) {
 			return candidate, err
 		}

@@ -21,29 +21,36 @@ func (a *Archive) commonSpecs() []indexSpec {
 	}
 }
 
-// entitySpecs describes the index for a key under one of its possible names, and then its schema index, if it has one.
-func (a *Archive) entitySpecs(key format.IndexKey, name format.IndexName) []indexSpec {
-	entities := indexSpec{
-		name:   name.Index,
-		key:    key,
-		fields: nodeFields,
-		shards: a.settings.Shards,
-		alias:  a.aliasOf(key.Kind),
+// specsOf describes all indices for a key, under one of its possible names.
+func (a *Archive) specsOf(key format.IndexKey, name format.IndexName) []indexSpec {
+	specs := []indexSpec{a.entitySpec(key, name)}
+	if schema, hasSchema := a.schemaSpec(key, name); hasSchema {
+		specs = append(specs, schema)
 	}
-	switch key.Kind {
-	case format.KindContextNode:
-		return []indexSpec{entities}
-	case format.KindRelationship:
-		entities.fields = relationshipFields
+	return specs
+}
+
+// entitySpec describes the index that holds the entities of a key.
+func (a *Archive) entitySpec(key format.IndexKey, name format.IndexName) indexSpec {
+	fields := nodeFields
+	if key.Kind == format.KindRelationship {
+		fields = relationshipFields
 	}
-	schema := indexSpec{
+	return indexSpec{name: name.Index, key: key, fields: fields, shards: a.settings.Shards, alias: a.aliasOf(key.Kind)}
+}
+
+// schemaSpec describes the schema index of a key. Context nodes have none.
+func (a *Archive) schemaSpec(key format.IndexKey, name format.IndexName) (spec indexSpec, hasSchema bool) {
+	if key.Kind == format.KindContextNode {
+		return indexSpec{}, false
+	}
+	return indexSpec{
 		name:   name.Index + format.SchemaSuffix,
 		key:    key,
 		fields: schemaFields,
 		shards: 1,
 		alias:  a.Names().Schemas(),
-	}
-	return []indexSpec{entities, schema}
+	}, true
 }
 
 // possibleSpecs describes all indices that may have this key in their indexMeta.
@@ -53,7 +60,7 @@ func (a *Archive) possibleSpecs(key format.IndexKey) []indexSpec {
 	}
 	var specs []indexSpec
 	for _, name := range a.Names().Candidates(key) {
-		specs = append(specs, a.entitySpecs(key, name)...)
+		specs = append(specs, a.specsOf(key, name)...)
 	}
 	return specs
 }

@@ -52,7 +52,7 @@ func (a *Archive) allFlaws(ctx context.Context, indices []describedIndex) ([]fla
 func (a *Archive) missingSpecs(existing []describedIndex, planned []format.IndexKey) []indexSpec {
 	specs := a.commonSpecs()
 	for _, key := range planned {
-		specs = append(specs, a.entitySpecs(key, a.Names().Candidates(key)[0])...)
+		specs = append(specs, a.specsOf(key, a.Names().Candidates(key)[0])...)
 	}
 	exists := map[string]bool{}
 	for _, index := range existing {
