@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"io"
 	"net/http"
 	"strconv"
 	"strings"
@@ -49,7 +48,7 @@ func TestRelationshipIDsOfTheBlockFormat(t *testing.T) {
 	address := s.reserveUIPort()
 	s.start("ui")
 	eventually(t, "the site is up", func() bool { return httpStatus(address+"/healthz", "") == http.StatusOK })
-	page := fetchPage(t, address+"/runs/"+report.Run.String(), "the-token")
+	_, page := httpGet(address+"/runs/"+report.Run.String(), "the-token")
 	for _, id := range unreadable {
 		if !strings.Contains(page, "relationship "+id) {
 			t.Errorf("the run's page does not name %s", id)
@@ -64,17 +63,4 @@ func TestRelationshipIDsOfTheBlockFormat(t *testing.T) {
 	s.setEnv("COLDGRAPH_INTO_PASSWORD", source.Password)
 	s.run(exitOK, "restore", "--all", "--yes", "--into", source.URL)
 	requireCount(t, source, "()-->()", 40)
-}
-
-func fetchPage(t *testing.T, url, token string) string {
-	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
-	must(t, err)
-	request.Header.Set("Authorization", "Bearer "+token)
-	response, err := http.DefaultClient.Do(request)
-	must(t, err)
-	defer response.Body.Close()
-	page, err := io.ReadAll(response.Body)
-	must(t, err)
-	return string(page)
 }

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"io"
 	"net/http"
 	"strings"
 	"syscall"
@@ -25,15 +26,21 @@ func (s *site) reserveUIPort() string {
 
 // httpStatus returns 0 if nothing answers.
 func httpStatus(url, token string) int {
+	status, _ := httpGet(url, token)
+	return status
+}
+
+func httpGet(url, token string) (status int, body string) {
 	request, _ := http.NewRequest(http.MethodGet, url, nil)
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return 0
+		return 0, ""
 	}
 	defer response.Body.Close()
-	return response.StatusCode
+	text, _ := io.ReadAll(response.Body)
+	return response.StatusCode, string(text)
 }
 
 type printedLogin struct{ URL, Token string }
