@@ -153,7 +153,7 @@ func TestARunOfFormat1AmidTheRelationshipsBeginsAnew(t *testing.T) {
 	f.runOutOfTime(inStage(runs.StageCopyRelationships))
 	f.changeState(func(state *runs.ArchiveState) {
 		state.SetCursor(neo4jdb.Cursor{Node: 1 << 40})
-		state.Format1Limit = 1 << 41
+		state.Format1RelationshipLimit = 1 << 41
 	})
 	equal(t, "due", f.copy().Relationships.Due, relationships.Due)
 	equal(t, "entities", len(f.archived()), int(3*nodes.Due+2))

@@ -53,7 +53,8 @@ func (p *RelationshipPages) Done() bool { return p.begun && len(p.listed) == 0 &
 // Cursor is where the next page begins. After the last, that is the beginning of the next node.
 func (p *RelationshipPages) Cursor() Cursor { return p.next }
 
-// Next returns up to size ids, which the node had a moment ago. It may return none. It must not be Done.
+// Next returns up to size ids, which the node had when they were listed. It may return none. It must not be called once
+// Done reports true.
 func (p *RelationshipPages) Next(ctx context.Context, size int) ([]int64, error) {
 	if len(p.listed) == 0 {
 		if err := p.listNextRange(ctx); err != nil {

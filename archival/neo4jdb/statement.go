@@ -65,7 +65,7 @@ func (db *Database) autocommit(
 
 // visitRows marks a lost connection as retry.AfterProgress, since the server was there to accept the statement.
 func (db *Database) visitRows(ctx context.Context, result neo4j.ResultWithContext, visit rowVisitor) error {
-	steps := int64(1)
+	steps := int64(1) // The statement itself is the first, and each row is another.
 	var err error
 	for err == nil && result.Next(ctx) {
 		steps++

@@ -119,7 +119,8 @@ func (c *chunker) add(ctx context.Context, candidates []*candidate) error {
 func (c *chunker) hasRoomFor(next *candidate) bool {
 	size := len(c.pending.candidates)
 	if size == 0 {
-		// The cursor must be at a dense node, so that a run which stops within it is resumed there.
+		// Before a dense node even an empty chunk is sent, to move the cursor there. Otherwise a run that is resumed
+		// within the node could begin with an empty chunk, whose end would clear what was saved about the node.
 		return !next.partial || c.sentTo == next.cursor()
 	}
 	if c.pending.isDenseNode() || next.partial {

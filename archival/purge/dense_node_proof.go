@@ -72,15 +72,16 @@ func (p *Purger) readPart(ctx context.Context, node *neo4jdb.Node, ids []int64) 
 	})
 }
 
-// keepIfNearNewerData looks for the usual reason to keep a dense node, which is far cheaper to find than a proof. The
-// search ends with enough. What it has missed then shows when that part is to be deleted, and the node is made whole.
-func (p *Purger) keepIfNearNewerData(ctx, enough context.Context, node *neo4jdb.Node) error {
-	if !p.keepsNewerRelationships() || enough.Err() != nil {
+// keepIfNearNewerData looks for the usual reason to keep a dense node, which is far cheaper to find than a proof. It
+// gives up, without an error, when searchLimit ends. A newer neighbour that it has missed is found when that part is to
+// be deleted, and the node then gets its relationships back.
+func (p *Purger) keepIfNearNewerData(ctx, searchLimit context.Context, node *neo4jdb.Node) error {
+	if !p.keepsNewerRelationships() || searchLimit.Err() != nil {
 		return nil
 	}
 	search, endSearch := context.WithCancel(ctx)
 	defer endSearch()
-	defer context.AfterFunc(enough, endSearch)()
+	defer context.AfterFunc(searchLimit, endSearch)()
 
 	found := false
 	look := func(live *neo4jdb.Relationship) error {
@@ -97,7 +98,7 @@ func (p *Purger) keepIfNearNewerData(ctx, enough context.Context, node *neo4jdb.
 	case found:
 		p.keepCandidate(&candidate{node: node}, runs.KeptByNewerData)
 		return errDenseNodeKept
-	case enough.Err() != nil:
+	case searchLimit.Err() != nil:
 		return nil
 	}
 	return err

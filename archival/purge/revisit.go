@@ -25,7 +25,7 @@ func (p *Purger) revisit(ctx context.Context, lastTry bool) (postponedAgain bool
 		}
 		for _, turn := range turnsOf(ids, candidates) {
 			p.outcome = newChunkOutcome()
-			if err := p.deleteAgain(ctx, turn.candidates); err != nil {
+			if err := p.deleteRevisited(ctx, turn.candidates); err != nil {
 				return false, err
 			}
 			p.Session.ChangeArchiveState(func(state *runs.ArchiveState) {
@@ -62,8 +62,8 @@ func turnsOf(ids []int64, candidates []*candidate) (turns []turn) {
 	return append(turns, rest)
 }
 
-// deleteAgain takes candidates that have just been read through the first step.
-func (p *Purger) deleteAgain(ctx context.Context, candidates []*candidate) error {
+// deleteRevisited takes the candidates of a turn through the first step.
+func (p *Purger) deleteRevisited(ctx context.Context, candidates []*candidate) error {
 	var ordinary []*candidate
 	for _, c := range candidates {
 		switch {

@@ -37,8 +37,8 @@ type ArchiveState struct {
 	RelationshipCursor int64 `json:"relationship_cursor,omitempty"`
 	// NodeLimit is above the id of every node that the run may find due.
 	NodeLimit int64 `json:"node_limit"`
-	// Format1Limit is set only in a record of format 1, where the cursor of a scan of relationships is their own id.
-	Format1Limit int64 `json:"link_limit,omitempty"`
+	// Format1RelationshipLimit is set only in a record of format 1, and is read only to recognise one. See CanResume.
+	Format1RelationshipLimit int64 `json:"link_limit,omitempty"`
 	// Documents is how many the archive held when the copy began, to notice if some go missing under it.
 	Documents int64 `json:"documents"`
 
@@ -64,7 +64,7 @@ type ArchiveState struct {
 func (s *ArchiveState) Enter(next Stage) {
 	s.Stage = next
 	s.SetCursor(neo4jdb.Cursor{})
-	s.Format1Limit = 0
+	s.Format1RelationshipLimit = 0
 	s.Revisit = nil
 }
 
@@ -79,10 +79,11 @@ func (s *ArchiveState) SetCursor(cursor neo4jdb.Cursor) {
 	s.RelationshipCursor = cursor.Relationship
 }
 
-// CanResume is false for a run of format 1 that stopped amid the relationships, since it took them in another order.
+// CanResume is false for a run of format 1 that stopped amid the relationships. Its cursor is a relationship's own id,
+// and not that of a start node.
 func (s ArchiveState) CanResume() bool {
 	scansRelationships := s.Stage == StageCopyRelationships || s.Stage == StagePurgeRelationships
-	return !scansRelationships || s.Format1Limit == 0
+	return !scansRelationships || s.Format1RelationshipLimit == 0
 }
 
 // Position names the batch that was opened last. Only Run and Batch of the result are set.

@@ -54,7 +54,7 @@ func (w *Windows) Limit() int64 { return w.limit }
 // Done reports whether no window is left.
 func (w *Windows) Done() bool { return w.cutter.Done() }
 
-// Next returns the next window. It must not be Done.
+// Next returns the next window. It must not be called once Done reports true.
 func (w *Windows) Next(ctx context.Context) (neo4jdb.Window, error) {
 	return w.cutter.Next(ctx, w.size.Load())
 }
