@@ -42,6 +42,8 @@ type Catalog interface {
 	Indices(ctx context.Context) ([]Index, error)
 	// LostIndices lists the indices that the archive once had, and that someone has deleted.
 	LostIndices(ctx context.Context) ([]string, error)
+	// ForgetLostIndices makes these indices count as lost no longer.
+	ForgetLostIndices(ctx context.Context, indices []string) error
 	// CheckHealth fails if a shard of the archive has no live copy.
 	CheckHealth(ctx context.Context) error
 	// Definitions returns the Neo4j indexes and constraints of every store that the archive was filled from. Where two

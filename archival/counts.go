@@ -21,8 +21,21 @@ type MonthlyCounts struct {
 	Count int64 `json:"count"`
 	// Months counts them by "2006-01", and leaves out those without a time. Where relationships are counted by the
 	// times of their ends, one may count under two months.
-	Months         map[string]int64 `json:"months,omitempty"`
+	Months map[string]int64 `json:"months,omitempty"`
+	// OwnMonths and Timeless are set only in a count of what runs wrote. OwnMonths counts relationships by a time of
+	// their own. Timeless counts the documents that have no time, nor an end with one.
+	OwnMonths      map[string]int64 `json:"own_months,omitempty"`
+	Timeless       int64            `json:"timeless,omitempty"`
 	Oldest, Newest time.Time        `json:"-"`
+}
+
+// MonthLayout formats the keys of a count by month.
+const MonthLayout = "2006-01"
+
+// MonthStart reads a key of a count by month.
+func MonthStart(month string, zone *time.Location) (start time.Time, isMonth bool) {
+	start, err := time.ParseInLocation(MonthLayout, month, zone)
+	return start, err == nil
 }
 
 // A Counter counts documents without reading them.
@@ -33,6 +46,8 @@ type Counter interface {
 	CountWritten(ctx context.Context, run format.RunID) (DocumentCounts, error)
 	// CountWrittenOlderThan counts what these runs wrote with a time of its own before the cutoff.
 	CountWrittenOlderThan(ctx context.Context, runs []format.RunID, cutoff time.Time) (DocumentCounts, error)
+	// CountWrittenByIndex counts what these runs wrote to each index.
+	CountWrittenByIndex(ctx context.Context, runs []format.RunID) (map[string]int64, error)
 	// CountWrittenByMonth counts what a run wrote, by index and by month in UTC. A relationship counts under the month
 	// of each end.
 	CountWrittenByMonth(ctx context.Context, run format.RunID) (map[string]MonthlyCounts, error)

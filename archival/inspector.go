@@ -26,8 +26,8 @@ type Inspector interface {
 
 	// CountWrittenBefore counts what the runs before this one wrote.
 	CountWrittenBefore(ctx context.Context, run format.RunID) (DocumentCounts, error)
-	// CountDueByMonth counts, by index and by month in UTC, what these runs wrote with a time before the cutoff. The
-	// time may be the document's own or that of a relationship's end. A zero cutoff counts all that they wrote.
+	// CountDueByMonth counts, by index and by month in UTC, what these runs wrote without any time, or with one before
+	// the cutoff: the document's own or that of a relationship's end. A zero cutoff counts all that they wrote.
 	CountDueByMonth(ctx context.Context, runs []format.RunID, cutoff time.Time) (map[string]MonthlyCounts, error)
 }
 

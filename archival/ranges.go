@@ -24,6 +24,13 @@ func (r *Range) Covers(t time.Time) bool {
 	return r.All || (!t.IsZero() && !t.Before(r.From) && t.Before(r.To))
 }
 
+// OverlapsMonth reports whether the range has an instant of a month of zone, given in MonthLayout. It says yes to any
+// other text.
+func (r *Range) OverlapsMonth(month string, zone *time.Location) bool {
+	start, isMonth := MonthStart(month, zone)
+	return r.All || !isMonth || (start.Before(r.To) && r.From.Before(start.AddDate(0, 1, 0)))
+}
+
 // SelectsRelationshipsByTime reports whether a relationship can be in the range by a time of its own. Labels without
 // types ask only for nodes and what is attached to them.
 func (r *Range) SelectsRelationshipsByTime() bool { return len(r.Labels) == 0 || len(r.Types) > 0 }

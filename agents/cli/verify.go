@@ -16,7 +16,8 @@ import (
 )
 
 type verifyOptions struct {
-	sample string
+	sample     string
+	acceptLoss bool
 }
 
 func newVerifyCommand(p *program) *cobra.Command {
@@ -28,7 +29,10 @@ func newVerifyCommand(p *program) *cobra.Command {
 			"every run's documents and deletions against its receipts, and that\n" +
 			"every relationship has both ends. " +
 			"It needs no source, changes nothing, and may run beside `coldgraph archive`.\n\n" +
-			"Exits 1 if data is lost or in doubt. Damage that a later copy has mended is shown, and is no fault.",
+			"Exits 1 if data is lost or in doubt. Damage that a later copy has mended is shown, and is no fault.\n\n" +
+			"Missing documents fail the ranges that may need them. " +
+			"If neither a backup nor another run brings them back,\n" +
+			"--accept-loss records that they are gone. Those ranges are then read with a warning.",
 		Example: "  coldgraph verify\n" +
 			"  coldgraph verify --sample 5%",
 		Args: cobra.NoArgs,
@@ -38,6 +42,9 @@ func newVerifyCommand(p *program) *cobra.Command {
 	}
 	command.Flags().StringVar(&options.sample, "sample", "100%",
 		"read only this `percent` of the documents, another share each time; counts are still checked for all")
+	command.Flags().BoolVar(&options.acceptLoss, "accept-loss", false,
+		"record that what is missing is gone for good; this takes the archive's lease")
+	command.MarkFlagsMutuallyExclusive("sample", "accept-loss")
 	return command
 }
 
@@ -46,7 +53,7 @@ func runVerify(ctx context.Context, p *program, options verifyOptions) error {
 	if err != nil {
 		return err
 	}
-	_, archive, err := p.openArchive(ctx)
+	settings, archive, err := p.openArchive(ctx)
 	if err != nil {
 		return err
 	}
@@ -54,7 +61,12 @@ func runVerify(ctx context.Context, p *program, options verifyOptions) error {
 
 	meter := &progress.Meter{}
 	stopProgress := p.console.showProgress(meter.Read)
-	result, err := verify.Archive(ctx, archive, percent/100, meter)
+	var result *verify.Result
+	if options.acceptLoss {
+		result, err = verify.AcceptLoss(ctx, archive, settings.Archive.Lease.Duration(), meter)
+	} else {
+		result, err = verify.Archive(ctx, archive, percent/100, meter)
+	}
 	stopProgress()
 	if errors.Is(err, verify.ErrNoArchive) {
 		return usagef("no index has the prefix %q; run `coldgraph archive` first, or correct elasticsearch.prefix",

@@ -69,6 +69,14 @@ func (a *Archive) LostIndices(ctx context.Context) ([]string, error) {
 	return a.missingAmong(ctx, ledger)
 }
 
+// ForgetLostIndices makes these indices count as lost no longer.
+func (a *Archive) ForgetLostIndices(ctx context.Context, indices []string) error {
+	return archival.Update(ctx, a, ledgerID, ledgerID, func(ledger *[]string) bool {
+		*ledger = slices.DeleteFunc(*ledger, func(index string) bool { return slices.Contains(indices, index) })
+		return len(indices) > 0
+	})
+}
+
 func (a *Archive) addToLedger(ctx context.Context, index string) error {
 	a.ledgerMutex.Lock()
 	defer a.ledgerMutex.Unlock()

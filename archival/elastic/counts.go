@@ -2,7 +2,6 @@ package elastic
 
 import (
 	"context"
-	"maps"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -10,9 +9,6 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
-
-// monthLayout formats the keys of archival.MonthlyCounts.Months.
-const monthLayout = "2006-01"
 
 // CountAll counts the whole archive.
 func (a *Archive) CountAll(ctx context.Context) (archival.DocumentCounts, error) {
@@ -31,6 +27,21 @@ func (a *Archive) CountWrittenOlderThan(
 	return a.countBothKinds(ctx, and(writtenBy(runs...), during(fieldTime, time.Time{}, cutoff)))
 }
 
+// CountWrittenByIndex counts what these runs wrote to each index.
+func (a *Archive) CountWrittenByIndex(ctx context.Context, runs []format.RunID) (map[string]int64, error) {
+	counts := map[string]int64{}
+	for _, kind := range []format.Kind{format.KindNode, format.KindRelationship} {
+		buckets, err := a.aggregateByIndex(ctx, kind, writtenBy(runs...), object{})
+		if err != nil {
+			return nil, err
+		}
+		for _, bucket := range buckets {
+			counts[ownName(bucket.Get("key").Str)] = bucket.Get("doc_count").Int()
+		}
+	}
+	return counts, nil
+}
+
 // CountWrittenByMonth counts what a run wrote, by index and by month in UTC.
 func (a *Archive) CountWrittenByMonth(
 	ctx context.Context, run format.RunID,
@@ -38,18 +49,37 @@ func (a *Archive) CountWrittenByMonth(
 	return a.countBothKindsByMonth(ctx, writtenBy(run))
 }
 
-// countBothKindsByMonth counts a node under the month of its time, and a relationship under that of each end.
+// countBothKindsByMonth counts a node under the month of its time. It counts a relationship under that of each end, and
+// apart from that under the month of its own time.
 func (a *Archive) countBothKindsByMonth(
 	ctx context.Context, filter queryFilter,
 ) (map[string]archival.MonthlyCounts, error) {
-	counts, err := a.countByMonth(ctx, format.KindNode, filter, fieldTime, time.UTC)
-	if err != nil {
-		return nil, err
+	byMonth := func(field fieldName) object { return a.Server.monthlyHistogram(field, time.UTC.String()) }
+	timeless := object{"filter": withoutAnyTime()}
+	aggregationsByKind := map[format.Kind]object{
+		format.KindNode:         {"months": byMonth(fieldTime), "timeless": timeless},
+		format.KindRelationship: {"months": byMonth(fieldEndTimes), "own": byMonth(fieldTime), "timeless": timeless},
 	}
-	relationships, err := a.countByMonth(ctx, format.KindRelationship, filter, fieldEndTimes, time.UTC)
-	maps.Copy(counts, relationships)
-	return counts, err
+	counts := map[string]archival.MonthlyCounts{}
+	for kind, aggregations := range aggregationsByKind {
+		buckets, err := a.aggregateByIndex(ctx, kind, filter, aggregations)
+		if err != nil {
+			return nil, err
+		}
+		for _, bucket := range buckets {
+			counts[ownName(bucket.Get("key").Str)] = archival.MonthlyCounts{
+				Count:     bucket.Get("doc_count").Int(),
+				Months:    monthsIn(bucket.Get("months"), time.UTC),
+				OwnMonths: monthsIn(bucket.Get("own"), time.UTC),
+				Timeless:  bucket.Get("timeless.doc_count").Int(),
+			}
+		}
+	}
+	return counts, nil
 }
+
+// withoutAnyTime selects the documents that have no time, nor an end with one.
+func withoutAnyTime() queryFilter { return not(or(has(fieldTime), has(fieldEndTimes))) }
 
 func (a *Archive) countBothKinds(ctx context.Context, filter queryFilter) (counts archival.DocumentCounts, err error) {
 	counts.Nodes, err = a.count(ctx, format.KindNode, filter)
@@ -80,19 +110,24 @@ func (a *Archive) countByMonth(
 	}
 	countsByIndex := map[string]archival.MonthlyCounts{}
 	for _, bucket := range buckets {
-		counts := archival.MonthlyCounts{
+		countsByIndex[ownName(bucket.Get("key").Str)] = archival.MonthlyCounts{
 			Count:  bucket.Get("doc_count").Int(),
-			Months: map[string]int64{},
+			Months: monthsIn(bucket.Get("months"), zone),
 			Oldest: timeOf(bucket.Get("oldest.value")),
 			Newest: timeOf(bucket.Get("newest.value")),
 		}
-		for _, month := range bucket.Get("months.buckets").Array() {
-			name := timeOf(month.Get("key")).In(zone).Format(monthLayout)
-			counts.Months[name] += month.Get("doc_count").Int()
-		}
-		countsByIndex[ownName(bucket.Get("key").Str)] = counts
 	}
 	return countsByIndex, nil
+}
+
+// monthsIn reads the answer to a monthlyHistogram.
+func monthsIn(histogram gjson.Result, zone *time.Location) map[string]int64 {
+	months := map[string]int64{}
+	for _, month := range histogram.Get("buckets").Array() {
+		name := timeOf(month.Get("key")).In(zone).Format(archival.MonthLayout)
+		months[name] += month.Get("doc_count").Int()
+	}
+	return months
 }
 
 // timeOf returns the zero time for null, which is the minimum and the maximum of no times.

@@ -102,14 +102,14 @@ func (a *Archive) CountWrittenBefore(ctx context.Context, run format.RunID) (arc
 	return a.countBothKinds(ctx, not(writtenSince(run)))
 }
 
-// CountDueByMonth counts what these runs wrote with any time before the cutoff, by index and by month in UTC.
+// CountDueByMonth counts what these runs wrote with no time or one before the cutoff, by index and by month in UTC.
 func (a *Archive) CountDueByMonth(
 	ctx context.Context, runs []format.RunID, cutoff time.Time,
 ) (map[string]archival.MonthlyCounts, error) {
 	filter := writtenBy(runs...)
 	if !cutoff.IsZero() {
 		due := or(during(fieldTime, time.Time{}, cutoff), during(fieldEndTimes, time.Time{}, cutoff))
-		filter = and(filter, due)
+		filter = and(filter, or(due, withoutAnyTime()))
 	}
 	return a.countBothKindsByMonth(ctx, filter)
 }

@@ -69,7 +69,7 @@ func evenCuts(counts archival.MonthlyCounts, chunks int64) []time.Time {
 	var cuts []time.Time
 	var before int64 // the documents of earlier months
 	for _, month := range slices.Sorted(maps.Keys(counts.Months)) {
-		firstDay, _ := time.Parse(monthLayout, month)
+		firstDay, _ := time.Parse(archival.MonthLayout, month)
 		start := max(firstDay.UnixMilli(), counts.Oldest.UnixMilli())
 		end := min(firstDay.AddDate(0, 1, 0).UnixMilli(), counts.Newest.UnixMilli())
 		inMonth := counts.Months[month]

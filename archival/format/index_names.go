@@ -33,6 +33,17 @@ func (n Names) State() string { return string(n) + "-state" }
 // Receipts is the index that lists what each purge deleted.
 func (n Names) Receipts() string { return string(n) + "-receipts" }
 
+// KindOf tells by its name what an entity index holds, or held before it was deleted.
+func (n Names) KindOf(index string) Kind {
+	switch {
+	case index == n.Context():
+		return KindContextNode
+	case strings.HasPrefix(index, string(n)+"-rel-"):
+		return KindRelationship
+	}
+	return KindNode
+}
+
 // An IndexKey says what one index holds: the due nodes of a label, the relationships of a type, or all context nodes.
 type IndexKey struct {
 	Kind Kind   `json:"kind"`

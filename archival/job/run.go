@@ -11,6 +11,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/copier"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/marker"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/purge"
@@ -195,6 +196,7 @@ func (r *run) end(ctx context.Context, cause error) (*runs.Report, error) {
 	if !filed {
 		return r.suspend(report, err)
 	}
+	loss.Settle(ctx, r.session)
 	return report, cmp.Or(err, cause)
 }
 

@@ -45,6 +45,7 @@ func Check(
 	if isEmpty {
 		return nil, opened.explainEmpty(ctx, zone)
 	}
+	warnings = append(warnings, opened.lossWarnings()...)
 	if query.All {
 		return warnings, nil
 	}

@@ -26,7 +26,8 @@
 //
 // # Pipeline
 //
-//  1. Open (scope.go). Fail if an index is red or lost, and make all that was written visible.
+//  1. Open (scope.go). Make all that was written visible. Fail if an index is red, or if documents are gone that the
+//     range may need and the user has not accepted that (losses.go).
 //  2. Read the selected nodes (nodes.go). First note which nodes have a revision in the range. Then stream the first
 //     versions of all the others, which is nearly everything. Last, for the revised nodes, look up all their headers,
 //     choose a version, and fetch it (choices.go).
@@ -35,7 +36,7 @@
 //  4. Read the neighbours (neighbours.go), whenever a batch of pending relationships is full, and once more at the
 //     end. Choose a version for each unknown end, drop the relationships that are left out, emit the neighbours that
 //     the rest need, and then emit those relationships.
-//  5. Check again that no index was lost, since a deleted index drops out of searches without an error.
+//  5. Look for losses again, since what is deleted meanwhile drops out of searches without an error.
 //
 // The streams of steps 2 and 3 run on several workers. Step 4 runs on the worker that filled the batch, one batch at
 // a time, while the others go on. How a stream is cut into chunks, and retried, is up to [archival.RangeScanner].

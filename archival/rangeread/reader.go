@@ -35,8 +35,8 @@ func Read(ctx context.Context, archive archival.Archive, query Query, sink Sink,
 	if err := r.readRelationships(ctx); err != nil {
 		return Counts{}, err
 	}
-	// An index that was deleted meanwhile has dropped out of the searches without an error.
-	return r.counts, checkNoIndexLost(ctx, archive)
+	// Documents that were deleted meanwhile have dropped out of the searches without an error.
+	return r.counts, r.checkLosses(ctx)
 }
 
 // A reader is the state of one reading of a range.

@@ -2,10 +2,9 @@ package rangeread
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/loss"
 )
 
 // A scope is a query together with the archive that it is put to.
@@ -13,31 +12,25 @@ type scope struct {
 	archive   archival.Archive
 	query     Query
 	selection archival.Range // the query as the archive takes it, with the archive's indices
+
+	// accepted has the accepted losses that concern the range.
+	accepted loss.Losses
+	// dropsDangling is set after an accepted loss of nodes. A relationship with a missing end is then counted and left
+	// out, and does not fail the read.
+	dropsDangling bool
 }
 
-// openScope makes all that was written visible, and fails if a part of the archive cannot be read.
+// openScope makes all that was written visible. It fails if a part of the archive cannot be read, or if documents are
+// gone that the range may need.
 func openScope(ctx context.Context, archive archival.Archive, query Query) (scope, error) {
 	if err := archive.CheckHealth(ctx); err != nil {
-		return scope{}, err
-	}
-	if err := checkNoIndexLost(ctx, archive); err != nil {
-		return scope{}, err
-	}
-	if err := archive.Refresh(ctx); err != nil {
 		return scope{}, err
 	}
 	indices, err := archive.Indices(ctx)
 	if err != nil {
 		return scope{}, err
 	}
-	return scope{archive: archive, query: query, selection: query.toRange(indices)}, nil
-}
-
-func checkNoIndexLost(ctx context.Context, catalog archival.Catalog) error {
-	lost, err := catalog.LostIndices(ctx)
-	if err != nil || len(lost) == 0 {
-		return err
-	}
-	return fmt.Errorf("the archive has lost the index %s, so any range may be incomplete; restore it from a backup",
-		strings.Join(lost, ", "))
+	opened := scope{archive: archive, query: query, selection: query.toRange(indices)}
+	err = opened.checkLosses(ctx)
+	return opened, err
 }

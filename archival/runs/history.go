@@ -38,7 +38,7 @@ func countDocuments(ctx context.Context, archive archival.Archive, report *Repor
 	if err != nil {
 		return err
 	}
-	report.Documents = documents
+	report.Documents = report.ExpectedDocuments(archive.Names(), documents)
 	report.ContextNodes = documents[archive.Names().Context()].Count
 	return nil
 }
@@ -69,6 +69,25 @@ func FiledRuns(ctx context.Context, state archival.State) ([]Report, error) {
 	// A run that was killed just after it filed its report may go on, and file it again.
 	unfinished, err := unfinishedReports(ctx, state)
 	reports = slices.DeleteFunc(reports, func(report Report) bool { return indexOf(unfinished, report.Run) >= 0 })
+	slices.SortFunc(reports, oldestFirst)
+	return reports, err
+}
+
+// Since returns the reports of this run and of all later ones, oldest first, with those that are not over. It takes two
+// requests if they are few.
+func Since(ctx context.Context, state archival.State, first format.RunID) ([]Report, error) {
+	const few = 10
+	isEarlier := func(report Report) bool { return report.Run < first }
+	unfinished, err := unfinishedReports(ctx, state)
+	if err != nil {
+		return nil, err
+	}
+	filed, err := archival.List[Report](ctx, state, recordKind, few)
+	if err == nil && len(filed) == few && !isEarlier(filed[few-1]) {
+		filed, err = archival.All[Report](ctx, state, recordKind)
+	}
+	filed = slices.DeleteFunc(filed, func(report Report) bool { return indexOf(unfinished, report.Run) >= 0 })
+	reports := slices.DeleteFunc(append(filed, unfinished...), isEarlier)
 	slices.SortFunc(reports, oldestFirst)
 	return reports, err
 }

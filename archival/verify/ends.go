@@ -16,6 +16,9 @@ func (v *verifier) hasSeenBothEnds(relationship *format.Document) bool {
 
 // checkEnds reports those of the relationships that end on a node without any document.
 func (v *verifier) checkEnds(ctx context.Context, relationships []suspect, found findings) error {
+	if !v.accepting && v.assessment.Losses.ExcuseMissingEnds() {
+		return nil
+	}
 	missing, err := v.missingEnds(ctx, relationships)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
@@ -75,12 +76,11 @@ func (f *Finding) coverDay(at time.Time) {
 	}
 }
 
-// coverMonths covers each month whose count is higher in larger than in smaller.
-func (f *Finding) coverMonths(larger, smaller map[string]int64) {
-	for name, count := range larger {
-		month, err := time.Parse("2006-01", name)
-		if err == nil && count > smaller[name] {
-			f.cover(month, month.AddDate(0, 1, 0))
+// coverMonths covers each month of a count by month.
+func (f *Finding) coverMonths(months map[string]int64) {
+	for month := range months {
+		if start, isMonth := archival.MonthStart(month, time.UTC); isMonth {
+			f.cover(start, start.AddDate(0, 1, 0))
 		}
 	}
 }

@@ -63,7 +63,7 @@ func (v *verifier) blameIndex(problem ProblemKind, index string, documents int64
 	for _, report := range v.reports {
 		if written, wrote := report.Documents[index]; wrote {
 			finding.runs[report.Run] = true
-			finding.coverMonths(written.Months, nil)
+			finding.coverMonths(written.Months)
 		}
 	}
 }

@@ -17,22 +17,25 @@ const (
 	BadReceipts   ProblemKind = "receipts"
 )
 
-// The problems by which no data is known to be lost.
+// The problems that are no faults.
 const (
-	Superseded ProblemKind = "superseded"
-	Replaced   ProblemKind = "replaced"
-	Recopied   ProblemKind = "recopied"
-	Surplus    ProblemKind = "surplus"
-	Unreported ProblemKind = "unreported"
+	AcceptedLoss ProblemKind = "accepted_loss"
+	Superseded   ProblemKind = "superseded"
+	Replaced     ProblemKind = "replaced"
+	Recopied     ProblemKind = "recopied"
+	Surplus      ProblemKind = "surplus"
+	Unreported   ProblemKind = "unreported"
 )
 
 // prefixPlaceholder stands in a hint for the archive's prefix.
 const prefixPlaceholder = "PREFIX"
 
 const (
+	hintAcceptLoss    = " If there is none, `coldgraph verify --accept-loss` records the loss."
 	hintRestoreBackup = "Restore the index from an Elasticsearch backup."
 	hintCopyAgain     = "Run `coldgraph archive`, which copies again what is still in the source, " +
 		"or repeat the import; for the rest, restore the index from an Elasticsearch backup."
+	hintDeleteDamaged = " If there is none, delete them from Elasticsearch, and run `coldgraph verify --accept-loss`."
 )
 
 // blankFindings has the fixed fields of each problem's finding, in the order in which findings are shown.
@@ -47,7 +50,7 @@ var blankFindings = []Finding{
 		Problem: DeletedIndex,
 		Fault:   true,
 		What:    "Documents lost with an index that was deleted",
-		Hint:    hintCopyAgain,
+		Hint:    hintCopyAgain + hintAcceptLoss,
 	},
 	{
 		Problem: OutsideAlias,
@@ -60,19 +63,19 @@ var blankFindings = []Finding{
 		Problem: PurgedMissing,
 		Fault:   true,
 		What:    "Nodes and relationships that were deleted from the source, and have no document",
-		Hint:    hintRestoreBackup,
+		Hint:    hintRestoreBackup + hintAcceptLoss,
 	},
 	{
 		Problem: PurgedDamaged,
 		Fault:   true,
 		What:    "Damaged documents of what was deleted from the source",
-		Hint:    hintRestoreBackup,
+		Hint:    hintRestoreBackup + hintDeleteDamaged,
 	},
 	{
 		Problem: Missing,
 		Fault:   true,
 		What:    "Documents that a run wrote, and that are missing",
-		Hint:    hintCopyAgain,
+		Hint:    hintCopyAgain + hintAcceptLoss,
 	},
 	{
 		Problem: Altered,
@@ -84,20 +87,25 @@ var blankFindings = []Finding{
 		Problem: Unreadable,
 		Fault:   true,
 		What:    "Documents that cannot be read",
-		Hint:    hintCopyAgain,
+		Hint:    hintCopyAgain + hintDeleteDamaged,
 	},
 	{
 		Problem: MissingEnd,
 		Fault:   true,
 		What:    "Relationships of which an end is missing",
-		Hint:    hintCopyAgain,
+		Hint:    hintCopyAgain + hintAcceptLoss,
 	},
 	{
 		Problem: BadReceipts,
 		Fault:   true,
 		What:    "Deletions for which the receipts do not account",
-		Hint: "Restore the index PREFIX-receipts from an Elasticsearch backup. " +
-			"Without them, a new node may pass for a deleted one whose id it took.",
+		Hint: "Without them, a new node may pass for a deleted one whose id it took. " +
+			"Restore the index PREFIX-receipts from an Elasticsearch backup." + hintAcceptLoss,
+	},
+	{
+		Problem: AcceptedLoss,
+		What:    "Documents whose loss was accepted",
+		Hint:    "Nothing. Ranges that may lack them are read with a warning.",
 	},
 	{
 		Problem: Superseded,

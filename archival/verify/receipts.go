@@ -7,6 +7,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
@@ -24,6 +25,7 @@ func (v *verifier) checkReceipts(ctx context.Context) (int64, error) {
 	start := func() {
 		v.meter.Begin("checking receipts", 0, deleted)
 		receipts = 0
+		clear(v.lostAfterPurge)
 		found = findings{}
 		listedByRun = map[format.RunID]archival.DocumentCounts{}
 	}
@@ -72,33 +74,21 @@ func (v *verifier) checkListed(ctx context.Context, receipt *format.Receipt, kin
 	wasRead := func(ref format.Ref) bool { return v.read.versions.has(ref.Hash(kind)) }
 	missing := slices.DeleteFunc(receipt.Refs(kind), wasRead)
 	err := v.lookUpWithRefresh(ctx, func() (foundAll bool, err error) {
-		entities := make([]format.Entity, len(missing))
-		for i, ref := range missing {
-			entities[i] = ref.Entity
-		}
-		versions, err := v.archive.HeadersOf(ctx, kind, entities)
-		if err != nil {
-			return false, err
-		}
-		missing = slices.DeleteFunc(missing, func(ref format.Ref) bool {
-			return hasSameOrLater(versions[ref.Entity], ref)
-		})
-		return len(missing) == 0, nil
+		missing, err = loss.MissingVersions(ctx, v.archive, kind, missing)
+		return len(missing) == 0, err
 	})
 	if err != nil {
 		return err
 	}
 	for _, ref := range missing {
-		v.lostAfterPurge[ref.Run] = true
-		example := fmt.Sprintf("%s %d, deleted by run %s", kind, ref.ID, receipt.Run)
-		found.of(PurgedMissing).add(unknownIndex, ref.Run, example)
+		wrote := writtenBy(ref.Run, kind)
+		v.lostAfterPurge[wrote]++
+		if v.lostAfterPurge[wrote] > v.acceptedOf(wrote).Count() {
+			example := fmt.Sprintf("%s %d, deleted by run %s", kind, ref.ID, receipt.Run)
+			found.of(PurgedMissing).add(unknownIndex, ref.Run, example)
+		}
 	}
 	return nil
-}
-
-func hasSameOrLater(versions []format.Header, ref format.Ref) bool {
-	listed := format.Header{Run: ref.Run, Revision: ref.Revision}
-	return slices.ContainsFunc(versions, func(version format.Header) bool { return version.Compare(listed) >= 0 })
 }
 
 // compareDeletions requires that a run's receipts list as much as its report says. They also list what it put back.
@@ -107,11 +97,16 @@ func (v *verifier) compareDeletions(report runs.Report, listed archival.Document
 		Nodes:         report.Nodes.Deleted + report.Nodes.PutBack,
 		Relationships: report.Relationships.Deleted + report.Relationships.PutBack,
 	}
-	if listed == reported {
+	unlisted := distance(listed.Nodes, reported.Nodes) + distance(listed.Relationships, reported.Relationships)
+	if unlisted == 0 {
+		return
+	}
+	v.unlisted[report.Run] = unlisted
+	if unlisted <= v.acceptedOf(writer{run: report.Run}).Count() {
 		return
 	}
 	finding := v.findings.of(BadReceipts)
-	finding.Count += distance(listed.Nodes, reported.Nodes) + distance(listed.Relationships, reported.Relationships)
+	finding.Count += unlisted
 	finding.runs[report.Run] = true
 	finding.addExamples(fmt.Sprintf("run %s deleted %d nodes and %d relationships, and its receipts list %d and %d",
 		report.Run, reported.Nodes, reported.Relationships, listed.Nodes, listed.Relationships))

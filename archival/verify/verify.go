@@ -6,8 +6,10 @@
 //  2. Each document matches its digest (documents.go, damage.go), and each relationship has both ends (ends.go).
 //  3. The deletion receipts add up to what the runs reported, and what they list has a document (receipts.go).
 //  4. Each run has a report, and the archive has as many of its documents as that report counts (counts.go).
+//     Package loss does the counting, and says what accounts for a shortfall.
 //
-// All damage of one kind makes one Finding. Damage that a later run has repaired is reported, but is no fault.
+// All damage of one kind makes one Finding. Damage that a later run has repaired is reported, but is no fault. Nor is a
+// loss that the user has accepted (accept.go).
 package verify
 
 import (
@@ -21,6 +23,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
@@ -46,12 +49,17 @@ type verifier struct {
 	archive archival.Archive
 	meter   *progress.Meter
 	share   float64
-	reports []runs.Report // of the runs that are over, oldest first
+	// accepting makes it look for missing ends even after an accepted loss, since their record is about to be replaced.
+	accepting bool
+	reports   []runs.Report // of the runs that are over, oldest first
 
 	// blamedIndices have a finding of their own. What they lack is not reported again as missing.
 	blamedIndices map[string]bool
-	// lostAfterPurge has the runs that wrote a document that is missing, of an entity that the source no longer has.
-	lostAfterPurge map[format.RunID]bool
+	assessment    *loss.Assessment
+	// lostAfterPurge counts the versions that a receipt lists and that are missing.
+	lostAfterPurge map[writer]int64
+	// unlisted counts, by run, the deletions that no receipt lists.
+	unlisted map[format.RunID]int64
 
 	mutex    sync.Mutex // guards the fields below while workers run
 	findings findings
@@ -61,38 +69,47 @@ type verifier struct {
 // Archive checks an archive, and writes nothing. It reads a random share of the documents, above 0 and up to 1. All
 // that counting can show is checked for the whole archive. A run may be writing meanwhile.
 func Archive(ctx context.Context, archive archival.Archive, share float64, meter *progress.Meter) (*Result, error) {
-	v := &verifier{
+	return newVerifier(archive, share, meter).verify(ctx)
+}
+
+func newVerifier(archive archival.Archive, share float64, meter *progress.Meter) *verifier {
+	return &verifier{
 		archive:        archive,
 		meter:          meter,
 		share:          share,
 		blamedIndices:  map[string]bool{},
-		lostAfterPurge: map[format.RunID]bool{},
+		lostAfterPurge: map[writer]int64{},
+		unlisted:       map[format.RunID]int64{},
 		findings:       findings{},
 		read:           newDocumentsRead(),
 	}
+}
+
+func (v *verifier) verify(ctx context.Context) (*Result, error) {
 	readable, err := v.checkIndices(ctx)
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Complete: readable, SamplePercent: 100 * share, Runs: int64(len(v.reports))}
+	result := &Result{Complete: readable, SamplePercent: 100 * v.share, Runs: int64(len(v.reports))}
 	if readable {
 		if err := v.checkContents(ctx, result); err != nil {
 			return nil, err
 		}
 	}
 	result.Checked = v.read.count
-	result.Findings = v.findings.list(archive.Names())
+	result.Findings = v.findings.list(v.archive.Names())
 	result.Sound = !slices.ContainsFunc(result.Findings, func(finding *Finding) bool { return finding.Fault })
 	return result, nil
 }
 
 // checkContents makes the checks that need every index, and counts the documents and the receipts in result.
 func (v *verifier) checkContents(ctx context.Context, result *Result) error {
-	// The reports were read before this refresh, so every document that they count is visible after it.
-	if err := v.archive.Refresh(ctx); err != nil {
+	// This also refreshes the archive. The reports were read before, so every document that they count is visible.
+	var err error
+	v.assessment, err = loss.Inspect(ctx, v.archive, v.meter)
+	if err != nil {
 		return err
 	}
-	var err error
 	result.Documents, err = v.checkDocuments(ctx)
 	if err != nil {
 		return err
@@ -101,10 +118,8 @@ func (v *verifier) checkContents(ctx context.Context, result *Result) error {
 	if err != nil {
 		return err
 	}
-	if err := v.checkRunsHaveReports(ctx); err != nil {
-		return err
-	}
-	return v.checkCounts(ctx)
+	v.reportCounts()
+	return v.checkRunsHaveReports(ctx)
 }
 
 // drawSample returns true at random, for the sample's share of all calls.

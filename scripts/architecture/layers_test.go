@@ -31,11 +31,14 @@ var layers = [][]string{
 	{"archival/job", "archival/plan", "archival/reconcile", "archival/verify", "archival/find"},
 	{"archival/purge"},
 	{"archival/copier"},
+	// The reader of an archive, and the account of what that has lost.
+	{"archival/rangeread"},
+	{"archival/loss"},
 	// What all kinds of run share.
 	{"archival/guard", "archival/marker", "archival/placement", "archival/locate", "archival/scan"},
 	{"archival/runs", "archival/rules", "archival/throttle", "archival/waitnotice"},
-	// The readers of an archive and of a graph.
-	{"archival/rangeread", "archival/probe"},
+	// The reader of a graph.
+	{"archival/probe"},
 	// The two servers.
 	{"archival/elastic", "archival/neo4jdb"},
 	// The contracts, which do no I/O.

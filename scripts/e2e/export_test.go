@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/tidwall/gjson"
 
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
@@ -48,12 +47,9 @@ func TestExport(t *testing.T) {
 		t.Errorf("the export is %+v:\n%s", manifest, text)
 	}
 
-	// The orders are on disk by the time that the customer is missed.
-	contextIndex := s.archive.Prefix + "-context"
-	found := s.archive.Do("GET", contextIndex+"/_search?filter_path=hits.hits._id", "")
-	customerID := gjson.GetBytes(found, "hits.hits.0._id").Str
-	s.archive.Do("DELETE", contextIndex+"/_doc/"+customerID, "")
-	s.run(exitFailed, "export", "--all", "--out", "out/deep").says("is missing")
+	// The orders are on disk by the time that the customer is read.
+	s.document("context", "Ann").replace("Ann", "Eve")
+	s.run(exitFailed, "export", "--all", "--out", "out/deep").says("does not match its digest")
 	if _, err := os.Stat(filepath.Join(s.dir, "out")); !os.IsNotExist(err) {
 		t.Errorf("a failed export left its folder: %v", err)
 	}

@@ -171,7 +171,7 @@ func TestVerifyComesCleanAgain(t *testing.T) {
 	// The copies that made up for the first loss do not hide a second.
 	again := s.document("node-order", `"number":4}`)
 	again.remove()
-	s.verify(exitFailed, "missing 13", "missing_end 1")
+	s.verify(exitFailed, "missing 1", "missing_end 1", "recopied 12")
 	again.putBack()
 
 	s.document("node-order", `"number":1}`).replace("as ordered", "forged")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
@@ -87,5 +88,6 @@ func (im *importer) finishRun(ctx context.Context) (*runs.Report, error) {
 	if !filed {
 		return nil, err
 	}
+	loss.Settle(ctx, im.session)
 	return report, err
 }
