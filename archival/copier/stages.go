@@ -60,6 +60,9 @@ func (c *Copier) runStage(
 }
 
 func (c *Copier) copyNodeWindow(ctx context.Context, window neo4jdb.Window, tally *runs.Tally) error {
+	if err := c.Selection.ExemptNodesIn(ctx, window, tally.CountExempt); err != nil {
+		return err
+	}
 	readDue := func(visit func(*neo4jdb.Node) error) error {
 		return c.Selection.NodesIn(ctx, window, neo4jdb.WithProperties, func(node *neo4jdb.Node) error {
 			tally.CountTime(node.IndexKey(), node.ID, node.Time)

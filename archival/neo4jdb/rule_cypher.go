@@ -22,6 +22,7 @@ type ruleClause struct {
 	timeValue string
 	// leftOut and protected are true for a match that must not be due, whatever its time. Either may be empty.
 	leftOut, protected string
+	exempt             string // the part of protected that comes from unless
 	certainlyNotDue    string // see Selection.certainlyNotDue
 	textLooksNotDue    string // see Selection.textLooksNotDue
 }
@@ -40,6 +41,7 @@ func (s *Selection) buildClauses(only []string) {
 			// this rule after all, as a protected node, so that its relationships count as those of newer data.
 			fallback := clause
 			fallback.protected = "true"
+			fallback.exempt = ""
 			fallbacks = append(fallbacks, fallback)
 			clause.matches += " AND NOT (" + hasAnyLabel(rule.WithoutLabels) + ")"
 		}
@@ -59,6 +61,7 @@ func (s *Selection) clauseFor(ruleIndex int, only []string) ruleClause {
 		certainlyNotDue: s.certainlyNotDue(timeValue, rule),
 		textLooksNotDue: s.textLooksNotDue(timeValue, rule),
 	}
+	clause.exempt = clause.protected
 	if len(only) > 0 {
 		clause.leftOut = "NOT (" + hasAnyLabel(only) + ")"
 	}

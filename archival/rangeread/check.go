@@ -10,7 +10,6 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/config/when"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
@@ -45,20 +44,8 @@ func Check(
 	if isEmpty {
 		return nil, opened.explainEmpty(ctx, zone)
 	}
-	warnings = append(warnings, opened.lossWarnings()...)
-	if query.All {
-		return warnings, nil
-	}
-	end, err := archivedUntil(ctx, archive, zone)
-	if err != nil {
-		return warnings, err
-	}
-	if end.Before(query.To) {
-		warnings = append(warnings, fmt.Sprintf(
-			"the range reaches past what has been archived: newer data, from %s on, is not in it",
-			when.Describe(end, zone)))
-	}
-	return warnings, nil
+	partial, err := PartialWarnings(ctx, archive, query, zone)
+	return slices.Concat(warnings, opened.lossWarnings(), partial), err
 }
 
 // checkNames warns of each label and type that the archive has never seen. It refuses the query if an unknown label
@@ -150,32 +137,4 @@ func (s *scope) explainEmpty(ctx context.Context, zone *time.Location) error {
 	}
 	cause := fmt.Sprintf("%s is archived for %s", nothing, s.query.Describe(zone))
 	return SelectsNothing("from", cause, "the archive covers "+coverage.Days(zone).Describe(zone))
-}
-
-// A runOutcome is the part of a stored run report that tells how far the archive is complete.
-type runOutcome struct {
-	Cutoff time.Time
-	State  string
-}
-
-// archivedUntil returns a time before which the archive is complete: the latest cutoff of a recent copy that came to
-// its end, or else the end of the last day that the archive holds.
-func archivedUntil(ctx context.Context, archive archival.Archive, zone *time.Location) (time.Time, error) {
-	const recentRuns = 100
-	runs, err := archival.List[runOutcome](ctx, archive, "run", recentRuns)
-	if err != nil {
-		return time.Time{}, err
-	}
-	var latest time.Time
-	for _, run := range runs {
-		copyEnded := run.State == "finished" || run.State == "refused"
-		if copyEnded && run.Cutoff.After(latest) {
-			latest = run.Cutoff
-		}
-	}
-	if !latest.IsZero() {
-		return latest, nil
-	}
-	coverage, err := ReadCoverage(ctx, archive, zone)
-	return coverage.Days(zone).End, err
 }

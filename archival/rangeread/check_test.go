@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
@@ -32,8 +32,9 @@ func TestCheckEstimateAndCoverage(t *testing.T) {
 	// The warning goes once a finished run vouches for the rest of the year.
 	year := Request{From: "2020", To: "2020"}
 	f.expectCheck(year, "the range reaches past what has been archived: newer data, from 1 Apr 2020 on")
-	report := map[string]any{"state": "finished", "cutoff": day("01-01").AddDate(1, 0, 0)}
-	must(f.archive.Save(t.Context(), archival.Record{ID: "run", Kind: "run", Body: report}, archival.ETag{}))
+	rule := runs.RuleBasis{Label: "Order", Cutoff: day("01-01").AddDate(1, 0, 0)}
+	report := &runs.Report{Run: 1, State: runs.Finished, Basis: runs.Basis{Rules: []runs.RuleBasis{rule}}}
+	f.check(runs.File(t.Context(), f.archive, report))
 	f.expectCheck(year, "")
 
 	f.expectExactEstimate(month("01"))

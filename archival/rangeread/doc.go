@@ -1,8 +1,9 @@
 // Package rangeread reads a time range out of an archive as a consistent graph. Exports, snapshots and restores are
 // all built from it.
 //
-// [Request.Parse] turns what a person typed into a [Query]. [Check] refuses a query that selects nothing, [Estimate]
-// foresees its size, and [ReadCoverage] says what the whole archive holds. [Read] passes the range to a [Sink].
+// [Request.Parse] turns what a person typed into a [Query]. [Check] refuses a query that selects nothing, and warns of
+// what it lacks ([PartialWarnings]). [Estimate] foresees its size, and [ReadCoverage] says what the whole archive
+// holds. [Read] passes the range to a [Sink].
 // [Deletion.Read] passes what one run deleted from Neo4j. It takes the versions that the run's receipts list, in place
 // of the searches of steps 2 and 3 below, and fails if one is missing.
 //

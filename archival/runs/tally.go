@@ -1,6 +1,9 @@
 package runs
 
 import (
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
@@ -58,6 +61,9 @@ type Tally struct {
 	PutBackOfEarlier int64 `json:"put_back_of_earlier,omitempty"`
 	// NotPutBack counts what should have gone back to the source after a late write, and could not.
 	NotPutBack map[Reason]int64 `json:"not_put_back,omitempty"`
+	// Exempt counts the nodes that are old enough and that a rule's unless keeps from being due. It counts them by
+	// label, and by the month of their time in the run's time zone.
+	Exempt map[string]map[string]int64 `json:"exempt,omitempty"`
 }
 
 // NewTally returns a Tally whose lists and maps are empty, and not nil.
@@ -100,6 +106,21 @@ func (t *Tally) CountTime(key format.IndexKey, id int64, at neo4jdb.EntityTime) 
 	case at.State == neo4jdb.Due && at.Dependent:
 		t.Dependents++
 	}
+}
+
+// CountExempt counts a node under Exempt.
+func (t *Tally) CountExempt(label string, at time.Time) {
+	t.addExempt(label, at.Format(archival.MonthLayout), 1)
+}
+
+func (t *Tally) addExempt(label, month string, count int64) {
+	if t.Exempt == nil {
+		t.Exempt = map[string]map[string]int64{}
+	}
+	if t.Exempt[label] == nil {
+		t.Exempt[label] = map[string]int64{}
+	}
+	t.Exempt[label][month] += count
 }
 
 // CountKept counts a due entity that the purge leaves in the source, and names it unless that is by design.
@@ -163,6 +184,11 @@ func (t *Tally) Add(more *Tally) {
 	}
 	for reason, count := range more.NotPutBack {
 		t.addNotPutBack(reason, count)
+	}
+	for label, months := range more.Exempt {
+		for month, count := range months {
+			t.addExempt(label, month, count)
+		}
 	}
 	for _, problem := range more.Problems {
 		t.Name(problem)

@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 )
@@ -34,6 +36,20 @@ func (s *site) requirePeriod(period string, nodes, relationships int64, phrases 
 		s.t.Errorf("%s has %+v, want %d nodes, %d relationships and the warnings %q",
 			period, got, nodes, relationships, phrases)
 	}
+}
+
+// stopAmidCopy leaves a run unfinished. Some thousands of nodes must be due, since it finishes its windows at hand.
+func (s *site) stopAmidCopy() {
+	s.t.Helper()
+	slow := s.withEnv("COLDGRAPH_ARCHIVE_MAX_RATE", "100", "COLDGRAPH_ARCHIVE_BATCH_SIZE", "10")
+	run := slow.start("archive")
+	archive := testarchive.Open(s.t, s.archive.URL, s.archive.Prefix)
+	eventually(s.t, "the run has written", func() bool {
+		control, err := runs.LoadControl(s.t.Context(), archive)
+		return err == nil && control.Archiving != nil && control.Archiving.Report.Nodes.Written > 0
+	})
+	must(s.t, run.Process.Signal(os.Interrupt))
+	run.expect(exitInterrupted)
 }
 
 func TestALossFailsTheRangesThatItConcerns(t *testing.T) {
@@ -118,10 +134,10 @@ func TestAnAcceptedLossOfIndicesAndReceipts(t *testing.T) {
 }
 
 func TestALossUnderAnUnfinishedRunIsNoticed(t *testing.T) {
-	s := newSite(t, "archive: {before: 2021, batch_size: 10, rules: [{label: Order, time: at}]}")
+	s := newSite(t, "archive: {before: 2021, rules: [{label: Order, time: at}]}")
 	source := s.useSource(testbed.Neo4j(t))
-	source.Run("UNWIND range(1, 300) AS i CREATE (:Order {number: i, at: date('2020-01-10')})")
-	s.withEnv("COLDGRAPH_ARCHIVE_MAX_RATE", "50").run(exitTimeLimit, "archive", "--max-duration", "1s")
+	source.Run("UNWIND range(1, 6000) AS i CREATE (:Order {number: i, at: date('2020-01-10')})")
+	s.stopAmidCopy()
 	s.exportPeriod(exitOK, "2020")
 	s.document("node-order", "number").remove()
 	s.exportPeriod(exitFailed, "2020").says("has lost 1 document")
@@ -130,7 +146,7 @@ func TestALossUnderAnUnfinishedRunIsNoticed(t *testing.T) {
 	s.run(exitOK, "archive", "--before", "2019")
 	s.exportPeriod(exitFailed, "2020").says("has lost 1 document")
 	s.run(exitOK, "archive")
-	s.requirePeriod("2020", 300, 0)
+	s.requirePeriod("2020", 6000, 0)
 }
 
 func TestLookingForLossesCostsTheSameAfterAnyNumberOfRuns(t *testing.T) {

@@ -57,6 +57,9 @@ func (r *Record) QueueOutcomeReply() {
 		Message: fmt.Sprintf("%d nodes and %d relationships, until %s",
 			r.Counts.Nodes, r.Counts.Relationships, r.Expires.Format(time.RFC3339)),
 	}
+	for _, warning := range r.Warnings {
+		created.Message += ". Warning: " + warning
+	}
 	r.queueReply(created, "")
 }
 

@@ -25,12 +25,11 @@ func (t *task) build(ctx context.Context) (saveResult func(*snapshot.Record), er
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	var manifest *csvexport.Manifest
-	var rangeWarnings []string
 	exportDone := make(chan struct{})
 	go func() {
 		defer close(exportDone)
 		var err error
-		manifest, rangeWarnings, err = t.export(ctx, dir)
+		manifest, err = t.export(ctx, dir)
 		if err != nil {
 			cancel(err)
 		}
@@ -63,7 +62,7 @@ func (t *task) build(ctx context.Context) (saveResult func(*snapshot.Record), er
 		return nil, context.Cause(ctx)
 	}
 
-	warnings := slices.Concat(rangeWarnings, manifest.Warnings, built.Warnings)
+	warnings := slices.Concat(manifest.Warnings, built.Warnings)
 	if t.record.WasActive {
 		warnings = append(warnings, "its container was lost, so it was built again from what the archive holds now")
 	}
@@ -83,14 +82,13 @@ func (t *task) build(ctx context.Context) (saveResult func(*snapshot.Record), er
 }
 
 // export checks the range again, since the archive may have changed after the request, and writes it into dir.
-func (t *task) export(ctx context.Context, dir string) (manifest *csvexport.Manifest, warnings []string, err error) {
-	warnings, err = rangeread.Check(ctx, t.Archive, t.record.Query, t.Zone)
+func (t *task) export(ctx context.Context, dir string) (*csvexport.Manifest, error) {
+	warnings, err := rangeread.Check(ctx, t.Archive, t.record.Query, t.Zone)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	options := csvexport.Options{Workers: t.Settings.Workers, Meter: &t.exportMeter}
-	manifest, err = csvexport.Export(ctx, t.Archive, t.record.Query, dir, options)
-	return manifest, warnings, err
+	options := csvexport.Options{Workers: t.Settings.Workers, Meter: &t.exportMeter, Warnings: warnings}
+	return csvexport.Export(ctx, t.Archive, t.record.Query, dir, options)
 }
 
 // restart starts a stopped container. Its content is not verified again, since it has been read-only since its build.

@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -27,6 +28,7 @@ func TestRepliesAreOwedUntilTheyAreSent(t *testing.T) {
 
 	// An agent without a broker builds the snapshots, and leaves the reply in the record.
 	request := snapshottest.FirstQuarter("q1")
+	request.To = "2099"
 	request.Reply = true
 	f.Must(f.Create(t.Context(), request))
 	f.request("unasked")
@@ -50,6 +52,10 @@ func TestRepliesAreOwedUntilTheyAreSent(t *testing.T) {
 	created := nextReply(snapshot.ReplyCreated)
 	if created.Name != "q1" || created.BaseURL != "http://localhost:7575" || created.BoltPort != 7576 {
 		t.Errorf("got %+v", created)
+	}
+
+	if !strings.Contains(created.Message, "Warning: the range reaches past what has been archived") {
+		t.Errorf("the reply does not warn: %s", created.Message)
 	}
 
 	f.Must(f.Rebuild(t.Context(), "q1"))
