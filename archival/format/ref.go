@@ -27,6 +27,15 @@ func IDsOf(refs []Ref) []int64 {
 	return ids
 }
 
+// EntitiesOf lists the entities that these are versions of.
+func EntitiesOf(refs []Ref) []Entity {
+	entities := make([]Entity, len(refs))
+	for i, ref := range refs {
+		entities[i] = ref.Entity
+	}
+	return entities
+}
+
 var refSeed = maphash.MakeSeed()
 
 // Hash is a short stand-in for the version. It differs from process to process, so it must not be stored. It needs the

@@ -117,13 +117,7 @@ func (a *assessor) assess(ctx context.Context, suspects []runs.Report, meter *pr
 // covers reports whether the assessor has a run's report.
 func (a *assessor) covers(run format.RunID) bool { return a.reportOf(run) != nil }
 
-func (a *assessor) reportOf(run format.RunID) *runs.Report {
-	byRun := func(report runs.Report, run format.RunID) int { return cmp.Compare(report.Run, run) }
-	if i, found := slices.BinarySearchFunc(a.reports, run, byRun); found {
-		return &a.reports[i]
-	}
-	return nil
-}
+func (a *assessor) reportOf(run format.RunID) *runs.Report { return runs.Lookup(a.reports, run) }
 
 func byRunAndIndex(a, b Loss) int {
 	return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(a.Index, b.Index))

@@ -175,11 +175,7 @@ func (m *mending) findLostPurges(ctx context.Context) error {
 func MissingVersions(
 	ctx context.Context, archive archival.Versions, kind format.Kind, refs []format.Ref,
 ) ([]format.Ref, error) {
-	entities := make([]format.Entity, len(refs))
-	for i, ref := range refs {
-		entities[i] = ref.Entity
-	}
-	versions, err := archive.HeadersOf(ctx, kind, entities)
+	versions, err := archive.HeadersOf(ctx, kind, format.EntitiesOf(refs))
 	if err != nil {
 		return nil, err
 	}

@@ -137,6 +137,14 @@ func unfinishedReports(ctx context.Context, state archival.State) ([]Report, err
 	return reports, nil
 }
 
+// Lookup finds a run among reports that are sorted oldest first, or returns nil.
+func Lookup(reports []Report, run format.RunID) *Report {
+	if i, found := slices.BinarySearchFunc(reports, Report{Run: run}, oldestFirst); found {
+		return &reports[i]
+	}
+	return nil
+}
+
 func indexOf(reports []Report, run format.RunID) int {
 	return slices.IndexFunc(reports, func(report Report) bool { return report.Run == run })
 }

@@ -16,6 +16,9 @@ type documentsRead struct {
 	// The two sets save most look-ups. What they lack is looked up in the archive before it is called missing.
 	versions hashSet // by format.Ref.Hash
 	nodes    hashSet // by nodeHash
+
+	inNoRange hashSet // by format.Ref.Hash, the intact versions for which isInNoRange is true
+	revised   hashSet // by entityHash, the entities that have more than one version
 }
 
 func newDocumentsRead() documentsRead {
@@ -33,12 +36,25 @@ func (r *documentsRead) remember(kind format.Kind, document *format.Document) {
 	}
 }
 
+// rememberIntact notes what would need a closer look if a receipt listed the document's entity.
+func (r *documentsRead) rememberIntact(kind format.Kind, document *format.Document) {
+	r.intactByRun[document.Run]++
+	if isInNoRange(document) {
+		r.inNoRange = append(r.inNoRange, document.Ref().Hash(kind))
+	}
+	if document.Revision > 1 {
+		r.revised = append(r.revised, entityHash(kind, document.Entity))
+	}
+}
+
 func (r *documentsRead) merge(more documentsRead) {
 	r.count += more.count
 	for run, count := range more.intactByRun {
 		r.intactByRun[run] += count
 	}
 	r.versions = append(r.versions, more.versions...)
+	r.inNoRange = append(r.inNoRange, more.inNoRange...)
+	r.revised = append(r.revised, more.revised...)
 	// While relationships are checked, workers read r.nodes without the mutex, so it must not even be assigned then.
 	if len(more.nodes) > 0 {
 		r.nodes = append(r.nodes, more.nodes...)
@@ -77,6 +93,8 @@ func (v *verifier) checkDocuments(ctx context.Context) (int64, error) {
 		return 0, err
 	}
 	slices.Sort(v.read.versions)
+	slices.Sort(v.read.inNoRange)
+	slices.Sort(v.read.revised)
 	return nodes + relationships, nil
 }
 
@@ -129,7 +147,7 @@ func (v *verifier) checkPage(
 		read.remember(kind, &document)
 		switch {
 		case damage == nil:
-			read.intactByRun[document.Run]++
+			read.rememberIntact(kind, &document)
 			if kind == format.KindRelationship && v.drawSample() && !v.hasSeenBothEnds(&document) {
 				withUnseenEnd = append(withUnseenEnd, suspect{raw: raw, Document: document})
 			}

@@ -15,7 +15,15 @@ func (s hashSet) has(hash uint64) bool {
 	return found
 }
 
-var nodeSeed = maphash.MakeSeed()
+var entitySeed = maphash.MakeSeed()
 
-// nodeHash stands for a node, in this process only.
-func nodeHash(node format.Entity) uint64 { return maphash.Comparable(nodeSeed, node) }
+// entityHash stands for an entity, in this process only. Both kinds of node give the same.
+func entityHash(kind format.Kind, entity format.Entity) uint64 {
+	hash := maphash.Comparable(entitySeed, entity)
+	if kind == format.KindRelationship {
+		return ^hash
+	}
+	return hash
+}
+
+func nodeHash(node format.Entity) uint64 { return entityHash(format.KindNode, node) }

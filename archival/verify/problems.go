@@ -5,16 +5,18 @@ type ProblemKind string
 
 // The problems that are faults.
 const (
-	Unavailable   ProblemKind = "unavailable_index"
-	DeletedIndex  ProblemKind = "deleted_index"
-	OutsideAlias  ProblemKind = "outside_alias"
-	PurgedMissing ProblemKind = "purged_missing"
-	PurgedDamaged ProblemKind = "purged_damaged"
-	Missing       ProblemKind = "missing"
-	Altered       ProblemKind = "altered"
-	Unreadable    ProblemKind = "unreadable"
-	MissingEnd    ProblemKind = "missing_end"
-	BadReceipts   ProblemKind = "receipts"
+	Unavailable       ProblemKind = "unavailable_index"
+	DeletedIndex      ProblemKind = "deleted_index"
+	OutsideAlias      ProblemKind = "outside_alias"
+	PurgedMissing     ProblemKind = "purged_missing"
+	PurgedDamaged     ProblemKind = "purged_damaged"
+	Missing           ProblemKind = "missing"
+	Altered           ProblemKind = "altered"
+	Unreadable        ProblemKind = "unreadable"
+	MissingEnd        ProblemKind = "missing_end"
+	Merged            ProblemKind = "merged"
+	PurgedUnreachable ProblemKind = "purged_unreachable"
+	BadReceipts       ProblemKind = "receipts"
 )
 
 // The problems that are no faults.
@@ -94,6 +96,19 @@ var blankFindings = []Finding{
 		Fault:   true,
 		What:    "Relationships of which an end is missing",
 		Hint:    hintCopyAgain + hintAcceptLoss,
+	},
+	{
+		Problem: Merged,
+		Fault:   true,
+		What:    "Deleted nodes and relationships that are stored as one with another that took their id",
+		Hint: "Back up the archive, and run `coldgraph archive`, which upgrades it and parts them. " +
+			"Until then a range gives only one of each.",
+	},
+	{
+		Problem: PurgedUnreachable,
+		Fault:   true,
+		What:    "Deleted nodes and relationships that have a document, and that no range would give back",
+		Hint:    "Bring them back with `coldgraph restore --run`, and archive them again.",
 	},
 	{
 		Problem: BadReceipts,

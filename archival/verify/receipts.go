@@ -9,6 +9,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/internal/idset"
 )
 
 // checkReceipts compares each run's receipts with its report, looks for the documents that the sampled receipts list,
@@ -21,12 +22,14 @@ func (v *verifier) checkReceipts(ctx context.Context) (int64, error) {
 
 	var receipts int64
 	var found findings
+	var purges *purgeCheck
 	var listedByRun map[format.RunID]archival.DocumentCounts
 	start := func() {
 		v.meter.Begin("checking receipts", 0, deleted)
 		receipts = 0
 		clear(v.lostAfterPurge)
 		found = findings{}
+		purges = &purgeCheck{verifier: v, found: found, listed: idset.Set{}}
 		listedByRun = map[format.RunID]archival.DocumentCounts{}
 	}
 	err := v.archive.EachRawReceipt(ctx, start, func(raw archival.RawReceipt) error {
@@ -39,7 +42,7 @@ func (v *verifier) checkReceipts(ctx context.Context) (int64, error) {
 		if !v.drawSample() {
 			return nil
 		}
-		return v.checkReceipt(ctx, raw, found)
+		return v.checkReceipt(ctx, raw, purges, found)
 	})
 	if err != nil {
 		return 0, err
@@ -51,20 +54,30 @@ func (v *verifier) checkReceipts(ctx context.Context) (int64, error) {
 	return receipts, nil
 }
 
-// checkReceipt requires that a receipt can be decoded and, after a second draw, that what it lists has a document.
-func (v *verifier) checkReceipt(ctx context.Context, raw archival.RawReceipt, found findings) error {
+// checkReceipt requires that a receipt can be decoded, that what it lists comes back once and, after a second draw, that
+// it has a document.
+func (v *verifier) checkReceipt(
+	ctx context.Context, raw archival.RawReceipt, purges *purgeCheck, found findings,
+) error {
 	receipt, damage := raw.Decode()
-	switch {
-	case damage != nil:
+	if damage != nil {
 		finding := found.of(BadReceipts)
 		finding.Count += raw.Listed.Total()
 		finding.runs[raw.Run] = true
 		finding.addExamples(fmt.Sprintf("the receipt %.100s cannot be read", raw.ID))
-	case v.drawSample():
-		if err := v.checkListed(ctx, receipt, format.KindNode, found); err != nil {
+		return nil //nolint:nilerr // Damage is a finding, and no failure.
+	}
+	drawnAgain := v.drawSample()
+	for _, kind := range []format.Kind{format.KindNode, format.KindRelationship} {
+		if err := purges.check(ctx, receipt, kind); err != nil {
 			return err
 		}
-		return v.checkListed(ctx, receipt, format.KindRelationship, found)
+		if !drawnAgain {
+			continue
+		}
+		if err := v.checkListed(ctx, receipt, kind, found); err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -1,0 +1,99 @@
+package verify
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/internal/idset"
+)
+
+// A purgeCheck requires that all which the receipts list comes back exactly once. It takes the receipts one at a time,
+// and adds two bits to what is remembered of each document.
+type purgeCheck struct {
+	*verifier
+	found findings
+	// listed has the positions in documentsRead.versions of the versions that a receipt has listed.
+	listed idset.Set
+}
+
+// check looks closer at the versions that were listed before, that have another beside them, or that no range holds.
+func (c *purgeCheck) check(ctx context.Context, receipt *format.Receipt, kind format.Kind) error {
+	var suspects []format.Ref
+	listedBefore := map[format.Ref]bool{}
+	for _, ref := range receipt.Refs(kind) {
+		position, wasRead := slices.BinarySearch(c.read.versions, ref.Hash(kind))
+		if !wasRead {
+			continue
+		}
+		if c.listed.Has(int64(position)) {
+			listedBefore[ref] = true
+		}
+		c.listed.Add(int64(position))
+		if listedBefore[ref] || c.read.revised.has(entityHash(kind, ref.Entity)) || c.read.inNoRange.has(ref.Hash(kind)) {
+			suspects = append(suspects, ref)
+		}
+	}
+
+	versionsByEntity, err := c.archive.HeadersOf(ctx, kind, format.EntitiesOf(suspects))
+	if err != nil {
+		return err
+	}
+	for _, ref := range suspects {
+		versions := slices.SortedFunc(slices.Values(versionsByEntity[ref.Entity]), format.Header.Compare)
+		i := slices.IndexFunc(versions, func(version format.Header) bool { return version.Ref() == ref })
+		if i < 0 {
+			continue // It was deleted a moment ago.
+		}
+		purged, later := versions[i], versions[i+1:]
+		switch {
+		case listedBefore[ref] || !c.isContinuedByRight(purged, later):
+			c.report(Merged, receipt, purged)
+		case !c.isRewind(receipt.Run) && c.read.inNoRange.has(ref.Hash(kind)):
+			c.report(PurgedUnreachable, receipt, purged)
+		}
+	}
+	return nil
+}
+
+// isContinuedByRight reports whether the later versions, oldest first, are those of the purged entity itself.
+func (c *purgeCheck) isContinuedByRight(purged format.Header, later []format.Header) bool {
+	if len(later) == 0 {
+		return true
+	}
+	report := c.reportOf(later[0].Run)
+	mayHaveLostOne := later[0].Revision > purged.Revision+1 && len(c.assessment.Losses) > 0
+	if report == nil || mayHaveLostOne {
+		return true // The run is not over, or the evidence is gone.
+	}
+	return slices.ContainsFunc(later, func(next format.Header) bool {
+		return next.Run == report.Run && report.MayContinue(purged, next)
+	})
+}
+
+// isRewind reports whether a run's receipts list what a backup of the source lacks, which need not have been due.
+func (c *purgeCheck) isRewind(run format.RunID) bool {
+	report := c.reportOf(run)
+	return report == nil || report.Kind() == runs.KindRestore
+}
+
+func (c *purgeCheck) reportOf(run format.RunID) *runs.Report { return runs.Lookup(c.reports, run) }
+
+func (c *purgeCheck) report(problem ProblemKind, receipt *format.Receipt, purged format.Header) {
+	noun := "node"
+	if purged.Kind == format.KindRelationship {
+		noun = "relationship"
+	}
+	example := fmt.Sprintf("%s %s, deleted by run %s", noun, purged.Entity, receipt.Run)
+	c.found.of(problem).add(unknownIndex, receipt.Run, example, purged.Time)
+}
+
+// isInNoRange reports whether no range of dates would give a version back, were it the newest of its entity.
+func isInNoRange(document *format.Document) bool {
+	hasTime := func(t time.Time) bool { return !t.IsZero() }
+	isDated := slices.ContainsFunc([]time.Time{document.Time, document.Start.Time, document.End.Time}, hasTime)
+	return !isDated || document.Kind == format.KindContextNode
+}
