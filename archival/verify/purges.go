@@ -33,7 +33,8 @@ func (c *purgeCheck) check(ctx context.Context, receipt *format.Receipt, kind fo
 			listedBefore[ref] = true
 		}
 		c.listed.Add(int64(position))
-		if listedBefore[ref] || c.read.revised.has(entityHash(kind, ref.Entity)) || c.read.inNoRange.has(ref.Hash(kind)) {
+		isRevised := c.read.revised.has(entityHash(kind, ref.Entity))
+		if listedBefore[ref] || isRevised || c.read.inNoRange.has(ref.Hash(kind)) {
 			suspects = append(suspects, ref)
 		}
 	}

@@ -54,8 +54,8 @@ func (v *verifier) checkReceipts(ctx context.Context) (int64, error) {
 	return receipts, nil
 }
 
-// checkReceipt requires that a receipt can be decoded, that what it lists comes back once and, after a second draw, that
-// it has a document.
+// checkReceipt requires that a receipt can be decoded, that what it lists comes back once and, after a second draw,
+// that it has a document.
 func (v *verifier) checkReceipt(
 	ctx context.Context, raw archival.RawReceipt, purges *purgeCheck, found findings,
 ) error {
