@@ -18,6 +18,7 @@ type Archive interface {
 	DocumentWriter
 	DocumentReader
 	Versions
+	Holders
 	Counter
 	RangeScanner
 	RangeCounter
@@ -44,6 +45,9 @@ type Catalog interface {
 	LostIndices(ctx context.Context) ([]string, error)
 	// ForgetLostIndices makes these indices count as lost no longer.
 	ForgetLostIndices(ctx context.Context, indices []string) error
+	// UpgradeIndices lets the indices of an older format take documents of this one. From then on, an older program
+	// refuses the archive. Only the owner of the lease may call it.
+	UpgradeIndices(ctx context.Context) error
 	// CheckHealth fails if a shard of the archive has no live copy.
 	CheckHealth(ctx context.Context) error
 	// Definitions returns the Neo4j indexes and constraints of every store that the archive was filled from. Where two

@@ -15,9 +15,6 @@ type Version struct {
 	format.Document
 }
 
-// IsZero reports whether the version is missing.
-func (v Version) IsZero() bool { return v.Kind == 0 }
-
 // EntitiesOf lists the entities that these are versions of.
 func EntitiesOf(versions []Version) []format.Entity {
 	entities := make([]format.Entity, len(versions))
@@ -27,10 +24,21 @@ func EntitiesOf(versions []Version) []format.Entity {
 	return entities
 }
 
+// RefsOf names these versions.
+func RefsOf[V interface{ Ref() format.Ref }](versions []V) []format.Ref {
+	refs := make([]format.Ref, len(versions))
+	for i, version := range versions {
+		refs[i] = version.Ref()
+	}
+	return refs
+}
+
 // A Write is a document on its way to an index that EnsureIndex has named.
 type Write struct {
 	Index    string
 	Document *format.Document
+	// Replacement is set only within the adapter, to store other bytes under the _id of a document that exists.
+	Replacement *RawDocument
 	// Rejected is set by Create if the server cannot take this document or give it back, though it can others.
 	Rejected error
 }
@@ -48,31 +56,23 @@ type DocumentWriter interface {
 	Refresh(ctx context.Context) error
 }
 
-// A ReadBack is what the archive holds under one id of the source.
-type ReadBack struct {
-	// Headers has every version that was read under the id, whichever entity it belongs to.
-	Headers []format.Header
-	// Newest is the newest of them, without its content. It is nil unless that was fetched and matches its digest.
-	Newest *format.Document
-}
-
 // A DocumentReader fetches documents. It computes the digest of each from the stored bytes, and leaves out one that
 // does not match. A page shares its memory, so visit must clone what it keeps of a content.
 type DocumentReader interface {
-	// ReadBack fetches the newest document under each of these ids of a store. An id without any is left out.
-	ReadBack(ctx context.Context, kind format.Kind, store format.Store, ids []int64) (map[int64]ReadBack, error)
-	// DocumentsAt returns the documents that were read under these ids in any store, and perhaps some under the ids
-	// between them. Of their content they have only what keep returns, and none if keep is nil.
-	DocumentsAt(
-		ctx context.Context, kind format.Kind, ids []int64, keep func(format.Content) format.Content,
-	) ([]format.Document, error)
+	// ReadBack returns those of the named versions that are neither missing nor damaged, without their content.
+	ReadBack(ctx context.Context, kind format.Kind, refs []format.Ref) ([]format.Document, error)
 	// ReadVersions passes visit each of the named versions once. It fails if one is missing or damaged.
 	ReadVersions(ctx context.Context, kind format.Kind, refs []format.Ref, visit func([]Version) error) error
+	// EachIntactVersion is ReadVersions, except that it passes over a version that is missing or damaged.
+	EachIntactVersion(ctx context.Context, kind format.Kind, refs []format.Ref, visit func([]Version) error) error
 	// IntactVersions returns those of the named versions that are neither missing nor damaged, in any order.
 	IntactVersions(ctx context.Context, kind format.Kind, refs []format.Ref) ([]Version, error)
 	// EachRelationshipOf passes visit every version of the relationships that end on these nodes. It may pass those of
 	// other nodes too, and after a passing failure it repeats some.
 	EachRelationshipOf(ctx context.Context, nodes []format.Entity, visit func([]Version) error) error
+	// EachGoneSince passes visit the versions that this run, or a later one, found removed by the application. After a
+	// passing failure it repeats some.
+	EachGoneSince(ctx context.Context, kind format.Kind, run format.RunID, visit func([]Version) error) error
 	// EachRevisionSince passes visit what this run and later ones wrote, less the first version of each entity. After a
 	// passing failure it repeats some.
 	EachRevisionSince(ctx context.Context, kind format.Kind, run format.RunID, visit func([]Version) error) error

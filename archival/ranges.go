@@ -17,6 +17,11 @@ type Range struct {
 	Types  []string  // only relationships of one of these; every relationship if empty
 	// Indices is what Catalog.Indices returned. It is needed only with Types, because a type is found by its index.
 	Indices []Index
+
+	// Zone is where a time without a zone of its own is placed. Slack is how far such a time may lie from where it was
+	// stored, if runs have had other zones. The archive also selects what lies within that of the range.
+	Zone  *time.Location
+	Slack time.Duration
 }
 
 // Covers reports whether a time is in the range, to the nanosecond. Only All covers the zero time.
@@ -31,9 +36,35 @@ func (r *Range) OverlapsMonth(month string, zone *time.Location) bool {
 	return r.All || !isMonth || (start.Before(r.To) && r.From.Before(start.AddDate(0, 1, 0)))
 }
 
+// CoversVersion is Covers for the time of a version.
+func (r *Range) CoversVersion(version *format.Header) bool {
+	if r.Slack == 0 {
+		return r.Covers(version.Time)
+	}
+	return r.Covers(version.TimeIn(r.Zone))
+}
+
 // SelectsRelationshipsByTime reports whether a relationship can be in the range by a time of its own. Labels without
 // types ask only for nodes and what is attached to them.
 func (r *Range) SelectsRelationshipsByTime() bool { return len(r.Labels) == 0 || len(r.Types) > 0 }
+
+// A ContextMoment says which versions of the context a range holds: those that one run saw, and those that the
+// application deleted before that run, but after the range began to be archived.
+type ContextMoment struct {
+	Began format.RunID // the first run that reached into the range
+	Run   format.RunID // zero if no run has stored the context
+}
+
+// Saw reports whether a version is a part of the context as the moment's run saw it.
+func (m ContextMoment) Saw(version format.Header) bool {
+	return version.Context && version.Run <= m.Run && (version.Ending.IsZero() || version.Ending.Run > m.Run)
+}
+
+// Remembers reports whether a version is one of the deleted ones that the moment holds besides.
+func (m ContextMoment) Remembers(version format.Header) bool {
+	ending := version.Ending
+	return version.Context && ending.IsHistory() && ending.Run > m.Began && ending.Run <= m.Run
+}
 
 // Parallelism says how the work of a scan is shared out.
 type Parallelism struct {
@@ -78,20 +109,27 @@ func (e *MalformedHeaderError) Unwrap() error { return e.Cause }
 
 // A RangeScanner reads a range in bulk.
 //
-// The methods that plan a scan first pass revised the header of each revision, which is any version but an entity's
-// first. They call it from one goroutine at a time, perhaps twice for a header. They fail with a *MalformedHeaderError
-// rather than leave one out.
+// The methods that plan a scan of what is due first pass revised the header of each such version that is not its
+// entity's only one. They call it from one goroutine at a time, perhaps twice for a header. They fail with a
+// *MalformedHeaderError rather than leave one out.
 type RangeScanner interface {
-	// PlanNodeScan finds the first versions of the due nodes in a range. It passes revised every revision of a node
-	// with a time in the range, whatever its labels, and whether it was due or context.
+	// PlanNodeScan finds the first versions of the due nodes in a range.
 	PlanNodeScan(ctx context.Context, r Range, parallel Parallelism, revised func(format.Header)) (Scan, error)
-	// PlanRelationshipScan finds every version of the relationships that have one of the range's types, and either end
-	// on one of its nodes or are in it by their own time. It may find others too, and some twice.
+	// PlanRelationshipScan finds every due version of the relationships that have one of the range's types, and either
+	// end on one of its nodes or are in it by their own time. It may find others too, and some twice.
 	PlanRelationshipScan(
 		ctx context.Context, r Range, nodes RangeNodes, parallel Parallelism, revised func(format.Header),
 	) (Scan, error)
-	// ScanNodesAt passes visit the nodes that one of these runs read under one of these source ids, in any store.
-	ScanNodesAt(ctx context.Context, ids []int64, runs []format.RunID, parallel Parallelism, visit PageVisitor) error
+	// PlanLateScan is PlanRelationshipScan for the relationships that were first archived as due after a run.
+	PlanLateScan(ctx context.Context, r Range, nodes RangeNodes, after format.RunID, parallel Parallelism) (Scan, error)
+	// PlanContextScans finds the nodes, or the relationships, that a moment Saw, and those that it Remembers.
+	PlanContextScans(
+		ctx context.Context, kind format.Kind, moment ContextMoment, parallel Parallelism,
+	) (seen, remembered Scan, err error)
+	// SeenAt returns the headers of those of the nodes that a moment Saw, and perhaps of some others.
+	SeenAt(ctx context.Context, nodes []format.Entity, moment ContextMoment) ([]format.Header, error)
+	// ScanNodeVersions passes visit the named versions of nodes, and perhaps some others.
+	ScanNodeVersions(ctx context.Context, refs []format.Ref, parallel Parallelism, visit PageVisitor) error
 }
 
 // A RangeBreakdown has the counts from which the size of a range is estimated. An entity counts once: a due node or a

@@ -17,6 +17,9 @@ type Receipts interface {
 	EachReceiptOf(ctx context.Context, run format.RunID, visit func(*format.Receipt) error) error
 	// EachReceiptSince visits the receipts of this run and of later ones.
 	EachReceiptSince(ctx context.Context, run format.RunID, visit func(*format.Receipt) error) error
+	// EachReceiptBetween visits the receipts of the runs after one and through another. CountReceipts counts them.
+	EachReceiptBetween(ctx context.Context, after, through format.RunID, visit func(*format.Receipt) error) error
+	CountReceipts(ctx context.Context, after, through format.RunID) (int64, error)
 	// EachReceiptListing visits the receipts that list one of these Neo4j ids, of the run since and of later ones.
 	EachReceiptListing(
 		ctx context.Context, kind format.Kind, ids []int64, since format.RunID, visit func(*format.Receipt) error,

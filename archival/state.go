@@ -16,7 +16,8 @@ type State interface {
 	Ping(ctx context.Context) error
 	// Load reads a record into body, in real time. It leaves body alone if there is no such record.
 	Load(ctx context.Context, id string, body any) (ETag, error)
-	// Save writes a record if it still has the ETag that was read, and fails with ErrConflict otherwise.
+	// Save writes a record if it still has the ETag that was read, and fails with ErrConflict otherwise. It refuses
+	// a record that needs a newer program.
 	Save(ctx context.Context, record Record, read ETag) (ETag, error)
 	// NewestRecords returns up to limit records of a kind, newest first. The limit is at most MaxListed.
 	NewestRecords(ctx context.Context, kind string, limit int) ([]StoredRecord, error)
@@ -31,7 +32,14 @@ const MaxListed = 10000
 var ErrConflict = errors.New("the record was changed by another process")
 
 // An ETag identifies one state of a record. The zero ETag is that of a record that does not exist.
-type ETag struct{ SequenceNumber, PrimaryTerm int }
+type ETag struct {
+	SequenceNumber, PrimaryTerm int
+	// Needs is the lowest StateRevision of a program that may write the record.
+	Needs int
+}
+
+// StateRevision is that of this program. Raise it whenever a record gains a field that an older program must not drop.
+const StateRevision = 2
 
 // Exists reports whether there was a record.
 func (e ETag) Exists() bool { return e.PrimaryTerm != 0 }

@@ -16,6 +16,10 @@ type Versions interface {
 	HeadersOf(
 		ctx context.Context, kind format.Kind, entities []format.Entity,
 	) (map[format.Entity][]format.Header, error)
+	// HeadersOfWrittenBy is HeadersOf for what these runs wrote, and as one list.
+	HeadersOfWrittenBy(
+		ctx context.Context, kind format.Kind, entities []format.Entity, runs []format.RunID,
+	) ([]format.Header, error)
 	// RevisionsOf is HeadersOf without the first version of each entity, and as one list.
 	RevisionsOf(ctx context.Context, kind format.Kind, entities []format.Entity) ([]format.Header, error)
 	// HeadersWithKeys returns the versions that have one of these search keys. See format.Header.SearchKey.

@@ -49,6 +49,7 @@ archive:
       older_than:
       before:
   keys: {"*": [uuid]}            # by label, the properties that identify a node
+  leave_out: []                  # of the context: labels, types and properties, such as Customer.passwordHash
 
 snapshots:
   image: neo4j:5.26

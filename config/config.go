@@ -64,6 +64,7 @@ type Archive struct {
 	MinAge           when.Age            `yaml:"min_age"`
 	Rules            []Rule              `yaml:"rules"`
 	Keys             map[string][]string `yaml:"keys"` // by label, or AnyLabel
+	LeaveOut         LeaveOut            `yaml:"leave_out"`
 }
 
 // Snapshots says how ranges are served as containers.

@@ -135,6 +135,8 @@ func (a Archive) validate(f *faults, zone *time.Location) {
 		f.check("archive.keys."+label, checkNames(label))
 		f.check("archive.keys."+label, checkNames(a.Keys[label]...))
 	}
+	f.check("archive.leave_out", checkNames(a.LeaveOut...))
+	f.check("archive.leave_out", a.LeaveOut.checkAgainst(a.Rules))
 }
 
 // validateKind checks that a rule is either for nodes or for relationships.

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"net/http"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -51,7 +52,7 @@ func TestReadingOverTheAPI(t *testing.T) {
 	}
 	for query, want := range estimates {
 		got := decoded[rangeread.Counts](f.send("GET /api/estimate?"+query, "").is(http.StatusOK))
-		if got != want {
+		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, want %+v", query, got, want)
 		}
 	}

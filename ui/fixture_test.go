@@ -83,7 +83,7 @@ func (f *fixture) fill(labels ...string) *fixture {
 	var writes []*archival.Write
 	add := func(draft *format.Draft, key format.IndexKey) {
 		draft.Source = format.SourceID{Store: 1, ID: int64(len(writes))}
-		draft.Begin(nil, run)
+		draft.Begin(run, 0)
 		index := must(f.archive.EnsureIndex(ctx, key, nil))
 		writes = append(writes, &archival.Write{Index: index, Document: &draft.Document})
 	}

@@ -32,6 +32,8 @@ func (f *rangeFlags) register(command *cobra.Command) {
 func (f *rangeFlags) registerNeighbors(command *cobra.Command) {
 	command.Flags().BoolVar(&f.request.Neighbors, "neighbors", false,
 		"also links to nodes outside the range, which get the label "+rangeread.OutOfRangeLabel)
+	command.Flags().StringVar(&f.request.Context, "context", "",
+		"whole (the default), or linked for only the timeless nodes that the range touches")
 }
 
 // query parses the flags.

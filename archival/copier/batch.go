@@ -1,6 +1,11 @@
 package copier
 
-import "github.com/coldgraph/coldgraph/archival/format"
+import (
+	"slices"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/holders"
+)
 
 // maxBatchBytes bounds the content that one worker has in memory.
 const maxBatchBytes = 4 << 20
@@ -16,6 +21,22 @@ type Item struct {
 	Written bool
 	// Rejected is set if the archive can never store it, and says why.
 	Rejected error
+
+	onlyIfKnown   bool // it is not stored if it is a new entity
+	occupancy     holders.Occupancy
+	needsDocument bool
+	predecessor   format.Header // the version that it supersedes, if that is to be ended
+}
+
+// IsKnown reports whether the archive has the item, once it is written.
+func (i *Item) IsKnown() bool { return i.Rejected == nil && i.Run != 0 }
+
+// supersede makes the item the next version of the entity whose newest version this is.
+func (i *Item) supersede(newest format.Header, run format.RunID) {
+	i.Supersede(newest, run)
+	i.Revision = max(i.Revision, i.occupancy.LastRevision+1)
+	i.needsDocument = true
+	i.predecessor = newest
 }
 
 // A Batch is items that are all nodes or all relationships, each with a source id of its own.
@@ -47,6 +68,11 @@ func (b *Batch) Add(draft *format.Draft, name string, properties format.Properti
 
 // Full reports whether the batch should be written before more is added.
 func (b *Batch) Full(size int) bool { return len(b.Items) >= size || b.bytes >= maxBatchBytes }
+
+// toWrite returns a new list of the items that need a document.
+func (b *Batch) toWrite() []*Item {
+	return slices.DeleteFunc(slices.Clone(b.Items), func(item *Item) bool { return !item.needsDocument })
+}
 
 func idsOf(items []*Item) []int64 {
 	ids := make([]int64, len(items))

@@ -7,14 +7,18 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/rules"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/throttle"
 )
 
 // Options are what a Copier works with.
 type Options struct {
+	// Session has an unfinished archive run, whose cursor and report the stages use.
+	Session   *runs.Session
 	Source    *neo4jdb.Database
 	Selection *neo4jdb.Selection // the source, seen through the run's rules
-	Keys      format.Keys
+	Drafter   rules.Drafter
 	Writer    *Writer
 	Throttle  *throttle.Throttle
 }
@@ -22,18 +26,18 @@ type Options struct {
 // A Copier takes entities from the source into the archive. It is safe for concurrent use.
 type Copier struct {
 	Options
-	store format.Store
-	ends  *endCache
+	ends *endCache
 	// renew names what must get a new version, whatever the archive says that it has.
 	renew map[neo4jdb.Element]bool
+	// onlyIfKnown keeps it from storing what is new to the archive.
+	onlyIfKnown bool
 
 	copyingEnds sync.Mutex // lets one worker at a time copy ends, so that each is written once
 }
 
 // New returns a Copier that remembers nothing yet.
 func New(options Options) *Copier {
-	store := format.StoreOf(options.Source.StoreID)
-	return &Copier{Options: options, store: store, ends: newEndCache(store)}
+	return &Copier{Options: options, ends: newEndCache(options.Drafter.Store)}
 }
 
 // A reader passes entities of the source to visit, with their properties.
@@ -46,30 +50,14 @@ type result struct {
 	id      int64
 	item    *Item
 	failure error
+	// isContext is set for what was read as context.
+	isContext bool
 }
+
+func (r result) hasVanished() bool { return errors.Is(r.failure, errVanished) }
 
 // errVanished is the failure of a relationship that the application deleted, with an end, while it was being copied.
 var errVanished = errors.New("it was deleted while it was read")
-
-// DraftNode encodes a node as the copier would store it: in its own right if it is due, and otherwise as context.
-func (c *Copier) DraftNode(node *neo4jdb.Node) (*format.Draft, error) {
-	kind := format.KindContextNode
-	if node.Time.State == neo4jdb.Due {
-		kind = format.KindNode
-	}
-	return format.NewNodeDraft(format.SourceID{Store: c.store, ID: node.ID}, kind, node.Time.At, node.Node, c.Keys)
-}
-
-func (c *Copier) draftRelationship(live *neo4jdb.Relationship) (*format.Draft, error) {
-	id := format.SourceID{Store: c.store, ID: live.ID}
-	draft, err := format.NewRelationshipDraft(id, live.Time.At, live.Relationship, live.Start.ID, live.End.ID)
-	if err != nil {
-		return nil, err
-	}
-	draft.StartDue = live.Start.Time.State == neo4jdb.Due
-	draft.EndDue = live.End.Time.State == neo4jdb.Due
-	return draft, nil
-}
 
 // copyNodes archives the nodes that read yields, and passes report the result for each.
 func (c *Copier) copyNodes(ctx context.Context, read reader[neo4jdb.Node], report func(result)) error {
@@ -80,11 +68,12 @@ func (c *Copier) copyNodes(ctx context.Context, read reader[neo4jdb.Node], repor
 			return err
 		}
 		c.ends.remember(batch.Items)
+		c.noteLinkedSets(batch.Items)
 		batch = &Batch{}
 		return nil
 	}
 	err := read(func(node *neo4jdb.Node) error {
-		draft, err := c.DraftNode(node)
+		draft, err := c.Drafter.Node(node)
 		if err != nil {
 			report(result{key: node.IndexKey(), id: node.ID, failure: err})
 			return nil
@@ -96,6 +85,7 @@ func (c *Copier) copyNodes(ctx context.Context, read reader[neo4jdb.Node], repor
 		}
 		item := batch.Add(draft, node.Label, node.Properties)
 		item.Renew = c.renew[neo4jdb.NodeElement(node.ID)]
+		item.onlyIfKnown = c.onlyIfKnown
 		return nil
 	})
 	if err != nil {
@@ -122,9 +112,9 @@ func (c *Copier) copyRelationships(ctx context.Context, read reader[neo4jdb.Rela
 		return nil
 	}
 	err := read(func(relationship *neo4jdb.Relationship) error {
-		draft, err := c.draftRelationship(relationship)
+		draft, properties, err := c.Drafter.Relationship(relationship)
 		if err != nil {
-			report(result{key: relationship.IndexKey(), id: relationship.ID, failure: err})
+			report(result{key: relationship.IndexKey(), id: relationship.ID, failure: err, isContext: !relationship.Due()})
 			return nil
 		}
 		if batch.Full(c.Throttle.BatchSize) {
@@ -132,8 +122,9 @@ func (c *Copier) copyRelationships(ctx context.Context, read reader[neo4jdb.Rela
 				return err
 			}
 		}
-		item := batch.Add(draft, relationship.Type, relationship.Properties)
+		item := batch.Add(draft, relationship.Type, properties)
 		item.Renew = c.renew[neo4jdb.RelationshipElement(relationship.ID)]
+		item.onlyIfKnown = c.onlyIfKnown
 		ends = append(ends, endPair{relationship.Start, relationship.End})
 		return nil
 	})
@@ -147,8 +138,20 @@ func (c *Copier) write(ctx context.Context, batch *Batch, report func(result)) e
 	if err := c.Writer.Write(ctx, batch); err != nil {
 		return err
 	}
+	c.confirm(batch.Items)
 	for _, item := range batch.Items {
-		report(result{key: item.IndexKey, id: item.Source.ID, item: item, failure: item.Rejected})
+		report(item.result(item.Rejected))
 	}
 	return nil
+}
+
+func (i *Item) result(failure error) result {
+	return result{key: i.IndexKey, id: i.Source.ID, item: i, failure: failure, isContext: i.Context}
+}
+
+// confirm notes that the source has these items, so that nobody need look for them again in this run.
+func (c *Copier) confirm(items []*Item) {
+	for _, item := range items {
+		c.Writer.Holders.SetConfirmed(item.Kind, item.Source.ID, item.IsKnown() && !item.occupancy.IsShared)
+	}
 }

@@ -12,29 +12,29 @@ import (
 
 // matchAndCreate makes new entities versions of those that other stores held, where they match. Matches are made one
 // batch at a time, and are visible before the next, so that two live nodes never claim one entity.
-func (w *Writer) matchAndCreate(ctx context.Context, batch *Batch, identified identifiedItems) error {
+func (w *Writer) matchAndCreate(ctx context.Context, batch *Batch, newEntities []*Item) error {
 	// Most batches have no match, and need not take turns.
-	matches, err := w.findMatches(ctx, identified.newEntities)
+	matches, err := w.findMatches(ctx, newEntities)
 	if err != nil {
 		return err
 	}
 	if len(matches) == 0 {
-		return w.create(ctx, batch, identified.toWrite)
+		return w.create(ctx, batch)
 	}
 
 	w.matching.Lock()
 	defer w.matching.Unlock()
-	matches, err = w.findMatches(ctx, identified.newEntities)
+	matches, err = w.findMatches(ctx, newEntities)
 	if err != nil {
 		return err
 	}
 	for item, newest := range matches {
-		item.Supersede(newest, w.Run)
+		item.supersede(newest, w.Run)
 	}
-	if err := w.create(ctx, batch, identified.toWrite); err != nil {
+	if err := w.create(ctx, batch); err != nil {
 		return err
 	}
-	return w.Archive.Refresh(ctx)
+	return w.Refresh(ctx)
 }
 
 // findMatches returns, for each item that has a match, the newest version of that entity.

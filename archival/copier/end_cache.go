@@ -13,7 +13,7 @@ const (
 	maxBlocks   = 512 // 8 million ids in 32 MB
 	maxOthers   = 50_000
 
-	// A slot has an entity's tag in its upper 16 bits, and the hash of the node's time in the lower 16.
+	// A slot has the position of an entity's tag in its upper 16 bits, and the hash of the node's time in the lower 16.
 	tagShift = 16
 	lowBits  = 1<<tagShift - 1
 )
@@ -27,6 +27,9 @@ type endCache struct {
 	// block.
 	blocks map[int64]*[idsPerBlock]uint32
 	others map[int64]cachedEnd
+	// Tags are few, since all entities that one run began have the same.
+	tags         []uint32
+	tagPositions map[uint32]uint32
 }
 
 type cachedEnd struct {
@@ -35,7 +38,12 @@ type cachedEnd struct {
 }
 
 func newEndCache(store format.Store) *endCache {
-	return &endCache{store: store, blocks: map[int64]*[idsPerBlock]uint32{}, others: map[int64]cachedEnd{}}
+	return &endCache{
+		store:        store,
+		blocks:       map[int64]*[idsPerBlock]uint32{},
+		others:       map[int64]cachedEnd{},
+		tagPositions: map[uint32]uint32{},
+	}
 }
 
 // hashTime gives 16 bits that are never zero. A node whose hash differs was edited or replaced since it was cached.
@@ -47,7 +55,7 @@ func (c *endCache) remember(nodes []*Item) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	for _, node := range nodes {
-		if node.Rejected != nil {
+		if !node.IsKnown() {
 			continue
 		}
 		id := node.Source.ID
@@ -57,10 +65,13 @@ func (c *endCache) remember(nodes []*Item) {
 			block = new([idsPerBlock]uint32)
 			c.blocks[id/idsPerBlock] = block
 		}
-		fitsSlot := node.Entity.Origin() == node.Source && node.Entity.Tag <= lowBits
-		if block != nil && fitsSlot {
-			block[id%idsPerBlock] = node.Entity.Tag<<tagShift | timeHash
+		position, hasPosition := c.positionOf(node.Entity.Tag)
+		if block != nil && hasPosition && node.Entity.Origin() == node.Source {
+			block[id%idsPerBlock] = position<<tagShift | timeHash
 			continue
+		}
+		if block != nil {
+			block[id%idsPerBlock] = 0
 		}
 		if len(c.others) >= maxOthers {
 			clear(c.others)
@@ -69,13 +80,25 @@ func (c *endCache) remember(nodes []*Item) {
 	}
 }
 
+// positionOf adds a tag to the list, unless it is there or the list is full.
+func (c *endCache) positionOf(tag uint32) (position uint32, found bool) {
+	position, found = c.tagPositions[tag]
+	if found || len(c.tags) > lowBits {
+		return position, found
+	}
+	position = uint32(len(c.tags))
+	c.tagPositions[tag] = position
+	c.tags = append(c.tags, tag)
+	return position, true
+}
+
 func (c *endCache) recall(node neo4jdb.End) (end format.End, known bool) {
 	c.mutex.RLock()
 	defer c.mutex.RUnlock()
 	timeHash := hashTime(node.Time.At)
 	if block := c.blocks[node.ID/idsPerBlock]; block != nil {
 		if slot := block[node.ID%idsPerBlock]; slot&lowBits == timeHash {
-			entity := format.Entity{ID: node.ID, Store: c.store, Tag: slot >> tagShift}
+			entity := format.Entity{ID: node.ID, Store: c.store, Tag: c.tags[slot>>tagShift]}
 			return format.End{Entity: entity, Time: node.Time.At}, true
 		}
 	}

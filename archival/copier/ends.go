@@ -54,7 +54,7 @@ func (c *Copier) attachEnds(ctx context.Context, batch *Batch, ends []endPair, r
 		}
 		start, end := archived[i][0], archived[i][1]
 		if failure := errors.Join(start.failure, end.failure); failure != nil {
-			report(result{key: item.IndexKey, id: item.Source.ID, failure: failure})
+			report(item.result(failure))
 			continue
 		}
 		item.Attach(start.End, end.End)
@@ -67,7 +67,7 @@ func (c *Copier) attachEnds(ctx context.Context, batch *Batch, ends []endPair, r
 // findEnds finds the entities of nodes that the cache does not know, and copies those that the archive lacks. A node
 // that the source no longer has is missing from the result. findEnds deletes entries from unknown as it goes.
 func (c *Copier) findEnds(ctx context.Context, unknown map[int64]neo4jdb.End) (map[int64]archivedEnd, error) {
-	found, err := c.lookUpDueEnds(ctx, unknown)
+	found, err := c.lookUpConfirmedEnds(ctx, unknown)
 	if err != nil {
 		return nil, err
 	}
@@ -95,49 +95,35 @@ func (c *Copier) findEnds(ctx context.Context, unknown map[int64]neo4jdb.End) (m
 			found[copied.id] = archivedEnd{failure: fmt.Errorf("its end, node %d: %w", copied.id, copied.failure)}
 			return
 		}
-		found[copied.id] = archivedEndOf(copied.item.Header)
+		if copied.item.IsKnown() {
+			found[copied.id] = archivedEndOf(copied.item.Header)
+		}
 	})
 }
 
-// lookUpDueEnds finds the due nodes that the archive already has as they are. It only reads, so workers need not take
-// turns at it.
-func (c *Copier) lookUpDueEnds(ctx context.Context, ends map[int64]neo4jdb.End) (map[int64]archivedEnd, error) {
-	var due []int64
-	for id, end := range ends {
-		if end.Time.State == neo4jdb.Due {
-			due = append(due, id)
+// lookUpConfirmedEnds finds the nodes that this run has copied already. It only reads, so workers need not take turns
+// at it.
+func (c *Copier) lookUpConfirmedEnds(ctx context.Context, ends map[int64]neo4jdb.End) (map[int64]archivedEnd, error) {
+	var confirmed []int64
+	for id := range ends {
+		if c.Writer.Holders.IsConfirmed(format.KindNode, id) {
+			confirmed = append(confirmed, id)
 		}
 	}
-	headers, err := c.Writer.Archive.HeadersAt(ctx, format.KindNode, c.store, due)
+	if err := c.Writer.seeOwnWrites(ctx, format.KindNode, confirmed); err != nil {
+		return nil, err
+	}
+	occupancies, err := c.Writer.Holders.At(ctx, format.KindNode, confirmed)
 	if err != nil {
 		return nil, err
 	}
+
 	found := map[int64]archivedEnd{}
-	var toCompare []int64
-	for _, id := range due {
-		occupants := format.Occupants(headers[id])
-		if len(occupants) == 0 {
-			continue
-		}
-		latest := occupants[0]
-		if latest.Kind != format.KindNode || !latest.Time.Equal(ends[id].Time.At) {
-			continue
-		}
-		if latest.Run == c.Writer.Run {
-			found[id] = archivedEndOf(latest)
-		} else {
-			// What an earlier run copied may have been purged since, and the live node has this time only by chance.
-			toCompare = append(toCompare, id)
+	for _, id := range confirmed {
+		holder, live := occupancies[id].Holder, ends[id].Time
+		if !holder.IsZero() && holder.Time.Equal(live.At) && (holder.IsDue() || live.State != neo4jdb.Due) {
+			found[id] = archivedEndOf(holder)
 		}
 	}
-	slices.Sort(toCompare)
-	return found, c.Selection.Nodes(ctx, toCompare, neo4jdb.WithProperties, func(node *neo4jdb.Node) error {
-		if draft, err := c.DraftNode(node); err == nil {
-			match, occupant := draft.Identify(format.Occupants(headers[node.ID]), nil)
-			if match == format.Unchanged {
-				found[node.ID] = archivedEndOf(occupant)
-			}
-		}
-		return nil
-	})
+	return found, nil
 }

@@ -2,7 +2,6 @@ package copier
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival"
@@ -33,13 +32,13 @@ type Recopied struct {
 // Recopy copies the nodes, and then the relationships. After an error, Renewed still counts what it has written.
 func (c *Copier) Recopy(ctx context.Context, request Recopy) (Recopied, error) {
 	// The writer must see the last receipts, and what an earlier try has written.
-	if err := c.Writer.Archive.Refresh(ctx); err != nil {
+	if err := c.Writer.Refresh(ctx); err != nil {
 		return Recopied{}, err
 	}
 	outcome := Recopied{Failures: map[neo4jdb.Element]error{}}
 	report := func(copied result) {
 		switch {
-		case errors.Is(copied.failure, errVanished):
+		case copied.hasVanished():
 		case copied.failure != nil:
 			outcome.Failures[neo4jdb.ElementOf(copied.key.Kind, copied.id)] = copied.failure
 		case copied.item.Renew:
@@ -58,6 +57,9 @@ func (c *Copier) Recopy(ctx context.Context, request Recopy) (Recopied, error) {
 		return c.Selection.Relationships(ctx, relationshipIDs, detail, func(live *neo4jdb.Relationship) error {
 			live.Start.Time = request.timeOf(live.Start.ID, live.Start.Time)
 			live.End.Time = request.timeOf(live.End.ID, live.End.Time)
+			if !live.Due() { // It has ceased to be, or a stranger has taken its id.
+				return nil
+			}
 			return visit(live)
 		})
 	}
@@ -96,10 +98,13 @@ func (r Recopy) timeOf(node int64, now neo4jdb.EntityTime) neo4jdb.EntityTime {
 func (c *Copier) WriteNextVersion(
 	ctx context.Context, node *neo4jdb.Node, draft *format.Draft, newest format.Header,
 ) error {
-	draft.Supersede(newest, c.Writer.Run)
 	batch := &Batch{}
-	batch.Add(draft, node.Label, node.Properties)
-	return c.Writer.create(ctx, batch, batch.Items)
+	item := batch.Add(draft, node.Label, node.Properties)
+	item.supersede(newest, c.Writer.Run)
+	if !c.Writer.Holders.IsLive(newest) {
+		item.predecessor = format.Header{} // What was purged gets no ending.
+	}
+	return c.Writer.create(ctx, batch)
 }
 
 // CopyWithEnds archives relationships that were read already. knownEnds are the versions of those of their ends that

@@ -2,7 +2,6 @@ package copier
 
 import (
 	"context"
-	"errors"
 
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -10,16 +9,17 @@ import (
 )
 
 // CopyDueNodes is the first stage of the session's archive run, from its cursor on. When stop ends, it finishes the
-// windows that it has begun and returns the cause.
-func (c *Copier) CopyDueNodes(ctx, stop context.Context, session *runs.Session) error {
-	state := session.ArchiveState()
+// windows that it has begun and returns the cause. So do the other stages.
+func (c *Copier) CopyDueNodes(ctx, stop context.Context) error {
+	state := c.Session.ArchiveState()
 	windows := scan.Nodes(state.Cursor(), state.NodeLimit, c.Throttle.BatchSize)
-	return c.runStage(ctx, stop, session, windows, c.copyNodeWindow)
+	return c.runStage(ctx, stop, windows, c.copyNodeWindow)
 }
 
-// CopyDueRelationships is the second stage. It also copies the neighbours on which those relationships end.
-func (c *Copier) CopyDueRelationships(ctx, stop context.Context, session *runs.Session) error {
-	state := session.ArchiveState()
+// CopyRelationships copies those of the run's round of the context and, unless it has done so before, those that are
+// due. It also copies the ends that the archive lacks.
+func (c *Copier) CopyRelationships(ctx, stop context.Context) error {
+	state := c.Session.ArchiveState()
 	if state.Report.Nodes.Due == 0 && !c.Selection.HasTypeRules() {
 		return nil
 	}
@@ -27,35 +27,33 @@ func (c *Copier) CopyDueRelationships(ctx, stop context.Context, session *runs.S
 	if err != nil {
 		return err
 	}
-	// A purge may follow, and has better use for the cache's memory.
-	defer func() { c.ends = newEndCache(c.store) }()
-	return c.runStage(ctx, stop, session, windows, c.copyRelationshipWindow)
+
+	wanted := relationshipScan{Copier: c, round: c.round(), withDue: !state.DueRelationshipsCopied}
+	wanted.selection = c.Selection.OnlyContext(wanted.round)
+	if wanted.withDue {
+		wanted.selection = c.Selection.AlsoContext(wanted.round)
+	}
+	return c.runStage(ctx, stop, windows, wanted.copyWindow)
 }
 
 func (c *Copier) runStage(
-	ctx, stop context.Context, session *runs.Session, windows *scan.Windows,
+	ctx, stop context.Context, windows *scan.Windows,
 	copyWindow func(context.Context, neo4jdb.Window, *runs.Tally) error,
 ) error {
 	work := func(ctx context.Context, window neo4jdb.Window) (*runs.Tally, int64, error) {
 		tally := runs.NewTally()
 		err := copyWindow(ctx, window, &tally)
-		if neo4jdb.Failed(err, neo4jdb.Unreachable, neo4jdb.Contended) {
-			// The next try must see what this one wrote, in case the application has edited that since.
-			if err := session.Archive.Refresh(ctx); err != nil {
-				return nil, 0, err
-			}
-		}
-		return &tally, tally.Due(), err
+		return &tally, tally.Due() + tally.Context.Total(), err
 	}
 	advance := func(window neo4jdb.Window, tally *runs.Tally) {
-		session.ChangeArchiveState(func(state *runs.ArchiveState) {
-			session.Meter.Advance(window.To.Node-state.NodeCursor, tally.Due())
+		c.Session.ChangeArchiveState(func(state *runs.ArchiveState) {
+			c.Session.Meter.Advance(window.To.Node-state.NodeCursor, tally.Due()+tally.Context.Total())
 			state.SetCursor(window.To)
 			state.Report.Add(tally)
 		})
 	}
-	state := session.ArchiveState()
-	session.Meter.Begin(string(state.Stage), state.NodeCursor, windows.Limit())
+	state := c.Session.ArchiveState()
+	c.Session.Meter.Begin(string(state.Stage), state.NodeCursor, windows.Limit())
 	return scan.InParallel(ctx, stop, windows, work, advance)
 }
 
@@ -75,22 +73,46 @@ func (c *Copier) copyNodeWindow(ctx context.Context, window neo4jdb.Window, tall
 	return c.copyNodes(ctx, readDue, func(copied result) { countResult(tally, copied) })
 }
 
-func (c *Copier) copyRelationshipWindow(ctx context.Context, window neo4jdb.Window, tally *runs.Tally) error {
-	readDue := func(visit func(*neo4jdb.Relationship) error) error {
-		return c.Selection.RelationshipsIn(ctx, window, neo4jdb.WithProperties, func(live *neo4jdb.Relationship) error {
-			tally.CountTime(live.IndexKey(), live.ID, live.Time)
-			if !live.Due() {
+// A relationshipScan says which relationships a stage copies.
+type relationshipScan struct {
+	*Copier
+	selection *neo4jdb.Selection
+	round     neo4jdb.ContextRound
+	withDue   bool
+}
+
+func (s relationshipScan) copyWindow(ctx context.Context, window neo4jdb.Window, tally *runs.Tally) error {
+	detail := neo4jdb.WithProperties
+	if !s.round.Sets.IsZero() {
+		detail |= neo4jdb.WithEndLabels
+	}
+	read := func(visit func(*neo4jdb.Relationship) error) error {
+		return s.selection.RelationshipsIn(ctx, window, detail, func(live *neo4jdb.Relationship) error {
+			if s.withDue {
+				tally.CountTime(live.IndexKey(), live.ID, live.Time)
+			}
+			switch {
+			case s.withDue && live.Due():
+			case s.round.HoldsRelationship(live):
+				tally.Context.Count(live.IndexKey(), 1)
+			default:
 				return nil
 			}
 			return visit(live)
 		})
 	}
-	return c.copyRelationships(ctx, readDue, func(copied result) { countResult(tally, copied) })
+	return s.copyRelationships(ctx, read, func(copied result) {
+		if copied.isContext {
+			countContextResult(tally, copied)
+		} else {
+			countResult(tally, copied)
+		}
+	})
 }
 
 func countResult(tally *runs.Tally, copied result) {
 	switch {
-	case errors.Is(copied.failure, errVanished): // It no longer exists, and so is not due.
+	case copied.hasVanished(): // It no longer exists, and so is not due.
 	case copied.failure != nil:
 		tally.Count(copied.key, runs.Counts{Due: 1, NotArchivable: 1})
 		tally.Name(runs.ProblemWith(copied.key, copied.id, runs.KeptNotArchivable, copied.failure.Error()))

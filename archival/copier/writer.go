@@ -2,6 +2,7 @@ package copier
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -9,142 +10,145 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/holders"
+	"github.com/coldgraph/coldgraph/archival/identity"
+	"github.com/coldgraph/coldgraph/internal/idset"
 )
 
-// A Writer decides what each draft is to the archive, and stores those that are new. It is safe for concurrent use.
-// It sees only what was written before the last refresh; writing the same draft again before one is harmless.
+// A Writer finds out what each draft is to the archive, and stores those that are new. It is safe for concurrent use.
 type Writer struct {
 	Archive archival.Archive
+	Holders *holders.Holders
+	Judge   *identity.Judge
 	Run     format.RunID
 	// OtherStores makes it look for an entity in other stores before it begins a new one.
 	OtherStores bool
 
 	matching sync.Mutex // lets one batch at a time claim entities of other stores
+
+	refreshing sync.Mutex // guards the rest
+	// These have the ids under which it has written since its last refresh.
+	unseenNodes, unseenRelationships idset.Set
 }
 
-// Write returns once every item is stored, was there already, or is rejected.
+// Write returns once every item is stored, was there already, is rejected, or is a stranger that is not wanted.
 func (w *Writer) Write(ctx context.Context, batch *Batch) error {
 	if len(batch.Items) == 0 {
 		return nil
 	}
-	identified, err := w.identify(ctx, batch.Items)
+	if err := w.identify(ctx, batch.Items); err != nil {
+		return err
+	}
+	newEntities := slices.DeleteFunc(batch.toWrite(), func(item *Item) bool { return !item.predecessor.IsZero() })
+	if w.OtherStores && len(newEntities) > 0 {
+		return w.matchAndCreate(ctx, batch, newEntities)
+	}
+	return w.create(ctx, batch)
+}
+
+// identify compares each item with the holder of its id. Headers decide all but the edited ones.
+func (w *Writer) identify(ctx context.Context, items []*Item) error {
+	kind, ids := items[0].Kind, idsOf(items)
+	if err := w.seeOwnWrites(ctx, kind, ids); err != nil {
+		return err
+	}
+	occupancies, err := w.Holders.At(ctx, kind, ids)
 	if err != nil {
 		return err
 	}
-	if w.OtherStores && len(identified.newEntities) > 0 {
-		return w.matchAndCreate(ctx, batch, identified)
-	}
-	return w.create(ctx, batch, identified.toWrite)
-}
 
-// identifiedItems are the items that need a document.
-type identifiedItems struct {
-	toWrite     []*Item
-	newEntities []*Item // those of them that are the first version of an entity
-}
-
-// identify gives each item its entity. Headers decide nearly all items; the rest get a second look, with documents.
-func (w *Writer) identify(ctx context.Context, items []*Item) (identified identifiedItems, err error) {
-	headers, err := w.Archive.HeadersAt(ctx, items[0].Kind, items[0].Source.Store, idsOf(items))
-	if err != nil {
-		return identified, err
-	}
-	var evidence *format.Evidence
-	for {
-		var undecided []*Item
-		var doubtfulOccupants []format.Header
-		for _, item := range items {
-			occupants := format.Occupants(headers[item.Source.ID])
-			match, occupant := item.Identify(occupants, evidence)
-			switch {
-			case match == format.Undecided:
-				undecided = append(undecided, item)
-				doubtfulOccupants = append(doubtfulOccupants, occupants...)
-			case match == format.Unchanged && !item.Renew:
-				item.Header = occupant
-				item.Written = occupant.Run == w.Run
-			case match == format.NewEntity:
-				item.Begin(occupants, w.Run)
-				item.Follow(occupants)
-				identified.toWrite = append(identified.toWrite, item)
-				identified.newEntities = append(identified.newEntities, item)
-			default:
-				item.Supersede(occupant, w.Run)
-				item.Follow(occupants)
-				identified.toWrite = append(identified.toWrite, item)
-			}
-		}
-		if len(undecided) == 0 {
-			return identified, nil
-		}
-		items = undecided
-		evidence, err = w.readEvidence(ctx, items, doubtfulOccupants)
-		if err != nil {
-			return identified, err
-		}
-	}
-}
-
-// readEvidence fetches the documents under the items' ids, and whether the occupants of those ids were purged.
-func (w *Writer) readEvidence(ctx context.Context, items []*Item, occupants []format.Header) (*format.Evidence, error) {
-	documents, err := w.Archive.DocumentsAt(ctx, items[0].Kind, idsOf(items), keepKeysOf(items))
-	if err != nil {
-		return nil, err
-	}
-	purged, err := w.Archive.Purged(ctx, occupants)
-	if err != nil {
-		return nil, err
-	}
-	evidence := &format.Evidence{Documents: map[format.Ref]format.Document{}, Purged: map[format.Ref]bool{}}
-	for _, document := range documents {
-		evidence.Documents[document.Ref()] = document
-	}
-	for ref := range purged {
-		evidence.Purged[ref] = true
-	}
-	return evidence, nil
-}
-
-// keepKeysOf cuts a stored node down to what the items' keys need, since an id may have had many large occupants.
-func keepKeysOf(items []*Item) func(format.Content) format.Content {
-	wanted := map[string]bool{}
+	needContent := map[format.Ref]*Item{}
 	for _, item := range items {
-		if item.KeyDefinition == nil {
-			continue
-		}
-		for _, name := range item.KeyDefinition.Properties {
-			wanted[name] = true
+		item.occupancy = occupancies[item.Source.ID]
+		holder := item.occupancy.Holder
+		if !holder.IsZero() && identity.NeedsContent(holder, item.Draft) {
+			needContent[holder.Ref()] = item
+		} else if err := w.decide(ctx, item, &format.Document{Header: holder}); err != nil {
+			return err
 		}
 	}
-	if len(wanted) == 0 {
+
+	err = w.Archive.EachIntactVersion(ctx, kind, slices.Collect(maps.Keys(needContent)), func(page []archival.Version) error {
+		for _, holder := range page {
+			if err := w.decide(ctx, needContent[holder.Ref()], &holder.Document); err != nil {
+				return err
+			}
+			delete(needContent, holder.Ref())
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	for _, item := range needContent { // Their holders are damaged.
+		if err := w.decide(ctx, item, &format.Document{Header: item.occupancy.Holder}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// decide gives an item its entity and its revision.
+func (w *Writer) decide(ctx context.Context, item *Item, holder *format.Document) error {
+	verdict, err := w.Judge.Compare(ctx, identity.Archived{Document: holder}, item.Draft)
+	switch {
+	case err != nil:
+		return err
+	case verdict.IsSame() && item.IsStoredAs(holder.Header) && !item.Renew:
+		item.Header = holder.Header
+		item.Written = holder.Run == w.Run
+	case verdict.IsSame():
+		item.supersede(holder.Header, w.Run)
+	case !item.onlyIfKnown:
+		item.Begin(w.Run, item.occupancy.LastRevision)
+		item.needsDocument = true
+		item.occupancy.IsShared = !holder.IsZero()
+	}
+	return nil
+}
+
+// create stores the items of the batch that need a document, and then ends the versions that those supersede.
+func (w *Writer) create(ctx context.Context, batch *Batch) error {
+	items := batch.toWrite()
+	if len(items) == 0 {
 		return nil
 	}
-	return func(content format.Content) format.Content {
-		node, _ := content.Node()
-		node.Properties = slices.DeleteFunc(node.Properties, func(p format.Property) bool { return !wanted[p.Key] })
-		content, _ = node.Content() // It was encoded once before.
-		return content
-	}
-}
-
-// create stores these items of the batch.
-func (w *Writer) create(ctx context.Context, batch *Batch, items []*Item) error {
-	indices, err := w.ensureIndices(ctx, batch, items)
+	writes, err := w.prepareWrites(ctx, batch, items)
 	if err != nil {
 		return err
 	}
-	writes := make([]*archival.Write, len(items))
-	for i, item := range items {
-		writes[i] = &archival.Write{Index: *indices[item.IndexKey], Document: &item.Document}
-	}
+	kind := items[0].Kind
+	defer w.noteUnseen(kind, idsOf(items)) // A write that has failed may have been made in part.
 	if err := w.Archive.Create(ctx, writes); err != nil {
 		return err
 	}
+
+	var superseded []archival.EndedVersion
 	for i, item := range items {
 		item.Rejected = writes[i].Rejected
 		item.Written = item.Rejected == nil
+		if item.Written && !item.predecessor.IsZero() {
+			superseded = append(superseded, holders.Superseded(item.predecessor, w.Run))
+		}
 	}
-	return nil
+	return w.Holders.End(ctx, kind, superseded)
+}
+
+func (w *Writer) prepareWrites(ctx context.Context, batch *Batch, items []*Item) ([]*archival.Write, error) {
+	indices, err := w.ensureIndices(ctx, batch, items)
+	if err != nil {
+		return nil, err
+	}
+	writes := make([]*archival.Write, len(items))
+	for i, item := range items {
+		if item.Kind != format.KindRelationship {
+			if item.Indistinct, err = w.Judge.Indistinct(ctx, item.Draft); err != nil {
+				return nil, err
+			}
+		}
+		writes[i] = &archival.Write{Index: *indices[item.IndexKey], Document: &item.Document}
+	}
+	return writes, nil
 }
 
 // ensureIndices returns the name of each index that the items need. It asks for several at once, since the cluster then

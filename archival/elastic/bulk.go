@@ -3,6 +3,7 @@ package elastic
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -29,12 +30,20 @@ func (a *Archive) Create(ctx context.Context, writes []*archival.Write) error {
 			pending = append(pending, write)
 		}
 	}
-	for len(pending) > 0 {
-		batch := firstBatch(pending)
+	if err := a.store(ctx, pending); err != nil {
+		return fmt.Errorf("write to the archive: %w", err)
+	}
+	return nil
+}
+
+// store sends writes in requests of a safe size.
+func (a *Archive) store(ctx context.Context, writes []*archival.Write) error {
+	for len(writes) > 0 {
+		batch := firstBatch(writes)
 		if err := a.storeBatch(ctx, batch); err != nil {
-			return fmt.Errorf("write to the archive: %w", err)
+			return err
 		}
-		pending = pending[len(batch):]
+		writes = writes[len(batch):]
 	}
 	return nil
 }
@@ -108,9 +117,13 @@ func (a *Archive) bulkBody(writes []*archival.Write) []byte {
 		capacity += overhead + len(write.Document.Content)
 	}
 	body := make([]byte, 0, capacity)
-	action := a.Server.createAction()
+	action := a.Server.bulkAction("create")
 	var metadata []byte
 	for _, write := range writes {
+		if write.Replacement != nil {
+			body = a.appendReplacement(body, write.Index, write.Replacement)
+			continue
+		}
 		metadata = write.Document.AppendMetadata(metadata[:0])
 
 		body = append(body, action...)
@@ -126,6 +139,11 @@ func (a *Archive) bulkBody(writes []*archival.Write) []byte {
 	return body
 }
 
+func (a *Archive) appendReplacement(body []byte, index string, document *archival.RawDocument) []byte {
+	id, _ := json.Marshal(document.ID) // Text cannot fail.
+	return fmt.Appendf(body, "%s%s\",\"_id\":%s}}\n%s\n", a.Server.bulkAction("index"), index, id, document.Source)
+}
+
 // sendBulk makes one attempt. It returns the writes that are still to be made, and an error that says why.
 func (a *Archive) sendBulk(ctx context.Context, writes []*archival.Write, body []byte) ([]*archival.Write, error) {
 	answer, err := a.once(ctx, esapi.BulkRequest{
@@ -138,7 +156,7 @@ func (a *Archive) sendBulk(ctx context.Context, writes []*archival.Write, body [
 	if answer.Get("errors").Raw == "false" && answer.Get("items.#").Int() == int64(len(writes)) {
 		return nil, nil
 	}
-	items := answer.Get("items.#.create").Array()
+	items := answer.Get("items.#.*").Array()
 	if len(items) != len(writes) {
 		return writes, partialError(fmt.Sprintf("%d of %d writes were answered", len(items), len(writes)))
 	}
@@ -148,7 +166,7 @@ func (a *Archive) sendBulk(ctx context.Context, writes []*archival.Write, body [
 	for i, item := range items {
 		status := int(item.Get("status").Int())
 		// A conflict means that the document is there already, because an equal _id means equal bytes.
-		if status == http.StatusCreated || status == http.StatusConflict {
+		if status == http.StatusCreated || status == http.StatusOK || status == http.StatusConflict {
 			continue
 		}
 		refused := a.decodeHTTPError(status, item.Get("error"))

@@ -2,6 +2,7 @@ package elastic
 
 import (
 	"encoding/json"
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -16,7 +17,7 @@ type queryFilter map[string]any
 const maxTerms = 65536
 
 // terms selects documents in which the field has one of the values; none if there is no value.
-func terms[T int64 | string](field fieldName, values ...T) queryFilter {
+func terms[T int64 | ~string](field fieldName, values ...T) queryFilter {
 	if len(values) <= maxTerms {
 		// The copy is never nil, which would be sent as null.
 		return queryFilter{"terms": map[fieldName]any{field: append([]T{}, values...)}}
@@ -30,7 +31,7 @@ func terms[T int64 | string](field fieldName, values ...T) queryFilter {
 
 // has selects documents that have the field. A flag is stored only when it is true.
 func has(field fieldName) queryFilter {
-	isFlag := field == fieldRevised || field == fieldWasDue
+	isFlag := field == fieldRevised || field == fieldWasDue || field == fieldContext || field == fieldExcluded
 	if isFlag {
 		return queryFilter{"term": map[fieldName]any{field: true}}
 	}
@@ -126,3 +127,48 @@ func writtenBy(runs ...format.RunID) queryFilter {
 
 // writtenSince selects the documents, or the receipts, of this run and of later ones.
 func writtenSince(run format.RunID) queryFilter { return between(fieldRun, int64(run), math.MaxInt64) }
+
+// writtenBetween selects the documents, or the receipts, of the runs after one and through another.
+func writtenBetween(after, through format.RunID) queryFilter {
+	return between(fieldRun, int64(after)+1, int64(through)+1)
+}
+
+// versionsNamed selects these versions, and perhaps some others that their runs wrote.
+func versionsNamed(refs []format.Ref) queryFilter {
+	// Each clause takes as few runs as the server's limit on clauses allows, since it also selects what one of its
+	// runs wrote under the ids of another.
+	const maxClauses = 64
+
+	idsByRun := map[format.RunID][]int64{}
+	for _, ref := range refs {
+		idsByRun[ref.Run] = append(idsByRun[ref.Run], ref.ID)
+	}
+	if len(idsByRun) == 0 {
+		return not(and())
+	}
+	var clauses []queryFilter
+	for runs := range slices.Chunk(slices.Sorted(maps.Keys(idsByRun)), (len(idsByRun)-1)/maxClauses+1) {
+		var ids []int64
+		for _, run := range runs {
+			ids = append(ids, idsByRun[run]...)
+		}
+		clauses = append(clauses, and(writtenBy(runs...), readUnder(ids)))
+	}
+	return or(clauses...)
+}
+
+// notEnded selects the versions without an ending.
+func notEnded() queryFilter { return not(has(fieldUntil)) }
+
+// endedBy selects the versions whose ending has one of these causes.
+func endedBy(causes ...format.Cause) queryFilter { return terms(fieldEnding, causes...) }
+
+// endedAfter selects the versions that a later run has ended.
+func endedAfter(run format.RunID) queryFilter {
+	return between(fieldUntil, int64(run)+1, math.MaxInt64)
+}
+
+// due selects the versions that were archived as due.
+func (a *Archive) due() queryFilter {
+	return not(or(a.inContextIndex(), has(fieldContext), has(fieldExcluded)))
+}

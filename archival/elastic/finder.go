@@ -77,15 +77,6 @@ func (a *Archive) CountRelationshipsAt(ctx context.Context, entityID int64) (int
 
 // EachRelationshipAt passes visit every version of a relationship that ends on a node with this entity ID.
 func (a *Archive) EachRelationshipAt(ctx context.Context, entityID int64, visit func(archival.Page) error) error {
-	chunks, err := a.chunksOf(ctx, format.KindRelationship, terms(fieldEnds, entityID))
-	if err != nil {
-		return err
-	}
-	for _, chunk := range chunks {
-		err := readWithRetry(ctx, chunk, a.readChunk, func(hits []searchHit) error { return visit(hitPage(hits)) })
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	visitHits := func(hits []searchHit) error { return visit(hitPage(hits)) }
+	return a.eachHitPage(ctx, format.KindRelationship, terms(fieldEnds, entityID), visitHits)
 }

@@ -121,7 +121,7 @@ func (f *fixture) storeEvents(count int64) []int64 {
 		node := format.Node{Labels: []string{"Event"}}
 		draft, err := format.NewNodeDraft(format.SourceID{ID: id}, format.KindNode, time.Unix(id, 0), node, nil)
 		f.check(err)
-		draft.Begin(nil, 1)
+		draft.Begin(1, 0)
 		ids = append(ids, id)
 		writes = append(writes, &archival.Write{Index: index, Document: &draft.Document})
 	}
@@ -134,12 +134,12 @@ func (f *fixture) storeEvents(count int64) []int64 {
 func (f *fixture) wantSound(ids []int64) {
 	f.t.Helper()
 	ctx := f.t.Context()
-	found, err := f.ReadBack(ctx, format.KindNode, 0, ids)
+	held, err := f.HoldersAt(ctx, format.KindNode, ids, archival.HolderQuery{}, 0)
 	f.check(err)
-	for _, id := range ids {
-		if found[id].Newest == nil {
-			f.t.Fatalf("the event %d did not come back", id)
-		}
+	found, err := f.ReadBack(ctx, format.KindNode, archival.RefsOf(held))
+	f.check(err)
+	if len(found) != len(ids) {
+		f.t.Fatalf("%d of %d events came back", len(found), len(ids))
 	}
 	_, err = f.IntactDocumentsAt(ctx, format.KindNode, ids) // sends them as terms
 	f.check(err)

@@ -6,9 +6,12 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
+// headerFields are the fields from which a header is made.
+var headerFields = []fieldName{"stamp", fieldUntil, fieldEnding}
+
 // headersQuery reads headers from doc values, so that the server need not load the documents.
 func headersQuery(filter queryFilter) object {
-	return object{"size": maxHits, "query": filter, "stored_fields": "_none_", "docvalue_fields": []string{"stamp"}}
+	return object{"size": maxHits, "query": filter, "stored_fields": "_none_", "docvalue_fields": headerFields}
 }
 
 // headersIn parses the hits of a headersQuery, and leaves out those that are malformed.
@@ -16,6 +19,7 @@ func headersIn(hits []searchHit) []format.Header {
 	headers := make([]format.Header, 0, len(hits))
 	for _, hit := range hits {
 		if header, err := format.ParseHeader(hit.header); err == nil {
+			header.Ending = hit.ending
 			headers = append(headers, header)
 		}
 	}
@@ -31,6 +35,22 @@ func (a *Archive) lookUpHeaders(ctx context.Context, kind format.Kind, filter qu
 		decode: headersIn,
 		read:   a.readChunkHeaders,
 	}.run(ctx, a)
+}
+
+// eachHeaderPage passes visit the headers of a selection of any size. After a passing failure it repeats some.
+func (a *Archive) eachHeaderPage(
+	ctx context.Context, kind format.Kind, filter queryFilter, visit func([]format.Header) error,
+) error {
+	chunks, err := a.chunksOf(ctx, kind, filter)
+	if err != nil {
+		return err
+	}
+	for _, chunk := range chunks {
+		if err := readWithRetry(ctx, chunk, a.readChunkHeaders, visit); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // HeadersAt returns, by id, every version that was read under these ids of a store. It may add the ids between them.
@@ -76,6 +96,13 @@ func (a *Archive) HeadersOf(
 		byEntity[header.Entity] = append(byEntity[header.Entity], header)
 	}
 	return byEntity, nil
+}
+
+// HeadersOfWrittenBy is HeadersOf for what these runs wrote, and as one list.
+func (a *Archive) HeadersOfWrittenBy(
+	ctx context.Context, kind format.Kind, entities []format.Entity, runs []format.RunID,
+) ([]format.Header, error) {
+	return a.lookUpHeaders(ctx, kind, and(writtenBy(runs...), versionsOf(entities)))
 }
 
 // RevisionsOf is HeadersOf without the first version of each entity, and as one list.

@@ -12,7 +12,9 @@ import (
 // A searchHit is a stored document. Its id and source share memory with the whole page, so clone those that outlive it.
 type searchHit struct {
 	index, id, source string
-	header            string // set in place of id and source, if only the header was asked for
+	// These are set in place of id and source, if only the header was asked for.
+	header string
+	ending format.Ending
 }
 
 // document parses the hit and checks it against its digest; see format.ParseDocument.
@@ -52,7 +54,7 @@ func hitsOf(answer gjson.Result) (hits []searchHit, total int64) {
 			case "_source":
 				hit.source = value.Raw
 			case "fields":
-				hit.header = value.Get("stamp.0").Str
+				hit.header, hit.ending = headerFieldsOf(value)
 			}
 			return true
 		})
@@ -60,4 +62,12 @@ func hitsOf(answer gjson.Result) (hits []searchHit, total int64) {
 		return true
 	})
 	return hits, total
+}
+
+func headerFieldsOf(fields gjson.Result) (header string, ending format.Ending) {
+	header = fields.Get("stamp.0").Str
+	if strings.Contains(fields.Raw, `"until"`) { // Most versions have no ending, and are spared two searches.
+		ending = format.EndingOf(fields.Get("until.0"), fields.Get("ending.0"))
+	}
+	return header, ending
 }

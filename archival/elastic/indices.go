@@ -33,7 +33,7 @@ func (a *Archive) Prepare(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return a.extendState(ctx)
 }
 
 // createIfAbsent creates an index unless it is there, and fails with errTaken if it is there for something else.

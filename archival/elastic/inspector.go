@@ -89,12 +89,12 @@ func rawReceipt(id, source string) archival.RawReceipt {
 func (a *Archive) IntactDocumentsOf(
 	ctx context.Context, kind format.Kind, entities []format.Entity,
 ) ([]format.Document, error) {
-	return a.lookUpIntact(ctx, kind, versionsOf(entities), nil)
+	return a.lookUpIntact(ctx, kind, versionsOf(entities))
 }
 
 // IntactDocumentsAt returns the versions that were read under these ids and match their digests.
 func (a *Archive) IntactDocumentsAt(ctx context.Context, kind format.Kind, ids []int64) ([]format.Document, error) {
-	return a.lookUpIntact(ctx, kind, terms(fieldID, ids...), nil)
+	return a.lookUpIntact(ctx, kind, terms(fieldID, ids...))
 }
 
 // CountWrittenBefore counts what the runs before this one wrote.

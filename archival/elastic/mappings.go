@@ -15,6 +15,10 @@ const (
 	fieldTime     fieldName = "time"
 	fieldRevised  fieldName = "revised"
 	fieldWasDue   fieldName = "again"
+	fieldContext  fieldName = "context"
+	fieldExcluded fieldName = "excluded"
+	fieldUntil    fieldName = "until"
+	fieldEnding   fieldName = "ending"
 	fieldOrigin   fieldName = "origin"
 	fieldLabels   fieldName = "labels"
 	fieldEnds     fieldName = "ends"
@@ -50,6 +54,11 @@ var (
 		"time":       searchableDate,
 		"revised":    searchableFlag,
 		"again":      searchableFlag,
+		"context":    searchableFlag,
+		"excluded":   searchableFlag,
+		"until":      object{"type": "long"},
+		"ending":     object{"type": "keyword"},
+		"seal":       storedText,
 		"size":       object{"type": "long"},
 		"properties": storedJSON,
 	}
@@ -69,9 +78,10 @@ var (
 		"properties": storedJSON,
 	}
 	stateFields = object{
-		"kind": object{"type": "keyword"},
-		"at":   searchableDate,
-		"body": storedJSON,
+		"kind":  object{"type": "keyword"},
+		"at":    searchableDate,
+		"needs": storedText,
+		"body":  storedJSON,
 	}
 	receiptFields = object{
 		"run":              searchableNumber,

@@ -64,14 +64,14 @@ func (a *Archive) CountContents(ctx context.Context, zone *time.Location) (archi
 		})
 	}
 
-	due := not(a.inContextIndex())
+	due := a.due()
 	later := has(fieldWasDue)
 
 	var contents archival.Contents
 	countByMonth(&contents.Nodes.First, format.KindNode, and(due, not(later)))
 	countByMonth(&contents.Nodes.Later, format.KindNode, and(due, later))
-	countByMonth(&contents.Relationships.First, format.KindRelationship, not(later))
-	countByMonth(&contents.Relationships.Later, format.KindRelationship, later)
+	countByMonth(&contents.Relationships.First, format.KindRelationship, and(due, not(later)))
+	countByMonth(&contents.Relationships.Later, format.KindRelationship, and(due, later))
 	group.Go(func() (err error) {
 		contents.ContextNodes, err = a.count(ctx, format.KindContextNode, and(a.inContextIndex(), firstVersions()))
 		return err

@@ -11,11 +11,11 @@ import (
 // rangeFilters builds the filters for one range.
 type rangeFilters struct {
 	archival.Range
-	inContextIndex queryFilter
+	due queryFilter
 }
 
 func (a *Archive) filtersOf(r archival.Range) rangeFilters {
-	return rangeFilters{Range: r, inContextIndex: a.inContextIndex()}
+	return rangeFilters{Range: r, due: a.due()}
 }
 
 func (a *Archive) inContextIndex() queryFilter { return terms(fieldIndex, a.Names().Context()) }
@@ -31,12 +31,12 @@ func (f rangeFilters) inRange(field fieldName) queryFilter {
 	if f.All {
 		return and()
 	}
-	return during(field, f.From, f.roundedEnd())
+	return during(field, f.From.Add(-f.Slack), f.roundedEnd().Add(f.Slack))
 }
 
 // dueInRange selects the versions of due nodes with a time in the range, whatever their labels.
 func (f rangeFilters) dueInRange() queryFilter {
-	return and(f.inRange(fieldTime), not(f.inContextIndex))
+	return and(f.inRange(fieldTime), f.due)
 }
 
 func (f rangeFilters) withLabels() queryFilter {
@@ -46,10 +46,10 @@ func (f rangeFilters) withLabels() queryFilter {
 	return terms(fieldLabels, f.Labels...)
 }
 
-// ofTypes goes by index, because a relationship's type is not searchable.
+// ofTypes selects the due relationships of the range's types. It goes by index, because a type is not searchable.
 func (f rangeFilters) ofTypes() queryFilter {
 	if len(f.Types) == 0 {
-		return and()
+		return f.due
 	}
 	var names []string
 	for _, index := range f.Indices {
@@ -57,7 +57,7 @@ func (f rangeFilters) ofTypes() queryFilter {
 			names = append(names, index.Name)
 		}
 	}
-	return terms(fieldIndex, names...)
+	return and(f.due, terms(fieldIndex, names...))
 }
 
 // timedRelationships selects the relationships that are in the range by their own time.
@@ -66,4 +66,15 @@ func (f rangeFilters) timedRelationships() queryFilter {
 		return not(and())
 	}
 	return and(f.ofTypes(), f.inRange(fieldTime))
+}
+
+// seenAt selects what archival.ContextMoment.Saw does.
+func seenAt(moment archival.ContextMoment) queryFilter {
+	return and(has(fieldContext), writtenBetween(0, moment.Run), or(notEnded(), endedAfter(moment.Run)))
+}
+
+// rememberedAt selects what archival.ContextMoment.Remembers does.
+func rememberedAt(moment archival.ContextMoment) queryFilter {
+	ended := between(fieldUntil, int64(moment.Began)+1, int64(moment.Run)+1)
+	return and(has(fieldContext), endedBy(format.Deleted, format.Replaced), ended)
 }

@@ -24,13 +24,13 @@ func (a *Archive) PlanNodeScan(
 	ctx context.Context, r archival.Range, parallel archival.Parallelism, revised func(format.Header),
 ) (archival.Scan, error) {
 	filters := a.filtersOf(r)
-	err := a.eachRevision(ctx, format.KindNode, filters.inRange(fieldTime), parallel.Workers, revised)
-	if err != nil {
+	selected := and(filters.dueInRange(), filters.withLabels())
+	if err := a.eachRevision(ctx, format.KindNode, selected, parallel.Workers, revised); err != nil {
 		return nil, err
 	}
 	search := rangeSearch{
 		kind:   format.KindNode,
-		filter: and(filters.dueInRange(), filters.withLabels(), firstVersions()),
+		filter: and(selected, firstVersions()),
 		cutBy:  fieldTime,
 	}
 	chunks, err := a.balancedChunks(ctx, search, r, parallel)
@@ -59,15 +59,57 @@ func (a *Archive) PlanRelationshipScan(
 	return scan, nil
 }
 
-// ScanNodesAt passes visit the nodes that one of these runs read under one of these source ids.
-func (a *Archive) ScanNodesAt(
-	ctx context.Context, ids []int64, runs []format.RunID, parallel archival.Parallelism, visit archival.PageVisitor,
+// PlanLateScan finds those relationships of a range and of its nodes that were first archived as due after a run.
+func (a *Archive) PlanLateScan(
+	ctx context.Context, r archival.Range, nodes archival.RangeNodes, after format.RunID, parallel archival.Parallelism,
+) (archival.Scan, error) {
+	scan := parallelScan{archive: a, workers: parallel.Workers}
+	for _, search := range a.filtersOf(r).relationshipSearches(nodes) {
+		chunks, err := a.chunksOf(ctx, search.kind, and(search.filter, writtenSince(after+1), not(has(fieldWasDue))))
+		if err != nil {
+			return nil, err
+		}
+		scan.chunks = append(scan.chunks, chunks...)
+	}
+	return scan, nil
+}
+
+// PlanContextScans finds the nodes, or the relationships, of the context at a moment.
+func (a *Archive) PlanContextScans(
+	ctx context.Context, kind format.Kind, moment archival.ContextMoment, parallel archival.Parallelism,
+) (seen, remembered archival.Scan, err error) {
+	// These are not cut by sequence number, which changes when a run ends a version meanwhile.
+	seen, err = a.planScan(ctx, kind, seenAt(moment), parallel)
+	if err != nil {
+		return nil, nil, err
+	}
+	remembered, err = a.planScan(ctx, kind, rememberedAt(moment), parallel)
+	return seen, remembered, err
+}
+
+// SeenAt returns the headers of those of the nodes that a moment saw, and perhaps of some others.
+func (a *Archive) SeenAt(
+	ctx context.Context, nodes []format.Entity, moment archival.ContextMoment,
+) ([]format.Header, error) {
+	return a.lookUpHeaders(ctx, format.KindNode, and(versionsOf(nodes), seenAt(moment)))
+}
+
+// ScanNodeVersions passes visit the named versions of nodes, and perhaps some others.
+func (a *Archive) ScanNodeVersions(
+	ctx context.Context, refs []format.Ref, parallel archival.Parallelism, visit archival.PageVisitor,
 ) error {
-	chunks, err := a.chunksOf(ctx, format.KindNode, and(terms(fieldID, ids...), writtenBy(runs...)))
+	scan, err := a.planScan(ctx, format.KindNode, versionsNamed(refs), parallel)
 	if err != nil {
 		return err
 	}
-	return parallelScan{archive: a, chunks: chunks, workers: parallel.Workers}.Read(ctx, visit)
+	return scan.Read(ctx, visit)
+}
+
+func (a *Archive) planScan(
+	ctx context.Context, kind format.Kind, filter queryFilter, parallel archival.Parallelism,
+) (archival.Scan, error) {
+	chunks, err := a.chunksOf(ctx, kind, filter)
+	return parallelScan{archive: a, chunks: chunks, workers: parallel.Workers}, err
 }
 
 // relationshipSearches returns searches that together find every relationship of the range. A relationship records
@@ -109,11 +151,12 @@ func relationshipSearch(filter queryFilter, cutBy fieldName) rangeSearch {
 	return rangeSearch{kind: format.KindRelationship, filter: filter, cutBy: cutBy}
 }
 
-// eachRevision passes visit the header of every version that passes filter and is not an entity's first, one at a time.
+// eachRevision passes visit, one at a time, the header of every version that passes filter and is not its entity's
+// only one.
 func (a *Archive) eachRevision(
 	ctx context.Context, kind format.Kind, filter queryFilter, workers int, visit func(format.Header),
 ) error {
-	chunks, err := a.chunksOf(ctx, kind, and(filter, has(fieldRevised)))
+	chunks, err := a.chunksOf(ctx, kind, and(filter, or(has(fieldRevised), endedBy(format.Superseded))))
 	if err != nil {
 		return err
 	}

@@ -6,58 +6,33 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// ReadBack fetches the newest document under each of these ids of a store, and computes its digest anew.
-func (a *Archive) ReadBack(
-	ctx context.Context, kind format.Kind, store format.Store, ids []int64,
-) (map[int64]archival.ReadBack, error) {
-	found := make(map[int64]archival.ReadBack, len(ids))
-	for _, group := range groupIDs(slices.Clone(ids)) {
-		if err := a.readBackGroup(ctx, kind, store, group, found); err != nil {
+// ReadBack returns those of the named versions that are neither missing nor damaged, without their content.
+func (a *Archive) ReadBack(ctx context.Context, kind format.Kind, refs []format.Ref) ([]format.Document, error) {
+	refsByID := make(map[int64][]format.Ref, len(refs))
+	for _, ref := range refs {
+		refsByID[ref.ID] = append(refsByID[ref.ID], ref)
+	}
+
+	found := make([]format.Document, 0, len(refs))
+	for _, ids := range groupIDs(slices.Collect(maps.Keys(refsByID))) {
+		var group []format.Ref
+		for _, id := range ids {
+			group = append(group, refsByID[id]...)
+		}
+		documents, err := a.lookUpIntact(ctx, kind, versionsNamed(group))
+		if err != nil {
 			return nil, err
+		}
+		for _, document := range documents {
+			if slices.Contains(refsByID[document.Source.ID], document.Ref()) {
+				found = append(found, document)
+			}
 		}
 	}
 	return found, nil
-}
-
-// readBackGroup adds one group of ids to found. It reads the headers first, to learn which runs wrote the newest
-// versions, and then fetches only the documents of those runs.
-func (a *Archive) readBackGroup(
-	ctx context.Context, kind format.Kind, store format.Store, ids []int64, found map[int64]archival.ReadBack,
-) error {
-	headers, err := a.HeadersAt(ctx, kind, store, ids)
-	if err != nil {
-		return err
-	}
-	newest := make(map[int64]format.Header, len(ids))
-	runs := map[format.RunID]bool{}
-	for _, id := range ids {
-		if len(headers[id]) > 0 {
-			header := slices.MaxFunc(headers[id], format.Header.Compare)
-			newest[id] = header
-			runs[header.Run] = true
-			found[id] = archival.ReadBack{Headers: headers[id]}
-		}
-	}
-	if len(newest) == 0 {
-		return nil
-	}
-
-	filter := and(readUnder(ids), writtenBy(slices.Collect(maps.Keys(runs))...))
-	documents, err := a.lookUpIntact(ctx, kind, filter, nil)
-	if err != nil {
-		return err
-	}
-	for i, document := range documents {
-		id := document.Source.ID
-		if header, wanted := newest[id]; wanted && document.Header == header {
-			found[id] = archival.ReadBack{Headers: headers[id], Newest: &documents[i]}
-		}
-	}
-	return nil
 }
 
 // groupIDs sorts ids, and divides them into groups whose documents each fit one answer. Ids that lie close together
@@ -88,21 +63,11 @@ func groupIDs(ids []int64) [][]int64 {
 	return slices.AppendSeq(groups, slices.Chunk(strays, maxGroup))
 }
 
-// DocumentsAt returns the intact documents that were read under these ids, and perhaps under the ids between them.
-func (a *Archive) DocumentsAt(
-	ctx context.Context, kind format.Kind, ids []int64, keep func(format.Content) format.Content,
-) ([]format.Document, error) {
-	return a.lookUpIntact(ctx, kind, readUnder(ids), keep)
-}
-
-// lookUpIntact reads a selection back, and returns the documents that match their digests. Of their content they
-// have only what keep returns, which must share no memory with its argument; none if keep is nil.
+// lookUpIntact reads a selection back, and returns the documents that match their digests, without their content.
 //
 // It leaves out a document that is too large for the server to return. Create then rejects a new copy, with the cause.
-func (a *Archive) lookUpIntact(
-	ctx context.Context, kind format.Kind, filter queryFilter, keep func(format.Content) format.Content,
-) ([]format.Document, error) {
-	reader := intactReader{archive: a, kind: kind, keep: keep}
+func (a *Archive) lookUpIntact(ctx context.Context, kind format.Kind, filter queryFilter) ([]format.Document, error) {
+	reader := intactReader{archive: a, kind: kind}
 	return lookup[format.Document]{
 		kind:        kind,
 		filter:      filter,
@@ -117,7 +82,6 @@ func (a *Archive) lookUpIntact(
 type intactReader struct {
 	archive *Archive
 	kind    format.Kind
-	keep    func(format.Content) format.Content
 }
 
 // decode leaves out the hits that do not match their digests.
@@ -125,18 +89,11 @@ func (r intactReader) decode(hits []searchHit) []format.Document {
 	documents := make([]format.Document, 0, len(hits))
 	for _, hit := range hits {
 		if document, err := hit.document(); err == nil {
-			document.Content = r.keptOf(document.Content)
+			document.Content = ""
 			documents = append(documents, document)
 		}
 	}
 	return documents
-}
-
-func (r intactReader) keptOf(content format.Content) format.Content {
-	if r.keep == nil {
-		return ""
-	}
-	return r.keep(content)
 }
 
 func (r intactReader) read(ctx context.Context, chunk scanChunk, visit func([]format.Document) error) error {

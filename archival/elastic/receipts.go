@@ -56,6 +56,19 @@ func (a *Archive) EachReceiptSince(ctx context.Context, run format.RunID, visit 
 	return a.eachReceipt(ctx, writtenSince(run), visit)
 }
 
+// EachReceiptBetween visits the receipts of the runs after one and through another.
+func (a *Archive) EachReceiptBetween(
+	ctx context.Context, after, through format.RunID, visit func(*format.Receipt) error,
+) error {
+	return a.eachReceipt(ctx, writtenBetween(after, through), visit)
+}
+
+// CountReceipts counts the receipts of the runs after one and through another.
+func (a *Archive) CountReceipts(ctx context.Context, after, through format.RunID) (int64, error) {
+	answer, err := a.search(ctx, a.Names().Receipts(), object{"size": 0, "query": writtenBetween(after, through)})
+	return answer.Get("hits.total").Int(), err
+}
+
 // EachReceiptListing visits the receipts that list one of these Neo4j ids, of the run since and of later ones.
 func (a *Archive) EachReceiptListing(
 	ctx context.Context, kind format.Kind, ids []int64, since format.RunID, visit func(*format.Receipt) error,
@@ -72,11 +85,13 @@ func (a *Archive) Purged(ctx context.Context, versions []format.Header) (map[for
 	kind := versions[0].Kind
 	wanted := make(map[format.Ref]bool, len(versions))
 	ids := make([]int64, len(versions))
+	oldest := versions[0].Run // No earlier receipt can list one of them.
 	for i, version := range versions {
+		oldest = min(oldest, version.Run)
 		wanted[version.Ref()] = true
 		ids[i] = version.Source.ID
 	}
-	err := a.eachReceipt(ctx, receiptsListing(kind, ids...), func(receipt *format.Receipt) error {
+	err := a.EachReceiptListing(ctx, kind, ids, oldest, func(receipt *format.Receipt) error {
 		for _, ref := range receipt.Refs(kind) {
 			if wanted[ref] {
 				purged[ref] = max(purged[ref], receipt.Run)

@@ -34,13 +34,21 @@ func jsonBody(request any) io.Reader {
 	return bytes.NewReader(text)
 }
 
-// A getRequest is the path of an API that the client library lacks.
-type getRequest string
+// A rawRequest calls an API that the client library lacks.
+type rawRequest struct {
+	method, path string
+	body         io.Reader // JSON, or nil
+}
 
-func (path getRequest) Do(ctx context.Context, transport esapi.Transport) (*esapi.Response, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "/"+string(path), nil)
+func getRequest(path string) rawRequest { return rawRequest{method: http.MethodGet, path: path} }
+
+func (r rawRequest) Do(ctx context.Context, transport esapi.Transport) (*esapi.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, r.method, "/"+r.path, r.body)
 	if err != nil {
 		return nil, err
+	}
+	if r.body != nil {
+		request.Header.Set("Content-Type", "application/json")
 	}
 	response, err := transport.Perform(request) //nolint:bodyclose // once closes it
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -133,12 +134,21 @@ func (s Server) untyped(mappings gjson.Result) gjson.Result {
 	return mappings
 }
 
-// createAction opens a bulk line; the index's name comes next.
-func (s Server) createAction() string {
+// bulkAction opens a bulk line for "create" or "index"; the index's name comes next.
+func (s Server) bulkAction(action string) string {
 	if s.hasTypes() {
-		return `{"create":{"_type":"_doc","_index":"`
+		return `{"` + action + `":{"_type":"_doc","_index":"`
 	}
-	return `{"create":{"_index":"`
+	return `{"` + action + `":{"_index":"`
+}
+
+// putMapping adds to the mapping of an index.
+func (s Server) putMapping(index string, mapping object) esapi.Request {
+	path := url.PathEscape(index) + "/_mapping"
+	if s.hasTypes() {
+		path += "/_doc"
+	}
+	return rawRequest{method: http.MethodPut, path: path, body: jsonBody(mapping)}
 }
 
 // monthlyHistogram is an aggregation that counts documents by the months of a time zone.

@@ -14,6 +14,7 @@ import (
 func statedSettings(shards int) object {
 	return object{
 		"index.number_of_shards":    shards,
+		"index.codec":               "best_compression", // saves a quarter of the disk
 		"index.translog.durability": "request",
 		"index.default_pipeline":    "_none",
 		"index.refresh_interval":    "30s", // readers refresh for themselves
@@ -50,7 +51,7 @@ var settingRules = []settingRule{
 	{name: "index.hidden", safe: false, harm: harmHidden},
 	{name: "index.max_result_window", atLeast: maxHits, harm: harmFailing},
 	{name: "index.max_terms_count", atLeast: maxTerms, harm: harmFailing},
-	{name: "index.max_docvalue_fields_search", atLeast: 1, harm: harmFailing},
+	{name: "index.max_docvalue_fields_search", atLeast: len(headerFields), harm: harmFailing},
 	// A block on an existing index is there for a reason, such as a full disk.
 	{name: "index.blocks.*", safe: false, harm: harmBlocked, leave: true},
 

@@ -32,11 +32,20 @@ func (a *Archive) Load(ctx context.Context, id string, body any) (archival.ETag,
 func (a *Archive) Save(
 	ctx context.Context, record archival.Record, read archival.ETag,
 ) (archival.ETag, error) {
+	if read.Needs > archival.StateRevision {
+		cause := fmt.Sprintf("a newer coldgraph wrote the record %s, and this one would drop a part of it", record.ID)
+		return archival.ETag{}, usererror.New(cause, "upgrade coldgraph")
+	}
+	stored := struct {
+		archival.Record
+		Needs int `json:"needs"`
+	}{record, archival.StateRevision}
+
 	request := esapi.IndexRequest{Index: a.Names().State(), DocumentID: url.PathEscape(record.ID)}
 	if record.Kind != "" {
 		request.Refresh = "true" // so that a search by kind finds it at once
 	}
-	etag, err := a.compareAndSet(ctx, request, record, read)
+	etag, err := a.compareAndSet(ctx, request, stored, read)
 	if err != nil {
 		return archival.ETag{}, fmt.Errorf("save the record %s: %w", record.ID, err)
 	}
@@ -138,5 +147,6 @@ func etagOf(answer gjson.Result) archival.ETag {
 	return archival.ETag{
 		SequenceNumber: int(answer.Get("_seq_no").Int()),
 		PrimaryTerm:    int(answer.Get("_primary_term").Int()),
+		Needs:          int(answer.Get("_source.needs").Int()),
 	}
 }

@@ -24,10 +24,18 @@ func (a *Archive) ReadVersions(
 	return usererror.New(cause, "`coldgraph verify` lists all damage")
 }
 
+// EachIntactVersion is ReadVersions, except that it passes over a version that is missing or damaged.
+func (a *Archive) EachIntactVersion(
+	ctx context.Context, kind format.Kind, refs []format.Ref, visit func([]archival.Version) error,
+) error {
+	_, err := a.findVersions(ctx, kind, refs, visit)
+	return err
+}
+
 // IntactVersions returns those of the named versions that are neither missing nor damaged, in any order.
 func (a *Archive) IntactVersions(ctx context.Context, kind format.Kind, refs []format.Ref) ([]archival.Version, error) {
 	var versions []archival.Version
-	_, err := a.findVersions(ctx, kind, refs, func(page []archival.Version) error {
+	err := a.EachIntactVersion(ctx, kind, refs, func(page []archival.Version) error {
 		versions = append(versions, page...)
 		return nil
 	})
@@ -42,13 +50,10 @@ func (a *Archive) findVersions(
 		return nil, nil
 	}
 	wanted := make(map[format.Ref]bool, len(refs))
-	runs := map[format.RunID]bool{}
 	for _, ref := range refs {
 		wanted[ref] = true
-		runs[ref.Run] = true
 	}
-	filter := and(readUnder(format.IDsOf(refs)), writtenBy(slices.Collect(maps.Keys(runs))...))
-	err = a.eachIntactPage(ctx, kind, filter, func(page []archival.Version) error {
+	err = a.eachIntactPage(ctx, kind, versionsNamed(refs), func(page []archival.Version) error {
 		named := page[:0]
 		for _, version := range page {
 			if wanted[version.Ref()] {
@@ -78,17 +83,31 @@ func (a *Archive) EachRevisionSince(
 	return a.eachIntactPage(ctx, kind, and(writtenSince(run), has(fieldRevised)), visit)
 }
 
+// EachGoneSince passes visit the versions that this run, or a later one, found removed by the application.
+func (a *Archive) EachGoneSince(
+	ctx context.Context, kind format.Kind, run format.RunID, visit func([]archival.Version) error,
+) error {
+	gone := endedBy(format.Deleted, format.Replaced, format.Withdrawn)
+	return a.eachIntactPage(ctx, kind, and(endedAfter(run-1), gone), visit)
+}
+
 // eachIntactPage passes visit the intact documents of a selection. After a passing failure it repeats some.
 func (a *Archive) eachIntactPage(
 	ctx context.Context, kind format.Kind, filter queryFilter, visit func([]archival.Version) error,
+) error {
+	return a.eachHitPage(ctx, kind, filter, func(hits []searchHit) error { return visit(intactVersionsIn(hits)) })
+}
+
+// eachHitPage passes visit the documents of a selection, unchecked. After a passing failure it repeats some.
+func (a *Archive) eachHitPage(
+	ctx context.Context, kind format.Kind, filter queryFilter, visit func([]searchHit) error,
 ) error {
 	chunks, err := a.chunksOf(ctx, kind, filter)
 	if err != nil {
 		return err
 	}
-	visitIntact := func(hits []searchHit) error { return visit(intactVersionsIn(hits)) }
 	for _, chunk := range chunks {
-		if err := readWithRetry(ctx, chunk, a.readChunk, visitIntact); err != nil {
+		if err := readWithRetry(ctx, chunk, a.readChunk, visit); err != nil {
 			return err
 		}
 	}

@@ -35,11 +35,14 @@ func (d *Document) Encode() (id, source string) {
 	metadata := d.AppendMetadata(nil)
 	id = string(d.AppendID(nil, metadata))
 	source = string(metadata) + string(d.Content) + "}"
+	if !d.Ending.IsZero() {
+		source = d.Ending.opening(id) + source[1:]
+	}
 	return id, source
 }
 
 // AppendMetadata appends the document's text up to its content: the header, and the fields that queries use. The
-// content and a closing brace complete the document.
+// content and a closing brace complete a document that has not ended.
 func (d *Document) AppendMetadata(b []byte) []byte {
 	b = append(b, `{"stamp":"`...)
 	b = d.appendTo(b)
@@ -56,6 +59,12 @@ func (d *Document) AppendMetadata(b []byte) []byte {
 	}
 	if d.WasDue {
 		b = append(b, `,"again":true`...)
+	}
+	if d.Context {
+		b = append(b, `,"context":true`...)
+	}
+	if d.Excluded {
+		b = append(b, `,"excluded":true`...)
 	}
 	if d.Entity.ID != d.Source.ID {
 		b = appendIntMember(b, "origin", d.Entity.ID)

@@ -36,9 +36,16 @@ func ParseDocument(id, source string) (Document, error) {
 func parseMetadata(source string) (Document, error) {
 	var document Document
 	err := errNoHeader
-	membersLeft := 4 // the cases below
+	var until, cause gjson.Result
+	membersLeft := 4 // the stamp, and the three of a relationship's ends
 	gjson.Parse(source).ForEach(func(key, value gjson.Result) bool {
 		switch key.Str {
+		case "until": // An ending precedes the stamp.
+			until = value
+			return true
+		case "ending":
+			cause = value
+			return true
 		case "stamp":
 			document.Header, err = ParseHeader(value.Str)
 			if document.Kind != KindRelationship {
@@ -57,6 +64,7 @@ func parseMetadata(source string) (Document, error) {
 		membersLeft--
 		return membersLeft > 0
 	})
+	document.Ending = EndingOf(until, cause)
 	return document, err
 }
 
@@ -90,7 +98,16 @@ func cutContent(source string, kind Kind) (metadata string, content Content, fou
 
 // hasID reports whether id is the _id that belongs to this metadata. Its buffers stay on the stack.
 func (d *Document) hasID(id, metadata string) bool {
-	metadataBytes := append(make([]byte, 0, 512), metadata...)
+	opening := "{"
+	if !d.Ending.IsZero() {
+		opening = d.Ending.opening(id)
+	}
+	members, found := strings.CutPrefix(metadata, opening)
+	if !found {
+		return false
+	}
+	metadataBytes := append(make([]byte, 0, 512), '{')
+	metadataBytes = append(metadataBytes, members...)
 	wantID := d.AppendID(make([]byte, 0, 64), metadataBytes)
 	return string(wantID) == id
 }
@@ -99,6 +116,7 @@ func (d *Document) hasID(id, metadata string) bool {
 // encodes the document anew, and requires the same _id, the same digest and the same JSON values.
 func (d *Document) parseReformatted(id, source string) error {
 	stored := gjson.Parse(source)
+	d.Ending = EndingOf(stored.Get("until"), stored.Get("ending"))
 	entity, err := parseContentMembers(stored, d.Kind)
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // A fieldReader reads the text of a Header, a Ref or an Entity from left to right. Each method consumes one field and
@@ -57,6 +58,20 @@ func (r *fieldReader) entity(separator byte) Entity {
 	origin := r.sourceID('-')
 	tag := r.hexadecimal(separator, 32)
 	return Entity{ID: origin.ID, Store: origin.Store, Tag: uint32(tag)}
+}
+
+func (r *fieldReader) time(separator byte) (time.Time, WallOffset) {
+	seconds := r.decimal('+')
+	text, offsetText, hasOffset := strings.Cut(r.next(separator), "@")
+	nanoseconds, err := strconv.ParseInt(text, 10, 64)
+	var offset int64
+	if err == nil && hasOffset {
+		offset, err = strconv.ParseInt(offsetText, 10, 32)
+	}
+	if err != nil {
+		r.malformed = true
+	}
+	return time.Unix(seconds, nanoseconds).UTC(), WallOffset{IsSet: hasOffset, Seconds: int32(offset)}
 }
 
 func (r *fieldReader) digest(separator byte) Digest {

@@ -35,7 +35,7 @@ func sampleDocument(t testing.TB, node Node) (draft *Draft, id, source string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	draft.Begin(nil, 1700000000)
+	draft.Begin(1700000000, 0)
 	id, source = draft.Encode()
 	return draft, id, source
 }

@@ -5,17 +5,16 @@ import (
 	"cmp"
 	"encoding/hex"
 	"strconv"
-	"strings"
 	"time"
 )
 
 // A Header says which version of which entity a document is. It is stored as one line of text in the field "stamp", so
 // that Elasticsearch indexes one field and not ten, and returns it without opening the document:
 //
-//	entity source run.revision seconds+nanoseconds digest definition.hash kind
+//	entity source run.revision seconds+nanoseconds@offset digest definition.hash kind indistinct
 //
-// A dash stands for a source that is the entity's origin, for no time, and for no key. The kind is one letter, followed
-// by "m" for TimeChanged and then "a" for WasDue.
+// A dash stands for a source that is the entity's origin, for no time, and for no key. The offset and the last field
+// are left out where they are zero. The kind is one letter, followed by one for each flag that is set.
 type Header struct {
 	Entity   Entity
 	Source   SourceID  // where this version was read
@@ -30,7 +29,53 @@ type Header struct {
 	TimeChanged bool
 	// WasDue is set when an earlier version was archived as due, so that sums over documents count an entity once.
 	WasDue bool
+
+	WallOffset WallOffset
+	// Context is set for a version that belongs to the context: a timeless node, or a timeless relationship between two.
+	Context bool
+	// Excluded is set for a version without a Time that is neither due nor context: a node whose time cannot be read, or
+	// a relationship that has left the context and still exists.
+	Excluded bool
+	// Partial is set if the settings have left some of the entity's properties out.
+	Partial bool
+	// Owner is set for a relationship that ties a dependent to its owner, and says which end the owner is.
+	Owner Side
+	// Indistinct has the properties of a node that did not tell it from the others of its label when it was stored.
+	Indistinct PropertyMask
+
+	// Ending is stored beside the stamp.
+	Ending Ending
 }
+
+// A Side is one of a relationship's two ends, or neither. Its value is the letter that a Header stores.
+type Side byte
+
+// The sides.
+const (
+	NeitherSide Side = 0
+	StartSide   Side = 's'
+	EndSide     Side = 'e'
+)
+
+// A PropertyMask picks among the first 64 properties of a content, by their positions.
+type PropertyMask uint64
+
+// With adds the property at a position. It ignores one that is past the last that a mask can hold.
+func (m PropertyMask) With(position int) PropertyMask { return m | 1<<position }
+
+// Has reports whether the mask has the property at a position.
+func (m PropertyMask) Has(position int) bool { return m&(1<<position) != 0 }
+
+// IsZero reports whether the header stands for no version.
+func (h Header) IsZero() bool { return h.Kind == 0 }
+
+// IsDue reports whether the version was archived for its own sake, or as a relationship of such a node.
+func (h Header) IsDue() bool {
+	return h.Kind == KindNode || (h.Kind == KindRelationship && !h.Context && !h.Excluded)
+}
+
+// IsTimeless reports whether no rule gave the version a time, not even an unreadable one.
+func (h Header) IsTimeless() bool { return h.Time.IsZero() && !h.Excluded }
 
 // Compare orders the versions of an entity, and the entities that have had one source id, from oldest to newest.
 func (h Header) Compare(other Header) int {
@@ -74,6 +119,10 @@ func (h Header) appendTo(b []byte) []byte {
 		b = append(b, '+')
 		b = strconv.AppendInt(b, int64(h.Time.Nanosecond()), 10)
 	}
+	if h.WallOffset.IsSet {
+		b = append(b, '@')
+		b = strconv.AppendInt(b, int64(h.WallOffset.Seconds), 10)
+	}
 
 	b = append(b, ' ')
 	b = hex.AppendEncode(b, h.Digest[:])
@@ -88,13 +137,32 @@ func (h Header) appendTo(b []byte) []byte {
 	}
 
 	b = append(b, ' ', byte(h.Kind))
-	if h.TimeChanged {
-		b = append(b, 'm')
+	for _, flag := range h.flags() {
+		if *flag.isSet {
+			b = append(b, flag.letter)
+		}
 	}
-	if h.WasDue {
-		b = append(b, 'a')
+	if h.Owner != NeitherSide {
+		b = append(b, byte(h.Owner))
+	}
+
+	if h.Indistinct != 0 {
+		b = append(b, ' ')
+		b = strconv.AppendUint(b, uint64(h.Indistinct), 16)
 	}
 	return b
+}
+
+type headerFlag struct {
+	letter byte
+	isSet  *bool
+}
+
+// flags lists the flags in their stored order.
+func (h *Header) flags() [5]headerFlag {
+	return [...]headerFlag{
+		{'m', &h.TimeChanged}, {'a', &h.WasDue}, {'w', &h.Context}, {'x', &h.Excluded}, {'p', &h.Partial},
+	}
 }
 
 func appendRunAndRevision(b []byte, run RunID, revision int64) []byte {
@@ -116,23 +184,41 @@ func ParseHeader(text string) (Header, error) {
 	header.Run = RunID(fields.decimal('.'))
 	header.Revision = fields.decimal(' ')
 	if !fields.skipOmitted() {
-		seconds := fields.decimal('+')
-		nanoseconds := fields.decimal(' ')
-		header.Time = time.Unix(seconds, nanoseconds).UTC()
+		header.Time, header.WallOffset = fields.time(' ')
 	}
 	header.Digest = fields.digest(' ')
 	if !fields.skipOmitted() {
 		header.Key.Definition = uint16(fields.hexadecimal('.', 16))
 		header.Key.Hash = Hash(fields.hexadecimal(' ', 64))
 	}
-	kind := fields.next(' ')
-	kind, header.WasDue = strings.CutSuffix(kind, "a")
-	kind, header.TimeChanged = strings.CutSuffix(kind, "m")
-	switch kind {
-	case string(KindNode), string(KindContextNode), string(KindRelationship):
-		header.Kind = Kind(kind[0])
-	default:
+	if !header.parseKind(fields.next(' ')) {
 		fields.malformed = true
 	}
+	if fields.rest != "" {
+		header.Indistinct = PropertyMask(fields.hexadecimal(' ', 64))
+	}
 	return header, fields.finish("stamp", text)
+}
+
+// parseKind reads the kind with the letters that follow it, and reports whether they are well formed.
+func (h *Header) parseKind(letters string) bool {
+	if letters == "" {
+		return false
+	}
+	kind, rest := Kind(letters[0]), letters[1:]
+	for _, flag := range h.flags() {
+		if rest != "" && rest[0] == flag.letter {
+			*flag.isSet = true
+			rest = rest[1:]
+		}
+	}
+	if rest == string(StartSide) || rest == string(EndSide) {
+		h.Owner = Side(rest[0])
+		rest = ""
+	}
+	if rest != "" || (kind != KindNode && kind != KindContextNode && kind != KindRelationship) {
+		return false
+	}
+	h.Kind = kind
+	return true
 }

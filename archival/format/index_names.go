@@ -24,7 +24,7 @@ func (n Names) Relationships() string { return string(n) + "-rels" }
 // Schemas is the alias of every schema index.
 func (n Names) Schemas() string { return string(n) + "-schemas" }
 
-// Context is the index of the nodes that were archived only as neighbours.
+// Context is the index of the nodes that were not due.
 func (n Names) Context() string { return string(n) + "-context" }
 
 // State is the index of the control document, and of the records of runs, snapshots and agents.

@@ -9,7 +9,7 @@ type Kind byte
 // nodes included.
 const (
 	KindNode         Kind = 'n' // a node archived in its own right
-	KindContextNode  Kind = 'c' // a node archived only as a neighbour, so that a relationship has both of its ends
+	KindContextNode  Kind = 'c' // a node that is not due: context, or only the end of a due relationship
 	KindRelationship Kind = 'r' // a relationship
 )
 

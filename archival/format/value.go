@@ -20,6 +20,15 @@ func (p Properties) Sort() {
 	slices.SortFunc(p, func(a, b Property) int { return strings.Compare(a.Key, b.Key) })
 }
 
+// Keys lists the keys, in their order.
+func (p Properties) Keys() []string {
+	keys := make([]string, len(p))
+	for i, property := range p {
+		keys[i] = property.Key
+	}
+	return keys
+}
+
 // Get returns the value under key, or nil.
 func (p Properties) Get(key string) any {
 	i, found := slices.BinarySearchFunc(p, key, func(property Property, key string) int {

@@ -39,8 +39,7 @@ func (r *run) passGuardsOnResume(ctx context.Context) error {
 		return err
 	}
 	maxPercent := r.job.Settings.MaxDeletePercent
-	earlierIsKnown := resumed.Percent != 0 // Format 1 does not store it.
-	if earlierIsKnown && resumed.Percent <= maxPercent {
+	if resumed.Percent <= maxPercent {
 		return nil
 	}
 	percent, err := r.checkPercent(ctx)

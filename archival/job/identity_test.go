@@ -4,16 +4,11 @@ import (
 	"errors"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/copier"
-	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/guard"
-	"github.com/coldgraph/coldgraph/archival/neo4jdb"
-	"github.com/coldgraph/coldgraph/archival/rules"
+	"github.com/coldgraph/coldgraph/archival/purge"
 	"github.com/coldgraph/coldgraph/archival/runs"
-	"github.com/coldgraph/coldgraph/archival/throttle"
 )
 
 func TestUnchangedIsNotWrittenAgain(t *testing.T) {
@@ -187,35 +182,19 @@ func TestARebuiltStore(t *testing.T) {
 	f.wantGraphs("h'2", "a h'2 a-T->h'2 a-T->h'2 twin twin purged purged")
 }
 
-// A node that is created after a run has scanned the nodes is first met as the end of a relationship. The purged node
-// that had its id before may have had the same time.
+// A node that falls due after a run has copied is first met by its purge. It may equal the purged node that had its id.
 func TestALateNodeIsNotTakenForThePurgedOccupantOfItsID(t *testing.T) {
 	f := newFixture(t, eventRule)
 	f.do("CREATE (:Event {name: 'purged', uuid: 1, at: OLD}), (:Hub {name: 'h', uuid: 0})")
 	id := f.nodeID("purged")
-	report := f.purge()
-	f.reuseNodeID(id, "n:Event, n = {name: 'late', uuid: 2, at: OLD}")
-	f.do("MATCH (n {name: 'late'}), (h:Hub) CREATE (n)-[:T]->(h)")
+	f.purge()
+	f.reuseNodeID(id, "n:Spare")
+	f.do("CREATE (:Event {name: 'b', at: OLD})")
 
-	ctx := t.Context()
-	selection := f.job.rules().Select(f.job.Source, []time.Time{report.Cutoff})
-	var relationships []*neo4jdb.Relationship
-	collect := func(live *neo4jdb.Relationship) error {
-		relationships = append(relationships, live)
-		return nil
-	}
-	f.check(selection.AllRelationshipsOf(ctx, id, neo4jdb.WithProperties|neo4jdb.WithEndTimes, collect))
-	// The second of these runs finds the node unchanged.
-	for _, run := range []format.RunID{report.Run + 1, report.Run + 2} {
-		runCopier := copier.New(copier.Options{
-			Source:    f.job.Source,
-			Selection: selection,
-			Keys:      rules.Keys(f.job.Settings.Keys, nil),
-			Writer:    &copier.Writer{Archive: f.job.Archive, Run: run},
-			Throttle:  throttle.New(ctx, f.job.Settings),
-		})
-		f.check(runCopier.CopyWithEnds(ctx, relationships, nil))
-		f.wantGraph("the archive", f.archived(), "purged late h late-T->h")
-		equal(t, "documents of nodes", f.nodeDocuments(), 3)
-	}
+	f.onceAt(purge.BeforeScan, func() {
+		f.do(`MATCH (n:Spare), (h:Hub) REMOVE n:Spare SET n:Event, n = {name: 'purged', uuid: 1, at: OLD}
+			CREATE (n)-[:T]->(h)`)
+	})
+	f.purge()
+	f.wantGraphs("h", "purged purged b h purged-T->h")
 }

@@ -126,6 +126,7 @@ func (j Job) requestHash() string {
 		j.Settings.Before,
 		j.Settings.OlderThan,
 		j.Settings.Keys,
+		j.Settings.LeaveOut,
 		j.Settings.CutLinks,
 		j.Zone.String(),
 		slices.Sorted(slices.Values(j.Labels)),

@@ -11,6 +11,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/copier"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/holders"
 	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/marker"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
@@ -34,6 +35,7 @@ type run struct {
 
 	// prepare sets these.
 	selection *neo4jdb.Selection
+	holders   *holders.Holders
 	copier    *copier.Copier
 	purger    *purge.Purger
 	protected map[format.RunID]bool
@@ -49,7 +51,28 @@ func (r *run) work(ctx context.Context) error {
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
-	defer r.purger.Close()
+	cause := r.copyOrPurge(ctx)
+	r.purger.Close()
+
+	switch {
+	case r.wasToldToStop(cause):
+		return cmp.Or(r.holders.Save(ctx), cause)
+	case cause == nil || endsAsRefused(cause):
+		return cmp.Or(r.closeHolders(ctx), cause)
+	}
+	return cause
+}
+
+func (r *run) closeHolders(ctx context.Context) error {
+	if r.job.Delete { // The end of a purge may have written versions and receipts.
+		if err := r.job.Archive.Refresh(ctx); err != nil {
+			return err
+		}
+	}
+	return r.holders.Close(ctx)
+}
+
+func (r *run) copyOrPurge(ctx context.Context) error {
 	if !r.job.Delete {
 		return cmp.Or(r.runStages(ctx), r.job.Refused)
 	}
@@ -92,42 +115,6 @@ func (r *run) copyOnly(ctx context.Context, refusal error) error {
 	return cmp.Or(r.purger.OnlyReportLeftovers(ctx), refusal)
 }
 
-// runStages works from the run's stage to the last.
-func (r *run) runStages(ctx context.Context) error {
-	for {
-		var next runs.Stage
-		var err error
-		switch r.session.ArchiveState().Stage {
-		case runs.StageCopyNodes:
-			err = r.copier.CopyDueNodes(ctx, r.stop, r.session)
-			next = runs.StageCopyRelationships
-		case runs.StageCopyRelationships:
-			err = r.copier.CopyDueRelationships(ctx, r.stop, r.session)
-			next = runs.StageCheckCopy
-		case runs.StageCheckCopy:
-			next, err = r.checkCopy(ctx)
-		case runs.StagePurgeNodes:
-			err = r.purger.DeleteDueNodes(ctx)
-			next = runs.StagePurgeRelationships
-		case runs.StagePurgeRelationships:
-			err = r.purger.DeleteDueRelationships(ctx)
-			next = runs.StageFileReport
-		default:
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		if r.anythingIsDue() {
-			// The next stage must see what this one wrote.
-			if err := r.job.Archive.Refresh(ctx); err != nil {
-				return err
-			}
-		}
-		r.session.ChangeArchiveState(func(state *runs.ArchiveState) { state.Enter(next) })
-	}
-}
-
 func (r *run) anythingIsDue() bool {
 	report := r.session.ArchiveState().Report
 	return report.Due() > 0
@@ -137,17 +124,24 @@ func (r *run) anythingIsDue() bool {
 func (r *run) checkCopy(ctx context.Context) (runs.Stage, error) {
 	r.session.Meter.Begin(string(runs.StageCheckCopy), 0, 0)
 	if !r.anythingIsDue() {
+		r.session.ChangeArchiveState(func(state *runs.ArchiveState) { state.Report.Copied = true })
 		return runs.StageFileReport, nil
 	}
 	state := r.session.ArchiveState()
 	expected := state.Documents + state.Report.Nodes.Written + state.Report.Relationships.Written
 	found, err := r.job.Archive.CountAll(ctx)
-	switch {
-	case err != nil:
+	if err != nil {
 		return "", err
-	case found.Total() < expected:
+	}
+	if found.Total() < expected {
 		return runs.StageCopyNodes, r.prepareSecondCopy(ctx, found.Total(), expected)
-	case !r.job.Delete:
+	}
+
+	r.session.ChangeArchiveState(func(state *runs.ArchiveState) {
+		state.Report.Copied = true
+		state.Report.WholeContext = true
+	})
+	if !r.job.Delete {
 		return runs.StageFileReport, nil
 	}
 	return runs.StagePurgeNodes, r.passGuards(ctx)
@@ -165,7 +159,10 @@ func (r *run) prepareSecondCopy(ctx context.Context, found, expected int64) erro
 	r.session.ChangeArchiveState(func(state *runs.ArchiveState) {
 		state.Documents = 0
 		state.Report.Tally = runs.NewTally()
+		state.Context = neo4jdb.ContextRound{}
+		state.DueRelationshipsCopied = false
 	})
+	r.holders.ForgetConfirmed()
 	return r.job.Archive.ForgetDeletedIndices(ctx)
 }
 

@@ -7,6 +7,8 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/copier"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/holders"
+	"github.com/coldgraph/coldgraph/archival/identity"
 	"github.com/coldgraph/coldgraph/archival/purge"
 	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -20,7 +22,7 @@ func (r *run) resumeOrStart(ctx context.Context, cutoffs []time.Time) error {
 		return err
 	}
 	request := r.job.requestHash()
-	resumable := func(c *runs.Control) bool { return c.Archiving.Request == request && c.Archiving.CanResume() }
+	resumable := func(c *runs.Control) bool { return c.Archiving.Request == request }
 	if r.session.Resume(runs.KindArchive, resumable) {
 		state := r.session.ArchiveState()
 		slog.Info("resuming", "run", state.Report.Run, "stage", state.Stage, "id", state.NodeCursor)
@@ -73,6 +75,7 @@ func (j Job) basis(cutoffs []time.Time) runs.Basis {
 		Timezone: j.Zone.String(),
 		Only:     j.Labels,
 		CutLinks: j.Settings.CutLinks,
+		LeaveOut: j.Settings.LeaveOut,
 	}
 	for i, cutoff := range cutoffs {
 		rule := j.Settings.Rules[i]
@@ -88,24 +91,34 @@ func (j Job) basis(cutoffs []time.Time) runs.Basis {
 
 // prepare builds the copier and the purger of a run that has begun.
 func (r *run) prepare(ctx context.Context) error {
-	keys, constraints, err := r.learnKeys(ctx)
+	judge, constraints, err := r.learnKeys(ctx)
 	if err != nil {
 		return err
 	}
 	var otherStores bool
 	r.session.SaveSoon(func(c *runs.Control) {
-		c.Archiving.Report.Basis.Keys = keys
+		c.Archiving.Report.Basis.Keys = judge.Keys()
 		otherStores = c.OtherStores
 		r.protected = c.ProtectedRuns()
 	})
+
 	state := r.session.ArchiveState()
+	archive, run := r.job.Archive, state.Report.Run
+	drafter := r.job.rules().Drafter(r.job.Source, judge)
+	r.holders, err = holders.Open(ctx,
+		holders.Options{Archive: archive, Store: drafter.Store, Run: run, OtherStores: otherStores})
+	if err != nil {
+		return err
+	}
+
 	limiter := throttle.New(r.stop, r.job.Settings)
 	r.selection = r.job.rules().Select(r.job.Source, state.Cutoffs)
 	r.copier = copier.New(copier.Options{
+		Session:   r.session,
 		Source:    r.job.Source,
 		Selection: r.selection,
-		Keys:      keys,
-		Writer:    &copier.Writer{Archive: r.job.Archive, Run: state.Report.Run, OtherStores: otherStores},
+		Drafter:   drafter,
+		Writer:    &copier.Writer{Archive: archive, Holders: r.holders, Judge: judge, Run: run, OtherStores: otherStores},
 		Throttle:  limiter,
 	})
 	r.purger = purge.New(purge.Options{
@@ -123,9 +136,8 @@ func (r *run) prepare(ctx context.Context) error {
 	return nil
 }
 
-// learnKeys stores the source's indexes in the archive, and returns its keys and its constraints. The keys include the
-// constraints of earlier stores, since a rebuilt store may lack its own for a while.
-func (r *run) learnKeys(ctx context.Context) (keys, constraints format.Keys, err error) {
+// learnKeys stores the source's indexes in the archive, and returns its judge of identity and its constraints.
+func (r *run) learnKeys(ctx context.Context) (judge *identity.Judge, constraints format.Keys, err error) {
 	present, err := r.job.Source.Definitions(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -133,9 +145,6 @@ func (r *run) learnKeys(ctx context.Context) (keys, constraints format.Keys, err
 	if err := r.job.Archive.SaveDefinitions(ctx, format.StoreOf(r.job.Source.StoreID), present); err != nil {
 		return nil, nil, err
 	}
-	ofAllStores, err := r.job.Archive.Definitions(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	return rules.Keys(r.job.Settings.Keys, ofAllStores), rules.Constraints(present), nil
+	judge, err = r.job.rules().NewJudge(ctx, r.job.Source, present, r.job.Archive)
+	return judge, rules.Constraints(present), err
 }

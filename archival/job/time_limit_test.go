@@ -145,16 +145,3 @@ func TestAStepThatCannotBeResumedIsNotCutShortEachTime(t *testing.T) {
 	f.purge()
 	equal(t, "live events", f.liveEvents(), 10)
 }
-
-// Its cursor is a relationship's own id. Taken for a node's, it would pass over relationships that were never copied.
-func TestARunOfFormat1AmidTheRelationshipsBeginsAnew(t *testing.T) {
-	f := newFixture(t, "batch_size: 2, "+eventRule)
-	nodes, relationships := f.fillChain(6)
-	f.runOutOfTime(inStage(runs.StageCopyRelationships))
-	f.changeState(func(state *runs.ArchiveState) {
-		state.SetCursor(neo4jdb.Cursor{Node: 1 << 40})
-		state.Format1RelationshipLimit = 1 << 41
-	})
-	equal(t, "due", f.copy().Relationships.Due, relationships.Due)
-	equal(t, "entities", len(f.archived()), int(3*nodes.Due+2))
-}

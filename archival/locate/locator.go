@@ -9,6 +9,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/identity"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/rules"
 )
@@ -17,33 +18,37 @@ import (
 type Locator struct {
 	archive archival.Archive
 	source  *neo4jdb.Selection
-	store   format.Store
-	keys    format.Keys
+	judge   *identity.Judge
+	drafter rules.Drafter
 }
 
 // New reads the definitions of the keys from the archive.
 func New(
 	ctx context.Context, source *neo4jdb.Database, archive archival.Archive, ruleSet rules.Rules,
 ) (*Locator, error) {
-	indexes, err := archive.Definitions(ctx)
+	indexes, err := source.Definitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	judge, err := ruleSet.NewJudge(ctx, source, indexes, archive)
 	if err != nil {
 		return nil, err
 	}
 	return &Locator{
 		archive: archive,
 		source:  ruleSet.SelectForTimes(source),
-		store:   format.StoreOf(source.StoreID),
-		keys:    rules.Keys(ruleSet.Settings.Keys, indexes),
+		judge:   judge,
+		drafter: ruleSet.Drafter(source, judge),
 	}, nil
 }
 
-// LookFor says what the source has under the id of each version. They are all nodes or all relationships, and a zero
-// one is Absent.
-func (l *Locator) LookFor(ctx context.Context, versions []archival.Version) ([]Presence, error) {
+// LookFor says what the source has under the id of each version, as if none were purged or had ended. They are all
+// nodes or all relationships, and a zero one finds a Stranger.
+func (l *Locator) LookFor(ctx context.Context, versions []archival.Version) ([]identity.Verdict, error) {
 	positions := map[int64][]int{} // in versions, by Neo4j id
 	var ends []format.Entity
 	for i, version := range versions {
-		if !version.IsZero() && version.Source.Store == l.store {
+		if !version.IsZero() && version.Source.Store == l.drafter.Store {
 			positions[version.Source.ID] = append(positions[version.Source.ID], i)
 		}
 		if version.Kind == format.KindRelationship {
@@ -51,29 +56,56 @@ func (l *Locator) LookFor(ctx context.Context, versions []archival.Version) ([]P
 		}
 	}
 	ids := slices.Sorted(maps.Keys(positions))
-	presence := make([]Presence, len(versions))
+	verdicts := make([]identity.Verdict, len(versions))
+
 	if len(ends) == 0 {
-		return presence, neo4jdb.Retry(ctx, func() error {
-			return l.source.Nodes(ctx, ids, neo4jdb.WithProperties, func(node *neo4jdb.Node) error {
+		return verdicts, neo4jdb.Retry(ctx, func() error {
+			return l.source.Nodes(ctx, ids, neo4jdb.WithProperties, func(node *neo4jdb.Node) (err error) {
 				for _, i := range positions[node.ID] {
-					presence[i] = compareNode(versions[i], node, l.keys)
+					if verdicts[i], err = l.compareNode(ctx, versions[i], node); err != nil {
+						return err
+					}
 				}
 				return nil
 			})
 		})
 	}
+
 	located, err := l.Locate(ctx, format.KindNode, ends)
 	if err != nil {
 		return nil, err
 	}
-	return presence, neo4jdb.Retry(ctx, func() error {
+	return verdicts, neo4jdb.Retry(ctx, func() error {
 		return l.source.Relationships(ctx, ids, neo4jdb.WithProperties, func(live *neo4jdb.Relationship) error {
 			for _, i := range positions[live.ID] {
-				presence[i] = compareRelationship(versions[i], live, located.Live)
+				start, hasStart := located.Live[versions[i].Start.Entity]
+				end, hasEnd := located.Live[versions[i].End.Entity]
+				if hasStart && hasEnd {
+					verdicts[i] = identity.CompareBetween(unended(versions[i]), l.drafter.Store, live, [2]int64{start, end})
+				}
 			}
 			return nil
 		})
 	})
+}
+
+func unended(version archival.Version) identity.Archived {
+	version.Ending = format.Ending{}
+	return identity.Archived{Document: &version.Document}
+}
+
+func (l *Locator) compareNode(ctx context.Context, version archival.Version, live *neo4jdb.Node) (identity.Verdict, error) {
+	draft, unfit := l.drafter.Node(live)
+	if unfit != nil {
+		return identity.Doubtful, nil //nolint:nilerr // What cannot be encoded cannot be compared.
+	}
+	verdict, err := l.judge.Compare(ctx, unended(version), draft)
+	// Dependents are often equal, and then only their owners' times tell whether this is that very version.
+	otherOwner := live.Time.Dependent && version.IsDue() && !version.HasTimeOf(draft.Header)
+	if verdict == identity.Unchanged && otherOwner {
+		verdict = identity.Edited
+	}
+	return verdict, err
 }
 
 // Locations says where entities are.
@@ -105,24 +137,26 @@ func (l *Locator) Locate(ctx context.Context, kind format.Kind, entities []forma
 			continue
 		}
 		found.Missing[entity] = version.Header
-		unpurged = append(unpurged, version.Ref())
+		if !version.Ending.IsGone() {
+			unpurged = append(unpurged, version.Ref())
+		}
 	}
 	versions, err := l.archive.IntactVersions(ctx, kind, unpurged)
 	if err != nil {
 		return Locations{}, err
 	}
-	presence, err := l.LookFor(ctx, versions)
+	verdicts, err := l.LookFor(ctx, versions)
 	if err != nil {
 		return Locations{}, err
 	}
 	for i, version := range versions {
-		switch presence[i] {
-		case Edited, Unchanged:
+		switch verdicts[i] {
+		case identity.Edited, identity.Unchanged:
 			found.Live[version.Entity] = version.Source.ID
 			delete(found.Missing, version.Entity)
-		case Doubtful:
+		case identity.Doubtful:
 			found.Doubtful[version.Entity] = version.Source.ID
-		case Absent:
+		case identity.Stranger:
 		}
 	}
 	return found, nil

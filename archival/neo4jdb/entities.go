@@ -21,13 +21,25 @@ type Relationship struct {
 
 // An End is a node that a relationship touches.
 type End struct {
-	ID   int64
-	Time EntityTime // set only WithEndTimes
+	ID     int64
+	Time   EntityTime // set only WithEndTimes
+	Labels []string   // sorted; set only WithEndLabels, and only if the node has no time of its own
 }
 
 // Due reports whether the relationship is to be archived. It must have been read WithEndTimes.
 func (r *Relationship) Due() bool {
 	return r.Time.State == Due || r.Start.Time.State == Due || r.End.Time.State == Due
+}
+
+// Owner says which end owns the other as a dependent, if any does. It must have been read WithEndTimes.
+func (r *Relationship) Owner() format.Side {
+	switch {
+	case r.End.Time.Dependent && r.End.Time.Owner == r.Start.ID:
+		return format.StartSide
+	case r.Start.Time.Dependent && r.Start.Time.Owner == r.End.ID:
+		return format.EndSide
+	}
+	return format.NeitherSide
 }
 
 // KeepsDueNodes reports whether the relationship keeps a due end in the source. It must have been read WithEndTimes.
@@ -43,6 +55,7 @@ const (
 	WithProperties Detail = 1 << iota
 	WithDegree            // of a node
 	WithEndTimes          // of a relationship
+	WithEndLabels         // of a relationship that is read WithEndTimes
 	WithNotDue            // in a window, all that has a time, and not only what may be due
 )
 

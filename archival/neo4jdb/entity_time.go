@@ -23,11 +23,12 @@ const (
 type EntityTime struct {
 	State DueState
 	// Dependent is set for a node that takes the time of another. Owner is the id of that node.
-	Dependent bool
-	Owner     int64
-	At        time.Time // zero if it is timeless or unreadable
-	Form      string    // how the time is stored; for an unreadable one, the property and its value
-	rule      *rule     // the one that gave the time
+	Dependent  bool
+	Owner      int64
+	At         time.Time // zero if it is timeless or unreadable
+	WallOffset format.WallOffset
+	Form       string // how the time is stored; for an unreadable one, the property and its value
+	rule       *rule  // the one that gave the time
 }
 
 // KeepsDueNodes reports whether the entity has a time and is not due, which keeps the due nodes that it touches.
@@ -67,10 +68,14 @@ func (s *Selection) ownTime(codeColumn, value any) EntityTime {
 		shown, _ := format.AppendValue(nil, value)
 		return EntityTime{State: Unreadable, Form: fmt.Sprintf("%s is %.60s", rule.Time, shown), rule: rule}
 	}
+	read := EntityTime{State: NotDue, At: at, Form: form, rule: rule}
 	if canBeDue && at.Before(rule.cutoff) {
-		return EntityTime{State: Due, At: at, Form: form, rule: rule}
+		read.State = Due
 	}
-	return EntityTime{State: NotDue, At: at, Form: form, rule: rule}
+	if rule.reader.LacksZone(value, form) {
+		read.WallOffset = format.WallOffsetAt(at, rule.reader.Zone)
+	}
+	return read
 }
 
 // timeFromProperties decides on an entity again, by the time in its properties. The server reads those a moment after

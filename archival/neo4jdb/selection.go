@@ -93,6 +93,29 @@ func (s *Selection) countWithTime(
 	return s.db.readInteger(ctx, cypher, parameters{"limit": limit})
 }
 
+// MakesDue reports whether anything may be due now that has this label, and this property unless that is empty. It
+// asks the same of the relationships that are due by a time of their own, with the label as their type.
+func (s *Selection) MakesDue(ctx context.Context, label, property string) (bool, error) {
+	hasProperty := func(variable string) string {
+		if property == "" {
+			return ""
+		}
+		return " AND " + variable + "." + Quote(property) + " IS NOT NULL"
+	}
+	matches := []string{"(n:" + Quote(label) + ") WHERE (" + s.nodeFilter + ")" + hasProperty("n")}
+	if s.HasTypeRules() {
+		isDue := s.relationshipClauses.mayBeDue("r")
+		matches = append(matches, "()-[r:"+Quote(label)+"]->() WHERE ("+isDue+")"+hasProperty("r"))
+	}
+	for _, match := range matches {
+		found, err := s.db.readInteger(ctx, "MATCH "+match+" RETURN 1 LIMIT 1", s.values)
+		if err != nil || found > 0 {
+			return found > 0, err
+		}
+	}
+	return false, nil
+}
+
 // parameter adds a value to the parameters, and returns the Cypher that refers to it. Equal values share a name, so
 // that similar rules have equal text, which firstMatch merges.
 func (s *Selection) parameter(value any) string {

@@ -3,6 +3,7 @@ package neo4jdb
 import (
 	"context"
 	"maps"
+	"slices"
 )
 
 // RelationshipsIn visits the relationships of a window that are due or unreadable, and may visit others. It always
@@ -79,7 +80,8 @@ func (s *Selection) AllRelationshipsOf(
 	return s.db.readPacks(ctx, s.db.stream, cypher, values, packed, s.relationshipRows(visit))
 }
 
-// The columns of a relationship's row. Those from startCodeColumn on are there only WithEndTimes.
+// The columns of a relationship's row. Those from startCodeColumn on are there only WithEndTimes, and the last
+// two only WithEndLabels.
 const (
 	relationshipIDColumn = iota
 	relationshipTypeColumn
@@ -94,6 +96,8 @@ const (
 	endCodeColumn
 	endTimeColumn
 	endOwnersColumn
+	startLabelsColumn
+	endLabelsColumn
 )
 
 // relationshipColumns returns the columns that relationshipFromRow reads.
@@ -105,6 +109,11 @@ func (s *Selection) relationshipColumns(detail Detail) string {
 	columns := "id(r), type(r), id(a), id(b), " + s.relationshipTimeColumns + ", " + properties
 	if detail.has(WithEndTimes) {
 		columns += ", " + s.endTimeColumns
+	}
+	if detail.has(WithEndLabels) {
+		for _, end := range []string{"a", "b"} {
+			columns += ", CASE WHEN NOT " + s.nodeClauses.hasTime(end) + " THEN labels(" + end + ") END"
+		}
 	}
 	return columns
 }
@@ -130,6 +139,10 @@ func (s *Selection) relationshipFromRow(row []any) *Relationship {
 	if len(row) > startCodeColumn {
 		relationship.Start.Time = s.entityTime(row[startCodeColumn], row[startTimeColumn], row[startOwnersColumn])
 		relationship.End.Time = s.entityTime(row[endCodeColumn], row[endTimeColumn], row[endOwnersColumn])
+	}
+	if len(row) > startLabelsColumn {
+		relationship.Start.Labels = slices.Sorted(slices.Values(asList[string](row[startLabelsColumn])))
+		relationship.End.Labels = slices.Sorted(slices.Values(asList[string](row[endLabelsColumn])))
 	}
 	return relationship
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/identity"
 	"github.com/coldgraph/coldgraph/archival/locate"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
@@ -77,12 +78,12 @@ func (r Recorder) RecordFound(ctx context.Context, placement *runs.Placement, lo
 	for i := range moved {
 		move(&moved[i].Header, store, placement, i)
 	}
-	presence, err := locator.LookFor(ctx, moved)
+	verdicts, err := locator.LookFor(ctx, moved)
 	if err != nil {
 		return err
 	}
 	for i := range versions {
-		if presence[i] != locate.Unchanged {
+		if verdicts[i] != identity.Unchanged {
 			versions[i] = archival.Version{}
 		}
 	}

@@ -42,9 +42,7 @@ func (p Planner) newSurvey(cutoffs []time.Time) *survey {
 			Keyless:    map[string]int64{},
 			DenseNodes: []DenseNode{},
 		},
-		tally:           runs.NewTally(),
-		keptByNewerData: idset.Set{},
-		neighbours:      idset.Set{},
+		tally: runs.NewTally(),
 	}
 }
 
@@ -179,7 +177,7 @@ func (s *survey) readNeighbours(ctx context.Context) error {
 }
 
 func (s *survey) readNeighbourBatch(ctx context.Context, ids []int64, keys format.Keys) error {
-	counted := idset.Set{} // by an earlier try
+	var counted idset.Set // by an earlier try
 	add := func(node *neo4jdb.Node) error {
 		if counted.Has(node.ID) {
 			return nil

@@ -100,18 +100,14 @@ func (p *Purger) loadBatch(ctx context.Context, name string, ids []int64) (*hidd
 	}
 	batch.denseNode = receipt.DenseNode
 	batch.committedBy = receipt.At.Add(clockSkew)
-	listed := map[format.Ref]bool{}
-	for _, ref := range receipt.Nodes {
-		listed[ref] = true
-	}
-	documents, err := p.archive.DocumentsAt(ctx, format.KindNode, ids, nil)
+	listed := slices.DeleteFunc(receipt.Nodes, func(ref format.Ref) bool { return !batch.has(ref.ID) })
+	documents, err := p.archive.ReadBack(ctx, format.KindNode, listed)
 	if err != nil {
 		return nil, err
 	}
 	for _, document := range documents {
-		id := document.Source.ID
-		if batch.has(id) && listed[document.Ref()] && document.Source.Store == p.store {
-			batch.digests[id] = document.Digest
+		if document.Source.Store == p.store {
+			batch.digests[document.Source.ID] = document.Digest
 		}
 	}
 	return batch, nil

@@ -42,8 +42,12 @@ func (p *Purger) commitBatch(ctx context.Context, open *runs.OpenBatch, work cha
 			return leftOpen(ctx, err)
 		}
 	}
-	if err := settle(ctx, p.marker, outcome); err != nil {
+	receipt, err := settle(ctx, p.marker, outcome)
+	if err != nil {
 		return leftOpen(ctx, err)
+	}
+	if receipt != nil {
+		p.Copier.Writer.Holders.NotePurged(receipt)
 	}
 	if outcome.Committed {
 		return nil

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
@@ -23,7 +22,7 @@ type evidence struct {
 
 // archivedCopy is what the archive has under an id of the source.
 type archivedCopy struct {
-	// document is the newest version under the id, read back and true to its digest. It is nil if there is none.
+	// document is the holder of the id, read back and true to its digest. It is nil if there is none.
 	document *format.Document
 	// protected says that a protected run wrote a version of that entity.
 	protected bool
@@ -33,9 +32,11 @@ type nodeEvidence struct {
 	*neo4jdb.Node
 	archivedCopy
 	relationships []*relationshipEvidence
-	// liveHeader describes a node that was read as the end of a relationship, as the source has it. It is zero for a
-	// candidate, and for a node that cannot be archived.
-	liveHeader format.Header
+	// live describes a node that was read as the end of a relationship, as the source has it. It is zero for a candidate,
+	// and for a node that cannot be archived.
+	live format.Header
+	// isStranger says that such a node is not the entity of its document.
+	isStranger bool
 }
 
 type relationshipEvidence struct {
@@ -45,6 +46,8 @@ type relationshipEvidence struct {
 
 // readEvidence reads the candidates' surroundings from the source, and then their documents from the archive.
 func (p *Purger) readEvidence(ctx context.Context, candidates []*candidate) (*evidence, error) {
+	// What is purged from here on may still be in the surroundings, and must be found in the archive too.
+	view := p.Copier.Writer.Holders.View()
 	var e *evidence
 	err := neo4jdb.Retry(ctx, func() (err error) {
 		e, err = p.readSurroundings(ctx, candidates)
@@ -54,31 +57,21 @@ func (p *Purger) readEvidence(ctx context.Context, candidates []*candidate) (*ev
 		return nil, err
 	}
 
-	nodes, err := p.archive.ReadBack(ctx, format.KindNode, p.store, slices.Collect(maps.Keys(e.nodes)))
+	nodes, err := p.readBack(ctx, view, format.KindNode, slices.Collect(maps.Keys(e.nodes)))
 	if err != nil {
 		return nil, err
 	}
-	for id, readBack := range nodes {
-		e.nodes[id].archivedCopy = p.archivedCopyOf(readBack)
+	for id, archived := range nodes {
+		e.nodes[id].archivedCopy = archived
 	}
-
-	ids := slices.Collect(maps.Keys(e.relationships))
-	relationships, err := p.archive.ReadBack(ctx, format.KindRelationship, p.store, ids)
+	relationships, err := p.readBack(ctx, view, format.KindRelationship, slices.Collect(maps.Keys(e.relationships)))
 	if err != nil {
 		return nil, err
 	}
-	for id, readBack := range relationships {
-		e.relationships[id].archivedCopy = p.archivedCopyOf(readBack)
+	for id, archived := range relationships {
+		e.relationships[id].archivedCopy = archived
 	}
-	return e, nil
-}
-
-func (p *Purger) archivedCopyOf(readBack archival.ReadBack) archivedCopy {
-	entity := slices.MaxFunc(readBack.Headers, format.Header.Compare).Entity
-	protected := slices.ContainsFunc(readBack.Headers, func(version format.Header) bool {
-		return version.Entity == entity && p.Protected[version.Run]
-	})
-	return archivedCopy{document: readBack.Newest, protected: protected}
+	return e, neo4jdb.Retry(ctx, func() error { return p.findStrangers(ctx, e) })
 }
 
 // readSurroundings reads the candidates' relationships and neighbours, and then those of their dependents.
@@ -121,7 +114,8 @@ func (e *evidence) addCandidate(c *candidate) {
 	}
 	if c.hidden != nil {
 		for _, end := range c.hidden.hiddenEnds {
-			e.nodes[end.ID] = &nodeEvidence{Node: end}
+			purged := archivedCopy{document: &end.version.Document}
+			e.nodes[end.ID] = &nodeEvidence{Node: end.asDueNode(end.HiddenNode), archivedCopy: purged}
 		}
 	}
 	if c.node != nil {
@@ -140,8 +134,8 @@ func (p *Purger) addSurroundings(ctx context.Context, e *evidence, nodes []int64
 	}
 	return p.Selection.Nodes(ctx, e.missingEnds(), neo4jdb.WithProperties, func(node *neo4jdb.Node) error {
 		end := &nodeEvidence{Node: node}
-		if draft, err := p.Copier.DraftNode(node); err == nil {
-			end.liveHeader = draft.Header
+		if draft, err := p.Copier.Drafter.Node(node); err == nil {
+			end.live = draft.Header
 		}
 		node.Properties = nil // The header is all that is needed of them.
 		e.nodes[node.ID] = end

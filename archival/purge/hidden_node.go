@@ -20,7 +20,7 @@ type hiddenNode struct {
 	version  archival.Version
 	indexKey format.IndexKey
 	// hiddenEnds are the hidden nodes to which a late writer has linked this one, which no other read shows.
-	hiddenEnds []*neo4jdb.Node
+	hiddenEnds []*hiddenNode
 }
 
 // A hiddenGroup is a hidden owner with its hidden dependents, or a hidden node alone. It goes back whole, or not at
@@ -57,7 +57,7 @@ func (n *hiddenNode) asDueNode(now *neo4jdb.HiddenNode) *neo4jdb.Node {
 	now.Note.Labels = n.Note.Labels
 	return &neo4jdb.Node{
 		ID:     n.ID,
-		Time:   neo4jdb.EntityTime{State: neo4jdb.Due, At: n.version.Time},
+		Time:   neo4jdb.EntityTime{State: neo4jdb.Due, At: n.version.Time, WallOffset: n.version.WallOffset},
 		Label:  n.indexKey.Name,
 		Degree: now.Degree,
 		Node:   now.Revealed(),

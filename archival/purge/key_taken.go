@@ -119,7 +119,7 @@ func tryLater(format string, args ...any) error {
 
 func (p *Purger) copyHidden(ctx context.Context, hidden *hiddenNode) error {
 	node := hidden.asDueNode(hidden.HiddenNode)
-	draft, err := p.Copier.DraftNode(node)
+	draft, err := p.Copier.Drafter.Node(node)
 	if err != nil {
 		return tryLater("the hidden node %d cannot be archived: %v", node.ID, err)
 	}
@@ -168,10 +168,9 @@ func (p *Purger) copyLateRelationships(ctx context.Context, hidden *hiddenNode) 
 		if end.version.IsZero() {
 			continue
 		}
-		node := end.asDueNode(end.HiddenNode)
 		versions = append(versions, end.version)
-		times[id] = node.Time
-		hidden.hiddenEnds = append(hidden.hiddenEnds, node)
+		times[id] = end.asDueNode(end.HiddenNode).Time
+		hidden.hiddenEnds = append(hidden.hiddenEnds, end)
 	}
 	for _, relationship := range relationships {
 		relationship.Start.Time = cmp.Or(times[relationship.Start.ID], relationship.Start.Time)

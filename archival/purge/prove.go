@@ -78,18 +78,10 @@ func (e *evidence) findMismatches(g *group) (mismatches []neo4jdb.Element) {
 	return mismatches
 }
 
-// isArchivedAsEnd reports whether the archived node is this one, and not one that had its id before. A neighbour may
-// differ in content, since it stays. One without a key is known only by its content, unless it was copied a moment ago.
+// isArchivedAsEnd reports whether the archived node is this one, and not one that had its id before. One that was
+// copied a moment ago is taken to be, or a neighbour that changes beyond recognition all the time would keep its nodes.
 func (n *nodeEvidence) isArchivedAsEnd(justCopied bool) bool {
-	if n.document == nil {
-		return false
-	}
-	live := n.liveHeader
-	if justCopied || live.Kind == 0 {
-		return true
-	}
-	sameKey := !live.Key.IsZero() && live.Key == n.document.Key
-	return sameKey || live.Digest == n.document.Digest
+	return n.document != nil && (justCopied || !n.isStranger)
 }
 
 func (n *nodeEvidence) isEntity(entity format.Entity) bool {

@@ -33,15 +33,16 @@ func SettleOpenBatch(ctx context.Context, protocol marker.Protocol, ruleSet rule
 	if err != nil {
 		return err
 	}
-	if err := settle(ctx, protocol, outcome); err != nil {
+	if _, err := settle(ctx, protocol, outcome); err != nil {
 		return err
 	}
 	return protocol.Session.Archive.Refresh(ctx)
 }
 
 // settle stores what the run's open batch did. It then counts and closes the batch, in one change of the control
-// record. If the process dies before that is saved, the next one does it all again, to the same effect.
-func settle(ctx context.Context, protocol marker.Protocol, outcome marker.Outcome) error {
+// record. If the process dies before that is saved, the next one does it all again, to the same effect. It returns
+// the receipt, if the batch has one.
+func settle(ctx context.Context, protocol marker.Protocol, outcome marker.Outcome) (stored *format.Receipt, err error) {
 	session := protocol.Session
 	state := session.ArchiveState()
 	open := state.Open
@@ -51,7 +52,7 @@ func settle(ctx context.Context, protocol marker.Protocol, outcome marker.Outcom
 	case open.PutBack != nil:
 		recorder := placement.Recorder{Session: session, StoreID: protocol.Source.StoreID, Run: state.Report.Run}
 		if err := recorder.RecordCommitted(ctx, open.PutBack.Placements...); err != nil {
-			return err
+			return nil, err
 		}
 		count = func(c *runs.Control) { countPutBack(c, open.PutBack) }
 	default:
@@ -60,8 +61,9 @@ func settle(ctx context.Context, protocol marker.Protocol, outcome marker.Outcom
 			break
 		}
 		if err := session.Archive.AddReceipt(ctx, receipt); err != nil {
-			return err
+			return nil, err
 		}
+		stored = receipt
 		count = func(c *runs.Control) { countReceipt(c, receipt, tally) }
 	}
 	session.SaveSoon(func(c *runs.Control) {
@@ -69,7 +71,7 @@ func settle(ctx context.Context, protocol marker.Protocol, outcome marker.Outcom
 		c.Archiving.Open = nil
 		c.ClosePending(outcome.Committed)
 	})
-	return nil
+	return stored, nil
 }
 
 // receiptOf lists and counts what a committed batch has deleted.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/identity"
 	"github.com/coldgraph/coldgraph/archival/locate"
 	"github.com/coldgraph/coldgraph/archival/marker"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
@@ -74,13 +75,13 @@ func findMissing(
 		if err != nil {
 			return nil, err
 		}
-		presence, err := locator.LookFor(ctx, versions)
+		verdicts, err := locator.LookFor(ctx, versions)
 		if err != nil {
 			return nil, err
 		}
 		for i, version := range versions {
 			lacksEnd := missingNodes[version.Start.Entity] || missingNodes[version.End.Entity]
-			if presence[i] == locate.Unchanged && !lacksEnd {
+			if verdicts[i] == identity.Unchanged && !lacksEnd {
 				delete(missing, neo4jdb.ElementOf(kind, version.Source.ID))
 			} else if kind != format.KindRelationship {
 				missingNodes[version.Entity] = true

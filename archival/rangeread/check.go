@@ -44,6 +44,9 @@ func Check(
 	if isEmpty {
 		return nil, opened.explainEmpty(ctx, zone)
 	}
+	if query.Context != Linked {
+		warnings = append(warnings, opened.moment.warnings()...)
+	}
 	partial, err := PartialWarnings(ctx, archive, query, zone)
 	return slices.Concat(warnings, opened.lossWarnings(), partial), err
 }

@@ -76,7 +76,7 @@ func (f *fixture) expectExactEstimate(request Request) {
 	f.t.Helper()
 	_, counted, err := readRange(f.t, f.archive, request)
 	estimated := must(Estimate(f.t.Context(), f.archive, must(request.Parse(time.UTC))))
-	if err != nil || estimated != counted {
+	if err != nil || estimated.Nodes != counted.Nodes || estimated.Relationships != counted.Relationships {
 		f.t.Errorf("%+v: estimated %+v, and read %+v, %v", request, estimated, counted, err)
 	}
 }

@@ -19,8 +19,13 @@ type choice struct {
 	role Role
 }
 
-// chooseVersions chooses a version of each node by its headers. A node that the archive lacks is left out.
-func (s *scope) chooseVersions(ctx context.Context, nodes []format.Entity) (map[format.Entity]choice, error) {
+// A chooser picks one of a node's versions, or returns the zero choice.
+type chooser func(versions []format.Header) choice
+
+// chooseVersions chooses a version of each node by its headers. A node for which there is none is left out.
+func (s *scope) chooseVersions(
+	ctx context.Context, nodes []format.Entity, choose chooser,
+) (map[format.Entity]choice, error) {
 	choices := make(map[format.Entity]choice, len(nodes))
 	for batch := range slices.Chunk(nodes, lookUpBatchSize) {
 		headers, err := s.archive.HeadersOf(ctx, format.KindNode, batch)
@@ -28,45 +33,93 @@ func (s *scope) chooseVersions(ctx context.Context, nodes []format.Entity) (map[
 			return nil, err
 		}
 		for _, node := range batch {
-			if versions := headers[node]; len(versions) > 0 {
-				choices[node] = s.chooseAmong(versions)
+			if chosen := choose(headers[node]); !chosen.IsZero() {
+				choices[node] = chosen
 			}
 		}
 	}
 	return choices, nil
 }
 
-// chooseAmong takes a node's newest version inside the range, or else its newest. It overwrites the slice.
-func (s *scope) chooseAmong(versions []format.Header) choice {
-	newest := slices.MaxFunc(versions, format.Header.Compare)
-	inside := slices.DeleteFunc(versions, func(version format.Header) bool { return !s.selection.Covers(version.Time) })
-	isDue := func(version format.Header) bool { return version.Kind == format.KindNode }
-	switch {
-	case slices.ContainsFunc(inside, isDue):
-		return choice{slices.MaxFunc(inside, format.Header.Compare), Selected}
-	case len(inside) > 0:
-		return choice{slices.MaxFunc(inside, format.Header.Compare), Neighbour}
-	case newest.Time.IsZero():
-		return choice{newest, Neighbour}
+// chooseSelected takes a node that was last archived as due with a time in the range. If the range had it as context by
+// then, it keeps it as that.
+func (s *scope) chooseSelected(versions []format.Header) choice {
+	due := format.NewestDue(versions)
+	if !s.selects(&due) {
+		return choice{}
 	}
-	return choice{newest, OutOfRange}
+	if inContext := s.moment.contextVersion(versions); !inContext.IsZero() && !s.query.ForRestore {
+		return choice{inContext, Context}
+	}
+	return choice{due, Selected}
+}
+
+// selects reports whether the range holds a node whose newest due version this is, whatever its labels.
+func (s *scope) selects(due *format.Header) bool {
+	return !due.IsZero() && s.selection.CoversVersion(due) && s.shows(due)
+}
+
+// shows is false for what the application took from a node that lived on.
+func (s *scope) shows(version *format.Header) bool {
+	return version.Ending.Cause != format.Withdrawn || s.query.ForRestore
+}
+
+// chooseNeighbour takes the version of a relationship's end that is not selected.
+func (r *reader) chooseNeighbour(versions []format.Header) choice {
+	if len(versions) == 0 {
+		return choice{}
+	}
+	then := versionAsOf(versions, r.moment.neighboursAsOf())
+	keepsItsOwn := r.moment.predatesContext && then.Run <= r.moment.neighboursAsOf()
+	if inContext := r.moment.contextVersion(versions); !inContext.IsZero() && !keepsItsOwn {
+		return choice{inContext, Context}
+	}
+
+	if lateRun, isLate := r.touchedLate[then.Entity]; isLate {
+		late := versionAsOf(versions, lateRun)
+		lacked := then.Run > r.moment.neighboursAsOf() || (!isTimelessNeighbour(then) && isTimelessNeighbour(late))
+		if lacked {
+			then = late
+		}
+	}
+	due := format.NewestDue(versions)
+	switch {
+	case isTimelessNeighbour(then):
+		return choice{then, Neighbour}
+	case r.selects(&due): // It has other labels than the query's, or was copied a moment ago.
+		return choice{due, Neighbour}
+	case r.marksNothing:
+		return choice{then, Neighbour}
+	}
+	return choice{then, OutOfRange}
+}
+
+func isTimelessNeighbour(version format.Header) bool { return !version.IsDue() && version.IsTimeless() }
+
+// versionAsOf returns the newest of the versions up to a run, or else the oldest of all.
+func versionAsOf(versions []format.Header, run format.RunID) format.Header {
+	chosen := slices.MinFunc(versions, format.Header.Compare)
+	for _, version := range versions {
+		if version.Run <= run && version.Compare(chosen) > 0 {
+			chosen = version
+		}
+	}
+	return chosen
 }
 
 // emitChosen fetches the chosen versions and emits them, less the Selected ones that lack the query's labels. It
-// empties choices.
-func (r *reader) emitChosen(ctx context.Context, choices map[format.Entity]choice) error {
+// empties choices. flags are as for emitNodes.
+func (r *reader) emitChosen(ctx context.Context, choices map[format.Entity]choice, flags slot) error {
 	if len(choices) == 0 {
 		return nil
 	}
-	ids := make([]int64, 0, len(choices))
-	runSet := map[format.RunID]bool{}
-	for _, chosen := range choices {
-		ids = append(ids, chosen.Source.ID)
-		runSet[chosen.Run] = true
-	}
-	runs := slices.Collect(maps.Keys(runSet))
-	err := r.archive.ScanNodesAt(ctx, ids, runs, r.parallel, func(ctx context.Context, page archival.Page) error {
-		return r.emitChosenIn(ctx, page, choices)
+	refs := archival.RefsOf(slices.Collect(maps.Values(choices)))
+	err := r.archive.ScanNodeVersions(ctx, refs, r.parallel, func(ctx context.Context, page archival.Page) error {
+		nodes, err := r.takeChosenIn(page, choices)
+		if err != nil {
+			return err
+		}
+		return r.emitNodes(ctx, nodes, flags)
 	})
 	if err != nil {
 		return err
@@ -77,8 +130,8 @@ func (r *reader) emitChosen(ctx context.Context, choices map[format.Entity]choic
 	return nil
 }
 
-// emitChosenIn is emitChosen for one page, which may also hold versions that were not chosen.
-func (r *reader) emitChosenIn(ctx context.Context, page archival.Page, choices map[format.Entity]choice) error {
+// takeChosenIn returns the nodes to emit of a page, which may also hold versions that were not chosen.
+func (r *reader) takeChosenIn(page archival.Page, choices map[format.Entity]choice) ([]Node, error) {
 	nodes := make([]Node, 0, page.Len())
 	for i := range page.Len() {
 		version, err := page.Version(i)
@@ -87,13 +140,13 @@ func (r *reader) emitChosenIn(ctx context.Context, page archival.Page, choices m
 			continue
 		}
 		if err != nil {
-			return damaged(err)
+			return nil, damaged(err)
 		}
 		if role != Selected || r.matchesLabels(version.Content) {
 			nodes = append(nodes, Node{Role: role, Version: version})
 		}
 	}
-	return r.emitNodes(ctx, nodes)
+	return nodes, nil
 }
 
 // takeChoice removes a version from the choices, if it is there, and returns its role. Workers share the map.

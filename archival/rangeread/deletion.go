@@ -33,12 +33,13 @@ func FindDeletion(ctx context.Context, archive archival.Archive, run format.RunI
 }
 
 // Read passes sink exactly the versions that were deleted. The nodes are Selected, and any other end of a deleted
-// relationship comes as a Neighbour.
+// relationship comes as Context or as a Neighbour.
 func (d Deletion) Read(ctx context.Context, archive archival.Archive, sink Sink, options Options) (Counts, error) {
-	r, err := newReader(ctx, archive, Query{All: true}, sink, options)
+	r, err := newReader(ctx, archive, Query{All: true, Neighbors: true, ForRestore: true}, sink, options)
 	if err != nil {
 		return Counts{}, err
 	}
+	r.marksNothing = true
 	if err := r.readDeletedNodes(ctx, d); err != nil {
 		return Counts{}, err
 	}
@@ -53,7 +54,7 @@ func (r *reader) readDeletedNodes(ctx context.Context, deletion Deletion) error 
 		for i, version := range page {
 			nodes[i] = Node{Role: Selected, Version: version}
 		}
-		return r.emitNodes(ctx, nodes)
+		return r.emitNodes(ctx, nodes, emittedFlag)
 	})
 }
 

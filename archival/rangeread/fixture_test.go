@@ -12,6 +12,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/holders"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 )
@@ -51,22 +52,24 @@ func (r Request) withNeighbors() Request {
 //
 // The methods that add an entity take an optional last argument: the version that the new one supersedes.
 type fixture struct {
-	t         *testing.T
-	bed       *testbed.Archive
-	archive   archival.Archive
-	unstored  []*format.Draft
-	indexKeys map[*format.Draft]format.IndexKey
-	lastID    int64
+	t          *testing.T
+	bed        *testbed.Archive
+	archive    archival.Archive
+	unstored   []*format.Draft
+	indexKeys  map[*format.Draft]format.IndexKey
+	superseded map[format.Kind][]archival.EndedVersion
+	lastID     int64
 }
 
 func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	bed := testbed.Elasticsearch(t)
 	f := &fixture{
-		t:         t,
-		bed:       bed,
-		archive:   testarchive.Open(t, bed.URL, bed.Prefix),
-		indexKeys: map[*format.Draft]format.IndexKey{},
+		t:          t,
+		bed:        bed,
+		archive:    testarchive.Open(t, bed.URL, bed.Prefix),
+		indexKeys:  map[*format.Draft]format.IndexKey{},
+		superseded: map[format.Kind][]archival.EndedVersion{},
 	}
 	f.check(f.archive.Prepare(t.Context()))
 	return f
@@ -108,16 +111,17 @@ func (f *fixture) add(draft *format.Draft, key format.IndexKey, earlier []*forma
 	f.lastID++
 	draft.Source = format.SourceID{Store: 1, ID: f.lastID}
 	if len(earlier) == 0 {
-		draft.Begin(nil, firstRun)
+		draft.Begin(firstRun, 0)
 	} else {
 		draft.Supersede(earlier[0].Header, earlier[0].Run+1)
+		f.superseded[draft.Kind] = append(f.superseded[draft.Kind], holders.Superseded(earlier[0].Header, draft.Run))
 	}
 	f.unstored = append(f.unstored, draft)
 	f.indexKeys[draft] = key
 	return draft
 }
 
-// store writes what was added, without a refresh.
+// store writes what was added, and ends what that supersedes. It leaves the last of its writes without a refresh.
 func (f *fixture) store() {
 	f.t.Helper()
 	var writes []*archival.Write
@@ -126,6 +130,15 @@ func (f *fixture) store() {
 	}
 	f.check(f.archive.Create(f.t.Context(), writes))
 	f.unstored = nil
+	if len(f.superseded) == 0 {
+		return
+	}
+
+	f.check(f.archive.Refresh(f.t.Context()))
+	for kind, versions := range f.superseded {
+		f.check(f.archive.End(f.t.Context(), kind, versions))
+	}
+	clear(f.superseded)
 }
 
 func (f *fixture) indexOf(draft *format.Draft) string {

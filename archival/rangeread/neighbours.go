@@ -62,7 +62,7 @@ func (r *reader) emitNeighbours(ctx context.Context, batch []Relationship) ([]Re
 	}
 	r.recordRoles(choices)
 	kept, needed := r.dropLeftOut(batch, choices)
-	if err := r.emitChosen(ctx, needed); err != nil {
+	if err := r.emitChosen(ctx, needed, 0); err != nil {
 		return nil, err
 	}
 	r.connectEnds(kept)
@@ -72,9 +72,8 @@ func (r *reader) emitNeighbours(ctx context.Context, batch []Relationship) ([]Re
 // chooseNeighbours chooses a version for each end that has no id yet. It fails if the archive lacks one.
 func (r *reader) chooseNeighbours(ctx context.Context, batch []Relationship) (map[format.Entity]choice, error) {
 	relationshipOf := r.unnumberedEnds(batch)
-	ends := slices.Collect(maps.Keys(relationshipOf))
-	choices, err := r.chooseVersions(ctx, ends)
-	if err != nil || len(choices) == len(ends) {
+	choices, err := r.chooseEnds(ctx, slices.Collect(maps.Keys(relationshipOf)))
+	if err != nil || len(choices) == len(relationshipOf) {
 		return choices, err
 	}
 
@@ -82,16 +81,46 @@ func (r *reader) chooseNeighbours(ctx context.Context, batch []Relationship) (ma
 	if err := r.archive.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	choices, err = r.chooseVersions(ctx, ends)
+	choices, err = r.chooseEnds(ctx, slices.Collect(maps.Keys(relationshipOf)))
 	if err != nil {
 		return nil, err
 	}
 	for end, relationship := range relationshipOf {
-		if _, found := choices[end]; !found {
+		if _, found := choices[end]; found {
+			continue
+		}
+		if !r.dropsDangling {
 			return nil, damaged(fmt.Errorf("the node %s, an end of the relationship %s, is missing", end, relationship))
 		}
+		choices[end] = choice{role: lost}
 	}
 	return choices, nil
+}
+
+// chooseEnds first asks for the versions that the context holds, unless it has read those already. A context node may
+// have one for each night, and the others need not be read then.
+func (r *reader) chooseEnds(ctx context.Context, ends []format.Entity) (map[format.Entity]choice, error) {
+	inContext := map[format.Entity]choice{}
+	if r.query.Context == Linked && r.moment.Run != 0 && !r.moment.predatesContext && len(ends) > 0 {
+		headers, err := r.archive.SeenAt(ctx, ends, r.moment.ContextMoment)
+		if err != nil {
+			return nil, err
+		}
+		seen := make(map[format.Entity]format.Header, len(headers))
+		for _, header := range headers {
+			seen[header.Entity] = header
+		}
+		ends = slices.DeleteFunc(ends, func(end format.Entity) bool {
+			header, found := seen[end]
+			if found {
+				inContext[end] = choice{header, Context}
+			}
+			return found
+		})
+	}
+	others, err := r.chooseVersions(ctx, ends, r.chooseNeighbour)
+	maps.Copy(inContext, others)
+	return inContext, err
 }
 
 // unnumberedEnds maps each end that has no id yet to one of its relationships.
@@ -114,11 +143,6 @@ func (r *reader) recordRoles(choices map[format.Entity]choice) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for entity, chosen := range choices {
-		if chosen.role == Selected {
-			// It is due and in the range, yet was not selected: it has other labels, or was copied a moment ago.
-			chosen.role = Neighbour
-			choices[entity] = chosen
-		}
 		r.slots[entity] = chosenSlot(chosen.role)
 	}
 }
@@ -133,7 +157,7 @@ func (r *reader) dropLeftOut(
 	needed = map[format.Entity]choice{}
 	for _, relationship := range batch {
 		if r.leavesOut(&relationship, r.slots[relationship.Start.Entity], r.slots[relationship.End.Entity]) {
-			r.counts.RelationshipsLeftOut++
+			r.countLeftOut(&relationship)
 			continue
 		}
 		kept = append(kept, relationship)

@@ -43,24 +43,31 @@ func (r *reader) emitUnrevisedNodes(ctx context.Context, page archival.Page, rev
 			return damaged(err)
 		}
 		// The archive has compared the time only to the millisecond.
-		if r.selection.Covers(version.Time) {
+		if r.selects(&version.Header) {
 			nodes = append(nodes, Node{Role: Selected, Version: version})
 		}
 	}
 	r.meter.Advance(int64(page.Len()), 0)
-	return r.emitNodes(ctx, nodes)
+	return r.emitNodes(ctx, nodes, emittedFlag)
 }
 
 // readRevisedNodes emits those of the revised nodes that are selected.
 func (r *reader) readRevisedNodes(ctx context.Context, revised map[format.Entity]struct{}) error {
 	entities := slices.SortedFunc(maps.Keys(revised), func(a, b format.Entity) int { return cmp.Compare(a.ID, b.ID) })
 	for batch := range slices.Chunk(entities, revisedBatchSize) {
-		choices, err := r.chooseVersions(ctx, batch)
+		choices, err := r.chooseVersions(ctx, batch, func(versions []format.Header) choice {
+			chosen := r.chooseSelected(versions)
+			// Its relationships may record the time of any version, also of a later one that was not due.
+			hasOtherTime := func(version format.Header) bool { return !version.Time.Equal(chosen.Time) }
+			if chosen.role == Selected && (chosen.TimeChanged || slices.ContainsFunc(versions, hasOtherTime)) {
+				r.timeChanged = append(r.timeChanged, chosen.Entity.ID)
+			}
+			return chosen
+		})
 		if err != nil {
 			return err
 		}
-		maps.DeleteFunc(choices, func(_ format.Entity, chosen choice) bool { return chosen.role != Selected })
-		if err := r.emitChosen(ctx, choices); err != nil {
+		if err := r.emitChosen(ctx, choices, emittedFlag); err != nil {
 			return err
 		}
 		r.meter.Advance(int64(len(batch)), 0)
@@ -68,9 +75,10 @@ func (r *reader) readRevisedNodes(ctx context.Context, revised map[format.Entity
 	return nil
 }
 
-// emitNodes gives the sink those of the nodes that it has not had before. It overwrites the slice.
-func (r *reader) emitNodes(ctx context.Context, nodes []Node) error {
-	nodes = r.numberNewNodes(nodes)
+// emitNodes gives the sink those of the nodes that it has not had before. It overwrites the slice. flags are added to
+// their slots: the emittedFlag may be set early while no relationship is being read.
+func (r *reader) emitNodes(ctx context.Context, nodes []Node, flags slot) error {
+	nodes = r.numberNewNodes(nodes, flags)
 	if len(nodes) == 0 {
 		return nil
 	}
@@ -79,28 +87,25 @@ func (r *reader) emitNodes(ctx context.Context, nodes []Node) error {
 }
 
 // numberNewNodes gives an id to each node that has none, counts those, and returns them. It overwrites the slice.
-func (r *reader) numberNewNodes(nodes []Node) []Node {
+func (r *reader) numberNewNodes(nodes []Node, flags slot) []Node {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	fresh := nodes[:0]
 	for _, node := range nodes {
-		if r.slots[node.Entity].numbered() {
+		if known := r.slots[node.Entity]; known.numbered() {
+			if known.role() == Neighbour && node.Role == Context { // The range predates the context, which has it too.
+				r.slots[node.Entity] = known.withRole(Context)
+			}
 			continue
 		}
 		node.ID = r.nextID
 		r.nextID++
-		nodeSlot := numberedSlot(node.Role, node.ID)
 		if node.Role == Selected {
-			// The flag may be set early, because no relationship is read until the sink has every selected node.
-			nodeSlot |= emittedFlag
 			r.counts.Nodes++
-			if node.TimeChanged {
-				r.timeChanged = append(r.timeChanged, node.Entity.ID)
-			}
 		} else {
 			r.counts.ContextNodes++
 		}
-		r.slots[node.Entity] = nodeSlot
+		r.slots[node.Entity] = numberedSlot(node.Role, node.ID) | flags
 		fresh = append(fresh, node)
 	}
 	return fresh

@@ -10,25 +10,42 @@ import (
 
 // A Query selects a part of the archive.
 type Query struct {
-	From      time.Time `json:"from,omitzero"`
-	To        time.Time `json:"to,omitzero"`         // exclusive
-	All       bool      `json:"all,omitempty"`       // in place of From and To
-	Labels    []string  `json:"labels,omitempty"`    // only nodes with one of these, and their neighbours
-	Types     []string  `json:"types,omitempty"`     // only relationships of these
-	Neighbors bool      `json:"neighbors,omitempty"` // also neighbours whose time is outside the range
+	From      time.Time     `json:"from,omitzero"`
+	To        time.Time     `json:"to,omitzero"`         // exclusive
+	All       bool          `json:"all,omitempty"`       // in place of From and To
+	Labels    []string      `json:"labels,omitempty"`    // only nodes with one of these, and their neighbours
+	Types     []string      `json:"types,omitempty"`     // only relationships of these
+	Neighbors bool          `json:"neighbors,omitempty"` // also neighbours whose time is outside the range
+	Context   ContextChoice `json:"context,omitempty"`
+
+	// Zone is the one in which From and To were given. A date without a zone is in the range by its calendar day there.
+	Zone *time.Location `json:"-"`
+	// ForRestore selects all that was archived as due in the range, whatever a snapshot makes of it.
+	ForRestore bool `json:"-"`
 }
+
+// A ContextChoice says how much of the context a range holds. The zero value stands for Whole.
+type ContextChoice string
+
+// The choices.
+const (
+	Whole  ContextChoice = "whole"
+	Linked ContextChoice = "linked" // only the nodes that the range's relationships end on
+)
 
 // Counts say how much a range holds.
 type Counts struct {
-	Nodes                int64 `json:"nodes"`         // the Selected ones
-	ContextNodes         int64 `json:"context_nodes"` // the other nodes: Neighbour and OutOfRange
-	Relationships        int64 `json:"relationships"`
-	RelationshipsLeftOut int64 `json:"links_left_out"` // because an end is OutOfRange
+	Nodes                int64            `json:"nodes"`         // the Selected ones
+	ContextNodes         int64            `json:"context_nodes"` // all other nodes
+	Relationships        int64            `json:"relationships"`
+	RelationshipsLeftOut int64            `json:"links_left_out"` // because they lead out of the range
+	LeftOutByType        map[string]int64 `json:"links_left_out_by_type,omitempty"`
 }
 
 // Equal reports whether two parsed queries select the same.
 func (q Query) Equal(other Query) bool {
 	return q.From.Equal(other.From) && q.To.Equal(other.To) && q.All == other.All && q.Neighbors == other.Neighbors &&
+		(q.Context == Linked) == (other.Context == Linked) &&
 		slices.Equal(q.Labels, other.Labels) && slices.Equal(q.Types, other.Types)
 }
 
@@ -42,5 +59,13 @@ func (q Query) Describe(zone *time.Location) string {
 
 // toRange puts the query as the archive takes it. The indices may be nil if the query has no types.
 func (q Query) toRange(indices []archival.Index) archival.Range {
-	return archival.Range{From: q.From, To: q.To, All: q.All, Labels: q.Labels, Types: q.Types, Indices: indices}
+	return archival.Range{
+		From:    q.From,
+		To:      q.To,
+		All:     q.All,
+		Labels:  q.Labels,
+		Types:   q.Types,
+		Indices: indices,
+		Zone:    q.Zone,
+	}
 }

@@ -29,11 +29,15 @@ func Read(ctx context.Context, archive archival.Archive, query Query, sink Sink,
 	if err != nil {
 		return Counts{}, err
 	}
-	if err := r.readNodes(ctx); err != nil {
-		return Counts{}, err
+	// What the context holds, it keeps as it was, so it comes first. A range that predates it keeps its own neighbours.
+	steps := []func(context.Context) error{r.readNodes, r.readContext, r.readRelationships}
+	if r.moment.predatesContext {
+		steps = []func(context.Context) error{r.readNodes, r.readRelationships, r.readContext}
 	}
-	if err := r.readRelationships(ctx); err != nil {
-		return Counts{}, err
+	for _, step := range steps {
+		if err := step(ctx); err != nil {
+			return Counts{}, err
+		}
 	}
 	// Documents that were deleted meanwhile have dropped out of the searches without an error.
 	return r.counts, r.checkLosses(ctx)
@@ -46,6 +50,12 @@ type reader struct {
 	parallel archival.Parallelism
 	meter    *progress.Meter
 	verb     string
+	// marksNothing is set where there is no range for a node to be out of.
+	marksNothing bool
+
+	// These are complete before the due relationships are read.
+	timeChanged []int64                        // the entity ids of selected nodes whose time changed between versions
+	touchedLate map[format.Entity]format.RunID // see noteLateEnds
 
 	// neighbourMutex lets one batch at a time read its neighbours. It is taken before mutex.
 	neighbourMutex sync.Mutex
@@ -55,7 +65,6 @@ type reader struct {
 	counts            Counts
 	slots             map[format.Entity]slot
 	nextID            int64
-	timeChanged       []int64 // the entity ids of selected nodes whose time changed between versions
 	seenRelationships entitySet
 	pending           pendingRelationships
 }

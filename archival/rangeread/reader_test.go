@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -51,13 +52,15 @@ func TestWhatARangeHolds(t *testing.T) {
 	f.expect(month("01").withLabels("Order"), 1, "jan (build) (ann)", ofJanuary)
 	f.expect(month("01").withTypes("BY"), 0, "jan build (ann) jan-by-ann")
 	f.expect(month("01").withLabels("Build").withTypes("TO"), 1, "build (jan) (ann) (bank)", built, "ann-paid-bank")
-	f.expect(month("02"), 1, "feb (ann) (bank) feb-by-ann bank-late-feb")
+	f.expect(month("02"), 2, "feb (ann) feb-by-ann")
+	f.expect(month("02").withNeighbors(), 0, "feb (ann) (bank) <jan> feb-by-ann bank-late-feb jan-next-feb")
 	f.expect(month("03"), 0, "(bank) <feb> bank-late-feb")
 	f.expect(Request{From: "2020-04", To: edge.Format(time.RFC3339Nano)}, 0, "before (ann) before-by-ann")
 	f.expect(Request{From: edge.Format(time.RFC3339Nano), To: "2020-04"}, 0, "at (ann) at-by-ann")
-	f.expect(Request{All: true}.withLabels("Build"), 0, "build (jan) (dec)", built, "dec-recent-build")
-	f.expect(Request{All: true}, 0, "jan feb build before at (ann) (bank) (dec)", ofJanuary,
-		"feb-by-ann before-by-ann at-by-ann jan-next-feb dec-recent-build ann-paid-bank bank-late-feb")
+	f.expect(Request{All: true}.withLabels("Build"), 1, "build (jan)", built)
+	f.expect(Request{All: true}, 1, "jan feb build before at (ann) (bank)", ofJanuary,
+		"feb-by-ann before-by-ann at-by-ann jan-next-feb ann-paid-bank bank-late-feb")
+	f.expect(Request{All: true}.withLabels("Build").withNeighbors(), 0, "build (jan) <dec>", built, "dec-recent-build")
 }
 
 func TestEachEntityOnceInItsNewestVersion(t *testing.T) {
@@ -96,13 +99,13 @@ func TestEachEntityOnceInItsNewestVersion(t *testing.T) {
 	f.expect(month("01"), 0, "a4 (shop2) a4-new-shop2")
 	f.expect(month("01").withLabels("Invoice"), 0, "a4 (shop2) a4-new-shop2")
 	f.expect(month("01").withLabels("Order"), 0, "")
-	f.expect(month("02"), 0, "grown reopened (shop2) grown-r-shop2")
-	f.expect(month("03"), 0, "march (shop2) march-kept-shop2")
+	f.expect(month("02"), 0, "grown closed (shop2) grown-r-shop2")
+	f.expect(month("03"), 0, "")
 	f.expect(month("04"), 0, inApril)
 	f.expect(Request{From: "2020-03", To: "2020-04"}, 0, inApril)
 	f.expect(month("05"), 0, "may (edited) may-r-edited")
 	f.expect(Request{All: true}, 0,
-		"a4 a4-new-shop2", "grown reopened grown-r-shop2", inApril, "may (edited) may-r-edited")
+		"a4 a4-new-shop2", "grown closed grown-r-shop2", inApril, "may (edited) may-r-edited")
 }
 
 func TestDamageIsAFailureUnlessSuperseded(t *testing.T) {
@@ -180,7 +183,7 @@ func TestLargeRangeWithLostScrolls(t *testing.T) {
 	}
 
 	wantAll := Counts{Nodes: int64(orders), ContextNodes: int64(orders), Relationships: 2 * int64(orders)}
-	if _, all, err := readRange(t, f.archive, Request{All: true}); err != nil || all != wantAll {
+	if _, all, err := readRange(t, f.archive, Request{All: true}); err != nil || !reflect.DeepEqual(all, wantAll) {
 		t.Errorf("the whole archive: %+v, %v", all, err)
 	}
 }

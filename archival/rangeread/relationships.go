@@ -2,12 +2,14 @@ package rangeread
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// newestRevisions has the newest revision of each relationship that has any.
+// newestRevisions has the newest due version of each relationship that has several.
 type newestRevisions map[format.Entity]versionOrder
 
 // A versionOrder has the fields of a header that order an entity's versions, in a third of the header's memory.
@@ -15,11 +17,18 @@ type versionOrder struct {
 	run      format.RunID
 	revision int64
 	digest   format.Digest
+	// isSuperseded says that the entity has a later version, which need not be due.
+	isSuperseded bool
 }
 
 func (n newestRevisions) note(header format.Header) {
-	if !n.supersedes(header) {
-		n[header.Entity] = versionOrder{run: header.Run, revision: header.Revision, digest: header.Digest}
+	if header.IsDue() && !n.supersedes(header) {
+		n[header.Entity] = versionOrder{
+			run:          header.Run,
+			revision:     header.Revision,
+			digest:       header.Digest,
+			isSuperseded: header.Ending.Cause == format.Superseded,
+		}
 	}
 }
 
@@ -29,12 +38,39 @@ func (n newestRevisions) supersedes(header format.Header) bool {
 	return format.Header{Run: newest.run, Revision: newest.revision, Digest: newest.digest}.Compare(header) > 0
 }
 
-// readRelationships emits the relationships, and the neighbours that they need. The selected nodes must be emitted.
+// noteSuccessors adds the later versions that the range's searches have not found, since those have other times.
+func (n newestRevisions) noteSuccessors(ctx context.Context, archive archival.Versions) error {
+	var superseded []format.Entity
+	for entity, newest := range n {
+		if newest.isSuperseded {
+			superseded = append(superseded, entity)
+		}
+	}
+	for batch := range slices.Chunk(superseded, revisedBatchSize) {
+		revisions, err := archive.RevisionsOf(ctx, format.KindRelationship, batch)
+		if err != nil {
+			return err
+		}
+		for _, revision := range revisions {
+			n.note(revision)
+		}
+	}
+	return nil
+}
+
+// readRelationships emits the due relationships, and the neighbours that they need. The selected nodes must be emitted.
 func (r *reader) readRelationships(ctx context.Context) error {
+	nodes := r.selectedNodes()
+	if err := r.noteLateEnds(ctx, nodes); err != nil {
+		return err
+	}
 	revisions := newestRevisions{}
-	scan, err := r.archive.PlanRelationshipScan(ctx, r.selection, r.selectedNodes(), r.parallel, revisions.note)
+	scan, err := r.archive.PlanRelationshipScan(ctx, r.selection, nodes, r.parallel, revisions.note)
 	if err != nil {
 		return planningError(err)
+	}
+	if err := revisions.noteSuccessors(ctx, r.archive); err != nil {
+		return err
 	}
 	r.meter.Begin(r.verb+" relationships", 0, scan.Count())
 	err = scan.Read(ctx, func(ctx context.Context, page archival.Page) error {
@@ -55,9 +91,11 @@ func (r *reader) readRelationships(ctx context.Context) error {
 func (r *reader) selectedNodes() archival.RangeNodes {
 	nodes := archival.RangeNodes{TimeChanged: r.timeChanged}
 	if len(r.query.Labels) > 0 {
-		nodes.Selected = make([]int64, 0, len(r.slots))
-		for entity := range r.slots {
-			nodes.Selected = append(nodes.Selected, entity.ID)
+		nodes.Selected = make([]int64, 0, r.counts.Nodes)
+		for entity, known := range r.slots {
+			if known.role() == Selected {
+				nodes.Selected = append(nodes.Selected, entity.ID)
+			}
 		}
 	}
 	return nodes
@@ -98,8 +136,7 @@ func (r *reader) triage(relationships []Relationship) (ready, fullBatch []Relati
 	for _, relationship := range relationships {
 		start := r.slots[relationship.Start.Entity]
 		end := r.slots[relationship.End.Entity]
-		endsOnSelected := start.role() == Selected || end.role() == Selected
-		if !endsOnSelected && !r.inRangeByOwnTime(&relationship) {
+		if !r.belongs(&relationship, start, end) {
 			continue
 		}
 		isNew := r.seenRelationships.add(relationship.Entity)
@@ -108,7 +145,7 @@ func (r *reader) triage(relationships []Relationship) (ready, fullBatch []Relati
 		}
 		switch {
 		case r.leavesOut(&relationship, start, end):
-			r.counts.RelationshipsLeftOut++
+			r.countLeftOut(&relationship)
 		case start.emitted() && end.emitted():
 			relationship.StartID = start.id()
 			relationship.EndID = end.id()
@@ -123,19 +160,47 @@ func (r *reader) triage(relationships []Relationship) (ready, fullBatch []Relati
 	return ready, fullBatch
 }
 
-// inRangeByOwnTime reports whether the range holds a relationship whatever its ends are. One without a time is so
-// held only by the whole archive, and only if the query has no labels.
-func (s *scope) inRangeByOwnTime(relationship *Relationship) bool {
-	if relationship.Time.IsZero() && len(s.query.Labels) > 0 {
-		return false
-	}
-	return s.selection.SelectsRelationshipsByTime() && s.selection.Covers(relationship.Time)
+// belongs reports whether a relationship is the range's, though it may be left out. The whole archive also has one
+// that an import brought without a due end.
+func (s *scope) belongs(relationship *Relationship, start, end slot) bool {
+	endsOnSelected := start.role() == Selected || end.role() == Selected
+	takesAll := s.query.All && len(s.query.Labels) == 0
+	return s.shows(&relationship.Header) && (endsOnSelected || takesAll || s.inRangeByOwnTime(relationship))
 }
 
-// leavesOut reports whether a relationship is left out for an end that is known to be OutOfRange.
+// inRangeByOwnTime reports whether the range holds a relationship whatever its ends are.
+func (s *scope) inRangeByOwnTime(relationship *Relationship) bool {
+	return !relationship.Time.IsZero() && s.selection.SelectsRelationshipsByTime() &&
+		s.selection.CoversVersion(&relationship.Header)
+}
+
+// leavesOut reports whether a relationship is left out for its own time, or for an end that is known to be OutOfRange
+// or lost.
 func (s *scope) leavesOut(relationship *Relationship, start, end slot) bool {
-	leavesRange := start.role() == OutOfRange || end.role() == OutOfRange
+	if start.role() == lost || end.role() == lost {
+		return true
+	}
+	isDatedOutside := !relationship.Time.IsZero() && !s.selection.CoversVersion(&relationship.Header)
+	leavesRange := isDatedOutside || start.role() == OutOfRange || end.role() == OutOfRange
 	return leavesRange && !s.query.Neighbors && !s.inRangeByOwnTime(relationship)
+}
+
+// countLeftOut needs the mutex to be held.
+func (r *reader) countLeftOut(relationship *Relationship) {
+	if r.counts.LeftOutByType == nil {
+		r.counts.LeftOutByType = map[string]int64{}
+	}
+	r.counts.RelationshipsLeftOut++
+	r.counts.LeftOutByType[r.typeOf(relationship.Index)]++
+}
+
+// typeOf returns the type whose relationships an index holds, or else the name of one that is newer than the scope.
+func (s *scope) typeOf(index string) string {
+	byName := func(known archival.Index, name string) int { return strings.Compare(known.Name, name) }
+	if i, found := slices.BinarySearchFunc(s.selection.Indices, index, byName); found {
+		return s.selection.Indices[i].Key.Name
+	}
+	return index
 }
 
 // emitRelationships gives the sink relationships that have the ids of their ends.

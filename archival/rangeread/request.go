@@ -1,6 +1,7 @@
 package rangeread
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -22,6 +23,7 @@ type Request struct {
 	Labels    []string `json:"labels,omitempty"`
 	Types     []string `json:"types,omitempty"`
 	Neighbors bool     `json:"neighbors,omitempty"`
+	Context   string   `json:"context,omitempty"`
 }
 
 // Parse reads dates without an offset in zone. Every error is a *usererror.Error whose Setting is a member of the
@@ -39,13 +41,20 @@ func (r Request) Parse(zone *time.Location) (Query, error) {
 	if err != nil {
 		return Query{}, err
 	}
+	context := cmp.Or(ContextChoice(r.Context), Whole)
+	if context != Whole && context != Linked {
+		return Query{}, usererror.Invalid("context", fmt.Sprintf("%.40q is not known", r.Context), "give whole or linked")
+	}
+
 	return Query{
 		From:      period.Start,
 		To:        period.End,
 		All:       r.All,
 		Labels:    labels,
 		Types:     types,
-		Neighbors: r.Neighbors && !r.All, // no node is outside the whole archive
+		Neighbors: r.Neighbors,
+		Context:   context,
+		Zone:      zone,
 	}, nil
 }
 

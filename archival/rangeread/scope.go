@@ -5,6 +5,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/loss"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // A scope is a query together with the archive that it is put to.
@@ -12,6 +13,7 @@ type scope struct {
 	archive   archival.Archive
 	query     Query
 	selection archival.Range // the query as the archive takes it, with the archive's indices
+	moment    moment
 
 	// accepted has the accepted losses that concern the range.
 	accepted loss.Losses
@@ -26,11 +28,17 @@ func openScope(ctx context.Context, archive archival.Archive, query Query) (scop
 	if err := archive.CheckHealth(ctx); err != nil {
 		return scope{}, err
 	}
+	// The reports are read before the refresh, so that all which they speak of is visible.
+	reports, filed, err := runs.AllRuns(ctx, archive)
+	if err != nil {
+		return scope{}, err
+	}
 	indices, err := archive.Indices(ctx)
 	if err != nil {
 		return scope{}, err
 	}
-	opened := scope{archive: archive, query: query, selection: query.toRange(indices)}
+	opened := scope{archive: archive, query: query, selection: query.toRange(indices), moment: momentOf(query, reports, filed)}
+	opened.selection.Slack = zoneSlack(query.Zone, reports)
 	err = opened.checkLosses(ctx)
 	return opened, err
 }

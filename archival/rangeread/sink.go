@@ -2,6 +2,8 @@ package rangeread
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -12,9 +14,11 @@ type Role uint8
 
 // The roles.
 const (
-	Selected   Role = iota + 1 // archived in its own right, inside the range
-	Neighbour                  // an end of a relationship, timeless or inside the range
-	OutOfRange                 // an end of a relationship, with a time outside the range
+	Selected   Role = iota + 1 // archived as due, inside the range
+	Context                    // a part of the range's context
+	Neighbour                  // another end of a relationship: timeless, or due inside the range with other labels
+	OutOfRange                 // an end of a relationship that has a time, and was not archived as due inside the range
+	lost                       // an end whose documents are gone for good; no sink gets one
 )
 
 // OutOfRangeLabel is the label by which a sink marks a node whose role is OutOfRange.
@@ -27,6 +31,21 @@ type Node struct {
 	archival.Version
 }
 
+// Shown returns the node's content as a snapshot has it, which differs from the stored one by the OutOfRangeLabel.
+func (n *Node) Shown() (format.Content, error) {
+	if n.Role != OutOfRange {
+		return n.Content, nil
+	}
+	node, err := n.Content.Node()
+	if err != nil {
+		return "", fmt.Errorf("decode the node %s: %w", n.Entity, err)
+	}
+	if position, present := slices.BinarySearch(node.Labels, OutOfRangeLabel); !present {
+		node.Labels = slices.Insert(node.Labels, position, OutOfRangeLabel)
+	}
+	return node.Content()
+}
+
 // A Relationship is the version of a relationship that a range shows.
 type Relationship struct {
 	StartID, EndID int64 // the Node.ID of each end
@@ -36,7 +55,7 @@ type Relationship struct {
 func (r *Relationship) ends() [2]format.Entity { return [2]format.Entity{r.Start.Entity, r.End.Entity} }
 
 // A Sink takes the entities of a range, each once and each checked against its digest. Calls come from several
-// goroutines at once. All Selected nodes come first, and a call for any node has returned before a relationship names
+// goroutines at once. A call for a node has returned before a relationship names
 // it. A document's content shares memory with a whole page, so clone what outlives the call.
 type Sink interface {
 	Nodes(context.Context, []Node) error

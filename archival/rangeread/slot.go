@@ -1,19 +1,21 @@
 package rangeread
 
-// A slot packs what the reader knows of a node into one word, since it keeps one for every node of a range. The two
+// A slot packs what the reader knows of a node into one word, since it keeps one for every node of a range. The three
 // lowest bits are the Role, the next two are flags, and the rest is the Node.ID. An unknown node has the zero slot.
 type slot uint64
 
 const (
-	roleMask     slot = 0b0011
-	numberedFlag slot = 0b0100 // the node has an id
-	emittedFlag  slot = 0b1000 // the sink has the node
-	idShift           = 4
+	roleMask     slot = 0b00111
+	numberedFlag slot = 0b01000 // the node has an id
+	emittedFlag  slot = 0b10000 // the sink has the node
+	idShift           = 5
 )
 
 func chosenSlot(role Role) slot { return slot(role) }
 
 func numberedSlot(role Role, id int64) slot { return slot(id)<<idShift | numberedFlag | slot(role) }
+
+func (s slot) withRole(role Role) slot { return s&^roleMask | slot(role) }
 
 func (s slot) role() Role     { return Role(s & roleMask) }
 func (s slot) id() int64      { return int64(s >> idShift) }

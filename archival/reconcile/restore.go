@@ -22,7 +22,7 @@ func (r Reconciler) FinishRestore(ctx context.Context, session *runs.Session) er
 	if err := r.settleRestore(ctx, session, report.Run); err != nil {
 		return fmt.Errorf("settle the restore %s: %w", report.Run, err)
 	}
-	report.Unsettled = runs.Unsettled{}
+	report.Unsettled = runs.EntityCounts{}
 	if report.State != runs.Finished {
 		report.State = runs.Stopped
 		if err := r.recount(ctx, report); err != nil {

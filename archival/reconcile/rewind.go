@@ -9,6 +9,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/identity"
 	"github.com/coldgraph/coldgraph/archival/locate"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/placement"
@@ -109,6 +110,9 @@ func (r Reconciler) rewindTo(ctx context.Context, session *runs.Session, run for
 			}
 			session.Meter.Advance(1, 0)
 		}
+		if err := w.undoEndings(ctx, kind); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -193,7 +197,24 @@ func (w *rewind) undoPurge(ctx context.Context, kind format.Kind, batch format.M
 	if err != nil {
 		return err
 	}
-	versions, err = w.liveAgain(ctx, kind, versions)
+	return w.revive(ctx, kind, versions)
+}
+
+// undoEndings gives a new version to what the application deleted after the backup, and the source has again.
+func (w *rewind) undoEndings(ctx context.Context, kind format.Kind) error {
+	return w.archive.EachGoneSince(ctx, kind, w.backup.Run, func(page []archival.Version) error {
+		newest, err := locate.NewestVersions(ctx, w.archive, kind, archival.EntitiesOf(page))
+		if err != nil {
+			return err
+		}
+		isOlder := func(version archival.Version) bool { return version.Ref() != newest[version.Entity].Ref() }
+		return w.revive(ctx, kind, slices.DeleteFunc(page, isOlder))
+	})
+}
+
+// revive gives a new version to those of the versions that the source has under their ids and with their content.
+func (w *rewind) revive(ctx context.Context, kind format.Kind, versions []archival.Version) error {
+	versions, err := w.liveAgain(ctx, kind, versions)
 	if err != nil || len(versions) == 0 {
 		return err
 	}
@@ -212,14 +233,14 @@ func (w *rewind) undoPurge(ctx context.Context, kind format.Kind, batch format.M
 func (w *rewind) liveAgain(
 	ctx context.Context, kind format.Kind, versions []archival.Version,
 ) ([]archival.Version, error) {
-	presence, err := w.locator.LookFor(ctx, versions)
+	verdicts, err := w.locator.LookFor(ctx, versions)
 	if err != nil {
 		return nil, err
 	}
 	var found []archival.Version
 	var ids []int64
 	for i, version := range versions {
-		if presence[i] == locate.Unchanged {
+		if verdicts[i] == identity.Unchanged {
 			found = append(found, version)
 			ids = append(ids, version.Source.ID)
 		}

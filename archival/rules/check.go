@@ -12,12 +12,15 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// Check refuses what can only be a mistake: a label that nothing has, and rules that match nothing while the archive is
-// empty too.
+// Check refuses what can only be a mistake: a label that nothing has, leaving out what is due, and rules that match
+// nothing while the archive is empty too.
 func (r Rules) Check(
 	ctx context.Context, source *neo4jdb.Database, archive archival.Archive, cutoffs []time.Time,
 ) error {
 	if err := r.checkOnly(ctx, source, archive); err != nil {
+		return err
+	}
+	if err := r.checkLeaveOut(ctx, source, cutoffs); err != nil {
 		return err
 	}
 	_, filled, err := archive.AnyHeader(ctx)

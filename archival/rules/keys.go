@@ -2,10 +2,14 @@ package rules
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/identity"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
 
 // Keys returns what identifies a node, by precedence: the configured keys of labels, that of every label, and then
@@ -32,8 +36,27 @@ func Constraints(indexes []format.IndexDefinition) format.Keys {
 		}
 	}
 	// They are not ordered by name, which a rebuilt store may choose anew.
-	slices.SortFunc(constraints, func(a, b *format.KeyDefinition) int {
+	compare := func(a, b *format.KeyDefinition) int {
 		return cmp.Or(cmp.Compare(a.Label, b.Label), slices.Compare(a.Properties, b.Properties))
-	})
-	return constraints
+	}
+	slices.SortFunc(constraints, compare)
+	return slices.CompactFunc(constraints, func(a, b *format.KeyDefinition) bool { return compare(a, b) == 0 })
+}
+
+// NewJudge returns the judge of identity for a source that has these indexes. Its keys include the constraints of the
+// archive's earlier stores, since a rebuilt store may lack its own for a while.
+func (r Rules) NewJudge(
+	ctx context.Context, source *neo4jdb.Database, present []format.IndexDefinition, archive archival.Catalog,
+) (*identity.Judge, error) {
+	archived, err := archive.Definitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	keys := Keys(r.Settings.Keys, slices.Concat(present, archived))
+	return identity.NewJudge(source, keys, Constraints(present)), nil
+}
+
+// Drafter returns what encodes the entities of a source, with the keys of its judge.
+func (r Rules) Drafter(source *neo4jdb.Database, judge *identity.Judge) Drafter {
+	return Drafter{Store: format.StoreOf(source.StoreID), Keys: judge.Keys(), LeaveOut: r.Settings.LeaveOut}
 }

@@ -12,11 +12,16 @@ type Stage string
 
 // The stages, in their order. Their texts are stored, and shown as progress.
 const (
-	StageCopyNodes          Stage = "copying nodes"
-	StageCopyRelationships  Stage = "copying relationships"
-	StageCheckCopy          Stage = "checking the copy"
-	StagePurgeNodes         Stage = "deleting nodes"
-	StagePurgeRelationships Stage = "deleting relationships"
+	StageCopyNodes Stage = "copying nodes"
+	// Each round of the context has a stage for its nodes, and one of the two for relationships.
+	StageCopyContextNodes         Stage = "copying context nodes"
+	StageCopyRelationships        Stage = "copying relationships"
+	StageCopyContextRelationships Stage = "copying context relationships"
+	StageNoteDeletions            Stage = "noting deletions"
+	StageCheckCopy                Stage = "checking the copy"
+	StagePurgeNodes               Stage = "deleting nodes"
+	StagePurgeRelationships       Stage = "deleting relationships"
+	StageNoteLateDeletions        Stage = "noting late deletions"
 	// StageRemoveHidden is the only stage of a run that just finishes an earlier purge. Other runs show it as progress.
 	StageRemoveHidden Stage = "removing hidden nodes"
 	StageFileReport   Stage = "writing the receipt"
@@ -37,8 +42,9 @@ type ArchiveState struct {
 	RelationshipCursor int64 `json:"relationship_cursor,omitempty"`
 	// NodeLimit is above the id of every node that the run may find due.
 	NodeLimit int64 `json:"node_limit"`
-	// Format1RelationshipLimit is set only in a record of format 1, and is read only to recognise one. See CanResume.
-	Format1RelationshipLimit int64 `json:"link_limit,omitempty"`
+	// Context is the round at hand. DueRelationshipsCopied says that its scan of the relationships is for it alone.
+	Context                neo4jdb.ContextRound `json:"context,omitzero"`
+	DueRelationshipsCopied bool                 `json:"due_relationships_copied,omitempty"`
 	// Documents is how many the archive held when the copy began, to notice if some go missing under it.
 	Documents int64 `json:"documents"`
 
@@ -64,7 +70,6 @@ type ArchiveState struct {
 func (s *ArchiveState) Enter(next Stage) {
 	s.Stage = next
 	s.SetCursor(neo4jdb.Cursor{})
-	s.Format1RelationshipLimit = 0
 	s.Revisit = nil
 }
 
@@ -77,13 +82,6 @@ func (s ArchiveState) Cursor() neo4jdb.Cursor {
 func (s *ArchiveState) SetCursor(cursor neo4jdb.Cursor) {
 	s.NodeCursor = cursor.Node
 	s.RelationshipCursor = cursor.Relationship
-}
-
-// CanResume is false for a run of format 1 that stopped amid the relationships. Its cursor is a relationship's own id,
-// and not that of a start node.
-func (s ArchiveState) CanResume() bool {
-	scansRelationships := s.Stage == StageCopyRelationships || s.Stage == StagePurgeRelationships
-	return !scansRelationships || s.Format1RelationshipLimit == 0
 }
 
 // Position names the batch that was opened last. Only Run and Batch of the result are set.
@@ -108,7 +106,7 @@ type OpenBatch struct {
 }
 
 // Size counts what the batch may delete.
-func (b *OpenBatch) Size() (size Unsettled) {
+func (b *OpenBatch) Size() (size EntityCounts) {
 	for _, group := range b.ByIndex {
 		size.add(group.IndexKey.Kind, len(group.Refs))
 	}

@@ -10,7 +10,7 @@ import (
 
 // Incomplete counts what needs a person's eye: all that was left in the source other than by design.
 func (r *Report) Incomplete() int64 {
-	count := r.Nodes.Unreadable + r.Relationships.Unreadable
+	count := r.Nodes.Unreadable + r.Relationships.Unreadable + r.Context.NotArchivable
 	// Copy and purge each count what cannot be archived, so it is taken only once.
 	notCopied := r.Nodes.NotArchivable + r.Relationships.NotArchivable
 	count += max(notCopied, r.KeptReasons[KeptNotArchivable])

@@ -11,6 +11,8 @@ type Checkpoint struct {
 	cursor, proven neo4jdb.Cursor
 	committed      format.Marker
 	toRevisit      int
+	reviewed       int64
+	contextSets    int
 }
 
 // Checkpoint says how far the unfinished archive run has come. It is zero if there is none.
@@ -20,10 +22,12 @@ func (c *Control) Checkpoint() Checkpoint {
 		return Checkpoint{}
 	}
 	checkpoint := Checkpoint{
-		stage:     state.Stage,
-		cursor:    state.Cursor(),
-		committed: c.Marker,
-		toRevisit: len(state.Revisit),
+		stage:       state.Stage,
+		cursor:      state.Cursor(),
+		committed:   c.Marker,
+		toRevisit:   len(state.Revisit),
+		reviewed:    state.Report.Reviewed,
+		contextSets: state.Context.Done.Len(),
 	}
 	if state.Proven != nil {
 		checkpoint.proven = *state.Proven

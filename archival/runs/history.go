@@ -18,7 +18,8 @@ func recordID(run format.RunID) string { return recordKind + "-" + run.String() 
 // File stores the report of a run that is over, with a count of the documents that it wrote.
 func File(ctx context.Context, archive archival.Archive, report *Report) error {
 	report.Progress = progress.Reading{}
-	mayHaveWritten := report.Due() > 0 || report.Delete || report.State == Abandoned || report.Kind() == KindRestore
+	mayHaveWritten := report.Due()+report.Reviewed > 0 || report.Delete ||
+		report.State == Abandoned || report.Kind() == KindRestore
 	if mayHaveWritten {
 		if err := countDocuments(ctx, archive, report); err != nil {
 			return err
@@ -62,15 +63,22 @@ func Runs(ctx context.Context, state archival.State, limit int) ([]Report, error
 
 // FiledRuns returns the report of every run that is over, oldest first.
 func FiledRuns(ctx context.Context, state archival.State) ([]Report, error) {
-	reports, err := archival.All[Report](ctx, state, recordKind)
-	if err != nil {
-		return nil, err
-	}
-	// A run that was killed just after it filed its report may go on, and file it again.
+	reports, filed, err := AllRuns(ctx, state)
+	return reports[:filed], err
+}
+
+// AllRuns returns the report of every run, oldest first. The first so many are filed, and the rest are not over.
+func AllRuns(ctx context.Context, state archival.State) (reports []Report, filed int, err error) {
+	// The unfinished ones are read first, so that a run which is filed meanwhile is not missed.
 	unfinished, err := unfinishedReports(ctx, state)
+	if err != nil {
+		return nil, 0, err
+	}
+	reports, err = archival.All[Report](ctx, state, recordKind)
+	// A run that was killed just after it filed its report may go on, and file it again.
 	reports = slices.DeleteFunc(reports, func(report Report) bool { return indexOf(unfinished, report.Run) >= 0 })
 	slices.SortFunc(reports, oldestFirst)
-	return reports, err
+	return append(reports, unfinished...), len(reports), err
 }
 
 // Since returns the reports of this run and of all later ones, oldest first, with those that are not over. It takes two

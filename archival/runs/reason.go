@@ -12,17 +12,18 @@ type Reason string
 
 // These reasons say why a due entity was not deleted. They are counted under Tally.KeptReasons.
 const (
-	KeptByNewerData   Reason = "newer_links"
-	KeptProtected     Reason = "hold"
-	KeptWithEnds      Reason = "ends_stay" // a relationship between nodes that both stay
-	KeptNotDue        Reason = "no_longer_due"
-	KeptNotArchivable Reason = "not_archivable"
-	KeptUnproven      Reason = "unproven"
-	KeptChanging      Reason = "changing"
-	KeptBusy          Reason = "busy"
-	KeptFailed        Reason = "failed"
-	KeptOverBudget    Reason = "over_budget"
-	Unreadable        Reason = "unreadable" // never due, so never counted as kept
+	KeptByNewerData      Reason = "newer_links"
+	KeptProtected        Reason = "hold"
+	KeptWithEnds         Reason = "ends_stay" // a relationship between nodes that both stay
+	KeptNotDue           Reason = "no_longer_due"
+	KeptNotArchivable    Reason = "not_archivable"
+	KeptUnproven         Reason = "unproven"
+	KeptChanging         Reason = "changing"
+	KeptBusy             Reason = "busy"
+	KeptFailed           Reason = "failed"
+	KeptOverBudget       Reason = "over_budget"
+	Unreadable           Reason = "unreadable"             // never due, so never counted as kept
+	ContextNotArchivable Reason = "context_not_archivable" // likewise
 )
 
 // These reasons name what a purge could not put back as it was. They are counted under Tally.NotPutBack.
@@ -34,17 +35,18 @@ const (
 )
 
 var explanations = map[Reason]string{
-	KeptByNewerData:   "linked to newer data",
-	KeptProtected:     "restored, and still on hold",
-	KeptWithEnds:      "between nodes that stay",
-	KeptNotDue:        "edited, and no longer due",
-	KeptNotArchivable: "cannot be archived exactly, or touches something that cannot",
-	KeptUnproven:      "did not come back whole from the archive",
-	KeptChanging:      "changed again each time it was copied",
-	KeptBusy:          "in use by another transaction each time",
-	KeptFailed:        "Neo4j refused to delete it",
-	KeptOverBudget:    "past max_delete_percent",
-	Unreadable:        "its time cannot be read",
+	KeptByNewerData:      "linked to newer data",
+	KeptProtected:        "restored, and still on hold",
+	KeptWithEnds:         "between nodes that stay",
+	KeptNotDue:           "edited, and no longer due",
+	KeptNotArchivable:    "cannot be archived exactly, or touches something that cannot",
+	KeptUnproven:         "did not come back whole from the archive",
+	KeptChanging:         "changed again each time it was copied",
+	KeptBusy:             "in use by another transaction each time",
+	KeptFailed:           "Neo4j refused to delete it",
+	KeptOverBudget:       "past max_delete_percent",
+	Unreadable:           "its time cannot be read",
+	ContextNotArchivable: "belongs to the context, and cannot be archived exactly; archive.leave_out keeps it out",
 
 	LacksRelationships: "in the source without some of its relationships, which the next purge or restore puts back",
 	KeyTaken: "changed while it was being deleted, and a live node has its key; " +

@@ -32,12 +32,16 @@ type Report struct {
 	Basis    Basis        `json:"basis,omitzero"`
 	Tally
 	// Unsettled counts a batch that may or may not have been committed. The next run or restore finds out.
-	Unsettled Unsettled `json:"unsettled,omitzero"`
+	Unsettled EntityCounts `json:"unsettled,omitzero"`
 	// Hidden counts the nodes that were still hidden when the run ended, and HiddenFor names the transactions for which
 	// they waited. The next purge or restore removes them.
 	Hidden    int64  `json:"hidden,omitempty"`
 	HiddenFor string `json:"hidden_for,omitempty"`
-	// ContextNodes counts the neighbours that this run wrote. It is known once the run is over.
+	// Copied says that the copy came to its end, whatever became of the purge. WholeContext says that it stored the
+	// context too, as it does if anything is due.
+	Copied       bool `json:"copied,omitempty"`
+	WholeContext bool `json:"whole_context,omitempty"`
+	// ContextNodes counts the versions of nodes that this run wrote, and that were not due. It is known once the run is over.
 	ContextNodes int64            `json:"context_nodes"`
 	Progress     progress.Reading `json:"progress,omitzero"` // while it runs
 	// Restore is set if the run is a restore, whose Tally is empty.
@@ -61,20 +65,25 @@ func (r *Report) Kind() Kind {
 	return KindArchive
 }
 
-// Unsettled counts the entities of a batch whose outcome is not known.
-type Unsettled struct {
+// HasCopied reports whether this is an archive run whose copy came to its end. Format 1 says so only by the state.
+func (r *Report) HasCopied() bool {
+	return len(r.Basis.Rules) > 0 && (r.Copied || r.State == Finished || r.State == Refused)
+}
+
+// EntityCounts counts nodes and relationships apart.
+type EntityCounts struct {
 	Nodes         int64 `json:"nodes"`
 	Relationships int64 `json:"relationships"`
 }
 
 // Total counts nodes and relationships together.
-func (u Unsettled) Total() int64 { return u.Nodes + u.Relationships }
+func (c EntityCounts) Total() int64 { return c.Nodes + c.Relationships }
 
-func (u *Unsettled) add(kind format.Kind, count int) {
+func (c *EntityCounts) add(kind format.Kind, count int) {
 	if kind == format.KindRelationship {
-		u.Relationships += int64(count)
+		c.Relationships += int64(count)
 	} else {
-		u.Nodes += int64(count)
+		c.Nodes += int64(count)
 	}
 }
 
@@ -86,6 +95,7 @@ type Basis struct {
 	Only     []string    `json:"only,omitempty"` // the labels that it was narrowed to
 	CutLinks bool        `json:"cut_links"`
 	Keys     format.Keys `json:"keys"`
+	LeaveOut []string    `json:"leave_out,omitempty"`
 }
 
 // A RuleBasis says where a rule took its times from.

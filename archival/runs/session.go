@@ -17,12 +17,16 @@ type Session struct {
 	Meter   *progress.Meter
 }
 
-// Open takes the lease as Acquire does. The caller must Release it.
+// Open takes the lease as Acquire does, and lets the indices take this format. The caller must Release it.
 func Open(
 	ctx context.Context, archive archival.Archive, leaseDuration time.Duration, meter *progress.Meter,
 ) (*Session, error) {
 	lease, err := Acquire(ctx, archive, leaseDuration)
 	if err != nil {
+		return nil, err
+	}
+	if err := archive.UpgradeIndices(ctx); err != nil {
+		lease.Release()
 		return nil, err
 	}
 	return &Session{Lease: lease, Archive: archive, Meter: meter}, nil

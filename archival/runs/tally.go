@@ -64,6 +64,14 @@ type Tally struct {
 	// Exempt counts the nodes that are old enough and that a rule's unless keeps from being due. It counts them by
 	// label, and by the month of their time in the run's time zone.
 	Exempt map[string]map[string]int64 `json:"exempt,omitempty"`
+
+	Context ContextCounts `json:"context,omitzero"`
+	// Reviewed counts the archived entities that the scans did not meet, and that the run looked for by their ids.
+	// DeletedByApplication counts those of them that the source no longer has.
+	Reviewed             int64        `json:"reviewed,omitempty"`
+	DeletedByApplication EntityCounts `json:"deleted_by_application,omitzero"`
+	// Replaced counts, by label, those of the nodes that may live on as another entity. See format.Replaced.
+	Replaced map[string]int64 `json:"replaced,omitempty"`
 }
 
 // NewTally returns a Tally whose lists and maps are empty, and not nil.
@@ -132,17 +140,22 @@ func (t *Tally) CountKept(key format.IndexKey, id int64, reason Reason, detail s
 	}
 }
 
-// CountNotPutBack counts and names an entity that could not go back.
-func (t *Tally) CountNotPutBack(problem Problem) {
-	t.addNotPutBack(problem.Reason, 1)
-	t.Name(problem)
+// CountReplaced counts a node under Replaced.
+func (t *Tally) CountReplaced(label string) { t.Replaced = added(t.Replaced, label, 1) }
+
+// added adds to one count of a map, which it makes if need be.
+func added[K comparable](counts map[K]int64, key K, more int64) map[K]int64 {
+	if counts == nil {
+		counts = map[K]int64{}
+	}
+	counts[key] += more
+	return counts
 }
 
-func (t *Tally) addNotPutBack(reason Reason, count int64) {
-	if t.NotPutBack == nil {
-		t.NotPutBack = map[Reason]int64{}
-	}
-	t.NotPutBack[reason] += count
+// CountNotPutBack counts and names an entity that could not go back.
+func (t *Tally) CountNotPutBack(problem Problem) {
+	t.NotPutBack = added(t.NotPutBack, problem.Reason, 1)
+	t.Name(problem)
 }
 
 // Name lists a problem, unless it is listed already or enough others are for its reason.
@@ -183,7 +196,7 @@ func (t *Tally) Add(more *Tally) {
 		t.KeptReasons[reason] += kept
 	}
 	for reason, count := range more.NotPutBack {
-		t.addNotPutBack(reason, count)
+		t.NotPutBack = added(t.NotPutBack, reason, count)
 	}
 	for label, months := range more.Exempt {
 		for month, count := range months {
@@ -193,6 +206,13 @@ func (t *Tally) Add(more *Tally) {
 	for _, problem := range more.Problems {
 		t.Name(problem)
 	}
+	for label, count := range more.Replaced {
+		t.Replaced = added(t.Replaced, label, count)
+	}
+	t.Context.add(more.Context)
+	t.Reviewed += more.Reviewed
+	t.DeletedByApplication.Nodes += more.DeletedByApplication.Nodes
+	t.DeletedByApplication.Relationships += more.DeletedByApplication.Relationships
 	t.Matched += more.Matched
 	t.Dependents += more.Dependents
 	t.MatchedRelationships += more.MatchedRelationships

@@ -81,7 +81,7 @@ func writePurgedChain(t testing.TB, archive archival.Archive, batch int64) {
 		at := time.Unix(1_600_000_000+100*id, 0).UTC()
 		node, err := format.NewNodeDraft(format.SourceID{ID: id}, format.KindNode, at, event, nil)
 		must(t, err)
-		node.Begin(nil, onlyRun)
+		node.Begin(onlyRun, 0)
 		nodes.Add(node, "Event", event.Properties)
 		receipt.Nodes = append(receipt.Nodes, node.Ref())
 
@@ -92,7 +92,7 @@ func writePurgedChain(t testing.TB, archive archival.Archive, batch int64) {
 		next, err := format.NewRelationshipDraft(node.Source, time.Time{}, format.Relationship{Type: "NEXT"}, id, id)
 		must(t, err)
 		next.Attach(previous, end)
-		next.Begin(nil, onlyRun)
+		next.Begin(onlyRun, 0)
 		relationships.Add(next, "NEXT", nil)
 		receipt.Relationships = append(receipt.Relationships, next.Ref())
 		previous = end

@@ -23,6 +23,7 @@ const (
 	dayDirectives          = "dejsUVW" // those that make a date finer than a month
 	monthDirectives        = "mbBh"
 	twoDigitYearDirectives = "yg"
+	zoneDirectives         = "zZ"
 	centuryDirective       = "C"
 	epochDirective         = "s"
 )

@@ -70,6 +70,21 @@ func (r Reader) Read(value any) (t time.Time, form string, ok bool) {
 	return t.UTC(), form, true
 }
 
+// LacksZone reports whether a value that Read has read in this form is a wall clock, and so was placed in r.Zone.
+func (r Reader) LacksZone(value any, form string) bool {
+	switch form {
+	case FormDate, FormLocalDatetime:
+		return true
+	case FormISO:
+		text, _ := value.(string)
+		_, kind := parseISO(text)
+		return kind != isoZoned
+	case FormFormatted, FormFormattedNumber:
+		return !uses(expandShorthands(r.Format), zoneDirectives+epochDirective)
+	}
+	return false
+}
+
 // readText, like the other readers of one type, returns an empty form for what is unreadable.
 func (r Reader) readText(text string) (time.Time, string) {
 	if r.Format != "" {

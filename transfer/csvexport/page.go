@@ -41,17 +41,17 @@ func (s *rowStats) merge(other rowStats) {
 // addNode always writes a row, which gives the node its id. Labels and properties that the row cannot carry go into
 // the patch.
 func (p *page) addNode(stored *rangeread.Node) error {
-	node, err := stored.Content.Node()
+	shown, err := stored.Shown()
+	if err != nil {
+		return err
+	}
+	node, err := shown.Node()
 	if err != nil {
 		return fmt.Errorf("decode the node %s: %w", stored.Entity, err)
 	}
 	digest := stored.Digest
-	if stored.Role == rangeread.OutOfRange && addLabel(&node, rangeread.OutOfRangeLabel) {
-		content, err := node.Content()
-		if err != nil {
-			return fmt.Errorf("label the node %s: %w", stored.Entity, err)
-		}
-		digest = content.Digest()
+	if shown != stored.Content {
+		digest = shown.Digest()
 	}
 	p.stats.checksum.AddNode(stored.ID, digest)
 
@@ -76,15 +76,6 @@ func (p *page) addNode(stored *rangeread.Node) error {
 	p.patch = appendNodePatch(p.patch, stored.ID, content)
 	p.stats.patched++
 	return nil
-}
-
-// addLabel keeps the labels sorted, and reports whether the label is new to the node.
-func addLabel(node *format.Node, label string) bool {
-	position, present := slices.BinarySearch(node.Labels, label)
-	if !present {
-		node.Labels = slices.Insert(node.Labels, position, label)
-	}
-	return !present
 }
 
 // addRelationship writes a row or a patch line, never both. The importer does not say which id a relationship gets,

@@ -17,7 +17,7 @@ type createdIDs struct {
 }
 
 func newCreatedIDs() *createdIDs {
-	return &createdIDs{nodes: idset.Set{}, relationships: idset.Set{}}
+	return &createdIDs{}
 }
 
 // add takes the ids of a batch, in its order.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/identity"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
 
@@ -20,7 +21,7 @@ func (r *restorer) findNodes(ctx context.Context, nodes []*item) (map[*item]slot
 	byKey := map[*format.KeyDefinition][]*item{}
 	for _, node := range nodes {
 		_, foundByID := slots[node]
-		// Where a purged node's key is in use under another id, that is another node.
+		// Where a purged node's key is in use, that is another node.
 		if foundByID || node.purged {
 			continue
 		}
@@ -39,68 +40,63 @@ func (r *restorer) findNodes(ctx context.Context, nodes []*item) (map[*item]slot
 	return slots, nil
 }
 
-// findNodesByID also looks for purged nodes, which are there again if the source has returned to a backup.
+// findNodesByID finds the nodes that have never left the source.
 func (r *restorer) findNodesByID(ctx context.Context, nodes []*item) (map[*item]slot, error) {
 	byID := map[int64][]*item{}
 	for _, node := range nodes {
-		if node.Source.Store == r.store && !r.created.hasNode(node.Source.ID) {
+		if node.archived().MayBeIn(r.store) && !r.created.hasNode(node.Source.ID) {
 			byID[node.Source.ID] = append(byID[node.Source.ID], node)
 		}
 	}
+
 	slots := map[*item]slot{}
-	ids := slices.Sorted(maps.Keys(byID))
-	err := neo4jdb.Retry(ctx, func() error {
-		return r.live.Nodes(ctx, ids, neo4jdb.WithProperties, func(live *neo4jdb.Node) error {
-			for _, node := range byID[live.ID] {
-				state := r.recognise(node, live)
-				if state != nodeAbsent && !r.created.hasNode(live.ID) {
-					slots[node] = slot{id: live.ID, fingerprint: r.fingerprint(live.Node), state: state}
-				}
+	var edited []*item
+	recognise := func(live *neo4jdb.Node) error {
+		draft, unfit := r.drafter.Node(live)
+		if unfit != nil || r.created.hasNode(live.ID) {
+			return nil //nolint:nilerr // A node that cannot be encoded can still be found by its key.
+		}
+		for _, node := range byID[live.ID] {
+			verdict, err := r.judge.Compare(ctx, node.archived(), draft)
+			if err != nil {
+				return err
 			}
-			return nil
-		})
+			state := stateOf(verdict, node, draft)
+			if state == nodeAbsent {
+				continue
+			}
+			slots[node] = slot{id: live.ID, fingerprint: r.fingerprint(live.Node), state: state}
+			if verdict != identity.Unchanged {
+				edited = append(edited, node)
+			}
+		}
+		return nil
+	}
+	err := neo4jdb.Retry(ctx, func() error {
+		return r.live.Nodes(ctx, slices.Sorted(maps.Keys(byID)), neo4jdb.WithProperties, recognise)
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	// An equal node may have been restored to that id since, and an edit is always that of the latest occupant.
-	doubtful := filterItems(nodes, func(node *item) bool {
-		state := slots[node].state
-		return state == nodeEdited || (state == nodeLive && node.purged)
-	})
-	doubtfulIDs := mapItems(doubtful, func(node *item) int64 { return node.Source.ID })
-	occupants, err := r.history.lastOccupants(ctx, format.KindNode, r.store, doubtfulIDs)
-	if err != nil {
-		return nil, err
-	}
-	for _, node := range doubtful {
-		occupant := occupants[node.Source.ID]
-		alike := occupant.Digest == node.Digest || (!node.Key.IsZero() && occupant.Key == node.Key)
-		if occupant.Entity != node.Entity && (alike || slots[node].state == nodeEdited) {
+	// Another node may have been restored to that id since, and an edit is always that of the latest occupant.
+	editedIDs := mapItems(edited, func(node *item) int64 { return node.Source.ID })
+	occupants, err := r.history.lastOccupants(ctx, format.KindNode, r.store, editedIDs)
+	for _, node := range edited {
+		if occupants[node.Source.ID].Entity != node.Entity {
 			delete(slots, node)
 		}
 	}
-	return slots, nil
+	return slots, err
 }
 
-// recognise says what the live node under an archived node's id is to it, by the rule that the next copy will apply.
-func (r *restorer) recognise(archived *item, live *neo4jdb.Node) nodeState {
-	if key, definition := r.keys.Of(archived.node); definition != nil {
-		liveKey := definition.Key(live.Properties)
-		if liveKey == key && (!archived.purged || definition.Covers(live.Labels)) {
-			return nodeLive
-		}
-		if !liveKey.IsZero() {
-			return nodeAbsent
-		}
-	}
-	sameTime := live.Time.At.Equal(archived.Time)
-	content, _ := live.Content()
+// stateOf keeps a doubt apart where the node has no key and its id still has its time, so that it is not created beside
+// what may well be itself.
+func stateOf(verdict identity.Verdict, archived *item, live *format.Draft) nodeState {
 	switch {
-	case content == archived.Content && (!archived.purged || sameTime || !live.Time.Dependent):
+	case verdict.IsSame():
 		return nodeLive
-	case !archived.purged && sameTime && !archived.Time.IsZero():
+	case verdict == identity.Doubtful && archived.Key.IsZero() && !live.Time.IsZero() && archived.HasTimeOf(live.Header):
 		return nodeEdited
 	}
 	return nodeAbsent

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/identity"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
 
@@ -32,20 +33,21 @@ func (r *restorer) findRelationships(ctx context.Context, relationships []*item)
 	return r.findEqualRelationships(ctx, betweenLiveNodes)
 }
 
-// findRelationshipsByID finds those that no purge deleted, and that still join the same ids, edited or not.
+// findRelationshipsByID finds those that have never left the source, edited or not.
 func (r *restorer) findRelationshipsByID(ctx context.Context, relationships []*item) error {
 	byID := map[int64][]*item{}
 	for _, it := range relationships {
-		if !it.purged && it.Source.Store == r.store {
+		if it.archived().MayBeIn(r.store) {
 			byID[it.Source.ID] = append(byID[it.Source.ID], it)
 		}
 	}
 	return neo4jdb.Retry(ctx, func() error {
 		return r.live.Relationships(ctx, slices.Sorted(maps.Keys(byID)), 0, func(live *neo4jdb.Relationship) error {
-			liveKey := format.RelationshipKey(live.Type, live.Start.ID, live.End.ID)
 			created := r.created.hasRelationship(live.ID, live.Start.ID, live.End.ID)
 			for _, it := range byID[live.ID] {
-				it.found = it.Key == liveKey && !created
+				ends := r.endsOf(it)
+				verdict := identity.CompareBetween(it.archived(), r.store, live, [2]int64{ends[0].liveID(), ends[1].liveID()})
+				it.found = verdict.IsSame() && !created
 			}
 			return nil
 		})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/identity"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 )
@@ -45,6 +46,10 @@ func relationshipItems(page []rangeread.Relationship) []*item {
 }
 
 func (it *item) isRelationship() bool { return it.Kind == format.KindRelationship }
+
+func (it *item) archived() identity.Archived {
+	return identity.Archived{Document: &it.Document, Purged: it.purged}
+}
 
 func (it *item) decode() (err error) {
 	if it.isRelationship() {

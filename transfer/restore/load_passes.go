@@ -45,7 +45,10 @@ func (l *loader) loadNodes(ctx context.Context, mode loadMode) error {
 	}
 	handlers := pageHandlers{
 		nodes: func(ctx context.Context, page []rangeread.Node) error {
-			nodes := nodeItems(page)
+			nodes, err := shownItems(page)
+			if err != nil {
+				return err
+			}
 			l.mutex.Lock()
 			for _, node := range nodes {
 				node.found = takeOne(unmatched, node.Digest)
@@ -65,6 +68,22 @@ func (l *loader) loadNodes(ctx context.Context, mode loadMode) error {
 		return ErrOccupied
 	}
 	return nil
+}
+
+// shownItems gives each node the content that a snapshot has.
+func shownItems(page []rangeread.Node) ([]*item, error) {
+	items := nodeItems(page)
+	for i, it := range items {
+		shown, err := page[i].Shown()
+		if err != nil {
+			return nil, err
+		}
+		if shown != it.Content {
+			it.Content = shown
+			it.Digest = shown.Digest()
+		}
+	}
+	return items, nil
 }
 
 // loadRelationships is the second pass. It also sums up the checksum.

@@ -17,6 +17,14 @@ type slot struct {
 	state       nodeState
 }
 
+// liveID returns the id under which the source had the node before the run, or one that no node has.
+func (s slot) liveID() int64 {
+	if s.state == nodeLive || s.state == nodeEdited {
+		return s.id
+	}
+	return -1
+}
+
 type nodeState uint8
 
 const (

@@ -2,11 +2,12 @@ package restore
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/identity"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/throttle"
@@ -19,6 +20,8 @@ type restorer struct {
 	run         format.RunID
 	store       format.Store
 	live        *neo4jdb.Selection // the source, with each node's time
+	judge       *identity.Judge
+	drafter     rules.Drafter
 	keys        format.Keys
 	constraints format.Keys // the source's uniqueness constraints
 	history     *history
@@ -59,17 +62,20 @@ func (r *restorer) restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	archived, err := r.Archive.Definitions(ctx)
+	r.judge, err = r.rules().NewJudge(ctx, r.Source, present, r.Archive)
 	if err != nil {
 		return err
 	}
 	r.constraints = rules.Constraints(present)
-	r.keys = rules.Keys(r.Settings.Keys, slices.Concat(present, archived))
+	r.keys = r.judge.Keys()
+	r.drafter = r.rules().Drafter(r.Source, r.judge)
 	r.writer = &batchWriter{database: r.Source, throttle: throttle.New(ctx, r.Settings), commit: r.commit}
 
-	// A neighbour that stayed in the source may well be newer than the range.
+	// A neighbour that stayed in the source may well be newer than the range. The context never left it.
 	selection := r.Selection
 	selection.Neighbors = true
+	selection.Context = rangeread.Linked
+	selection.ForRestore = true
 	verb := "restoring"
 	if r.isDryRun() {
 		verb = "checking"

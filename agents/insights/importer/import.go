@@ -8,6 +8,8 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/copier"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/holders"
+	"github.com/coldgraph/coldgraph/archival/identity"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -118,7 +120,13 @@ func (im *importer) importAll(ctx context.Context) error {
 	if err := im.resumeOrStartRun(ctx); err != nil {
 		return err
 	}
-	im.writer = &copier.Writer{Archive: im.Archive, Run: im.state.Report.Run}
+	run := im.state.Report.Run
+	im.writer = &copier.Writer{
+		Archive: im.Archive,
+		Holders: holders.ForImport(im.Archive, run),
+		Judge:   identity.NewJudge(nil, nil, nil), // An imported id says all, so there is no source to ask.
+		Run:     run,
+	}
 	if err := im.saveDefinitions(ctx); err != nil {
 		return err
 	}

@@ -146,5 +146,5 @@ func (im *importer) create(ctx context.Context, candidates []*candidate, result 
 			result.countNotArchivable(c.indexKey, c.origin, cause)
 		}
 	}
-	return im.Archive.Refresh(ctx)
+	return im.writer.Refresh(ctx)
 }

@@ -83,12 +83,14 @@ func (t *task) build(ctx context.Context) (saveResult func(*snapshot.Record), er
 
 // export checks the range again, since the archive may have changed after the request, and writes it into dir.
 func (t *task) export(ctx context.Context, dir string) (*csvexport.Manifest, error) {
-	warnings, err := rangeread.Check(ctx, t.Archive, t.record.Query, t.Zone)
+	query := t.record.Query
+	query.Zone = t.Zone // A record does not store that.
+	warnings, err := rangeread.Check(ctx, t.Archive, query, t.Zone)
 	if err != nil {
 		return nil, err
 	}
 	options := csvexport.Options{Workers: t.Settings.Workers, Meter: &t.exportMeter, Warnings: warnings}
-	return csvexport.Export(ctx, t.Archive, t.record.Query, dir, options)
+	return csvexport.Export(ctx, t.Archive, query, dir, options)
 }
 
 // restart starts a stopped container. Its content is not verified again, since it has been read-only since its build.

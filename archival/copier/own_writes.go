@@ -1,0 +1,50 @@
+package copier
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/internal/idset"
+)
+
+// A search sees only what was written before the last refresh. If the writer missed its own version under an id, it
+// would give the next one the same revision, or begin a second entity.
+
+func (w *Writer) unseen(kind format.Kind) *idset.Set {
+	if kind == format.KindRelationship {
+		return &w.unseenRelationships
+	}
+	return &w.unseenNodes
+}
+
+func (w *Writer) noteUnseen(kind format.Kind, ids []int64) {
+	w.refreshing.Lock()
+	defer w.refreshing.Unlock()
+	for _, id := range ids {
+		w.unseen(kind).Add(id)
+	}
+}
+
+// seeOwnWrites refreshes the archive if the writer has written under one of the ids since it last did.
+func (w *Writer) seeOwnWrites(ctx context.Context, kind format.Kind, ids []int64) error {
+	w.refreshing.Lock()
+	isStale := slices.ContainsFunc(ids, w.unseen(kind).Has)
+	w.refreshing.Unlock()
+	if !isStale {
+		return nil
+	}
+	return w.Refresh(ctx)
+}
+
+// Refresh makes all that was written so far visible.
+func (w *Writer) Refresh(ctx context.Context) error {
+	w.refreshing.Lock()
+	defer w.refreshing.Unlock()
+	if err := w.Archive.Refresh(ctx); err != nil {
+		return err
+	}
+	w.unseenNodes = idset.Set{}
+	w.unseenRelationships = idset.Set{}
+	return nil
+}

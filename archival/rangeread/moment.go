@@ -1,0 +1,109 @@
+package rangeread
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
+)
+
+// maxZoneShift is the most by which the clocks of two time zones differ.
+const maxZoneShift = 26 * time.Hour
+
+// A moment says as of when a range shows what is not due in it. It follows from the reports of the runs alone.
+type moment struct {
+	archival.ContextMoment
+	// predatesContext says that the range was archived before any run had stored the whole context. It then keeps the
+	// neighbours that it had, and takes only the rest from the first run that has since.
+	predatesContext bool
+}
+
+// momentOf takes all reports, oldest first, of which so many are filed.
+func momentOf(query Query, reports []runs.Report, filed int) moment {
+	var m moment
+	if began := slices.IndexFunc(reports, query.isReachedBy); began >= 0 {
+		m.Began = reports[began].Run
+	}
+
+	// Until the range is closed, the latest run stands in.
+	known := len(reports)
+	if closing := slices.IndexFunc(reports[:filed], query.isClosedBy); closing >= 0 {
+		known = closing + 1
+	}
+	// A run with nothing due skips the context, so the last one that stored it counts.
+	for _, report := range reports[:known] {
+		if report.WholeContext {
+			m.Run = report.Run
+		}
+	}
+	if m.Run != 0 {
+		return m
+	}
+
+	m.predatesContext = slices.ContainsFunc(reports[:known], func(report runs.Report) bool { return report.Due() > 0 })
+	if first := slices.IndexFunc(reports, func(report runs.Report) bool { return report.WholeContext }); first >= 0 {
+		m.Run = reports[first].Run
+	}
+	return m
+}
+
+// isReachedBy reports whether a run had a cutoff past the start of the range.
+func (q Query) isReachedBy(report runs.Report) bool {
+	return len(report.Basis.Rules) > 0 && (q.All || report.Cutoff.After(q.From))
+}
+
+// isClosedBy reports whether a run copied all that the range holds, by each of its rules.
+func (q Query) isClosedBy(report runs.Report) bool {
+	fallsShort := func(rule runs.RuleBasis) bool { return rule.Cutoff.Before(q.To) }
+	return !q.All && report.HasCopied() && len(report.Basis.Only) == 0 &&
+		!slices.ContainsFunc(report.Basis.Rules, fallsShort)
+}
+
+// neighboursAsOf is the last run whose versions the range shows of the neighbours that are not in its context.
+func (m moment) neighboursAsOf() format.RunID {
+	switch {
+	case m.Run == 0:
+		return math.MaxInt64
+	case m.predatesContext:
+		return m.Run - 1
+	}
+	return m.Run
+}
+
+// contextVersion returns the version of a node that the moment's context holds, or the zero Header.
+func (m moment) contextVersion(versions []format.Header) format.Header {
+	for _, holds := range [...]func(format.Header) bool{m.Saw, m.Remembers} {
+		if i := slices.IndexFunc(versions, holds); i >= 0 {
+			return versions[i]
+		}
+	}
+	return format.Header{}
+}
+
+// warnings says what the range lacks of a whole context.
+func (m moment) warnings() []string {
+	switch {
+	case !m.predatesContext:
+		return nil
+	case m.Run == 0:
+		return []string{"no run has stored the whole context yet, so the range has only the nodes that its data touches; " +
+			"the next `coldgraph archive` with anything due stores it"}
+	}
+	return []string{fmt.Sprintf("the range was archived without its whole context: it keeps the neighbours "+
+		"that it had, and takes the rest of the context from the later run %s", m.Run)}
+}
+
+// zoneSlack is how far outside a range the archive may have stored a time without a zone that is inside it.
+func zoneSlack(zone *time.Location, reports []runs.Report) time.Duration {
+	hasOtherZone := func(report runs.Report) bool {
+		return len(report.Basis.Rules) > 0 && report.Basis.Timezone != zone.String()
+	}
+	if zone == nil || !slices.ContainsFunc(reports, hasOtherZone) {
+		return 0
+	}
+	return maxZoneShift
+}
