@@ -22,11 +22,19 @@ type Item struct {
 	// Rejected is set if the archive can never store it, and says why.
 	Rejected error
 
-	onlyIfKnown   bool // it is not stored if it is a new entity
+	premise       premise
 	occupancy     holders.Occupancy
 	needsDocument bool
 	predecessor   format.Header // the version that it supersedes, if that is to be ended
 }
+
+// A premise is what the caller knows or wants of an item's identity. The zero premise leaves all to the writer.
+type premise int
+
+const (
+	onlyIfKnown premise = iota + 1 // it is not stored if it is a new entity
+	isHolder                       // it is the entity that holds its id, if any does
+)
 
 // IsKnown reports whether the archive has the item, once it is written.
 func (i *Item) IsKnown() bool { return i.Rejected == nil && i.Run != 0 }

@@ -29,8 +29,8 @@ type Copier struct {
 	ends *endCache
 	// renew names what must get a new version, whatever the archive says that it has.
 	renew map[neo4jdb.Element]bool
-	// onlyIfKnown keeps it from storing what is new to the archive.
-	onlyIfKnown bool
+	// premise is given to every item.
+	premise premise
 
 	copyingEnds sync.Mutex // lets one worker at a time copy ends, so that each is written once
 }
@@ -85,7 +85,7 @@ func (c *Copier) copyNodes(ctx context.Context, read reader[neo4jdb.Node], repor
 		}
 		item := batch.Add(draft, node.Label, node.Properties)
 		item.Renew = c.renew[neo4jdb.NodeElement(node.ID)]
-		item.onlyIfKnown = c.onlyIfKnown
+		item.premise = c.premise
 		return nil
 	})
 	if err != nil {
@@ -124,7 +124,7 @@ func (c *Copier) copyRelationships(ctx context.Context, read reader[neo4jdb.Rela
 		}
 		item := batch.Add(draft, relationship.Type, properties)
 		item.Renew = c.renew[neo4jdb.RelationshipElement(relationship.ID)]
-		item.onlyIfKnown = c.onlyIfKnown
+		item.premise = c.premise
 		ends = append(ends, endPair{relationship.Start, relationship.End})
 		return nil
 	})

@@ -58,7 +58,7 @@ func (c *Copier) reviewBatch(ctx context.Context, kind format.Kind, versions []f
 		tally = runs.NewTally()
 		// It has a Copier of its own, because the ends that one remembers soon go stale.
 		r := review{Copier: New(c.Options), tally: &tally}
-		r.onlyIfKnown = true
+		r.premise = onlyIfKnown
 		if kind == format.KindRelationship {
 			return r.relationships(ctx, versions)
 		}

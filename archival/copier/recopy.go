@@ -19,6 +19,8 @@ type Recopy struct {
 	Renew map[neo4jdb.Element]bool
 	// ContextNodes has the ids of nodes that were copied as context. They stay that, even if they now have one owner.
 	ContextNodes map[int64]bool
+	// NeverDeleted says that the caller knows each entity to be the holder of its id, however much it has changed.
+	NeverDeleted bool
 }
 
 // Recopied is the outcome of a Recopy.
@@ -66,6 +68,9 @@ func (c *Copier) Recopy(ctx context.Context, request Recopy) (Recopied, error) {
 
 	fresh := New(c.Options)
 	fresh.renew = request.Renew
+	if request.NeverDeleted {
+		fresh.premise = isHolder
+	}
 	if err := fresh.copyNodes(ctx, readNodes, report); err != nil {
 		return outcome, err
 	}

@@ -91,15 +91,16 @@ func (w *Writer) identify(ctx context.Context, items []*Item) error {
 // decide gives an item its entity and its revision.
 func (w *Writer) decide(ctx context.Context, item *Item, holder *format.Document) error {
 	verdict, err := w.Judge.Compare(ctx, identity.Archived{Document: holder}, item.Draft)
+	isSame := verdict.IsSame() || (item.premise == isHolder && !holder.IsZero())
 	switch {
 	case err != nil:
 		return err
-	case verdict.IsSame() && item.IsStoredAs(holder.Header) && !item.Renew:
+	case isSame && item.IsStoredAs(holder.Header) && !item.Renew:
 		item.Header = holder.Header
 		item.Written = holder.Run == w.Run
-	case verdict.IsSame():
+	case isSame:
 		item.supersede(holder.Header, w.Run)
-	case !item.onlyIfKnown:
+	case item.premise != onlyIfKnown:
 		item.Begin(w.Run, item.occupancy.LastRevision)
 		item.needsDocument = true
 		item.occupancy.IsShared = !holder.IsZero()

@@ -109,6 +109,63 @@ func TestAReformattedDocumentIsIntact(t *testing.T) {
 	}
 }
 
+func TestEveryPartOfAHeaderComesBack(t *testing.T) {
+	draft, _, _ := sampleDocument(t, Node{Labels: []string{"A"}})
+	flagged := draft.Header
+	flagged.TimeChanged, flagged.WasDue, flagged.Context, flagged.Excluded, flagged.Partial = true, true, true, true, true
+	flagged.Owner = EndSide
+	flagged.Indistinct = 1<<63 | 1
+	flagged.WallOffset = WallOffset{IsSet: true, Seconds: -18000}
+	inUTC := draft.Header
+	inUTC.WallOffset.IsSet = true
+
+	for _, header := range []Header{draft.Header, flagged, inUTC} {
+		if parsed, err := ParseHeader(header.String()); err != nil || parsed != header {
+			t.Errorf("%s came back as %s (%v)", header, parsed, err)
+		}
+	}
+}
+
+func TestAnEndingLeavesTheRestAsItWas(t *testing.T) {
+	draft, id, source := sampleDocument(t, Node{[]string{"A"}, Properties{{"big", int64(math.MaxInt64)}, {"x", 1.0}}})
+	ended := WithEnding(id, source, Ending{Run: 1700000001, Cause: Deleted})
+	ended = WithEnding(id, ended, Ending{Run: 1700000002, Cause: Withdrawn})
+	draft.Ending = Ending{Run: 1700000002, Cause: Withdrawn}
+
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(ended), &members); err != nil {
+		t.Fatal(err)
+	}
+	reformatted, _ := json.MarshalIndent(members, "", "  ")
+	for _, text := range []string{ended, string(reformatted)} {
+		if document, err := ParseDocument(id, text); err != nil || document != draft.Document {
+			t.Errorf("%v: %s", err, text)
+		}
+	}
+
+	for from, to := range map[string]string{"1700000002": "1700000003", "withdrawn": "deleted"} {
+		if _, err := ParseDocument(id, strings.Replace(ended, from, to, 1)); err == nil {
+			t.Errorf("%s passes for %s", to, from)
+		}
+	}
+	damaged := WithEnding(id, strings.Replace(source, "1.0", "2.0", 1), draft.Ending)
+	if document, err := ParseDocument(id, damaged); err == nil || document.Header != draft.Header {
+		t.Errorf("a damaged document lost its damage or its ending: %s", damaged)
+	}
+}
+
+func TestADateKeepsItsDayInAnotherZone(t *testing.T) {
+	newYork, _ := time.LoadLocation("America/New_York")
+	midnight := time.Date(2020, 2, 1, 0, 0, 0, 0, time.UTC)
+	date := Header{Time: midnight, WallOffset: WallOffsetAt(midnight, time.UTC)}
+	if got := date.TimeIn(newYork); !got.Equal(time.Date(2020, 2, 1, 0, 0, 0, 0, newYork)) {
+		t.Errorf("the date reads as %s", got.In(newYork))
+	}
+	if got := (Header{Time: midnight}).TimeIn(newYork); !got.Equal(midnight) {
+		t.Errorf("an instant has moved to %s", got)
+	}
+}
+
 func TestWhatCannotBeKeptExactlyIsRefused(t *testing.T) {
 	for _, value := range []any{"\xff", Inexact("new"), map[string]any{}, []any{nil}} {
 		node := Node{Properties: Properties{{"odd", value}}}

@@ -12,7 +12,8 @@ type Verdict int
 // The verdicts.
 const (
 	Stranger  Verdict = iota // another entity
-	Doubtful                 // a node with a label in common: a stranger, or one that was edited beyond recognition
+	Doubtful                 // a stranger or a much edited node, with a label in common and no key that differs
+	Likely                   // a Doubtful one of which no more properties have changed than have stayed
 	Edited                   // the same entity, with other content
 	Unchanged                // the same entity, with the same content
 )

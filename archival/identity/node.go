@@ -32,14 +32,52 @@ func (j *Judge) compareNode(ctx context.Context, archived *format.Document, live
 		return Edited, nil
 	}
 
-	same, err := pair.hasTrueKey(ctx, isEqual)
+	same, err := pair.hasTrueKey(ctx, pair.agreesIn)
 	if err == nil && !same {
 		same, err = pair.keepsDistinctiveProperties(ctx)
 	}
-	if err != nil || !same {
+	switch {
+	case err != nil:
 		return Doubtful, err
+	case same:
+		return Edited, nil
+	case slices.ContainsFunc(j.keys, pair.differsIn):
+		return Stranger, nil
+	case pair.changed > len(pair.unchanged):
+		return Doubtful, nil
 	}
-	return Edited, nil
+
+	alone, err := pair.isAloneWithItsTime(ctx)
+	if alone {
+		return Edited, err
+	}
+	return Likely, err
+}
+
+// isAloneWithItsTime reports whether the node has kept its time, and no other has its labels. No property is
+// distinctive there, yet a purge that has taken all the others must not make the last one's edit a new node.
+func (p *nodePair) isAloneWithItsTime(ctx context.Context) (bool, error) {
+	if p.live.Time.IsZero() || !p.archived.HasTimeOf(p.live.Header) {
+		return false, nil
+	}
+	for _, label := range p.labels {
+		if size, err := p.census.size(ctx, label); err != nil || size > 1 {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// differsIn reports whether both nodes have a key, with different values.
+func (p *nodePair) differsIn(key *format.KeyDefinition) bool {
+	was, now := key.Key(p.was.Properties), key.Key(p.now.Properties)
+	return key.Covers(p.labels) && !was.IsZero() && !now.IsZero() && was != now
+}
+
+// agreesIn reports whether both nodes have a key, with the same value.
+func (p *nodePair) agreesIn(key *format.KeyDefinition) bool {
+	was := key.Key(p.was.Properties)
+	return key.Covers(p.labels) && !was.IsZero() && was == key.Key(p.now.Properties)
 }
 
 func (j *Judge) pairOf(archived *format.Document, live *format.Draft) (pair *nodePair, err error) {
@@ -84,15 +122,11 @@ func equalValues(a, b any) bool {
 	return bytes.Equal(encodedA, encodedB)
 }
 
-func isEqual(was, now format.Key) bool     { return was == now }
-func isDifferent(was, now format.Key) bool { return was != now }
-
-// hasTrueKey reports whether both nodes have a key that is really unique, and whose two values pass the test.
-func (p *nodePair) hasTrueKey(ctx context.Context, test func(was, now format.Key) bool) (bool, error) {
+// hasTrueKey reports whether a key that is really unique passes the test.
+func (p *nodePair) hasTrueKey(ctx context.Context, test func(*format.KeyDefinition) bool) (bool, error) {
 	// The constraints come first, since they need no scan.
 	for _, key := range slices.Concat(p.constraints, p.keys) {
-		was, now := key.Key(p.was.Properties), key.Key(p.now.Properties)
-		if !key.Covers(p.labels) || was.IsZero() || now.IsZero() || !test(was, now) {
+		if !test(key) {
 			continue
 		}
 		if slices.Contains(p.constraints, key) {
@@ -154,7 +188,7 @@ func (p *nodePair) distinctivePropertiesNeeded(ctx context.Context) (int, error)
 			return 1, err
 		}
 	}
-	keyChanged, err := p.hasTrueKey(ctx, isDifferent)
+	keyChanged, err := p.hasTrueKey(ctx, p.differsIn)
 	if keyChanged {
 		return 2, err
 	}

@@ -16,7 +16,7 @@ import (
 func TestDenseNodesAreDeletedInParts(t *testing.T) {
 	const relationships = 2*purge.MaxBatchRelationships + 100
 	f := newFixture(t, eventRule)
-	f.do(fmt.Sprintf(`CREATE (hub:Event {name: 'hub', at: OLD}), (h:Hub {name: 'h'}),
+	f.do(fmt.Sprintf(`CREATE (hub:Event {name: 'hub', uuid: 1, at: OLD}), (h:Hub {name: 'h'}),
 		(:Event {name: 'after', at: OLD})-[:U]->(hub), (hub)-[:U]->(hub)
 		WITH hub, h UNWIND range(1, %d) AS i CREATE (hub)-[:T]->(h)`, relationships))
 	liveRelationships := func() int64 { return f.Int("MATCH ()-[r:T]->() RETURN count(r)") }
@@ -112,11 +112,10 @@ func TestAPartlyDeletedDenseNodeGetsItsRelationshipsBack(t *testing.T) {
 			equal(t, "distinct relationships plus all", distinctPlusAll, 2*relationships)
 			equal(t, "dependents", f.Int("MATCH (:Event)-[:HAS]->(l:Line) RETURN count(l)"), dependents)
 
-			// The archive knows the relationships that went back, so a copy writes only the one that was added.
+			// The archive knows the relationships that went back, so a copy adds none of them again.
 			f.configure(takeAlongRule)
-			report := f.copy()
-			added := f.Int("MATCH ()-[r:U]->() RETURN count(r)")
-			equal(t, "written relationships", report.Relationships.Written, added)
+			f.copy()
+			equal(t, "archived entities", len(f.archived()), len(f.live()))
 		})
 	}
 }

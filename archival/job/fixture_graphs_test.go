@@ -49,10 +49,10 @@ func (f *fixture) live() []string {
 	return terms
 }
 
-// archived returns the terms that a snapshot of everything would show.
+// archived returns the terms that a snapshot of everything, with --neighbors, would show.
 func (f *fixture) archived() []string {
 	f.t.Helper()
-	return f.readArchive(rangeread.Query{All: true})
+	return f.readArchive(rangeread.Query{All: true, Neighbors: true})
 }
 
 // archivedIn returns the terms that a snapshot of one year would show.

@@ -49,7 +49,8 @@ func TestAKeyedNodeMovesInTime(t *testing.T) {
 	f.purge()
 	f.do("MATCH (b {name: 'b'}) SET b.at = OLD, b.v = 2")
 	f.copy()
-	f.wantGraph("2020", f.archivedIn("2020"), "a b'1 a-T->b'1")
+	f.wantGraph("2020", f.archivedIn("2020"), "a")
+	f.wantGraph("2021", f.archivedIn("2021"), "b'2")
 	f.wantGraph("everything", f.archived(), "a b'2 new a-T->b'2 b'2-T->new")
 }
 
@@ -120,12 +121,16 @@ func TestEditedContextNodes(t *testing.T) {
 	equal(t, "context nodes written for a keyed node", report.ContextNodes, 1)
 	equal(t, "relationships written for a keyed node", report.Relationships.Written, 0)
 
+	// Its name tells it from the other hub.
 	f.do("MATCH (h {name: 'keyless'}) SET h.v = 2")
-	f.copy()
-	const want = "a b c keyed'2 keyless'1 keyless'2 " +
-		"a-T->keyed'2 b-T->keyed'2 c-T->keyed'2 " +
-		"a-T->keyless'1 b-U->keyless'2 c-U->keyless'2"
-	f.wantGraph("the archive", f.archived(), want)
+	equal(t, "replaced", f.copy().Replaced, nil)
+	const ofKeyed = "a b c keyed'2 a-T->keyed'2 b-T->keyed'2 c-T->keyed'2 "
+	f.wantGraph("the archive", f.archived(), ofKeyed+"keyless'2 a-T->keyless'2 b-U->keyless'2 c-U->keyless'2")
+
+	// Now nothing does. What is still due follows it, and what was purged stays with the node that it had.
+	f.do("MATCH (h {name: 'keyless'}) SET h = {name: 'other'}")
+	equal(t, "replaced", f.copy().Replaced, map[string]int64{"Hub": 1})
+	f.wantGraph("the archive", f.archived(), ofKeyed+"keyless'2 other a-T->keyless'2 b-U->other c-U->other")
 }
 
 func TestAKeyArrivesBetweenRuns(t *testing.T) {
@@ -140,7 +145,7 @@ func TestAKeyArrivesBetweenRuns(t *testing.T) {
 	f.wantGraphs("h'2 s'2", "a b h'2 s'2 a-T->h'2 b-T->h'2 a-T->s'2 b-T->s'2")
 }
 
-func TestPurgedNodesReappearAsTheyWere(t *testing.T) {
+func TestWhatWasPurgedIsFinal(t *testing.T) {
 	f := newFixture(t, eventRule)
 	f.do("CREATE (:Event {name: 'a', at: OLD})-[:T {v: 1}]->(:Hub {name: 'h'})")
 	nodeID := f.nodeID("a")
@@ -151,7 +156,7 @@ func TestPurgedNodesReappearAsTheyWere(t *testing.T) {
 	f.reuseNodeID(nodeID, "n:Event, n = {name: 'a', at: OLD}")
 	f.reuseRelationshipID(relationshipID, "a", "h", 1)
 	f.purge()
-	f.wantGraphs("h", "a between h a-T'1->h")
+	f.wantGraphs("h", "a a between h a-T'1->h a-T'1->h")
 }
 
 func TestARebuiltStore(t *testing.T) {
@@ -189,12 +194,12 @@ func TestALateNodeIsNotTakenForThePurgedOccupantOfItsID(t *testing.T) {
 	id := f.nodeID("purged")
 	f.purge()
 	f.reuseNodeID(id, "n:Spare")
-	f.do("CREATE (:Event {name: 'b', at: OLD})")
+	f.do("CREATE (:Event {name: 'b', at: OLD}), (:Event {name: 'new', at: NEW})")
 
 	f.onceAt(purge.BeforeScan, func() {
 		f.do(`MATCH (n:Spare), (h:Hub) REMOVE n:Spare SET n:Event, n = {name: 'purged', uuid: 1, at: OLD}
 			CREATE (n)-[:T]->(h)`)
 	})
 	f.purge()
-	f.wantGraphs("h", "purged purged b h purged-T->h")
+	f.wantGraphs("h new", "purged purged b h purged-T->h")
 }

@@ -143,7 +143,7 @@ func TestANeighbourIsReplacedAfterTheCopy(t *testing.T) {
 	// This looks as if another node had taken the neighbour's id.
 	f.onceAt(purge.BeforeScan, func() { f.do("MATCH (h:Hub) SET h = {name: 'i', uuid: 2}") })
 	f.purge()
-	f.wantGraphs("i", "a i a-T->i")
+	f.wantGraphs("i", "a h i a-T->i")
 }
 
 func TestDamageAfterTheCopy(t *testing.T) {

@@ -118,7 +118,8 @@ type Locations struct {
 	Doubtful map[format.Entity]int64
 }
 
-// Locate finds each entity by its newest version.
+// Locate finds each entity by its newest version. A node that is only identity.Likely counts as live, since the callers
+// would otherwise leave it without relationships that a purge took from it.
 func (l *Locator) Locate(ctx context.Context, kind format.Kind, entities []format.Entity) (Locations, error) {
 	newest, err := NewestVersions(ctx, l.archive, kind, entities)
 	if err != nil {
@@ -151,7 +152,7 @@ func (l *Locator) Locate(ctx context.Context, kind format.Kind, entities []forma
 	}
 	for i, version := range versions {
 		switch verdicts[i] {
-		case identity.Edited, identity.Unchanged:
+		case identity.Likely, identity.Edited, identity.Unchanged:
 			found.Live[version.Entity] = version.Source.ID
 			delete(found.Missing, version.Entity)
 		case identity.Doubtful:

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/copier"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -31,7 +32,29 @@ func (p *Purger) putBack(ctx context.Context, changed []int64) error {
 	if err := p.putBackGroups(ctx, free); err != nil {
 		return err
 	}
+	if err := p.copyLateWrites(ctx, slices.Concat(free...)); err != nil {
+		return err
+	}
 	return p.archiveInstead(ctx, slices.Concat(keyTaken...))
+}
+
+// copyLateWrites stores what late writers have changed in nodes that went back. Only now is it certain that each is the
+// same node, however little of it is left to tell by.
+func (p *Purger) copyLateWrites(ctx context.Context, nodes []*hiddenNode) error {
+	request := copier.Recopy{Elements: map[neo4jdb.Element]bool{}, NeverDeleted: true}
+	for _, node := range nodes {
+		if node.hasChanged() {
+			request.Elements[neo4jdb.NodeElement(node.ID)] = true
+		}
+	}
+	err := neo4jdb.Retry(ctx, func() error {
+		_, err := p.Copier.Recopy(ctx, request) // The next copy names one that cannot be archived.
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return p.archive.Refresh(ctx)
 }
 
 // putBackGroups halves what Neo4j refuses, until the group at fault stands alone.

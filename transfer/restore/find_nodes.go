@@ -96,7 +96,7 @@ func stateOf(verdict identity.Verdict, archived *item, live *format.Draft) nodeS
 	switch {
 	case verdict.IsSame():
 		return nodeLive
-	case verdict == identity.Doubtful && archived.Key.IsZero() && !live.Time.IsZero() && archived.HasTimeOf(live.Header):
+	case verdict != identity.Stranger && archived.Key.IsZero() && !live.Time.IsZero() && archived.HasTimeOf(live.Header):
 		return nodeEdited
 	}
 	return nodeAbsent
