@@ -43,8 +43,13 @@ func main() {
 	only := flag.String("only", "copy,read,snapshot,purge", "the parts to measure; a first copy is always made")
 	shapes := flag.String("shapes", "",
 		"instead, time the main job on these shapes of scripts/tools/graphgen, such as plain,hub")
+	context := flag.Int("context", 0, "instead, time the nights of so many context nodes, and of a quarter as many")
 	flag.Parse()
 	defer b.dropArchive()
+	if *context > 0 {
+		fmt.Println(b.context([]int{*context / 4, *context}))
+		return
+	}
 	if *shapes != "" {
 		fmt.Println(b.shapes(strings.Split(*shapes, ",")))
 		return
