@@ -5,42 +5,31 @@
 // what it lacks ([PartialWarnings]). [Estimate] foresees its size, and [ReadCoverage] says what the whole archive
 // holds. [Read] passes the range to a [Sink].
 // [Deletion.Read] passes what one run deleted from Neo4j. It takes the versions that the run's receipts list, in place
-// of the searches of steps 2 and 3 below, and fails if one is missing.
+// of the searches of steps 2 to 4 below, and fails if one is missing.
 //
-// # What a range holds
-//
-// The archive keeps every version of an entity, and a version after the first is called a revision. A node's version
-// is either due (archived for its own sake) or context (copied because a relationship ends on it). A query with All
-// has no range: it covers every version, with or without a time.
-//
-//   - A node is [Selected] if it has a due version with a time in the range. The range shows its newest version with
-//     a time in the range, which must have one of the query's labels, if there are any.
-//   - A relationship belongs to the range if it has one of the query's types, if there are any, and either ends on a
-//     selected node or has a time of its own in the range. A query with labels and no types takes no relationship for
-//     its time alone. The range shows the newest version that its searches find. Those go by the times that a
-//     relationship's document holds: its own, and those that its ends had when it was written.
-//   - The other ends of those relationships are neighbours. One is a [Neighbour] if it has a version in the range or
-//     has no time, and [OutOfRange] otherwise. The range shows its newest version in the range, or else its newest.
-//   - A relationship with an OutOfRange end is counted and left out, unless it is in the range by its own time or the
-//     query sets Neighbors (the flag --neighbors). A neighbour is shown only if a relationship that is kept ends on it.
-//     [Counts] calls all neighbours context nodes, as the command line and the page do.
+// docs/concepts.md says what a range holds. The archive keeps every version of an entity, and a version after the first
+// is called a revision.
 //
 // # Pipeline
 //
-//  1. Open (scope.go). Make all that was written visible. Fail if an index is red, or if documents are gone that the
-//     range may need and the user has not accepted that (losses.go).
-//  2. Read the selected nodes (nodes.go). First note which nodes have a revision in the range. Then stream the first
-//     versions of all the others, which is nearly everything. Last, for the revised nodes, look up all their headers,
-//     choose a version, and fetch it (choices.go).
-//  3. Read the relationships (relationships.go). First note the newest revision of each, and then stream them,
-//     skipping older versions. One whose ends the sink has already is emitted at once. The others are pending.
-//  4. Read the neighbours (neighbours.go), whenever a batch of pending relationships is full, and once more at the
+//  1. Open (scope.go). Find the run as of which the range shows its context (moment.go). Make all that was written
+//     visible. Fail if an index is red, or if documents are gone that the range may need and the user has not accepted
+//     that (losses.go).
+//  2. Read the selected nodes (nodes.go). First note which nodes of the range have several versions. Then stream all
+//     the others, which is nearly everything. Last, for the revised nodes, look up all their headers, choose a version,
+//     and fetch it (choices.go).
+//  3. Stream the context nodes, and then the relationships between them (context.go). A range that predates the whole
+//     context does this after step 5.
+//  4. Read the due relationships (relationships.go). First note the newest revision of each, and what late data touches
+//     (late.go). Then stream them, skipping older versions. One whose ends the sink has already is emitted at once. The
+//     others are pending.
+//  5. Read the neighbours (neighbours.go), whenever a batch of pending relationships is full, and once more at the
 //     end. Choose a version for each unknown end, drop the relationships that are left out, emit the neighbours that
 //     the rest need, and then emit those relationships.
-//  5. Look for losses again, since what is deleted meanwhile drops out of searches without an error.
+//  6. Look for losses again, since what is deleted meanwhile drops out of searches without an error.
 //
-// The streams of steps 2 and 3 run on several workers. Step 4 runs on the worker that filled the batch, one batch at
-// a time, while the others go on. How a stream is cut into chunks, and retried, is up to [archival.RangeScanner].
+// The streams run on several workers. Step 5 runs on the worker that filled the batch, one batch at a time, while the
+// others go on. How a stream is cut into chunks, and retried, is up to [archival.RangeScanner].
 //
 // # States of a node
 //
@@ -51,8 +40,8 @@
 //	numbered   it has its id, and is on its way to the sink
 //	emitted    the sink has it, so relationships may name it
 //
-// A neighbour passes through these in order, and may stay chosen. A selected node is marked emitted as soon as it is
-// numbered, because step 3 does not begin until the sink has returned for all of them.
+// A neighbour passes through these in order, and may stay chosen. A node of step 2 or 3 is marked emitted as soon
+// as it is numbered, because no relationship is read until the sink has returned for all of them.
 //
 // # Invariants
 //
@@ -64,5 +53,6 @@
 //   - Memory grows by a few words for each entity. Content is held only for the pages in hand and for the pending
 //     relationships.
 //
-// The reader takes no lease and no point-in-time view, so what a run writes meanwhile may or may not be in the range.
+// The reader takes no lease and no point-in-time view, so what a run finds due meanwhile may or may not be in the
+// range. The context does not change under it, since later runs only add versions and endings with later numbers.
 package rangeread
