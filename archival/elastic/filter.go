@@ -137,7 +137,7 @@ func writtenBetween(after, through format.RunID) queryFilter {
 func versionsNamed(refs []format.Ref) queryFilter {
 	// Each clause takes as few runs as the server's limit on clauses allows, since it also selects what one of its
 	// runs wrote under the ids of another.
-	const maxClauses = 64
+	const maxClauses = 250
 
 	idsByRun := map[format.RunID][]int64{}
 	for _, ref := range refs {

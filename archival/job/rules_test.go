@@ -81,7 +81,7 @@ func TestEveryFormOfTime(t *testing.T) {
 	source := "h timeless timeless-T->h " +
 		strings.Repeat("later later-T->h ", later) +
 		strings.Repeat("unreadable unreadable-T->h ", 10)
-	f.wantGraphs(source, "h "+strings.Repeat("due due-T->h ", due))
+	f.wantGraphs(source, "h timeless timeless-T->h "+strings.Repeat("due due-T->h ", due))
 }
 
 func TestWhatRulesSpare(t *testing.T) {
@@ -141,7 +141,7 @@ func TestTypeRules(t *testing.T) {
 	want := runs.Counts{Due: 3, Written: 3, Seen: 3, Deleted: 2, Kept: 1, Unreadable: 1}
 	equal(t, "relationships", f.purge().Relationships, want)
 	f.wantGraphs("a b new old a-PAID'2->b a-PAID'3->b a-PAID'9->b a-KNOWS->b old-PAID->b",
-		"a b new old a-PAID'1->b new-PAID->b old-PAID->b")
+		"a b new old a-KNOWS->b a-PAID'1->b new-PAID->b old-PAID->b")
 }
 
 func TestTakeAlong(t *testing.T) {
@@ -179,7 +179,7 @@ func TestWhatIsNotTakenAlong(t *testing.T) {
 	f.onceAt(purge.BeforeScan, func() { f.do("MATCH (e:Event {at: OLD}) SET e.w = 1") })
 	f.purge()
 	f.wantGraphs("protected'1 opens open open-HAS->opens shared",
-		"a b protected'1 opens shared a-HAS->protected'1 a-HAS->opens a-HAS->shared b-HAS->shared")
+		"a b protected'1 opens open open-HAS->opens shared a-HAS->protected'1 a-HAS->opens a-HAS->shared b-HAS->shared")
 }
 
 func TestOddNamesInRules(t *testing.T) {

@@ -45,29 +45,6 @@ func (p *Purger) readBack(
 	return copies, err
 }
 
-// findProtected returns those of the holders' entities of which a protected run wrote a version, in whichever store.
-func (p *Purger) findProtected(
-	ctx context.Context, kind format.Kind, held []format.Header,
-) (map[format.Entity]bool, error) {
-	protected := map[format.Entity]bool{}
-	var revised []format.Entity
-	for _, holder := range held {
-		if p.Protected[holder.Run] {
-			protected[holder.Entity] = true
-		} else if holder.Revision > 1 {
-			revised = append(revised, holder.Entity)
-		}
-	}
-	if len(p.Protected) == 0 || len(revised) == 0 {
-		return protected, nil
-	}
-	versions, err := p.archive.HeadersOfWrittenBy(ctx, kind, revised, slices.Collect(maps.Keys(p.Protected)))
-	for _, version := range versions {
-		protected[version.Entity] = true
-	}
-	return protected, err
-}
-
 // findStrangers marks the neighbours that are not the archived nodes whose ids they have. A neighbour may differ from
 // its document, since it stays. Those that do are few, so they are read again here, with their content.
 func (p *Purger) findStrangers(ctx context.Context, e *evidence) error {
