@@ -17,8 +17,8 @@ type Finder interface {
 	// FetchVersions returns the documents of these versions, and perhaps of others with the same source ids.
 	FetchVersions(ctx context.Context, kind format.Kind, versions []format.Header) (Page, error)
 
-	// CountRelationshipsAt counts the relationships whose first version ends on a node with this format.Entity ID.
-	// Several nodes may have that ID, since Neo4j reuses ids.
+	// CountRelationshipsAt counts the relationships whose first version ends on a node with this format.Entity ID,
+	// less the withdrawn ones. Several nodes may have that ID, since Neo4j reuses ids.
 	CountRelationshipsAt(ctx context.Context, entityID int64) (int64, error)
 	// EachRelationshipAt passes visit every version that ends on such a node, from one goroutine. After a passing
 	// failure it repeats some.

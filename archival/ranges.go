@@ -36,6 +36,24 @@ func (r *Range) OverlapsMonth(month string, zone *time.Location) bool {
 	return r.All || !isMonth || (start.Before(r.To) && r.From.Before(start.AddDate(0, 1, 0)))
 }
 
+// CountMonths adds up those of the months of zone that the range overlaps.
+func (r *Range) CountMonths(months map[string]int64, zone *time.Location) (count int64) {
+	for month, inMonth := range months {
+		if r.OverlapsMonth(month, zone) {
+			count += inMonth
+		}
+	}
+	return count
+}
+
+// CountWritten is CountMonths for a count of what a run wrote, by index. A relationship may count several times.
+func (r *Range) CountWritten(byIndex map[string]MonthlyCounts) (count int64) {
+	for _, written := range byIndex {
+		count += r.CountMonths(written.Months, time.UTC) + r.CountMonths(written.OwnMonths, time.UTC)
+	}
+	return count
+}
+
 // CoversVersion is Covers for the time of a version.
 func (r *Range) CoversVersion(version *format.Header) bool {
 	if r.Slack == 0 {
@@ -163,6 +181,9 @@ type RangeCounter interface {
 	CountRange(ctx context.Context, r Range) (DocumentCounts, error)
 	// BreakDownRange counts the entities in a range by the way in which they belong to it.
 	BreakDownRange(ctx context.Context, r Range) (RangeBreakdown, error)
+	// CountReplaced counts the nodes with a label, or with none for "", that ended as format.Replaced and that a range
+	// holds, as due or as context.
+	CountReplaced(ctx context.Context, r Range, moment ContextMoment, label string) (int64, error)
 	// CountContents counts the whole archive, by the months of zone.
 	CountContents(ctx context.Context, zone *time.Location) (Contents, error)
 	// CountNodesWithLabel counts the versions of due nodes and of context nodes that have a label.

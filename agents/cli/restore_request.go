@@ -93,7 +93,11 @@ func (r *restoreRequest) lookUp(ctx context.Context, archive archival.Archive) e
 	if r.selection.Deletion != nil {
 		return r.lookUpDeletion(ctx, archive)
 	}
-	warnings, err := rangeread.Check(ctx, archive, r.selection.Query, r.settings.Zone())
+	query := r.selection.Query
+	if !r.options.given("into") {
+		query.Context = rangeread.Linked // The context never left the source.
+	}
+	warnings, err := rangeread.Check(ctx, archive, query, r.settings.Zone())
 	r.warnings = warnings
 	return err
 }
@@ -110,6 +114,10 @@ func (r *restoreRequest) lookUpDeletion(ctx context.Context, archive archival.Ar
 		return err
 	}
 	r.selection.Deletion = &deletion
+	r.warnings, err = deletion.Warnings(ctx, archive)
+	if err != nil {
+		return err
+	}
 	switch {
 	case deletion.Nodes+deletion.Relationships > 0:
 		return nil

@@ -70,9 +70,16 @@ func (a *Archive) FetchVersions(
 	return hitPage(hits), err
 }
 
-// CountRelationshipsAt counts the relationships whose first version ends on a node with this entity ID.
+// CountRelationshipsAt counts the relationships whose first version ends on a node with this entity ID, less the
+// withdrawn ones.
 func (a *Archive) CountRelationshipsAt(ctx context.Context, entityID int64) (int64, error) {
-	return a.count(ctx, format.KindRelationship, and(terms(fieldEnds, entityID), firstVersions()))
+	atNode := terms(fieldEnds, entityID)
+	all, err := a.count(ctx, format.KindRelationship, and(atNode, firstVersions()))
+	if err != nil {
+		return 0, err
+	}
+	withdrawn, err := a.count(ctx, format.KindRelationship, and(atNode, endedBy(format.Withdrawn)))
+	return max(all-withdrawn, 0), err
 }
 
 // EachRelationshipAt passes visit every version of a relationship that ends on a node with this entity ID.

@@ -1,5 +1,5 @@
-// Package find tells, from the archive alone, what became of a node: its versions, its relationships, and the runs
-// that deleted or restored it.
+// Package find tells, from the archive alone, what became of a node: its versions, its relationships, the runs that
+// deleted or restored it, and when the application deleted it.
 package find
 
 import (

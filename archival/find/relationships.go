@@ -10,12 +10,14 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// A Relationship is the newest version of one of a node's relationships.
+// A Relationship is the newest version of one of a node's relationships. Withdrawn ones are not listed.
 type Relationship struct {
 	Run       format.RunID `json:"run"`
 	Outgoing  bool         `json:"outgoing"`
 	DeletedBy format.RunID `json:"deleted_by,omitzero"`
-	Damaged   bool         `json:"damaged,omitempty"`
+	// MissedBy is the first run that found it deleted by the application.
+	MissedBy format.RunID `json:"missed_by,omitzero"`
+	Damaged  bool         `json:"damaged,omitempty"`
 	format.Relationship
 	Neighbour *Neighbour `json:"far_end"` // nil if the archive has lost it
 }
@@ -52,7 +54,7 @@ func (r *historyReader) listRelationships(
 		for i := range page.Len() {
 			seen.add(documentAt(page, i).Document, node)
 		}
-		if useServerCount && len(seen) >= r.limit {
+		if useServerCount && len(seen.present()) >= r.limit {
 			return errReadEnough
 		}
 		return nil
@@ -61,7 +63,7 @@ func (r *historyReader) listRelationships(
 		return nil, 0, err
 	}
 
-	relationships := seen.endingOnNode()
+	relationships := seen.present()
 	shown = relationships[:min(len(relationships), r.limit)]
 	if useServerCount {
 		return shown, serverCount, nil
@@ -73,9 +75,11 @@ func (r *historyReader) listRelationships(
 type seenRelationships map[format.Entity]seenVersion
 
 type seenVersion struct {
-	run        format.RunID
-	revision   int64
-	endsOnNode bool // and not only on another node with the same id
+	run      format.RunID
+	revision int64
+	// isPresent is false if it ends only on another node with the same id, or was withdrawn. It is also false if it was
+	// superseded, since the newer version is either seen too or ends elsewhere.
+	isPresent bool
 }
 
 func (s seenRelationships) add(version format.Document, node format.Entity) {
@@ -83,18 +87,19 @@ func (s seenRelationships) add(version format.Document, node format.Entity) {
 	if version.Compare(format.Header{Run: newest.run, Revision: newest.revision}) <= 0 {
 		return
 	}
+	endsOnNode := version.Start.Entity == node || version.End.Entity == node
 	s[version.Entity] = seenVersion{
-		run:        version.Run,
-		revision:   version.Revision,
-		endsOnNode: version.Start.Entity == node || version.End.Entity == node,
+		run:       version.Run,
+		revision:  version.Revision,
+		isPresent: endsOnNode && version.Ending.Stands(),
 	}
 }
 
-// endingOnNode returns, sorted, the relationships whose newest version ends on the node.
-func (s seenRelationships) endingOnNode() []format.Entity {
+// present returns, sorted, the relationships that the node has by their newest versions.
+func (s seenRelationships) present() []format.Entity {
 	var relationships []format.Entity
 	for relationship, newest := range s {
-		if newest.endsOnNode {
+		if newest.isPresent {
 			relationships = append(relationships, relationship)
 		}
 	}
@@ -136,6 +141,9 @@ func (r *historyReader) describeRelationships(
 			DeletedBy:    deletedBy[document.Ref()],
 			Damaged:      !document.intact,
 			Relationship: content,
+		}
+		if document.Ending.IsHistory() {
+			described[i].MissedBy = document.Ending.Run
 		}
 		if neighbour, exists := neighbourDocuments[neighbours[i]]; exists {
 			described[i].Neighbour = r.describeNeighbour(neighbours[i], neighbour.Document)

@@ -38,6 +38,9 @@ func (e Ending) IsZero() bool { return e == Ending{} }
 // IsHistory reports whether the application deleted the entity, and ranges still show it.
 func (e Ending) IsHistory() bool { return e.Cause == Deleted || e.Cause == Replaced }
 
+// Stands reports whether the version is the last word on its entity, and ranges show it.
+func (e Ending) Stands() bool { return e.IsZero() || e.IsHistory() }
+
 // IsGone reports whether the application has removed the entity from the source.
 func (e Ending) IsGone() bool { return e.IsHistory() || e.Cause == Withdrawn }
 

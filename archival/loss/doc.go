@@ -19,5 +19,5 @@
 //   - Only the owner of the lease writes the record. A reader needs none, and comes to the same result without it,
 //     except for what the user has accepted.
 //   - A write-off covers no more than its own counts. A further loss from the same run and index is open.
-//   - What a purge has deleted from the source never counts as copied again.
+//   - What a purge has deleted from the source never counts as copied again, nor does the context that it had.
 package loss

@@ -19,9 +19,9 @@ type Loss struct {
 	Count  int64       `json:"count"`
 	Months Months      `json:"months,omitempty"`
 	Cause  Cause       `json:"cause"`
-	At     time.Time   `json:"at,omitzero"` // when the cause was recorded
-	// CopiedBy is set with the cause CopiedAgain. From that run on, the archive has the data again.
-	CopiedBy format.RunID `json:"copied_by,omitzero"`
+	// After is the run that has copied the documents again, or else the last one before the cause was recorded.
+	After format.RunID `json:"after,omitzero"`
+	At    time.Time    `json:"at,omitzero"` // when the cause was recorded
 }
 
 // A Cause says why documents may be missing.
@@ -52,11 +52,6 @@ func (all Losses) OfNodes() Losses {
 func (all Losses) ExcuseMissingEnds() bool {
 	nodes := all.OfNodes()
 	return len(nodes.With(Accepted)) > 0 && len(nodes.With(Open)) == 0
-}
-
-// Concerning returns the losses that may have taken something from a range.
-func (all Losses) Concerning(r archival.Range, names format.Names) Losses {
-	return all.where(func(l Loss) bool { return l.concerns(r, names) })
 }
 
 // Count adds up the documents.
@@ -90,34 +85,10 @@ func (all Losses) where(keep func(Loss) bool) Losses {
 	return slices.DeleteFunc(slices.Clone(all), func(l Loss) bool { return !keep(l) })
 }
 
-// concerns does not go by labels, because a node with several is in the index of only one.
-func (l Loss) concerns(r archival.Range, names format.Names) bool {
-	if l.Kind == 0 {
-		return false // A range is read without the receipts.
-	}
-	holdsLoss := func(typeName string) bool { return mayHoldType(names, l.Index, typeName) }
-	choosesByType := l.Kind == format.KindRelationship && l.Index != "" && len(r.Types) > 0
-	if choosesByType && !slices.ContainsFunc(r.Types, holdsLoss) {
-		return false
-	}
-	for month := range l.Months {
-		if r.OverlapsMonth(month, time.UTC) {
-			return true
-		}
-	}
-	return false
-}
-
 // IsCounted reports whether the loss is a shortfall against a report's count of documents.
 func (l Loss) IsCounted() bool { return l.Run != 0 && l.Index != "" && l.Kind != 0 }
 
 // Uncounted describes documents of a run that are missing though no report's count shows it.
 func Uncounted(run format.RunID, kind format.Kind, count int64) Loss {
 	return Loss{Run: run, Kind: kind, Count: count, Months: Months{undated: max(count, 1)}}
-}
-
-// mayHoldType reports whether an index has a name that the relationships of a type may take.
-func mayHoldType(names format.Names, index, typeName string) bool {
-	candidates := names.Candidates(format.IndexKey{Kind: format.KindRelationship, Name: typeName})
-	return slices.ContainsFunc(candidates, func(name format.IndexName) bool { return name.Index == index })
 }

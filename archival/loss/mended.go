@@ -59,7 +59,7 @@ func (m *mending) copiedAgain(ctx context.Context, shortfall Loss, earlier Losse
 
 	mended := shortfall
 	mended.Cause = CopiedAgain
-	mended.CopiedBy = mender
+	mended.After = mender
 	mended.Months = Months{}
 	for month, missing := range shortfall.Months {
 		if copies[month] < missing {
@@ -94,8 +94,7 @@ func (m *mending) lastMender(ctx context.Context, kind runs.Kind) (format.RunID,
 	}
 	m.lastMenders[kind] = 0
 	for _, report := range slices.Backward(m.reports) {
-		cameToItsEnd := report.State == runs.Finished || report.State == runs.Refused
-		if report.Kind() != kind || report.DocumentsBefore == nil || !cameToItsEnd {
+		if report.Kind() != kind || report.DocumentsBefore == nil || !report.CameToItsEnd() {
 			continue
 		}
 		older, err := m.archive.CountWrittenBefore(ctx, report.Run)
@@ -129,10 +128,10 @@ func (m *mending) laterCopies(ctx context.Context, writer *runs.Report, shortfal
 	return copies, err
 }
 
-// mayHavePurged reports whether a month of a shortfall may have a document that a receipt lists.
+// mayHavePurged reports whether a month of a shortfall may have a document that the source cannot give again.
 func (m *mending) mayHavePurged(ctx context.Context, shortfall Loss, month string) (bool, error) {
 	if month == timeless {
-		return false, nil // Context is never purged.
+		return m.isContextOfPurged(shortfall.Run), nil
 	}
 	if m.purged == nil {
 		if err := m.findLostPurges(ctx); err != nil {
@@ -142,6 +141,17 @@ func (m *mending) mayHavePurged(ctx context.Context, shortfall Loss, month strin
 	cutoff, anyIsLost := m.purged[writerAndKind{shortfall.Run, shortfall.Kind}]
 	start, isMonth := archival.MonthStart(month, time.UTC)
 	return anyIsLost && (!isMonth || start.Before(cutoff)), nil
+}
+
+// isContextOfPurged reports whether something was purged beside the context that a run stored, before the last copy.
+// Purged data keeps the context as it was then, and its relationships name those entities, so no later copy will do.
+func (m *mending) isContextOfPurged(writer format.RunID) bool {
+	purgedMeanwhile := func(report runs.Report) bool {
+		isBetween := writer <= report.Run && report.Run < m.lastMenders[runs.KindArchive]
+		return isBetween && report.Nodes.Deleted+report.Relationships.Deleted > 0
+	}
+	isOfFormat1 := runs.Lookup(runs.OfFormat1(m.reports), writer) != nil // which kept no context as of a run
+	return !isOfFormat1 && slices.ContainsFunc(m.reports, purgedMeanwhile)
 }
 
 // findLostPurges notes which runs wrote a document that a receipt lists and that is missing. With each it notes the

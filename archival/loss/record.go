@@ -94,9 +94,12 @@ func Accept(ctx context.Context, session *runs.Session, uncounted Losses) error 
 	}
 	isReplaced := func(l Loss) bool { return l.Cause == Accepted && l.Run != 0 && !l.IsCounted() }
 	losses := append(assessment.Losses.where(func(l Loss) bool { return !isReplaced(l) }), uncounted...)
+	var lastRun format.RunID
+	session.Read(func(c *runs.Control) { lastRun = c.LastRun })
 	for i := range losses {
 		if losses[i].Cause == Open {
 			losses[i].Cause = Accepted
+			losses[i].After = lastRun
 			losses[i].At = time.Now().UTC()
 		}
 	}

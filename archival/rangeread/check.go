@@ -47,8 +47,12 @@ func Check(
 	if query.Context != Linked {
 		warnings = append(warnings, opened.moment.warnings()...)
 	}
-	partial, err := PartialWarnings(ctx, archive, query, zone)
-	return slices.Concat(warnings, opened.lossWarnings(), partial), err
+	partial, err := partialWarnings(ctx, archive, opened.reports, query, zone)
+	if err != nil {
+		return nil, err
+	}
+	replaced, err := opened.replacedWarnings(ctx)
+	return slices.Concat(warnings, opened.lossWarnings(), partial, replaced, opened.zoneWarnings(zone)), err
 }
 
 // checkNames warns of each label and type that the archive has never seen. It refuses the query if an unknown label

@@ -97,7 +97,7 @@ func (p *partialRange) rulesThatApply() (rules []ruleName) {
 // archivedUntil returns the latest cutoff up to which a run has copied all that the range takes of a rule's data.
 func (p *partialRange) archivedUntil(name ruleName) (until time.Time) {
 	for _, report := range p.copies {
-		if !cameToItsEnd(report) || !p.isWithin(name, report.Basis.Only) {
+		if !report.HasCopied() || !p.isWithin(name, report.Basis.Only) {
 			continue
 		}
 		var cutoffs []time.Time

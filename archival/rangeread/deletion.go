@@ -35,7 +35,8 @@ func FindDeletion(ctx context.Context, archive archival.Archive, run format.RunI
 // Read passes sink exactly the versions that were deleted. The nodes are Selected, and any other end of a deleted
 // relationship comes as Context or as a Neighbour.
 func (d Deletion) Read(ctx context.Context, archive archival.Archive, sink Sink, options Options) (Counts, error) {
-	r, err := newReader(ctx, archive, Query{All: true, Neighbors: true, ForRestore: true}, sink, options)
+	query := Query{All: true, Neighbors: true, ForRestore: true, byReceipts: true}
+	r, err := newReader(ctx, archive, query, sink, options)
 	if err != nil {
 		return Counts{}, err
 	}
@@ -91,6 +92,10 @@ func (r *reader) eachDeleted(
 		isLast := i == len(deletion.batches)-1
 		if len(refs) < lookUpBatchSize && !isLast {
 			continue
+		}
+		refs, err = r.withoutAcceptedLosses(ctx, kind, refs)
+		if err != nil {
+			return err
 		}
 		err = r.archive.ReadVersions(ctx, kind, refs, func(page []archival.Version) error {
 			r.meter.Advance(int64(len(page)), 0)

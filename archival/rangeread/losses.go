@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/internal/words"
@@ -18,16 +20,17 @@ func (s *scope) checkLosses(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	concerning := assessment.Losses.Concerning(s.selection, s.archive.Names())
+	s.skipLostContext(assessment.Losses)
+	concerning := assessment.Losses.Concerning(s.reading())
 	s.accepted = concerning.With(loss.Accepted)
 	s.dropsDangling = assessment.Losses.ExcuseMissingEnds()
-	open := concerning.With(loss.Open)
-	if len(open) == 0 {
+	s.open = concerning.With(loss.Open)
+	if len(s.open) == 0 || s.query.byReceipts {
 		return nil
 	}
 
-	lost := describeLosses(open)
-	isSpared := func(index string) bool { return !slices.Contains(indicesOf(open), index) }
+	lost := describeLosses(s.open)
+	isSpared := func(index string) bool { return !slices.Contains(indicesOf(s.open), index) }
 	if deleted := slices.DeleteFunc(assessment.DeletedIndices, isSpared); len(deleted) > 0 {
 		lost = "the index " + words.ShortList(deleted)
 	}
@@ -36,13 +39,81 @@ func (s *scope) checkLosses(ctx context.Context) error {
 			"what is still in the source, or confirm with `coldgraph verify --accept-loss` that it is gone for good")
 }
 
-// lossWarnings tells of the accepted losses that concern the range.
-func (s *scope) lossWarnings() []string {
-	if len(s.accepted) == 0 {
+func (s *scope) reading() loss.Reading {
+	return loss.Reading{
+		Range:      s.selection,
+		Names:      s.archive.Names(),
+		Context:    s.moment.ContextMoment,
+		OnlyLinked: s.query.Context == Linked,
+	}
+}
+
+// skipLostContext moves the range's moment on to the run that has copied its lost context again.
+func (s *scope) skipLostContext(losses loss.Losses) {
+	// The losses are in the order of their runs, so one that only the new moment meets comes later.
+	for _, lost := range losses.With(loss.CopiedAgain).OfContext() {
+		if lost.Run <= s.moment.Run && s.moment.Run < lost.After {
+			s.moment.Run = lost.After
+			s.contextWasLost = true
+		}
+	}
+}
+
+// lossWarnings tells of the losses that concern the range, and that do not fail it.
+func (s *scope) lossWarnings() (warnings []string) {
+	if len(s.accepted) > 0 {
+		warnings = append(warnings, "the range may be incomplete: "+describeAccepted(s.accepted))
+	}
+	if s.contextWasLost {
+		warnings = append(warnings, fmt.Sprintf(
+			"the range takes its context from the later run %s, which copied it again after a loss", s.moment.Run))
+	}
+	return warnings
+}
+
+// Warnings tells of the relationships that a read has left out because of an accepted loss.
+func (c Counts) Warnings() []string {
+	if c.RelationshipsLost == 0 {
 		return nil
 	}
-	return []string{"the range may be incomplete: the archive has lost " + describeLosses(s.accepted) +
-		", and that loss was accepted"}
+	return []string{"the range lacks " + words.Counted(c.RelationshipsLost, "relationship") +
+		" of which the archive has lost an end"}
+}
+
+// Warnings tells of the accepted losses that may have taken something of what the run deleted.
+func (d Deletion) Warnings(ctx context.Context, archive archival.Archive) ([]string, error) {
+	assessment, err := loss.Assess(ctx, archive)
+	if err != nil {
+		return nil, err
+	}
+	isLater := func(lost loss.Loss) bool { return lost.Run > d.Run }
+	accepted := slices.DeleteFunc(assessment.Losses.With(loss.Accepted), isLater)
+	if len(accepted) == 0 {
+		return nil, nil
+	}
+	return []string{"some of what the run deleted may be missing: " + describeAccepted(accepted)}, nil
+}
+
+// withoutAcceptedLosses leaves out the versions that are missing, of the runs that have an accepted loss and no open
+// one. It overwrites the slice.
+func (s *scope) withoutAcceptedLosses(ctx context.Context, kind format.Kind, refs []format.Ref) ([]format.Ref, error) {
+	if len(s.accepted) == 0 {
+		return refs, nil
+	}
+	isUnexcused := func(ref format.Ref) bool {
+		isOfRun := func(lost loss.Loss) bool { return lost.Run == ref.Run }
+		return !slices.ContainsFunc(s.accepted, isOfRun) || slices.ContainsFunc(s.open, isOfRun)
+	}
+	missing, err := loss.MissingVersions(ctx, s.archive, kind, slices.DeleteFunc(slices.Clone(refs), isUnexcused))
+	isMissing := map[format.Ref]bool{}
+	for _, ref := range missing {
+		isMissing[ref] = true
+	}
+	return slices.DeleteFunc(refs, func(ref format.Ref) bool { return isMissing[ref] }), err
+}
+
+func describeAccepted(accepted loss.Losses) string {
+	return "the archive has lost " + describeLosses(accepted) + ", and that loss was accepted"
 }
 
 // describeLosses gives "12 documents of coldgraph-rel-by, dated 1 Jan 2020 to 31 Dec 2020 (UTC)".

@@ -60,6 +60,10 @@ func (r *reader) emitNeighbours(ctx context.Context, batch []Relationship) ([]Re
 	if err != nil {
 		return nil, err
 	}
+	batch, err = r.excuseMissingEnds(batch, choices)
+	if err != nil {
+		return nil, err
+	}
 	r.recordRoles(choices)
 	kept, needed := r.dropLeftOut(batch, choices)
 	if err := r.emitChosen(ctx, needed, 0); err != nil {
@@ -69,11 +73,11 @@ func (r *reader) emitNeighbours(ctx context.Context, batch []Relationship) ([]Re
 	return kept, nil
 }
 
-// chooseNeighbours chooses a version for each end that has no id yet. It fails if the archive lacks one.
+// chooseNeighbours chooses a version for each end that has no id yet. It leaves out one that the archive lacks.
 func (r *reader) chooseNeighbours(ctx context.Context, batch []Relationship) (map[format.Entity]choice, error) {
-	relationshipOf := r.unnumberedEnds(batch)
-	choices, err := r.chooseEnds(ctx, slices.Collect(maps.Keys(relationshipOf)))
-	if err != nil || len(choices) == len(relationshipOf) {
+	ends := r.unnumberedEnds(batch)
+	choices, err := r.chooseEnds(ctx, slices.Clone(ends))
+	if err != nil || len(choices) == len(ends) {
 		return choices, err
 	}
 
@@ -81,20 +85,33 @@ func (r *reader) chooseNeighbours(ctx context.Context, batch []Relationship) (ma
 	if err := r.archive.Refresh(ctx); err != nil {
 		return nil, err
 	}
-	choices, err = r.chooseEnds(ctx, slices.Collect(maps.Keys(relationshipOf)))
-	if err != nil {
-		return nil, err
-	}
-	for end, relationship := range relationshipOf {
-		if _, found := choices[end]; found {
-			continue
+	return r.chooseEnds(ctx, ends)
+}
+
+// excuseMissingEnds fails if an end has neither an id nor a choice, unless its loss was accepted. It drops a withdrawn
+// relationship with such an end, which is what remains after a lost node was copied again as a new entity. It
+// overwrites the slice.
+func (r *reader) excuseMissingEnds(batch []Relationship, choices map[format.Entity]choice) ([]Relationship, error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	isMissing := func(end format.Entity) bool { return choices[end].role == 0 && !r.slots[end].numbered() }
+	batch = slices.DeleteFunc(batch, func(relationship Relationship) bool {
+		isWithdrawn := relationship.Ending.Cause == format.Withdrawn
+		return isWithdrawn && (isMissing(relationship.Start.Entity) || isMissing(relationship.End.Entity))
+	})
+	for i := range batch {
+		for _, end := range batch[i].ends() {
+			if !isMissing(end) {
+				continue
+			}
+			if !r.dropsDangling {
+				cause := fmt.Errorf("the node %s, an end of the relationship %s, is missing", end, batch[i].Entity)
+				return nil, damaged(cause)
+			}
+			choices[end] = choice{role: lost}
 		}
-		if !r.dropsDangling {
-			return nil, damaged(fmt.Errorf("the node %s, an end of the relationship %s, is missing", end, relationship))
-		}
-		choices[end] = choice{role: lost}
 	}
-	return choices, nil
+	return batch, nil
 }
 
 // chooseEnds first asks for the versions that the context holds, unless it has read those already. A context node may
@@ -123,19 +140,19 @@ func (r *reader) chooseEnds(ctx context.Context, ends []format.Entity) (map[form
 	return inContext, err
 }
 
-// unnumberedEnds maps each end that has no id yet to one of its relationships.
-func (r *reader) unnumberedEnds(batch []Relationship) map[format.Entity]format.Entity {
+// unnumberedEnds lists the ends that have no id yet, each once.
+func (r *reader) unnumberedEnds(batch []Relationship) []format.Entity {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	relationshipOf := map[format.Entity]format.Entity{}
+	ends := map[format.Entity]bool{}
 	for i := range batch {
 		for _, end := range batch[i].ends() {
 			if !r.slots[end].numbered() {
-				relationshipOf[end] = batch[i].Entity
+				ends[end] = true
 			}
 		}
 	}
-	return relationshipOf
+	return slices.Collect(maps.Keys(ends))
 }
 
 // recordRoles gives each chosen neighbour a slot, so that later relationships can be left out without a lookup.

@@ -12,7 +12,7 @@ import (
 	"github.com/coldgraph/coldgraph/internal/words"
 )
 
-// recentRuns is how many reports the warnings go by. Each run looks at all that is due, so older ones add nothing.
+// recentRuns is how many reports PartialWarnings goes by. Each run looks at all that is due, so older ones add little.
 const recentRuns = 100
 
 // PartialWarnings says what of a range the source has, and the archive does not have yet or will never get. Check gives
@@ -24,8 +24,16 @@ func PartialWarnings(
 	if err != nil {
 		return nil, err
 	}
+	slices.Reverse(reports)
+	return partialWarnings(ctx, archive, reports, query, zone)
+}
+
+// partialWarnings takes the reports oldest first.
+func partialWarnings(
+	ctx context.Context, archive archival.Archive, reports []runs.Report, query Query, zone *time.Location,
+) ([]string, error) {
 	p := &partialRange{archive: archive, selection: query.toRange(nil), zone: zone}
-	for _, report := range reports {
+	for _, report := range slices.Backward(reports) {
 		switch {
 		case report.Kind() == runs.KindImport:
 			p.imports = append(p.imports, report)
@@ -54,51 +62,27 @@ type partialRange struct {
 	copies, imports []runs.Report // newest first
 }
 
-// cameToItsEnd is true for a run that a guard kept from deleting, since that has copied all the same.
-func cameToItsEnd(report runs.Report) bool {
-	return report.State == runs.Finished || report.State == runs.Refused
-}
-
 // unfinishedWarnings names the last copy and the last import, if they did not come to their end and were at work on the
 // range. reachesPast says that earlier runs have not covered the range.
 func (p *partialRange) unfinishedWarnings(ctx context.Context, reachesPast bool) (warnings []string, err error) {
 	for _, reports := range [][]runs.Report{p.copies, p.imports} {
-		if len(reports) == 0 || cameToItsEnd(reports[0]) {
+		if len(reports) == 0 || reports[0].CameToItsEnd() {
 			continue
 		}
 		last := reports[0]
 		concerns := p.selection.All || (reachesPast && p.selection.From.Before(last.Cutoff))
 		if !concerns {
-			concerns, err = p.wroteToRange(ctx, last)
+			written, err := p.archive.CountWrittenByMonth(ctx, last.Run)
 			if err != nil {
 				return nil, err
 			}
+			concerns = p.selection.CountWritten(written) > 0
 		}
 		if concerns {
 			warnings = append(warnings, describeUnfinished(last))
 		}
 	}
 	return warnings, nil
-}
-
-func (p *partialRange) wroteToRange(ctx context.Context, report runs.Report) (bool, error) {
-	byIndex, err := p.archive.CountWrittenByMonth(ctx, report.Run)
-	for _, written := range byIndex {
-		if p.countInRange(written.Months, time.UTC)+p.countInRange(written.OwnMonths, time.UTC) > 0 {
-			return true, nil
-		}
-	}
-	return false, err
-}
-
-// countInRange adds up the months that overlap the range.
-func (p *partialRange) countInRange(months map[string]int64, zone *time.Location) (count int64) {
-	for month, inMonth := range months {
-		if p.selection.OverlapsMonth(month, zone) {
-			count += inMonth
-		}
-	}
-	return count
 }
 
 func describeUnfinished(report runs.Report) string {
@@ -127,7 +111,7 @@ func (p *partialRange) exemptWarnings() []string {
 	var byLabel []string
 	for _, label := range slices.Sorted(maps.Keys(report.Exempt)) {
 		isChosen := len(p.selection.Labels) == 0 || slices.Contains(p.selection.Labels, label)
-		if count := p.countInRange(report.Exempt[label], zone); isChosen && count > 0 {
+		if count := p.selection.CountMonths(report.Exempt[label], zone); isChosen && count > 0 {
 			total += count
 			byLabel = append(byLabel, label)
 		}
@@ -147,7 +131,7 @@ func (p *partialRange) exemptWarnings() []string {
 // lastCopyOfMost returns the newest of the copies that came to their end and covered most of the range, or nil.
 func (p *partialRange) lastCopyOfMost() (chosen *runs.Report) {
 	for i, report := range p.copies {
-		if !cameToItsEnd(report) {
+		if !report.HasCopied() {
 			continue
 		}
 		if chosen == nil || report.Cutoff.After(chosen.Cutoff) {

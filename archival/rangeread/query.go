@@ -22,6 +22,8 @@ type Query struct {
 	Zone *time.Location `json:"-"`
 	// ForRestore selects all that was archived as due in the range, whatever a snapshot makes of it.
 	ForRestore bool `json:"-"`
+	// byReceipts says that receipts name each version to be read, so that a missing one is noticed by itself.
+	byReceipts bool
 }
 
 // A ContextChoice says how much of the context a range holds. The zero value stands for Whole.
@@ -40,6 +42,7 @@ type Counts struct {
 	Relationships        int64            `json:"relationships"`
 	RelationshipsLeftOut int64            `json:"links_left_out"` // because they lead out of the range
 	LeftOutByType        map[string]int64 `json:"links_left_out_by_type,omitempty"`
+	RelationshipsLost    int64            `json:"links_lost,omitempty"` // left out after the accepted loss of an end
 }
 
 // Equal reports whether two parsed queries select the same.

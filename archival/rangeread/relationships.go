@@ -187,6 +187,10 @@ func (s *scope) leavesOut(relationship *Relationship, start, end slot) bool {
 
 // countLeftOut needs the mutex to be held.
 func (r *reader) countLeftOut(relationship *Relationship) {
+	if r.slots[relationship.Start.Entity].role() == lost || r.slots[relationship.End.Entity].role() == lost {
+		r.counts.RelationshipsLost++
+		return
+	}
 	if r.counts.LeftOutByType == nil {
 		r.counts.LeftOutByType = map[string]int64{}
 	}

@@ -13,10 +13,13 @@ type scope struct {
 	archive   archival.Archive
 	query     Query
 	selection archival.Range // the query as the archive takes it, with the archive's indices
+	reports   []runs.Report  // of all runs, oldest first
 	moment    moment
 
-	// accepted has the accepted losses that concern the range.
-	accepted loss.Losses
+	// These are the losses that concern the range. Only a reading by receipts goes on with an open one.
+	accepted, open loss.Losses
+	// contextWasLost says that the moment is that of a run which copied lost context again.
+	contextWasLost bool
 	// dropsDangling is set after an accepted loss of nodes. A relationship with a missing end is then counted and left
 	// out, and does not fail the read.
 	dropsDangling bool
@@ -37,7 +40,13 @@ func openScope(ctx context.Context, archive archival.Archive, query Query) (scop
 	if err != nil {
 		return scope{}, err
 	}
-	opened := scope{archive: archive, query: query, selection: query.toRange(indices), moment: momentOf(query, reports, filed)}
+	opened := scope{
+		archive:   archive,
+		query:     query,
+		selection: query.toRange(indices),
+		reports:   reports,
+		moment:    momentOf(query, reports, filed),
+	}
 	opened.selection.Slack = zoneSlack(query.Zone, reports)
 	err = opened.checkLosses(ctx)
 	return opened, err

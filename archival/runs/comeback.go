@@ -12,7 +12,7 @@ func (r *Report) MayContinue(purged, next format.Header) bool {
 		return true
 	}
 	// A run that left work undone may have written the version, and not counted it.
-	leftUndone := r.Hidden > 0 || (r.Delete && r.State != Finished && r.State != Refused)
+	leftUndone := r.Hidden > 0 || (r.Delete && !r.CameToItsEnd())
 	putBack := r.Nodes.PutBack+r.Relationships.PutBack+r.PutBackOfEarlier > 0
 	if (putBack || leftUndone) && next.Digest == purged.Digest && next.Time.Equal(purged.Time) {
 		return true

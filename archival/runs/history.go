@@ -145,6 +145,14 @@ func unfinishedReports(ctx context.Context, state archival.State) ([]Report, err
 	return reports, nil
 }
 
+// OfFormat1 takes reports that are sorted oldest first, and returns those before the first copy that format 2 finished.
+func OfFormat1(reports []Report) []Report {
+	if first := slices.IndexFunc(reports, func(report Report) bool { return report.Copied }); first >= 0 {
+		return reports[:first]
+	}
+	return reports
+}
+
 // Lookup finds a run among reports that are sorted oldest first, or returns nil.
 func Lookup(reports []Report, run format.RunID) *Report {
 	if i, found := slices.BinarySearchFunc(reports, Report{Run: run}, oldestFirst); found {

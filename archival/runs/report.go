@@ -67,8 +67,11 @@ func (r *Report) Kind() Kind {
 
 // HasCopied reports whether this is an archive run whose copy came to its end. Format 1 says so only by the state.
 func (r *Report) HasCopied() bool {
-	return len(r.Basis.Rules) > 0 && (r.Copied || r.State == Finished || r.State == Refused)
+	return len(r.Basis.Rules) > 0 && (r.Copied || r.CameToItsEnd())
 }
+
+// CameToItsEnd is also true for a run that a guard kept from deleting, since that has copied all the same.
+func (r *Report) CameToItsEnd() bool { return r.State == Finished || r.State == Refused }
 
 // EntityCounts counts nodes and relationships apart.
 type EntityCounts struct {

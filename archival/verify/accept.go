@@ -22,10 +22,12 @@ func AcceptLoss(
 	if err := checkAllIsInReach(ctx, archive); err != nil {
 		return nil, err
 	}
-	session, err := runs.Open(ctx, archive, leaseDuration, meter)
+	// The session is not opened as a run's is, because that would upgrade the archive.
+	lease, err := runs.Acquire(ctx, archive, leaseDuration)
 	if err != nil {
 		return nil, err
 	}
+	session := &runs.Session{Lease: lease, Archive: archive, Meter: meter}
 	defer session.Release()
 	ctx, unbind := session.Bind(ctx)
 	defer unbind(nil)

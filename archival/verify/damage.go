@@ -38,6 +38,8 @@ func (v *verifier) reportAltered(ctx context.Context, kind format.Kind, altered 
 
 	for _, document := range altered {
 		deletedBy := purged[document.Ref()]
+		// A range that was closed in between shows this version of the context, and no later one.
+		isShownAsOfItsRun := document.Context && document.Ending.Run != document.Run
 		// What a purge has deleted is repaired only by a version with the same content.
 		repairs := func(version format.Header) bool {
 			return version.Compare(document.Header) > 0 && (deletedBy == 0 || version.Digest == document.Digest)
@@ -45,7 +47,7 @@ func (v *verifier) reportAltered(ctx context.Context, kind format.Kind, altered 
 		problem := Altered
 		example := document.raw.Path()
 		switch {
-		case slices.ContainsFunc(intactVersions[document.Entity], repairs):
+		case !isShownAsOfItsRun && slices.ContainsFunc(intactVersions[document.Entity], repairs):
 			problem = Superseded
 		case deletedBy != 0:
 			problem = PurgedDamaged

@@ -148,7 +148,7 @@ func (v *verifier) checkPage(
 		switch {
 		case damage == nil:
 			read.rememberIntact(kind, &document)
-			if kind == format.KindRelationship && v.drawSample() && !v.hasSeenBothEnds(&document) {
+			if needsItsEnds(&document) && v.drawSample() && !v.hasSeenBothEnds(&document) {
 				withUnseenEnd = append(withUnseenEnd, suspect{raw: raw, Document: document})
 			}
 		case hasHeader(&document):

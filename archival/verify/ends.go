@@ -14,6 +14,11 @@ func (v *verifier) hasSeenBothEnds(relationship *format.Document) bool {
 	return v.hasSeenNode(relationship.Start.Entity) && v.hasSeenNode(relationship.End.Entity)
 }
 
+// needsItsEnds reports whether a document is a relationship that has neither a newer version nor been withdrawn.
+func needsItsEnds(document *format.Document) bool {
+	return document.Kind == format.KindRelationship && document.Ending.Stands()
+}
+
 // checkEnds reports those of the relationships that end on a node without any document.
 func (v *verifier) checkEnds(ctx context.Context, relationships []suspect, found findings) error {
 	if !v.accepting && v.assessment.Losses.ExcuseMissingEnds() {
@@ -32,6 +37,7 @@ func (v *verifier) checkEnds(ctx context.Context, relationships []suspect, found
 	}
 	for _, relationship := range dangling {
 		// Only the newest version counts, since a later one may end on another entity.
+		// Format 1 marks none as superseded.
 		isLater := func(version format.Header) bool { return version.Compare(relationship.Header) > 0 }
 		if !slices.ContainsFunc(versions[relationship.Entity], isLater) {
 			finding := found.of(MissingEnd)

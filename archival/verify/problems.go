@@ -22,6 +22,7 @@ const (
 // The problems that are no faults.
 const (
 	AcceptedLoss ProblemKind = "accepted_loss"
+	LeftMerged   ProblemKind = "left_merged"
 	Superseded   ProblemKind = "superseded"
 	Replaced     ProblemKind = "replaced"
 	Recopied     ProblemKind = "recopied"
@@ -107,7 +108,7 @@ var blankFindings = []Finding{
 	{
 		Problem: PurgedUnreachable,
 		Fault:   true,
-		What:    "Deleted nodes and relationships that have a document, and that no range would give back",
+		What:    "Deleted nodes and relationships that are not stored as purged data is, so that a range may lack them",
 		Hint:    "Bring them back with `coldgraph restore --run`, and archive them again.",
 	},
 	{
@@ -121,6 +122,11 @@ var blankFindings = []Finding{
 		Problem: AcceptedLoss,
 		What:    "Documents whose loss was accepted",
 		Hint:    "Nothing. Ranges that may lack them are read with a warning.",
+	},
+	{
+		Problem: LeftMerged,
+		What:    "Nodes and relationships that format 1 deleted twice, and that the upgrade could not tell to be two",
+		Hint:    "Nothing. A range gives each once.",
 	},
 	{
 		Problem: Superseded,

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -51,8 +50,10 @@ func (c *purgeCheck) check(ctx context.Context, receipt *format.Receipt, kind fo
 		}
 		purged, later := versions[i], versions[i+1:]
 		switch {
-		case listedBefore[ref] || !c.isContinuedByRight(purged, later):
-			c.report(Merged, receipt, purged)
+		case listedBefore[ref]:
+			c.report(c.mergedBy(receipt.Run), receipt, purged)
+		case !c.isContinuedByRight(purged, later):
+			c.report(c.mergedBy(later[0].Run), receipt, purged)
 		case !c.isRewind(receipt.Run) && c.read.inNoRange.has(ref.Hash(kind)):
 			c.report(PurgedUnreachable, receipt, purged)
 		}
@@ -75,6 +76,17 @@ func (c *purgeCheck) isContinuedByRight(purged format.Header, later []format.Hea
 	})
 }
 
+// mergedBy says how to report that a run has stored two entities as one. The upgrade parts all that it can of what
+// format 1 merged, so the rest is no fault.
+func (c *purgeCheck) mergedBy(run format.RunID) ProblemKind {
+	ofFormat1 := runs.OfFormat1(c.reports)
+	wasUpgraded := len(ofFormat1) < len(c.reports)
+	if wasUpgraded && runs.Lookup(ofFormat1, run) != nil {
+		return LeftMerged
+	}
+	return Merged
+}
+
 // isRewind reports whether a run's receipts list what a backup of the source lacks, which need not have been due.
 func (c *purgeCheck) isRewind(run format.RunID) bool {
 	report := c.reportOf(run)
@@ -92,9 +104,9 @@ func (c *purgeCheck) report(problem ProblemKind, receipt *format.Receipt, purged
 	c.found.of(problem).add(unknownIndex, receipt.Run, example, purged.Time)
 }
 
-// isInNoRange reports whether no range of dates would give a version back, were it the newest of its entity.
+// isInNoRange reports whether a version is not as one must be that a purge deleted: due, with a time by which a range
+// finds it, and not removed by the application.
 func isInNoRange(document *format.Document) bool {
-	hasTime := func(t time.Time) bool { return !t.IsZero() }
-	isDated := slices.ContainsFunc([]time.Time{document.Time, document.Start.Time, document.End.Time}, hasTime)
-	return !isDated || document.Kind == format.KindContextNode
+	isDated := !document.Time.IsZero() || !document.Start.Time.IsZero() || !document.End.Time.IsZero()
+	return !isDated || !document.IsDue() || document.Ending.IsGone()
 }

@@ -3,7 +3,8 @@
 // The checks run in this order, and later ones use what earlier ones have learnt:
 //
 //  1. Every index that the archive ever had is there and can be read (indices.go).
-//  2. Each document matches its digest (documents.go, damage.go), and each relationship has both ends (ends.go).
+//  2. Each document matches its digest (documents.go, damage.go), and each relationship that a range shows has both
+//     ends (ends.go).
 //  3. The deletion receipts add up to what the runs reported, and what they list has a document (receipts.go).
 //     Each purged entity comes back exactly once (purges.go).
 //  4. Each run has a report, and the archive has as many of its documents as that report counts (counts.go).

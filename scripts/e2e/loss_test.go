@@ -111,6 +111,7 @@ func TestALostRelationshipConcernsTheRangeOfItsOwnTime(t *testing.T) {
 }
 
 func TestAnAcceptedLossOfIndicesAndReceipts(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s := newSite(t, shopSettings)
 	fillShop(s.useSource(testbed.Neo4j(t)))
 	s.purge("--before", "2021")
@@ -134,6 +135,7 @@ func TestAnAcceptedLossOfIndicesAndReceipts(t *testing.T) {
 }
 
 func TestALossUnderAnUnfinishedRunIsNoticed(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s := newSite(t, "archive: {before: 2021, rules: [{label: Order, time: at}]}")
 	source := s.useSource(testbed.Neo4j(t))
 	source.Run("UNWIND range(1, 6000) AS i CREATE (:Order {number: i, at: date('2020-01-10')})")
@@ -150,6 +152,7 @@ func TestALossUnderAnUnfinishedRunIsNoticed(t *testing.T) {
 }
 
 func TestLookingForLossesCostsTheSameAfterAnyNumberOfRuns(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s := newSite(t, shopSettings)
 	fillShop(s.useSource(testbed.Neo4j(t)))
 	var requests atomic.Int64
@@ -175,4 +178,67 @@ func TestLookingForLossesCostsTheSameAfterAnyNumberOfRuns(t *testing.T) {
 	if later := cost(); later != first {
 		t.Errorf("it took %d requests after one run, and %d after twelve and a mended loss", first, later)
 	}
+}
+
+func TestARelationshipWithALostEndIsCounted(t *testing.T) {
+	s := newSite(t, shopSettings)
+	source := s.useSource(testbed.Neo4j(t))
+	fillShop(source)
+	source.Run("MATCH (a:Order {number: 0}), (b:Order {number: 1}) CREATE (a)-[:NEXT]->(b)")
+	purge := s.purge("--before", "2021").Run.String()
+	s.document("node-order", `"number":1}`).remove()
+	s.exportPeriod(exitFailed, "2020-01").says("is missing") // only the link leads to the lost month
+	s.run(exitFailed, "restore", "--run", purge, "--yes").says("missing")
+
+	s.run(exitOK, "verify", "--accept-loss")
+	s.verify(exitOK, "accepted_loss 1")
+	s.requirePeriod("2020-01", 1, 1, "lacks 1 relationship of which the archive has lost an end")
+	s.requirePeriod("2020", 11, 11, "that loss was accepted", "lacks 1 relationship")
+	s.run(exitOK, "restore", "--run", purge, "--yes").says("that loss was accepted", "lacks 2 relationships")
+	requireCount(t, source, "(:Order)-[:BY]->()", 23)
+}
+
+func TestLostContext(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s := newSite(t, shopSettings)
+	source := s.useSource(testbed.Neo4j(t))
+	fillShop(source)
+	source.Run("MATCH (c:Customer) CREATE (c)-[:IN]->(:Country {name: 'Peru'})")
+	s.run(exitOK, "archive", "--before", "2020-02")
+
+	// Nothing was purged, so the source can give all of it again.
+	s.archive.Do("DELETE", s.archive.Prefix+"-context", "")
+	s.exportPeriod(exitFailed, "2020-01").says("has lost the index")
+	s.purge("--before", "2020-02")
+	s.verify(exitOK, "recopied 2")
+	s.requirePeriod("2020-01", 1, 2, "takes its context from the later run")
+
+	// January was closed before the customer moved, and February is purged after.
+	source.Run("MATCH (c:Customer) CREATE (c)-[:IN {since: 2021}]->(:Country {name: 'Chile'})")
+	s.purge("--before", "2020-03")
+	s.document("rel-in", "since").remove()
+	s.run(exitOK, "archive", "--before", "2020-04")
+	s.requirePeriod("2020-01", 1, 2, "takes its context from the later run")
+	s.exportPeriod(exitFailed, "2020-02", "--type", "BY").says("has lost 1 document of " + s.archive.Prefix + "-rel-in")
+	s.exportPeriod(exitOK, "2020-02", "--context", "linked")
+	s.run(exitOK, "restore", "--from", "2020-02", "--to", "2020-02", "--dry-run")
+
+	s.run(exitOK, "verify", "--accept-loss")
+	s.run(exitOK, "archive", "--before", "2020-05")
+	s.requirePeriod("2020-02", 1, 2, "that loss was accepted")
+	s.requirePeriod("2020-04", 1, 3)
+}
+
+func TestAllIsRestoredAfterLostNodesWereCopiedAgain(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s := newSite(t, shopSettings)
+	source := s.useSource(testbed.Neo4j(t))
+	fillShop(source)
+	before := source.Fingerprint()
+	s.run(exitOK, "archive", "--before", "2021")
+	s.archive.Do("DELETE", s.archive.Prefix+"-node-order", "")
+	s.purge("--before", "2021")
+	s.requirePeriod("2020", 12, 12)
+	s.restore(exitOK, 12, 12, "--all")
+	requireGraph(t, source, before)
 }

@@ -65,6 +65,7 @@ func writeRange(
 	manifest.Query = query
 	manifest.Counts = counts
 	manifest.Warnings = append([]string{}, options.Warnings...) // In JSON it is a list even when empty.
+	manifest.Warnings = append(manifest.Warnings, counts.Warnings()...)
 	manifest.Indexes, err = archive.Definitions(ctx)
 	if err != nil {
 		return nil, err

@@ -95,6 +95,7 @@ func (l Load) Run(ctx context.Context) (*Loaded, error) {
 	if err := ld.createIndexes(ctx, loaded); err != nil {
 		return nil, err
 	}
+	loaded.Warnings = append(loaded.Warnings, counts.Warnings()...)
 	if err := ld.warnOfSourceStore(ctx, loaded); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package restore
 
 import (
 	"context"
+	"log/slog"
 	"sync"
 
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -81,7 +82,10 @@ func (r *restorer) restore(ctx context.Context) error {
 		verb = "checking"
 	}
 	handlers := pageHandlers{nodes: r.restoreNodes, relationships: r.restoreRelationships}
-	_, err = selection.read(ctx, r.Archive, r.Meter, verb, handlers)
+	counts, err := selection.read(ctx, r.Archive, r.Meter, verb, handlers)
+	for _, warning := range counts.Warnings() {
+		slog.Warn(warning)
+	}
 	return err
 }
 

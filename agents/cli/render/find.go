@@ -44,10 +44,29 @@ func whereabouts(node *find.History) string {
 	switch {
 	case node.DeletedBy != 0:
 		return fmt.Sprintf("was deleted from the source by run %s", node.DeletedBy)
+	case node.Removal != nil:
+		return describeRemoval(node.Removal)
 	case node.RestoredBy != 0:
 		return fmt.Sprintf("was restored to the source by run %s", node.RestoredBy)
 	default:
 		return "is in the archive, and no run has deleted it from the source"
+	}
+}
+
+// describeRemoval completes the same sentence.
+func describeRemoval(removal *find.Removal) string {
+	text := fmt.Sprintf("was deleted by the application between run %s and run %s",
+		removal.LastSeenBy, removal.MissedBy)
+	if removal.LastSeenBy == removal.MissedBy {
+		text = fmt.Sprintf("was deleted by the application during run %s", removal.MissedBy)
+	}
+	switch removal.Cause {
+	case format.Replaced:
+		return text + ", or edited so much that it is now archived as another node"
+	case format.Withdrawn:
+		return text + ", and is in no range, since its owner lived on"
+	default:
+		return text
 	}
 }
 
@@ -93,6 +112,9 @@ func nodeRelationships(w io.Writer, node *find.History, zone *time.Location) {
 			arrow = "<" + arrow
 		}
 		remarks := remarksSuffix(relationship.DeletedBy, relationship.Damaged)
+		if relationship.MissedBy != 0 {
+			remarks = fmt.Sprintf("; deleted by the application before run %s%s", relationship.MissedBy, remarks)
+		}
 		Line(w, "  %s %s%s", arrow, neighbourPattern(relationship.Neighbour, zone), remarks)
 	}
 }
