@@ -95,6 +95,14 @@ func (r Reconciler) checkMarker(ctx context.Context, control *runs.Control) (mar
 	found := node.Marker
 	check := markerCheck{marker: found}
 	check.differs = found.Token != control.Marker.Token && !isPending(control, found)
+	if r.Rewound && !check.differs && found.Token == "" {
+		// Format 1 purged without a marker, so only the user can tell that the source has gone back.
+		receipts, err := r.Archive.CountReceipts(ctx, 0, control.LastRun)
+		if err != nil {
+			return markerCheck{}, err
+		}
+		check.differs = receipts > 0
+	}
 	check.ahead = check.differs && found.Compare(control.Marker) > 0
 	switch {
 	case !check.differs && found.Token == "":
