@@ -42,7 +42,8 @@ func (s *site) restore(code int, nodes, relationships int64, args ...string) res
 // requireArchived requires the counts that an export of the whole archive has.
 func (s *site) requireArchived(nodes, relationships int64) {
 	s.t.Helper()
-	got := decode[rangeread.Counts](s.run(exitOK, "export", "--all", "--json", "--out", s.t.TempDir()))
+	got := decode[rangeread.Counts](s.run(exitOK, "export", "--all", "--neighbors", "--context", "linked",
+		"--json", "--out", s.t.TempDir()))
 	if got.Nodes != nodes || got.Relationships != relationships {
 		s.t.Errorf("the archive holds %+v, want %d nodes and %d relationships", got, nodes, relationships)
 	}

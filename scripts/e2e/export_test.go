@@ -42,7 +42,7 @@ func TestExport(t *testing.T) {
 	for _, name := range manifest.Files {
 		text += readFile(t, filepath.Join(s.dir, "early", name))
 	}
-	if manifest.Nodes != 1 || manifest.ContextNodes != 1 ||
+	if manifest.Nodes != 1 || manifest.ContextNodes != 2 ||
 		!strings.Contains(text, "\"Order\x1f_OutOfRange\",2020-02-10") || !strings.Contains(text, "{`tags`: []}") {
 		t.Errorf("the export is %+v:\n%s", manifest, text)
 	}

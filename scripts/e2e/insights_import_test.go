@@ -98,7 +98,7 @@ func (o *oldArchive) requireNoMore(code int, more ...string) {
 func (s *site) exportAll(want ...int64) (manifest csvexport.Manifest, text string) {
 	s.t.Helper()
 	dir := filepath.Join(s.t.TempDir(), "out")
-	manifest = decode[csvexport.Manifest](s.run(exitOK, "export", "--all", "--out", dir, "--json"))
+	manifest = decode[csvexport.Manifest](s.run(exitOK, "export", "--all", "--neighbors", "--out", dir, "--json"))
 	for _, name := range manifest.Files {
 		text += readFile(s.t, filepath.Join(dir, name))
 	}

@@ -93,7 +93,7 @@ func TestRestoreSettlesLostCommitsByLooking(t *testing.T) {
 
 	source.Wipe()
 	s.setEnv("COLDGRAPH_INTO_PASSWORD", source.Password)
-	s.restore(exitOK, 241+6, 241, "--all", "--into", flaky)
+	s.restore(exitOK, 241+6, 241, "--all", "--context", "linked", "--into", flaky)
 }
 
 func TestRestoreKeepsToTheRate(t *testing.T) {

@@ -82,10 +82,10 @@ func TestRestoreLeavesWhatTheApplicationDid(t *testing.T) {
 	}
 	requireGraph(t, source, edited)
 
-	// Order 1 has a version in 2020, and comes back as it was last.
+	// Order 1 has moved to 2021.
 	s.purge()
 	s.run(exitOK, "restore", "--from", "2020", "--to", "2020", "--yes").says("--include-deleted", "{number: 2}")
-	s.restore(exitOK, 0, 0, "--from", "2021", "--to", "2021")
+	s.restore(exitOK, 1, 1, "--from", "2021", "--to", "2021")
 	requireGraph(t, source, edited)
 
 	// What the application deletes after a restore stays deleted too.
@@ -101,10 +101,12 @@ func TestRestoreAfterTheSourceHasReturnedToABackup(t *testing.T) {
 	source.Run(`CREATE (c:Customer {name: 'c'}) FOREACH (n IN [1, null, null] |
 		CREATE (o:Order {number: n, at: date('2020-01-01')})-[:BY]->(c), (o)-[:BY]->(c))`)
 	original := source.Fingerprint()
-	// A return to a backup leaves a deletion receipt for entities that are still in the source.
+	// A return to a backup leaves a deletion receipt for entities that are still in the source. Format 1 wrote no marker
+	// by which that would show.
 	run := decode[runs.Report](s.run(exitOK, "archive", "--json")).Run
 	s.forgeReceipt(run)
-	if got := s.restore(exitOK, 0, 0, "--run", run.String()); got.Nodes.Live != 3 || got.Relationships.Live != 6 {
+	got := s.restore(exitOK, 0, 0, "--run", run.String(), "--rewound")
+	if got.Nodes.Live != 3 || got.Relationships.Live != 6 {
 		t.Errorf("%+v", got)
 	}
 	requireGraph(t, source, original)

@@ -41,7 +41,7 @@ func TestSnapshotOfNorthwind(t *testing.T) {
 		graph.Int("MATCH (n) RETURN count(n)"),
 		graph.Int("MATCH ()-[r]->() RETURN count(r)"),
 	}
-	if diff := cmp.Diff([]int64{408, 163, 1467, 5, 408, 408 + 163, 1467}, got); diff != "" {
+	if diff := cmp.Diff([]int64{408, 205, 1621, 5, 408, 408 + 205, 1621}, got); diff != "" {
 		t.Error(diff)
 	}
 	if diff := cmp.Diff(wantRevenue, graph.Run(revenue)); diff != "" {
@@ -51,7 +51,7 @@ func TestSnapshotOfNorthwind(t *testing.T) {
 		t.Error(diff)
 	}
 	s.run(exitOK, "snapshot", "show", "y1997").
-		says("1 Jan 1997 to 31 Dec 1997", "408 nodes, 163 context nodes and 1,467 relationships", shown.Password)
+		says("1 Jan 1997 to 31 Dec 1997", "408 nodes, 205 context nodes and 1,621 relationships", shown.Password)
 	s.run(exitUsage, "snapshot", "create", "y1997", "--all").says("in use")
 	s.run(exitUsage, "snapshot", "create", "y1990", "--from", "1990", "--to", "1990").
 		says("--from", "the archive covers 4 Jul 1996")
