@@ -22,6 +22,7 @@ type Archive interface {
 	Counter
 	RangeScanner
 	RangeCounter
+	RangeSampler
 	Receipts
 	State
 	Inspector

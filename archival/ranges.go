@@ -150,18 +150,6 @@ type RangeScanner interface {
 	ScanNodeVersions(ctx context.Context, refs []format.Ref, parallel Parallelism, visit PageVisitor) error
 }
 
-// A RangeBreakdown has the counts from which the size of a range is estimated. An entity counts once: a due node or a
-// relationship by the first version in which it was due, and a context node by its first version.
-type RangeBreakdown struct {
-	Nodes            int64 // due nodes in the range
-	OtherLabelsNodes int64 // due nodes that would be in the range but for its labels
-	ContextNodes     int64 // context nodes with a time in the range, or with none
-
-	Timed    int64 // relationships that are in the range by their own time
-	Attached int64 // other relationships with an end whose time is in the range, whatever that end's labels
-	Crossing int64 // those of Attached whose other end has a time outside the range
-}
-
 // KindCounts counts due nodes, or relationships, by index and by the month of their own time.
 type KindCounts struct {
 	First map[string]MonthlyCounts // the first version in which an entity was due
@@ -172,15 +160,14 @@ type KindCounts struct {
 type Contents struct {
 	Nodes         KindCounts
 	Relationships KindCounts
-	ContextNodes  int64 // each once
+	// ContextNodes counts the context as it is now. NotDueNodes counts each node whose first version was not due.
+	ContextNodes, NotDueNodes int64
 }
 
 // A RangeCounter tells what a range would hold, without reading a document.
 type RangeCounter interface {
 	// CountRange counts the versions of the due nodes in a range, and of the relationships in it by their own time.
 	CountRange(ctx context.Context, r Range) (DocumentCounts, error)
-	// BreakDownRange counts the entities in a range by the way in which they belong to it.
-	BreakDownRange(ctx context.Context, r Range) (RangeBreakdown, error)
 	// CountReplaced counts the nodes with a label, or with none for "", that ended as format.Replaced and that a range
 	// holds, as due or as context.
 	CountReplaced(ctx context.Context, r Range, moment ContextMoment, label string) (int64, error)

@@ -17,13 +17,14 @@ func TestSnapshotsOverTheAPI(t *testing.T) {
 	f.fill("Order")
 
 	const request = `{"name": "q1", "from": "2020-Q1", "to": "2020-Q1", "retain": 3,
-		"labels": ["Order"], "neighbors": true}`
+		"labels": ["Order"], "neighbors": true, "context": "linked"}`
 	created := decoded[snapshot.Snapshot](f.send("POST /api/snapshots", request).is(http.StatusAccepted))
 	selectsAsAsked := created.To.Month() == time.April && created.Neighbors && len(created.Labels) == 1
 	if !selectsAsAsked || created.Phase != snapshot.WaitingForAgent || created.Retain != "3d" {
 		t.Errorf("created %+v", created)
 	}
-	f.send("POST /api/snapshots", request).is(http.StatusAccepted)
+	f.send("POST /api/snapshots", request).is(http.StatusAccepted, `"context":"linked"`)
+	f.send("POST /api/snapshots", strings.Replace(request, "linked", "whole", 1)).is(http.StatusConflict, "in use")
 	f.send("POST /api/snapshots", `{"name": "q1", "all": true}`).is(http.StatusConflict, "in use")
 
 	f.storeSnapshot("q1", snapshot.Active, nil)
@@ -43,12 +44,14 @@ func TestSnapshotsOverTheAPI(t *testing.T) {
 
 func TestReadingOverTheAPI(t *testing.T) {
 	f := newFixture(t).fill("Order", "Visit")
+	const quarter = "from=2020-Q2&to=2020-Q2"
+	after := func(count int64) map[string]int64 { return map[string]int64{"AFTER": count} }
 	estimates := map[string]rangeread.Counts{
-		"from=2020-Q2&to=2020-Q2":                {Nodes: 6, Relationships: 4, RelationshipsLeftOut: 4},
-		"from=2020-Q2&to=2020-Q2&label=Visit":    {Nodes: 3, Relationships: 2, RelationshipsLeftOut: 2},
-		"from=2020-Q2&to=2020-Q2&neighbors=true": {Nodes: 6, ContextNodes: 4, Relationships: 8},
-		"from=2019&to=2019&all=false":            {},
-		"all":                                    {Nodes: 24, Relationships: 22},
+		quarter:                       {Nodes: 6, Relationships: 4, RelationshipsLeftOut: 4, LeftOutByType: after(4)},
+		quarter + "&label=Visit":      {Nodes: 3, Relationships: 2, RelationshipsLeftOut: 2, LeftOutByType: after(2)},
+		quarter + "&neighbors=true":   {Nodes: 6, ContextNodes: 4, Relationships: 8},
+		"from=2019&to=2019&all=false": {},
+		"all&context=linked":          {Nodes: 24, Relationships: 22},
 	}
 	for query, want := range estimates {
 		got := decoded[rangeread.Counts](f.send("GET /api/estimate?"+query, "").is(http.StatusOK))
@@ -89,6 +92,7 @@ func TestBadCallsAreRefused(t *testing.T) {
 		{`{"name": "q1", "all": true, "label": ["Order"]}`, `unknown field "label"`},
 		{`{"name": "q1", "all": true, "labels": "Order"}`, "(labels cannot be a JSON string)"},
 		{`{"name": "q1", "all": true, "retain": "1y"}`, "retain: 1y is longer"},
+		{`{"name": "q1", "all": true, "context": "some"}`, "give whole or linked"},
 		{`{"name": "q1", "from": "03/04/2020", "to": "2020"}`, "ambiguous"},
 		{`{"name": "q1", "from": "2019", "to": "2019"}`, "covers 15 Jan 2020 to 15 Dec 2020"},
 	}

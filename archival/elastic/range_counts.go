@@ -21,39 +21,6 @@ func (a *Archive) CountRange(ctx context.Context, r archival.Range) (counts arch
 	return counts, err
 }
 
-// BreakDownRange counts the entities in a range by the way in which they belong to it. The searches run at once.
-func (a *Archive) BreakDownRange(ctx context.Context, r archival.Range) (archival.RangeBreakdown, error) {
-	group, ctx := errgroup.WithContext(ctx)
-	count := func(into *int64, kind format.Kind, filters ...queryFilter) {
-		group.Go(func() (err error) {
-			*into, err = a.count(ctx, kind, and(filters...))
-			return err
-		})
-	}
-
-	filters := a.filtersOf(r)
-	firstDue := not(has(fieldWasDue))
-	inRangeOrTimeless := or(filters.inRange(fieldTime), not(has(fieldTime)))
-	timed := and(filters.timedRelationships(), has(fieldTime))
-	attached := and(firstDue, filters.ofTypes(), filters.inRange(fieldEndTimes), not(timed))
-
-	var counts archival.RangeBreakdown
-	count(&counts.Nodes, format.KindNode, firstDue, filters.dueInRange(), filters.withLabels())
-	count(&counts.ContextNodes, format.KindContextNode, a.inContextIndex(), firstVersions(), inRangeOrTimeless)
-	count(&counts.Timed, format.KindRelationship, firstDue, timed)
-	count(&counts.Attached, format.KindRelationship, attached)
-	if len(r.Labels) > 0 {
-		count(&counts.OtherLabelsNodes, format.KindNode, firstDue, filters.dueInRange(), not(filters.withLabels()))
-	}
-	if !r.All {
-		endBefore := during(fieldEndTimes, time.Time{}, r.From)
-		endAfter := during(fieldEndTimes, filters.roundedEnd(), time.Time{})
-		count(&counts.Crossing, format.KindRelationship, attached, or(endBefore, endAfter))
-	}
-	err := group.Wait()
-	return counts, err
-}
-
 // CountContents counts the whole archive, by the months of zone. The searches run at once.
 func (a *Archive) CountContents(ctx context.Context, zone *time.Location) (archival.Contents, error) {
 	group, ctx := errgroup.WithContext(ctx)
@@ -73,7 +40,11 @@ func (a *Archive) CountContents(ctx context.Context, zone *time.Location) (archi
 	countByMonth(&contents.Relationships.First, format.KindRelationship, and(due, not(later)))
 	countByMonth(&contents.Relationships.Later, format.KindRelationship, and(due, later))
 	group.Go(func() (err error) {
-		contents.ContextNodes, err = a.count(ctx, format.KindContextNode, and(a.inContextIndex(), firstVersions()))
+		contents.ContextNodes, err = a.count(ctx, format.KindContextNode, and(has(fieldContext), notEnded()))
+		return err
+	})
+	group.Go(func() (err error) {
+		contents.NotDueNodes, err = a.count(ctx, format.KindContextNode, and(a.inContextIndex(), firstVersions()))
 		return err
 	})
 	err := group.Wait()

@@ -6,14 +6,20 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
 // Coverage says what an archive holds. An entity counts once, under the label and the month of its first version.
 type Coverage struct {
 	Nodes         int64 `json:"nodes"`
-	ContextNodes  int64 `json:"context_nodes"`
-	Relationships int64 `json:"relationships"`
+	Relationships int64 `json:"relationships"` // without those of the context
+	// ContextNodes counts the context as it is now. Until a run has stored one, it counts the neighbours instead.
+	ContextNodes int64 `json:"context_nodes"`
+	// Context is what ContextRun counted, which is the latest run that stored the whole context.
+	Context    runs.ContextCounts `json:"context"`
+	ContextRun format.RunID       `json:"context_run,omitzero"`
 	// Labels counts a node under the one label whose index holds it; under "" if it has none.
 	Labels map[string]archival.MonthlyCounts `json:"labels"`
 	// Types has months only for relationships with a time of their own.
@@ -38,6 +44,17 @@ func ReadCoverage(ctx context.Context, archive archival.Archive, zone *time.Loca
 		Labels:       map[string]archival.MonthlyCounts{},
 		Types:        map[string]archival.MonthlyCounts{},
 	}
+	latest, err := runs.LatestWithContext(ctx, archive)
+	if err != nil {
+		return Coverage{}, err
+	}
+	if latest == nil {
+		coverage.ContextNodes = contents.NotDueNodes
+	} else {
+		coverage.Context = latest.Context
+		coverage.ContextRun = latest.Run
+	}
+
 	for _, index := range indices {
 		if counts, found := contents.Nodes.First[index.Name]; found {
 			coverage.Labels[index.Key.Name] = counts

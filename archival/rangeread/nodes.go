@@ -57,9 +57,7 @@ func (r *reader) readRevisedNodes(ctx context.Context, revised map[format.Entity
 	for batch := range slices.Chunk(entities, revisedBatchSize) {
 		choices, err := r.chooseVersions(ctx, batch, func(versions []format.Header) choice {
 			chosen := r.chooseSelected(versions)
-			// Its relationships may record the time of any version, also of a later one that was not due.
-			hasOtherTime := func(version format.Header) bool { return !version.Time.Equal(chosen.Time) }
-			if chosen.role == Selected && (chosen.TimeChanged || slices.ContainsFunc(versions, hasOtherTime)) {
+			if chosen.role == Selected && wasRedated(chosen.Header, versions) {
 				r.timeChanged = append(r.timeChanged, chosen.Entity.ID)
 			}
 			return chosen
@@ -73,6 +71,13 @@ func (r *reader) readRevisedNodes(ctx context.Context, revised map[format.Entity
 		r.meter.Advance(int64(len(batch)), 0)
 	}
 	return nil
+}
+
+// wasRedated reports whether a node's relationships may record another time than that of the chosen version. They may
+// record that of any version, also of a later one that was not due.
+func wasRedated(chosen format.Header, versions []format.Header) bool {
+	hasOtherTime := func(version format.Header) bool { return !version.Time.Equal(chosen.Time) }
+	return chosen.TimeChanged || slices.ContainsFunc(versions, hasOtherTime)
 }
 
 // emitNodes gives the sink those of the nodes that it has not had before. It overwrites the slice. flags are added to

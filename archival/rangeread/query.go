@@ -45,6 +45,14 @@ type Counts struct {
 	RelationshipsLost    int64            `json:"links_lost,omitempty"` // left out after the accepted loss of an end
 }
 
+func (c *Counts) addLeftOut(relationshipType string, count int64) {
+	if c.LeftOutByType == nil {
+		c.LeftOutByType = map[string]int64{}
+	}
+	c.RelationshipsLeftOut += count
+	c.LeftOutByType[relationshipType] += count
+}
+
 // Equal reports whether two parsed queries select the same.
 func (q Query) Equal(other Query) bool {
 	return q.From.Equal(other.From) && q.To.Equal(other.To) && q.All == other.All && q.Neighbors == other.Neighbors &&

@@ -191,11 +191,7 @@ func (r *reader) countLeftOut(relationship *Relationship) {
 		r.counts.RelationshipsLost++
 		return
 	}
-	if r.counts.LeftOutByType == nil {
-		r.counts.LeftOutByType = map[string]int64{}
-	}
-	r.counts.RelationshipsLeftOut++
-	r.counts.LeftOutByType[r.typeOf(relationship.Index)]++
+	r.counts.addLeftOut(r.typeOf(relationship.Index), 1)
 }
 
 // typeOf returns the type whose relationships an index holds, or else the name of one that is newer than the scope.

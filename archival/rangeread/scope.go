@@ -32,6 +32,16 @@ func openScope(ctx context.Context, archive archival.Archive, query Query) (scop
 		return scope{}, err
 	}
 	// The reports are read before the refresh, so that all which they speak of is visible.
+	opened, err := describeScope(ctx, archive, query)
+	if err != nil {
+		return scope{}, err
+	}
+	err = opened.checkLosses(ctx)
+	return opened, err
+}
+
+// describeScope is openScope without its checks.
+func describeScope(ctx context.Context, archive archival.Archive, query Query) (scope, error) {
 	reports, filed, err := runs.AllRuns(ctx, archive)
 	if err != nil {
 		return scope{}, err
@@ -48,6 +58,5 @@ func openScope(ctx context.Context, archive archival.Archive, query Query) (scop
 		moment:    momentOf(query, reports, filed),
 	}
 	opened.selection.Slack = zoneSlack(query.Zone, reports)
-	err = opened.checkLosses(ctx)
-	return opened, err
+	return opened, nil
 }
