@@ -91,7 +91,7 @@ func rebuildSnapshot(r *http.Request, service *snapshot.Service) (any, error) {
 }
 
 func estimateRange(r *http.Request, service *snapshot.Service) (any, error) {
-	if err := parseQuery(r, "from", "to", "all", "label", "type", "neighbors"); err != nil {
+	if err := parseQuery(r, "from", "to", "all", "label", "type", "neighbors", "context"); err != nil {
 		return nil, err
 	}
 	request, err := snapshotRequestOf(r.Form)

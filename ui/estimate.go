@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
@@ -15,9 +17,11 @@ const wholeArchive = "The whole archive"
 // An estimate says how much the form for a new snapshot selects. It is the data of the template "estimate".
 type estimate struct {
 	rangeread.Counts
-	Range             string // empty until the form has one
-	FirstDay, LastDay string // for marking the range in the chart; empty for the whole archive
-	Problem           string // why the form selects nothing
+	Range             string   // empty until the form has one
+	FirstDay, LastDay string   // for marking the range in the chart; empty for the whole archive
+	Problem           string   // why the form selects nothing
+	IsEmpty           bool     // the range has no due data, whatever the context has
+	Warnings          []string // of what the archive does not have of the range
 }
 
 // showEstimate sends only the estimate, which form.js puts into the page while the form is being filled in.
@@ -54,6 +58,20 @@ func (s *Site) estimate(ctx context.Context, service *snapshot.Service, request 
 		result.FirstDay = query.From.In(s.Zone).Format(time.DateOnly)
 		result.LastDay = lastInstant.In(s.Zone).Format(time.DateOnly)
 	}
-	result.Counts, err = rangeread.Estimate(ctx, service.Archive, query)
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		result.Counts, err = rangeread.Estimate(ctx, service.Archive, query)
+		return err
+	})
+	group.Go(func() (err error) {
+		result.Warnings, err = rangeread.PartialWarnings(ctx, service.Archive, query, s.Zone)
+		return err
+	})
+	group.Go(func() (err error) {
+		result.IsEmpty, err = rangeread.IsEmpty(ctx, service.Archive, query)
+		return err
+	})
+	err = group.Wait()
 	return result, err
 }

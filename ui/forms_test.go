@@ -20,6 +20,7 @@ func validForm() url.Values {
 		"retain":    {"36h"},
 		"label":     {"Visit"},
 		"neighbors": {"true"},
+		"context":   {"linked"},
 	}
 }
 
@@ -50,7 +51,7 @@ func checkRefusedForms(f *fixture) {
 		form := validForm()
 		form.Set(test.field, test.value)
 		page := f.send("POST /new", form.Encode()).
-			is(test.status, `value="Visit" checked`, `name="neighbors" value="true" checked`).
+			is(test.status, `value="Visit" checked`, `name="neighbors" value="true" checked`, `value="linked" checked`).
 			lacks(`value="Order" checked`)
 		for _, field := range []string{"name", "from", "to", "retain"} {
 			page.is(test.status, fmt.Sprintf(`name=%q value=%q`, field, form.Get(field)))
@@ -70,12 +71,23 @@ func checkPresetsAndEstimates(f *fixture) {
 	f.send("GET /new/estimate?"+validForm().Encode(), "").
 		is(http.StatusOK, `data-from="2020-04-01" data-to="2020-06-30"`, `<dd id="estimated-nodes">3</dd>`)
 	f.send("GET /new/estimate?from=2019&to=2019", "").is(http.StatusOK, "Nothing is archived")
+	f.send("GET /new/estimate?from=2020-Q2&to=2020-Q2", "").is(http.StatusOK, "out of the range: AFTER 4.")
+
+	const cutoff = "2020-12-20T00:00:00Z"
+	rules := []object{{"label": "Order", "time": "at", "cutoff": cutoff}}
+	f.storeRun("20240331T020000Z", object{
+		"state": "finished", "cutoff": cutoff, "basis": object{"timezone": "Europe/Berlin", "rules": rules},
+	})
+	f.send("GET /new?from=2020-Q4&to=2020-Q4", "").is(http.StatusOK, "newer data, from 20 Dec 2020")
+	f.send("GET /new/estimate?from=2020-Q3&to=2020-Q3", "").is(http.StatusOK).lacks("notice warning")
 }
 
 func checkAcceptedForms(f *fixture) {
 	f.send("POST /new", validForm().Encode()).redirectsTo("/")
 	f.send("GET /api/snapshots/mine", "").
-		is(http.StatusOK, `"from":"2020-03-31T22:00:00Z"`, `"labels":["Visit"]`, `"neighbors":true`, `"retain":"36h"`)
+		is(http.StatusOK, `"from":"2020-03-31T22:00:00Z"`, `"labels":["Visit"]`, `"neighbors":true`, `"retain":"36h"`).
+		is(http.StatusOK, `"context":"linked"`)
+	f.send("GET /", "").is(http.StatusOK, "Linked context only")
 	f.send("POST /new", "name=everything&all=true&from=left+over").redirectsTo("/")
 }
 

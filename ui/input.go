@@ -112,6 +112,7 @@ func snapshotRequestOf(values url.Values) (snapshot.Request, error) {
 		Labels:    values["label"],
 		Types:     values["type"],
 		Neighbors: neighbors,
+		Context:   textValue(values, "context"),
 	}, nil
 }
 

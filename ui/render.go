@@ -12,6 +12,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 //go:embed templates
@@ -72,6 +73,7 @@ func (s *Site) templateFuncs() template.FuncMap {
 		"until":  func(t time.Time) string { return describeDuration(time.Until(t)) },
 
 		"count":    humanize.Comma,
+		"byName":   words.ByName,
 		"sum":      func(a, b int64) int64 { return a + b },
 		"percent":  func(fraction float64) int { return int(100 * fraction) },
 		"label":    format.LabelName,

@@ -22,9 +22,9 @@ func newArchiveCommand(p *program) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "archive",
 		Short: "Copy what is due into the archive and, with --delete, delete it from the source",
-		Long: "Copies every due node, with its relationships and their far ends, into the archive. " +
-			"With --delete it then reads\n" +
-			"each back, and deletes from the source only what still equals its copy.\n\n" +
+		Long: "Copies every due node, with its relationships, their neighbours and the context, into the archive. " +
+			"With --delete it\n" +
+			"then reads each back, and deletes from the source only what still equals its copy.\n\n" +
 			"Stop it at any moment: the same command resumes.",
 		Example: "  coldgraph archive --before 2023\n" +
 			"  coldgraph archive --older-than 2y --delete --max-duration 4h",

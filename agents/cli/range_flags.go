@@ -24,16 +24,19 @@ func (f *rangeFlags) register(command *cobra.Command) {
 	flags.BoolVar(&f.request.All, "all", false,
 		"the whole archive, in place of --from and --to")
 	flags.StringArrayVar(&f.request.Labels, "label", nil,
-		"only nodes with this `label`, and their far ends (repeatable)")
+		"only nodes with this `label`, and their neighbours (repeatable)")
 	flags.StringArrayVar(&f.request.Types, "type", nil,
 		"only relationships of this `type` (repeatable)")
+	flags.StringVar(&f.request.Context, "context", string(rangeread.Whole),
+		"`whole|linked`: all of the context, or only its nodes that the range touches")
+	choices := []string{string(rangeread.Whole), string(rangeread.Linked)}
+	_ = command.RegisterFlagCompletionFunc("context", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (f *rangeFlags) registerNeighbors(command *cobra.Command) {
 	command.Flags().BoolVar(&f.request.Neighbors, "neighbors", false,
-		"also links to nodes outside the range, which get the label "+rangeread.OutOfRangeLabel)
-	command.Flags().StringVar(&f.request.Context, "context", "",
-		"whole (the default), or linked for only the timeless nodes that the range touches")
+		"also relationships to nodes that are outside the range or were never due; those get the label "+
+			rangeread.OutOfRangeLabel)
 }
 
 // query parses the flags.

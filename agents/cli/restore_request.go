@@ -60,6 +60,14 @@ func parseRestoreRequest(options restoreOptions, settings *config.Config) (*rest
 
 // parseRestoreSelection reads either --run or the range.
 func parseRestoreSelection(options restoreOptions, zone *time.Location) (restore.Selection, error) {
+	switch {
+	case options.given("context") && options.given("run"):
+		return restore.Selection{}, usagef("--context: it is for a range, and --run takes just what that run deleted; " +
+			"leave one of them out")
+	case options.given("context") && !options.given("into"):
+		return restore.Selection{}, usagef("--context: the source has its own context, and a restore attaches to that; " +
+			"leave it out, or load an empty database with --into")
+	}
 	if !options.given("run") {
 		query, err := options.selection.query(zone)
 		return restore.Selection{Query: query}, err
@@ -184,6 +192,7 @@ func (r *restoreRequest) loadEmptyDatabase(
 	result := r.newResult(loaded.Report, servers, dryRun)
 	result.Into = r.options.into.URL
 	result.RelationshipsLeftOut = loaded.RelationshipsLeftOut
+	result.LeftOutByType = loaded.LeftOutByType
 	result.Indexes = loaded.Indexes
 	result.Warnings = append(result.Warnings, loaded.Warnings...)
 	return result, nil

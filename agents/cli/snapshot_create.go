@@ -49,6 +49,7 @@ func runSnapshotCreate(ctx context.Context, p *program, name string, options sna
 			Labels:    selection.Labels,
 			Types:     selection.Types,
 			Neighbors: selection.Neighbors,
+			Context:   selection.Context,
 		})
 		if err != nil {
 			return err

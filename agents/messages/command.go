@@ -40,6 +40,7 @@ type commandJSON struct {
 	Labels      *[]string `json:"labels"`
 	Types       *[]string `json:"types"`
 	Neighbors   bool      `json:"neighbors"`
+	Context     string    `json:"context"`
 }
 
 // EncodeWake returns the body of a message with TaskWake. The snapshot's name is only for people who watch the queue.
@@ -96,6 +97,7 @@ func (c commandJSON) request(defaults config.RequestDefaults) (snapshot.Request,
 		Labels:    orDefault(c.Labels, defaults.Labels),
 		Types:     orDefault(c.Types, defaults.Types),
 		Neighbors: c.Neighbors,
+		Context:   c.Context,
 		Reply:     true,
 	}
 	if !request.All {

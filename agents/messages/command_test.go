@@ -76,9 +76,10 @@ func TestDefaultsFillOnlyWhatIsLeftOut(t *testing.T) {
 			want: snapshot.Request{From: "2020", Labels: []string{}, Types: []string{"BY"}},
 		},
 		{
-			body: `{"archivalName": "a", "daysToRetain": "36h", "neighbors": true, "task": null}`,
+			body: `{"archivalName": "a", "daysToRetain": "36h", "neighbors": true, "context": "linked", "task": null}`,
 			want: snapshot.Request{
 				Name: "a", All: true, Labels: defaults.Labels, Types: defaults.Types, Retain: "36h", Neighbors: true,
+				Context: "linked",
 			},
 		},
 	}

@@ -19,7 +19,7 @@ const maxTimesShown = 10
 func (d *draft) rules(survey *probe.Survey) {
 	d.blankLine()
 	d.comment(sectionIndent, "The first rule that matches gives a node its time. "+
-		"All else stays, and is copied where old data links to it.")
+		"All else stays, and is copied as context if old data leads to it.")
 	d.line("  rules:")
 	for _, proposal := range []probe.Proposal{probe.Archive, probe.Doubtful} {
 		for _, label := range withProposal(survey.Labels, proposal) {

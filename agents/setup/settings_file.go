@@ -78,7 +78,8 @@ func (d *draft) archiveSection(settings config.Archive, survey *probe.Survey) {
 
 func (d *draft) keys(labels []*probe.Group) {
 	d.blankLine()
-	d.comment(sectionIndent, "A key lets the archive tell an edited node from a new one.")
+	d.comment(sectionIndent, "The archive knows an edited node by a constraint, or by a property that all nodes differ in.")
+	d.comment(sectionIndent, "A key makes sure of it; `coldgraph plan` names the labels that need one.")
 	d.line("  keys:")
 	for _, label := range labels {
 		d.key(label)

@@ -129,14 +129,7 @@ func (p *nodePair) hasTrueKey(ctx context.Context, test func(*format.KeyDefiniti
 		if !test(key) {
 			continue
 		}
-		if slices.Contains(p.constraints, key) {
-			return true, nil
-		}
-		labels := []string{key.Label}
-		if key.Label == format.AnyLabel {
-			labels = p.labels
-		}
-		unique, err := p.census.inAnyLabel(ctx, labels, key.Properties, spread.isUnique)
+		unique, err := p.isTrueKey(ctx, key, p.labels)
 		if err != nil || unique {
 			return unique, err
 		}

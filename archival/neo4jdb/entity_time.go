@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
@@ -33,6 +34,14 @@ type EntityTime struct {
 
 // KeepsDueNodes reports whether the entity has a time and is not due, which keeps the due nodes that it touches.
 func (t EntityTime) KeepsDueNodes() bool { return t.State == NotDue || t.State == Unreadable }
+
+// Rule returns the rule that gave the time, which for a dependent is that of its owner.
+func (t EntityTime) Rule() (rule config.Rule, isTimed bool) {
+	if t.rule == nil {
+		return config.Rule{}, false
+	}
+	return t.rule.Rule, true
+}
 
 // timeColumns returns the three columns of a node that entityTime reads.
 func (s *Selection) timeColumns(variable string) string {

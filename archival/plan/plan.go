@@ -18,8 +18,15 @@ type Plan struct {
 	Relationships Outlook             `json:"relationships"`
 	Labels        map[string]*Outlook `json:"labels"`
 	Types         map[string]*Outlook `json:"types"`
-	ContextNodes  int64               `json:"context_nodes"`
-	// Keyless counts the neighbours that have no key, by label. Each edit of one makes it another node in the archive.
+	// Context is empty if nothing is due, since the run then skips it. LeaveOut is what the settings keep out of it.
+	Context  runs.ContextCounts `json:"context"`
+	LeaveOut []string           `json:"leave_out,omitempty"`
+	// ContextNodes counts all nodes that would be copied and are not due: the context, and the other neighbours.
+	ContextNodes int64 `json:"context_nodes"`
+	// NewlyTimed counts what a new rule takes out of the context that the last run stored.
+	NewlyTimed runs.ContextCounts `json:"newly_timed,omitzero"`
+	// Keyless counts the context nodes that have neither a true key nor a distinctive property, by label. Each edit of
+	// one makes it another node in the archive.
 	Keyless    map[string]int64 `json:"far_ends_without_key"`
 	DenseNodes []DenseNode      `json:"hubs"`
 	Problems   []runs.Problem   `json:"problems"`

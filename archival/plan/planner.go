@@ -27,7 +27,7 @@ type Planner struct {
 	Meter      *progress.Meter
 }
 
-// Plan scans the relationships, the nodes and the neighbours, and then asks the guards.
+// Plan scans the relationships, the nodes, the neighbours and the context, and then asks the guards.
 func (p Planner) Plan(ctx context.Context) (*Plan, error) {
 	cutoffs, err := p.Rules.Cutoffs()
 	if err != nil {
@@ -36,7 +36,17 @@ func (p Planner) Plan(ctx context.Context) (*Plan, error) {
 	if err := p.Rules.Check(ctx, p.Source, p.Archive, cutoffs); err != nil {
 		return nil, err
 	}
+	control, err := runs.LoadControl(ctx, p.Archive)
+	if err != nil {
+		return nil, err
+	}
 	s := p.newSurvey(cutoffs)
+	s.linked = control.LinkedSets
+	s.newlyTimed.last, err = runs.LatestWithContext(ctx, p.Archive)
+	if err != nil {
+		return nil, err
+	}
+
 	// The relationships come first, because they say which nodes are kept and which are neighbours.
 	if err := s.scanRelationships(ctx, ctx); err != nil {
 		return nil, err
@@ -47,9 +57,14 @@ func (p Planner) Plan(ctx context.Context) (*Plan, error) {
 	if err := s.readNeighbours(ctx); err != nil {
 		return nil, err
 	}
+	if err := s.scanContext(ctx); err != nil {
+		return nil, err
+	}
+	s.plan.ContextNodes += s.plan.Context.Nodes
+	s.plan.NewlyTimed = s.newlyTimed.counts(s.plan.Context)
 	s.plan.Cutoff = rules.Latest(cutoffs)
 	s.plan.Problems = s.tally.Problems
-	return &s.plan, p.askGuards(ctx, s)
+	return &s.plan, p.askGuards(ctx, s, control)
 }
 
 // CountKeptByNewerData counts the due nodes that stay for their relationships to newer data. It scans all
@@ -60,11 +75,7 @@ func (p Planner) CountKeptByNewerData(ctx, stop context.Context, cutoffs []time.
 	return s.keptByNewerData.Len(), err
 }
 
-func (p Planner) askGuards(ctx context.Context, s *survey) error {
-	control, err := runs.LoadControl(ctx, p.Archive)
-	if err != nil {
-		return err
-	}
+func (p Planner) askGuards(ctx context.Context, s *survey, control *runs.Control) error {
 	store, marker, err := p.Reconciler.Guards(ctx)
 	if err != nil {
 		return err
@@ -108,8 +119,5 @@ func indexKeysOf(planned *Plan) []format.IndexKey {
 	}
 	add(format.KindNode, planned.Labels)
 	add(format.KindRelationship, planned.Types)
-	if planned.ContextNodes > 0 {
-		keys = append(keys, format.IndexKey{Kind: format.KindContextNode})
-	}
-	return keys
+	return append(keys, planned.contextIndexKeys()...)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
-	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/scan"
 	"github.com/coldgraph/coldgraph/internal/idset"
@@ -30,6 +29,9 @@ type survey struct {
 	// keptByNewerData has due nodes, and for a dependent its owner.
 	keptByNewerData idset.Set
 	neighbours      idset.Set
+	// linked has the label sets that are known to belong to the context.
+	linked     format.LabelSets
+	newlyTimed newlyTimed
 }
 
 func (p Planner) newSurvey(cutoffs []time.Time) *survey {
@@ -41,6 +43,7 @@ func (p Planner) newSurvey(cutoffs []time.Time) *survey {
 			Types:      map[string]*Outlook{},
 			Keyless:    map[string]int64{},
 			DenseNodes: []DenseNode{},
+			LeaveOut:   p.Rules.Settings.LeaveOut,
 		},
 		tally: runs.NewTally(),
 	}
@@ -93,6 +96,7 @@ func (s *survey) addRelationship(relationship *neo4jdb.Relationship) {
 	due := relationship.Due()
 	if due || relationship.Time.State != neo4jdb.Timeless {
 		s.count(relationship.IndexKey(), relationship.ID, observation{time: relationship.Time, due: due})
+		s.newlyTimed.addRelationship(relationship)
 	}
 	for _, end := range [...]neo4jdb.End{relationship.Start, relationship.End} {
 		endIsDue := end.Time.State == neo4jdb.Due
@@ -112,6 +116,7 @@ func (s *survey) addNode(node *neo4jdb.Node) {
 	due := node.Time.State == neo4jdb.Due
 	kept := s.keptByNewerData.Has(ownerOrSelf(node.ID, node.Time))
 	s.count(node.IndexKey(), node.ID, observation{time: node.Time, due: due, kept: kept})
+	s.newlyTimed.addNode(node)
 	if due {
 		s.rankByDegree(node)
 	}
@@ -153,44 +158,41 @@ func (s *survey) rankByDegree(node *neo4jdb.Node) {
 	s.plan.DenseNodes = ranked[:min(len(ranked), maxDenseNodes)]
 }
 
-// readNeighbours counts the neighbours without a key, and ranks them all by their degree.
+// readNeighbours notes the label sets of the neighbours that are context, counts the others, and ranks them all by
+// their degree.
 func (s *survey) readNeighbours(ctx context.Context) error {
-	indexes, err := s.Source.Definitions(ctx)
-	if err != nil {
-		return err
-	}
-	keys := rules.Keys(s.Rules.Settings.Keys, indexes)
-	s.plan.ContextNodes = s.neighbours.Len()
-	s.Meter.Begin("looking at far ends", 0, s.plan.ContextNodes)
+	s.Meter.Begin("looking at neighbours", 0, s.neighbours.Len())
 	var ids []int64
 	for id := range s.neighbours.All() {
 		ids = append(ids, id)
 		if len(ids) < s.Rules.Settings.BatchSize {
 			continue
 		}
-		if err := s.readNeighbourBatch(ctx, ids, keys); err != nil {
+		if err := s.readNeighbourBatch(ctx, ids); err != nil {
 			return err
 		}
 		ids = ids[:0]
 	}
-	return s.readNeighbourBatch(ctx, ids, keys)
+	return s.readNeighbourBatch(ctx, ids)
 }
 
-func (s *survey) readNeighbourBatch(ctx context.Context, ids []int64, keys format.Keys) error {
+func (s *survey) readNeighbourBatch(ctx context.Context, ids []int64) error {
 	var counted idset.Set // by an earlier try
 	add := func(node *neo4jdb.Node) error {
 		if counted.Has(node.ID) {
 			return nil
 		}
 		counted.Add(node.ID)
-		if key, _ := keys.Of(node.Node); key.IsZero() {
-			s.plan.Keyless[node.Label]++
+		if (neo4jdb.End{Time: node.Time, Labels: node.Labels}).CanBeContext(s.Rules.Settings.LeaveOut) {
+			s.linked = s.linked.With(node.Labels)
+		} else {
+			s.plan.ContextNodes++
 		}
 		s.rankByDegree(node)
 		return nil
 	}
 	defer s.Meter.Advance(int64(len(ids)), int64(len(ids)))
 	return neo4jdb.Retry(ctx, func() error {
-		return s.selection.Nodes(ctx, ids, neo4jdb.WithProperties|neo4jdb.WithDegree, add)
+		return s.selection.Nodes(ctx, ids, neo4jdb.WithDegree, add)
 	})
 }

@@ -2,7 +2,10 @@
 package words
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -21,4 +24,14 @@ func ShortList(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 	}
 	return strings.Join(names, ", ")
+}
+
+// ByName lists the largest few counts, as in "BY 1,200, NEXT 3 and 2 more".
+func ByName(counts map[string]int64) string {
+	largestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }
+	var items []string
+	for _, name := range slices.SortedFunc(maps.Keys(counts), largestFirst) {
+		items = append(items, name+" "+humanize.Comma(counts[name]))
+	}
+	return ShortList(items)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/throttle"
 	"github.com/coldgraph/coldgraph/config"
@@ -39,6 +40,7 @@ type Load struct {
 type Loaded struct {
 	*runs.Report
 	RelationshipsLeftOut int64
+	LeftOutByType        map[string]int64
 	Indexes              int
 	Warnings             []string
 }
@@ -84,14 +86,14 @@ func (l Load) Run(ctx context.Context) (*Loaded, error) {
 	if len(ld.liveNodes) > 0 || l.DryRun {
 		counts, err := ld.load(ctx, checkOnly)
 		if err != nil || l.DryRun {
-			return &Loaded{Report: ld.counter.report(0, nil), RelationshipsLeftOut: counts.RelationshipsLeftOut}, err
+			return ld.outcome(counts), err
 		}
 	}
 	counts, err := ld.load(ctx, createMissing)
 	if err != nil {
 		return nil, err
 	}
-	loaded := &Loaded{RelationshipsLeftOut: counts.RelationshipsLeftOut}
+	loaded := ld.outcome(counts)
 	if err := ld.createIndexes(ctx, loaded); err != nil {
 		return nil, err
 	}
@@ -102,8 +104,15 @@ func (l Load) Run(ctx context.Context) (*Loaded, error) {
 	if err := ld.verify(ctx); err != nil {
 		return nil, err
 	}
-	loaded.Report = ld.counter.report(0, nil)
 	return loaded, nil
+}
+
+func (l *loader) outcome(counts rangeread.Counts) *Loaded {
+	return &Loaded{
+		Report:               l.counter.report(0, nil),
+		RelationshipsLeftOut: counts.RelationshipsLeftOut,
+		LeftOutByType:        counts.LeftOutByType,
+	}
 }
 
 // readDatabase reads what the database holds, unless that is more than the archive does.

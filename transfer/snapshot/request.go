@@ -20,6 +20,7 @@ type Request struct {
 	Labels    []string `json:"labels"`
 	Types     []string `json:"types"`
 	Neighbors bool     `json:"neighbors"`
+	Context   string   `json:"context"` // empty for the whole context
 
 	// Reply asks for the outcome to be sent through the broker.
 	Reply bool `json:"-"`
@@ -37,6 +38,7 @@ func (r Request) Query(zone *time.Location) (rangeread.Query, error) {
 		Labels:    r.Labels,
 		Types:     r.Types,
 		Neighbors: r.Neighbors,
+		Context:   r.Context,
 	}
 	query, err := selection.Parse(zone)
 	if err != nil {

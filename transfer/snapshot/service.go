@@ -67,6 +67,7 @@ func repeatRequest(existing *Record, requested Record) error {
 
 // prepareBuild refuses a range that holds nothing, and makes sure that the archive can store a record.
 func (s *Service) prepareBuild(ctx context.Context, query rangeread.Query) (warnings []string, err error) {
+	query.Zone = s.Zone // A record does not store that.
 	warnings, err = rangeread.Check(ctx, s.Archive, query, s.Zone)
 	if errors.Is(err, rangeread.ErrEmpty) {
 		return nil, asInvalid(err)

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/url"
 	"strings"
@@ -50,13 +51,14 @@ type Snapshot struct {
 	Password string     `json:"password"`
 	rangeread.Counts
 
-	All       bool              `json:"all"`
-	Labels    []string          `json:"labels"`
-	Types     []string          `json:"types"`
-	Neighbors bool              `json:"neighbors"`
-	Retain    string            `json:"retain"`
-	Requested time.Time         `json:"requested"`
-	Progress  *progress.Reading `json:"progress,omitempty"` // of the phase, while an agent works on it
+	All       bool                    `json:"all"`
+	Labels    []string                `json:"labels"`
+	Types     []string                `json:"types"`
+	Neighbors bool                    `json:"neighbors"`
+	Context   rangeread.ContextChoice `json:"context"`
+	Retain    string                  `json:"retain"`
+	Requested time.Time               `json:"requested"`
+	Progress  *progress.Reading       `json:"progress,omitempty"` // of the phase, while an agent works on it
 	// Pending says that an agent has yet to carry out an extension, or to remove the container.
 	Pending bool `json:"pending"`
 
@@ -100,6 +102,7 @@ func (r *Record) view(now time.Time) Snapshot {
 		Labels:    append([]string{}, r.Query.Labels...),
 		Types:     append([]string{}, r.Query.Types...),
 		Neighbors: r.Query.Neighbors,
+		Context:   cmp.Or(r.Query.Context, rangeread.Whole),
 		Retain:    r.Retain.String(),
 		Requested: r.Requested.Truncate(time.Second),
 		Pending:   r.containerIsOutdated(),

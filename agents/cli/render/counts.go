@@ -3,6 +3,7 @@ package render
 import (
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -64,6 +65,25 @@ func optionalColumns(report *runs.Report) []countColumn {
 	add(vanishedColumn, false)
 	add(putBackColumn, false)
 	return columns
+}
+
+// contextTable writes the context by label and type, if there is any, and what the settings leave out of it.
+func contextTable(w io.Writer, title string, counts runs.ContextCounts, leaveOut []string) {
+	if counts.Total() > 0 {
+		Line(w, "\n%s\n", title)
+		var table Table
+		for _, row := range counts.Rows() {
+			name := row.Name
+			if !row.IsTotal {
+				name = "  " + name
+			}
+			table.AddRow(name, row.Count)
+		}
+		table.Print(w)
+	}
+	if len(leaveOut) > 0 {
+		Line(w, "\nLeft out of the context by archive.leave_out: %s.", strings.Join(leaveOut, ", "))
+	}
 }
 
 // A breakdownRow is a row of a table by label and type.

@@ -18,8 +18,8 @@ func Export(w io.Writer, manifest *csvexport.Manifest, dir string, zone *time.Lo
 	Line(w, "Exported %s into %s (%s, %s).", manifest.Describe(zone), dir, files, size)
 	Line(w, "It holds %s.", graphSize(manifest.Nodes, manifest.ContextNodes, manifest.Relationships))
 	if manifest.RelationshipsLeftOut > 0 {
-		Line(w, "Left out: %s to nodes outside the range, which --neighbors would include.",
-			words.Counted(manifest.RelationshipsLeftOut, "link"))
+		Line(w, "Left out: %s. --neighbors includes them.",
+			leftOut(manifest.RelationshipsLeftOut, manifest.LeftOutByType))
 	}
 	for _, warning := range manifest.Warnings {
 		Line(w, "Warning: %s.", warning)
@@ -33,4 +33,13 @@ func graphSize(nodes, contextNodes, relationships int64) string {
 	return words.Counted(nodes, "node") + ", " +
 		words.Counted(contextNodes, "context node") + " and " +
 		words.Counted(relationships, "relationship")
+}
+
+// leftOut gives "3 relationships leading out of the range (NEXT 2, BY 1)".
+func leftOut(count int64, byType map[string]int64) string {
+	text := words.Counted(count, "relationship") + " leading out of the range"
+	if len(byType) == 0 { // A snapshot that an earlier version built has only the total.
+		return text
+	}
+	return text + " (" + words.ByName(byType) + ")"
 }

@@ -23,7 +23,7 @@ func ImportReport(w io.Writer, report *runs.Report) {
 
 	Line(w, "\nFor snapshots: %s.", words.Counted(int64(len(imported.Indexes)), "index definition"))
 	if report.ContextNodes > 0 {
-		Line(w, "Far ends that were never archived: %s from the source, and %s with only a uuid and a time.",
+		Line(w, "Neighbours that were never archived: %s from the source, and %s with only a uuid and a time.",
 			report.ContextNodes-imported.Placeholders, imported.Placeholders)
 	}
 	if imported.Superseded > 0 {

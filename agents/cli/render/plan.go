@@ -13,14 +13,17 @@ import (
 
 // Plan writes what a run that deletes would do, and what each guard says to it.
 func Plan(w io.Writer, planned *plan.Plan, zone *time.Location) {
-	Line(w, "Due before %s: %s and %s, with %s as context.\n",
+	Line(w, "Due before %s: %s and %s.\n",
 		when.Describe(planned.Cutoff, zone),
 		words.Counted(planned.Nodes.Due, "node"),
-		words.Counted(planned.Relationships.Due, "relationship"),
-		words.Counted(planned.ContextNodes, "far end"))
+		words.Counted(planned.Relationships.Due, "relationship"))
 	planTable(w, planned, zone)
+	contextTable(w, "Context, which is copied too and never deleted:", planned.Context, planned.LeaveOut)
+	if neighbours := planned.ContextNodes - planned.Context.Nodes; neighbours > 0 {
+		Line(w, "\nAlso copied, as neighbours that are neither due nor context: %s.", words.Counted(neighbours, "node"))
+	}
 	if planned.Nodes.Kept > 0 {
-		Line(w, "\nKept: %s would be copied but not deleted, being linked to newer data. "+
+		Line(w, "\nKept: %s would be copied but not deleted, for their relationships to newer data. "+
 			"archive.cut_links deletes those too.", words.Counted(planned.Nodes.Kept, "due node"))
 	}
 	if planned.Unfinished {
@@ -29,7 +32,7 @@ func Plan(w io.Writer, planned *plan.Plan, zone *time.Location) {
 	}
 	problemExamples(w, planned.Problems)
 	denseNodes(w, planned)
-	neighboursWithoutKey(w, planned)
+	contextWarnings(w, planned)
 	guards(w, planned)
 }
 
@@ -67,14 +70,22 @@ func denseNodes(w io.Writer, planned *plan.Plan) {
 	}
 }
 
-func neighboursWithoutKey(w io.Writer, planned *plan.Plan) {
-	if len(planned.Keyless) == 0 {
-		return
+func contextWarnings(w io.Writer, planned *plan.Plan) {
+	if len(planned.Keyless) > 0 || planned.NewlyTimed.Total() > 0 {
+		Line(w, "\nWarnings:")
 	}
-	Line(w, "\nFar ends without a key. Each edit of a timeless one is another node in the archive; "+
-		"archive.keys mends that:")
+	newlyTimed := func(counts map[string]int64, noun string) {
+		for _, name := range sortedKeys(counts) {
+			Line(w, "  %s was context in the last run, and a new rule gives %s a time. "+
+				"Ranges that are archived from now on hold only those that are dated in them.",
+				format.LabelName(name), words.Counted(counts[name], noun))
+		}
+	}
+	newlyTimed(planned.NewlyTimed.Labels, "node")
+	newlyTimed(planned.NewlyTimed.Types, "relationship")
 	for _, label := range sortedKeys(planned.Keyless) {
-		Line(w, "  %s: %s", format.LabelName(label), words.Counted(planned.Keyless[label], "node"))
+		Line(w, "  %s (%s) has no key, and no property that tells its nodes apart, so an edited one may be archived twice. "+
+			"Add a key under archive.keys.", format.LabelName(label), words.Counted(planned.Keyless[label], "node"))
 	}
 }
 

@@ -39,6 +39,7 @@ func runReport(w io.Writer, report *runs.Report, zone *time.Location) {
 	case runs.KindArchive:
 		reportHeading(w, report, zone)
 		archiveCounts(w, report)
+		applicationChanges(w, report)
 		problemExamples(w, report.Problems)
 	}
 }
@@ -72,8 +73,9 @@ func archiveCounts(w io.Writer, report *runs.Report) {
 	}
 	BlankLine(w)
 	countTable(w, report, dueColumn, writtenColumn, unchangedColumn)
+	contextTable(w, "Context, which was copied too and stays in the source:", report.Context, report.Basis.LeaveOut)
 	if report.ContextNodes > 0 {
-		Line(w, "\nAlso written as context, being far ends that are not due: %s.",
+		Line(w, "\nWritten as context or as neighbours, being new or changed: %s.",
 			words.Counted(report.ContextNodes, "node"))
 	}
 	if report.Recopied > 0 {
@@ -85,6 +87,22 @@ func archiveCounts(w io.Writer, report *runs.Report) {
 		for _, reason := range sortedKeys(report.KeptReasons) {
 			Line(w, "  %s: %s", report.KeptReasons[reason], reason.Explain())
 		}
+	}
+}
+
+// applicationChanges writes what a run found gone of that which earlier runs had copied.
+func applicationChanges(w io.Writer, report *runs.Report) {
+	if deleted := report.DeletedByApplication; deleted.Total() > 0 {
+		Line(w, "\nDeleted by the application since they were copied: %s and %s.",
+			words.Counted(deleted.Nodes, "node"), words.Counted(deleted.Relationships, "relationship"))
+	}
+	if len(report.Replaced) == 0 {
+		return
+	}
+	Line(w, "Some of those nodes may only have been edited, and are then in the archive twice. "+
+		"A key under archive.keys settles that from now on:")
+	for _, label := range sortedKeys(report.Replaced) {
+		Line(w, "  %s: %s", format.LabelName(label), words.Counted(report.Replaced[label], "node"))
 	}
 }
 

@@ -22,9 +22,10 @@ type RestoreResult struct {
 	Into     string       `json:"into,omitempty"`
 	Database string       `json:"database"`
 	runs.RestoreReport
-	RelationshipsLeftOut int64    `json:"links_left_out"`
-	Indexes              int      `json:"indexes"`
-	Warnings             []string `json:"warnings"`
+	RelationshipsLeftOut int64            `json:"links_left_out"`
+	LeftOutByType        map[string]int64 `json:"links_left_out_by_type,omitempty"`
+	Indexes              int              `json:"indexes"`
+	Warnings             []string         `json:"warnings"`
 }
 
 // Restore writes what a restore did or, after a dry run, would do.
@@ -46,7 +47,7 @@ func Restore(w io.Writer, result *RestoreResult, zone *time.Location) {
 	}
 	restoreCounts(w, &result.RestoreReport, restoredTitle, zone)
 	if result.RelationshipsLeftOut > 0 {
-		Line(w, "\nLeft out: %s to nodes outside the range.", words.Counted(result.RelationshipsLeftOut, "link"))
+		Line(w, "\nLeft out: %s.", leftOut(result.RelationshipsLeftOut, result.LeftOutByType))
 	}
 	for _, warning := range result.Warnings {
 		Line(w, "\nWarning: %s.", warning)

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config/when"
-	"github.com/coldgraph/coldgraph/internal/words"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
@@ -22,11 +22,13 @@ func Snapshot(w io.Writer, snap snapshot.Snapshot, zone *time.Location) {
 	add("Range", snap.Range(zone))
 	add("Labels", strings.Join(snap.Labels, ", "))
 	add("Types", strings.Join(snap.Types, ", "))
+	if snap.Context == rangeread.Linked {
+		add("Context", "only the nodes that the range touches")
+	}
 	if snap.Status == snapshot.Active {
 		add("Holds", graphSize(snap.Nodes, snap.ContextNodes, snap.Relationships))
 		if snap.RelationshipsLeftOut > 0 {
-			leftOut := words.Counted(snap.RelationshipsLeftOut, "link")
-			add("Left out", leftOut+" to nodes outside the range, which --neighbors brings along")
+			add("Left out", leftOut(snap.RelationshipsLeftOut, snap.LeftOutByType)+"; --neighbors includes them")
 		}
 		add("Browser", snap.URL)
 		add("Bolt", snap.BoltURL)

@@ -41,6 +41,7 @@ func Coverage(w io.Writer, prefix format.Names, coverage rangeread.Coverage, zon
 		addCountsByMonth(&table, "-["+relationshipType+"]->", coverage.Types[relationshipType])
 	}
 	table.Print(w)
+	contextTable(w, "Context, as of run "+coverage.ContextRun.String()+":", coverage.Context, nil)
 }
 
 // addCountsByMonth adds a row with the total of a label or a type, and below it a row of months for each year.

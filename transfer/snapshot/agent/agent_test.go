@@ -50,7 +50,7 @@ func TestOnlyListsLeaveOutThePassword(t *testing.T) {
 	listedJSON := f.jsonMembers(listed[0])
 	for _, name := range []string{
 		"name", "status", "phase", "error", "warnings", "from", "to", "expires", "url", "bolt_url", "user", "password",
-		"nodes", "context_nodes", "relationships", "links_left_out",
+		"nodes", "context_nodes", "relationships", "links_left_out", "context",
 	} {
 		_, inList := listedJSON[name]
 		wantInList := name != "password"
