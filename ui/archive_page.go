@@ -1,11 +1,8 @@
 package ui
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"net/http"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,19 +22,6 @@ type archivePage struct {
 	Runs        []runView
 	Running     *runView
 	Agent       heartbeat.Record // of the archival agent
-}
-
-// A countTable lists the labels, or the relationship types, largest first.
-type countTable struct {
-	Title string
-	Kind  string // what is counted
-	Rows  []countRow
-}
-
-type countRow struct {
-	Name  string
-	Count int64
-	Share chart.Percentage // of the largest count, and never too small to see
 }
 
 func (s *Site) showArchive(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
@@ -84,30 +68,9 @@ func (s *Site) loadArchivePage(ctx context.Context, archive archival.Archive) (a
 	}
 	page.Chart = chart.New(page.Coverage)
 	page.CountTables = []countTable{
-		{Title: "Labels", Kind: "Nodes", Rows: countRows(page.Labels)},
-		{Title: "Relationship types", Kind: "Relationships", Rows: countRows(page.Types)},
+		{Title: "Labels", Kind: "Nodes", Rows: countRows(totalsOf(page.Labels))},
+		{Title: "Relationship types", Kind: "Relationships", Rows: countRows(totalsOf(page.Types))},
 	}
+	page.CountTables = append(page.CountTables, contextTables(page.Context)...)
 	return page, nil
-}
-
-func countRows(counts map[string]archival.MonthlyCounts) []countRow {
-	names := slices.SortedFunc(maps.Keys(counts), largestFirst(counts))
-	if len(names) == 0 {
-		return nil
-	}
-	largest := max(1, counts[names[0]].Count)
-	var rows []countRow
-	for _, name := range names {
-		count := counts[name].Count
-		share := 100 * chart.Percentage(count) / chart.Percentage(largest)
-		rows = append(rows, countRow{Name: name, Count: count, Share: max(1, share)})
-	}
-	return rows
-}
-
-// largestFirst orders the names of labels or types by their counts, and equal ones by name.
-func largestFirst(counts map[string]archival.MonthlyCounts) func(a, b string) int {
-	return func(a, b string) int {
-		return cmp.Or(cmp.Compare(counts[b].Count, counts[a].Count), cmp.Compare(a, b))
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config/when"
+	"github.com/coldgraph/coldgraph/internal/words"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/ui/chart"
 )
@@ -171,7 +172,7 @@ func (p *formPage) setChoices(coverage rangeread.Coverage) {
 // checkboxes offers each name that the archive holds, and each that is checked even if the archive does not hold it.
 func checkboxes(archived map[string]archival.MonthlyCounts, checked []string) []checkbox {
 	names := slices.AppendSeq(slices.Clone(checked), maps.Keys(archived))
-	slices.SortFunc(names, largestFirst(archived))
+	slices.SortFunc(names, words.LargestFirst(totalsOf(archived)))
 	var boxes []checkbox
 	for _, name := range slices.Compact(names) {
 		if name != "" {

@@ -79,6 +79,9 @@ func (v runView) TimeLeft() string {
 // Rate is how many entities the run handles in a second.
 func (v runView) Rate() int64 { return int64(v.Progress.Rate(time.Now())) }
 
+// ContextTables lists the context that the run stored.
+func (v runView) ContextTables() []countTable { return contextTables(v.Context) }
+
 // A reportRow holds the counts of one label or type, or the total of all nodes or all relationships.
 type reportRow struct {
 	Name    string

@@ -41,10 +41,10 @@ var capitalizable = []string{
 	"the", "there", "this",
 }
 
-var quotedCommand = regexp.MustCompile("`(coldgraph [^`]*)`")
+var quotedCode = regexp.MustCompile("`(coldgraph [^`]*|[a-z_]+)`")
 
-// sentence typesets a message that was written for a terminal: it gets a capital and a full stop, and its commands are
-// marked as code. The message is escaped.
+// sentence typesets a message that was written for a terminal: it gets a capital and a full stop, and its commands and
+// settings are marked as code. The message is escaped.
 func sentence(message string) template.HTML {
 	firstWord, _, _ := strings.Cut(message, " ")
 	if slices.Contains(capitalizable, firstWord) {
@@ -54,7 +54,7 @@ func sentence(message string) template.HTML {
 		message += "."
 	}
 	escaped := template.HTMLEscapeString(message)
-	return template.HTML(quotedCommand.ReplaceAllString(escaped, "<code>$1</code>"))
+	return template.HTML(quotedCode.ReplaceAllString(escaped, "<code>$1</code>"))
 }
 
 // ageAsTyped writes an age as it is typed into a field for days, where "7d" is a bare 7.

@@ -1,11 +1,6 @@
 package runs
 
-import (
-	"maps"
-	"slices"
-
-	"github.com/coldgraph/coldgraph/archival/format"
-)
+import "github.com/coldgraph/coldgraph/archival/format"
 
 // ContextCounts say what the context holds, whether a run had to write it or found it unchanged. A node with several
 // labels counts under one.
@@ -36,24 +31,4 @@ func (c *ContextCounts) add(more ContextCounts) {
 		c.Count(format.IndexKey{Kind: format.KindRelationship, Name: name}, count)
 	}
 	c.NotArchivable += more.NotArchivable
-}
-
-// A ContextRow is the count of a label or a type, or the total of the nodes or of the relationships.
-type ContextRow struct {
-	Name    string
-	Count   int64
-	IsTotal bool
-}
-
-// Rows lists all nodes and each label, and then all relationships and each type.
-func (c ContextCounts) Rows() (rows []ContextRow) {
-	add := func(title string, total int64, byName map[string]int64) {
-		rows = append(rows, ContextRow{Name: title, Count: total, IsTotal: true})
-		for _, name := range slices.Sorted(maps.Keys(byName)) {
-			rows = append(rows, ContextRow{Name: format.LabelName(name), Count: byName[name]})
-		}
-	}
-	add("Nodes", c.Nodes, c.Labels)
-	add("Relationships", c.Relationships, c.Types)
-	return rows
 }

@@ -28,10 +28,14 @@ func ShortList(names []string) string {
 
 // ByName lists the largest few counts, as in "BY 1,200, NEXT 3 and 2 more".
 func ByName(counts map[string]int64) string {
-	largestFirst := func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }
 	var items []string
-	for _, name := range slices.SortedFunc(maps.Keys(counts), largestFirst) {
+	for _, name := range slices.SortedFunc(maps.Keys(counts), LargestFirst(counts)) {
 		items = append(items, name+" "+humanize.Comma(counts[name]))
 	}
 	return ShortList(items)
+}
+
+// LargestFirst orders names by their counts, and equal ones by name.
+func LargestFirst(counts map[string]int64) func(a, b string) int {
+	return func(a, b string) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) }
 }

@@ -72,13 +72,14 @@ func contextTable(w io.Writer, title string, counts runs.ContextCounts, leaveOut
 	if counts.Total() > 0 {
 		Line(w, "\n%s\n", title)
 		var table Table
-		for _, row := range counts.Rows() {
-			name := row.Name
-			if !row.IsTotal {
-				name = "  " + name
+		add := func(title string, total int64, byName map[string]int64) {
+			table.AddRow(title, total)
+			for _, name := range sortedKeys(byName) {
+				table.AddRow("  "+format.LabelName(name), byName[name])
 			}
-			table.AddRow(name, row.Count)
 		}
+		add("Nodes", counts.Nodes, counts.Labels)
+		add("Relationships", counts.Relationships, counts.Types)
 		table.Print(w)
 	}
 	if len(leaveOut) > 0 {
