@@ -34,7 +34,7 @@ type NodeStratum int
 const (
 	SoleDue    NodeStratum = iota // due in the range, with its labels, and the node's only version
 	RevisedDue                    // the same, of a node that has other versions
-	NeverDue                      // a node's last version, which is not due, with a time in the range or an unreadable one
+	NeverDue                      // a node's last version, not due, with a time in the range or an unreadable one
 	OtherDue                      // due, and outside the range or without its labels
 	NotDue                        // all that is not due
 )
@@ -43,8 +43,8 @@ const (
 type NodeSelection struct {
 	Range   Range
 	Stratum NodeStratum
-	// These narrow OtherDue and NotDue. A version that was superseded by the run AsOf is left out, and so is the context
-	// of the moment Without.
+	// These narrow OtherDue and NotDue. A version that was superseded by the run AsOf is left out, and so is the
+	// context of the moment Without.
 	AsOf    format.RunID
 	Without ContextMoment
 }
@@ -83,11 +83,11 @@ const (
 type RangeSampler interface {
 	// SampleNodes draws headers.
 	SampleNodes(ctx context.Context, from NodeSelection, draw Draw) (RandomSample[format.Header], error)
-	// SampleRelationships shares a draw out among the strata. Its versions have a header and the entities of their ends.
+	// SampleRelationships shares a draw out among the strata. Its versions have only a header and their ends.
 	SampleRelationships(
 		ctx context.Context, from RelationshipSelection, draw Draw,
 	) (map[RelationshipStratum]RandomSample[Version], error)
-	// DueHeadersOf returns the versions of these nodes that are due in a range and have its labels, and perhaps those of
-	// some other nodes.
+	// DueHeadersOf returns the versions of these nodes that are due in a range and have its labels, and perhaps those
+	// of some other nodes.
 	DueHeadersOf(ctx context.Context, r Range, nodes []format.Entity) ([]format.Header, error)
 }

@@ -29,8 +29,8 @@ func contextTables(context runs.ContextCounts) []countTable {
 		return nil
 	}
 	return []countTable{
-		{Title: "Labels of the context", Kind: "Context nodes", Rows: countRows(context.Labels)},
-		{Title: "Relationship types of the context", Kind: "Context relationships", Rows: countRows(context.Types)},
+		{Title: "Context labels", Kind: "Context nodes", Rows: countRows(context.Labels)},
+		{Title: "Context types", Kind: "Context relationships", Rows: countRows(context.Types)},
 	}
 }
 

@@ -30,7 +30,8 @@ func (f *rangeFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.request.Context, "context", string(rangeread.Whole),
 		"`whole|linked`: all of the context, or only its nodes that the range touches")
 	choices := []string{string(rangeread.Whole), string(rangeread.Linked)}
-	_ = command.RegisterFlagCompletionFunc("context", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+	complete := cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+	_ = command.RegisterFlagCompletionFunc("context", complete)
 }
 
 func (f *rangeFlags) registerNeighbors(command *cobra.Command) {

@@ -60,13 +60,8 @@ func parseRestoreRequest(options restoreOptions, settings *config.Config) (*rest
 
 // parseRestoreSelection reads either --run or the range.
 func parseRestoreSelection(options restoreOptions, zone *time.Location) (restore.Selection, error) {
-	switch {
-	case options.given("context") && options.given("run"):
-		return restore.Selection{}, usagef("--context: it is for a range, and --run takes just what that run deleted; " +
-			"leave one of them out")
-	case options.given("context") && !options.given("into"):
-		return restore.Selection{}, usagef("--context: the source has its own context, and a restore attaches to that; " +
-			"leave it out, or load an empty database with --into")
+	if err := checkContextFlag(options); err != nil {
+		return restore.Selection{}, err
 	}
 	if !options.given("run") {
 		query, err := options.selection.query(zone)
@@ -77,6 +72,20 @@ func parseRestoreSelection(options restoreOptions, zone *time.Location) (restore
 		return restore.Selection{}, usagef("--run: %w", err)
 	}
 	return restore.Selection{Deletion: &rangeread.Deletion{Run: run}}, nil
+}
+
+// checkContextFlag refuses --context where it would mean nothing.
+func checkContextFlag(options restoreOptions) error {
+	switch {
+	case !options.given("context"):
+		return nil
+	case options.given("run"):
+		return usagef("--context: it is for a range, and --run takes just what that run deleted; leave one out")
+	case !options.given("into"):
+		return usagef("--context: the source still has its context, and a restore attaches to that; " +
+			"leave it out, or load an empty database with --into")
+	}
+	return nil
 }
 
 func overrideWithInto(options restoreOptions, settings *config.Config) error {

@@ -78,7 +78,7 @@ func (d *draft) archiveSection(settings config.Archive, survey *probe.Survey) {
 
 func (d *draft) keys(labels []*probe.Group) {
 	d.blankLine()
-	d.comment(sectionIndent, "The archive knows an edited node by a constraint, or by a property that all nodes differ in.")
+	d.comment(sectionIndent, "The archive knows an edited node by a constraint, or by any unique property.")
 	d.comment(sectionIndent, "A key makes sure of it; `coldgraph plan` names the labels that need one.")
 	d.line("  keys:")
 	for _, label := range labels {

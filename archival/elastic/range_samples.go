@@ -154,8 +154,8 @@ func (a *Archive) countStrata(
 	return totals, err
 }
 
-// shareOut says how many documents to draw of each stratum. It goes by the square roots of their totals, so that a small
-// stratum is known well too: it may be the only one that a count comes from.
+// shareOut says how many documents to draw of each stratum. It goes by the square roots of their totals, so that a
+// small stratum is known well too: it may be the only one that a count comes from.
 func shareOut[S comparable](draw archival.Draw, totals map[S]int64) map[S]int64 {
 	var sum int64
 	var sumOfRoots float64

@@ -44,7 +44,7 @@ type neighbourhood struct {
 	incomplete []archival.RelationshipStratum
 }
 
-// countNeighbours estimates those that are due, and those that are not, apart. They differ much in number and in degree.
+// countNeighbours estimates those that are due, and those that are not, apart. They differ in number and in degree.
 func (e *estimator) countNeighbours(ctx context.Context, drawn drawnRelationships) (total float64, err error) {
 	for _, kind := range []format.Kind{format.KindNode, format.KindContextNode} {
 		count, err := e.neighbourhoodOf(kind, drawn).count(ctx)
@@ -161,9 +161,9 @@ func (n *neighbourhood) countByDegree(ctx context.Context, examined []format.Ent
 	return count * float64(len(n.byChance)) / float64(len(examined)), nil
 }
 
-// countByCandidates estimates the neighbours that were not met. One relationship proves that a candidate is a neighbour,
-// so each round asks only for those of the candidates that are still open. Where they have too many to be done with by
-// the last round, it goes on with a share of them, each of which then stands for more.
+// countByCandidates estimates the neighbours that were not met. One relationship proves that a candidate is a
+// neighbour, so each round asks only for those of the candidates that are still open. Where they have too many to be
+// done with by the last round, it goes on with a share of them, each of which then stands for more.
 func (n *neighbourhood) countByCandidates(ctx context.Context) (count float64, err error) {
 	first := archival.Draw{AllUpTo: n.candidates, Size: n.candidates}
 	sample, err := n.archive.SampleNodes(ctx, n.possibleNeighbours(), first)
@@ -210,8 +210,8 @@ func (n *neighbourhood) possibleNeighbours() archival.NodeSelection {
 	return from
 }
 
-// settle returns the candidates that none of the relationships brings. Of the others it counts those in the version that
-// the range shows, so that a node with several versions has no greater chance to count.
+// settle returns the candidates that none of the relationships brings. Of the others it counts those in the version
+// that the range shows, so that a node with several versions has no greater chance to count.
 func settle(candidates []format.Header, drawn drawnRelationships) (open []format.Header, proven int) {
 	shown := map[format.Entity]format.Ref{}
 	for neighbour := range drawn.neighbours() {

@@ -212,7 +212,9 @@ func (e *estimator) markSelected(ctx context.Context, choices map[format.Entity]
 func (e *estimator) outcomeOf(relationship *Relationship) outcome {
 	start, end := e.ends[relationship.Start.Entity], e.ends[relationship.End.Entity]
 	switch {
-	case start.role == lost || end.role == lost || !e.belongs(relationship, chosenSlot(start.role), chosenSlot(end.role)):
+	case start.role == lost || end.role == lost:
+		return outcome{}
+	case !e.belongs(relationship, chosenSlot(start.role), chosenSlot(end.role)):
 		return outcome{}
 	case e.leavesOut(relationship, chosenSlot(start.role), chosenSlot(end.role)):
 		return outcome{leftOut: true}

@@ -107,8 +107,8 @@ func (s *shop) timed(label string, count int) []int64 {
 }
 
 func (s *shop) nodes(label string, count int, at string) (ids []int64) {
-	cypher := fmt.Sprintf("UNWIND range(0, $count - 1) AS i CREATE (n:%s {uuid: $serial + i, at: %s}) RETURN id(n) AS id",
-		label, at)
+	cypher := fmt.Sprintf("UNWIND range(0, $count - 1) AS i CREATE (n:%s {uuid: $serial + i, at: %s}) "+
+		"RETURN id(n) AS id", label, at)
 	values := map[string]any{"count": count, "serial": s.serial, "opened": shopOpened, "days": shopDays}
 	for _, row := range s.Run(cypher, values) {
 		ids = append(ids, row["id"].(int64))

@@ -44,13 +44,13 @@ func choices(seed uint64, more int) []rangeread.Request {
 		{All: true},
 		{All: true, Labels: []string{"Visit"}, Context: "linked", Neighbors: true},
 		{From: "2020", To: "2020", Labels: []string{"Order"}, Context: "linked"},
-		{From: "2020", To: "2020", Labels: []string{"Refund"}, Types: []string{"AT"}, Context: "linked"}, // It has none.
+		{All: true, Labels: []string{"Refund"}, Types: []string{"AT"}, Context: "linked"}, // It has no relationship.
 		{From: "2020-Q2", To: "2021-Q1", Context: "linked", Neighbors: true},
 		{From: "2021", To: "2021"}, // It reaches past the cutoff.
 	}
 	periods := [][2]string{
-		{"2020", "2020"}, {"2020-Q2", "2020-Q2"}, {"2020-07", "2021-06"}, {"2020-03-05", "2020-03-11"}, {"2021", "2021"},
-		{"2020", "2021"}, {"", ""},
+		{"2020", "2020"}, {"2020-Q2", "2020-Q2"}, {"2020-07", "2021-06"}, {"2020-03-05", "2020-03-11"},
+		{"2021", "2021"}, {"2020", "2021"}, {"", ""},
 	}
 	random := rand.New(rand.NewPCG(seed, 1))
 	someOf := func(names []string) (some []string) {

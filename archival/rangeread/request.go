@@ -43,7 +43,8 @@ func (r Request) Parse(zone *time.Location) (Query, error) {
 	}
 	context := cmp.Or(ContextChoice(r.Context), Whole)
 	if context != Whole && context != Linked {
-		return Query{}, usererror.Invalid("context", fmt.Sprintf("%.40q is not known", r.Context), "give whole or linked")
+		cause := fmt.Sprintf("%.40q is not known", r.Context)
+		return Query{}, usererror.Invalid("context", cause, "give whole or linked")
 	}
 
 	return Query{

@@ -27,7 +27,7 @@ archive:
 // fillBank creates context that is four hops deep, and of which the due payments touch only three accounts.
 func fillBank(source *testbed.Graph) {
 	source.Run(`UNWIND range(1, 12) AS i
-		CREATE (c:Customer {uuid: i, since: date('2020-01-01') + duration({months: i})})-[:OWNS {at: date('2019-01-01')}]->
+		CREATE (c:Customer {uuid: i, since: date('2020-01-01') + duration({months: i})})-[:OWNS]->
 			(a:Account {iban: 'DE' + i}), (c)-[:HAS]->(:Token {secret: i}), (a)<-[:OF]-(:Card {colour: 'blue'}),
 			(c)-[:AT]->(:Branch {code: i})-[:IN]->(:Country {continent: 'Europe'})-[:NOTED]->({text: 'note ' + i}),
 			(:Island {n: i})-[:NEAR]->(:Island), (a)-[:SENT]->(late:Payment {at: date('2024-01-01')})
@@ -92,7 +92,8 @@ func TestTheContextIsShownBeforeAndAfterARun(t *testing.T) {
 // requireLinkedContext checks --context on the archive of fillBank.
 func requireLinkedContext(s *site, source *testbed.Graph) {
 	s.t.Helper()
-	s.run(exitOK, "export", "--all", "--out", "whole").says("72 context nodes", "(REVERSES 3). --neighbors includes them")
+	s.run(exitOK, "export", "--all", "--out", "whole").
+		says("72 context nodes", "(REVERSES 3). --neighbors includes them")
 	s.run(exitOK, "export", "--all", "--context", "linked", "--out", "linked").says("3 context nodes")
 	manifest := readFile(s.t, filepath.Join(s.dir, "linked", "manifest.json"))
 	if !strings.Contains(manifest, `"context": "linked"`) {

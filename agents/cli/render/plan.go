@@ -84,8 +84,9 @@ func contextWarnings(w io.Writer, planned *plan.Plan) {
 	newlyTimed(planned.NewlyTimed.Labels, "node")
 	newlyTimed(planned.NewlyTimed.Types, "relationship")
 	for _, label := range sortedKeys(planned.Keyless) {
-		Line(w, "  %s (%s) has no key, and no property that tells its nodes apart, so an edited one may be archived twice. "+
-			"Add a key under archive.keys.", format.LabelName(label), words.Counted(planned.Keyless[label], "node"))
+		Line(w, "  %s (%s) has no key, and no property that tells its nodes apart, "+
+			"so an edited one may be archived twice. Add a key under archive.keys.",
+			format.LabelName(label), words.Counted(planned.Keyless[label], "node"))
 	}
 }
 
