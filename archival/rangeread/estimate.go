@@ -59,9 +59,11 @@ type estimator struct {
 	// withWholeContext says that the context is counted as a whole, and so not among the neighbours.
 	withWholeContext bool
 
-	// countNodes sets these. redatedWeight is how many nodes each of relationships.TimeChanged stands for.
+	// countNodes sets these. revisedWeight is how many nodes each drawn one with several versions stands for.
 	relationships archival.RelationshipSelection
-	redatedWeight float64
+	revisedWeight float64
+	// keptAsContext has drawn nodes that were due in the range, and that it shows as context, linked or not.
+	keptAsContext map[format.Entity]bool
 
 	// ends has what the range makes of each node that a drawn relationship ends on.
 	ends map[format.Entity]choice
@@ -78,6 +80,7 @@ func estimateWith(ctx context.Context, archive archival.Archive, query Query, ef
 		reader:           &reader{scope: described},
 		effort:           effort,
 		withWholeContext: withWholeContext && described.moment.Run != 0,
+		keptAsContext:    map[format.Entity]bool{},
 		ends:             map[format.Entity]choice{},
 	}
 
@@ -126,6 +129,10 @@ func (e *estimator) countDue(ctx context.Context) (counts Counts, err error) {
 		return Counts{}, err
 	}
 
+	if !e.withWholeContext {
+		neighbours += e.revisedWeight * float64(len(e.keptAsContext))
+	}
+
 	shown := drawn.estimate(isShown)
 	counts = Counts{Nodes: rounded(nodes), ContextNodes: rounded(neighbours), Relationships: rounded(shown)}
 	for stratum, sample := range drawn {
@@ -170,7 +177,7 @@ func (e *estimator) countNodes(ctx context.Context) (float64, error) {
 	}
 	count := sole.Weight() * float64(len(e.relationships.Selected))
 	selected, err := e.countRevisedNodes(ctx, revised.Drawn)
-	e.redatedWeight = revised.Weight()
+	e.revisedWeight = revised.Weight()
 	if len(e.query.Labels) == 0 || !sole.IsComplete() || !revised.IsComplete() {
 		e.relationships.Selected = nil
 	}
@@ -186,6 +193,9 @@ func (e *estimator) countRevisedNodes(ctx context.Context, drawn []format.Header
 	for _, version := range drawn {
 		versions := headers[version.Entity]
 		chosen := e.chooseSelected(versions)
+		if chosen.role == Context && format.NewestDue(versions).Ref() == version.Ref() {
+			e.keptAsContext[version.Entity] = true
+		}
 		if chosen.role != Selected {
 			e.relationships.Doubtful = append(e.relationships.Doubtful, version.Entity.ID)
 		}

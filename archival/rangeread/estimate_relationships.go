@@ -129,7 +129,7 @@ func (e *estimator) draw(
 	for stratum, sample := range samples {
 		judged := stratumSample{outcomes: make([]outcome, len(sample.Drawn)), weight: sample.Weight()}
 		if stratum.Reach == archival.Redated {
-			judged.weight *= e.redatedWeight
+			judged.weight *= e.revisedWeight
 		}
 		for i, version := range sample.Drawn {
 			if !revisions.supersedes(version.Header) {
@@ -220,7 +220,7 @@ func (e *estimator) outcomeOf(relationship *Relationship) outcome {
 		return outcome{leftOut: true}
 	}
 	isCountedElsewhere := func(node choice) bool {
-		return node.role == Selected || (node.role == Context && e.withWholeContext)
+		return node.role == Selected || (node.role == Context && e.withWholeContext) || e.keptAsContext[node.Entity]
 	}
 	return outcome{shown: true, neighbours: slices.DeleteFunc(slices.Compact([]choice{start, end}), isCountedElsewhere)}
 }
