@@ -32,8 +32,8 @@ type Holders interface {
 	) ([]format.Header, error)
 	// CountHolders counts what the query selects.
 	CountHolders(ctx context.Context, kind format.Kind, query HolderQuery) (int64, error)
-	// EachHolder passes visit the headers that the query selects, as they were when it began. After a passing failure it
-	// repeats some.
+	// EachHolder passes visit the headers that the query selects, as they were when it began. After a passing failure
+	// it repeats some.
 	EachHolder(ctx context.Context, kind format.Kind, query HolderQuery, visit func([]format.Header) error) error
 	// EachNamedHolder is EachHolder for these versions alone, and perhaps some others of their runs.
 	EachNamedHolder(

@@ -170,7 +170,9 @@ type RangeCounter interface {
 	CountRange(ctx context.Context, r Range) (DocumentCounts, error)
 	// CountReplaced counts the nodes with a label, or with none for "", that ended as format.Replaced and that a range
 	// holds, as due or as context.
-	CountReplaced(ctx context.Context, r Range, moment ContextMoment, label string) (int64, error)
+	CountReplaced(
+		ctx context.Context, r Range, moment ContextMoment, label string, endedIn []format.RunID,
+	) (int64, error)
 	// CountContents counts the whole archive, by the months of zone.
 	CountContents(ctx context.Context, zone *time.Location) (Contents, error)
 	// CountNodesWithLabel counts the versions of due nodes and of context nodes that have a label.

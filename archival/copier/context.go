@@ -34,8 +34,8 @@ func (c *Copier) CopyContextNodes(ctx, stop context.Context) error {
 					return nil
 				}
 				tally.Context.Count(node.IndexKey(), 1)
-				if c.Writer.Holders.IsConfirmed(format.KindNode, node.ID) { // It was copied as the end of a relationship.
-					return nil
+				if c.Writer.Holders.IsConfirmed(format.KindNode, node.ID) {
+					return nil // It was copied as the end of a relationship.
 				}
 				return visit(node)
 			})

@@ -114,7 +114,8 @@ func (c *Copier) copyRelationships(ctx context.Context, read reader[neo4jdb.Rela
 	err := read(func(relationship *neo4jdb.Relationship) error {
 		draft, properties, err := c.Drafter.Relationship(relationship)
 		if err != nil {
-			report(result{key: relationship.IndexKey(), id: relationship.ID, failure: err, isContext: !relationship.Due()})
+			isContext := !relationship.Due()
+			report(result{key: relationship.IndexKey(), id: relationship.ID, failure: err, isContext: isContext})
 			return nil
 		}
 		if batch.Full(c.Throttle.BatchSize) {

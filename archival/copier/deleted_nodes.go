@@ -44,9 +44,11 @@ func (r review) nodes(ctx context.Context, versions []format.Header) error {
 	return r.Writer.Holders.End(ctx, format.KindNode, ended)
 }
 
-// findReplaced returns the label of each missing node that may live on as another entity: one with a label in common has
-// its id, or it belongs to the context of a store that was rebuilt.
-func (r review) findReplaced(ctx context.Context, missing []format.Header, found copies) (map[format.Ref]string, error) {
+// findReplaced returns the label of each missing node that may live on as another entity: one with a label in common
+// has its id, or it belongs to the context of a store that was rebuilt.
+func (r review) findReplaced(
+	ctx context.Context, missing []format.Header, found copies,
+) (map[format.Ref]string, error) {
 	var suspects []format.Ref
 	for _, version := range missing {
 		if _, idIsTaken := found[version.Source]; idIsTaken || version.Source.Store != r.Drafter.Store {
@@ -55,7 +57,7 @@ func (r review) findReplaced(ctx context.Context, missing []format.Header, found
 	}
 
 	replaced := map[format.Ref]string{}
-	return replaced, r.Writer.Archive.EachIntactVersion(ctx, format.KindNode, suspects, func(page []archival.Version) error {
+	visit := func(page []archival.Version) error {
 		for _, version := range page {
 			stored, err := version.Content.Node()
 			if err != nil {
@@ -72,5 +74,6 @@ func (r review) findReplaced(ctx context.Context, missing []format.Header, found
 			}
 		}
 		return nil
-	})
+	}
+	return replaced, r.Writer.Archive.EachIntactVersion(ctx, format.KindNode, suspects, visit)
 }

@@ -40,7 +40,9 @@ func (r review) relationships(ctx context.Context, versions []format.Header) err
 }
 
 // reviewMissing ends the relationships that no copy has met, unless they are among the others.
-func (r review) reviewMissing(ctx context.Context, missing []format.Header, others map[int64]*neo4jdb.Relationship) error {
+func (r review) reviewMissing(
+	ctx context.Context, missing []format.Header, others map[int64]*neo4jdb.Relationship,
+) error {
 	damaged := map[format.Ref]format.Header{}
 	for _, version := range missing {
 		damaged[version.Ref()] = version
@@ -66,7 +68,9 @@ func (r review) reviewMissing(ctx context.Context, missing []format.Header, othe
 	return r.Writer.Holders.End(ctx, format.KindRelationship, ended)
 }
 
-func (r review) reviewIntact(ctx context.Context, page []archival.Version, others map[int64]*neo4jdb.Relationship) error {
+func (r review) reviewIntact(
+	ctx context.Context, page []archival.Version, others map[int64]*neo4jdb.Relationship,
+) error {
 	fates, err := r.fatesOfEnds(ctx, page)
 	if err != nil {
 		return err
@@ -160,7 +164,8 @@ func causeOf(relationship format.Header, start, end fate) format.Cause {
 	return format.Withdrawn
 }
 
-// withdrawLastDue takes entities out of the ranges in which they were archived, unless they are still due or were purged.
+// withdrawLastDue takes entities out of the ranges in which they were archived, unless they are still due or were
+// purged.
 func (r review) withdrawLastDue(ctx context.Context, kind format.Kind, entities []format.Entity) error {
 	versions, err := r.Writer.Archive.HeadersOf(ctx, kind, entities)
 	if err != nil {

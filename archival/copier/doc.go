@@ -9,13 +9,13 @@
 //  2. For a relationship, find out which archived entity each end is. An end that the archive lacks is copied first
 //     (ends.go, end_cache.go).
 //  3. Compare each draft with the holder of its id (writer.go). It is then unchanged, a new version of that entity, or
-//     a new entity; package identity has the rules. After a rebuilt store or an import, a new entity may also be matched
-//     by its key (cross_store.go).
+//     a new entity; package identity has the rules. After a rebuilt store or an import, a new entity may also be
+//     matched by its key (cross_store.go).
 //  4. Create the documents that are new, and end the versions that they supersede.
 //
 // The context is copied in the same way, in rounds (context.go). A round takes the label sets that are known to be
-// linked, and that no earlier round has read. An end with another set makes that known, for the next round. The sets are
-// kept from run to run, so most runs have one round, which shares its scan with the due relationships.
+// linked, and that no earlier round has read. An end with another set makes that known, for the next round. The sets
+// are kept from run to run, so most runs have one round, which shares its scan with the due relationships.
 //
 // Last, the holders that no scan has met are looked for by their ids (deletions.go). Those that the application has
 // removed get an ending, whose cause says whether ranges still show them (deleted_nodes.go, deleted_relationships.go).

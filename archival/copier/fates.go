@@ -53,7 +53,9 @@ func (r review) fatesOfEnds(ctx context.Context, relationships []archival.Versio
 
 // newestOfEnds returns the newest version of each end. Most still hold their first id, and then their older versions
 // need not be read.
-func (r review) newestOfEnds(ctx context.Context, relationships []archival.Version) (map[format.Entity]format.Header, error) {
+func (r review) newestOfEnds(
+	ctx context.Context, relationships []archival.Version,
+) (map[format.Entity]format.Header, error) {
 	var ends []format.Entity
 	var ids []int64
 	for _, relationship := range relationships {

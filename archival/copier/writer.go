@@ -68,7 +68,8 @@ func (w *Writer) identify(ctx context.Context, items []*Item) error {
 		}
 	}
 
-	err = w.Archive.EachIntactVersion(ctx, kind, slices.Collect(maps.Keys(needContent)), func(page []archival.Version) error {
+	refs := slices.Collect(maps.Keys(needContent))
+	err = w.Archive.EachIntactVersion(ctx, kind, refs, func(page []archival.Version) error {
 		for _, holder := range page {
 			if err := w.decide(ctx, needContent[holder.Ref()], &holder.Document); err != nil {
 				return err

@@ -24,8 +24,8 @@ const (
 	// Deleted means that the application deleted a node, or a relationship together with an end. That is history, and
 	// ranges still show it.
 	Deleted Cause = "deleted"
-	// Replaced is Deleted for a node whose id now belongs to another with a label in common. That other node may be this
-	// one, edited beyond recognition.
+	// Replaced is Deleted for a node whose id now belongs to another with a label in common. That other node may be
+	// this one, edited beyond recognition.
 	Replaced Cause = "replaced"
 	// Withdrawn means that the application took a relationship or a dependent from a node that lived on. Ranges do not
 	// show it.

@@ -112,7 +112,9 @@ func TestAReformattedDocumentIsIntact(t *testing.T) {
 func TestEveryPartOfAHeaderComesBack(t *testing.T) {
 	draft, _, _ := sampleDocument(t, Node{Labels: []string{"A"}})
 	flagged := draft.Header
-	flagged.TimeChanged, flagged.WasDue, flagged.Context, flagged.Excluded, flagged.Partial = true, true, true, true, true
+	for _, flag := range flagged.flags() {
+		*flag.isSet = true
+	}
 	flagged.Owner = EndSide
 	flagged.Indistinct = 1<<63 | 1
 	flagged.WallOffset = WallOffset{IsSet: true, Seconds: -18000}

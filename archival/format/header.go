@@ -31,10 +31,11 @@ type Header struct {
 	WasDue bool
 
 	WallOffset WallOffset
-	// Context is set for a version that belongs to the context: a timeless node, or a timeless relationship between two.
+	// Context is set for a version that belongs to the context: a timeless node, or a timeless relationship between
+	// two.
 	Context bool
-	// Excluded is set for a version without a Time that is neither due nor context: a node whose time cannot be read, or
-	// a relationship that has left the context and still exists.
+	// Excluded is set for a version without a Time that is neither due nor context: a node whose time cannot be read,
+	// or a relationship that has left the context and still exists.
 	Excluded bool
 	// Partial is set if the settings have left some of the entity's properties out.
 	Partial bool

@@ -75,8 +75,8 @@ func (h *Holders) addUnpurged(ctx context.Context, kind format.Kind, through for
 	if err != nil {
 		return err
 	}
-	// A run has often purged all that it wrote. Counts show that, except that a purged version of another store may have
-	// an ending.
+	// A run has often purged all that it wrote. Counts show that, except that a purged version of another store may
+	// have an ending.
 	purgedAll := kind != format.KindContextNode && !h.otherStores && unended == purged.countAfter(h.Through)
 	if unended == 0 || purgedAll {
 		return nil

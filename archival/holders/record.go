@@ -18,8 +18,8 @@ type record struct {
 	Through format.RunID `json:"through,omitzero"`
 	// Documents counts all that those runs wrote. Another count shows that some were lost, or came back from a backup.
 	Documents int64 `json:"documents"`
-	// Unpurged has those of their versions that were read in the store, are outside the context, and were not purged. It
-	// may still have some that have ended.
+	// Unpurged has those of their versions that were read in the store, are outside the context, and were not purged.
+	// It may still have some that have ended.
 	Unpurged perKind[versionSet] `json:"unpurged"`
 
 	// Tidied is a run. Each version that it or an earlier one superseded has its ending.

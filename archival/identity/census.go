@@ -19,7 +19,8 @@ const (
 	// sampleSize is how many nodes of a label are looked at for each run that stores one of them.
 	sampleSize = 1000
 	// maxHashes bounds the memory of a scan for duplicates, at eight bytes each. Of a larger label it compares only the
-	// values in one part of the hash space. Equal values fall into the same part, so it still finds any that are common.
+	// values in one part of the hash space. Equal values fall into the same part, so it still finds any that are
+	// common.
 	maxHashes = 2 << 20
 )
 

@@ -30,7 +30,7 @@ var nodeCases = []nodeCase{
 	{name: "nothing changed", properties: "{status: 'open'}", edit: "SET n = n", want: Unchanged},
 	{name: "an equal node takes a purged id", properties: "{id: i}", edit: "SET n = n", constraints: []string{"id"},
 		change: func(a *Archived, _ *format.Draft) { a.Purged = true }, want: Stranger},
-	{name: "a cart of the same unique user takes a purged id", properties: "{user: i, total: 1}", edit: "SET n.total = 2",
+	{name: "a cart of the same user takes a purged id", properties: "{user: i, total: 1}", edit: "SET n.total = 2",
 		constraints: []string{"user"}, change: func(a *Archived, _ *format.Draft) { a.Purged = true }, want: Stranger},
 	{name: "an equal node takes the id of one that was seen to be deleted", properties: "{id: i}", edit: "SET n = n",
 		change: func(a *Archived, _ *format.Draft) { a.Ending.Cause = format.Deleted }, want: Stranger},
@@ -181,7 +181,8 @@ func (c nodeCase) read(t *testing.T, source *neo4jdb.Database, id int64) (draft 
 	rules := []config.Rule{{Label: config.AnyLabel, Time: "at"}}
 	selection := source.Select(rules, []time.Time{time.Now()}, time.UTC, nil)
 	err := selection.Nodes(t.Context(), []int64{id}, neo4jdb.WithProperties, func(node *neo4jdb.Node) (err error) {
-		draft, err = format.NewNodeDraft(format.SourceID{ID: id}, format.KindNode, node.Time.At, node.Node, judge.Keys())
+		sourceID := format.SourceID{ID: id}
+		draft, err = format.NewNodeDraft(sourceID, format.KindNode, node.Time.At, node.Node, judge.Keys())
 		if err == nil {
 			draft.Indistinct, err = judge.Indistinct(t.Context(), draft)
 		}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/coldgraph/coldgraph/archival/purge"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
@@ -50,7 +51,8 @@ func TestAClosedRangeKeepsItsContext(t *testing.T) {
 	f.purge()
 
 	f.do(`MATCH (ann {name: 'ann'})-[r:IN]->(), (fr {name: 'fr'}), (bob {name: 'bob'})
-		DELETE r SET ann.v = 2, ann.since = OLD CREATE (ann)-[:IN]->(fr), (:Event {name: 'next', at: NEW}) DETACH DELETE bob`)
+		DELETE r SET ann.v = 2, ann.since = OLD
+		CREATE (ann)-[:IN]->(fr), (:Event {name: 'next', at: NEW}) DETACH DELETE bob`)
 	f.job.Settings.Before = "2025"
 	f.purge()
 	f.wantGraph("2021 after edits", f.archivedIn("2021"), deepContextArchived)
@@ -64,6 +66,25 @@ func TestAClosedRangeKeepsItsContext(t *testing.T) {
 	f.do("CREATE (:Event {name: 'late', at: OLD})<-[:SENT]-(:Account {name: 'opened'}), (:Account {name: 'unused'})")
 	f.purge()
 	f.wantGraph("2021 with late data", f.archivedIn("2021"), deepContextArchived+" late opened opened-SENT->late")
+}
+
+func TestAClosedRangeWarnsOfANeighbourThatBecameTwo(t *testing.T) {
+	f := newFixture(t, eventRule)
+	f.do("CREATE (:Event {name: 'a', at: OLDER})-[:T]->(:Hub {name: 'h'})")
+	f.purge()
+	f.do("MATCH (h:Hub) CREATE (:Event {name: 'b', at: OLD})-[:T]->(h)")
+	f.copy()
+	f.do("MATCH (h:Hub) SET h = {name: 'other'}")
+	f.copy()
+
+	// The relationship that was purged cannot follow, so its year holds one hub.
+	for year, wantsWarning := range map[string]bool{"2020": false, "2021": true} {
+		query, err := rangeread.Request{From: year, To: year}.Parse(f.job.Zone)
+		f.check(err)
+		warnings, err := rangeread.Check(t.Context(), f.job.Archive, query, f.job.Zone)
+		f.check(err)
+		equal(t, "a warning for "+year, strings.Contains(strings.Join(warnings, ""), "1 Hub node"), wantsWarning)
+	}
 }
 
 func TestWhatTheApplicationRemoves(t *testing.T) {

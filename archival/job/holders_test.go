@@ -41,14 +41,16 @@ func TestANightReadsNoPurgedVersion(t *testing.T) {
 
 		counter.headers.Store(0)
 		equal(t, "nodes written", f.copy().Nodes.Written, 1)
-		// These are the hub, the newer event, and the kept ones with their relationships. The newer event is read as an end.
+		// These are the hub, the newer event, and the kept ones with their relationships. The newer event is read as an
+		// end.
 		equal(t, "headers read", counter.headers.Load(), 2+2*(night+1))
 	}
 }
 
 func TestTheRecordOfWhatIsUnpurgedIsOnlyACache(t *testing.T) {
 	f := newFixture(t, eventRule)
-	f.do(`CREATE (:Event {name: 'purged', at: OLD}), (:Event {name: 'kept', at: OLD})-[:T]->(:Event {name: 'new', at: NEW})`)
+	f.do(`CREATE (:Event {name: 'purged', at: OLD}),
+		(:Event {name: 'kept', at: OLD})-[:T]->(:Event {name: 'new', at: NEW})`)
 	id := f.nodeID("purged")
 	f.purge()
 	f.reuseNodeID(id, "n:Event, n = {name: 'purged', at: OLD}")

@@ -54,7 +54,7 @@ func (r *run) runStage(ctx context.Context, stage runs.Stage) (transition, error
 	case runs.StageNoteLateDeletions:
 		return to(runs.StageFileReport), r.copier.NoteDeletions(ctx, r.stop, true)
 	}
-	return nil, fmt.Errorf("the unfinished run is in the stage %q, which this coldgraph does not know; upgrade it", stage)
+	return nil, fmt.Errorf("the unfinished run is in the unknown stage %q; upgrade coldgraph", stage)
 }
 
 // nextRoundOr begins a round of the context if anything is due, and some linked label sets are still to be read.

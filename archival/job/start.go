@@ -111,6 +111,7 @@ func (r *run) prepare(ctx context.Context) error {
 		return err
 	}
 
+	writer := &copier.Writer{Archive: archive, Holders: r.holders, Judge: judge, Run: run, OtherStores: otherStores}
 	limiter := throttle.New(r.stop, r.job.Settings)
 	r.selection = r.job.rules().Select(r.job.Source, state.Cutoffs)
 	r.copier = copier.New(copier.Options{
@@ -118,7 +119,7 @@ func (r *run) prepare(ctx context.Context) error {
 		Source:    r.job.Source,
 		Selection: r.selection,
 		Drafter:   drafter,
-		Writer:    &copier.Writer{Archive: archive, Holders: r.holders, Judge: judge, Run: run, OtherStores: otherStores},
+		Writer:    writer,
 		Throttle:  limiter,
 	})
 	r.purger = purge.New(purge.Options{

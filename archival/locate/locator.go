@@ -81,7 +81,8 @@ func (l *Locator) LookFor(ctx context.Context, versions []archival.Version) ([]i
 				start, hasStart := located.Live[versions[i].Start.Entity]
 				end, hasEnd := located.Live[versions[i].End.Entity]
 				if hasStart && hasEnd {
-					verdicts[i] = identity.CompareBetween(unended(versions[i]), l.drafter.Store, live, [2]int64{start, end})
+					liveEnds := [2]int64{start, end}
+					verdicts[i] = identity.CompareBetween(unended(versions[i]), l.drafter.Store, live, liveEnds)
 				}
 			}
 			return nil
@@ -94,7 +95,9 @@ func unended(version archival.Version) identity.Archived {
 	return identity.Archived{Document: &version.Document}
 }
 
-func (l *Locator) compareNode(ctx context.Context, version archival.Version, live *neo4jdb.Node) (identity.Verdict, error) {
+func (l *Locator) compareNode(
+	ctx context.Context, version archival.Version, live *neo4jdb.Node,
+) (identity.Verdict, error) {
 	draft, unfit := l.drafter.Node(live)
 	if unfit != nil {
 		return identity.Doubtful, nil //nolint:nilerr // What cannot be encoded cannot be compared.

@@ -27,7 +27,9 @@ func (c ContextRound) HoldsNode(node *Node) bool {
 // one. It must have been read WithEndTimes and WithEndLabels.
 func (c ContextRound) HoldsRelationship(r *Relationship) bool {
 	start, end := r.Start.Labels, r.End.Labels
-	return r.CanBeContext(c.LeaveOut) && (c.Sets.Has(start) || c.Sets.Has(end)) && !c.Done.Has(start) && !c.Done.Has(end)
+	isInRound := c.Sets.Has(start) || c.Sets.Has(end)
+	wasRead := c.Done.Has(start) || c.Done.Has(end)
+	return r.CanBeContext(c.LeaveOut) && isInRound && !wasRead
 }
 
 // CanBeContext reports whether the relationship and its ends are timeless, and none of them is left out. It must have

@@ -26,7 +26,8 @@ type ValueCounts struct{ Nodes, Values int64 }
 // server has no memory for their values, and in the end none.
 func (db *Database) CountValues(ctx context.Context, label string, limit int) (map[string]ValueCounts, error) {
 	const shrinkBy = 10
-	cypher := matchLabel(label) + " WITH n LIMIT $limit UNWIND keys(n) AS key RETURN key, count(*), count(DISTINCT n[key])"
+	cypher := matchLabel(label) + " WITH n LIMIT $limit" +
+		" UNWIND keys(n) AS key RETURN key, count(*), count(DISTINCT n[key])"
 	for ; limit > 1; limit /= shrinkBy {
 		counts := map[string]ValueCounts{}
 		err := Retry(ctx, func() error {

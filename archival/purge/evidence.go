@@ -32,8 +32,8 @@ type nodeEvidence struct {
 	*neo4jdb.Node
 	archivedCopy
 	relationships []*relationshipEvidence
-	// live describes a node that was read as the end of a relationship, as the source has it. It is zero for a candidate,
-	// and for a node that cannot be archived.
+	// live describes a node that was read as the end of a relationship, as the source has it. It is zero for a
+	// candidate, and for a node that cannot be archived.
 	live format.Header
 	// isStranger says that such a node is not the entity of its document.
 	isStranger bool

@@ -75,7 +75,8 @@ func (p *Purger) findStrangers(ctx context.Context, e *evidence) error {
 			e.nodes[live.ID].isStranger = !verdict.IsSame()
 			return err
 		}
-		if err := p.Selection.Nodes(ctx, slices.Sorted(maps.Keys(archived)), neo4jdb.WithProperties, compare); err != nil {
+		ids := slices.Sorted(maps.Keys(archived))
+		if err := p.Selection.Nodes(ctx, ids, neo4jdb.WithProperties, compare); err != nil {
 			return err
 		}
 	}

@@ -17,13 +17,15 @@ import (
 // replacedWarnings counts the nodes of the range that it may also hold as another entity. It asks the archive only
 // about the labels under which a run has reported such nodes.
 func (s *scope) replacedWarnings(ctx context.Context) ([]string, error) {
-	reported := map[string]int64{}
+	reported := map[string][]format.RunID{}
 	for _, report := range s.reports {
-		maps.Copy(reported, report.Replaced)
+		for label := range report.Replaced {
+			reported[label] = append(reported[label], report.Run)
+		}
 	}
 	var byLabel []string
 	for _, label := range slices.Sorted(maps.Keys(reported)) {
-		count, err := s.archive.CountReplaced(ctx, s.selection, s.moment.ContextMoment, label)
+		count, err := s.archive.CountReplaced(ctx, s.selection, s.moment.ContextMoment, label, reported[label])
 		if err != nil {
 			return nil, err
 		}

@@ -8,8 +8,8 @@ import (
 )
 
 // noteLateEnds finds the neighbours that data touches which came after the range was closed. The range may lack those,
-// and then shows each as it was when the first such data came. That takes a scan of its own, so that the choice does not
-// depend on the order of reading. It is usually empty.
+// and then shows each as it was when the first such data came. That takes a scan of its own, so that the choice does
+// not depend on the order of reading. It is usually empty.
 func (r *reader) noteLateEnds(ctx context.Context, nodes archival.RangeNodes) error {
 	if r.moment.Run == 0 || r.query.ForRestore {
 		return nil

@@ -90,8 +90,8 @@ func (m moment) warnings() []string {
 	case !m.predatesContext:
 		return nil
 	case m.Run == 0:
-		return []string{"no run has stored the whole context yet, so the range has only the nodes that its data touches; " +
-			"the next `coldgraph archive` with anything due stores it"}
+		return []string{"no run has stored the whole context yet, so the range has only the nodes " +
+			"that its data touches; the next `coldgraph archive` with anything due stores it"}
 	}
 	return []string{fmt.Sprintf("the range was archived without its whole context: it keeps the neighbours "+
 		"that it had, and takes the rest of the context from the later run %s", m.Run)}

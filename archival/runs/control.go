@@ -35,7 +35,8 @@ type Control struct {
 	// Detached lists, by id, the live nodes that lack relationships, with the run that began to purge them.
 	Detached map[int64]format.RunID `json:"detached,omitempty"`
 
-	// LinkedSets are the label sets whose timeless nodes are or ever were linked to due data, directly or through others.
+	// LinkedSets are the label sets whose timeless nodes are or ever were linked to due data, directly or through
+	// others.
 	LinkedSets format.LabelSets `json:"linked_label_sets,omitzero"`
 
 	LastRun format.RunID `json:"last_run,omitzero"`

@@ -41,7 +41,8 @@ type Report struct {
 	// context too, as it does if anything is due.
 	Copied       bool `json:"copied,omitempty"`
 	WholeContext bool `json:"whole_context,omitempty"`
-	// ContextNodes counts the versions of nodes that this run wrote, and that were not due. It is known once the run is over.
+	// ContextNodes counts the versions of nodes that this run wrote, and that were not due. It is known once the run is
+	// over.
 	ContextNodes int64            `json:"context_nodes"`
 	Progress     progress.Reading `json:"progress,omitzero"` // while it runs
 	// Restore is set if the run is a restore, whose Tally is empty.

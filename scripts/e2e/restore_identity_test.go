@@ -101,8 +101,8 @@ func TestRestoreAfterTheSourceHasReturnedToABackup(t *testing.T) {
 	source.Run(`CREATE (c:Customer {name: 'c'}) FOREACH (n IN [1, null, null] |
 		CREATE (o:Order {number: n, at: date('2020-01-01')})-[:BY]->(c), (o)-[:BY]->(c))`)
 	original := source.Fingerprint()
-	// A return to a backup leaves a deletion receipt for entities that are still in the source. Format 1 wrote no marker
-	// by which that would show.
+	// A return to a backup leaves a deletion receipt for entities that are still in the source. Format 1 wrote no
+	// marker by which that would show.
 	run := decode[runs.Report](s.run(exitOK, "archive", "--json")).Run
 	s.forgeReceipt(run)
 	got := s.restore(exitOK, 0, 0, "--run", run.String(), "--rewound")

@@ -10,8 +10,8 @@
 // ends:
 //
 //  1. Replace each version by its entity's newest, and ask the receipts whether that was purged (history.go).
-//  2. Look for the entity in the source, unless it is a purged node: by id, by key, or as an equal relationship between the same two nodes
-//     (find_nodes.go, find_relationships.go). One that is found is left as it is.
+//  2. Look for the entity in the source, unless it is a purged node: by id, by key, or as an equal relationship between
+//     the same two nodes (find_nodes.go, find_relationships.go). One that is found is left as it is.
 //  3. One that is not found, and was neither purged nor imported, was deleted by the application. It stays away.
 //  4. Create the rest (nodes.go, relationships.go). A neighbour is created only when a relationship needs it.
 //  5. For each transaction: save the new ids and a marker in the control record, commit, and then store a new version

@@ -93,10 +93,11 @@ func (r *restorer) findNodesByID(ctx context.Context, nodes []*item) (map[*item]
 // stateOf keeps a doubt apart where the node has no key and its id still has its time, so that it is not created beside
 // what may well be itself.
 func stateOf(verdict identity.Verdict, archived *item, live *format.Draft) nodeState {
+	keepsTime := !live.Time.IsZero() && archived.HasTimeOf(live.Header)
 	switch {
 	case verdict.IsSame():
 		return nodeLive
-	case verdict != identity.Stranger && archived.Key.IsZero() && !live.Time.IsZero() && archived.HasTimeOf(live.Header):
+	case verdict != identity.Stranger && archived.Key.IsZero() && keepsTime:
 		return nodeEdited
 	}
 	return nodeAbsent

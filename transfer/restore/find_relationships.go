@@ -46,8 +46,8 @@ func (r *restorer) findRelationshipsByID(ctx context.Context, relationships []*i
 			created := r.created.hasRelationship(live.ID, live.Start.ID, live.End.ID)
 			for _, it := range byID[live.ID] {
 				ends := r.endsOf(it)
-				verdict := identity.CompareBetween(it.archived(), r.store, live, [2]int64{ends[0].liveID(), ends[1].liveID()})
-				it.found = verdict.IsSame() && !created
+				liveEnds := [2]int64{ends[0].liveID(), ends[1].liveID()}
+				it.found = !created && identity.CompareBetween(it.archived(), r.store, live, liveEnds).IsSame()
 			}
 			return nil
 		})
