@@ -161,10 +161,11 @@ func (r *reader) triage(relationships []Relationship) (ready, fullBatch []Relati
 }
 
 // belongs reports whether a relationship is the range's, though it may be left out. The whole archive also has one
-// that an import brought without a due end.
+// without a due end, if an import brought it or that end is lost, but not one of a withdrawn dependent.
 func (s *scope) belongs(relationship *Relationship, start, end slot) bool {
 	endsOnSelected := start.role() == Selected || end.role() == Selected
-	takesAll := s.query.All && len(s.query.Labels) == 0
+	mayLackDueEnd := relationship.Entity.Store == format.ImportedStore || s.dropsDangling || s.query.ForRestore
+	takesAll := s.query.All && len(s.query.Labels) == 0 && mayLackDueEnd
 	return s.shows(&relationship.Header) && (endsOnSelected || takesAll || s.inRangeByOwnTime(relationship))
 }
 
