@@ -41,14 +41,15 @@ func (s *scope) chooseVersions(
 	return choices, nil
 }
 
-// chooseSelected takes a node that was last archived as due with a time in the range. If the range had it as context by
-// then, it keeps it as that.
+// chooseSelected takes a node that was last archived as due with a time in the range. If the range had it as context,
+// and only a later rule made it due, it keeps it as context.
 func (s *scope) chooseSelected(versions []format.Header) choice {
 	due := format.NewestDue(versions)
 	if !s.selects(&due) {
 		return choice{}
 	}
-	if inContext := s.moment.contextVersion(versions); !inContext.IsZero() && !s.query.ForRestore {
+	inContext := s.moment.contextVersion(versions)
+	if !inContext.IsZero() && !s.query.ForRestore && !slices.ContainsFunc(versions, s.moment.isDueByItsRules) {
 		return choice{inContext, Context}
 	}
 	return choice{due, Selected}

@@ -20,6 +20,8 @@ type moment struct {
 	// predatesContext says that the range was archived before any run had stored the whole context. It then keeps the
 	// neighbours that it had, and takes only the rest from the first run that has since.
 	predatesContext bool
+	// newRule is the first later run with a rule that the moment's run lacked, if there is one.
+	newRule format.RunID
 }
 
 // momentOf takes all reports, oldest first, of which so many are filed.
@@ -35,13 +37,12 @@ func momentOf(query Query, reports []runs.Report, filed int) moment {
 		known = closing + 1
 	}
 	// A run with nothing due skips the context, so the last one that stored it counts.
-	for _, report := range reports[:known] {
+	for i, report := range slices.Backward(reports[:known]) {
 		if report.WholeContext {
 			m.Run = report.Run
+			m.newRule = firstWithNewRule(report.Basis.Rules, reports[i:])
+			return m
 		}
-	}
-	if m.Run != 0 {
-		return m
 	}
 
 	m.predatesContext = slices.ContainsFunc(reports[:known], func(report runs.Report) bool { return report.Due() > 0 })
@@ -49,6 +50,24 @@ func momentOf(query Query, reports []runs.Report, filed int) moment {
 		m.Run = reports[first].Run
 	}
 	return m
+}
+
+// firstWithNewRule returns the first run that has a rule for a label or a type that some rules lack, or else 0.
+func firstWithNewRule(rules []runs.RuleBasis, reports []runs.Report) format.RunID {
+	isNew := func(rule runs.RuleBasis) bool {
+		return !slices.ContainsFunc(rules, func(old runs.RuleBasis) bool { return nameOf(old) == nameOf(rule) })
+	}
+	for _, report := range reports {
+		if slices.ContainsFunc(report.Basis.Rules, isNew) {
+			return report.Run
+		}
+	}
+	return 0
+}
+
+// isDueByItsRules reports whether a version was archived as due before any rule was added to those of the moment.
+func (m moment) isDueByItsRules(version format.Header) bool {
+	return version.IsDue() && (m.newRule == 0 || version.Run < m.newRule)
 }
 
 // isReachedBy reports whether a run had a cutoff past the start of the range.
