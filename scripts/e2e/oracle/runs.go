@@ -1,0 +1,191 @@
+package oracle
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+// A run is what the model remembers of one night's `coldgraph archive`.
+type run struct {
+	earliestCutoff, latestCutoff time.Time
+	saw                          view
+}
+
+func (m *Model) lastRun() run { return m.runs[len(m.runs)-1] }
+
+// Night is the number of the last run, from 1.
+func (m *Model) Night() int { return len(m.runs) }
+
+// LastCutoff is the latest cutoff of the last run.
+func (m *Model) LastCutoff() time.Time { return m.lastRun().latestCutoff }
+
+// Copied tells the model that tonight's run has seen the source.
+func (m *Model) Copied() {
+	saw := m.look()
+	saw.markContext(m.labelSets)
+	m.runs = append(m.runs, run{m.earliestCutoff(), m.cutoff, saw})
+	clear(m.edited)
+	for _, e := range m.entities {
+		switch now := saw[e]; {
+		case now != nil && now.due:
+			if e.archived == nil || e.withdrawn {
+				m.note(e, "copied as due")
+			}
+			e.archived = now
+			e.parted = false
+			e.withdrawn = false
+		case e.archived != nil && e.fate != purged && !e.parted:
+			m.noticeParting(e, saw)
+		}
+	}
+}
+
+// noticeParting finds out whether an archived entity was taken from nodes that lived on. If it went with them, it is
+// history, and stays in its range.
+func (m *Model) noticeParting(e *entity, saw view) {
+	owner := e.archived.owner
+	switch {
+	case !e.isNode() && e.fate == deleted:
+		e.parted = true
+		// A node's serial is lower than those of its relationships, so its own parting has been noticed.
+		takenWithAnEnd := slices.ContainsFunc(e.ends(), func(end *entity) bool {
+			return end.fate == deleted && end.withdrawn
+		})
+		wasOnADueNode := e.start.archived != nil || e.end.archived != nil
+		e.withdrawn = takenWithAnEnd || (wasOnADueNode && saw[e.start] != nil && saw[e.end] != nil)
+	case owner != nil && (e.fate == deleted || saw[e].owner != owner):
+		e.parted = true
+		e.withdrawn = saw[owner] != nil
+	}
+	if e.withdrawn {
+		m.note(e, "found taken from a node that lived on")
+	}
+}
+
+// Purged tells the model that tonight's run has also deleted. It deletes what is due, but unless links are cut, a node
+// stays while it or one of its dependents is linked to something that has a time and is not due.
+func (m *Model) Purged(cutLinks bool) {
+	saw := m.lastRun().saw
+	groupOf := func(node *entity) *entity {
+		if owner := saw[node].owner; owner != nil {
+			return owner
+		}
+		return node
+	}
+	isNewer := func(node *entity) bool { return saw[node].isTimed() && !saw[node].due }
+	kept := map[*entity]bool{}
+	for _, r := range slices.DeleteFunc(m.live(), (*entity).isNode) {
+		hasNewerTime := saw[r].isTimed() && !m.isDueByOwnTime(r)
+		if !cutLinks && (hasNewerTime || slices.ContainsFunc(r.ends(), isNewer)) {
+			kept[groupOf(r.start)] = true
+			kept[groupOf(r.end)] = true
+		}
+	}
+	goes := func(node *entity) bool { return saw[node].due && !kept[groupOf(node)] }
+	for _, e := range m.live() {
+		if (e.isNode() && goes(e)) || (!e.isNode() && (m.isDueByOwnTime(e) || goes(e.start) || goes(e.end))) {
+			e.fate = purged
+			e.purgedOn = m.night
+			m.note(e, "purged")
+			m.Statistics["entities purged"]++
+		}
+	}
+}
+
+// Source is the graph that the source must hold.
+func (m *Model) Source() Graph {
+	b := newBuilder()
+	for _, e := range m.live() {
+		b.add(e, e.content)
+	}
+	return b.Graph
+}
+
+// unknownID is the id of a restored entity until LearnIDs has found it.
+const unknownID = -1
+
+// A Restore is what `coldgraph restore` is bound to do.
+type Restore struct {
+	Nodes, Relationships int
+	// Conflicts counts the relationships that stay purged, because the application has deleted one of their ends.
+	Conflicts int
+}
+
+// RestoreRange tells the model that what was purged of a range is about to be restored.
+func (m *Model) RestoreRange(r Range) Restore {
+	return m.restore(func(e *entity) bool {
+		return r.selects(e) || (!e.isNode() && slices.ContainsFunc(e.ends(), r.selects))
+	})
+}
+
+// RestoreNight tells the model that what one night's run purged is about to be restored.
+func (m *Model) RestoreNight(night int) Restore {
+	return m.restore(func(e *entity) bool { return e.purgedOn == night })
+}
+
+func (m *Model) restore(isChosen func(*entity) bool) (restore Restore) {
+	// The earlier cart of a user who has come back would break the constraint.
+	m.source.Run("DROP CONSTRAINT cart_user IF EXISTS")
+	bringBack := func(e *entity, count *int) {
+		if e.fate == purged {
+			e.fate = live
+			e.id = unknownID
+			m.Statistics["entities restored"]++
+			*count++
+		}
+	}
+	for _, e := range m.where(func(e *entity) bool { return e.fate == purged && isChosen(e) }) {
+		switch {
+		case e.isNode():
+			bringBack(e, &restore.Nodes)
+		case e.start.fate == deleted || e.end.fate == deleted:
+			restore.Conflicts++
+		default:
+			bringBack(e, &restore.Relationships)
+			bringBack(e.start, &restore.Nodes)
+			bringBack(e.end, &restore.Nodes)
+		}
+	}
+	return restore
+}
+
+// LearnIDs finds the ids that a restore has given, by the place of each entity in the graph. The source must be as the
+// model has it.
+func (m *Model) LearnIDs() {
+	want := m.Source()
+	got := ReadSource(m.source)
+	hashes := hashesOf(want, got)
+	// Equal entities in equal places are interchangeable, but for those that never left the source.
+	stayed := map[sourceID]bool{}
+	for _, e := range want.elements() {
+		e.id = e.entity.id
+		stayed[e.sourceID()] = true
+	}
+	key := func(e *element) string {
+		if e.id != unknownID && stayed[e.sourceID()] {
+			return fmt.Sprint(hashes[e], e.id)
+		}
+		if e.start != nil {
+			return fmt.Sprint(hashes[e], e.start.id, e.end.id)
+		}
+		return hashes[e]
+	}
+	// Nodes come first, since a relationship is found by the ids of its ends.
+	for _, elements := range [][2][]*element{{want.nodes, got.nodes}, {want.relationships, got.relationships}} {
+		p := pair(elements[0], elements[1], key)
+		if !p.isComplete() {
+			m.t.Fatalf("night %d: live entities have other ids\n%s", m.night, m.list("Moved", p.missing))
+		}
+		for e, partner := range p.partners {
+			if e.id == unknownID {
+				e.id = partner.id
+				e.entity.id = partner.id
+				m.occupants[e.sourceID()] = e.entity
+				m.note(e.entity, "restored with id %d", e.id)
+			}
+		}
+	}
+}
+
+func (e *element) sourceID() sourceID { return sourceID{e.start == nil, e.id} }
