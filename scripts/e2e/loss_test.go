@@ -156,7 +156,7 @@ func TestLookingForLossesCostsTheSameAfterAnyNumberOfRuns(t *testing.T) {
 	s := newSite(t, shopSettings)
 	fillShop(s.useSource(testbed.Neo4j(t)))
 	var requests atomic.Int64
-	counting := testbed.SearchFaultProxy(t, s.archive.URL, 0, func(testbed.Message) testbed.Fault {
+	counting := testbed.SearchFaultProxy(t, s.archive.URL, 100, func(testbed.Message) testbed.Fault {
 		requests.Add(1)
 		return testbed.NoFault
 	})
