@@ -42,8 +42,7 @@ func (b *bench) context(sizes []int) string {
 
 // addCustomers adds nodes without a key, each in one of 200 countries. One of them is linked to a due node.
 func addCustomers(count int) {
-	const create = `UNWIND range(0, 199) AS code CREATE (country:Country {code: code})
-		WITH collect(id(country)) AS countries
+	const create = `MATCH (country:Country) WITH collect(id(country)) AS countries
 		UNWIND range(1, %d) AS i
 		CALL { WITH i, countries MATCH (country) WHERE id(country) = countries[i %% 200]
 			CREATE (:Customer {number: i, name: 'Customer ' + i, email: randomUUID() + '@example.com',
@@ -51,6 +50,7 @@ func addCustomers(count int) {
 				updatedAt: 1700000000 + i %% 1000
 			})-[:IN]->(country)
 		} IN TRANSACTIONS OF 10000 ROWS`
+	onSource("UNWIND range(0, 199) AS code CREATE (:Country {code: code})")
 	onSource(fmt.Sprintf(create, count))
 	onSource(`MATCH (n:DATA) WITH n ORDER BY n.inSightsTime LIMIT 1
 		MATCH (c:Customer {number: 1}) CREATE (c)-[:MADE]->(n)`)
