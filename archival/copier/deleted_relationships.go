@@ -2,7 +2,6 @@ package copier
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/coldgraph/coldgraph/archival"
@@ -116,76 +115,4 @@ func (r review) exclude(ctx context.Context, versions []archival.Version) error 
 	}
 	r.confirm(batch.Items)
 	return nil
-}
-
-func (r review) endRelationships(ctx context.Context, gone []archival.Version, fates map[format.Entity]fate) error {
-	var ended []archival.EndedVersion
-	var dependents, onceDue []format.Entity
-	for _, version := range gone {
-		cause := causeOf(version.Header, fates[version.Start.Entity], fates[version.End.Entity])
-		ended = append(ended, r.ending(version.Header, cause))
-		switch {
-		case cause != format.Withdrawn:
-		case version.Owner == format.StartSide:
-			dependents = append(dependents, version.End.Entity)
-		case version.Owner == format.EndSide:
-			dependents = append(dependents, version.Start.Entity)
-		case version.WasDue && !version.IsDue():
-			onceDue = append(onceDue, version.Entity)
-		}
-	}
-
-	// These come first, since only a relationship without an ending leads to them again after a kill.
-	if err := r.withdrawLastDue(ctx, format.KindNode, dependents); err != nil {
-		return err
-	}
-	if err := r.withdrawLastDue(ctx, format.KindRelationship, onceDue); err != nil {
-		return err
-	}
-	r.tally.DeletedByApplication.Relationships += int64(len(gone))
-	return r.Writer.Holders.End(ctx, format.KindRelationship, ended)
-}
-
-// causeOf says whether a relationship that the source no longer has is history, or was taken from a node that lived on.
-func causeOf(relationship format.Header, start, end fate) format.Cause {
-	var isHistory bool
-	switch relationship.Owner {
-	case format.StartSide:
-		isHistory = start.deleted
-	case format.EndSide:
-		isHistory = end.deleted
-	case format.NeitherSide:
-		standsAlone := !relationship.Time.IsZero() && !start.wasDue && !end.wasDue
-		isHistory = start.deleted || end.deleted || standsAlone
-	}
-	if isHistory {
-		return format.Deleted
-	}
-	return format.Withdrawn
-}
-
-// withdrawLastDue takes entities out of the ranges in which they were archived, unless they are still due or were
-// purged.
-func (r review) withdrawLastDue(ctx context.Context, kind format.Kind, entities []format.Entity) error {
-	versions, err := r.Writer.Archive.HeadersOf(ctx, kind, entities)
-	if err != nil {
-		return err
-	}
-	var lastDue []format.Header
-	for _, entity := range entities {
-		if version := format.NewestDue(versions[entity]); !version.Ending.IsZero() {
-			lastDue = append(lastDue, version)
-		}
-	}
-	purged, err := r.Writer.Archive.Purged(ctx, lastDue)
-	if err != nil {
-		return err
-	}
-
-	var ended []archival.EndedVersion
-	for _, version := range slices.DeleteFunc(lastDue, func(v format.Header) bool { return purged[v.Ref()] != 0 }) {
-		version.Ending.Cause = format.Withdrawn
-		ended = append(ended, archival.EndedVersion{Ref: version.Ref(), Ending: version.Ending})
-	}
-	return r.Writer.Holders.End(ctx, kind, ended)
 }

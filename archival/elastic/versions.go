@@ -76,6 +76,17 @@ func (a *Archive) EachRelationshipOf(
 	return a.eachIntactPage(ctx, format.KindRelationship, terms(fieldEnds, originsOf(nodes)...), visit)
 }
 
+// EachNewRelationshipOf is EachRelationshipOf for those that this run was the first to archive as due.
+func (a *Archive) EachNewRelationshipOf(
+	ctx context.Context, nodes []format.Entity, run format.RunID, visit func([]archival.Version) error,
+) error {
+	if len(nodes) == 0 {
+		return nil
+	}
+	isNew := and(writtenBy(run), a.due(), not(has(fieldWasDue)))
+	return a.eachIntactPage(ctx, format.KindRelationship, and(terms(fieldEnds, originsOf(nodes)...), isNew), visit)
+}
+
 // EachRevisionSince passes visit what this run and later ones wrote, less the first version of each entity.
 func (a *Archive) EachRevisionSince(
 	ctx context.Context, kind format.Kind, run format.RunID, visit func([]archival.Version) error,

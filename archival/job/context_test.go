@@ -95,6 +95,9 @@ func TestWhatTheApplicationRemoves(t *testing.T) {
 	cases := []struct{ name, change, want string }{
 		{"a due node, with its dependent", "MATCH (a {name: 'a'})-[:HAS]->(l) DETACH DELETE a, l", whole},
 		{"a context node", "MATCH (h {name: 'h'}) DETACH DELETE h", whole},
+		{"a context node that is merged into another",
+			"MATCH (a)-[:BY]->(h), (p {name: 'p'}) CREATE (a)-[:BY]->(p) DETACH DELETE h",
+			strings.Replace(whole, "a-BY->h", "a-BY->p", 1)},
 		{"a relationship of a due node", "MATCH ()-[r:BY]->() DELETE r", strings.Replace(whole, "a-BY->h", "", 1)},
 		{"a context relationship", "MATCH ()-[r:IN]->() DELETE r", strings.Replace(whole, "h-IN->de", "", 1)},
 		{"a dependent", "MATCH (l:Line) DETACH DELETE l", withoutLine},
