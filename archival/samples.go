@@ -17,9 +17,6 @@ func (s RandomSample[T]) Weight() float64 {
 	return max(1, float64(s.Total)/float64(max(1, len(s.Drawn))))
 }
 
-// IsComplete reports whether all of the selection was drawn.
-func (s RandomSample[T]) IsComplete() bool { return int64(len(s.Drawn)) >= s.Total }
-
 // A Draw says how many documents to take of a selection. The same Draw of an unchanged archive takes the same ones.
 type Draw struct {
 	AllUpTo int64 // a selection of this size is taken whole
@@ -35,6 +32,7 @@ const (
 	SoleDue    NodeStratum = iota // due in the range, with its labels, and the node's only version
 	RevisedDue                    // the same, of a node that has other versions
 	NeverDue                      // a node's last version, not due, with a time in the range or an unreadable one
+	OnceDue                       // in the context of the Moment, and archived as due before that
 	OtherDue                      // due, and outside the range or without its labels
 	NotDue                        // all that is not due
 )
@@ -43,10 +41,10 @@ const (
 type NodeSelection struct {
 	Range   Range
 	Stratum NodeStratum
-	// These narrow OtherDue and NotDue. A version that was superseded by the run AsOf is left out, and so is the
-	// context of the moment Without.
-	AsOf    format.RunID
-	Without ContextMoment
+	// AsOf narrows OtherDue and NotDue to the versions that were not superseded by that run.
+	AsOf format.RunID
+	// Moment is that of OnceDue. NotDue leaves its context out.
+	Moment ContextMoment
 }
 
 // A RelationshipSelection is the due versions of relationships that may belong to a range. It names each node by the ID

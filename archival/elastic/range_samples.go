@@ -49,6 +49,7 @@ func (a *Archive) nodeStratum(from archival.NodeSelection) queryFilter {
 	superseded := endedBy(format.Superseded)
 	revised := or(has(fieldRevised), superseded)
 	currentThen := or(not(superseded), between(fieldUntil, int64(min(from.AsOf, math.MaxInt64-1))+1, math.MaxInt64))
+	inContext := or(seenAt(from.Moment), rememberedAt(from.Moment))
 
 	switch from.Stratum {
 	case archival.SoleDue:
@@ -58,10 +59,12 @@ func (a *Archive) nodeStratum(from archival.NodeSelection) queryFilter {
 	case archival.NeverDue:
 		timed := or(and(has(fieldTime), filters.inRange(fieldTime)), has(fieldExcluded))
 		return and(a.inContextIndex(), timed, not(superseded))
+	case archival.OnceDue:
+		return and(inContext, has(fieldWasDue))
 	case archival.OtherDue:
 		return and(filters.due, not(selected), currentThen)
 	default:
-		return and(a.inContextIndex(), currentThen, not(or(seenAt(from.Without), rememberedAt(from.Without))))
+		return and(a.inContextIndex(), currentThen, not(inContext))
 	}
 }
 

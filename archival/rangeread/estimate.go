@@ -21,7 +21,7 @@ type effort struct {
 	candidates int64
 }
 
-var usualEffort = effort{allNodesUpTo: 5000, allRelationshipsUpTo: 3000, namedUpTo: 30_000, candidates: 10_000}
+var usualEffort = effort{allNodesUpTo: 10_000, allRelationshipsUpTo: 3000, namedUpTo: 50_000, candidates: 10_000}
 
 const (
 	nodeDraw = 2000
@@ -62,11 +62,13 @@ type estimator struct {
 	// countNodes sets these. revisedWeight is how many nodes each drawn one with several versions stands for.
 	relationships archival.RelationshipSelection
 	revisedWeight float64
-	// keptAsContext has drawn nodes that were due in the range, and that it shows as context, linked or not.
-	keptAsContext map[format.Entity]bool
+
+	// keptAsContext is how many nodes were due in the range and are shown as context, even where that is only linked.
+	keptAsContext float64
 
 	// ends has what the range makes of each node that a drawn relationship ends on.
-	ends map[format.Entity]choice
+	ends          map[format.Entity]choice
+	wasDueInRange map[format.Entity]bool // of the ends that are context
 }
 
 func estimateWith(ctx context.Context, archive archival.Archive, query Query, effort effort) (Counts, error) {
@@ -80,8 +82,8 @@ func estimateWith(ctx context.Context, archive archival.Archive, query Query, ef
 		reader:           &reader{scope: described},
 		effort:           effort,
 		withWholeContext: withWholeContext && described.moment.Run != 0,
-		keptAsContext:    map[format.Entity]bool{},
 		ends:             map[format.Entity]choice{},
+		wasDueInRange:    map[format.Entity]bool{},
 	}
 
 	var counts, ofContext Counts
@@ -120,6 +122,9 @@ func (e *estimator) countDue(ctx context.Context) (counts Counts, err error) {
 	if err != nil {
 		return Counts{}, err
 	}
+	if err := e.countOnceDue(ctx); err != nil {
+		return Counts{}, err
+	}
 	drawn, err := e.drawEnough(ctx)
 	if err != nil {
 		return Counts{}, err
@@ -130,7 +135,7 @@ func (e *estimator) countDue(ctx context.Context) (counts Counts, err error) {
 	}
 
 	if !e.withWholeContext {
-		neighbours += e.revisedWeight * float64(len(e.keptAsContext))
+		neighbours += e.keptAsContext
 	}
 
 	shown := drawn.estimate(isShown)
@@ -144,78 +149,3 @@ func (e *estimator) countDue(ctx context.Context) (counts Counts, err error) {
 }
 
 func rounded(count float64) int64 { return int64(math.Round(count)) }
-
-// countNodes estimates the selected nodes, and notes those by which their relationships are found.
-func (e *estimator) countNodes(ctx context.Context) (float64, error) {
-	draw := archival.Draw{AllUpTo: e.allNodesUpTo, Size: nodeDraw}
-	if len(e.query.Labels) > 0 {
-		draw.AllUpTo = e.namedUpTo
-	}
-	var samples [archival.NeverDue + 1]archival.RandomSample[format.Header]
-	group, drawing := errgroup.WithContext(ctx)
-	for stratum := range archival.NeverDue + 1 {
-		group.Go(func() (err error) {
-			from := archival.NodeSelection{Range: e.selection, Stratum: stratum}
-			samples[stratum], err = e.archive.SampleNodes(drawing, from, draw)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return 0, err
-	}
-	sole, revised := samples[archival.SoleDue], samples[archival.RevisedDue]
-
-	e.relationships = archival.RelationshipSelection{Range: e.selection}
-	e.relationships.Selected = []int64{}
-	for _, node := range samples[archival.NeverDue].Drawn {
-		e.relationships.Doubtful = append(e.relationships.Doubtful, node.Entity.ID)
-	}
-	for _, node := range sole.Drawn {
-		if e.selects(&node) {
-			e.relationships.Selected = append(e.relationships.Selected, node.Entity.ID)
-		}
-	}
-	count := sole.Weight() * float64(len(e.relationships.Selected))
-	selected, err := e.countRevisedNodes(ctx, revised.Drawn)
-	e.revisedWeight = revised.Weight()
-	if len(e.query.Labels) == 0 || !sole.IsComplete() || !revised.IsComplete() {
-		e.relationships.Selected = nil
-	}
-	return count + revised.Weight()*float64(selected), err
-}
-
-// countRevisedNodes counts those of the versions that the range shows as selected nodes.
-func (e *estimator) countRevisedNodes(ctx context.Context, drawn []format.Header) (count int, err error) {
-	headers, err := e.archive.HeadersOf(ctx, format.KindNode, entitiesOf(drawn))
-	if err != nil {
-		return 0, err
-	}
-	for _, version := range drawn {
-		versions := headers[version.Entity]
-		chosen := e.chooseSelected(versions)
-		if chosen.role == Context && format.NewestDue(versions).Ref() == version.Ref() {
-			e.keptAsContext[version.Entity] = true
-		}
-		if chosen.role != Selected {
-			e.relationships.Doubtful = append(e.relationships.Doubtful, version.Entity.ID)
-		}
-		if chosen.role != Selected || chosen.Ref() != version.Ref() {
-			continue
-		}
-		e.relationships.Selected = append(e.relationships.Selected, version.Entity.ID)
-		if wasRedated(chosen.Header, versions) {
-			e.relationships.TimeChanged = append(e.relationships.TimeChanged, version.Entity.ID)
-		}
-		// Format 1 does not mark a version as superseded, so the first may have been counted as a sole one.
-		first := versionAsOf(versions, 0)
-		wasCounted := first.Revision == 1 && first.IsDue() && first.Ending.IsZero() && e.selects(&first)
-		if !wasCounted {
-			count++
-		}
-	}
-	return count, nil
-}
-
-func entitiesOf(versions []format.Header) []format.Entity {
-	return format.EntitiesOf(archival.RefsOf(versions))
-}

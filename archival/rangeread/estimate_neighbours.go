@@ -205,7 +205,7 @@ func (n *neighbourhood) possibleNeighbours() archival.NodeSelection {
 		from.Stratum = archival.OtherDue
 	}
 	if n.withWholeContext {
-		from.Without = n.moment.ContextMoment
+		from.Moment = n.moment.ContextMoment
 	}
 	return from
 }

@@ -154,61 +154,6 @@ func (e *estimator) revisionsOf(ctx context.Context, relationships []archival.Ve
 	return revisions, err
 }
 
-// lookUpEnds adds the ends of these relationships to those that are known. One that the archive lacks is lost.
-func (e *estimator) lookUpEnds(ctx context.Context, relationships []archival.Version) error {
-	var unknown []format.Entity
-	for _, version := range relationships {
-		for _, end := range (&Relationship{Version: version}).ends() {
-			if _, isKnown := e.ends[end]; !isKnown {
-				e.ends[end] = choice{role: lost}
-				unknown = append(unknown, end)
-			}
-		}
-	}
-	if len(unknown) == 0 {
-		return nil
-	}
-	choices, err := e.chooseEnds(ctx, slices.Clone(unknown))
-	if err != nil {
-		return err
-	}
-	maps.Copy(e.ends, choices)
-	if err := e.markSelected(ctx, choices); err != nil {
-		return err
-	}
-	if !e.withWholeContext || !e.moment.predatesContext {
-		return nil
-	}
-
-	// Such a range keeps its own versions of its neighbours, and the context has them too.
-	seen, err := e.archive.SeenAt(ctx, unknown, e.moment.ContextMoment)
-	for _, header := range seen {
-		if choices[header.Entity].role == Neighbour && e.ends[header.Entity].role != Selected {
-			e.ends[header.Entity] = choice{header, Context}
-		}
-	}
-	return err
-}
-
-// markSelected tells the selected nodes from the neighbours that are due in the range too.
-func (e *estimator) markSelected(ctx context.Context, choices map[format.Entity]choice) (err error) {
-	var due []format.Header
-	for _, chosen := range choices {
-		if chosen.role == Neighbour && chosen.IsDue() {
-			due = append(due, chosen.Header)
-		}
-	}
-	if len(e.query.Labels) > 0 && len(due) > 0 {
-		due, err = e.archive.DueHeadersOf(ctx, e.selection, entitiesOf(due))
-	}
-	for _, version := range due {
-		if chosen := choices[version.Entity]; chosen.role == Neighbour && chosen.Ref() == version.Ref() {
-			e.ends[version.Entity] = choice{version, Selected}
-		}
-	}
-	return err
-}
-
 func (e *estimator) outcomeOf(relationship *Relationship) outcome {
 	start, end := e.ends[relationship.Start.Entity], e.ends[relationship.End.Entity]
 	switch {
@@ -220,7 +165,7 @@ func (e *estimator) outcomeOf(relationship *Relationship) outcome {
 		return outcome{leftOut: true}
 	}
 	isCountedElsewhere := func(node choice) bool {
-		return node.role == Selected || (node.role == Context && e.withWholeContext) || e.keptAsContext[node.Entity]
+		return node.role == Selected || (node.role == Context && (e.withWholeContext || e.wasDueInRange[node.Entity]))
 	}
 	return outcome{shown: true, neighbours: slices.DeleteFunc(slices.Compact([]choice{start, end}), isCountedElsewhere)}
 }

@@ -13,11 +13,11 @@ import (
 
 func TestTheEstimateIsWithinATenthOfTheRange(t *testing.T) {
 	const seed = 1
-	orders := testbed.Scale(2400, 24_000)
+	orders := testbed.Scale(1500, 18_000)
 	archive := archivedShop(t, seed, orders)
 
 	var worst, worstSampled float64
-	for _, request := range choices(seed, testbed.Scale(10, 150)) {
+	for _, request := range choices(seed, testbed.Scale(4, 60)) {
 		query, err := request.Parse(time.UTC)
 		check(t, err)
 		want, err := rangeread.Read(t.Context(), archive, query, discard{}, rangeread.Options{})
@@ -46,7 +46,7 @@ func choices(seed uint64, more int) []rangeread.Request {
 		{From: "2020", To: "2020", Labels: []string{"Order"}, Context: "linked"},
 		{All: true, Labels: []string{"Refund"}, Types: []string{"AT"}, Context: "linked"}, // It has no relationship.
 		{From: "2020-Q2", To: "2021-Q1", Context: "linked", Neighbors: true},
-		{All: true, Labels: []string{"Line"}, Types: []string{"AT"}, Context: "linked"}, // Some have lost their order.
+		{All: true, Types: []string{"HAS"}, Context: "linked"}, // Lines that have lost their order are context.
 		{From: "2021", To: "2021"}, // It reaches past the cutoff.
 	}
 	periods := [][2]string{

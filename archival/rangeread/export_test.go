@@ -6,8 +6,9 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 )
 
-// EstimateBySampling treats a range of any size as Estimate does a large one: it names no node, and draws at most so
-// many candidates.
-func EstimateBySampling(ctx context.Context, archive archival.Archive, query Query, candidates int64) (Counts, error) {
-	return estimateWith(ctx, archive, query, effort{candidates: candidates})
+// EstimateBySampling samples the relationships of any range, as Estimate does those of a large one. It names at most so
+// many nodes, and draws twice as many candidates.
+func EstimateBySampling(ctx context.Context, archive archival.Archive, query Query, nodes int64) (Counts, error) {
+	limited := effort{allNodesUpTo: usualEffort.allNodesUpTo, namedUpTo: nodes, candidates: 2 * nodes}
+	return estimateWith(ctx, archive, query, limited)
 }
