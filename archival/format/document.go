@@ -32,13 +32,8 @@ func (d *Document) ContentDigest() Digest {
 
 // Encode returns the document's _id and _source.
 func (d *Document) Encode() (id, source string) {
-	metadata := d.AppendMetadata(nil)
-	id = string(d.AppendID(nil, metadata))
-	source = string(metadata) + string(d.Content) + "}"
-	if !d.Ending.IsZero() {
-		source = d.Ending.opening(id) + source[1:]
-	}
-	return id, source
+	id = string(d.AppendID(nil, d.AppendMetadata(nil)))
+	return id, d.EncodeUnder(id)
 }
 
 // AppendMetadata appends the document's text up to its content: the header, and the fields that queries use. The

@@ -98,13 +98,13 @@ func cutContent(source string, kind Kind) (metadata string, content Content, fou
 
 // hasID reports whether id is the _id that belongs to this metadata. Its buffers stay on the stack.
 func (d *Document) hasID(id, metadata string) bool {
-	opening := "{"
-	if !d.Ending.IsZero() {
-		opening = d.Ending.opening(id)
-	}
-	members, found := strings.CutPrefix(metadata, opening)
+	members, found := strings.CutPrefix(metadata, d.openingUnder(id))
 	if !found {
 		return false
+	}
+	if strings.HasPrefix(members, rewrittenName) {
+		_, others, _ := strings.Cut(members, ",")
+		return strings.HasPrefix(members, rewrittenMember(id, others))
 	}
 	metadataBytes := append(make([]byte, 0, 512), '{')
 	metadataBytes = append(metadataBytes, members...)
@@ -113,7 +113,7 @@ func (d *Document) hasID(id, metadata string) bool {
 }
 
 // parseReformatted accepts a document that a migration tool has given other spacing or another order of members. It
-// encodes the document anew, and requires the same _id, the same digest and the same JSON values.
+// encodes the document anew under its _id, and requires the same digest and the same JSON values.
 func (d *Document) parseReformatted(id, source string) error {
 	stored := gjson.Parse(source)
 	d.Ending = EndingOf(stored.Get("until"), stored.Get("ending"))
@@ -124,11 +124,10 @@ func (d *Document) parseReformatted(id, source string) error {
 	if d.Content, err = entity.Content(); err != nil {
 		return err
 	}
-	wantID, wantSource := d.Encode()
-	if wantID != id || d.ContentDigest() != d.Digest {
+	if d.ContentDigest() != d.Digest {
 		return ErrAltered
 	}
-	if !reflect.DeepEqual(gjson.Parse(wantSource).Value(), stored.Value()) {
+	if !reflect.DeepEqual(gjson.Parse(d.EncodeUnder(id)).Value(), stored.Value()) {
 		return ErrAltered
 	}
 	return nil

@@ -64,8 +64,7 @@ func WithEnding(id, source string, ending Ending) string {
 	document, damage := ParseDocument(id, source)
 	if damage == nil {
 		document.Ending = ending
-		_, ended := document.Encode()
-		return ended
+		return document.EncodeUnder(id)
 	}
 	if !document.Ending.IsZero() {
 		return source

@@ -96,6 +96,31 @@ func TestAChangeToAnyByteShows(t *testing.T) {
 	}
 }
 
+func TestARewrittenDocumentKeepsItsID(t *testing.T) {
+	draft, id, _ := sampleDocument(t, Node{[]string{"A"}, Properties{{"n", int64(1)}}})
+	rewritten := draft.Document
+	rewritten.Entity.Tag++
+	source := rewritten.EncodeUnder(id)
+	ended := rewritten
+	ended.Ending = Ending{Run: 1800000000, Cause: Deleted}
+
+	for stored, want := range map[string]Document{
+		source:                                rewritten,
+		strings.ReplaceAll(source, ",", ", "): rewritten,
+		WithEnding(id, source, ended.Ending):  ended,
+	} {
+		if document, err := ParseDocument(id, stored); err != nil || document != want {
+			t.Errorf("%v: %s", err, stored)
+		}
+		if _, err := ParseDocument(id+"0", stored); err == nil {
+			t.Errorf("this passes under another _id: %s", stored)
+		}
+		if _, err := ParseDocument(id, strings.Replace(stored, `"id":42`, `"id":43`, 1)); err == nil {
+			t.Errorf("this passes with another id: %s", stored)
+		}
+	}
+}
+
 func TestAReformattedDocumentIsIntact(t *testing.T) {
 	node := Node{[]string{"A"}, Properties{{"big", int64(math.MaxInt64)}, {"x", 1.0}}}
 	draft, id, source := sampleDocument(t, node)
