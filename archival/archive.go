@@ -28,6 +28,7 @@ type Archive interface {
 	Inspector
 	Finder
 	ImportTarget
+	Rewriter
 }
 
 // An Index holds the documents of one label, of one relationship type, or of all context nodes.

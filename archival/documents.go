@@ -2,6 +2,7 @@ package archival
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 )
@@ -41,6 +42,16 @@ type Write struct {
 	Replacement *RawDocument
 	// Rejected is set by Create if the server cannot take this document or give it back, though it can others.
 	Rejected error
+}
+
+// FirstRejection returns an error if any of the writes was Rejected.
+func FirstRejection(writes []*Write) error {
+	for _, write := range writes {
+		if write.Rejected != nil {
+			return fmt.Errorf("store a version of %s in %s: %w", write.Document.Entity, write.Index, write.Rejected)
+		}
+	}
+	return nil
 }
 
 // A DocumentWriter adds documents. Only the owner of the lease may use it to write.

@@ -214,6 +214,7 @@ func (r *restoreRequest) newResult(report *runs.Report, servers app.Servers, dry
 		DryRun:        dryRun,
 		Database:      servers.Source.Name,
 		RestoreReport: *report.Restore,
+		Upgrade:       report.Upgrade,
 		Warnings:      append([]string{}, r.warnings...), // The JSON has [], and never null.
 	}
 }

@@ -98,6 +98,9 @@ func versionsOf(entities []format.Entity) queryFilter {
 	return versionsOfOrigins(originsOf(entities)...)
 }
 
+// endingOn selects the relationships that end on these nodes, and some others besides.
+func endingOn(nodes []format.Entity) queryFilter { return terms(fieldEnds, originsOf(nodes)...) }
+
 // originsOf lists the Neo4j ids under which these entities were first seen.
 func originsOf(entities []format.Entity) []int64 {
 	origins := make([]int64, len(entities))

@@ -15,6 +15,7 @@ type searchHit struct {
 	// These are set in place of id and source, if only the header was asked for.
 	header string
 	ending format.Ending
+	fields string // all doc values, as JSON
 }
 
 // document parses the hit and checks it against its digest; see format.ParseDocument.
@@ -55,6 +56,7 @@ func hitsOf(answer gjson.Result) (hits []searchHit, total int64) {
 				hit.source = value.Raw
 			case "fields":
 				hit.header, hit.ending = headerFieldsOf(value)
+				hit.fields = value.Raw
 			}
 			return true
 		})

@@ -59,6 +59,7 @@ var (
 		"until":      object{"type": "long"},
 		"ending":     object{"type": "keyword"},
 		"seal":       storedText,
+		"rewritten":  storedText,
 		"size":       object{"type": "long"},
 		"properties": storedJSON,
 	}

@@ -16,6 +16,22 @@ const receiptsPerPage = 20
 
 // AddReceipt stores a receipt. Doing so twice is harmless: the first one stands.
 func (a *Archive) AddReceipt(ctx context.Context, receipt *format.Receipt) error {
+	err := a.storeReceipt(ctx, receipt, "create")
+	if err != nil && !hasType(err, versionConflictException) {
+		return fmt.Errorf("store a receipt: %w", err)
+	}
+	return nil
+}
+
+// ReplaceReceipt stores a receipt in place of that of the same batch.
+func (a *Archive) ReplaceReceipt(ctx context.Context, receipt *format.Receipt) error {
+	if err := a.storeReceipt(ctx, receipt, "index"); err != nil {
+		return fmt.Errorf("replace a receipt: %w", err)
+	}
+	return nil
+}
+
+func (a *Archive) storeReceipt(ctx context.Context, receipt *format.Receipt, operation string) error {
 	document := map[fieldName]any{
 		fieldRun:             int64(receipt.Run),
 		fieldNodeIDs:         format.IDsOf(receipt.Nodes),
@@ -26,14 +42,11 @@ func (a *Archive) AddReceipt(ctx context.Context, receipt *format.Receipt) error
 		return esapi.IndexRequest{
 			Index:      a.Names().Receipts(),
 			DocumentID: receiptID(receipt.Run, receipt.Batch),
-			OpType:     "create",
+			OpType:     operation,
 			Body:       jsonBody(document),
 		}
 	})
-	if err != nil && !hasType(err, versionConflictException) {
-		return fmt.Errorf("store a receipt: %w", err)
-	}
-	return nil
+	return err
 }
 
 // Receipt returns one batch's receipt in real time, or nil.
@@ -104,10 +117,14 @@ func (a *Archive) Purged(ctx context.Context, versions []format.Header) (map[for
 
 // receiptsListing selects the receipts that list an entity of this kind under one of these Neo4j ids.
 func receiptsListing(kind format.Kind, ids ...int64) queryFilter {
+	return terms(listedIDsField(kind), ids...)
+}
+
+func listedIDsField(kind format.Kind) fieldName {
 	if kind == format.KindRelationship {
-		return terms(fieldRelationshipIDs, ids...)
+		return fieldRelationshipIDs
 	}
-	return terms(fieldNodeIDs, ids...)
+	return fieldNodeIDs
 }
 
 // eachReceipt starts over after a passing failure, and then skips the receipts that it has visited.

@@ -73,7 +73,7 @@ func (a *Archive) EachRelationshipOf(
 	if len(nodes) == 0 {
 		return nil
 	}
-	return a.eachIntactPage(ctx, format.KindRelationship, terms(fieldEnds, originsOf(nodes)...), visit)
+	return a.eachIntactPage(ctx, format.KindRelationship, endingOn(nodes), visit)
 }
 
 // EachNewRelationshipOf is EachRelationshipOf for those that this run was the first to archive as due.

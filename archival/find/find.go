@@ -9,6 +9,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rules"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // A Search names nodes by a label and the values of some properties.
@@ -31,6 +32,10 @@ type Result struct {
 // Nodes returns the nodes of which any version matches the search.
 func Nodes(ctx context.Context, archive archival.Archive, search Search) (*Result, error) {
 	if err := archive.CheckHealth(ctx); err != nil {
+		return nil, err
+	}
+	upgrade, err := runs.WatchUpgrade(ctx, archive)
+	if err != nil {
 		return nil, err
 	}
 	if err := archive.Refresh(ctx); err != nil {
@@ -56,5 +61,5 @@ func Nodes(ctx context.Context, archive archival.Archive, search Search) (*Resul
 		}
 		result.Nodes = append(result.Nodes, history)
 	}
-	return result, nil
+	return result, upgrade.After(ctx, nil)
 }

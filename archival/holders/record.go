@@ -9,7 +9,7 @@ import (
 	"github.com/coldgraph/coldgraph/internal/idset"
 )
 
-// RecordID is the id of the record in the archive's state. Whoever removes or renames documents must empty it.
+// RecordID is the id of the record in the archive's state. Whoever removes or renames documents must Forget it.
 const RecordID = "unpurged"
 
 // A record sums up the documents and the receipts of the runs up to one. Its JSON is stored.
@@ -35,6 +35,11 @@ func newRecord(store format.Store) record {
 
 func newIDSets() perKind[*idset.Set] {
 	return perKind[*idset.Set]{Nodes: &idset.Set{}, Relationships: &idset.Set{}}
+}
+
+// Forget empties the record, so that the next run computes it anew.
+func Forget(ctx context.Context, state archival.State) error {
+	return archival.Update(ctx, state, RecordID, "", func(*struct{}) bool { return true })
 }
 
 // load reads the record, and forgets what no longer fits the archive.

@@ -122,6 +122,15 @@ func equalValues(a, b any) bool {
 	return bytes.Equal(encodedA, encodedB)
 }
 
+// HasTrueKey reports whether an archived node has a key that is really unique in the source.
+func (j *Judge) HasTrueKey(ctx context.Context, node *format.Document) (bool, error) {
+	pair, err := j.pairOf(node, &format.Draft{Document: *node})
+	if err != nil {
+		return false, err
+	}
+	return pair.hasTrueKey(ctx, pair.agreesIn)
+}
+
 // hasTrueKey reports whether a key that is really unique passes the test.
 func (p *nodePair) hasTrueKey(ctx context.Context, test func(*format.KeyDefinition) bool) (bool, error) {
 	// The constraints come first, since they need no scan.

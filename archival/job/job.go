@@ -21,6 +21,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/reconcile"
 	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/upgrade"
 	"github.com/coldgraph/coldgraph/config"
 )
 
@@ -82,6 +83,12 @@ func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 	}
 	r.began.Store(new(r.checkpoint()))
 	return r.end(work, r.work(work))
+}
+
+// Upgrade mends what format 1 stored, unless that is done. The session must have been reconciled. When stop ends, it
+// finishes the window at hand and returns the cause.
+func (j Job) Upgrade(ctx, stop context.Context, session *runs.Session) error {
+	return upgrade.Run(ctx, upgrade.Options{Session: session, Source: j.Source, Rules: j.rules(), Stop: stop})
 }
 
 // checkBeforeWriting fails if the run must not even copy. It returns what the guard says of the indices as they are.

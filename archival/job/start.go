@@ -21,6 +21,9 @@ func (r *run) resumeOrStart(ctx context.Context, cutoffs []time.Time) error {
 	if err := r.job.reconciler().Run(ctx, r.session); err != nil {
 		return err
 	}
+	if err := r.job.Upgrade(ctx, r.stop, r.session); err != nil {
+		return err
+	}
 	request := r.job.requestHash()
 	resumable := func(c *runs.Control) bool { return c.Archiving.Request == request }
 	if r.session.Resume(runs.KindArchive, resumable) {

@@ -109,6 +109,15 @@ func Accept(ctx context.Context, session *runs.Session, uncounted Losses) error 
 	return session.Archive.ForgetLostIndices(ctx, assessment.DeletedIndices)
 }
 
+// ForgetBaseline makes the next assessment look at all runs. Whoever adds documents to a run that is over must call it.
+func ForgetBaseline(ctx context.Context, state archival.State) error {
+	return archival.Update(ctx, state, recordID, "", func(stored *record) bool {
+		hadOne := stored.Baseline != baseline{}
+		stored.Baseline = baseline{}
+		return hadOne
+	})
+}
+
 // sessionBaseline covers every run but one that may still be resumed. It must be taken before the assessment that
 // vouches for it, or it could hide a loss that came between the two.
 func sessionBaseline(ctx context.Context, session *runs.Session) (baseline, error) {

@@ -41,11 +41,11 @@ func (d Deletion) Read(ctx context.Context, archive archival.Archive, sink Sink,
 		return Counts{}, err
 	}
 	r.marksNothing = true
-	if err := r.readDeletedNodes(ctx, d); err != nil {
-		return Counts{}, err
+	err = r.readDeletedNodes(ctx, d)
+	if err == nil {
+		err = r.readDeletedRelationships(ctx, d)
 	}
-	err = r.readDeletedRelationships(ctx, d)
-	return r.counts, err
+	return r.counts, r.upgrade.After(ctx, err)
 }
 
 func (r *reader) readDeletedNodes(ctx context.Context, deletion Deletion) error {

@@ -15,6 +15,7 @@ type scope struct {
 	selection archival.Range // the query as the archive takes it, with the archive's indices
 	reports   []runs.Report  // of all runs, oldest first
 	moment    moment
+	upgrade   runs.UpgradeWatch
 
 	// These are the losses that concern the range. Only a reading by receipts goes on with an open one.
 	accepted, open loss.Losses
@@ -31,11 +32,16 @@ func openScope(ctx context.Context, archive archival.Archive, query Query) (scop
 	if err := archive.CheckHealth(ctx); err != nil {
 		return scope{}, err
 	}
+	upgrade, err := runs.WatchUpgrade(ctx, archive)
+	if err != nil {
+		return scope{}, err
+	}
 	// The reports are read before the refresh, so that all which they speak of is visible.
 	opened, err := describeScope(ctx, archive, query)
 	if err != nil {
 		return scope{}, err
 	}
+	opened.upgrade = upgrade
 	err = opened.checkLosses(ctx)
 	return opened, err
 }

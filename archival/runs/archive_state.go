@@ -108,7 +108,7 @@ type OpenBatch struct {
 // Size counts what the batch may delete.
 func (b *OpenBatch) Size() (size EntityCounts) {
 	for _, group := range b.ByIndex {
-		size.add(group.IndexKey.Kind, len(group.Refs))
+		size.Add(group.IndexKey.Kind, int64(len(group.Refs)))
 	}
 	return size
 }

@@ -26,6 +26,9 @@ func (r *Report) Incomplete() int64 {
 // Caveats says in sentences what the counts alone would not show.
 func (r *Report) Caveats() (caveats []string) {
 	add := func(format string, args ...any) { caveats = append(caveats, fmt.Sprintf(format, args...)) }
+	if r.Upgrade != nil {
+		add("%s", r.Upgrade)
+	}
 	if caveat := r.outcomeCaveat(); caveat != "" {
 		add("%s", caveat)
 	}

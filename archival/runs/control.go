@@ -39,6 +39,8 @@ type Control struct {
 	// others.
 	LinkedSets format.LabelSets `json:"linked_label_sets,omitzero"`
 
+	Upgrade UpgradeState `json:"upgrade,omitzero"`
+
 	LastRun format.RunID `json:"last_run,omitzero"`
 	// ProtectedUntil says until when no purge may delete what a restore wrote.
 	ProtectedUntil map[format.RunID]time.Time `json:"holds,omitempty"`
@@ -120,7 +122,7 @@ func (c *Control) unfinishedReport(kind Kind) *Report {
 		report.Unsettled = c.Archiving.Open.Size()
 	case kind == KindRestore:
 		for _, placement := range c.Restoring.Open {
-			report.Unsettled.add(placement.Kind, len(placement.Refs))
+			report.Unsettled.Add(placement.Kind, int64(len(placement.Refs)))
 		}
 	}
 	return report

@@ -53,6 +53,11 @@ type Report struct {
 	Documents map[string]archival.MonthlyCounts `json:"documents,omitempty"`
 	// DocumentsBefore is how many the archive held when a copy began, which tells whether damage came before it.
 	DocumentsBefore *int64 `json:"documents_before,omitempty"`
+
+	// Upgrade is set if the archive was upgraded from format 1 just before this run.
+	Upgrade *UpgradeReport `json:"upgrade,omitempty"`
+	// Amended says that the upgrade has counted the documents which it added to this run and to earlier ones.
+	Amended bool `json:"amended,omitempty"`
 }
 
 // Kind says what kind of run this is the report of.
@@ -83,11 +88,12 @@ type EntityCounts struct {
 // Total counts nodes and relationships together.
 func (c EntityCounts) Total() int64 { return c.Nodes + c.Relationships }
 
-func (c *EntityCounts) add(kind format.Kind, count int) {
+// Add counts more entities of a kind.
+func (c *EntityCounts) Add(kind format.Kind, count int64) {
 	if kind == format.KindRelationship {
-		c.Relationships += int64(count)
+		c.Relationships += count
 	} else {
-		c.Nodes += int64(count)
+		c.Nodes += count
 	}
 }
 

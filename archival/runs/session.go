@@ -25,11 +25,16 @@ func Open(
 	if err != nil {
 		return nil, err
 	}
-	if err := archive.UpgradeIndices(ctx); err != nil {
+	session := &Session{Lease: lease, Archive: archive, Meter: meter}
+	err = archive.UpgradeIndices(ctx)
+	if err == nil {
+		err = session.skipUpgradeIfNew(ctx)
+	}
+	if err != nil {
 		lease.Release()
 		return nil, err
 	}
-	return &Session{Lease: lease, Archive: archive, Meter: meter}, nil
+	return session, nil
 }
 
 // Resume goes on with the unfinished run of a kind, and reports whether it could. sameRequest is called only if there
@@ -44,6 +49,7 @@ func (s *Session) Resume(kind Kind, sameRequest func(*Control) bool) (resumed bo
 			report.Error = ""
 			report.Hidden = 0
 			report.HiddenFor = ""
+			c.takeUpgradeReport(report)
 		}
 	})
 	if resumed {
@@ -58,7 +64,9 @@ func (s *Session) Start(kind Kind, store func(*Control, Report)) (run format.Run
 	err = s.SaveNow(func(c *Control) {
 		run = format.NextRun(c.LastRun, time.Now())
 		c.LastRun = run
-		store(c, Report{Run: run, State: Running, Started: time.Now().UTC(), Tally: NewTally()})
+		report := Report{Run: run, State: Running, Started: time.Now().UTC(), Tally: NewTally()}
+		c.takeUpgradeReport(&report)
+		store(c, report)
 	})
 	s.showProgress(kind)
 	return run, err

@@ -54,6 +54,7 @@ type verifier struct {
 	// accepting makes it look for missing ends even after an accepted loss, since their record is about to be replaced.
 	accepting bool
 	reports   []runs.Report // of the runs that are over, oldest first
+	upgrade   runs.UpgradeWatch
 
 	// blamedIndices have a finding of their own. What they lack is not reported again as missing.
 	blamedIndices map[string]bool
@@ -94,7 +95,11 @@ func (v *verifier) verify(ctx context.Context) (*Result, error) {
 	}
 	result := &Result{Complete: readable, SamplePercent: 100 * v.share, Runs: int64(len(v.reports))}
 	if readable {
-		if err := v.checkContents(ctx, result); err != nil {
+		v.upgrade, err = runs.WatchUpgrade(ctx, v.archive)
+		if err != nil {
+			return nil, err
+		}
+		if err := v.upgrade.After(ctx, v.checkContents(ctx, result)); err != nil {
 			return nil, err
 		}
 	}

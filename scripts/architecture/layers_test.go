@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"transfer/csvexport"},
 	// Whole runs, and the checks of an archive.
 	{"archival/job", "archival/plan", "archival/reconcile", "archival/verify", "archival/find"},
-	{"archival/purge"},
+	{"archival/purge", "archival/upgrade"},
 	{"archival/copier"},
 	// The reader of an archive, and the account of what that has lost.
 	{"archival/rangeread"},

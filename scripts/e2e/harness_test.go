@@ -37,6 +37,7 @@ type site struct {
 	dir     string
 	env     []string
 	archive *testbed.Archive
+	binary  string // if it is not this commit's
 }
 
 // newSite writes settings to coldgraph.yaml. The servers are named by variables, so that settings can leave them out.
@@ -107,7 +108,10 @@ func (o *output) String() string {
 // start starts a command, and does not wait for it.
 func (s *site) start(args ...string) *process {
 	s.t.Helper()
-	binary := testbed.Binary(s.t)
+	binary := s.binary
+	if binary == "" {
+		binary = testbed.Binary(s.t)
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), 15*time.Minute)
 	p := &process{Cmd: exec.CommandContext(ctx, binary, args...), t: s.t, ended: make(chan struct{})}
 	p.Dir = s.dir

@@ -128,7 +128,11 @@ func recordSample(t *testing.T, file string) {
 	s.run(exitOK, "restore", "--all", "--yes", "--hold", "0")
 	recorded := sample{Graph: source.Fingerprint()}
 	s.purge()
+	s.saveSample(file, recorded)
+}
 
+// saveSample adds the site's archive to a sample, and writes that to a file.
+func (s *site) saveSample(file string, recorded sample) {
 	for _, name := range s.archive.Indices() {
 		s.archive.Count(name) // refreshes the index
 		definition := gjson.GetBytes(s.archive.Do("GET", name, ""), "*.{aliases,mappings}").Raw
@@ -139,7 +143,7 @@ func recordSample(t *testing.T, file string) {
 		recorded.Indices = append(recorded.Indices, index)
 	}
 	text, err := json.MarshalIndent(recorded, "", " ")
-	must(t, err)
+	must(s.t, err)
 	portable := strings.ReplaceAll(string(text), s.archive.Prefix, samplePrefix)
-	must(t, os.WriteFile(file, []byte(portable+"\n"), 0o600))
+	must(s.t, os.WriteFile(file, []byte(portable+"\n"), 0o600))
 }

@@ -40,3 +40,30 @@ func hasRaceDetector() bool {
 	info, ok := debug.ReadBuildInfo()
 	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }
+
+// format1Commit is the release that wrote archives of format 1.
+const format1Commit = "0c7196a"
+
+var buildFormat1Binary = sync.OnceValues(func() (string, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	tree := filepath.Join(filepath.Dir(self), "format-1")
+	const script = `mkdir "$2" && git -C "$1" archive "$3" | tar -x -C "$2" &&
+		go build -C "$2" -o coldgraph ./agents/cmd/coldgraph`
+	_, err = run(startEnvironment, "sh", "-c", script, "sh", repositoryRoot(), tree, format1Commit)
+	return filepath.Join(tree, "coldgraph"), err
+})
+
+// Format1Binary returns the path of the released program that wrote format 1. It skips the test in a clone without that
+// commit.
+func Format1Binary(t testing.TB) string {
+	t.Helper()
+	if _, err := run(startEnvironment, "git", "-C", repositoryRoot(), "cat-file", "-e", format1Commit); err != nil {
+		skip(t, "the clone lacks the commit "+format1Commit)
+	}
+	binary, err := buildFormat1Binary()
+	check(t, "build the released coldgraph", err)
+	return binary
+}

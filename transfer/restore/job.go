@@ -80,12 +80,15 @@ func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 	return r.end(ctx, cause)
 }
 
-// finishEarlierRuns leaves no batch open and no node hidden.
+// finishEarlierRuns leaves no batch open, nothing of format 1 to mend, and no node hidden.
 func (j Job) finishEarlierRuns(ctx context.Context, session *runs.Session) error {
 	if err := j.reconciler().Run(ctx, session); err != nil {
 		return err
 	}
 	purge := job.Job{Source: j.Source, Archive: j.Archive, Settings: j.Settings, Zone: j.Zone, Meter: j.Meter}
+	if err := purge.Upgrade(ctx, ctx, session); err != nil {
+		return err
+	}
 	if err := purge.FinishLeftovers(ctx, session); err != nil {
 		return err
 	}
@@ -145,6 +148,7 @@ func (r *restorer) file(ctx context.Context, report *runs.Report) error {
 	err := r.session.SaveNow(func(c *runs.Control) {
 		// The protection counts from the end, however long the restore took.
 		report.Restore.ProtectedUntil = r.protect(c, r.run)
+		report.Upgrade = c.Restoring.Report.Upgrade
 		c.Restoring.Report = *report
 	})
 	if err != nil {

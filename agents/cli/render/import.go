@@ -18,6 +18,7 @@ func ImportReport(w io.Writer, report *runs.Report) {
 		Line(w, "Run %s, an import: %s", report.Run, stateAndDuration(report))
 		columns = append(columns, writtenColumn, unchangedColumn)
 	}
+	upgradeCounts(w, report.Upgrade)
 	Line(w, "Old indices: %s\n", strings.Join(sortedKeys(imported.Indices), ", "))
 	countTable(w, report, columns...)
 

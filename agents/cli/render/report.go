@@ -55,6 +55,12 @@ func reportHeading(w io.Writer, report *runs.Report, zone *time.Location) {
 	}
 }
 
+func upgradeCounts(w io.Writer, upgrade *runs.UpgradeReport) {
+	if upgrade != nil {
+		Line(w, "%s", upgrade.String())
+	}
+}
+
 // stateAndDuration gives "running" or "finished in 2.5s".
 func stateAndDuration(report *runs.Report) string {
 	if report.Finished.IsZero() {

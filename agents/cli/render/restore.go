@@ -26,6 +26,8 @@ type RestoreResult struct {
 	LeftOutByType        map[string]int64 `json:"links_left_out_by_type,omitempty"`
 	Indexes              int              `json:"indexes"`
 	Warnings             []string         `json:"warnings"`
+	// Upgrade is set if the restore first upgraded the archive from format 1.
+	Upgrade *runs.UpgradeReport `json:"upgrade,omitempty"`
 }
 
 // Restore writes what a restore did or, after a dry run, would do.
@@ -45,6 +47,7 @@ func Restore(w io.Writer, result *RestoreResult, zone *time.Location) {
 	default:
 		Line(w, "Run %s, a restore of %s into %s: %s", result.Run, result.Selection, target, result.State)
 	}
+	upgradeCounts(w, result.Upgrade)
 	restoreCounts(w, &result.RestoreReport, restoredTitle, zone)
 	if result.RelationshipsLeftOut > 0 {
 		Line(w, "\nLeft out: %s.", leftOut(result.RelationshipsLeftOut, result.LeftOutByType))

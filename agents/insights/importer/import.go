@@ -116,6 +116,9 @@ func (im *importer) importAll(ctx context.Context) error {
 	if err := im.Archive.Refresh(ctx); err != nil {
 		return err
 	}
+	if err := im.upgradeArchive(ctx); err != nil {
+		return err
+	}
 	im.session.Read(func(control *runs.Control) { im.mayHaveCopies = control.Store != "" })
 	if err := im.resumeOrStartRun(ctx); err != nil {
 		return err

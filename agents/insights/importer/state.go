@@ -71,6 +71,7 @@ func (im *importer) startRun(ctx context.Context) error {
 	im.state.Report.DocumentsBefore = new(before.Total())
 	_, err = im.session.Start(runs.KindImport, func(control *runs.Control, empty runs.Report) {
 		im.state.Report.Run = empty.Run
+		im.state.Report.Upgrade = empty.Upgrade
 		control.OtherStores = true // what is imported has a store of its own
 		im.storeState(control)
 	})

@@ -1,0 +1,116 @@
+package runs
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/internal/usererror"
+	"github.com/coldgraph/coldgraph/internal/words"
+)
+
+// An UpgradeState says how the mending of what format 1 stored stands. Package upgrade does it, and keeps the details.
+type UpgradeState struct {
+	// Changed is set before the first document is changed, and stays. Until Done, the archive is then no right graph.
+	Changed bool `json:"changed,omitempty"`
+	Done    bool `json:"done,omitempty"`
+	// Unreported waits for the report of the run that follows the upgrade.
+	Unreported *UpgradeReport `json:"unreported,omitempty"`
+}
+
+// An UpgradeReport counts what the upgrade from format 1 has mended.
+type UpgradeReport struct {
+	// Parted counts the entities that were stored as one with a purged one, and now stand alone.
+	Parted EntityCounts `json:"parted"`
+	// Joined counts the entities that have become versions of an earlier one.
+	Joined EntityCounts `json:"joined"`
+	// Undecided counts the cases in which the archive cannot tell, and which stay as they were.
+	Undecided int64 `json:"undecided"`
+}
+
+// String says it in sentences.
+func (u UpgradeReport) String() string {
+	if u == (UpgradeReport{}) {
+		return "The archive was upgraded from format 1, and had nothing to mend."
+	}
+	return fmt.Sprintf("The archive was upgraded from format 1. "+
+		"Parted from purged ones whose id they took: %s. Joined with their earlier versions: %s. "+
+		"Undecided, and left as they were: %s.",
+		countedBoth(u.Parted.Nodes, u.Parted.Relationships), countedBoth(u.Joined.Nodes, u.Joined.Relationships),
+		words.Counted(u.Undecided, "case"))
+}
+
+// ErrUpgrading says that the archive cannot be read, because some of it is mended and some is not.
+var ErrUpgrading = usererror.New("the archive is being upgraded from format 1",
+	"wait for that run or, if it has stopped, run `coldgraph archive` to finish the upgrade")
+
+// An UpgradeWatch lets a reader, which has no lease, notice an upgrade that changes documents under it.
+type UpgradeWatch struct {
+	state   archival.State
+	wasDone bool
+}
+
+// WatchUpgrade fails with ErrUpgrading if the archive is half mended.
+func WatchUpgrade(ctx context.Context, state archival.State) (UpgradeWatch, error) {
+	control, err := LoadControl(ctx, state)
+	if err == nil && control.Upgrade.Changed && !control.Upgrade.Done {
+		err = ErrUpgrading
+	}
+	return UpgradeWatch{state: state, wasDone: control.Upgrade.Done}, err
+}
+
+// WasDone reports whether nothing was left to upgrade when the watch began.
+func (w UpgradeWatch) WasDone() bool { return w.wasDone }
+
+// After returns the outcome of a reading that has ended with this error or nil. That is ErrUpgrading if an upgrade has
+// changed anything since WatchUpgrade.
+func (w UpgradeWatch) After(ctx context.Context, readErr error) error {
+	if w.wasDone {
+		return readErr
+	}
+	control, err := LoadControl(ctx, w.state)
+	switch {
+	case err == nil && control.Upgrade.Changed:
+		return ErrUpgrading
+	case readErr != nil:
+		return readErr
+	}
+	return err
+}
+
+// skipUpgradeIfNew notes that an archive without runs and documents has nothing of format 1.
+func (s *Session) skipUpgradeIfNew(ctx context.Context) error {
+	var mayBeNew bool
+	s.Read(func(c *Control) { mayBeNew = c.LastRun == 0 && !c.Upgrade.Done })
+	if !mayBeNew {
+		return nil
+	}
+	documents, err := s.Archive.CountAll(ctx)
+	if err == nil && documents.Total() == 0 {
+		s.SaveSoon(func(c *Control) { c.Upgrade.Done = true })
+	}
+	return err
+}
+
+// takeUpgradeReport moves the counts of an upgrade that has just ended into a run's report.
+func (c *Control) takeUpgradeReport(report *Report) {
+	if c.Upgrade.Unreported != nil {
+		report.Upgrade = c.Upgrade.Unreported
+		c.Upgrade.Unreported = nil
+	}
+}
+
+// Amend changes the filed report of a run, if there is one.
+func Amend(ctx context.Context, state archival.State, run format.RunID, change func(*Report)) error {
+	var report *Report
+	etag, err := state.Load(ctx, recordID(run), &report)
+	if err != nil || report == nil {
+		return err
+	}
+	change(report)
+	// Reports are listed by this time, so it must keep their order.
+	record := archival.Record{ID: recordID(run), Kind: recordKind, At: report.Started, Body: report}
+	_, err = state.Save(ctx, record, etag)
+	return err
+}
