@@ -31,7 +31,8 @@ func TestExport(t *testing.T) {
 	s.run(exitUsage, "export", "--all", "--out", "coldgraph.yaml").says("is not a folder")
 
 	s.run(exitOK, "export", "--from", "2020-02", "--to", "2021", "--out", "late").
-		says("1 node, 1 context node and 1 relationship", "Left out: 1 link", "from 1 Jan 2021 on").
+		says("1 node, 1 context node and 1 relationship", "from 1 Jan 2021 on").
+		says("Left out: 1 relationship leading out of the range (NEXT 1)").
 		says("late/load.sh import")
 	manifest := decode[struct {
 		Files        []string
