@@ -82,7 +82,9 @@ type DocumentReader interface {
 	// other nodes too, and after a passing failure it repeats some.
 	EachRelationshipOf(ctx context.Context, nodes []format.Entity, visit func([]Version) error) error
 	// EachNewRelationshipOf is EachRelationshipOf for those that this run was the first to archive as due.
-	EachNewRelationshipOf(ctx context.Context, nodes []format.Entity, run format.RunID, visit func([]Version) error) error
+	EachNewRelationshipOf(
+		ctx context.Context, nodes []format.Entity, run format.RunID, visit func([]Version) error,
+	) error
 	// EachGoneSince passes visit the versions that this run, or a later one, found removed by the application. After a
 	// passing failure it repeats some.
 	EachGoneSince(ctx context.Context, kind format.Kind, run format.RunID, visit func([]Version) error) error
