@@ -21,9 +21,12 @@ func TestUpgradeByARestore(t *testing.T) {
 	released.useSource(source)
 	tellStory(t, source, released)
 
+	// The three carts have one user, and can only come back together without their constraint.
+	carts := source.Run("SHOW CONSTRAINTS YIELD name, labelsOrTypes WHERE 'Cart' IN labelsOrTypes RETURN name")
+	source.Run(fmt.Sprint("DROP CONSTRAINT ", carts[0]["name"]))
 	// The first banner counts as deleted by the application.
 	restoring := s.run(exitOK, "restore", "--all", "--include-deleted", "--yes", "--json")
-	requireUpgrade(t, decode[runs.Report](restoring).Upgrade, mendedInStory)
+	requireUpgrade(t, decode[struct{ Upgrade *runs.UpgradeReport }](restoring).Upgrade, mendedInStory)
 	requireStory(t, source, want)
 	released.run(exitFailed, "archive").says("has format 2")
 
@@ -152,18 +155,36 @@ func TestAnUnfinishedRunOfFormat1IsTakenOver(t *testing.T) {
 		s := newSite(t, nightlySettings+"\n  batch_size: 100")
 		source = s.useSource(testbed.Neo4j(t))
 		source.Run(night, map[string]any{"night": 1})
+		lines := source.Run("MATCH (l:Line) RETURN collect(id(l)) AS ids")[0]
 		s.released().purge()
-		source.Run(night, map[string]any{"night": 2})
+		fillIDs(t, source, lines["ids"].([]any))
+		source.Run(`UNWIND range(1, 600) AS i MATCH (l) WHERE id(l) = $ids[i - 1] REMOVE l:Filler SET l:Line, l.qty = 1
+			CREATE (:Order {uuid: '2-' + i, at: date('2020-02-01')})-[:HAS]->(l)`, lines)
+		source.Run("MATCH (n:Filler) CALL { WITH n DELETE n } IN TRANSACTIONS")
 		interrupt(s.released(), source)
 		if state := s.lastRun().State; state == runs.Finished {
 			t.Fatalf("the run is %s", state)
 		}
 
-		t.Log(s.purge().Upgrade)
+		if mended := s.purge().Upgrade; mended.Parted.Nodes == 0 {
+			t.Errorf("format 1 merged no lines, so this shows little: %v", mended)
+		}
 		requireGraph(t, source, nil)
 		s.verify(exitOK)
 		s.restore(exitOK, 2400, 1200, "--all")
 		requireGraph(t, source, want)
 		requireCount(t, source, "(l:Line) WHERE size([(l)<-[:HAS]-() | 1]) = 1", 1200)
 	}
+}
+
+// fillIDs creates nodes with the label Filler until those have all of these ids.
+func fillIDs(t *testing.T, graph *testbed.Graph, ids []any) {
+	lacking := map[int64]bool{}
+	for _, id := range ids {
+		lacking[id.(int64)] = true
+	}
+	(&story{t: t, graph: graph}).createUntil(createFillers, func(id int64) bool {
+		delete(lacking, id)
+		return len(lacking) == 0
+	})
 }

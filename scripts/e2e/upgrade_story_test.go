@@ -18,6 +18,8 @@ const storySettings = `archive:
     - {label: Event, time: at}
     - {type: PAID, time: at}`
 
+const createFillers = "UNWIND range(1, $count) AS i CREATE (e:Filler)"
+
 // A story is some nights of an application in which format 1 takes entities for others. It is told either to the
 // released program, with ids that are used again, or to a graph alone. That graph then has all that the application
 // ever made.
@@ -33,7 +35,7 @@ func tellStory(t *testing.T, graph *testbed.Graph, released *site) {
 	s := &story{t: t, graph: graph, site: released, nodes: map[string]int64{}, relationships: map[string]int64{}}
 	if released != nil {
 		createStoryConstraints(graph)
-		defer s.takeFreeIDs("(e)", "UNWIND range(1, $count) AS i CREATE (e:Filler)")()
+		defer s.takeFreeIDs("(e)", createFillers)()
 		defer s.takeFreeIDs("()-[e]->()",
 			"MATCH (n:Filler) WITH n LIMIT 1 UNWIND range(1, $count) AS i CREATE (n)-[e:FILLS]->(n)")()
 	}
