@@ -32,7 +32,6 @@ const (
 	SoleDue    NodeStratum = iota // due in the range, with its labels, and the node's only version
 	RevisedDue                    // the same, of a node that has other versions
 	NeverDue                      // a node's last version, not due, with a time in the range or an unreadable one
-	OnceDue                       // in the context of the Moment, and archived as due before that
 	OtherDue                      // due, and outside the range or without its labels
 	NotDue                        // all that is not due
 )
@@ -43,7 +42,7 @@ type NodeSelection struct {
 	Stratum NodeStratum
 	// AsOf narrows OtherDue and NotDue to the versions that were not superseded by that run.
 	AsOf format.RunID
-	// Moment is that of OnceDue. NotDue leaves its context out.
+	// NotDue leaves out the context of this Moment.
 	Moment ContextMoment
 }
 

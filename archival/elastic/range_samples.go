@@ -59,8 +59,6 @@ func (a *Archive) nodeStratum(from archival.NodeSelection) queryFilter {
 	case archival.NeverDue:
 		timed := or(and(has(fieldTime), filters.inRange(fieldTime)), has(fieldExcluded))
 		return and(a.inContextIndex(), timed, not(superseded))
-	case archival.OnceDue:
-		return and(inContext, has(fieldWasDue))
 	case archival.OtherDue:
 		return and(filters.due, not(selected), currentThen)
 	default:

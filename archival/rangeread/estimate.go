@@ -65,6 +65,8 @@ type estimator struct {
 
 	// keptAsContext is how many nodes were due in the range and are shown as context, even where that is only linked.
 	keptAsContext float64
+	// takenFromContext is how many of the context's nodes are shown as selected ones.
+	takenFromContext float64
 
 	// ends has what the range makes of each node that a drawn relationship ends on.
 	ends          map[format.Entity]choice
@@ -122,9 +124,6 @@ func (e *estimator) countDue(ctx context.Context) (counts Counts, err error) {
 	if err != nil {
 		return Counts{}, err
 	}
-	if err := e.countOnceDue(ctx); err != nil {
-		return Counts{}, err
-	}
 	drawn, err := e.drawEnough(ctx)
 	if err != nil {
 		return Counts{}, err
@@ -134,7 +133,9 @@ func (e *estimator) countDue(ctx context.Context) (counts Counts, err error) {
 		return Counts{}, err
 	}
 
-	if !e.withWholeContext {
+	if e.withWholeContext {
+		neighbours -= e.takenFromContext
+	} else {
 		neighbours += e.keptAsContext
 	}
 

@@ -31,10 +31,10 @@ func (e *estimator) lookUpEnds(ctx context.Context, relationships []archival.Ver
 	if err := e.markSelected(ctx, choices); err != nil {
 		return err
 	}
-	switch {
-	case !e.withWholeContext && e.keptAsContext > 0:
-		return e.markKeptAsContext(ctx, unknown)
-	case e.withWholeContext && e.moment.predatesContext:
+	if err := e.markDueOfContext(ctx, slices.Clone(unknown)); err != nil {
+		return err
+	}
+	if e.withWholeContext && e.moment.predatesContext {
 		return e.markContext(ctx, unknown)
 	}
 	return nil
@@ -59,12 +59,22 @@ func (e *estimator) markSelected(ctx context.Context, choices map[format.Entity]
 	return err
 }
 
-// markKeptAsContext notes the ends that keptAsContext counts already.
-func (e *estimator) markKeptAsContext(ctx context.Context, ends []format.Entity) error {
+// markDueOfContext finds the ends that the context has, and that were also due in the range. Each is selected, or else
+// counted in keptAsContext.
+func (e *estimator) markDueOfContext(ctx context.Context, ends []format.Entity) error {
 	ends = slices.DeleteFunc(ends, func(end format.Entity) bool { return e.ends[end].role != Context })
+	if len(ends) == 0 {
+		return nil
+	}
 	due, err := e.archive.DueHeadersOf(ctx, e.selection, ends)
 	for _, version := range due {
-		e.wasDueInRange[version.Entity] = true
+		switch {
+		case e.ends[version.Entity].role != Context || !e.selects(&version):
+		case e.moment.isDueByItsRules(version):
+			e.ends[version.Entity] = choice{version, Selected}
+		default:
+			e.wasDueInRange[version.Entity] = true
+		}
 	}
 	return err
 }

@@ -57,7 +57,7 @@ func (e *estimator) countRevisedNodes(ctx context.Context, drawn []format.Header
 	for _, version := range drawn {
 		versions := headers[version.Entity]
 		chosen := e.chooseSelected(versions)
-		if chosen.role == Context && !chosen.WasDue && format.NewestDue(versions).Ref() == version.Ref() {
+		if chosen.role == Context && format.NewestDue(versions).Ref() == version.Ref() {
 			e.keptAsContext += e.revisedWeight
 		}
 		if chosen.role != Selected {
@@ -67,6 +67,9 @@ func (e *estimator) countRevisedNodes(ctx context.Context, drawn []format.Header
 			continue
 		}
 		e.relationships.Selected = append(e.relationships.Selected, version.Entity.ID)
+		if !e.moment.contextVersion(versions).IsZero() {
+			e.takenFromContext += e.revisedWeight
+		}
 		if wasRedated(chosen.Header, versions) {
 			e.relationships.TimeChanged = append(e.relationships.TimeChanged, version.Entity.ID)
 		}
@@ -78,30 +81,6 @@ func (e *estimator) countRevisedNodes(ctx context.Context, drawn []format.Header
 		}
 	}
 	return count, nil
-}
-
-// countOnceDue adds to keptAsContext the nodes that lost their time after they were archived, such as dependents whose
-// owner is gone. They are too rare to be found among the revised ones.
-func (e *estimator) countOnceDue(ctx context.Context) error {
-	if e.withWholeContext {
-		return nil
-	}
-	from := archival.NodeSelection{Stratum: archival.OnceDue, Moment: e.moment.ContextMoment}
-	sample, err := e.archive.SampleNodes(ctx, from, archival.Draw{AllUpTo: e.allNodesUpTo, Size: nodeDraw})
-	if err != nil || sample.Total == 0 {
-		return err
-	}
-	due, err := e.archive.DueHeadersOf(ctx, e.selection, entitiesOf(sample.Drawn))
-	wasInRange := map[format.Entity]bool{}
-	for _, version := range due {
-		wasInRange[version.Entity] = wasInRange[version.Entity] || e.selects(&version)
-	}
-	for _, node := range sample.Drawn {
-		if wasInRange[node.Entity] {
-			e.keptAsContext += sample.Weight()
-		}
-	}
-	return err
 }
 
 func entitiesOf(versions []format.Header) []format.Entity {

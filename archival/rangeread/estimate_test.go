@@ -46,7 +46,7 @@ func choices(seed uint64, more int) []rangeread.Request {
 		{From: "2020", To: "2020", Labels: []string{"Order"}, Context: "linked"},
 		{All: true, Labels: []string{"Refund"}, Types: []string{"AT"}, Context: "linked"}, // It has no relationship.
 		{From: "2020-Q2", To: "2021-Q1", Context: "linked", Neighbors: true},
-		{All: true, Types: []string{"HAS"}, Context: "linked"}, // Lines that have lost their order are context.
+		{All: true, Types: []string{"HAS"}, Context: "linked"}, // Some lines have become context since.
 		{From: "2021", To: "2021"}, // It reaches past the cutoff.
 	}
 	periods := [][2]string{
