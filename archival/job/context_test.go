@@ -25,7 +25,7 @@ func TestTheContextIsCopiedByLabelSet(t *testing.T) {
 		Labels:       map[string]int64{"Country": 2, "Customer": 2, "Account": 1, "": 2},
 		Types:        map[string]int64{"IN": 2, "OWNS": 1, "PART_OF": 1},
 	}
-	f := newFixture(t, eventRule)
+	f := newFixture(t, "batch_size: 2, "+eventRule)
 	f.do(deepContext)
 	stopped, states := f.runOutOfTime(func(runs.ArchiveState) bool { return false })
 	if len(states) < 4 {
@@ -34,6 +34,7 @@ func TestTheContextIsCopiedByLabelSet(t *testing.T) {
 	equal(t, "the context of a run that was stopped at each step", stopped.Context, want)
 	f.wantGraph("2021", f.archivedIn("2021"), deepContextArchived)
 
+	f.configure(eventRule)
 	again := f.purge()
 	equal(t, "the context of the next run", again.Context, want)
 	equal(t, "documents that it wrote", len(again.Documents), 0)

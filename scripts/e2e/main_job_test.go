@@ -151,7 +151,7 @@ func runMainJob(t *testing.T, source *testbed.Graph) {
 		t.Errorf("find: %+v", order)
 	}
 	status := decode[rangeread.Coverage](s.run(exitOK, "status", "--json"))
-	if status.Nodes != nodes || status.Relationships != relationships || status.ContextNodes != 4 ||
+	if status.Nodes != nodes || status.Relationships != relationships || status.ContextNodes != 8 ||
 		len(status.Labels["Ticket"].Months) != 22 || status.Labels["Line"].Months["2021-12"] != 2 ||
 		s.archive.Count("ticket") != 22 {
 		t.Errorf("status: %+v", status)
@@ -159,9 +159,8 @@ func runMainJob(t *testing.T, source *testbed.Graph) {
 
 	shown := s.snapshot(snapshot.Active, "create", "old", "--from", "2020", "--to", "2021")
 	served := testbed.Connect(t, shown.BoltURL, shown.Password)
-	customer := regexp.MustCompile(`^\(\["Customer"\] #\w+\) `)
 	requireGraph(t, served, slices.DeleteFunc(slices.Clone(original), func(line string) bool {
-		return slices.Contains(left, line) && !customer.MatchString(line)
+		return slices.Contains(left, line) && !isMainJobContext(line, original)
 	}))
 	on4 := isNeo4j4(served)
 	if diff := cmp.Diff(schemaOf(source, on4), schemaOf(served, on4)); diff != "" {
@@ -182,6 +181,19 @@ func runMainJob(t *testing.T, source *testbed.Graph) {
 	requireGraph(t, source, original)
 	s.purgeUnchanged(nodes, relationships)
 	s.requireArchived(nodes, relationships)
+}
+
+// isMainJobContext is true for a line of the fingerprint that is a customer, a ticket without a tool, which has no
+// time by the rules, or the relationship of such a ticket.
+func isMainJobContext(line string, graph []string) bool {
+	node := line[:strings.Index(line, ")")+1]
+	lacksTool := func(other string) bool {
+		return strings.HasPrefix(other, node+" ") && !strings.Contains(other, `"tool"`)
+	}
+	if strings.HasPrefix(node, `(["Ticket"]`) {
+		return slices.ContainsFunc(graph, lacksTool)
+	}
+	return strings.HasPrefix(node, `(["Customer"]`) && strings.HasPrefix(line, node+" ")
 }
 
 // The cutoffs make less due than the default max_delete_percent.
