@@ -14,7 +14,6 @@ import (
 func statedSettings(shards int) object {
 	return object{
 		"index.number_of_shards":    shards,
-		"index.codec":               "best_compression", // saves a quarter of the disk
 		"index.translog.durability": "request",
 		"index.default_pipeline":    "_none",
 		"index.refresh_interval":    "30s", // readers refresh for themselves
