@@ -100,7 +100,13 @@ func (u *upgrader) previousOf(v *version, newest, underID *step) (*step, link) {
 	return underID, comeback
 }
 
+// mayHaveRestored is stricter than the report itself, which gives a run that was cut short the benefit of every doubt.
+// The open batch is settled by now, so such a run has counted each hidden node that it archived with other content.
 func (u *upgrader) mayHaveRestored(report *runs.Report, purged, next *version) bool {
-	couldRestore := report.Kind() != runs.KindArchive || u.hasMarker
-	return couldRestore && report.MayContinue(*purged.Header, *next.Header)
+	if report.Kind() != runs.KindArchive {
+		return true
+	}
+	isEqual := next.Digest == purged.Digest && next.Time.Equal(purged.Time)
+	hasReason := isEqual || report.NotPutBack[runs.KeyTaken] > 0
+	return u.hasMarker && hasReason && report.MayContinue(*purged.Header, *next.Header)
 }
