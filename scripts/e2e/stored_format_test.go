@@ -122,7 +122,10 @@ func recordSample(t *testing.T, file string) {
 			local: localdatetime('+10000-01-01T00:00'), offset: datetime('2020-01-01T00:00-03:30'),
 			length: duration('P-1M2DT-3.5S'), place: point({latitude: 52.5, longitude: 13.4, height: 34})})`,
 		map[string]any{"bytes": []byte{0, 255}})
+	source.Run(`MATCH (c:Customer), (o {uuid: 'edited'})
+		CREATE (c)-[:LIVES_IN]->(:Country {code: 'DE'}), (o)-[:MISTAKEN]->(c)`)
 	s.run(exitOK, "archive")
+	source.Run("MATCH ()-[r:MISTAKEN]->() DELETE r")
 	source.Run("MATCH (o {uuid: 'edited'}) SET o.note = 'second', o.at = 1610000000")
 	s.purge()
 	s.run(exitOK, "restore", "--all", "--yes", "--hold", "0")

@@ -25,7 +25,7 @@ func (im *importer) importNeighbours(ctx context.Context, refs endRefs, result *
 			sourceID: sourceID,
 			time:     im.parseTime(neo4jdb.TimeValue(node.Properties.Get(timeKey))),
 			indexKey: format.IndexKey{Kind: format.KindContextNode},
-			origin:   fmt.Sprintf("the far end %d", ref.id),
+			origin:   fmt.Sprintf("the neighbour %d", ref.id),
 		})
 	}
 
