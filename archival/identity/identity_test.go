@@ -27,14 +27,14 @@ type nodeCase struct {
 }
 
 var nodeCases = []nodeCase{
-	{name: "nothing changed", properties: "{status: 'open'}", edit: "SET n = n", want: Unchanged},
-	{name: "an equal node takes a purged id", properties: "{id: i}", edit: "SET n = n", constraints: []string{"id"},
+	{name: "nothing changed", properties: "{status: 'open'}", edit: "SET n += {}", want: Unchanged},
+	{name: "an equal node takes a purged id", properties: "{id: i}", edit: "SET n += {}", constraints: []string{"id"},
 		change: func(a *Archived, _ *format.Draft) { a.Purged = true }, want: Stranger},
 	{name: "a cart of the same user takes a purged id", properties: "{user: i, total: 1}", edit: "SET n.total = 2",
 		constraints: []string{"user"}, change: func(a *Archived, _ *format.Draft) { a.Purged = true }, want: Stranger},
-	{name: "an equal node takes the id of one that was seen to be deleted", properties: "{id: i}", edit: "SET n = n",
+	{name: "an equal node takes the id of one that was seen to be deleted", properties: "{id: i}", edit: "SET n += {}",
 		change: func(a *Archived, _ *format.Draft) { a.Ending.Cause = format.Deleted }, want: Stranger},
-	{name: "two live nodes are equal", properties: "{status: 'open'}", edit: "SET n = n",
+	{name: "two live nodes are equal", properties: "{status: 'open'}", edit: "SET n += {}",
 		change: func(_ *Archived, live *format.Draft) { live.Source.ID++ }, want: Stranger},
 	{name: "no label in common", properties: "{id: i}", edit: "REMOVE n:N SET n:Other", keys: []string{"id"},
 		want: Stranger},
