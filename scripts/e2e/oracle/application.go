@@ -36,6 +36,13 @@ var deletions = []action{
 		}
 		m.remove(customer)
 	}},
+	{"merge an order's customer into another", "BY", func(m *Model, by *entity) {
+		heir := m.addCustomer()
+		for _, r := range m.links(by.end, "BY") {
+			m.link(r.start, "BY", heir, nil)
+		}
+		m.remove(by.end)
+	}},
 	{"replace an account", "Account", func(m *Model, account *entity) {
 		m.addAccount(m.anyOf("Customer"))
 		m.remove(account)

@@ -13,7 +13,7 @@ import (
 const hashDepth = 4
 
 // hashes gives each element a hash of its content and of its neighbourhood, which no id and no order enters.
-func (g Graph) hashes() map[*element]string {
+func (g Graph) hashes(depth int) map[*element]string {
 	hash := func(parts ...string) string {
 		sum := sha256.Sum256([]byte(strings.Join(parts, "\n")))
 		return string(sum[:])
@@ -22,7 +22,7 @@ func (g Graph) hashes() map[*element]string {
 	for _, node := range g.nodes {
 		hashes[node] = hash(node.String())
 	}
-	for range hashDepth {
+	for range depth {
 		links := map[*element][]string{}
 		for _, r := range g.relationships {
 			text := r.String()
@@ -71,9 +71,9 @@ func pair(want, got []*element, key func(*element) string) pairing {
 
 func (p pairing) isComplete() bool { return len(p.missing)+len(p.surplus) == 0 }
 
-func hashesOf(want, got Graph) map[*element]string {
-	hashes := want.hashes()
-	maps.Copy(hashes, got.hashes())
+func hashesOf(want, got Graph, depth int) map[*element]string {
+	hashes := want.hashes(depth)
+	maps.Copy(hashes, got.hashes(depth))
 	return hashes
 }
 
@@ -82,14 +82,17 @@ func Diff(want, got Graph) string { return new(Model).Diff(want, got) }
 
 // Diff also says what happened to the entities concerned.
 func (m *Model) Diff(want, got Graph) string {
-	// A difference in content changes the hashes of all that is near it, so it is looked for first.
-	p := pair(want.elements(), got.elements(), (*element).describe)
-	if !p.isComplete() {
+	byHash := func(depth int) pairing {
+		hashes := hashesOf(want, got, depth)
+		return pair(want.elements(), got.elements(), func(e *element) string { return hashes[e] })
+	}
+	// A difference changes the deep hashes of all that is near it. So it is first looked for by content, among the
+	// elements whose next neighbours differ, which finds the right one of many equal nodes.
+	near := byHash(1)
+	if p := pair(near.missing, near.surplus, (*element).describe); !p.isComplete() {
 		return m.list("Missing", p.missing) + m.list("Surplus", p.surplus)
 	}
-	hashes := hashesOf(want, got)
-	p = pair(want.elements(), got.elements(), func(e *element) string { return hashes[e] })
-	return m.list("There, but attached otherwise, or near what is", p.missing)
+	return m.list("There, but attached otherwise, or near what is", byHash(hashDepth).missing)
 }
 
 // list counts elements by their labels or type, and gives an example of each.
@@ -118,11 +121,15 @@ func (m *Model) list(heading string, elements []*element) string {
 }
 
 // suspects are the entities whose story may explain a difference, and the ends of the first if it is a relationship.
-// Equal entities cannot be told apart in an export, so those to which most has happened come first.
+// Equal entities cannot be told apart in an export, so those to which most has happened are named too.
 func (m *Model) suspects(e *element) []*entity {
 	const most = 3
 	suspects := m.where(func(candidate *entity) bool { return candidate.resembles(e) })
 	slices.SortStableFunc(suspects, func(a, b *entity) int { return b.upheaval() - a.upheaval() })
+	if e.entity != nil {
+		suspects = slices.DeleteFunc(suspects, func(other *entity) bool { return other == e.entity })
+		suspects = slices.Insert(suspects, 0, e.entity)
+	}
 	suspects = suspects[:min(most, len(suspects))]
 	if len(suspects) > 0 && e.start != nil {
 		suspects = append(suspects, suspects[0].ends()...)

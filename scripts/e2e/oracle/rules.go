@@ -52,6 +52,7 @@ type sighting struct {
 	content           // less what is left out
 	time    time.Time // zero if it is timeless
 	owner   *entity   // of a dependent
+	ownedBy *entity   // the relationship that makes it one
 	due     bool
 	context bool
 	leftOut bool
@@ -72,6 +73,7 @@ func (m *Model) look() view {
 	for _, r := range relationships {
 		if owner, dependent := r.ownership(); owner != nil {
 			v[dependent].owner = owner
+			v[dependent].ownedBy = r
 			v[dependent].time = v[owner].time
 			v[dependent].due = v[owner].due
 		}

@@ -53,14 +53,28 @@ func (m *Model) noticeParting(e *entity, saw view) {
 			return end.fate == deleted && end.withdrawn
 		})
 		wasOnADueNode := e.start.archived != nil || e.end.archived != nil
-		e.withdrawn = takenWithAnEnd || (wasOnADueNode && saw[e.start] != nil && saw[e.end] != nil)
-	case owner != nil && (e.fate == deleted || saw[e].owner != owner):
+		e.withdrawn = takenWithAnEnd || m.wasRelinked(e) || (wasOnADueNode && saw[e.start] != nil && saw[e.end] != nil)
+	case owner != nil && e.archived.ownedBy.fate == deleted:
 		e.parted = true
 		e.withdrawn = saw[owner] != nil
 	}
 	if e.withdrawn {
 		m.note(e, "found taken from a node that lived on")
 	}
+}
+
+// wasRelinked reports whether a due node that lived on has got, in place of a deleted relationship, another that
+// tonight's run is the first to archive. That is how an application merges duplicates.
+func (m *Model) wasRelinked(gone *entity) bool {
+	saw := m.lastRun().saw
+	wasEverDue := func(node *entity) bool { return node.archived != nil || saw[node].due }
+	return slices.ContainsFunc(m.all(gone.names[0]), func(r *entity) bool {
+		sharesADueEnd := (r.start == gone.start && wasEverDue(r.start)) || (r.end == gone.end && wasEverDue(r.end))
+		firstStored := slices.IndexFunc(m.runs, func(run run) bool {
+			return run.saw[r] != nil && (run.saw[r].due || run.saw[r].context)
+		})
+		return sharesADueEnd && firstStored == len(m.runs)-1
+	})
 }
 
 // Purged tells the model that tonight's run has also deleted. It deletes what is due, but unless links are cut, a node
@@ -155,7 +169,7 @@ func (m *Model) restore(isChosen func(*entity) bool) (restore Restore) {
 func (m *Model) LearnIDs() {
 	want := m.Source()
 	got := ReadSource(m.source)
-	hashes := hashesOf(want, got)
+	hashes := hashesOf(want, got, hashDepth)
 	// Equal entities in equal places are interchangeable, but for those that never left the source.
 	stayed := map[sourceID]bool{}
 	for _, e := range want.elements() {
