@@ -67,9 +67,10 @@ func TestRestoreSetsAsideWhatAConstraintRefuses(t *testing.T) {
 func TestRestoreLeavesWhatTheApplicationDid(t *testing.T) {
 	s := newSite(t, orderSettings)
 	source := s.useSource(testbed.Neo4j(t))
+	// The order without a key is known through its edit by its receipt, which is distinctive.
 	source.Run(`CREATE (c:Customer {name: 'c'})
-		FOREACH (n IN range(1, 4) | CREATE (:Order {number: n, at: date('2020-01-01')})-[:BY]->(c))
-		CREATE (:Order {note: 'no key', at: date('2020-01-01')})-[:BY]->(c)`)
+		FOREACH (n IN range(1, 4) | CREATE (:Order {number: n, receipt: n, at: date('2020-01-01')})-[:BY]->(c))
+		CREATE (:Order {note: 'no key', receipt: 5, at: date('2020-01-01')})-[:BY]->(c)`)
 	s.run(exitOK, "archive")
 	source.Run(`MATCH (a:Order {number: 1})-[r]->(), (b:Order {number: 2}), (:Order {number: 3})-[gone]->(),
 			(keyless:Order {note: 'no key'})
