@@ -209,10 +209,11 @@ func TestFromInitToRestoreWithNoEditButTheCutoff(t *testing.T) {
 	for _, c := range []struct {
 		name, cutoff         string
 		graph                func(testing.TB) *testbed.Graph
-		nodes, relationships int64
+		nodes, relationships int64 // what is due
+		context              int64 // the relationships between context nodes
 	}{
-		{name: "Northwind", cutoff: "1997", graph: testbed.Northwind, nodes: 152, relationships: 557},
-		{name: "readings", cutoff: "2020-10", graph: filled(fillReadings), nodes: 91, relationships: 91},
+		{name: "Northwind", cutoff: "1997", graph: testbed.Northwind, nodes: 152, relationships: 557, context: 2 * 77},
+		{name: "readings", cutoff: "2020-10", graph: filled(fillReadings), nodes: 91, relationships: 91, context: 6},
 		{name: "payments", cutoff: "2020-10", graph: filled(fillPayments), nodes: 0, relationships: 91},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -240,7 +241,7 @@ func TestFromInitToRestoreWithNoEditButTheCutoff(t *testing.T) {
 			served := testbed.Connect(t, shown.BoltURL, shown.Password).Fingerprint()
 			both := slices.Compact(slices.Sorted(slices.Values(slices.Concat(left, served))))
 			diff := cmp.Diff(slices.Compact(slices.Clone(original)), both)
-			if diff != "" || shown.Nodes != c.nodes || shown.Relationships != c.relationships {
+			if diff != "" || shown.Nodes != c.nodes || shown.Relationships != c.relationships+c.context {
 				t.Errorf("the source and the snapshot together are not the original: %+v\n%.3000s", shown, diff)
 			}
 
