@@ -17,7 +17,7 @@ type Holders struct {
 	otherStores bool
 	etag        archival.ETag
 
-	mutex sync.Mutex // guards the sets in the rest
+	mutex sync.Mutex // guards purged, and the sets of the record
 	record
 	// purged has what the run itself has purged.
 	purged perKind[versionSet]
@@ -101,7 +101,7 @@ func (h *Holders) At(ctx context.Context, kind format.Kind, ids []int64) (map[in
 	return View{holders: h, purged: h.purged}.At(ctx, kind, ids)
 }
 
-// At is Holders.At.
+// At returns the occupancy of these ids, as Holders.At does, but ignores purges since the View was made.
 func (v View) At(ctx context.Context, kind format.Kind, ids []int64) (map[int64]Occupancy, error) {
 	h := v.holders
 	headers, err := h.archive.HoldersAt(ctx, kind, ids, h.queryFor(kind, ids), h.run)

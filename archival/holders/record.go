@@ -22,7 +22,7 @@ type record struct {
 	// It may still have some that have ended.
 	Unpurged perKind[versionSet] `json:"unpurged"`
 
-	// Tidied is a run. Each version that it or an earlier one superseded has its ending.
+	// Tidied is the last run up to which every superseded version is known to have its ending.
 	Tidied format.RunID `json:"tidied,omitzero"`
 	// Confirmed has the ids whose holders the run ConfirmedBy has found in the source, so that it can be resumed.
 	ConfirmedBy format.RunID        `json:"confirmed_by,omitzero"`
