@@ -84,7 +84,7 @@ func (a *Archive) EachNewRelationshipOf(
 		return nil
 	}
 	isNew := and(writtenBy(run), a.due(), not(has(fieldWasDue)))
-	return a.eachIntactPage(ctx, format.KindRelationship, and(terms(fieldEnds, originsOf(nodes)...), isNew), visit)
+	return a.eachIntactPage(ctx, format.KindRelationship, and(endingOn(nodes), isNew), visit)
 }
 
 // EachRevisionSince passes visit what this run and later ones wrote, less the first version of each entity.

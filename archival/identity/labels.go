@@ -24,7 +24,10 @@ func (j *Judge) KnowsAfterAnEdit(ctx context.Context, labels, leftOut []string) 
 			return slices.Contains(leftOut, property) || 2*sample.counts[property].Nodes < min(size, sampleSize)
 		}
 
-		keyed, err := j.hasTrueKeyFor(ctx, label, isOfNoUse)
+		isUsable := func(key *format.KeyDefinition) bool {
+			return key.Covers([]string{label}) && !slices.ContainsFunc(key.Properties, isOfNoUse)
+		}
+		keyed, err := j.anyTrueKey(ctx, []string{label}, isUsable)
 		if err != nil || keyed {
 			return keyed, err
 		}
@@ -41,13 +44,14 @@ func (j *Judge) KnowsAfterAnEdit(ctx context.Context, labels, leftOut []string) 
 	return false, nil
 }
 
-func (j *Judge) hasTrueKeyFor(ctx context.Context, label string, isOfNoUse func(property string) bool) (bool, error) {
+// anyTrueKey reports whether a key that is really unique among the nodes with some labels passes the test.
+func (j *Judge) anyTrueKey(ctx context.Context, labels []string, test func(*format.KeyDefinition) bool) (bool, error) {
 	// The constraints come first, since they need no scan.
 	for _, key := range slices.Concat(j.constraints, j.keys) {
-		if !key.Covers([]string{label}) || slices.ContainsFunc(key.Properties, isOfNoUse) {
+		if !test(key) {
 			continue
 		}
-		if isTrue, err := j.isTrueKey(ctx, key, []string{label}); err != nil || isTrue {
+		if isTrue, err := j.isTrueKey(ctx, key, labels); err != nil || isTrue {
 			return isTrue, err
 		}
 	}

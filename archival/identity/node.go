@@ -32,7 +32,7 @@ func (j *Judge) compareNode(ctx context.Context, archived *format.Document, live
 		return Edited, nil
 	}
 
-	same, err := pair.hasTrueKey(ctx, pair.agreesIn)
+	same, err := pair.anyTrueKey(ctx, pair.labels, pair.agreesIn)
 	if err == nil && !same {
 		same, err = pair.keepsDistinctiveProperties(ctx)
 	}
@@ -128,22 +128,7 @@ func (j *Judge) HasTrueKey(ctx context.Context, node *format.Document) (bool, er
 	if err != nil {
 		return false, err
 	}
-	return pair.hasTrueKey(ctx, pair.agreesIn)
-}
-
-// hasTrueKey reports whether a key that is really unique passes the test.
-func (p *nodePair) hasTrueKey(ctx context.Context, test func(*format.KeyDefinition) bool) (bool, error) {
-	// The constraints come first, since they need no scan.
-	for _, key := range slices.Concat(p.constraints, p.keys) {
-		if !test(key) {
-			continue
-		}
-		unique, err := p.isTrueKey(ctx, key, p.labels)
-		if err != nil || unique {
-			return unique, err
-		}
-	}
-	return false, nil
+	return pair.anyTrueKey(ctx, pair.labels, pair.agreesIn)
 }
 
 // keepsDistinctiveProperties reports whether the properties that stayed tell the node from all others.
@@ -190,7 +175,7 @@ func (p *nodePair) distinctivePropertiesNeeded(ctx context.Context) (int, error)
 			return 1, err
 		}
 	}
-	keyChanged, err := p.hasTrueKey(ctx, p.differsIn)
+	keyChanged, err := p.anyTrueKey(ctx, p.labels, p.differsIn)
 	if keyChanged {
 		return 2, err
 	}
