@@ -44,8 +44,6 @@ type Counter interface {
 	CountAll(ctx context.Context) (DocumentCounts, error)
 	// CountWritten counts what a run wrote.
 	CountWritten(ctx context.Context, run format.RunID) (DocumentCounts, error)
-	// CountWrittenOlderThan counts what these runs wrote with a time of its own before the cutoff.
-	CountWrittenOlderThan(ctx context.Context, runs []format.RunID, cutoff time.Time) (DocumentCounts, error)
 	// CountWrittenByIndex counts what these runs wrote to each index.
 	CountWrittenByIndex(ctx context.Context, runs []format.RunID) (map[string]int64, error)
 	// CountWrittenByMonth counts what a run wrote, by index and by month in UTC. A relationship counts under the month

@@ -42,6 +42,7 @@ archive:
       without_labels: []
       unless: {}                 # values that keep a node, such as {status: [DISPUTED]}
       time: inSightsTime         # the property that holds the time
+      last_used: []              # more times that must be before the cutoff too, such as [updatedAt]
       unit: auto                 # of numbers: auto, s, ms, us or ns
       earliest: 1990             # an earlier epoch number or two-digit year is unreadable
       format:                    # strftime, such as "%d.%m.%Y", where ISO 8601 does not fit

@@ -23,6 +23,7 @@ type Rule struct {
 	WithoutLabels  []string            `yaml:"without_labels"`
 	Unless         map[string][]string `yaml:"unless"` // by property, the values as they were written
 	Time           string              `yaml:"time"`
+	LastUsed       []string            `yaml:"last_used"` // read like Time
 	Unit           string              `yaml:"unit"`
 	Earliest       string              `yaml:"earliest"` // a date, as written
 	Format         string              `yaml:"format"`

@@ -186,6 +186,7 @@ func (r Rule) validateConditions(f *faults, prefix string) {
 // validateTime checks the keys that say how a rule's time is read, and when it is due.
 func (r Rule) validateTime(f *faults, prefix string, zone *time.Location) {
 	f.check(prefix+"time", checkNames(r.Time))
+	f.check(prefix+"last_used", checkNames(r.LastUsed...))
 	if r.Unit != "" {
 		f.check(prefix+"unit", checkOneOf(r.Unit, when.Units()...))
 	}

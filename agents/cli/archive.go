@@ -2,13 +2,13 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival/job"
-	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 type archiveOptions struct {
@@ -64,14 +64,17 @@ func runArchive(ctx context.Context, p *program, options archiveOptions) error {
 		return runErr
 	}
 
+	if runErr == nil {
+		// The report is worth printing even if the source has gone away since. It then names entities by their ids.
+		_ = archiveJob.DescribeProblems(ctx, report)
+	}
 	// A run that failed has a report too, of how far it came.
 	printErr := p.printResult(report, func(w io.Writer) { render.ArchiveResult(w, report, archiveJob.Zone) })
 	if runErr != nil {
 		return runErr
 	}
-	if unhandled := report.Incomplete(); unhandled > 0 {
-		return incompletef("the run is finished, but could not handle %s; its report names them",
-			words.Counted(unhandled, "item"))
+	if report.Incomplete() > 0 {
+		return incompletef("the run is finished, but left something that needs a look; its report says what")
 	}
 	return printErr
 }
@@ -97,7 +100,9 @@ func confirmDeletion(ctx context.Context, p *program, archiveJob *job.Job) error
 	if archiveJob.Refused != nil {
 		return p.console.confirm(ctx, "A guard refuses this deletion, so the run will only copy. Go on?", ifDeclined)
 	}
-	question := "Copy these, and delete them from " + render.Escape(archiveJob.Source.Name) + "?"
+	question := fmt.Sprintf("Copy what is due, and delete %s from the database %s?",
+		planned.Deleted(),
+		render.Escape(archiveJob.Source.Name))
 	if err := p.console.confirm(ctx, question, ifDeclined); err != nil {
 		return err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival/job"
 	"github.com/coldgraph/coldgraph/archival/plan"
-	"github.com/coldgraph/coldgraph/internal/words"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 type planOptions struct {
@@ -44,8 +44,9 @@ func runPlan(ctx context.Context, p *program, options planOptions) error {
 	if err := p.printResult(planned, func(w io.Writer) { render.Plan(w, planned, archiveJob.Zone) }); err != nil {
 		return err
 	}
-	if unreadable := planned.Nodes.Unreadable + planned.Relationships.Unreadable; unreadable > 0 {
-		return incompletef("%s cannot be read; the plan gives examples", words.Counted(unreadable, "time"))
+	unreadable := runs.EntityCounts{Nodes: planned.Nodes.Unreadable, Relationships: planned.Relationships.Unreadable}
+	if unreadable.Total() > 0 {
+		return incompletef("the time of %s cannot be read; the plan gives examples", unreadable.Brief())
 	}
 	return nil
 }

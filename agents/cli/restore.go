@@ -9,7 +9,6 @@ import (
 	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // intoPasswordVariable holds the password for the database of --into.
@@ -118,9 +117,9 @@ func runRestore(ctx context.Context, p *program, options restoreOptions) error {
 	if runErr != nil {
 		return runErr
 	}
-	if conflicts := result.Nodes.Conflicts + result.Relationships.Conflicts; conflicts > 0 {
-		return incompletef("%s; what is in conflict stays in the archive, "+
-			"and the same command restores it once the cause is gone", words.Counted(conflicts, "conflict"))
+	if conflicts := result.InConflict(); conflicts.Total() > 0 {
+		return incompletef("conflicts keep %s in the archive; mend their causes, and run the same command again",
+			conflicts.Brief())
 	}
 	return printErr
 }
@@ -133,6 +132,6 @@ func confirmRestore(ctx context.Context, p *program, request *restoreRequest, se
 		return err
 	}
 	p.console.show(func(w io.Writer) { render.Restore(w, preview, request.settings.Zone()) })
-	question := "Write this to " + render.Escape(servers.Source.Name) + "?"
+	question := "Write this to the database " + render.Escape(servers.Source.Name) + "?"
 	return p.console.confirm(ctx, question, "nothing was restored")
 }

@@ -82,6 +82,11 @@ func (b *Batch) toWrite() []*Item {
 	return slices.DeleteFunc(slices.Clone(b.Items), func(item *Item) bool { return !item.needsDocument })
 }
 
+// newEntities returns a new list of the items that need a document, and have no earlier one.
+func (b *Batch) newEntities() []*Item {
+	return slices.DeleteFunc(b.toWrite(), func(item *Item) bool { return !item.predecessor.IsZero() })
+}
+
 func idsOf(items []*Item) []int64 {
 	ids := make([]int64, len(items))
 	for i, item := range items {

@@ -3,6 +3,7 @@ package copier
 import (
 	"context"
 
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/scan"
@@ -58,12 +59,13 @@ func (c *Copier) runStage(
 }
 
 func (c *Copier) copyNodeWindow(ctx context.Context, window neo4jdb.Window, tally *runs.Tally) error {
-	if err := c.Selection.ExemptNodesIn(ctx, window, tally.CountExempt); err != nil {
-		return err
-	}
+	const detail = neo4jdb.WithProperties | neo4jdb.WithExempt
 	readDue := func(visit func(*neo4jdb.Node) error) error {
-		return c.Selection.NodesIn(ctx, window, neo4jdb.WithProperties, func(node *neo4jdb.Node) error {
+		return c.Selection.NodesIn(ctx, window, detail, func(node *neo4jdb.Node) error {
 			tally.CountTime(node.IndexKey(), node.ID, node.Time)
+			if node.Time.Exempt {
+				tally.CountExempt(format.LabelName(node.Label), node.Time.InZone())
+			}
 			if node.Time.State != neo4jdb.Due {
 				return nil
 			}

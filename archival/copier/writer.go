@@ -39,11 +39,30 @@ func (w *Writer) Write(ctx context.Context, batch *Batch) error {
 	if err := w.identify(ctx, batch.Items); err != nil {
 		return err
 	}
-	newEntities := slices.DeleteFunc(batch.toWrite(), func(item *Item) bool { return !item.predecessor.IsZero() })
+	newEntities := batch.newEntities()
 	if w.OtherStores && len(newEntities) > 0 {
 		return w.matchAndCreate(ctx, batch, newEntities)
 	}
 	return w.create(ctx, batch)
+}
+
+// Foresee gives each item the header that Write would give it, and stores nothing.
+func (w *Writer) Foresee(ctx context.Context, batch *Batch) error {
+	if len(batch.Items) == 0 {
+		return nil
+	}
+	if err := w.identify(ctx, batch.Items); err != nil {
+		return err
+	}
+	newEntities := batch.newEntities()
+	if !w.OtherStores || len(newEntities) == 0 {
+		return nil
+	}
+	matches, err := w.findMatches(ctx, newEntities)
+	for item, newest := range matches {
+		item.supersede(newest, w.Run)
+	}
+	return err
 }
 
 // identify compares each item with the holder of its id. Headers decide all but the edited ones.

@@ -20,13 +20,6 @@ func (a *Archive) CountWritten(ctx context.Context, run format.RunID) (archival.
 	return a.countBothKinds(ctx, writtenBy(run))
 }
 
-// CountWrittenOlderThan counts what these runs wrote with a time of its own before the cutoff.
-func (a *Archive) CountWrittenOlderThan(
-	ctx context.Context, runs []format.RunID, cutoff time.Time,
-) (archival.DocumentCounts, error) {
-	return a.countBothKinds(ctx, and(writtenBy(runs...), during(fieldTime, time.Time{}, cutoff)))
-}
-
 // CountWrittenByIndex counts what these runs wrote to each index.
 func (a *Archive) CountWrittenByIndex(ctx context.Context, runs []format.RunID) (map[string]int64, error) {
 	counts := map[string]int64{}

@@ -14,10 +14,24 @@ type Receipt struct {
 	// DenseNode is the id of a dense node that lost some of its relationships in this batch, and stayed for a later
 	// one.
 	DenseNode *int64 `json:"hub,omitempty"`
+	// Neighbours counts the relationships that were lost by the nodes which this batch did not delete, by type and by
+	// the node's id.
+	Neighbours map[string]map[int64]int64 `json:"neighbours,omitempty"`
 }
 
 // Position returns the receipt's run and batch.
 func (r *Receipt) Position() Marker { return Marker{Run: r.Run, Batch: r.Batch} }
+
+// CountLoss counts a relationship under Neighbours.
+func (r *Receipt) CountLoss(relationshipType string, node int64) {
+	if r.Neighbours == nil {
+		r.Neighbours = map[string]map[int64]int64{}
+	}
+	if r.Neighbours[relationshipType] == nil {
+		r.Neighbours[relationshipType] = map[int64]int64{}
+	}
+	r.Neighbours[relationshipType][node]++
+}
 
 // Refs returns the relationships for KindRelationship, and the nodes for any other kind.
 func (r *Receipt) Refs(kind Kind) []Ref {

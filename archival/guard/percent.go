@@ -6,14 +6,16 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
+
+// maxUnweighed is how many entities of one label or type may go without being weighed alone. A small label is often due
+// whole, and says little about the rules.
+const maxUnweighed = 100
 
 // Budget is how many of the entities that the rules match one run may delete.
 func Budget(matched int64, maxPercent float64) int64 {
@@ -21,55 +23,100 @@ func Budget(matched int64, maxPercent float64) int64 {
 	return int64(math.Floor(float64(matched)*maxPercent/100 + roundingSlack))
 }
 
-// Exempt counts the due entities that a purge will keep by design.
-type Exempt struct{ Nodes, Relationships int64 }
-
-// CountProtected estimates how much of what is due was written by protected runs.
-func CountProtected(
-	ctx context.Context, counter archival.Counter, protected map[format.RunID]bool, cutoff time.Time,
-) (Exempt, error) {
-	if len(protected) == 0 {
-		return Exempt{}, nil
-	}
-	counts, err := counter.CountWrittenOlderThan(ctx, slices.Sorted(maps.Keys(protected)), cutoff)
-	return Exempt(counts), err
+// Kept counts the due entities that a purge will keep.
+type Kept struct {
+	runs.Breakdown
+	// DueByThemselves counts those of them that are due by a time of their own.
+	DueByThemselves runs.EntityCounts
 }
 
-// CheckPercent refuses to delete more than maxPercent of the nodes, or of the relationships, that the rules match. It
-// weighs only the due entities with a time of their own.
-func CheckPercent(tally *runs.Tally, exempt Exempt, maxPercent float64) Result {
-	nodes := share{
-		noun:     "nodes",
-		deleting: tally.Nodes.Due - tally.Nodes.NotArchivable - tally.Dependents - exempt.Nodes,
-		matched:  tally.Matched,
+// A Source counts what is live, as neo4jdb.Database does.
+type Source interface {
+	CountLive(ctx context.Context, key format.IndexKey) (int64, error)
+}
+
+// A PercentCheck refuses to delete more than Max percent of the nodes that the rules match, of the relationships that
+// they match, or of any one label or type.
+type PercentCheck struct {
+	Source Source
+	// Tally has what is due and what the rules match, and all that the run has deleted so far.
+	Tally *runs.Tally
+	Max   float64
+}
+
+// Check weighs all that is due and not kept. Its result names the largest share.
+func (c PercentCheck) Check(ctx context.Context, kept Kept) (Result, error) {
+	shares, err := c.sharesByName(ctx, kept)
+	if err != nil {
+		return Result{}, err
 	}
-	relationships := share{
-		noun:     "relationships",
-		deleting: tally.DueByType - exempt.Relationships,
-		matched:  tally.MatchedRelationships,
+	shares = append(c.sharesOfRules(kept), shares...)
+	largest := shares[0]
+	for _, other := range shares[1:] {
+		if other.percent() > largest.percent() {
+			largest = other
+		}
 	}
-	larger := nodes
-	if relationships.percent() > nodes.percent() {
-		larger = relationships
+
+	if largest.deleting <= 0 {
+		return Pass(Percent, "nothing would be deleted"), nil
 	}
-	if larger.deleting <= 0 {
-		return Pass(Percent, "nothing would be deleted")
+	reason := fmt.Sprintf("%s of the %s %s would be deleted: %.1f%%, where the limit is %g%%",
+		humanize.Comma(largest.deleting), humanize.Comma(largest.whole()), largest.noun, largest.percent(), c.Max)
+	if largest.deleting <= Budget(largest.whole(), c.Max) {
+		return Pass(Percent, reason), nil
 	}
-	reason := fmt.Sprintf("%s of the %s %s that the rules match would be deleted: %.1f%%, where the limit is %g%%",
-		humanize.Comma(larger.deleting), humanize.Comma(larger.matched), larger.noun, larger.percent(), maxPercent)
-	if larger.deleting <= Budget(larger.whole(), maxPercent) {
-		return Pass(Percent, reason)
+	hint := fmt.Sprintf("if that is meant, pass --max-delete-percent %.0f", math.Ceil(largest.percent()))
+	return Refuse(Percent, reason, hint), nil
+}
+
+// sharesOfRules weighs the entities with a time of their own against all that the rules give one.
+func (c PercentCheck) sharesOfRules(kept Kept) []share {
+	return []share{
+		{
+			noun:     "nodes that the rules match",
+			deleting: c.Tally.Nodes.Due - c.Tally.Dependents - kept.DueByThemselves.Nodes,
+			of:       c.Tally.Matched,
+		},
+		{
+			noun:     "relationships that the rules match",
+			deleting: c.Tally.DueByType - kept.DueByThemselves.Relationships,
+			of:       c.Tally.MatchedRelationships,
+		},
 	}
-	hint := fmt.Sprintf("if that is meant, pass --max-delete-percent %.0f", math.Ceil(larger.percent()))
-	return Refuse(Percent, reason, hint)
+}
+
+// sharesByName weighs each label and type against all that the source had of it when the purge began.
+func (c PercentCheck) sharesByName(ctx context.Context, kept Kept) (shares []share, err error) {
+	add := func(kind format.Kind, noun string, byName map[string]*runs.Counts) error {
+		for _, name := range slices.Sorted(maps.Keys(byName)) {
+			key := format.IndexKey{Kind: kind, Name: name}
+			deleting := byName[name].Due - kept.Of(key)
+			if deleting <= maxUnweighed {
+				continue
+			}
+			live, err := c.Source.CountLive(ctx, key)
+			if err != nil {
+				return err
+			}
+			shares = append(shares,
+				share{noun: format.LabelName(name) + " " + noun, deleting: deleting, of: live + byName[name].Deleted})
+		}
+		return nil
+	}
+	if err := add(format.KindNode, "nodes", c.Tally.Labels); err != nil {
+		return nil, err
+	}
+	err = add(format.KindRelationship, "relationships", c.Tally.Types)
+	return shares, err
 }
 
 type share struct {
-	noun              string
-	deleting, matched int64
+	noun         string
+	deleting, of int64
 }
 
 // whole is never less than what is deleted, though the two were counted at different times.
-func (s share) whole() int64 { return max(s.matched, s.deleting, 1) }
+func (s share) whole() int64 { return max(s.of, s.deleting, 1) }
 
 func (s share) percent() float64 { return 100 * float64(s.deleting) / float64(s.whole()) }

@@ -34,6 +34,15 @@ type Options struct {
 
 // Open takes in what earlier runs have written and purged, however they ended. The archive must have been refreshed.
 func Open(ctx context.Context, options Options) (*Holders, error) {
+	h, err := OpenToRead(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return h, h.endSuperseded(ctx)
+}
+
+// OpenToRead is Open for a caller without the lease, which only looks up holders. It writes nothing.
+func OpenToRead(ctx context.Context, options Options) (*Holders, error) {
 	h := &Holders{archive: options.Archive, store: options.Store, run: options.Run, otherStores: options.OtherStores}
 	err := h.load(ctx)
 	if err != nil {
@@ -43,10 +52,7 @@ func Open(ctx context.Context, options Options) (*Holders, error) {
 		return nil, err
 	}
 	h.purged, err = h.readReceipts(ctx, h.run-1, h.run)
-	if err != nil {
-		return nil, err
-	}
-	return h, h.endSuperseded(ctx)
+	return h, err
 }
 
 // ForImport returns the Holders of an import. No purge deletes what is in its store, so it needs no record.

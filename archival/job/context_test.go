@@ -20,11 +20,11 @@ const (
 )
 
 func TestTheContextIsCopiedByLabelSet(t *testing.T) {
-	want := runs.ContextCounts{
+	want := runs.ContextCounts{Breakdown: runs.Breakdown{
 		EntityCounts: runs.EntityCounts{Nodes: 7, Relationships: 4},
 		Labels:       map[string]int64{"Country": 2, "Customer": 2, "Account": 1, "": 2},
 		Types:        map[string]int64{"IN": 2, "OWNS": 1, "PART_OF": 1},
-	}
+	}}
 	f := newFixture(t, "batch_size: 2, "+eventRule)
 	f.do(deepContext)
 	stopped, states := f.runOutOfTime(func(runs.ArchiveState) bool { return false })

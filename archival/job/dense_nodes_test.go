@@ -143,3 +143,15 @@ func TestADenseNodeOfHalfAMillionRelationships(t *testing.T) {
 	equal(t, "archived relationships", archived.Relationships, relationships)
 	t.Logf("the process used %+v", process.ProcessState.SysUsage())
 }
+
+func TestADenseNodeIsKeptWithAllOfItsDependents(t *testing.T) {
+	const dependents = purge.MaxBatchRelationships + 1
+	f := newFixture(t, takeAlongRule)
+	f.do(fmt.Sprintf(`CREATE (hub:Event {at: OLD})-[:U]->(:Event {at: NEW})
+		FOREACH (i IN range(1, %d) | CREATE (hub)-[:HAS]->(:Line))`, dependents))
+	plan, err := f.job.Plan(t.Context())
+	f.check(err)
+	report := f.purge()
+	equal(t, "kept lines", report.Labels["Line"].Kept, dependents)
+	equal(t, "the plan's reasons", plan.KeptCounts, report.KeptCounts)
+}

@@ -67,22 +67,18 @@ func (r *run) checkAge() guard.Result {
 // checkPercent weighs the whole run, with what it has deleted already.
 func (r *run) checkPercent(ctx context.Context) (guard.Result, error) {
 	state := r.session.ArchiveState()
-	exempt, err := guard.CountProtected(ctx, r.job.Archive, r.protected, state.Report.Cutoff)
-	if err != nil {
-		return guard.Result{}, err
-	}
 	maxPercent := r.job.Settings.MaxDeletePercent
-	result := guard.CheckPercent(&state.Report.Tally, exempt, maxPercent)
-	if result.Passes || r.job.Settings.CutLinks {
-		return result, nil
+	percent := guard.PercentCheck{Source: r.job.Source, Tally: &state.Report.Tally, Max: maxPercent}
+	result, err := percent.Check(ctx, guard.Kept{})
+	if err != nil || result.Passes {
+		return result, err
 	}
-	// Counting the nodes that newer data keeps takes a scan, so it is done only where it could change the result.
-	kept, err := r.job.planner().CountKeptByNewerData(ctx, r.overdue, state.Cutoffs)
+	// To know what the purge will keep takes scans, so it is done only where it could change the result.
+	kept, err := r.job.planner().ForeseeKept(ctx, r.overdue, state.Cutoffs)
 	if err != nil {
 		return guard.Result{}, err
 	}
-	exempt.Nodes = max(exempt.Nodes, kept)
-	return guard.CheckPercent(&state.Report.Tally, exempt, maxPercent), nil
+	return percent.Check(ctx, kept)
 }
 
 // checkServers returns an *archival.Refusal if the login must not delete, or if the archive is not safe from its

@@ -127,3 +127,18 @@ func TestARedArchiveStopsARun(t *testing.T) {
 	}
 	f.wantSource("a")
 }
+
+func TestOneTypeIsWeighedAlone(t *testing.T) {
+	f := newFixture(t, "max_delete_percent: 25, rules: [{type: OWNS, time: at}, {type: PAID, time: at}]")
+	f.do(`CREATE (a:Account), (b:Account)
+		FOREACH (i IN range(1, 120) | CREATE (a)-[:OWNS {at: CASE WHEN i <= 110 THEN OLD ELSE NEW END}]->(b))
+		FOREACH (i IN range(1, 700) | CREATE (a)-[:PAID {at: NEW}]->(b))`)
+	f.job.Delete = true
+	refused := f.wantRefusal(guard.Percent, "110 of the 120 OWNS relationships", "--max-delete-percent 92")
+	plan, err := f.job.Plan(t.Context())
+	f.check(err)
+	equal(t, "the plan's refusal", plan.Refusal().Error(), refused.Error)
+
+	f.job.Settings.MaxDeletePercent = 92
+	equal(t, "deleted", f.purge().Relationships.Deleted, 110)
+}

@@ -48,6 +48,12 @@ type Job struct {
 // Plan says what Run would do with Delete set. It writes nothing.
 func (j Job) Plan(ctx context.Context) (*plan.Plan, error) { return j.planner().Plan(ctx) }
 
+// DescribeProblems names the problems of a report by their keys, as far as the source has them. A run does not store
+// those, since a key may be personal data.
+func (j Job) DescribeProblems(ctx context.Context, report *runs.Report) error {
+	return j.planner().DescribeProblems(ctx, report.Problems)
+}
+
 // Run copies what is due and, if the job says so, deletes it from the source. It resumes a run that was asked for the
 // same. When ctx ends it finishes the batch at hand. There is a report whenever a run began or a guard refused.
 func (j Job) Run(ctx context.Context) (*runs.Report, error) {

@@ -114,6 +114,33 @@ func TestWhatRulesSpare(t *testing.T) {
 	f.wantGraphs(inBoth+"seven true listed late bare", inBoth+"due early jira git")
 }
 
+func TestLastUsed(t *testing.T) {
+	f := newFixture(t, `rules: [
+		{label: Event, time: at, last_used: [seen, edited], take_along: ["-HAS->"]},
+		{type: PAID, time: at, last_used: [seen]}]`)
+	f.do(`CREATE (:Event {name: 'untouched', at: OLDER}),
+		(:Event {name: 'longAgo', at: OLDER, seen: OLD, edited: 1622505600}),
+		(:Event {name: 'never', at: OLDER, seen: 'NULL', edited: 0}),
+		(:Event {name: 'late', at: OLDER}),
+		(s:Event {name: 'seen', at: OLDER, seen: NEW, edited: OLD})-[:HAS]->(:Line {name: 'line'}),
+		(s)-[:T]->(:Event {name: 'near', at: OLD}),
+		(:Event {name: 'text', at: OLDER, edited: '2023-01-01T00:00:00Z'}),
+		(:Event {name: 'epoch', at: OLDER, edited: 1717200000000}),
+		(:Event {name: 'unreadable', at: OLDER, edited: '01.06.24'}),
+		(:Event {name: 'noTime', seen: OLD}),
+		(a:Account {name: 'a'}), (a)-[:PAID {at: OLD, seen: OLD, v: 1}]->(a),
+		(a)-[:PAID {at: OLD, seen: NEW, v: 2}]->(a)`)
+	plan, err := f.job.Plan(t.Context())
+	f.check(err)
+	equal(t, "exempt in the plan", plan.Exempt().EntityCounts, runs.EntityCounts{Nodes: 3, Relationships: 1})
+
+	f.onceAt(purge.BeforeLock, func() { f.do("MATCH (e {name: 'late'}) SET e.seen = NEW") })
+	report := f.purge()
+	equal(t, "exempt", report.Exempt, map[string]map[string]int64{"Event": {"2020-06": 3}})
+	equal(t, "unreadable", report.Problems[0].Detail, `edited is "01.06.24"`)
+	f.wantSource("late seen line seen-HAS->line near seen-T->near text epoch unreadable noTime a a-PAID'2->a")
+}
+
 func TestSlipsAreRefusedBeforeAnyWrite(t *testing.T) {
 	f := newFixture(t, "rules: [{label: Event, time: when}]")
 	f.do("CREATE (:Event {name: 'a', at: OLD})")

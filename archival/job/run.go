@@ -10,7 +10,6 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/copier"
-	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/holders"
 	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/marker"
@@ -38,7 +37,6 @@ type run struct {
 	holders   *holders.Holders
 	copier    *copier.Copier
 	purger    *purge.Purger
-	protected map[format.RunID]bool
 
 	copiedAgain bool // because documents went missing under the first copy
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/holders"
 	"github.com/coldgraph/coldgraph/archival/identity"
+	"github.com/coldgraph/coldgraph/archival/protection"
 	"github.com/coldgraph/coldgraph/archival/purge"
 	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -99,10 +100,11 @@ func (r *run) prepare(ctx context.Context) error {
 		return err
 	}
 	var otherStores bool
+	var holds map[format.RunID]bool
 	r.session.SaveSoon(func(c *runs.Control) {
 		c.Archiving.Report.Basis.Keys = judge.Keys()
 		otherStores = c.OtherStores
-		r.protected = c.ProtectedRuns()
+		holds = c.ProtectedRuns()
 	})
 
 	state := r.session.ArchiveState()
@@ -115,6 +117,7 @@ func (r *run) prepare(ctx context.Context) error {
 	}
 
 	writer := &copier.Writer{Archive: archive, Holders: r.holders, Judge: judge, Run: run, OtherStores: otherStores}
+	protected := protection.Finder{Archive: archive, Runs: holds, Store: drafter.Store, OtherStores: otherStores}
 	limiter := throttle.New(r.stop, r.job.Settings)
 	r.selection = r.job.rules().Select(r.job.Source, state.Cutoffs)
 	r.copier = copier.New(copier.Options{
@@ -133,7 +136,7 @@ func (r *run) prepare(ctx context.Context) error {
 		Copier:      r.copier,
 		Throttle:    limiter,
 		Constraints: constraints,
-		Protected:   r.protected,
+		Protection:  protected,
 		Stop:        r.stop,
 		Hooks:       r.job.hooks,
 	})

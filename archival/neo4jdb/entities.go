@@ -26,6 +26,9 @@ type End struct {
 	Labels []string   // sorted; set only WithEndLabels, and only if the node has no time of its own
 }
 
+// Ends returns the start node and the end node.
+func (r *Relationship) Ends() [2]End { return [2]End{r.Start, r.End} }
+
 // Due reports whether the relationship is to be archived. It must have been read WithEndTimes.
 func (r *Relationship) Due() bool {
 	return r.Time.State == Due || r.Start.Time.State == Due || r.End.Time.State == Due
@@ -57,6 +60,7 @@ const (
 	WithEndTimes          // of a relationship
 	WithEndLabels         // of a relationship that is read WithEndTimes
 	WithNotDue            // in a window, all that has a time, and not only what may be due
+	WithExempt            // in a window of nodes, also those whose time is Exempt
 )
 
 func (d Detail) has(flag Detail) bool { return d&flag != 0 }

@@ -4,12 +4,16 @@ package neo4jdb
 type matchStatus int64
 
 const (
-	eligible  matchStatus = iota // its time decides
-	leftOut                      // the run is narrowed to other labels or types
-	protected                    // by the rule's unless or without_labels
+	eligible matchStatus = iota // its time decides
+	leftOut                     // the run is narrowed to other labels or types
+	exempted                    // by the rule's unless
+	excluded                    // by the rule's without_labels
 
-	statusCount = 3
+	statusCount = 4
 )
+
+// protects reports whether the rule itself keeps the entity from being due.
+func (s matchStatus) protects() bool { return s == exempted || s == excluded }
 
 // A matchCode is how the server says which rule matched an entity, and with what status. Both are packed into one
 // integer, so that they take one column.

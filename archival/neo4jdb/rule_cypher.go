@@ -17,14 +17,15 @@ const subject = `\x`
 
 // A ruleClause is one rule as Cypher expressions on the subject.
 type ruleClause struct {
-	ruleIndex int
-	matches   string
-	timeValue string
-	// leftOut and protected are true for a match that must not be due, whatever its time. Either may be empty.
-	leftOut, protected string
-	exempt             string // the part of protected that comes from unless
-	certainlyNotDue    string // see Selection.certainlyNotDue
-	textLooksNotDue    string // see Selection.textLooksNotDue
+	ruleIndex  int
+	matches    string
+	timeValue  string
+	timeColumn string // see timeColumnOf
+	// leftOut, protected and inUse are true for a match that must not be due, whatever its time. Each may be empty.
+	leftOut, protected, inUse string
+	protectedAs               matchStatus
+	certainlyNotDue           string // see Selection.certainlyNotDue
+	textLooksNotDue           string // see Selection.textLooksNotDue
 }
 
 // buildClauses translates the rules. For only, see Select.
@@ -41,7 +42,7 @@ func (s *Selection) buildClauses(only []string) {
 			// this rule after all, as a protected node, so that its relationships count as those of newer data.
 			fallback := clause
 			fallback.protected = "true"
-			fallback.exempt = ""
+			fallback.protectedAs = excluded
 			fallbacks = append(fallbacks, fallback)
 			clause.matches += " AND NOT (" + hasAnyLabel(rule.WithoutLabels) + ")"
 		}
@@ -52,16 +53,18 @@ func (s *Selection) buildClauses(only []string) {
 
 func (s *Selection) clauseFor(ruleIndex int, only []string) ruleClause {
 	rule := s.rules[ruleIndex]
-	timeValue := subject + "." + Quote(rule.Time)
+	timeValue := propertyOfSubject(rule.Time)
 	clause := ruleClause{
 		ruleIndex:       ruleIndex,
 		matches:         matchesRule(rule.Rule),
 		timeValue:       timeValue,
+		timeColumn:      timeColumnOf(rule),
 		protected:       s.protectedByUnless(rule.Rule),
+		protectedAs:     exempted,
+		inUse:           s.certainlyInUse(rule),
 		certainlyNotDue: s.certainlyNotDue(timeValue, rule),
 		textLooksNotDue: s.textLooksNotDue(timeValue, rule),
 	}
-	clause.exempt = clause.protected
 	if len(only) > 0 {
 		clause.leftOut = "NOT (" + hasAnyLabel(only) + ")"
 	}
@@ -75,7 +78,7 @@ func matchesRule(rule config.Rule) string {
 		tests = append(tests, subject+labelList(rule.WithLabels))
 	}
 	for _, key := range rule.WithProperties {
-		tests = append(tests, subject+"."+Quote(key)+" IS NOT NULL")
+		tests = append(tests, propertyOfSubject(key)+" IS NOT NULL")
 	}
 	return strings.Join(tests, " AND ")
 }
@@ -93,6 +96,8 @@ func matchesLabelOrType(rule config.Rule) string {
 	return hasLabel(rule.Label) + " AND " + notHidden // A late writer may have given a hidden node a label.
 }
 
+func propertyOfSubject(key string) string { return subject + "." + Quote(key) }
+
 // hasLabel tests the subject for a label or, if it is a relationship, for a type.
 func hasLabel(label string) string { return subject + ":" + Quote(label) }
 
@@ -103,7 +108,7 @@ func hasAnyLabel(labels []string) string { return joinMapped(labels, " OR ", has
 func (s *Selection) protectedByUnless(rule config.Rule) string {
 	var tests []string
 	for _, key := range slices.Sorted(maps.Keys(rule.Unless)) {
-		elements := "[] + " + subject + "." + Quote(key) // a list, whether the property is one or not
+		elements := "[] + " + propertyOfSubject(key) // a list, whether the property is one or not
 		values := s.parameter(typedForms(rule.Unless[key]))
 		isListed := "v IN " + values + " OR toStringOrNull(v) IN " + values
 		tests = append(tests, "coalesce(any(v IN "+elements+" WHERE "+isListed+"), false)")
@@ -158,7 +163,7 @@ func (clauses ruleClauses) matchCode(variable string) string {
 			return fmt.Sprint(code(eligible))
 		}
 		return fmt.Sprintf("CASE WHEN %s THEN %d WHEN %s THEN %d ELSE %d END",
-			cmp.Or(clause.protected, "false"), code(protected),
+			cmp.Or(clause.protected, "false"), code(clause.protectedAs),
 			cmp.Or(clause.leftOut, "false"), code(leftOut),
 			code(eligible))
 	})
@@ -167,6 +172,11 @@ func (clauses ruleClauses) matchCode(variable string) string {
 // timeValue gives the value of the property that holds the entity's time.
 func (clauses ruleClauses) timeValue(variable string) string {
 	return clauses.firstMatch(variable, func(clause ruleClause) string { return clause.timeValue })
+}
+
+// timeColumn gives all that decides on the entity's time, as Selection.ownTime reads it.
+func (clauses ruleClauses) timeColumn(variable string) string {
+	return clauses.firstMatch(variable, func(clause ruleClause) string { return clause.timeColumn })
 }
 
 // hasTime is true if a rule matches the entity, and the entity has that rule's time property. It is never null.
@@ -193,13 +203,32 @@ func (clauses ruleClauses) mayBeDue(variable string) string {
 	})
 }
 
-// isCandidateUnless is true for a subject that has a time, unless notDue is true or it is left out or protected.
+// mayBeExempt is true for all that is old enough and that unless or last_used keeps, and for some more. It is empty if
+// no rule has either.
+func (clauses ruleClauses) mayBeExempt(variable string) string {
+	if !slices.ContainsFunc(clauses, ruleClause.exempts) {
+		return ""
+	}
+	return clauses.firstMatch(variable, func(clause ruleClause) string {
+		if !clause.exempts() {
+			return "false"
+		}
+		return clause.hasTimeUnless(clause.certainlyNotDue)
+	})
+}
+
+func (c ruleClause) exempts() bool { return c.protectedAs == exempted && c.protected+c.inUse != "" }
+
+// isCandidateUnless is true for a subject that has a time, unless notDue is true or it must not be due anyway.
 func (c ruleClause) isCandidateUnless(notDue string) string {
-	if c.leftOut != "" {
-		notDue += " OR " + c.leftOut
+	for _, test := range []string{c.leftOut, c.protected, c.inUse} {
+		if test != "" {
+			notDue += " OR " + test
+		}
 	}
-	if c.protected != "" {
-		notDue += " OR " + c.protected
-	}
-	return c.timeValue + " IS NOT NULL AND NOT coalesce(" + notDue + ", false)"
+	return c.hasTimeUnless(notDue)
+}
+
+func (c ruleClause) hasTimeUnless(test string) string {
+	return c.timeValue + " IS NOT NULL AND NOT coalesce(" + test + ", false)"
 }

@@ -55,7 +55,7 @@ func (db *Database) Select(rules []config.Rule, cutoffs []time.Time, zone *time.
 
 	s.nodeTimeColumns = s.timeColumns("n")
 	s.endTimeColumns = s.timeColumns("a") + ", " + s.timeColumns("b")
-	s.relationshipTimeColumns = s.relationshipClauses.matchCode("r") + ", " + s.relationshipClauses.timeValue("r")
+	s.relationshipTimeColumns = s.relationshipClauses.matchCode("r") + ", " + s.relationshipClauses.timeColumn("r")
 
 	// An unreadable time is reported when its own entity is read, so only the ends of a relationship may drop it.
 	s.nodeFilter = s.nodeClauses.mayBeDueOrUnreadable("n") + s.orHasDueOwner("n")

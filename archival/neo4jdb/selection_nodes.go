@@ -7,19 +7,22 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/internal/idset"
 )
 
-// NodesIn visits the nodes of a window that are due or unreadable, and may visit others.
+// NodesIn visits the nodes of a window that are due or unreadable, and may visit others. WithProperties holds for the
+// due ones.
 func (s *Selection) NodesIn(ctx context.Context, window Window, detail Detail, visit func(*Node) error) error {
-	filter := s.nodeFilter
-	if detail.has(WithNotDue) {
-		filter = s.nodeClauses.hasTime("n") + s.orHasDueOwner("n")
+	filter, looksNotDue := s.nodeFilter, s.nodeTextLooksNotDue
+	if wider := s.widerNodeFilter(detail); wider != "" {
+		filter = wider
+		looksNotDue += " OR NOT coalesce(" + s.nodeFilter + ", false)"
 	}
 	// The server leaves out the properties of a node that looks not due. If it is due after all, it is read again.
 	query := nodeQuery{
 		ids:        window.nodeIDs(),
 		filter:     " WITH n WHERE " + filter,
-		properties: "CASE WHEN " + s.nodeTextLooksNotDue + " THEN null ELSE " + propertiesOf("n") + " END",
+		properties: "CASE WHEN " + looksNotDue + " THEN " + toolNameCypher + " ELSE " + propertiesOf("n") + " END",
 		detail:     detail,
 	}
 	var readAgain []int64
@@ -36,9 +39,51 @@ func (s *Selection) NodesIn(ctx context.Context, window Window, detail Detail, v
 	return s.Nodes(ctx, readAgain, detail, visit)
 }
 
+// widerNodeFilter is the filter for a detail that asks for more nodes than those that may be due. Otherwise it is
+// empty.
+func (s *Selection) widerNodeFilter(detail Detail) string {
+	if detail.has(WithNotDue) {
+		return s.nodeClauses.hasTime("n") + s.orHasDueOwner("n")
+	}
+	if mayBeExempt := s.nodeClauses.mayBeExempt("n"); detail.has(WithExempt) && mayBeExempt != "" {
+		return mayBeExempt + " OR " + s.nodeFilter
+	}
+	return ""
+}
+
+// toolNameCypher stands in for the properties of a node. It is the only one that the choice of a label needs.
+const toolNameCypher = "n.toolName"
+
 // Nodes visits those of the nodes that exist. Like NodesIn, it passes over hidden nodes and markers.
 func (s *Selection) Nodes(ctx context.Context, ids []int64, detail Detail, visit func(*Node) error) error {
 	return s.readListedNodes(ctx, s.db.read, ids, detail, visit)
+}
+
+// EachBatchOfNodes is Nodes for any number of ids. It retries, and passes visit each node once.
+func (s *Selection) EachBatchOfNodes(
+	ctx context.Context, ids *idset.Set, detail Detail, visit func([]*Node) error,
+) error {
+	batchSize := 2000
+	if detail.has(WithProperties) {
+		batchSize = 500 // A batch is in memory whole.
+	}
+	for batch := range ids.Batches(batchSize) {
+		var nodes []*Node
+		err := Retry(ctx, func() error {
+			nodes = nil
+			return s.Nodes(ctx, batch, detail, func(node *Node) error {
+				nodes = append(nodes, node)
+				return nil
+			})
+		})
+		if err != nil {
+			return err
+		}
+		if err := visit(nodes); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *Selection) readListedNodes(
@@ -59,7 +104,7 @@ type nodeQuery struct {
 }
 
 func (s *Selection) readNodes(ctx context.Context, run runner, query nodeQuery, visit func(*Node) error) error {
-	properties := "n.toolName" // the only one that the choice of a label needs
+	properties := toolNameCypher
 	if query.detail.has(WithProperties) {
 		properties = query.properties
 	}
@@ -103,7 +148,7 @@ func (s *Selection) nodeFromRow(row []any, content format.Node) *Node {
 	}
 	toolName := row[nodePropertiesColumn]
 	if node.Properties != nil {
-		node.Time = s.timeFromProperties(node.Time, row[nodeCodeColumn], row[nodeTimeColumn], node.Properties)
+		node.Time = timeFromProperties(node.Time, row[nodeCodeColumn], row[nodeTimeColumn], node.Properties)
 		toolName = node.Properties.Get("toolName")
 	}
 	node.Label = chooseLabel(node, toolName)

@@ -19,6 +19,13 @@ func (s *Selection) RelationshipsIn(
 	return s.db.readRelationshipsIn(ctx, s.db.read, window, query, s.relationshipRows(visit))
 }
 
+// AllRelationshipsIn visits every relationship of a window.
+func (s *Selection) AllRelationshipsIn(
+	ctx context.Context, window Window, detail Detail, visit func(*Relationship) error,
+) error {
+	return s.db.readRelationshipsIn(ctx, s.db.read, window, s.relationshipQuery("", detail), s.relationshipRows(visit))
+}
+
 // Relationships visits those of the relationships that exist.
 func (s *Selection) Relationships(
 	ctx context.Context, ids []int64, detail Detail, visit func(*Relationship) error,
@@ -105,6 +112,9 @@ func (s *Selection) relationshipColumns(detail Detail) string {
 	properties := "null"
 	if detail.has(WithProperties) {
 		properties = propertiesOf("r")
+		if detail.has(WithNotDue) && s.HasTypeRules() { // Only those that may be due need them.
+			properties = "CASE WHEN " + s.relationshipFilter + " THEN " + properties + " END"
+		}
 	}
 	columns := "id(r), type(r), id(a), id(b), " + s.relationshipTimeColumns + ", " + properties
 	if detail.has(WithEndTimes) {
@@ -125,16 +135,16 @@ func (s *Selection) relationshipRows(visit func(*Relationship) error) rowVisitor
 
 func (s *Selection) relationshipFromRow(row []any) *Relationship {
 	code := row[relationshipCodeColumn]
-	timeValue := row[relationshipTimeColumn]
+	timeColumn := row[relationshipTimeColumn]
 	relationship := &Relationship{
 		ID:           as[int64](row[relationshipIDColumn]),
-		Time:         s.entityTime(code, timeValue, nil),
+		Time:         s.entityTime(code, timeColumn, nil),
 		Start:        End{ID: as[int64](row[startIDColumn])},
 		End:          End{ID: as[int64](row[endIDColumn])},
 		Relationship: relationshipFrom(row[relationshipTypeColumn], row[relationshipPropertiesColumn]),
 	}
 	if relationship.Properties != nil {
-		relationship.Time = s.timeFromProperties(relationship.Time, code, timeValue, relationship.Properties)
+		relationship.Time = timeFromProperties(relationship.Time, code, timeColumn, relationship.Properties)
 	}
 	if len(row) > startCodeColumn {
 		relationship.Start.Time = s.entityTime(row[startCodeColumn], row[startTimeColumn], row[startOwnersColumn])

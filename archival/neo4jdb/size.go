@@ -24,3 +24,12 @@ func (db *Database) NodeIDLimit(ctx context.Context) (int64, error) {
 	}
 	return limit, nil
 }
+
+// CountLive counts the nodes of a label, or the relationships of a type. That takes no scan, but for the nodes without
+// a label.
+func (db *Database) CountLive(ctx context.Context, key format.IndexKey) (int64, error) {
+	if key.Kind == format.KindRelationship {
+		return db.readInteger(ctx, Population{Type: key.Name}.match()+" RETURN count(e)", nil)
+	}
+	return db.CountLabel(ctx, key.Name)
+}

@@ -46,22 +46,22 @@ func (s *Selection) orHasDueOwner(variable string) string {
 // ownerCandidatesColumn returns the expression that soleOwner reads: a row for each node that may own this one.
 func (s *Selection) ownerCandidatesColumn(variable string) string {
 	return s.mapOwners(variable, "true", func(hopIndex int) string {
-		return fmt.Sprintf("[id(o), %s, %s, %d]", s.nodeClauses.matchCode("o"), s.nodeClauses.timeValue("o"), hopIndex)
+		return fmt.Sprintf("[id(o), %s, %s, %d]", s.nodeClauses.matchCode("o"), s.nodeClauses.timeColumn("o"), hopIndex)
 	})
 }
 
 // An owner is a node whose rule takes another node along.
 type owner struct {
-	id        int64
-	code      any // the column with its matchCode
-	timeValue any
+	id         int64
+	code       any // the column with its matchCode
+	timeColumn any
 }
 
 // soleOwner picks a node's owner from its candidates. count is 0, 1, or 2 for more than one.
 func (s *Selection) soleOwner(candidates any) (found owner, count int) {
 	for _, candidate := range as[[]any](candidates) {
 		row := as[[]any](candidate)
-		next := owner{id: as[int64](row[0]), code: row[1], timeValue: row[2]}
+		next := owner{id: as[int64](row[0]), code: row[1], timeColumn: row[2]}
 		hop := s.hops[as[int64](row[3])]
 		// An owner counts even if it has no time yet, so that a node that it shares does not go with the other owner.
 		code, matched := matchCodeFrom(next.code)
@@ -79,17 +79,18 @@ func (s *Selection) soleOwner(candidates any) (found owner, count int) {
 
 // dependentTime returns the time that a node takes from its owner. codeColumn holds the node's own matchCode.
 func (s *Selection) dependentTime(codeColumn any, owner owner) EntityTime {
-	inherited := s.ownTime(owner.code, valueFrom(owner.timeValue))
+	inherited := s.ownTime(owner.code, owner.timeColumn)
 	if inherited.State == Timeless {
 		return inherited
 	}
 	code, matched := matchCodeFrom(codeColumn)
-	isProtected := matched && code.status() == protected
+	isProtected := matched && code.status().protects()
 	// An unreadable time is reported for the owner, and not again for each dependent.
 	if isProtected || inherited.State == Unreadable {
 		inherited.State = NotDue
 	}
 	inherited.Dependent = true
+	inherited.Exempt = false
 	inherited.Owner = owner.id
 	inherited.Form = "its owner's"
 	return inherited

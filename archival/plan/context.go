@@ -46,7 +46,7 @@ func (s *survey) scanContextRelationships(ctx context.Context, round neo4jdb.Con
 		}
 	}
 	s.Meter.Begin("looking at context relationships", 0, windows.Limit())
-	return scanAll(ctx, ctx, s, windows, s.selection.OnlyContext(round).RelationshipsIn, neo4jdb.WithEndLabels, add)
+	return scanAll(ctx, s, windows, s.selection.OnlyContext(round).RelationshipsIn, neo4jdb.WithEndLabels, add)
 }
 
 // contextGroups are found by a text that has their label and their labels.
@@ -79,22 +79,15 @@ func (s *survey) scanContextNodes(ctx context.Context, all neo4jdb.ContextRound)
 	s.Meter.Begin("looking at context nodes", 0, limit)
 	windows := scan.Nodes(neo4jdb.Cursor{}, limit, windowSize)
 	const noDetail = 0
-	return groups, scanAll(ctx, ctx, s, windows, s.selection.OnlyContext(all).NodesIn, noDetail, add)
+	return groups, scanAll(ctx, s, windows, s.selection.OnlyContext(all).NodesIn, noDetail, add)
 }
 
 // findKeyless counts the context nodes that the archive would not know again after an edit.
 func (s *survey) findKeyless(ctx context.Context, groups contextGroups) error {
-	indexes, err := s.Source.Definitions(ctx)
-	if err != nil {
-		return err
-	}
-	judge, err := s.Rules.NewJudge(ctx, s.Source, indexes, s.Archive)
-	if err != nil {
-		return err
-	}
 	s.Meter.Begin("looking for keys", 0, int64(len(groups)))
 	for _, group := range groups {
-		known, err := judge.KnowsAfterAnEdit(ctx, group.labels, s.Rules.Settings.LeaveOut.PropertiesOf(group.labels...))
+		leftOut := s.Rules.Settings.LeaveOut.PropertiesOf(group.labels...)
+		known, err := s.judge.KnowsAfterAnEdit(ctx, group.labels, leftOut)
 		if err != nil {
 			return err
 		}

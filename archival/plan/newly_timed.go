@@ -14,7 +14,7 @@ type newlyTimed struct {
 	last *runs.Report // the latest that stored the context; nil if there is none
 	// byNewRule is certain. A report does not record take_along, so takenAlong has the dependents under an old rule, of
 	// labels of which the last run took none along.
-	byNewRule, takenAlong runs.ContextCounts
+	byNewRule, takenAlong runs.Breakdown
 }
 
 func (n *newlyTimed) addNode(node *neo4jdb.Node) {
@@ -50,7 +50,7 @@ func (n *newlyTimed) isByNewRule(at neo4jdb.EntityTime) bool {
 }
 
 // counts takes dependents to be new only where the context has shrunk.
-func (n *newlyTimed) counts(contextNow runs.ContextCounts) runs.ContextCounts {
+func (n *newlyTimed) counts(contextNow runs.ContextCounts) runs.Breakdown {
 	for label, count := range n.takenAlong.Labels {
 		if contextNow.Labels[label] < n.last.Context.Labels[label] {
 			n.byNewRule.Count(format.IndexKey{Kind: format.KindNode, Name: label}, count)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/guard"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -18,13 +19,16 @@ type Plan struct {
 	Relationships Outlook             `json:"relationships"`
 	Labels        map[string]*Outlook `json:"labels"`
 	Types         map[string]*Outlook `json:"types"`
+	// These and each Outlook's Deleted are those of a purge that no guard refuses.
+	runs.KeptCounts
+	SideEffects runs.SideEffects `json:"side_effects,omitzero"`
 	// Context is empty if nothing is due, since the run then skips it. LeaveOut is what the settings keep out of it.
 	Context  runs.ContextCounts `json:"context"`
 	LeaveOut []string           `json:"leave_out,omitempty"`
 	// ContextNodes counts all nodes that would be copied and are not due: the context, and the other neighbours.
 	ContextNodes int64 `json:"context_nodes"`
 	// NewlyTimed counts what a new rule takes out of the context that the last run stored.
-	NewlyTimed runs.ContextCounts `json:"newly_timed,omitzero"`
+	NewlyTimed runs.Breakdown `json:"newly_timed,omitzero"`
 	// Keyless counts the context nodes that have neither a true key nor a distinctive property, by label. Each edit of
 	// one makes it another node in the archive.
 	Keyless    map[string]int64 `json:"far_ends_without_key"`
@@ -34,6 +38,25 @@ type Plan struct {
 	// finishes that first.
 	Unfinished bool           `json:"unfinished"`
 	Guards     []guard.Result `json:"guards"`
+}
+
+// Deleted counts what the purge would delete.
+func (p *Plan) Deleted() runs.EntityCounts {
+	return runs.EntityCounts{Nodes: p.Nodes.Deleted, Relationships: p.Relationships.Deleted}
+}
+
+// Exempt counts what is old enough, and kept from being due by a rule's unless or last_used.
+func (p *Plan) Exempt() (exempt runs.Breakdown) {
+	add := func(kind format.Kind, byName map[string]*Outlook) {
+		for name, outlook := range byName {
+			if outlook.Exempt > 0 {
+				exempt.Count(format.IndexKey{Kind: kind, Name: name}, outlook.Exempt)
+			}
+		}
+	}
+	add(format.KindNode, p.Labels)
+	add(format.KindRelationship, p.Types)
+	return exempt
 }
 
 // Refusal returns the *archival.Refusal of the first guard that objects, or nil.
@@ -48,48 +71,57 @@ type DenseNode struct {
 	Label  string `json:"label"`
 	Degree int64  `json:"degree"`
 	Due    bool   `json:"due"`
+	// Description names it by its key.
+	Description string `json:"description"`
 }
 
-// An Outlook is the plan for a label or a type, or for all of them.
+// An Outlook is the plan for a label or a type, or for all of them. It balances as Due = Deleted + Kept.
 type Outlook struct {
-	Due        int64 `json:"due"`
-	NotDue     int64 `json:"staying"` // it has a time, and is not due
-	Unreadable int64 `json:"unreadable"`
-	// Kept counts the due nodes that would be copied, and stay for their relationships to newer data.
-	Kept   int64            `json:"kept"`
-	Oldest time.Time        `json:"oldest,omitzero"`
-	Newest time.Time        `json:"newest,omitzero"`
-	Forms  map[string]int64 `json:"forms,omitempty"` // how the times are stored
+	Due     int64 `json:"due"`
+	Deleted int64 `json:"deleted"`
+	Kept    int64 `json:"kept"`    // it would be copied, and stay in the source
+	NotDue  int64 `json:"staying"` // it has a time, and is not due
+	// Exempt counts those of NotDue that are old enough, and that a rule's unless or last_used keeps.
+	Exempt     int64            `json:"exempt,omitempty"`
+	Unreadable int64            `json:"unreadable"`
+	Oldest     time.Time        `json:"oldest,omitzero"`
+	Newest     time.Time        `json:"newest,omitzero"`
+	Forms      map[string]int64 `json:"forms,omitempty"` // how the times are stored
 }
 
-// An observation is what a scan has seen of one entity.
-type observation struct {
-	time neo4jdb.EntityTime
-	due  bool // a relationship may be due without a time of its own
-	kept bool // by newer data, should it be due
+// outlooksOf returns the outlook of all nodes or all relationships, and that of one label or type.
+func (p *Plan) outlooksOf(key format.IndexKey) (total, ofName *Outlook) {
+	total, byName := &p.Nodes, p.Labels
+	if key.Kind == format.KindRelationship {
+		total, byName = &p.Relationships, p.Types
+	}
+	if byName[key.Name] == nil {
+		byName[key.Name] = &Outlook{}
+	}
+	return total, byName[key.Name]
 }
 
-func (o *Outlook) add(seen observation) {
+func (o *Outlook) add(seen neo4jdb.EntityTime, due bool) {
 	switch {
-	case seen.due:
+	case due:
 		o.Due++
-		if seen.kept {
-			o.Kept++
-		}
-	case seen.time.State == neo4jdb.NotDue:
+	case seen.Exempt:
+		o.NotDue++
+		o.Exempt++
+	case seen.State == neo4jdb.NotDue:
 		o.NotDue++
 	}
-	if seen.time.State == neo4jdb.Unreadable {
+	if seen.State == neo4jdb.Unreadable {
 		o.Unreadable++
 	}
-	at := seen.time.At
+	at := seen.At
 	if at.IsZero() {
 		return
 	}
 	if o.Forms == nil {
 		o.Forms = map[string]int64{}
 	}
-	o.Forms[seen.time.Form]++
+	o.Forms[seen.Form]++
 	if o.Oldest.IsZero() || at.Before(o.Oldest) {
 		o.Oldest = at
 	}

@@ -27,7 +27,7 @@ type Planner struct {
 	Meter      *progress.Meter
 }
 
-// Plan scans the relationships, the nodes, the neighbours and the context, and then asks the guards.
+// Plan scans what has a time, its neighbours and the context, and then asks the guards.
 func (p Planner) Plan(ctx context.Context) (*Plan, error) {
 	cutoffs, err := p.Rules.Cutoffs()
 	if err != nil {
@@ -40,21 +40,16 @@ func (p Planner) Plan(ctx context.Context) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := p.newSurvey(cutoffs)
-	s.linked = control.LinkedSets
+	s, err := p.newSurvey(ctx, ctx, cutoffs, control)
+	if err != nil {
+		return nil, err
+	}
 	s.newlyTimed.last, err = runs.LatestWithContext(ctx, p.Archive)
 	if err != nil {
 		return nil, err
 	}
 
-	// The relationships come first, because they say which nodes are kept and which are neighbours.
-	if err := s.scanRelationships(ctx, ctx); err != nil {
-		return nil, err
-	}
-	if err := s.scanNodes(ctx); err != nil {
-		return nil, err
-	}
-	if err := s.readNeighbours(ctx); err != nil {
+	if err := s.scanDue(ctx, neo4jdb.WithNotDue); err != nil {
 		return nil, err
 	}
 	if err := s.scanContext(ctx); err != nil {
@@ -62,17 +57,58 @@ func (p Planner) Plan(ctx context.Context) (*Plan, error) {
 	}
 	s.plan.ContextNodes += s.plan.Context.Nodes
 	s.plan.NewlyTimed = s.newlyTimed.counts(s.plan.Context)
-	s.plan.Cutoff = rules.Latest(cutoffs)
-	s.plan.Problems = s.tally.Problems
+	s.plan.Problems = append(s.tally.Problems, s.obstacles.examples.Problems...)
+	if err := p.describe(ctx, s.plan.Problems, s.plan.DenseNodes); err != nil {
+		return nil, err
+	}
 	return &s.plan, p.askGuards(ctx, s, control)
 }
 
-// CountKeptByNewerData counts the due nodes that stay for their relationships to newer data. It scans all
-// relationships, and returns the cause if stop ends before that is done.
-func (p Planner) CountKeptByNewerData(ctx, stop context.Context, cutoffs []time.Time) (int64, error) {
-	s := p.newSurvey(cutoffs)
-	err := s.scanRelationships(ctx, stop)
-	return s.keptByNewerData.Len(), err
+// ForeseeKept counts the due entities that a purge under these cutoffs would keep. It returns the cause if stop ends
+// before that is done.
+func (p Planner) ForeseeKept(ctx, stop context.Context, cutoffs []time.Time) (guard.Kept, error) {
+	control, err := runs.LoadControl(ctx, p.Archive)
+	if err != nil {
+		return guard.Kept{}, err
+	}
+	s, err := p.newSurvey(ctx, stop, cutoffs, control)
+	if err != nil {
+		return guard.Kept{}, err
+	}
+	const onlyWhatIsDue = 0
+	err = s.scanDue(ctx, onlyWhatIsDue)
+	return s.kept, err
+}
+
+// DescribeProblems gives a description to each of the problems whose entity is in the source.
+func (p Planner) DescribeProblems(ctx context.Context, problems []runs.Problem) error {
+	return p.describe(ctx, problems, nil)
+}
+
+func (p Planner) describe(ctx context.Context, problems []runs.Problem, denseNodes []DenseNode) error {
+	if len(problems)+len(denseNodes) == 0 {
+		return nil
+	}
+	describer, err := p.Rules.NewDescriber(ctx, p.Source, p.Archive)
+	if err != nil {
+		return err
+	}
+	for i, problem := range problems {
+		if !problem.Reason.Stays() {
+			continue
+		}
+		problems[i].Description, err = describer.Describe(ctx, neo4jdb.ElementOf(problem.Kind, problem.ID))
+		if err != nil {
+			return err
+		}
+	}
+	for i, node := range denseNodes {
+		denseNodes[i].Description, err = describer.Describe(ctx, neo4jdb.NodeElement(node.ID))
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (p Planner) askGuards(ctx context.Context, s *survey, control *runs.Control) error {
@@ -92,17 +128,13 @@ func (p Planner) askGuards(ctx context.Context, s *survey, control *runs.Control
 	if err != nil {
 		return err
 	}
-	exempt, err := guard.CountProtected(ctx, p.Archive, control.ProtectedRuns(), s.plan.Cutoff)
+	settings := p.Rules.Settings
+	percentCheck := guard.PercentCheck{Source: p.Source, Tally: &s.tally, Max: settings.MaxDeletePercent}
+	percent, err := percentCheck.Check(ctx, s.kept)
 	if err != nil {
 		return err
 	}
-	// The two sets may overlap, so only the larger is certain.
-	exempt.Nodes = max(exempt.Nodes, s.keptByNewerData.Len())
-	s.tally.Nodes.Due = s.plan.Nodes.Due
-
-	settings := p.Rules.Settings
 	age := guard.CheckAge(s.plan.Cutoff, settings.MinAge, p.Rules.Zone)
-	percent := guard.CheckPercent(&s.tally, exempt, settings.MaxDeletePercent)
 	s.plan.Guards = []guard.Result{store, age, percent, marker, privileges, indices}
 	return nil
 }

@@ -7,7 +7,10 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/guard"
+	"github.com/coldgraph/coldgraph/archival/identity"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/scan"
 	"github.com/coldgraph/coldgraph/internal/idset"
@@ -22,31 +25,76 @@ const (
 // A survey is a plan in the making.
 type survey struct {
 	Planner
+	// stop ends a scan, with its cause as the error.
+	stop      context.Context
 	selection *neo4jdb.Selection
+	judge     *identity.Judge
+	obstacles *obstacles
 	plan      Plan
-	// tally has what the percentage guard needs.
+	// tally and kept have what the percentage guard needs.
 	tally runs.Tally
-	// keptByNewerData has due nodes, and for a dependent its owner.
-	keptByNewerData idset.Set
-	neighbours      idset.Set
+	kept  guard.Kept
+
+	// These have what is due. The nodes are grouped by label.
+	dueNodes         idset.Groups[string]
+	dueDependents    idset.Set
+	dueRelationships idset.Set
+	dueByOwnTime     idset.Set // relationships
+	// neighbours are the ends of due relationships that are not due.
+	neighbours idset.Set
+
+	// keptNodes has due nodes under each reason that there is to keep them.
+	keptNodes    idset.Groups[runs.Reason]
+	deletedNodes idset.Set
+	// stayingNodes has the neighbours and the kept nodes, by label.
+	stayingNodes idset.Groups[string]
+
 	// linked has the label sets that are known to belong to the context.
 	linked     format.LabelSets
 	newlyTimed newlyTimed
 }
 
-func (p Planner) newSurvey(cutoffs []time.Time) *survey {
-	return &survey{
+func (p Planner) newSurvey(
+	ctx, stop context.Context, cutoffs []time.Time, control *runs.Control,
+) (s *survey, err error) {
+	s = &survey{
 		Planner:   p,
+		stop:      stop,
 		selection: p.Rules.Select(p.Source, cutoffs),
 		plan: Plan{
+			Cutoff:     rules.Latest(cutoffs),
 			Labels:     map[string]*Outlook{},
 			Types:      map[string]*Outlook{},
+			KeptCounts: runs.KeptCounts{KeptReasons: map[runs.Reason]int64{}},
 			Keyless:    map[string]int64{},
 			DenseNodes: []DenseNode{},
 			LeaveOut:   p.Rules.Settings.LeaveOut,
 		},
-		tally: runs.NewTally(),
+		tally:        runs.NewTally(),
+		dueNodes:     idset.Groups[string]{},
+		keptNodes:    idset.Groups[runs.Reason]{},
+		stayingNodes: idset.Groups[string]{},
+		linked:       control.LinkedSets,
 	}
+	if s.judge, err = p.Rules.ReadJudge(ctx, p.Source, p.Archive); err != nil {
+		return nil, err
+	}
+	s.obstacles, err = s.newObstacles(ctx, control)
+	return s, err
+}
+
+// scanDue finds what is due, and what the purge would do with it. The detail says what else to count.
+func (s *survey) scanDue(ctx context.Context, detail neo4jdb.Detail) error {
+	if err := s.scanRelationships(ctx, detail); err != nil {
+		return err
+	}
+	if err := s.scanNodes(ctx, detail); err != nil {
+		return err
+	}
+	if err := s.readNeighbours(ctx); err != nil {
+		return err
+	}
+	return s.foreseeOutcome(ctx)
 }
 
 // A windowReader is neo4jdb.Selection.NodesIn or RelationshipsIn.
@@ -54,7 +102,7 @@ type windowReader[T any] func(context.Context, neo4jdb.Window, neo4jdb.Detail, f
 
 // scanAll passes visit all that read finds, one at a time.
 func scanAll[T any](
-	ctx, stop context.Context, s *survey, windows *scan.Windows,
+	ctx context.Context, s *survey, windows *scan.Windows,
 	read windowReader[T], detail neo4jdb.Detail, visit func(*T),
 ) error {
 	readWindow := func(ctx context.Context, window neo4jdb.Window) (found []*T, count int64, err error) {
@@ -70,41 +118,51 @@ func scanAll[T any](
 		}
 		s.Meter.Advance(window.To.Node-window.From.Node, int64(len(found)))
 	}
-	return scan.InParallel(ctx, stop, windows, readWindow, visitWindow)
+	return scan.InParallel(ctx, s.stop, windows, readWindow, visitWindow)
 }
 
-func (s *survey) scanRelationships(ctx, stop context.Context) error {
+func (s *survey) scanRelationships(ctx context.Context, detail neo4jdb.Detail) error {
 	windows, err := scan.Relationships(ctx, s.Source, neo4jdb.Cursor{}, windowSize)
 	if err != nil {
 		return err
 	}
 	s.Meter.Begin("looking at relationships", 0, windows.Limit())
-	return scanAll(ctx, stop, s, windows, s.selection.RelationshipsIn, neo4jdb.WithNotDue, s.addRelationship)
+	read := inspecting(s.obstacles, s.selection.RelationshipsIn, (*inspection).addRelationship)
+	return scanAll(ctx, s, windows, read, detail, s.addRelationship)
 }
 
-func (s *survey) scanNodes(ctx context.Context) error {
+func (s *survey) scanNodes(ctx context.Context, detail neo4jdb.Detail) error {
 	limit, err := s.Source.NodeIDLimit(ctx)
 	if err != nil {
 		return err
 	}
 	s.Meter.Begin("looking at nodes", 0, limit)
 	windows := scan.Nodes(neo4jdb.Cursor{}, limit, windowSize)
-	return scanAll(ctx, ctx, s, windows, s.selection.NodesIn, neo4jdb.WithNotDue|neo4jdb.WithDegree, s.addNode)
+	read := inspecting(s.obstacles, s.selection.NodesIn, (*inspection).addNode)
+	return scanAll(ctx, s, windows, read, detail|neo4jdb.WithDegree, s.addNode)
 }
 
 func (s *survey) addRelationship(relationship *neo4jdb.Relationship) {
 	due := relationship.Due()
 	if due || relationship.Time.State != neo4jdb.Timeless {
-		s.count(relationship.IndexKey(), relationship.ID, observation{time: relationship.Time, due: due})
+		s.count(relationship.IndexKey(), relationship.ID, relationship.Time, due)
 		s.newlyTimed.addRelationship(relationship)
 	}
-	for _, end := range [...]neo4jdb.End{relationship.Start, relationship.End} {
-		endIsDue := end.Time.State == neo4jdb.Due
-		switch {
-		case due && !endIsDue:
+	if !due {
+		return
+	}
+	s.dueRelationships.Add(relationship.ID)
+	if relationship.Time.IsDueByItself() {
+		s.dueByOwnTime.Add(relationship.ID)
+	}
+	reason := s.obstacles.reasonOf(format.KindRelationship, relationship.ID)
+	if relationship.KeepsDueNodes() && !s.Rules.Settings.CutLinks {
+		reason = runs.KeptByNewerData
+	}
+	for _, end := range relationship.Ends() {
+		s.keepGroupOf(end, reason)
+		if end.Time.State != neo4jdb.Due {
 			s.neighbours.Add(end.ID)
-		case endIsDue && relationship.KeepsDueNodes() && !s.Rules.Settings.CutLinks:
-			s.keptByNewerData.Add(ownerOrSelf(end.ID, end.Time))
 		}
 	}
 }
@@ -114,36 +172,35 @@ func (s *survey) addNode(node *neo4jdb.Node) {
 		return
 	}
 	due := node.Time.State == neo4jdb.Due
-	kept := s.keptByNewerData.Has(ownerOrSelf(node.ID, node.Time))
-	s.count(node.IndexKey(), node.ID, observation{time: node.Time, due: due, kept: kept})
+	s.count(node.IndexKey(), node.ID, node.Time, due)
 	s.newlyTimed.addNode(node)
+	if !due {
+		return
+	}
+	s.dueNodes.Add(node.Label, node.ID)
+	if node.Time.Dependent {
+		s.dueDependents.Add(node.ID)
+	}
+	s.keepGroupOf(neo4jdb.End{ID: node.ID, Time: node.Time}, s.obstacles.reasonOf(format.KindNode, node.ID))
+	s.rankByDegree(node)
+}
+
+// count takes due apart from the time, since a relationship may be due without a time of its own.
+func (s *survey) count(key format.IndexKey, id int64, at neo4jdb.EntityTime, due bool) {
+	s.tally.CountTime(key, id, at)
 	if due {
-		s.rankByDegree(node)
+		s.tally.Count(key, runs.Counts{Due: 1})
 	}
-}
-
-// ownerOrSelf is the node with which this one stays or goes.
-func ownerOrSelf(id int64, at neo4jdb.EntityTime) int64 {
-	if at.Dependent {
-		return at.Owner
+	switch {
+	case at.State == neo4jdb.Timeless || at.Dependent:
+	case key.Kind == format.KindRelationship:
+		s.tally.MatchedRelationships++
+	default:
+		s.tally.Matched++
 	}
-	return id
-}
-
-func (s *survey) count(key format.IndexKey, id int64, seen observation) {
-	s.tally.CountTime(key, id, seen.time)
-	total, byName, matched := &s.plan.Nodes, s.plan.Labels, &s.tally.Matched
-	if key.Kind == format.KindRelationship {
-		total, byName, matched = &s.plan.Relationships, s.plan.Types, &s.tally.MatchedRelationships
-	}
-	if seen.time.State != neo4jdb.Timeless && !seen.time.Dependent {
-		*matched++
-	}
-	if byName[key.Name] == nil {
-		byName[key.Name] = &Outlook{}
-	}
-	total.add(seen)
-	byName[key.Name].add(seen)
+	total, ofName := s.plan.outlooksOf(key)
+	total.add(at, due)
+	ofName.add(at, due)
 }
 
 func (s *survey) rankByDegree(node *neo4jdb.Node) {
@@ -158,41 +215,23 @@ func (s *survey) rankByDegree(node *neo4jdb.Node) {
 	s.plan.DenseNodes = ranked[:min(len(ranked), maxDenseNodes)]
 }
 
-// readNeighbours notes the label sets of the neighbours that are context, counts the others, and ranks them all by
-// their degree.
+// readNeighbours finds the neighbours that cannot be archived, notes the label sets of those that are context, counts
+// the others, and ranks them all by their degree.
 func (s *survey) readNeighbours(ctx context.Context) error {
 	s.Meter.Begin("looking at neighbours", 0, s.neighbours.Len())
-	var ids []int64
-	for id := range s.neighbours.All() {
-		ids = append(ids, id)
-		if len(ids) < s.Rules.Settings.BatchSize {
-			continue
+	const detail = neo4jdb.WithProperties | neo4jdb.WithDegree
+	return s.selection.EachBatchOfNodes(ctx, &s.neighbours, detail, func(nodes []*neo4jdb.Node) error {
+		for _, node := range nodes {
+			s.obstacles.draftNode(node)
+			s.stayingNodes.Add(node.Label, node.ID)
+			if (neo4jdb.End{Time: node.Time, Labels: node.Labels}).CanBeContext(s.Rules.Settings.LeaveOut) {
+				s.linked = s.linked.With(node.Labels)
+			} else {
+				s.plan.ContextNodes++
+			}
+			s.rankByDegree(node)
 		}
-		if err := s.readNeighbourBatch(ctx, ids); err != nil {
-			return err
-		}
-		ids = ids[:0]
-	}
-	return s.readNeighbourBatch(ctx, ids)
-}
-
-func (s *survey) readNeighbourBatch(ctx context.Context, ids []int64) error {
-	var counted idset.Set // by an earlier try
-	add := func(node *neo4jdb.Node) error {
-		if counted.Has(node.ID) {
-			return nil
-		}
-		counted.Add(node.ID)
-		if (neo4jdb.End{Time: node.Time, Labels: node.Labels}).CanBeContext(s.Rules.Settings.LeaveOut) {
-			s.linked = s.linked.With(node.Labels)
-		} else {
-			s.plan.ContextNodes++
-		}
-		s.rankByDegree(node)
-		return nil
-	}
-	defer s.Meter.Advance(int64(len(ids)), int64(len(ids)))
-	return neo4jdb.Retry(ctx, func() error {
-		return s.selection.Nodes(ctx, ids, neo4jdb.WithDegree, add)
+		s.Meter.Advance(int64(len(nodes)), int64(len(nodes)))
+		return context.Cause(s.stop)
 	})
 }

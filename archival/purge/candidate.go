@@ -61,13 +61,10 @@ func (c *candidate) indexKey() format.IndexKey {
 
 func (c *candidate) isDue() bool {
 	if c.isRelationship() {
-		return isDueByOwnTime(c.relationships[0].Time)
+		return c.relationships[0].Time.IsDueByItself()
 	}
-	return isDueByOwnTime(c.node.Time)
+	return c.node.Time.IsDueByItself()
 }
-
-// isDueByOwnTime is false for a dependent, and for a relationship that is due only through one of its ends.
-func isDueByOwnTime(at neo4jdb.EntityTime) bool { return at.State == neo4jdb.Due && !at.Dependent }
 
 // degree counts the relationships that the scan saw on the candidate's node.
 func (c *candidate) degree() int64 {

@@ -91,7 +91,7 @@ func openBatchOf(groups []*group) *runs.OpenBatch {
 	open := &runs.OpenBatch{Owners: map[int64]int64{}}
 	listed := elementSet{}
 	positions := map[format.IndexKey]int{} // in open.ByIndex
-	add := func(key format.IndexKey, document *format.Document) {
+	add := func(key format.IndexKey, document *format.Document, ends ...[2]int64) {
 		position, known := positions[key]
 		if !known {
 			position = len(open.ByIndex)
@@ -100,7 +100,9 @@ func openBatchOf(groups []*group) *runs.OpenBatch {
 		}
 		if element := neo4jdb.ElementOf(key.Kind, document.Source.ID); !listed[element] {
 			listed[element] = true
-			open.ByIndex[position].Refs = append(open.ByIndex[position].Refs, document.Ref())
+			list := &open.ByIndex[position]
+			list.Refs = append(list.Refs, document.Ref())
+			list.Ends = append(list.Ends, ends...)
 		}
 	}
 	for _, g := range groups {
@@ -108,7 +110,7 @@ func openBatchOf(groups []*group) *runs.OpenBatch {
 			add(node.IndexKey(), node.document)
 		}
 		for _, relationship := range g.relationships {
-			add(relationship.IndexKey(), relationship.document)
+			add(relationship.IndexKey(), relationship.document, [2]int64{relationship.Start.ID, relationship.End.ID})
 		}
 		for _, dependent := range g.dependents() {
 			open.Owners[dependent.ID] = g.candidate.id()

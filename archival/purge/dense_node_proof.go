@@ -96,7 +96,7 @@ func (p *Purger) keepIfNearNewerData(ctx, searchLimit context.Context, node *neo
 	})
 	switch {
 	case found:
-		p.keepCandidate(&candidate{node: node}, runs.KeptByNewerData)
+		p.keepCandidate(&candidate{node: node, partial: true}, runs.KeptByNewerData)
 		return errDenseNodeKept
 	case searchLimit.Err() != nil:
 		return nil

@@ -64,6 +64,7 @@ func (p *Purger) readEvidence(ctx context.Context, candidates []*candidate) (*ev
 	for id, archived := range nodes {
 		e.nodes[id].archivedCopy = archived
 	}
+	e.keepSharedNodesTimeless()
 	relationships, err := p.readBack(ctx, view, format.KindRelationship, slices.Collect(maps.Keys(e.relationships)))
 	if err != nil {
 		return nil, err

@@ -64,7 +64,7 @@ func (p *Purger) Finish(ctx context.Context) error {
 		_ = p.reportHidden(ctx)
 		return err
 	}
-	return p.reportLeftovers(ctx)
+	return cmp.Or(p.reportLeftovers(ctx), p.reportSideEffects(ctx))
 }
 
 // Suspend ends the purge of a run that was told to stop, and will be resumed. It removes what it can in a few seconds,

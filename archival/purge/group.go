@@ -15,8 +15,8 @@ type group struct {
 	// nodes has the candidate's node, and then its dependents. It is empty for a relationship.
 	nodes         []*nodeEvidence
 	relationships []*relationshipEvidence
-	// contextNodes are the ids of the neighbours that were copied as context. A node that several owners share is one
-	// of them. It stays a neighbour even when all its other owners have been purged, so it never becomes a dependent.
+	// contextNodes are the ids of the neighbours that were copied as context. None of them becomes a dependent during
+	// the run: see shared_nodes.go.
 	contextNodes []int64
 	// mismatches names what the archive lacks, or has otherwise than the source.
 	mismatches []neo4jdb.Element
@@ -36,13 +36,12 @@ func (e *evidence) groupOf(c *candidate) *group {
 	g.relationships = slices.Clip(owner.relationships)
 	dependents := map[int64]bool{}
 	for _, relationship := range owner.relationships {
-		for _, end := range [...]neo4jdb.End{relationship.Start, relationship.End} {
+		for _, end := range relationship.Ends() {
 			node := e.nodes[end.ID]
-			isDueDependent := end.Time.Dependent && end.Time.Owner == owner.ID && end.Time.State == neo4jdb.Due
 			switch {
 			case node.document != nil && node.document.Kind == format.KindContextNode:
 				g.contextNodes = append(g.contextNodes, end.ID)
-			case isDueDependent && !dependents[end.ID]:
+			case end.Time.IsDueWith(owner.ID) && !dependents[end.ID]:
 				dependents[end.ID] = true
 				g.nodes = append(g.nodes, node)
 				g.relationships = append(g.relationships, node.relationships...)
@@ -92,11 +91,11 @@ func (g *group) reasonToKeep(keepNewerRelationships bool) runs.Reason {
 	if g.candidate.hidden != nil {
 		return "" // It has left the live graph already.
 	}
-	if g.isProtected() {
-		return runs.KeptProtected
-	}
 	if keepNewerRelationships && !g.candidate.isRelationship() && g.touchesNewerData() {
 		return runs.KeptByNewerData
+	}
+	if g.isProtected() {
+		return runs.KeptProtected
 	}
 	return ""
 }

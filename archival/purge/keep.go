@@ -14,6 +14,8 @@ const maxPostponed = 20_000
 type chunkOutcome struct {
 	tally     runs.Tally
 	postponed []int64
+	// denseNodeKeptFor is set if a dense node was counted as kept, and its dependents are still to be counted.
+	denseNodeKeptFor runs.Reason
 }
 
 func newChunkOutcome() chunkOutcome { return chunkOutcome{tally: runs.NewTally()} }
@@ -36,8 +38,12 @@ func (p *Purger) keepOrPostpone(g *group, reason runs.Reason, detail string) {
 		p.outcome.postponed = append(p.outcome.postponed, g.candidate.id())
 		return
 	}
-	for _, dependent := range g.dependents() {
-		p.outcome.tally.CountKept(dependent.IndexKey(), dependent.ID, reason, detail)
+	if g.candidate.partial { // The group has only some of the dependents.
+		p.outcome.denseNodeKeptFor = reason
+	} else {
+		for _, dependent := range g.dependents() {
+			p.outcome.tally.CountKept(dependent.IndexKey(), dependent.ID, reason, detail)
+		}
 	}
 	p.outcome.tally.CountKept(g.candidate.indexKey(), g.candidate.id(), reason, detail)
 }

@@ -119,6 +119,8 @@ func (p *Purger) readLockedRelationships(
 	relationships := make(map[int64]lockedRelationship, len(batch.relationships))
 	return relationships, tx.Relationships(ctx, batch.relationshipIDs, detail, func(live *neo4jdb.Relationship) error {
 		proven := batch.relationships[live.ID]
+		keepTimeless(&live.Start, proven.Start)
+		keepTimeless(&live.End, proven.End)
 		sameEnds := live.Start.ID == proven.Start.ID && live.End.ID == proven.End.ID
 		relationships[live.ID] = lockedRelationship{
 			start:          live.Start.ID,
@@ -172,7 +174,7 @@ func (v *lockedView) isStillDeletable(g *group) bool {
 
 	ownerID := g.candidate.id()
 	owner := v.nodes[ownerID]
-	if owner.time.State != neo4jdb.Due || owner.time.Dependent {
+	if !owner.time.IsDueByItself() {
 		return false
 	}
 	if owner.degree != provenDegree[ownerID] && !g.candidate.partial {
@@ -180,8 +182,7 @@ func (v *lockedView) isStillDeletable(g *group) bool {
 	}
 	for _, node := range g.dependents() {
 		now := v.nodes[node.ID]
-		sameOwner := now.time.Dependent && now.time.Owner == ownerID
-		if now.time.State != neo4jdb.Due || !sameOwner || now.degree != provenDegree[node.ID] {
+		if !now.time.IsDueWith(ownerID) || now.degree != provenDegree[node.ID] {
 			return false
 		}
 	}

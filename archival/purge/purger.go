@@ -11,6 +11,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/marker"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/protection"
 	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/throttle"
@@ -36,8 +37,8 @@ type Options struct {
 	Throttle  *throttle.Throttle
 	// Constraints are the source's uniqueness constraints.
 	Constraints format.Keys
-	// Protected names runs. An entity of which one of them wrote a version stays in the source.
-	Protected map[format.RunID]bool
+	// Protection finds what was restored, and stays in the source for now.
+	Protection protection.Finder
 	// Stop ends when no more work should begin. The work at hand goes on for as long as its own context lasts.
 	Stop  context.Context
 	Hooks Hooks

@@ -27,7 +27,7 @@ func (p *Purger) readBack(
 		}
 	}
 
-	protected, err := p.findProtected(ctx, kind, held)
+	protected, err := p.Protection.Among(ctx, kind, held)
 	if err != nil {
 		return nil, err
 	}

@@ -110,6 +110,7 @@ func receiptOf(open *runs.OpenBatch, position format.Marker, skipped neo4jdb.Ski
 			tally.Count(listed.IndexKey, runs.Counts{Seen: count, Deleted: count})
 		}
 	}
+	noteNeighbours(receipt, open, wasSkipped)
 	if open.KeyTaken != nil {
 		tally.CountNotPutBack(*open.KeyTaken)
 	}

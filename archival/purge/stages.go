@@ -42,7 +42,7 @@ func (p *Purger) DeleteDueRelationships(ctx context.Context) error {
 
 func (p *Purger) readDueNodes(ctx context.Context, window neo4jdb.Window) (candidates []*candidate, err error) {
 	err = p.Selection.NodesIn(ctx, window, neo4jdb.WithDegree, func(node *neo4jdb.Node) error {
-		if isDueByOwnTime(node.Time) {
+		if node.Time.IsDueByItself() {
 			candidates = append(candidates, nodeCandidate(node))
 		}
 		return nil
@@ -57,7 +57,10 @@ func (p *Purger) readDueRelationships(ctx context.Context, window neo4jdb.Window
 		}
 		return nil
 	})
-	return candidates, err
+	if err != nil {
+		return nil, err
+	}
+	return p.withoutThoseOfSharedNodes(ctx, candidates)
 }
 
 func (p *Purger) runStage(ctx context.Context, windows *scan.Windows, read candidateReader) error {

@@ -97,7 +97,7 @@ func describeUnfinished(report runs.Report) string {
 	return fmt.Sprintf("the %s %s is unfinished, so the range may lack some of its data; %s", noun, report.Run, hint)
 }
 
-// exemptWarnings counts the nodes of the range's months that a rule's unless keeps in the source.
+// exemptWarnings counts the nodes of the range's months that a rule's unless or last_used keeps in the source.
 func (p *partialRange) exemptWarnings() []string {
 	report := p.lastCopyOfMost()
 	if report == nil {
@@ -124,7 +124,8 @@ func (p *partialRange) exemptWarnings() []string {
 	if !hasWholeMonths {
 		nodes = "up to " + nodes
 	}
-	return []string{fmt.Sprintf("the range lacks %s of its time (%s), which a rule's `unless` keeps in the source",
+	return []string{fmt.Sprintf("the range lacks %s of its time (%s), "+
+		"which a rule's `unless` or `last_used` keeps in the source",
 		nodes, words.ShortList(byLabel))}
 }
 

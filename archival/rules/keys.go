@@ -56,6 +56,17 @@ func (r Rules) NewJudge(
 	return identity.NewJudge(source, keys, Constraints(present)), nil
 }
 
+// ReadJudge is NewJudge for a caller that has not read the source's indexes.
+func (r Rules) ReadJudge(
+	ctx context.Context, source *neo4jdb.Database, archive archival.Catalog,
+) (*identity.Judge, error) {
+	present, err := source.Definitions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return r.NewJudge(ctx, source, present, archive)
+}
+
 // Drafter returns what encodes the entities of a source, with the keys of its judge.
 func (r Rules) Drafter(source *neo4jdb.Database, judge *identity.Judge) Drafter {
 	return Drafter{Store: format.StoreOf(source.StoreID), Keys: judge.Keys(), LeaveOut: r.Settings.LeaveOut}

@@ -117,6 +117,8 @@ func (b *OpenBatch) Size() (size EntityCounts) {
 type IndexRefs struct {
 	IndexKey format.IndexKey `json:"shelf"`
 	Refs     []format.Ref    `json:"refs"`
+	// Ends has the ids of the two nodes of each relationship, in the order of Refs.
+	Ends [][2]int64 `json:"ends,omitempty"`
 }
 
 // A PutBackBatch says what a transaction of a purge puts back, and what follows from that if it is committed.

@@ -53,29 +53,25 @@ func (r *Report) Caveats() (caveats []string) {
 // outcomeCaveat says how far the counts of deleted or restored entities can be taken at their word.
 func (r *Report) outcomeCaveat() string {
 	hasUnsettled := r.Unsettled.Total() > 0
-	unsettled := countedBoth(r.Unsettled.Nodes, r.Unsettled.Relationships)
-	deleted := r.Nodes.Deleted + r.Relationships.Deleted
+	unsettled := r.Unsettled.String()
+	deleted := r.Deleted().Total()
 	verb := "deleted"
 	if r.Kind() == KindRestore {
 		verb = "restored"
 	}
 	switch {
 	case r.State == Running && hasUnsettled: // Its process may have been killed a moment ago.
-		return "Unsettled, being the batch at hand: " + unsettled + "."
+		return "The batch at hand, of " + unsettled + ", is not counted yet."
 	case r.State == Running:
 		return ""
 	case hasUnsettled:
-		return "Unsettled, and not counted below: up to " + unsettled + " more may have been " + verb +
+		return "The outcome of the last batch is unknown: up to " + unsettled + " more may have been " + verb +
 			". The next run or restore finds out."
 	case r.Delete && r.State != Finished && deleted == 0:
 		return "Nothing was deleted."
 	case r.Kind() == KindRestore && deleted > 0:
-		return "Counted as purged again, being restored earlier and not in the source now: " +
-			countedBoth(r.Nodes.Deleted, r.Relationships.Deleted) + "."
+		return "The source no longer has " + r.Deleted().Brief() + " that were restored earlier. " +
+			"They count as purged again."
 	}
 	return ""
-}
-
-func countedBoth(nodes, relationships int64) string {
-	return words.Counted(nodes, "node") + " and " + words.Counted(relationships, "relationship")
 }

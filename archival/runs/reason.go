@@ -34,30 +34,70 @@ const (
 	Unattached         Reason = "unattached"
 )
 
-var explanations = map[Reason]string{
-	KeptByNewerData:      "linked to newer data",
-	KeptProtected:        "restored, and still on hold",
-	KeptWithEnds:         "between nodes that stay",
-	KeptNotDue:           "edited, and no longer due",
-	KeptNotArchivable:    "cannot be archived exactly, or touches something that cannot",
-	KeptUnproven:         "did not come back whole from the archive",
-	KeptChanging:         "changed again each time it was copied",
-	KeptBusy:             "in use by another transaction each time",
-	KeptFailed:           "Neo4j refused to delete it",
-	KeptOverBudget:       "past max_delete_percent",
-	Unreadable:           "its time cannot be read",
-	ContextNotArchivable: "belongs to the context, and cannot be archived exactly; archive.leave_out keeps it out",
+// A wording is a reason in words for people.
+type wording struct {
+	// cause stands after a count or a name, so it has no subject.
+	cause string
+	// hint says what to do about it, if anything can be done.
+	hint string
+}
 
-	LacksRelationships: "in the source without some of its relationships, which the next purge or restore puts back",
-	KeyTaken: "changed while it was being deleted, and a live node has its key; " +
-		"the changed node is in the archive",
-	Unattached: "a node is back in the source without a relationship that it had; " +
-		"`coldgraph restore --run` may bring that back",
-	EndGone: "stays purged, though one of its ends is back in the source, because the other is gone",
+var wordings = map[Reason]wording{
+	KeptByNewerData: {
+		cause: "linked to newer data",
+		hint:  "They go once that is due too. Set archive.cut_links to delete them now.",
+	},
+	KeptProtected: {
+		cause: "restored, and still on hold",
+		hint:  "They go when the hold ends. The same restore with --hold 0 ends it now.",
+	},
+	KeptWithEnds: {cause: "between two nodes that both stay"},
+	KeptNotDue:   {cause: "edited during the run, and no longer due"},
+	KeptNotArchivable: {
+		cause: "too large or otherwise impossible to archive exactly, or linked to something that is",
+		hint: "Correct the value in the source. A rule's unless can exempt a node, " +
+			"and archive.leave_out a property of the context.",
+	},
+	KeptUnproven: {cause: "not intact when read back from the archive", hint: "Run `coldgraph verify`."},
+	KeptChanging: {
+		cause: "edited again after each copy",
+		hint:  "The next run tries again. If a property dates the edits, list it under the rule's last_used.",
+	},
+	KeptBusy:   {cause: "locked by another transaction at each try", hint: "The next run tries again."},
+	KeptFailed: {cause: "refused by Neo4j when deleted", hint: "The next run tries again."},
+	KeptOverBudget: {
+		cause: "past the limit of archive.max_delete_percent, since more fell due during the run",
+		hint:  "The next run goes on.",
+	},
+	Unreadable: {
+		cause: "with a time that cannot be read, and so never due",
+		hint:  "Correct the values, or give the rule a `format`, a `unit` or an `earliest` that reads them.",
+	},
+	ContextNotArchivable: {
+		cause: "part of the context, and impossible to archive exactly",
+		hint:  "Correct the value in the source, or list the property under archive.leave_out.",
+	},
+
+	LacksRelationships: {
+		cause: "left without some relationships",
+		hint:  "The next purge or restore puts them back.",
+	},
+	KeyTaken: {
+		cause: "edited while being deleted, and not put back, because a live node has the same key",
+		hint:  "The edited node is in the archive. Merge the two if they are one.",
+	},
+	Unattached: {
+		cause: "not attached again to a node that was put back",
+		hint:  "`coldgraph restore --run RUN` may bring it back.",
+	},
+	EndGone: {cause: "not put back with one of its nodes, because the other is gone"},
 }
 
 // Explain words the reason for people.
-func (r Reason) Explain() string { return cmp.Or(explanations[r], string(r)) }
+func (r Reason) Explain() string { return cmp.Or(wordings[r].cause, string(r)) }
+
+// Hint says in sentences what to do about it. It may be empty.
+func (r Reason) Hint() string { return wordings[r].hint }
 
 // ByDesign reports whether keeping for this reason is what the settings ask for.
 func (r Reason) ByDesign() bool {
@@ -76,6 +116,8 @@ type Problem struct {
 	// IDText repeats an id that readers which hold numbers as floats, such as JavaScript, would round.
 	IDText string `json:"id_text,omitempty"`
 	Detail string `json:"detail,omitempty"`
+	// Description names a node by its key, and a relationship by its ends. It is never stored.
+	Description string `json:"description,omitempty"`
 }
 
 // maxExactFloat is the highest id that survives in a float.
@@ -90,10 +132,7 @@ func ProblemWith(key format.IndexKey, id int64, reason Reason, detail string) Pr
 	return problem
 }
 
-// Noun says what the problem is about.
-func (p Problem) Noun() string {
-	if p.Kind == format.KindRelationship {
-		return "relationship"
-	}
-	return "node"
+// Entity names the node or the relationship for people.
+func (p Problem) Entity() string {
+	return cmp.Or(p.Description, format.DescribeByID(format.IndexKey{Kind: p.Kind, Name: p.Name}, p.ID))
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // A Kind says what a run does.
@@ -31,6 +32,8 @@ type Report struct {
 	Finished time.Time    `json:"finished,omitzero"`
 	Basis    Basis        `json:"basis,omitzero"`
 	Tally
+	// SideEffects are known once a purge is over.
+	SideEffects SideEffects `json:"side_effects,omitzero"`
 	// Unsettled counts a batch that may or may not have been committed. The next run or restore finds out.
 	Unsettled EntityCounts `json:"unsettled,omitzero"`
 	// Hidden counts the nodes that were still hidden when the run ended, and HiddenFor names the transactions for which
@@ -71,6 +74,11 @@ func (r *Report) Kind() Kind {
 	return KindArchive
 }
 
+// Deleted counts what the run has deleted from the source.
+func (r *Report) Deleted() EntityCounts {
+	return EntityCounts{Nodes: r.Nodes.Deleted, Relationships: r.Relationships.Deleted}
+}
+
 // HasCopied reports whether this is an archive run whose copy came to its end. Format 1 says so only by the state.
 func (r *Report) HasCopied() bool {
 	return len(r.Basis.Rules) > 0 && (r.Copied || r.CameToItsEnd())
@@ -87,6 +95,22 @@ type EntityCounts struct {
 
 // Total counts nodes and relationships together.
 func (c EntityCounts) Total() int64 { return c.Nodes + c.Relationships }
+
+// String gives "2 nodes and 0 relationships".
+func (c EntityCounts) String() string {
+	return words.Counted(c.Nodes, "node") + " and " + words.Counted(c.Relationships, "relationship")
+}
+
+// Brief is String without a count of zero.
+func (c EntityCounts) Brief() string {
+	switch {
+	case c.Relationships == 0:
+		return words.Counted(c.Nodes, "node")
+	case c.Nodes == 0:
+		return words.Counted(c.Relationships, "relationship")
+	}
+	return c.String()
+}
 
 // Add counts more entities of a kind.
 func (c *EntityCounts) Add(kind format.Kind, count int64) {

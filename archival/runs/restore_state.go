@@ -35,6 +35,11 @@ func NewRestoreReport(selection string) *RestoreReport {
 	return &RestoreReport{Selection: selection, Conflicts: []Unrestored{}, Deleted: []Unrestored{}}
 }
 
+// InConflict counts what could not be restored.
+func (r *RestoreReport) InConflict() EntityCounts {
+	return EntityCounts{Nodes: r.Nodes.Conflicts, Relationships: r.Relationships.Conflicts}
+}
+
 // RestoreCounts say what became of nodes, or of relationships.
 type RestoreCounts struct {
 	Restored  int64 `json:"restored"`
@@ -47,4 +52,5 @@ type RestoreCounts struct {
 type Unrestored struct {
 	Name   string `json:"name"`
 	Reason string `json:"reason,omitempty"`
+	Hint   string `json:"hint,omitempty"` // what mends a conflict, in sentences
 }

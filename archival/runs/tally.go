@@ -43,12 +43,12 @@ func (c *Counts) Add(more Counts) {
 
 // A Tally is the counters of a run, or of a part of one.
 type Tally struct {
-	Nodes         Counts             `json:"nodes"`
-	Relationships Counts             `json:"relationships"`
-	KeptReasons   map[Reason]int64   `json:"kept_reasons"` // nodes and relationships together
-	Labels        map[string]*Counts `json:"labels"`
-	Types         map[string]*Counts `json:"types"`
-	Problems      []Problem          `json:"problems"` // the first few for each reason
+	Nodes         Counts `json:"nodes"`
+	Relationships Counts `json:"relationships"`
+	KeptCounts
+	Labels   map[string]*Counts `json:"labels"`
+	Types    map[string]*Counts `json:"types"`
+	Problems []Problem          `json:"problems"` // the first few for each reason
 	// Matched counts the nodes that a rule gives a time, due or not, and Dependents the due ones that were taken along.
 	Matched    int64 `json:"matched"`
 	Dependents int64 `json:"dependents"`
@@ -61,8 +61,8 @@ type Tally struct {
 	PutBackOfEarlier int64 `json:"put_back_of_earlier,omitempty"`
 	// NotPutBack counts what should have gone back to the source after a late write, and could not.
 	NotPutBack map[Reason]int64 `json:"not_put_back,omitempty"`
-	// Exempt counts the nodes that are old enough and that a rule's unless keeps from being due. It counts them by
-	// label, and by the month of their time in the run's time zone.
+	// Exempt counts the nodes that are old enough and that a rule's unless or last_used keeps from being due. It
+	// counts them by label, and by the month of their time in the run's time zone.
 	Exempt map[string]map[string]int64 `json:"exempt,omitempty"`
 
 	Context ContextCounts `json:"context,omitzero"`
@@ -77,10 +77,10 @@ type Tally struct {
 // NewTally returns a Tally whose lists and maps are empty, and not nil.
 func NewTally() Tally {
 	return Tally{
-		KeptReasons: map[Reason]int64{},
-		Labels:      map[string]*Counts{},
-		Types:       map[string]*Counts{},
-		Problems:    []Problem{},
+		KeptCounts: KeptCounts{KeptReasons: map[Reason]int64{}},
+		Labels:     map[string]*Counts{},
+		Types:      map[string]*Counts{},
+		Problems:   []Problem{},
 	}
 }
 
@@ -118,23 +118,23 @@ func (t *Tally) CountTime(key format.IndexKey, id int64, at neo4jdb.EntityTime) 
 
 // CountExempt counts a node under Exempt.
 func (t *Tally) CountExempt(label string, at time.Time) {
-	t.addExempt(label, at.Format(archival.MonthLayout), 1)
+	t.Exempt = addedUnder(t.Exempt, label, at.Format(archival.MonthLayout), 1)
 }
 
-func (t *Tally) addExempt(label, month string, count int64) {
-	if t.Exempt == nil {
-		t.Exempt = map[string]map[string]int64{}
+// ExemptByLabel sums up Exempt.
+func (t *Tally) ExemptByLabel() (exempt Breakdown) {
+	for label, months := range t.Exempt {
+		for _, count := range months {
+			exempt.Count(format.IndexKey{Kind: format.KindNode, Name: label}, count)
+		}
 	}
-	if t.Exempt[label] == nil {
-		t.Exempt[label] = map[string]int64{}
-	}
-	t.Exempt[label][month] += count
+	return exempt
 }
 
 // CountKept counts a due entity that the purge leaves in the source, and names it unless that is by design.
 func (t *Tally) CountKept(key format.IndexKey, id int64, reason Reason, detail string) {
 	t.Count(key, Counts{Seen: 1, Kept: 1})
-	t.KeptReasons[reason]++
+	t.CountReason(reason, key, 1)
 	if !reason.ByDesign() {
 		t.Name(ProblemWith(key, id, reason, detail))
 	}
@@ -149,6 +149,15 @@ func added[K comparable](counts map[K]int64, key K, more int64) map[K]int64 {
 		counts = map[K]int64{}
 	}
 	counts[key] += more
+	return counts
+}
+
+// addedUnder is added for a map of maps.
+func addedUnder(counts map[string]map[string]int64, outer, inner string, more int64) map[string]map[string]int64 {
+	if counts == nil {
+		counts = map[string]map[string]int64{}
+	}
+	counts[outer] = added(counts[outer], inner, more)
 	return counts
 }
 
@@ -192,15 +201,13 @@ func (t *Tally) Add(more *Tally) {
 	for name, counts := range more.Types {
 		t.Count(format.IndexKey{Kind: format.KindRelationship, Name: name}, *counts)
 	}
-	for reason, kept := range more.KeptReasons {
-		t.KeptReasons[reason] += kept
-	}
+	t.KeptCounts.add(more.KeptCounts)
 	for reason, count := range more.NotPutBack {
 		t.NotPutBack = added(t.NotPutBack, reason, count)
 	}
 	for label, months := range more.Exempt {
 		for month, count := range months {
-			t.addExempt(label, month, count)
+			t.Exempt = addedUnder(t.Exempt, label, month, count)
 		}
 	}
 	for _, problem := range more.Problems {

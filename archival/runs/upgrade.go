@@ -37,7 +37,7 @@ func (u UpgradeReport) String() string {
 	return fmt.Sprintf("The archive was upgraded from format 1. "+
 		"Parted from purged ones whose id they took: %s. Joined with their earlier versions: %s. "+
 		"Undecided, and left as they were: %s.",
-		countedBoth(u.Parted.Nodes, u.Parted.Relationships), countedBoth(u.Joined.Nodes, u.Joined.Relationships),
+		u.Parted, u.Joined,
 		words.Counted(u.Undecided, "case"))
 }
 

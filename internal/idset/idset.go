@@ -45,6 +45,26 @@ func (s *Set) All() iter.Seq[int64] {
 	}
 }
 
+// Batches yields the ids in lists of at most size.
+func (s *Set) Batches(size int) iter.Seq[[]int64] {
+	return func(yield func([]int64) bool) {
+		var batch []int64
+		for id := range s.All() {
+			batch = append(batch, id)
+			if len(batch) < size {
+				continue
+			}
+			if !yield(batch) {
+				return
+			}
+			batch = nil
+		}
+		if len(batch) > 0 {
+			yield(batch)
+		}
+	}
+}
+
 // MarshalText gives Roaring's portable form for 64 bits, in Base64.
 func (s *Set) MarshalText() ([]byte, error) {
 	s.bitmap.RunOptimize()

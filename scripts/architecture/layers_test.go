@@ -37,7 +37,7 @@ var layers = [][]string{
 	// What all kinds of run share.
 	{"archival/guard", "archival/marker", "archival/placement", "archival/locate", "archival/scan"},
 	{"archival/runs", "archival/rules", "archival/throttle", "archival/waitnotice"},
-	{"archival/identity", "archival/holders"},
+	{"archival/identity", "archival/holders", "archival/protection"},
 	// The reader of a graph.
 	{"archival/probe"},
 	// The two servers.

@@ -48,11 +48,11 @@ func TestTheContextIsShownBeforeAndAfterARun(t *testing.T) {
 	s := newSite(t, bankSettings)
 	source := s.useSource(testbed.Neo4j(t))
 	fillBank(source)
-	want := runs.ContextCounts{
+	want := runs.ContextCounts{Breakdown: runs.Breakdown{
 		EntityCounts: runs.EntityCounts{Nodes: 72, Relationships: 61},
 		Labels:       map[string]int64{"Account": 12, "Customer": 12, "Card": 12, "Branch": 12, "Country": 12, "": 12},
 		Types:        map[string]int64{"OWNS": 12, "OF": 12, "AT": 12, "IN": 12, "NOTED": 12, "PAIRED": 1},
-	}
+	}}
 
 	planned := decode[plan.Plan](s.run(exitOK, "plan", "--json"))
 	requireEqual(t, "the plan's context", planned.Context, want)
@@ -70,7 +70,7 @@ func TestTheContextIsShownBeforeAndAfterARun(t *testing.T) {
 	source.Run("MATCH (:Payment {at: date('2020-03-01')})<-[sent:SENT]-() DELETE sent")
 	again := decode[plan.Plan](s.run(exitOK, "plan", "--json"))
 	requireEqual(t, "the context that was linked before", again.Context, want)
-	requireEqual(t, "what has a new rule", again.NewlyTimed, runs.ContextCounts{})
+	requireEqual(t, "what has a new rule", again.NewlyTimed, runs.Breakdown{})
 	s.run(exitOK, "archive").says("  Country", "Deleted by the application", "archive.keys settles", "Card: 2 nodes")
 
 	stored := s.lastRun().Run

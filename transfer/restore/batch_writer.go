@@ -82,7 +82,7 @@ func (w *batchWriter) writeBatch(ctx context.Context, batch []*item) error {
 			return err
 		}
 	}
-	batch[0].conflict = err.Error()
+	batch[0].conflict = conflict{cause: "Neo4j refuses it: " + err.Error()}
 	return nil
 }
 

@@ -68,7 +68,8 @@ func (c *counter) conflict(it *item, name string) {
 	defer c.mutex.Unlock()
 	countsOf(c.counts, it.Kind).Conflicts++
 	if len(c.counts.Conflicts) < maxNamed {
-		c.counts.Conflicts = append(c.counts.Conflicts, runs.Unrestored{Name: name, Reason: it.conflict})
+		example := runs.Unrestored{Name: name, Reason: it.conflict.cause, Hint: it.conflict.hint}
+		c.counts.Conflicts = append(c.counts.Conflicts, example)
 	}
 }
 

@@ -158,8 +158,11 @@ func (r *restorer) markConstraintConflicts(ctx context.Context, nodes []*item) e
 		}
 		for i, liveByID := range matches {
 			for id := range liveByID {
-				covered[i].conflict = fmt.Sprintf("the live node %d has the same %s, which must be unique",
-					id, strings.Join(constraint.Properties, " and "))
+				covered[i].conflict = conflict{
+					cause: fmt.Sprintf("a live node (Neo4j id %d) has the same %s, which must be unique",
+						id, strings.Join(constraint.Properties, " and ")),
+					hint: "Change or delete the live node.",
+				}
 			}
 		}
 	}

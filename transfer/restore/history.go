@@ -45,8 +45,10 @@ func (h *history) bringUpToDate(ctx context.Context, items []*item) error {
 		for _, version := range page {
 			it := byEntity[version.Entity]
 			if it.Start.Entity != version.Start.Entity || it.End.Entity != version.End.Entity {
-				it.conflict = "a later run archived it with another end; " +
-					"restore that run, or the range that holds it now"
+				it.conflict = conflict{
+					cause: "a later run archived it with another end",
+					hint:  "Restore that run, or the range that holds it now.",
+				}
 			}
 			it.Version = version
 		}

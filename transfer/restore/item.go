@@ -23,10 +23,13 @@ type item struct {
 	relationship neo4jdb.Connection
 	endPositions [2]int64
 
-	id       int64  // its Neo4j id, once it is created
-	found    bool   // the database had it
-	conflict string // why it cannot be created
+	id       int64 // its Neo4j id, once it is created
+	found    bool  // the database had it
+	conflict conflict
 }
+
+// A conflict says why an item cannot be created, and what mends that. It is zero if there is none.
+type conflict struct{ cause, hint string }
 
 func nodeItems(page []rangeread.Node) []*item {
 	items := make([]*item, len(page))
@@ -80,22 +83,12 @@ func hashRelationship(start, end int64, content format.Content) format.Hash {
 	return sum.Sum
 }
 
-// describe words an entity as `Order node 17 {number: 5}` or `FOR relationship 9`, with the id that it last had.
+// describe names a node by its key. Any other entity is named by the id that it last had.
 func (it *item) describe(keys format.Keys) string {
 	if it.isRelationship() {
-		return fmt.Sprintf("%.80s relationship %d", it.relationship.Type, it.Source.ID)
+		return format.DescribeByID(format.IndexKey{Kind: it.Kind, Name: it.relationship.Type}, it.Source.ID)
 	}
-	text := strings.TrimSpace(fmt.Sprintf("%.80s node %d", strings.Join(it.node.Labels, ":"), it.Source.ID))
-	_, definition := keys.Of(it.node)
-	if definition == nil {
-		return text
-	}
-	values := make([]string, len(definition.Properties))
-	for i, property := range definition.Properties {
-		value, _ := format.AppendValue(nil, it.node.Properties.Get(property))
-		values[i] = fmt.Sprintf("%.40s: %.80s", property, value)
-	}
-	return text + " {" + strings.Join(values, ", ") + "}"
+	return keys.Describe(strings.Join(it.node.Labels, ":"), it.node, it.Source.ID)
 }
 
 // mapItems lists one value of each item.

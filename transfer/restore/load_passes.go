@@ -169,8 +169,8 @@ func (l *loader) addMissing(ctx context.Context, items []*item, mode loadMode) e
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	for _, it := range missing {
-		if it.conflict != "" {
-			return fmt.Errorf("create the %s: %s", it.describe(nil), it.conflict)
+		if !hasNoConflict(it) {
+			return fmt.Errorf("create %s: %s", it.describe(nil), it.conflict.cause)
 		}
 		if !it.isRelationship() {
 			l.liveNodes = append(l.liveNodes, liveNode{digest: it.Digest, id: it.id})

@@ -41,12 +41,22 @@ const (
 func (s nodeState) canBeEnd() bool { return s == nodeArchived || s == nodeLive || s == nodeCreated }
 
 // whyNoEnd says why a relationship cannot be attached to a node in each state.
-var whyNoEnd = map[nodeState]string{
-	nodeAbsent:     "is no longer in the source, or cannot be told from another node",
-	nodeEdited:     "has no key, and was edited since it was copied",
-	nodeAmbiguous:  "has a key that several live nodes share",
-	nodeInConflict: "is in conflict",
-	nodeArchived:   "is only in the archive",
+var whyNoEnd = map[nodeState]conflict{
+	nodeAbsent: {
+		cause: "is no longer in the source, or cannot be told from another node",
+		hint: "If the application deleted it, pass --include-deleted, or create a node with its key. " +
+			"If it was edited, name its key under archive.keys.",
+	},
+	nodeEdited: {
+		cause: "has no key, and was edited since it was copied",
+		hint:  "Name the key of its label under archive.keys.",
+	},
+	nodeAmbiguous: {
+		cause: "has a key that several live nodes share",
+		hint:  "Merge those nodes, or name a key that is unique under archive.keys.",
+	},
+	nodeInConflict: {cause: "is in conflict", hint: "Mend the conflict of that node."},
+	nodeArchived:   {cause: "is only in the archive"},
 }
 
 // restoreNodes gives each node of a page its slot, and creates those that are selected and wanted. Neighbours are not
@@ -116,7 +126,7 @@ func (r *restorer) createNodes(ctx context.Context, nodes []*item, count func(*i
 	return nil
 }
 
-func hasNoConflict(it *item) bool { return it.conflict == "" }
+func hasNoConflict(it *item) bool { return it.conflict == conflict{} }
 
 // createNeighbours creates the ends of these relationships that are still only in the archive.
 func (r *restorer) createNeighbours(ctx context.Context, relationships []*item) error {

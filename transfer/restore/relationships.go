@@ -72,7 +72,8 @@ func (r *restorer) attach(relationship *item) {
 		// that other end, which is the cause.
 		if !end.state.canBeEnd() || (end.state == nodeArchived && hasNoConflict(relationship)) {
 			name := r.counter.nameOf(relationship.endPositions[side])
-			relationship.conflict = "its end, " + name + ", " + whyNoEnd[end.state]
+			relationship.conflict = whyNoEnd[end.state]
+			relationship.conflict.cause = "its end, " + name + ", " + relationship.conflict.cause
 		}
 	}
 }

@@ -7,30 +7,37 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/plan"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config/when"
 	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // Plan writes what a run that deletes would do, and what each guard says to it.
 func Plan(w io.Writer, planned *plan.Plan, zone *time.Location) {
-	Line(w, "Due before %s: %s and %s.\n",
-		when.Describe(planned.Cutoff, zone),
-		words.Counted(planned.Nodes.Due, "node"),
-		words.Counted(planned.Relationships.Due, "relationship"))
-	planTable(w, planned, zone)
-	contextTable(w, "Context, which is copied too and never deleted:", planned.Context, planned.LeaveOut)
-	if neighbours := planned.ContextNodes - planned.Context.Nodes; neighbours > 0 {
-		Line(w, "\nAlso copied, as neighbours that are neither due nor context: %s.", words.Counted(neighbours, "node"))
-	}
-	if planned.Nodes.Kept > 0 {
-		Line(w, "\nKept: %s would be copied but not deleted, for their relationships to newer data. "+
-			"archive.cut_links deletes those too.", words.Counted(planned.Nodes.Kept, "due node"))
+	due := runs.EntityCounts{Nodes: planned.Nodes.Due, Relationships: planned.Relationships.Due}
+	Line(w, "Due before %s: %s.", when.Describe(planned.Cutoff, zone), due)
+	switch {
+	case due.Total() == 0:
+	case planned.Refusal() != nil:
+		Line(w, "A guard refuses the purge; see below. Otherwise it would delete %s.", planned.Deleted())
+	default:
+		Line(w, "A purge would copy them, and delete %s.", planned.Deleted())
 	}
 	if planned.Unfinished {
-		Line(w, "\nAn earlier purge has left hidden nodes, or a node without some of its relationships. "+
-			"--delete first finishes that.")
+		Line(w, "It would first finish an earlier purge, "+
+			"which has left hidden nodes or a node without some of its relationships.")
 	}
+	BlankLine(w)
+	planTable(w, planned, zone)
+	keptReasons(w, "Due, but would be kept in the source:", planned.KeptCounts)
+	exemptions(w, planned.Exempt())
 	problemExamples(w, planned.Problems)
+	sideEffects(w, "The nodes that stay would lose these relationships:", planned.SideEffects)
+	contextTable(w, "Context, which is copied too and never deleted:", planned.Context, planned.LeaveOut)
+	if neighbours := planned.ContextNodes - planned.Context.Nodes; neighbours > 0 {
+		Line(w, "\nAlso copied, as the ends of due relationships, though neither due nor context: %s.",
+			words.Counted(neighbours, "node"))
+	}
 	denseNodes(w, planned)
 	contextWarnings(w, planned)
 	guards(w, planned)
@@ -38,11 +45,11 @@ func Plan(w io.Writer, planned *plan.Plan, zone *time.Location) {
 
 func planTable(w io.Writer, planned *plan.Plan, zone *time.Location) {
 	var table Table
-	table.AddRow("", "Due", "Kept", "Staying", "Unreadable", "Oldest", "Newest", "Time stored as")
+	table.AddRow("", "Due", "Deleted", "Kept", "Not due", "Unreadable", "Oldest", "Newest", "Time stored as")
 	for _, row := range breakdown(planned.Nodes, planned.Labels, planned.Relationships, planned.Types) {
 		counts := row.value
 		timeForms := strings.Join(sortedKeys(counts.Forms), ", ")
-		table.AddRow(row.name, counts.Due, counts.Kept, counts.NotDue, counts.Unreadable,
+		table.AddRow(row.name, counts.Due, counts.Deleted, counts.Kept, counts.NotDue, counts.Unreadable,
 			dateOrBlank(counts.Oldest, zone), dateOrBlank(counts.Newest, zone), timeForms)
 	}
 	table.Print(w)
@@ -59,14 +66,13 @@ func denseNodes(w io.Writer, planned *plan.Plan) {
 	if len(planned.DenseNodes) == 0 {
 		return
 	}
-	Line(w, "\nBiggest hubs:")
+	Line(w, "\nOf the due nodes and their neighbours, these have the most relationships:")
 	for _, node := range planned.DenseNodes {
-		dueState := "stays"
+		dueState := "not due"
 		if node.Due {
 			dueState = "due"
 		}
-		Line(w, "  %s node %s, %s: %s",
-			format.LabelName(node.Label), sourceID(node.ID), dueState, words.Counted(node.Degree, "relationship"))
+		Line(w, "  %s, %s: %s", node.Description, dueState, words.Counted(node.Degree, "relationship"))
 	}
 }
 

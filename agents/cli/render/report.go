@@ -39,8 +39,12 @@ func runReport(w io.Writer, report *runs.Report, zone *time.Location) {
 	case runs.KindArchive:
 		reportHeading(w, report, zone)
 		archiveCounts(w, report)
-		applicationChanges(w, report)
+		keptReasons(w, "Due, but kept in the source:", report.KeptCounts)
+		exemptions(w, report.ExemptByLabel())
 		problemExamples(w, report.Problems)
+		sideEffects(w, "The nodes that stay have lost these relationships:", report.SideEffects)
+		contextCounts(w, report)
+		applicationChanges(w, report)
 	}
 }
 
@@ -79,28 +83,27 @@ func archiveCounts(w io.Writer, report *runs.Report) {
 	}
 	BlankLine(w)
 	countTable(w, report, dueColumn, writtenColumn, unchangedColumn)
-	contextTable(w, "Context, which was copied too and stays in the source:", report.Context, report.Basis.LeaveOut)
-	if report.ContextNodes > 0 {
-		Line(w, "\nWritten as context or as neighbours, being new or changed: %s.",
-			words.Counted(report.ContextNodes, "node"))
-	}
 	if report.Recopied > 0 {
-		Line(w, "Written again before deleting, having changed or been damaged since the copy: %s.",
+		Line(w, "\nThe purge wrote %s again, for what had changed or was damaged since the copy.",
 			words.Counted(report.Recopied, "document"))
 	}
-	if len(report.KeptReasons) > 0 {
-		Line(w, "\nKept in the source:")
-		for _, reason := range sortedKeys(report.KeptReasons) {
-			Line(w, "  %s: %s", report.KeptReasons[reason], reason.Explain())
-		}
+}
+
+func contextCounts(w io.Writer, report *runs.Report) {
+	if len(report.Labels)+len(report.Types) == 0 {
+		return // A run with nothing due skips the context.
+	}
+	contextTable(w, "Context, which was copied too and stays in the source:", report.Context, report.Basis.LeaveOut)
+	if report.ContextNodes > 0 {
+		Line(w, "\nOf the context and the other neighbours, the run wrote %s. The archive had the rest already.",
+			words.Counted(report.ContextNodes, "node"))
 	}
 }
 
 // applicationChanges writes what a run found gone of that which earlier runs had copied.
 func applicationChanges(w io.Writer, report *runs.Report) {
 	if deleted := report.DeletedByApplication; deleted.Total() > 0 {
-		Line(w, "\nDeleted by the application since they were copied: %s and %s.",
-			words.Counted(deleted.Nodes, "node"), words.Counted(deleted.Relationships, "relationship"))
+		Line(w, "\nDeleted by the application since they were copied: %s.", deleted)
 	}
 	if len(report.Replaced) == 0 {
 		return
@@ -112,39 +115,15 @@ func applicationChanges(w io.Writer, report *runs.Report) {
 	}
 }
 
-// problemExamples writes the entities that a run or a plan could not handle, grouped by reason.
-func problemExamples(w io.Writer, problems []runs.Problem) {
-	byReason := map[runs.Reason][]runs.Problem{}
-	for _, problem := range problems {
-		byReason[problem.Reason] = append(byReason[problem.Reason], problem)
-	}
-	for _, reason := range sortedKeys(byReason) {
-		outcome := "Only in the archive"
-		if reason.Stays() {
-			outcome = "Stays in the source"
-		}
-		Line(w, "\n%s, %s: %s. For example:", outcome, reason, reason.Explain())
-		for _, problem := range byReason[reason] {
-			Line(w, "  %s %s %s  %s",
-				format.LabelName(problem.Name), problem.Noun(), sourceID(problem.ID), problem.Detail)
-		}
-		if reason == runs.Unreadable {
-			Line(w, "  Mend the values, or give the rule a `format`, a `unit` or an `earliest` that reads them.")
-		}
-	}
-}
-
 func nextStep(w io.Writer, report *runs.Report) {
-	due := report.Nodes.Due + report.Relationships.Due
-	deleted := report.Nodes.Deleted + report.Relationships.Deleted
 	switch {
-	case deleted > 0:
+	case report.Deleted().Total() > 0:
 		Line(w, "\nNeo4j's files do not shrink: new data reuses the space. "+
 			"To get the disk back, rebuild the store with")
 		Line(w, "`neo4j-admin database copy` (Enterprise) or an export and import; "+
 			"the next run then asks for --new-store.")
 		Line(w, "To undo this run: coldgraph restore --run %s", report.Run)
-	case due > 0 && !report.Delete && report.State == runs.Finished:
+	case report.Due() > 0 && !report.Delete && report.State == runs.Finished:
 		Line(w, "\nThe source is unchanged. `coldgraph plan` shows what --delete would do.")
 	}
 }

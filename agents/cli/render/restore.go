@@ -1,7 +1,9 @@
 package render
 
 import (
+	"cmp"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -70,7 +72,7 @@ func restoreCounts(w io.Writer, report *runs.RestoreReport, restoredTitle string
 	table.Print(w)
 
 	if report.BroughtAlong > 0 {
-		Line(w, "\nAmong them, as ends of those relationships: %s from outside the selection.",
+		Line(w, "\nThat includes %s from outside the selection, which those relationships need as their ends.",
 			words.Counted(report.BroughtAlong, "node"))
 	}
 	if len(report.Deleted) > 0 {
@@ -81,12 +83,24 @@ func restoreCounts(w io.Writer, report *runs.RestoreReport, restoredTitle string
 		}
 	}
 	if len(report.Conflicts) > 0 {
-		Line(w, "\nIn conflict, and so only in the archive. For example:")
-		for _, entity := range report.Conflicts {
-			Line(w, "  %s: %s", entity.Name, entity.Reason)
-		}
+		conflicts(w, report)
 	}
 	if !report.ProtectedUntil.IsZero() && nodes.Restored+relationships.Restored > 0 {
-		Line(w, "\nThe purge spares what was restored until %s.", when.Describe(report.ProtectedUntil, zone))
+		Line(w, "\nNo purge deletes what is restored before %s. --hold changes that.",
+			when.Describe(report.ProtectedUntil, zone))
+	}
+}
+
+// conflicts names the examples, and after each run of them with the same hint says what mends them.
+func conflicts(w io.Writer, report *runs.RestoreReport) {
+	Line(w, "\nIn conflict, and so only in the archive: %s. For example:", report.InConflict().Brief())
+	examples := slices.Clone(report.Conflicts)
+	slices.SortStableFunc(examples, func(a, b runs.Unrestored) int { return cmp.Compare(a.Hint, b.Hint) })
+	for i, entity := range examples {
+		Line(w, "  %s: %s", entity.Name, entity.Reason)
+		isLastWithHint := i+1 == len(examples) || examples[i+1].Hint != entity.Hint
+		if isLastWithHint && entity.Hint != "" {
+			Line(w, "    %s", entity.Hint)
+		}
 	}
 }

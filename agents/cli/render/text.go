@@ -55,11 +55,6 @@ func textOf(value any) string {
 	return Escape(fmt.Sprint(value))
 }
 
-// sourceID formats a Neo4j id. It is no count, so it has no thousands separators.
-func sourceID(id int64) string {
-	return strconv.FormatInt(id, 10)
-}
-
 // partialList gives "a, b, and 3 more" for the first items of a list that has total items.
 func partialList[T any](first []T, total int) string {
 	names := make([]string, len(first))
