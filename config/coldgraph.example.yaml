@@ -32,7 +32,7 @@ archive:
   lease: 30s                     # how long a run that died blocks the next
   delete: false                  # whether the agent deletes; the command needs --delete
   cut_links: false               # true: also delete due nodes that are linked to newer ones
-  max_delete_percent: 25         # the most that one run deletes, of the nodes that the rules match
+  max_delete_percent: 25         # the most that one run deletes, of what the rules match and of each label and type
   min_age: 1d                    # delete nothing under a cutoff more recent than this
   rules:                         # the first that matches applies
     - label: "*"                 # any label

@@ -56,9 +56,10 @@ func newInitCommand(p *program) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Look at the source, and write a commented coldgraph.yaml",
-		Long: "Samples the source, and writes a settings file " +
-			"with a rule for each label that has a time and a key for each\n" +
-			"that has one. It only reads the source, never overwrites a file, and writes no password.\n\n" +
+		Long: "Looks at the source, and writes a settings file with a rule for each label and type " +
+			"that is over once it is old.\n" +
+			"It checks each such rule on all of the data, which takes a while on a large graph. " +
+			"It only reads the source,\nnever overwrites a file, and writes no password.\n\n" +
 			"The password comes from COLDGRAPH_NEO4J_PASSWORD or COLDGRAPH_NEO4J_PASSWORD_FILE.",
 		Example: "  coldgraph init --neo4j-url bolt://graph.internal:7687 --older-than 2y",
 		Args:    cobra.NoArgs,

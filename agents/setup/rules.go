@@ -26,17 +26,21 @@ func (d *draft) rules(survey *probe.Survey) {
 			d.labelRule(label, survey.Insights)
 		}
 		for _, relationshipType := range withProposal(survey.Types, proposal) {
-			d.rule(relationshipType, "relationship", "- type: "+yamlText(relationshipType.Name))
+			d.rule(relationshipType, "- type: "+yamlText(relationshipType.Name))
 		}
 	}
-	for _, label := range withProposal(survey.Labels, probe.Timeless) {
-		d.comment(itemIndent, "%s (%s) has no rule: %s.", label.Name, words.Counted(label.Count, "node"), label.Reason)
+	for _, label := range withProposal(survey.Labels, probe.Calendar, probe.Timeless) {
+		d.comment(itemIndent, "%s", whyNoRule(label))
 	}
 	unseen := withProposal(slices.Concat(survey.Labels, survey.Types), probe.NotSampled)
 	if len(unseen) > 0 {
 		d.comment(itemIndent, "Not looked at, for lack of time: %s and types, such as %s.",
 			words.Counted(int64(len(unseen)), "label"), unseen[0].Name)
 	}
+}
+
+func whyNoRule(group *probe.Group) string {
+	return "No rule for " + group.Name + ": " + group.Reason + "."
 }
 
 // withProposal returns the labels or types for which the survey makes one of these proposals.
@@ -53,45 +57,55 @@ func withProposal(groups []*probe.Group, proposals ...probe.Proposal) []*probe.G
 func (d *draft) labelRule(label *probe.Group, isInsightsData bool) {
 	if isInsightsData && label.Name == probe.InsightsLabel {
 		d.comment(itemIndent, "Insights data. One rule takes the nodes of every tool, whatever other labels they have.")
-		d.rule(label, "node", `- label: "*"`, "  with_labels: [DATA]", "  with_properties: [toolName]")
+		d.rule(label, `- label: "*"`, "  with_labels: [DATA]", "  with_properties: [toolName]")
 		return
 	}
-	d.rule(label, "node", "- label: "+yamlText(label.Name))
+	d.rule(label, "- label: "+yamlText(label.Name))
 }
 
-// rule writes the rule for a label or a type. The selector is its first lines, which say what it matches, and the noun
-// is "node" or "relationship".
-func (d *draft) rule(group *probe.Group, noun string, selector ...string) {
-	d.explainTimes(group, noun)
+// rule writes the rule for a label or a type. The selector is its first lines, which say what it matches.
+func (d *draft) rule(group *probe.Group, selector ...string) {
 	prefix := itemIndent
 	if group.Proposal == probe.Doubtful {
-		d.comment(itemIndent, "Switched off; %s.", group.Reason)
+		d.comment(itemIndent, "%s", whyNoRule(group))
 		prefix += "# "
 	}
+	d.explainTimes(group)
 	for _, line := range slices.Concat(selector, timeSettings(group.Times[0])) {
 		d.line(prefix + line)
 	}
-	d.suggestTakeAlong(group.Dependents)
+	if len(group.LastUsed) > 0 {
+		d.commentedLine(prefix+"  last_used: "+yamlList(group.LastUsed), "it is due only once these are old too")
+	}
+	if len(group.Unless) > 0 {
+		d.commentedLine(prefix+"  unless: "+yamlMap(group.Unless), "with these values it is still open, and stays")
+	}
+	d.takeAlong(group.Dependents)
 	d.blankLine()
 }
 
 // explainTimes writes comments on the property that the rule takes its time from, and on the other candidates.
-func (d *draft) explainTimes(group *probe.Group, noun string) {
+func (d *draft) explainTimes(group *probe.Group) {
 	chosen := group.Times[0]
-	sampleSize := humanize.Comma(group.Sampled)
+	checked := humanize.Comma(group.Checked)
 	description := describeTime(chosen, d.zone)
-	if group.Sampled < group.Count {
-		description += " in a sample of " + sampleSize
+	if group.Checked < group.Count {
+		description += " in a sample of " + checked
 	}
-	d.comment(itemIndent, "%s (%s): %s.", group.Name, words.Counted(group.Count, noun), description)
+	d.comment(itemIndent, "%s (%s): %s.", group.Name, words.Counted(group.Count, group.Noun()), description)
+	if group.TimeReason != "" {
+		d.comment(itemIndent, "The rule goes by %s, because %s.", chosen.Property, group.TimeReason)
+	}
 
-	missing := group.Sampled - chosen.Readable - chosen.Unreadable
-	if missing+chosen.Unreadable > 0 {
-		d.comment(itemIndent, "Never due, of %s: %s without it, %s with a value that is no time.",
-			sampleSize, humanize.Comma(missing), humanize.Comma(chosen.Unreadable))
+	if missing := group.Checked - chosen.Readable - chosen.Unreadable; missing > 0 {
+		d.comment(itemIndent, "%s of %s lack it, and are never due.", humanize.Comma(missing), checked)
+	}
+	if chosen.Unreadable > 0 {
+		d.comment(itemIndent, "%s of %s have a value that is no time, and are never due.",
+			humanize.Comma(chosen.Unreadable), checked)
 	}
 	for _, other := range group.Times[1:min(len(group.Times), maxTimesShown)] {
-		d.comment(itemIndent, "Or %s.", describeTime(other, d.zone))
+		d.comment(itemIndent, "It also has %s.", describeTime(other, d.zone))
 	}
 }
 
@@ -110,18 +124,26 @@ func timeSettings(property probe.TimeProperty) []string {
 	return lines
 }
 
-// suggestTakeAlong writes take_along as a comment, since it would delete more than the rule's own nodes.
-func (d *draft) suggestTakeAlong(dependents []probe.Dependents) {
-	if len(dependents) == 0 {
-		return
-	}
+// takeAlong writes the hops to the dependents that were confirmed, and the others as comments.
+func (d *draft) takeAlong(all []probe.Dependents) {
 	var hops, labels []string
-	for _, dependent := range dependents {
-		hops = append(hops, dependent.Hop.String())
-		labels = append(labels, dependent.Label)
+	for _, dependents := range all {
+		if dependents.Doubt == "" {
+			hops = append(hops, dependents.Hop.String())
+			labels = append(labels, dependents.Label)
+		}
 	}
-	d.commentedLine(itemIndent+"  # take_along: "+yamlList(slices.Compact(hops)),
-		"would also archive and delete its own "+strings.Join(labels, ", ")+" nodes")
+	sortedSet := func(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }
+	if len(hops) > 0 {
+		d.commentedLine(itemIndent+"  take_along: "+yamlList(sortedSet(hops)),
+			"its "+strings.Join(sortedSet(labels), " and ")+" nodes have no other owner, and go with it")
+	}
+	for _, dependents := range all {
+		if dependents.Doubt != "" && !slices.Contains(labels, dependents.Label) {
+			d.commentedLine(itemIndent+"  # take_along: "+yamlList([]string{dependents.Hop.String()}),
+				"would delete its "+dependents.Label+" nodes too, but "+dependents.Doubt)
+		}
+	}
 }
 
 // describeTime gives a property's name, the forms in which it is stored, and its span.

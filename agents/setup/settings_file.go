@@ -74,6 +74,11 @@ func (d *draft) archiveSection(settings config.Archive, survey *probe.Survey) {
 	d.commentedLine("  delete: false", "for the scheduled agent; the archive command needs --delete")
 	d.rules(survey)
 	d.keys(survey.Labels)
+	if secrets := survey.LeaveOut(); len(secrets) > 0 {
+		d.blankLine()
+		d.comment(sectionIndent, "These look like secrets. They are kept out of the archive, and so out of snapshots.")
+		d.line("  leave_out: " + yamlList(secrets))
+	}
 }
 
 func (d *draft) keys(labels []*probe.Group) {

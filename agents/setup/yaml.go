@@ -2,7 +2,9 @@ package setup
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -56,11 +58,22 @@ func yamlText(text string) string {
 	return strconv.Quote(text)
 }
 
-// yamlList gives a list on one line.
-func yamlList(items []string) string {
-	quoted := make([]string, len(items))
-	for i, item := range items {
-		quoted[i] = yamlText(item)
+func yamlTexts(texts []string) []string {
+	quoted := make([]string, len(texts))
+	for i, text := range texts {
+		quoted[i] = yamlText(text)
 	}
-	return "[" + strings.Join(quoted, ", ") + "]"
+	return quoted
+}
+
+// yamlList gives a list on one line.
+func yamlList(items []string) string { return "[" + strings.Join(yamlTexts(items), ", ") + "]" }
+
+// yamlMap gives a map of lists on one line.
+func yamlMap(lists map[string][]string) string {
+	var entries []string
+	for _, key := range slices.Sorted(maps.Keys(lists)) {
+		entries = append(entries, yamlText(key)+": "+yamlList(lists[key]))
+	}
+	return "{" + strings.Join(entries, ", ") + "}"
 }

@@ -87,9 +87,24 @@ func (db *Database) FirstWith(
 	return found, err
 }
 
-// EachValue visits one property of every member of a population, with nil where it is missing. The server streams the
-// values, whereas counting distinct values there would exceed a transaction's memory on a large label.
-func (db *Database) EachValue(ctx context.Context, of Population, property string, visit func(value any) error) error {
-	cypher := of.match() + " RETURN e." + Quote(property)
-	return db.readByDeadline(ctx, cypher, nil, func(row []any) error { return visit(valueFrom(row[0])) })
+// EachValues visits some properties of every member of a population, with nil where one is missing. The server streams
+// the values, whereas counting distinct values there would exceed a transaction's memory on a large label.
+func (db *Database) EachValues(
+	ctx context.Context, of Population, properties []string, visit func(values []any) error,
+) error {
+	columns := joinMapped(properties, ", ", func(property string) string { return "e." + Quote(property) })
+	return db.readByDeadline(ctx, of.match()+" RETURN ["+columns+"]", nil, func(row []any) error {
+		return visit(as[[]any](valueFrom(row[0])))
+	})
+}
+
+// EachOtherProperty visits the properties of a population's members whose keys are not among the known.
+func (db *Database) EachOtherProperty(
+	ctx context.Context, of Population, known []string, visit func(key string, value any),
+) error {
+	cypher := of.match() + " UNWIND keys(e) AS key WITH e, key WHERE NOT key IN $known RETURN key, e[key]"
+	return db.readByDeadline(ctx, cypher, parameters{"known": append([]string{}, known...)}, func(row []any) error {
+		visit(as[string](row[0]), valueFrom(row[1]))
+		return nil
+	})
 }

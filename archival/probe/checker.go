@@ -2,6 +2,7 @@ package probe
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -67,7 +68,8 @@ func (c *Checker) TryRule(ctx context.Context, rule config.Rule, zone *time.Loca
 	}
 
 	trial := readTimes(rule, matches, zone)
-	trial.Missing, err = c.missingProperties(ctx, population, "unless", slices.Sorted(maps.Keys(rule.Unless)))
+	sparing := slices.Concat(rule.LastUsed, slices.Sorted(maps.Keys(rule.Unless)))
+	trial.Missing, err = c.missingProperties(ctx, population, "property", sparing)
 	trial.Missing = append(trial.Missing, missingNames("without_labels", rule.WithoutLabels, c.Labels)...)
 	for _, hop := range rule.TakeAlong {
 		trial.Missing = append(trial.Missing, missingNames("take_along", []string{hop.Type}, c.Types)...)
@@ -97,16 +99,18 @@ func populationOf(rule config.Rule) neo4jdb.Population {
 
 // readTimes reads the times of a rule's matches. If some are unreadable, it looks for a better way.
 func readTimes(rule config.Rule, matches []format.Properties, zone *time.Location) RuleTrial {
-	values := make([]any, len(matches))
-	for i, properties := range matches {
-		values[i] = properties.Get(rule.Time)
+	var values []any
+	for _, properties := range matches {
+		// A placeholder that the rule lists under unless is no fault.
+		if value := properties.Get(rule.Time); !slices.Contains(rule.Unless[rule.Time], fmt.Sprint(value)) {
+			values = append(values, value)
+		}
 	}
 	trial := RuleTrial{Matched: int64(len(matches)), Time: readValues(rule, values, zone)}
 	if trial.Time.Unreadable == 0 {
 		return trial
 	}
-	shown, _ := format.AppendValue(nil, trial.Time.unreadableValue)
-	trial.UnreadableValue = string(shown)
+	trial.UnreadableValue = trial.Time.unreadableExample()
 	if best := bestReading(rule.Time, values, zone); best.Readable > trial.Time.Readable {
 		trial.Better = &best
 	}

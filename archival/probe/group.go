@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
@@ -14,6 +15,7 @@ type Proposal string
 const (
 	Archive    Proposal = "archive"  // it gets a rule
 	Doubtful   Proposal = "doubtful" // it has a time, but its rule should stay off until a person has looked
+	Calendar   Proposal = "calendar" // its nodes stand for days or other periods, and date other nodes
 	Timeless   Proposal = "timeless" // no property holds a time
 	Covered    Proposal = "covered"  // another rule takes it
 	NotSampled Proposal = "unseen"   // there was no time to look at it
@@ -21,30 +23,72 @@ const (
 
 // A Group is what was learnt about one label or one relationship type.
 type Group struct {
-	Name     string   `json:"name"`
-	Count    int64    `json:"count"`
-	Sampled  int64    `json:"sampled"`
+	Name    string `json:"name"`
+	Count   int64  `json:"count"`
+	Sampled int64  `json:"sampled"`
+	// Checked is how many entities the times were read on. That is all of them for the proposal Archive.
+	Checked  int64    `json:"checked"`
 	Proposal Proposal `json:"verdict"`
 	Reason   string   `json:"reason,omitempty"` // for any proposal but Archive
-	// Times are the properties that hold a time. The first is the likeliest to say when an entity was created.
-	Times      []TimeProperty `json:"times,omitempty"`
-	Key        []string       `json:"key,omitempty"`
-	KeyReason  string         `json:"key_reason,omitempty"` // why the key can be trusted, or why there is none
-	Dependents []Dependents   `json:"dependents,omitempty"`
 
-	sample []neo4jdb.SampledEntity
+	// Times are the properties that hold a time. The first is that of the rule.
+	Times []TimeProperty `json:"times,omitempty"`
+	// TimeReason says why the rule does not go by the time at which an entity began.
+	TimeReason string              `json:"time_reason,omitempty"`
+	LastUsed   []string            `json:"last_used,omitempty"`
+	Unless     map[string][]string `json:"unless,omitempty"`
+	Dependents []Dependents        `json:"dependents,omitempty"`
+
+	Key       []string `json:"key,omitempty"`
+	KeyReason string   `json:"key_reason,omitempty"` // why the key can be trusted, or why there is none
+	// Secrets are the properties that look like passwords or tokens.
+	Secrets []string `json:"secrets,omitempty"`
+
+	population neo4jdb.Population
+	sample     []neo4jdb.SampledEntity
+	// values has those of the sample by property, and a few of each property that the sample lacks.
+	values map[string][]any
+	// knowsAllProperties says that values lacks none. isChecked says that profile is of the whole group too.
+	knowsAllProperties, isChecked bool
+	profile                       *profile
+	// timeRole is that of the rule's time.
+	timeRole timeRole
+	// repeats says of a checked type that the same two nodes often have several such relationships.
+	repeats bool
 }
 
-// Dependents are timeless nodes that each belong to one node of a label.
+// Dependents are timeless nodes that seem to belong each to one node of a label.
 type Dependents struct {
 	Label string     `json:"label"`
 	Hop   config.Hop `json:"hop"`
+	// Doubt says why they should not be taken along until a person has looked. It is empty if they should.
+	Doubt string `json:"doubt,omitempty"`
+}
+
+func (g *Group) isType() bool { return g.population.Type != "" }
+
+// Noun is "node" or "relationship".
+func (g *Group) Noun() string {
+	if g.isType() {
+		return "relationship"
+	}
+	return "node"
 }
 
 func (g *Group) hasTime() bool { return len(g.Times) > 0 }
 
-// bestTime is the property that the group's rule would use. The group must have a time.
-func (g *Group) bestTime() TimeProperty { return g.Times[0] }
+// isTime reports whether a property is among the Times.
+func (g *Group) isTime(property string) bool {
+	return slices.ContainsFunc(g.Times, func(t TimeProperty) bool { return t.Property == property })
+}
+
+func (g *Group) hasRule() bool { return g.Proposal == Archive }
+
+// ruleTime is the property that the group's rule would use. The group must have a time.
+func (g *Group) ruleTime() TimeProperty { return g.Times[0] }
+
+// startTime is the property that says best when an entity began. The group must have a time.
+func (g *Group) startTime() TimeProperty { return g.profile.times[g.profile.start()] }
 
 func (g *Group) setProposal(proposal Proposal, reason string) {
 	g.Proposal = proposal
@@ -52,9 +96,9 @@ func (g *Group) setProposal(proposal Proposal, reason string) {
 }
 
 // doubt turns Archive into Doubtful, and leaves any other proposal as it is.
-func (g *Group) doubt(reason string) {
-	if g.Proposal == Archive {
-		g.setProposal(Doubtful, reason)
+func (g *Group) doubt(reason string, args ...any) {
+	if g.hasRule() {
+		g.setProposal(Doubtful, fmt.Sprintf(reason, args...))
 	}
 }
 

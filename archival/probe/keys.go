@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"unicode"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
@@ -15,7 +17,9 @@ import (
 const (
 	// maxProvenNodes is the size of the largest label whose key is proved. A proof keeps eight bytes for each node.
 	maxProvenNodes   = 10_000_000
-	maxKeyCandidates = 3
+	maxKeyCandidates = 5
+	// minNumberedNodes is the size from which the integers of a label are unlikely to differ by chance.
+	minNumberedNodes = 20
 )
 
 var errNotAKey = errors.New("not a key")
@@ -31,13 +35,13 @@ func (s *Survey) findKeys(ctx context.Context, db *neo4jdb.Database, meter *prog
 	// The labels of dense nodes are small and need a key most, so the smallest labels come first.
 	labels := groupsWhere(s.Labels, func(label *Group) bool { return label.Proposal != NotSampled })
 	slices.SortStableFunc(labels, func(a, b *Group) int { return cmp.Compare(a.Count, b.Count) })
-	return runStep(ctx, labels, meter, "Proving keys", func(ctx context.Context, label *Group) error {
+	return runStep(ctx, stepTimeout, labels, meter, "Proving keys", func(ctx context.Context, label *Group) error {
 		label.Key = label.keyFromConstraints(definitions)
 		if label.Key != nil {
 			label.KeyReason = "a uniqueness constraint"
 			return nil
 		}
-		if label.Proposal == Covered {
+		if label.Proposal == Covered && label.hasTime() { // The key of the wider label serves.
 			return nil
 		}
 		return label.proveKey(ctx, db)
@@ -51,8 +55,10 @@ func (g *Group) keyFromConstraints(definitions []format.IndexDefinition) []strin
 		if !definition.Unique || definition.Relationship || definition.Labels[0] != g.Name {
 			continue
 		}
-		isShorter := key == nil || len(definition.Properties) < len(key)
-		if isShorter && g.allSampledHave(definition.Properties) {
+		isBetter := key == nil || len(definition.Properties) < len(key) ||
+			(len(key) == 1 && len(definition.Properties) == 1 && isChangeable(key[0]))
+		isLeftOut := slices.ContainsFunc(definition.Properties, g.isLeftOut)
+		if isBetter && !isLeftOut && g.allSampledHave(definition.Properties) {
 			key = definition.Properties
 		}
 	}
@@ -81,23 +87,53 @@ func (g *Group) proveKey(ctx context.Context, db *neo4jdb.Database) error {
 		g.KeyReason = "present and unique on every node"
 		return nil
 	}
-	g.KeyReason = "no property that is named like a key is present and unique on every node"
+	g.KeyReason = "no identifier is present and unique on every node"
 	return nil
 }
 
-// keyCandidates returns the few properties that are most named like a key, of those that are unique in the sample.
+// keyCandidates returns the few properties that are likeliest to be a key, of those that are unique in the sample.
 func (g *Group) keyCandidates() []string {
 	var candidates []string
 	ranks := map[string]int{}
 	for _, property := range g.sample[0].Properties {
-		rank, likely := keyRank(g.Name, property.Key)
-		if likely && g.isUniqueInSample(property.Key) {
+		if g.isTime(property.Key) || g.isLeftOut(property.Key) || !g.isUniqueInSample(property.Key) {
+			continue
+		}
+		if rank, mayBeKey := g.rankAsKey(property.Key); mayBeKey {
 			candidates = append(candidates, property.Key)
 			ranks[property.Key] = rank
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b string) int { return cmp.Compare(ranks[a], ranks[b]) })
 	return candidates[:min(len(candidates), maxKeyCandidates)]
+}
+
+// rankAsKey orders the unique properties: the lower the rank, the better. Any name will do, but a name, an e-mail
+// address, free text, an amount and a time are unique by chance, or change.
+func (g *Group) rankAsKey(property string) (rank int, mayBeKey bool) {
+	rank, isNamedAsKey := keyRank(g.Name, property)
+	afterNamed := 2 * len(keyWords)
+	isFreeText := slices.ContainsFunc(g.values[property], func(value any) bool {
+		text, _ := value.(string)
+		return strings.ContainsFunc(text, unicode.IsSpace)
+	})
+	_, isText := g.values[property][0].(string)
+	switch {
+	case isNamedAsKey && !isChangeable(property):
+		return rank, true
+	case isNamedAsKey:
+		return afterNamed + 1 + rank, true
+	case isFreeText || isChangeable(property) || meaningOf(property) != unknownMeaning:
+		return 0, false
+	case isText:
+		return afterNamed, g.Count >= 2
+	}
+	return 4 * len(keyWords), g.Count >= minNumberedNodes
+}
+
+// isChangeable reports whether a property is named like one that users edit.
+func isChangeable(property string) bool {
+	return slices.Contains([]string{"name", "email", "login", "username", "slug"}, lastWordOf(property))
 }
 
 // isUniqueInSample reports whether each sampled node has a text or an integer of its own in this property.
@@ -121,8 +157,8 @@ func (g *Group) proveUnique(ctx context.Context, db *neo4jdb.Database, property 
 	}
 	definition := format.DefineKey(g.Name, []string{property})
 	var hashes []format.Hash
-	err := db.EachValue(ctx, nodesOf(g.Name), property, func(value any) error {
-		key := definition.Key(format.Properties{{Key: property, Value: value}})
+	err := db.EachValues(ctx, g.population, []string{property}, func(values []any) error {
+		key := definition.Key(format.Properties{{Key: property, Value: values[0]}})
 		if key.IsZero() {
 			return errNotAKey
 		}

@@ -7,11 +7,15 @@ import (
 
 func TestKeyCandidates(t *testing.T) {
 	unique := []any{"a", "b"}
-	got := groupOf(map[string][]any{
+	group := groupOf(map[string][]any{
 		"customerID": unique, "orderID": unique, "shipName": unique, "total": unique,
 		"id": {"a", "a"}, "code": {"a"}, "key": {1.5, 2.5},
-	}).keyCandidates()
-	if want := "orderID customerID"; strings.Join(got, " ") != want {
+		"urn": unique, "email": unique, "title": {"a b", "c d"}, "rank": {int64(1), int64(2)}, "passwordHash": unique,
+		"at": {"2020-01-01", "2020-01-02"},
+	})
+	group.Secrets = group.findSecrets()
+	got := group.keyCandidates()
+	if want := "orderID customerID urn email"; strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }

@@ -6,14 +6,19 @@ import (
 	"strings"
 )
 
+// The data decides what a property is. Its name only breaks ties, and settles what the data cannot show: a time that
+// few entities have may be an end or an edit. An unknown name always gets the reading that deletes less.
+
 // A meaning is what a property's name says about the time in it. The lower, the better it dates an event.
 type meaning int
 
 const (
 	creationTime    meaning = iota // createdAt
 	eventTime                      // orderDate, timestamp
-	followUpTime                   // shippedDate, updatedAt
 	unknownMeaning                 // x
+	endTime                        // closedAt: until then, the entity is in force
+	followUpTime                   // shippedDate: something that may happen to an event afterwards
+	changeTime                     // updatedAt, lastLogin
 	startOfLongLife                // birthDate: what it dates is still in use years later
 	quantity                       // responseTime, phone: as a number, no time at all
 )
@@ -27,13 +32,18 @@ var wordsByMeaning = []struct {
 		response cpu timeout`)},
 	{startOfLongLife, strings.Fields(`birth birthday birthdate born dob hire hired founded established joined since
 		member`)},
-	{followUpTime, strings.Fields(`updated update modified changed edited last seen required due shipped delivered
-		expires expiry expiration end ended until to closed resolved completed finished deleted cancelled canceled next
-		synced imported ingested`)},
-	{creationTime, strings.Fields(`created creation create createdat ctime inserted occurred happened placed posted
-		sent issued recorded logged taken`)},
-	{eventTime, strings.Fields(`date time datetime timestamp ts at on when day epoch start started opened`)},
+	{creationTime, strings.Fields(`first`)},
+	{changeTime, strings.Fields(`updated update modified modification mtime changed edited edit last seen touched
+		accessed used active activity synced refreshed`)},
+	{endTime, strings.Fields(`expires expired expiry expiration invalid invalidated end ended until to closed resolved
+		completed finished deleted removed revoked terminated cancelled canceled`)},
+	{followUpTime, strings.Fields(`required due shipped delivered paid refunded read verified next imported ingested`)},
+	{creationTime, strings.Fields(`created creation create ctime inserted added occurred happened placed posted sent
+		issued recorded logged taken`)},
+	{eventTime, timeWords},
 }
+
+var timeWords = strings.Fields(`date time datetime timestamp ts at on when day epoch start started opened`)
 
 func meaningOf(property string) meaning {
 	for _, entry := range wordsByMeaning {
@@ -45,37 +55,47 @@ func meaningOf(property string) meaning {
 }
 
 // keyWords are the words in which the name of a key is likely to end, best first.
-var keyWords = strings.Fields(`uuid guid id uid key identifier number no code sku isbn iban serial ref hash sha slug
-	username login email name`)
+var keyWords = strings.Fields(`uuid guid id uid key identifier number no code sku isbn iban serial ref hash sha token
+	slug username login email name`)
 
-// keyRank says whether a property is named like the key of a label. The lower the rank, the likelier. Properties with
-// other names can be unique by chance, and may change.
+// keyRank says whether a property is named like the key of a label. The lower the rank, the likelier.
 func keyRank(label, property string) (rank int, likely bool) {
-	words := wordsOf(property)
-	if len(words) == 0 {
-		return 0, false
-	}
-	lastWord := words[len(words)-1]
-	rank = slices.Index(keyWords, lastWord)
+	rank = slices.Index(keyWords, lastWordOf(property))
 	if rank < 0 {
 		return 0, false
 	}
-	if len(words) == 1 || hasWord(label, words[0]) { // id or orderID, on an Order
+	if words := wordsOf(property); len(words) == 1 || hasWord(label, words[0]) { // id or orderID, on an Order
 		return rank, true
 	}
 	// The name is about something else, as customerID is on an Order, so it ranks after all the others.
-	return len(keyWords) + rank, lastWord != "name" && lastWord != "email"
+	return len(keyWords) + rank, keyWords[rank] != "name" && keyWords[rank] != "email"
 }
 
-var wordPattern = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\d+`)
+var (
+	wordPattern = regexp.MustCompile(`\p{Lu}?\p{Ll}+|\p{Lu}+|\d+`)
+	// joinedPattern finds two common words that are written as one, as in lastupdated or createdat.
+	joinedPattern = regexp.MustCompile(`^(last|first|when|date)(\p{Ll}{3,})$|^(\p{Ll}{3,}ed)(at|on|date|time)$`)
+)
 
 // wordsOf splits orderID and order_id alike, into order and id.
-func wordsOf(name string) []string {
-	words := wordPattern.FindAllString(name, -1)
-	for i, word := range words {
-		words[i] = strings.ToLower(word)
+func wordsOf(name string) (words []string) {
+	for _, word := range wordPattern.FindAllString(name, -1) {
+		word = strings.ToLower(word)
+		if parts := joinedPattern.FindStringSubmatch(word); parts != nil && word != "datetime" {
+			words = append(words, parts[1]+parts[3], parts[2]+parts[4])
+		} else {
+			words = append(words, word)
+		}
 	}
 	return words
+}
+
+func lastWordOf(name string) string {
+	words := wordsOf(name)
+	if len(words) == 0 {
+		return ""
+	}
+	return words[len(words)-1]
 }
 
 // hasWord reports whether one of the words of a name is among the wanted.

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -11,46 +12,63 @@ import (
 // InsightsLabel is the label that the default rule asks for.
 const InsightsLabel = "DATA"
 
-// propose gives each sampled group its proposal. Where it is unsure it proposes no rule, since a rule leads to
-// deletion. Each step builds on the proposals of those before it.
+// propose gives each sampled group its proposal, anew from its profile. Where it is unsure it proposes no rule, since a
+// rule leads to deletion. Each step builds on the proposals of those before it.
 func (s *Survey) propose() {
+	slices.SortFunc(s.Labels, largestFirst)
 	s.proposeByTime()
+	s.makeBundles()
 	s.recognizeInsights()
-	s.doubtDenseNodes()
+	if !s.Insights {
+		s.findCalendars()
+		s.doubtLongLived()
+	}
 	s.resolveOverlaps()
+	if !s.Insights {
+		for _, label := range s.Labels {
+			s.doubtIfNoStream(label)
+		}
+	}
 	s.reviewTypes()
-	s.findDependents()
+}
+
+func largestFirst(a, b *Group) int {
+	return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Name, b.Name))
 }
 
 // proposeByTime proposes a rule for each group that has a good time.
 func (s *Survey) proposeByTime() {
-	for _, group := range groupsWhere(slices.Concat(s.Labels, s.Types), (*Group).hasTime) {
+	s.sync = s.findSyncJob()
+	s.starts = map[*Group]TimeProperty{}
+	for _, group := range s.sampledGroups() {
+		group.Secrets = group.findSecrets()
+		if !group.chooseTime(s.sync) {
+			group.setProposal(Timeless, "no property holds a time")
+			continue
+		}
+		s.starts[group] = group.startTime()
+		group.setProposal(Archive, "")
 		if weakness := group.weakness(); weakness != "" {
 			group.setProposal(Doubtful, weakness)
-		} else {
-			group.setProposal(Archive, "")
 		}
+	}
+	for _, label := range groupsWhere(s.Labels, s.hasOnlyTimesOfNarrowerLabels) {
+		label.Times = nil
+		label.setProposal(Timeless, "only those of its nodes have a time that have a narrower label too")
+		delete(s.starts, label)
 	}
 }
 
-// weakness says why a group's best time is not good enough for a rule. It is empty if the time is good.
-func (g *Group) weakness() string {
-	best := g.bestTime()
-	switch {
-	case g.Name == config.AnyLabel || best.Property == "":
-		return "a rule cannot name it, and this one would match something else"
-	case 2*best.Readable < g.Sampled:
-		return "most have no " + best.Property
-	case meaningOf(best.Property) == startOfLongLife:
-		return "looks like a hub: " + best.Property + " dates something that stays in use"
-	case hasWord(best.Property, "updated", "update", "modified", "changed", "edited", "synced", "last"):
-		return best.Property + " dates a change, and what has not changed may still be in use"
-	case best.OtherFormat != "":
-		return "the format could also be " + best.OtherFormat + ", so check which is right"
-	case best.numbers > 0 && meaningOf(best.Property) == unknownMeaning:
-		return best.Property + " reads as a time, but may be another number"
+// hasOnlyTimesOfNarrowerLabels is true for a label that is on nodes of many kinds, of which some have a time.
+func (s *Survey) hasOnlyTimesOfNarrowerLabels(label *Group) bool {
+	if !label.hasTime() || !label.profile.isRare(label.startTime()) {
+		return false
 	}
-	return ""
+	isNarrower := func(other *Group) bool { return other.Count < label.Count && other.hasTime() }
+	return label.allSampled(func(node neo4jdb.SampledEntity) bool {
+		hasTime := slices.ContainsFunc(node.Properties.Keys(), label.isTime)
+		return !hasTime || slices.ContainsFunc(s.labelsOf(node.Node), isNarrower)
+	})
 }
 
 // recognizeInsights lets the default rule stand for all four labels of an Insights node, if at least half of the DATA
@@ -68,8 +86,13 @@ func (s *Survey) recognizeInsights() {
 	}
 	s.Insights = true
 	data.setProposal(Archive, "")
-	// The default rule's time moves to the front.
+	// The rule is the one that Insights has: the other times and the statuses are those of the tools that it read.
 	data.Times = slices.Concat(data.Times[timeIndex:timeIndex+1], data.Times[:timeIndex], data.Times[timeIndex+1:])
+	data.Times[0].Format = data.Times[0].reader.Format
+	data.timeRole = began
+	data.TimeReason = ""
+	data.LastUsed = nil
+	data.Unless = nil
 	for _, label := range s.Labels {
 		if label == data {
 			continue
@@ -77,7 +100,7 @@ func (s *Survey) recognizeInsights() {
 		if label.countSampled(isInsightsNode) > 0 {
 			label.setProposal(Covered, "Insights data")
 		} else {
-			label.doubt("not Insights data, and Insights may still need it")
+			label.doubt("it is not Insights data, and Insights may still need it")
 		}
 	}
 }
@@ -93,11 +116,11 @@ func (s *Survey) resolveOverlaps() {
 	for _, label := range s.Labels {
 		position := len(ordered)
 		for i, larger := range slices.Backward(ordered) {
-			if label.Proposal != Archive || larger.Proposal != Archive {
+			if !label.hasRule() || !larger.hasRule() {
 				continue
 			}
 			shared := label.sharedWith(larger)
-			if shared == label.Sampled && label.bestTime().readsLike(larger.bestTime()) {
+			if shared == label.Sampled && larger.ruleServesFor(label) {
 				label.setProposal(Covered, "under the rule for "+larger.Name)
 			} else if shared > 0 {
 				position = i
@@ -108,45 +131,25 @@ func (s *Survey) resolveOverlaps() {
 	s.Labels = ordered
 }
 
-// reviewTypes withdraws the rule of a type whose relationships go with their nodes anyway, or do not look like events.
-func (s *Survey) reviewTypes() {
-	for _, relType := range s.Types {
-		switch {
-		case relType.Proposal != NotSampled && relType.allSampled(s.hasArchivedEnd):
-			relType.setProposal(Covered, "archived with their nodes")
-		case relType.Proposal == Archive && s.isAtMostOnePerNode(relType):
-			relType.doubt("looks like a lasting link and not an event: there is at most one for each node")
+// ruleServesFor reports whether the rule reads the same time as that of another label, and spares all that it would.
+func (g *Group) ruleServesFor(other *Group) bool {
+	containsAll := func(all, some []string) bool {
+		return !slices.ContainsFunc(some, func(text string) bool { return !slices.Contains(all, text) })
+	}
+	for property, values := range other.Unless {
+		if !containsAll(g.Unless[property], values) {
+			return false
 		}
 	}
-}
-
-func (s *Survey) hasArchivedEnd(relationship neo4jdb.SampledEntity) bool {
-	return s.ruleFor(relationship.Start) != nil || s.ruleFor(relationship.End) != nil
-}
-
-// isAtMostOnePerNode compares the size of a type with that of the labels at the ends of one of its relationships.
-func (s *Survey) isAtMostOnePerNode(relType *Group) bool {
-	example := relType.sample[0]
-	return relType.Count <= max(s.smallestLabelSize(example.Start), s.smallestLabelSize(example.End))
+	return g.ruleTime().readsLike(other.ruleTime()) && containsAll(g.LastUsed, other.LastUsed)
 }
 
 // ruleFor returns the label whose rule would match a node, or nil.
 func (s *Survey) ruleFor(node format.Node) *Group {
 	for _, label := range s.Labels {
-		if label.Proposal == Archive && slices.Contains(node.Labels, label.Name) {
+		if label.hasRule() && slices.Contains(node.Labels, label.Name) {
 			return label
 		}
 	}
 	return nil
-}
-
-// smallestLabelSize returns the number of nodes of the smallest label that a node has, or zero if it has none.
-func (s *Survey) smallestLabelSize(node format.Node) int64 {
-	var size int64
-	for _, label := range s.Labels {
-		if slices.Contains(node.Labels, label.Name) && (size == 0 || label.Count < size) {
-			size = label.Count
-		}
-	}
-	return size
 }

@@ -3,17 +3,18 @@ package probe
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestOverlappingLabels(t *testing.T) {
 	label := func(name, property string, labelSets ...string) *Group {
 		days := make([]any, len(labelSets))
 		for i := range days {
-			days[i] = "2020-01-01"
+			days[i] = time.Now().Format(time.DateOnly)
 		}
 		group := groupOf(map[string][]any{property: days})
 		group.Name = name
-		group.Count = group.Sampled
+		group.Count = 100 * group.Sampled
 		for i, set := range labelSets {
 			group.sample[i].Labels = strings.Fields(set)
 		}

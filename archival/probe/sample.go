@@ -3,9 +3,9 @@ package probe
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
-	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
 )
@@ -18,9 +18,8 @@ const (
 
 // A sampler takes the samples of labels, or those of types.
 type sampler struct {
-	db         *neo4jdb.Database
-	zone       *time.Location
-	population func(name string) neo4jdb.Population
+	db   *neo4jdb.Database
+	zone *time.Location
 	// endProperties are read from both ends of each relationship.
 	endProperties []string
 }
@@ -28,51 +27,66 @@ type sampler struct {
 // sampleAll samples the largest groups, which must come first.
 func (s sampler) sampleAll(ctx context.Context, groups []*Group, meter *progress.Meter, phase string) error {
 	largest := groups[:min(len(groups), maxSampledGroups)]
-	return runStep(ctx, largest, meter, phase, s.sample)
+	return runStep(ctx, stepTimeout, largest, meter, phase, s.sample)
 }
 
-// sample reads a group's sample and finds the times in it. The group is then Timeless until Survey.propose has run.
+// sample reads a group's sample and finds the times in it.
 func (s sampler) sample(ctx context.Context, group *Group) error {
 	var sample []neo4jdb.SampledEntity
 	keep := func(specimen neo4jdb.SampledEntity) {
-		dropLargeValues(specimen.Properties)
+		for i, property := range specimen.Properties {
+			specimen.Properties[i].Value = shrink(property.Value)
+		}
 		sample = append(sample, specimen)
 	}
-	err := s.db.Sample(ctx, s.population(group.Name), group.Count, sampleSize, s.endProperties, keep)
-	if err != nil || len(sample) == 0 {
-		return err
+	err := s.db.Sample(ctx, group.population, group.Count, sampleSize, s.endProperties, keep)
+	if err == nil && len(sample) > 0 {
+		group.takeSample(sample, s.zone)
 	}
-	group.sample = sample
-	group.Sampled = int64(len(sample))
-	group.Times = findTimes(sample, s.zone)
-	group.setProposal(Timeless, "no property holds a time")
-	return nil
+	return err
 }
 
-// dropLargeValues saves memory. It puts false in place of such a value, so that the property still counts as present.
-func dropLargeValues(properties format.Properties) {
-	for i, property := range properties {
-		if !couldBeTimeOrKey(property.Value) {
-			properties[i].Value = false
+func (g *Group) takeSample(sample []neo4jdb.SampledEntity, zone *time.Location) {
+	g.sample = sample
+	g.Sampled = int64(len(sample))
+	g.knowsAllProperties = g.Sampled >= g.Count
+	g.values = map[string][]any{}
+	for _, specimen := range sample {
+		for _, property := range specimen.Properties {
+			g.values[property.Key] = append(g.values[property.Key], property.Value)
 		}
 	}
+	g.profile = newProfile(g.values, zone)
+	for _, specimen := range sample {
+		g.profile.add(specimen.Properties.Get)
+	}
+	g.chooseTime(syncJob{})
 }
 
-func couldBeTimeOrKey(value any) bool {
+// These stand in for values that can be neither a time nor a key.
+type (
+	longText   string   // its beginning
+	largeValue struct{} // a list, or bytes
+)
+
+// shrink saves the memory of a large value.
+func shrink(value any) any {
 	switch v := value.(type) {
 	case string:
-		return len(v) <= maxTextBytes
+		if len(v) > maxTextBytes {
+			return longText(strings.Clone(v[:maxTextBytes]))
+		}
 	case []any, []byte:
-		return false
+		return largeValue{}
 	}
-	return true
+	return value
 }
 
-// bestTimeProperties lists the properties that the groups' rules would use, each once.
-func bestTimeProperties(groups []*Group) []string {
+// startProperties lists the properties that say when the nodes of the labels began, each once.
+func startProperties(labels []*Group) []string {
 	var properties []string
-	for _, group := range groupsWhere(groups, (*Group).hasTime) {
-		if property := group.bestTime().Property; !slices.Contains(properties, property) {
+	for _, label := range groupsWhere(labels, (*Group).hasTime) {
+		if property := label.startTime().Property; !slices.Contains(properties, property) {
 			properties = append(properties, property)
 		}
 	}

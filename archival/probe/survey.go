@@ -1,9 +1,6 @@
-// Package probe takes a first look at a graph, in bounded time and without writing. SurveyGraph proposes rules and keys
-// for a graph that has none, and a Checker tries out those that are configured.
 package probe
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -28,32 +25,64 @@ type Survey struct {
 	Insights bool     `json:"insights"`
 	Labels   []*Group `json:"labels"`
 	Types    []*Group `json:"types"`
+
+	// These are made anew by each call of propose.
+	sync    syncJob
+	starts  map[*Group]TimeProperty // of each group that has a time
+	bundles map[*Group][]*bundle    // by label
 }
 
-// SurveyGraph counts the labels and types, samples the nodes, samples the relationships, and looks for keys. Each of
-// these four steps has a minute. A group that the sampling did not reach is NotSampled.
+// sampledGroups returns the labels and types that have a sample.
+func (s *Survey) sampledGroups() []*Group {
+	return groupsWhere(slices.Concat(s.Labels, s.Types), func(g *Group) bool { return g.Sampled > 0 })
+}
+
+// TimeProperties lists the likeliest time of each label and type, as in "Order.orderDate".
+func (s *Survey) TimeProperties() (names []string) {
+	for _, group := range groupsWhere(s.sampledGroups(), (*Group).hasTime) {
+		names = append(names, group.Name+"."+group.ruleTime().Property)
+	}
+	return names
+}
+
+// IsWhole reports whether every label and type was looked at.
+func (s *Survey) IsWhole() bool { return len(s.sampledGroups()) == len(s.Labels)+len(s.Types) }
+
+// SurveyGraph proposes rules and keys. Each step has a minute, but for the checks of the rules that it proposes. A
+// group that the sampling did not reach is NotSampled.
 func SurveyGraph(
+	ctx context.Context, db *neo4jdb.Database, zone *time.Location, meter *progress.Meter,
+) (*Survey, error) {
+	survey, err := SampleGraph(ctx, db, zone, meter)
+	if err != nil {
+		return nil, err
+	}
+	findRare := func(ctx context.Context, group *Group) error { return group.findRareProperties(ctx, db) }
+	err = runStep(ctx, stepTimeout, survey.sampledGroups(), meter, "Looking for rare properties", findRare)
+	if err != nil {
+		return nil, err
+	}
+	if err := survey.proposeAndCheck(ctx, db, zone, meter); err != nil {
+		return nil, err
+	}
+	err = survey.findKeys(ctx, db, meter)
+	return survey, err
+}
+
+// SampleGraph is the first step of SurveyGraph. It finds the times of each group, and proposes nothing.
+func SampleGraph(
 	ctx context.Context, db *neo4jdb.Database, zone *time.Location, meter *progress.Meter,
 ) (*Survey, error) {
 	survey, err := countGroups(ctx, db)
 	if err != nil {
 		return nil, err
 	}
-	nodes := sampler{db: db, zone: zone, population: nodesOf}
+	nodes := sampler{db: db, zone: zone}
 	if err := nodes.sampleAll(ctx, survey.Labels, meter, "Sampling nodes"); err != nil {
 		return nil, err
 	}
-	relationships := sampler{
-		db:            db,
-		zone:          zone,
-		population:    relationshipsOf,
-		endProperties: bestTimeProperties(survey.Labels),
-	}
-	if err := relationships.sampleAll(ctx, survey.Types, meter, "Sampling relationships"); err != nil {
-		return nil, err
-	}
-	survey.propose()
-	err = survey.findKeys(ctx, db, meter)
+	relationships := sampler{db: db, zone: zone, endProperties: startProperties(survey.Labels)}
+	err = relationships.sampleAll(ctx, survey.Types, meter, "Sampling relationships")
 	return survey, err
 }
 
@@ -99,19 +128,22 @@ func groupsBySize(
 	groups := []*Group{} // not nil, so that JSON has a list
 	for i, size := range sizes {
 		if size > 0 {
-			groups = append(groups, &Group{Name: names[i], Count: size, Proposal: NotSampled, Reason: "not looked at"})
+			group := &Group{Name: names[i], Count: size, population: populations[i]}
+			group.setProposal(NotSampled, "there was no time to look at it")
+			groups = append(groups, group)
 		}
 	}
-	slices.SortStableFunc(groups, func(a, b *Group) int { return cmp.Compare(b.Count, a.Count) })
+	slices.SortFunc(groups, largestFirst)
 	return groups, nil
 }
 
-// runStep works on several groups at once, until stepTimeout has passed. It is no error if the time, or the server's
+// runStep works on several groups at once, until the timeout has passed. It is no error if the time, or the server's
 // memory, does not suffice for a group.
 func runStep(
-	ctx context.Context, groups []*Group, meter *progress.Meter, phase string, work func(context.Context, *Group) error,
+	ctx context.Context, timeout time.Duration, groups []*Group, meter *progress.Meter, phase string,
+	work func(context.Context, *Group) error,
 ) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, stepTimeout, errOutOfTime)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, errOutOfTime)
 	defer cancel()
 	meter.Begin(phase, 0, int64(len(groups)))
 	workers, ctx := errgroup.WithContext(ctx)

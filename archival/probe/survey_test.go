@@ -42,8 +42,8 @@ func TestSurveyOfALargeGraph(t *testing.T) {
 		t.Fatalf("the proposal for the events is %s: %s", events.Proposal, events.Reason)
 	}
 	const month = "2006-01"
-	at := events.bestTime()
-	if at.Property != "at" || at.Oldest.Format(month) != "2020-01" || at.Newest.Format(month) != "2023-12" {
-		t.Errorf("the sample does not span the label: %s is from %s to %s", at.Property, at.Oldest, at.Newest)
+	at := events.ruleTime()
+	if at.Property != "at" || at.Oldest.Format(month) != "2020-01" || at.Readable != events.Count {
+		t.Errorf("the check does not span the label: %s is from %s to %s", at.Property, at.Oldest, at.Newest)
 	}
 }

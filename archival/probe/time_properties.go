@@ -1,8 +1,7 @@
 package probe
 
 import (
-	"cmp"
-	"maps"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,13 +13,13 @@ import (
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
-// A TimeProperty is a property that holds a time, how a rule reads it, and what that gave on a sample.
+// A TimeProperty is a property that holds a time, how a rule reads it, and what that gave on the entities read.
 type TimeProperty struct {
 	Property string `json:"property"`
 	Format   string `json:"format,omitempty"`
 	Unit     string `json:"unit,omitempty"`
 	Earliest string `json:"earliest,omitempty"`
-	// OtherFormat fits the sample as well as Format does, with day and month exchanged.
+	// OtherFormat fits the sample as well as Format does, and reads day, month and year in another order.
 	OtherFormat string `json:"other_format,omitempty"`
 
 	Forms      []string  `json:"forms"`
@@ -30,42 +29,70 @@ type TimeProperty struct {
 	Unreadable int64     `json:"unreadable"`
 
 	reader          when.Reader
-	unreadableValue any   // an example
+	latest          time.Time // a number that reads as a later time is unlikely to be one
+	unreadableValue any       // an example
+	// placeholders are the first few different values that mean "never". unset counts those values, which are among
+	// the Unreadable.
+	placeholders    []any
+	unset           int64
 	numbers         int64 // the readable values that are bare numbers
 	unlikelyNumbers int64 // of those, the ones that read as a time before 1900, or over a year from now
 	dateLikeNumbers int64 // of those numbers, the ones read as epoch times whose digits also spell a date
+	wholeDays       int64 // the readable values at midnight
+	inJanuary1970   int64
+	// byRecentHour counts the values of the hour of Newest, and of the hour before.
+	byRecentHour [2]int64
 }
 
-// findTimes returns the properties that hold a time, best first.
-func findTimes(sample []neo4jdb.SampledEntity, zone *time.Location) []TimeProperty {
-	values := map[string][]any{}
-	for _, specimen := range sample {
-		for _, property := range specimen.Properties {
-			values[property.Key] = append(values[property.Key], property.Value)
+// maxPlaceholders is the most different values that mean "never". A property with more holds other text.
+const maxPlaceholders = 3
+
+// maxLifetime is the span of times beyond which they are taken to be older than the database, as births are.
+const maxLifetime = 30
+
+// meaning is what the name says, unless the times span too long to date the making of entities.
+func (t TimeProperty) meaning() meaning {
+	named := meaningOf(t.Property)
+	if (named == eventTime || named == unknownMeaning) && t.Oldest.AddDate(maxLifetime, 0, 0).Before(t.Newest) {
+		return startOfLongLife
+	}
+	return named
+}
+
+// formRank is lowest for a native time, and highest for text in a format.
+func (t TimeProperty) formRank() (rank int) {
+	for _, form := range t.Forms {
+		switch {
+		case form == when.FormDatetime || form == when.FormLocalDatetime || form == when.FormDate:
+		case isEpochForm(form):
+			rank = max(rank, 1)
+		case form == when.FormISO:
+			rank = max(rank, 2)
+		default:
+			rank = 3
 		}
 	}
-	var times []TimeProperty
-	for _, property := range slices.Sorted(maps.Keys(values)) {
-		if reading := bestReading(property, values[property], zone); reading.isPlausible() {
-			times = append(times, reading)
-		}
+	return rank
+}
+
+// faulty counts the values that are unreadable, and no placeholders.
+func (t TimeProperty) faulty() int64 { return t.Unreadable - t.unset }
+
+func (t TimeProperty) unreadableExample() string {
+	if text, isLong := t.unreadableValue.(longText); isLong {
+		return fmt.Sprintf("%.60q", text)
 	}
-	// A property that fewer than half of the entities have says little about the rest, whatever its name.
-	rarity := func(t TimeProperty) int {
-		if 2*t.Readable < int64(len(sample)) {
-			return 1
-		}
-		return 0
-	}
-	slices.SortStableFunc(times, func(a, b TimeProperty) int {
-		return cmp.Or(
-			cmp.Compare(rarity(a), rarity(b)),
-			cmp.Compare(meaningOf(a.Property), meaningOf(b.Property)),
-			cmp.Compare(b.Readable, a.Readable),
-			a.Oldest.Compare(b.Oldest),
-		)
-	})
-	return times
+	shown, _ := format.AppendValue(nil, t.unreadableValue)
+	return fmt.Sprintf("%.60s", shown)
+}
+
+// nearNewest counts the values within an hour or two of the newest.
+func (t TimeProperty) nearNewest() int64 { return t.byRecentHour[0] + t.byRecentHour[1] }
+
+// reachesToday reports whether the newest time is recent. Numbers of another kind hardly end just there.
+func (t TimeProperty) reachesToday() bool {
+	age := time.Since(t.Newest)
+	return age > -day && age < 90*day
 }
 
 // isPlausible reports whether the property is likely to hold times, and to be read in the right way.
@@ -73,7 +100,7 @@ func (t TimeProperty) isPlausible() bool {
 	if t.numbersSpellDates() || t.mayCountFrom2001() {
 		return false
 	}
-	mostAreReadable := t.Readable >= 4*t.Unreadable
+	mostAreReadable := t.Readable > 0 && t.Readable >= 4*t.faulty()
 	fewAreUnlikely := 20*t.unlikelyNumbers <= t.Readable
 	isQuantity := t.numbers > 0 && meaningOf(t.Property) == quantity
 	return mostAreReadable && fewAreUnlikely && !isQuantity
@@ -114,22 +141,93 @@ func readValues(rule config.Rule, values []any, zone *time.Location) TimePropert
 		Unit:     rule.Unit,
 		Earliest: rule.Earliest,
 		reader:   rule.Reader(zone),
+		latest:   time.Now().AddDate(1, 0, 0),
 	}
-	nextYear := time.Now().AddDate(1, 0, 0)
-	for _, value := range values {
-		reading.observe(value, nextYear)
-	}
-	return reading
+	return reading.after(values)
 }
 
-// observe reads one value and counts it. A number that reads as a time after latest is unlikely.
-func (t *TimeProperty) observe(value any, latest time.Time) {
+// after returns the property as it is once it has observed these values too.
+func (t TimeProperty) after(values []any) TimeProperty {
+	for _, value := range values {
+		t.observe(value)
+	}
+	return t
+}
+
+// emptied returns a property that reads in the same way, and has observed nothing.
+func (t TimeProperty) emptied() TimeProperty {
+	return TimeProperty{
+		Property:    t.Property,
+		Format:      t.Format,
+		Unit:        t.Unit,
+		Earliest:    t.Earliest,
+		OtherFormat: t.OtherFormat,
+		reader:      t.reader,
+		latest:      t.latest,
+	}
+}
+
+// observe reads one value and counts it. It returns zero for one that is nil or unreadable.
+func (t *TimeProperty) observe(value any) time.Time {
+	if value == nil {
+		return time.Time{}
+	}
 	at, form, ok := t.reader.Read(neo4jdb.TimeValue(value))
 	if !ok {
-		t.Unreadable++
-		t.unreadableValue = value
-		return
+		t.observeUnreadable(value)
+		return time.Time{}
 	}
+	t.observeTime(at, form)
+	if !isBareNumber(value, form) {
+		return at
+	}
+	t.numbers++
+	if at.After(t.latest) || at.Year() < 1900 {
+		t.unlikelyNumbers++
+	}
+	if isEpochForm(form) && spellsDate(value) {
+		t.dateLikeNumbers++
+	}
+	return at
+}
+
+func (t *TimeProperty) observeUnreadable(value any) {
+	t.Unreadable++
+	switch value.(type) {
+	case string, int64, float64, bool:
+		isKnown := slices.Contains(t.placeholders, value)
+		if !isKnown && when.MeansNever(value) && len(t.placeholders) < maxPlaceholders {
+			t.placeholders = append(t.placeholders, value)
+			isKnown = true
+		}
+		if isKnown {
+			t.unset++
+		}
+		if isKnown && t.unreadableValue != nil {
+			return // A faulty value is the better example.
+		}
+	}
+	t.unreadableValue = value
+}
+
+func (t *TimeProperty) observeTime(at time.Time, form string) {
+	const secondsPerHour = 3600
+	hoursAhead := at.Unix()/secondsPerHour - t.Newest.Unix()/secondsPerHour
+	switch {
+	case t.Readable == 0 || hoursAhead > 1:
+		t.byRecentHour = [2]int64{1, 0}
+	case hoursAhead == 1:
+		t.byRecentHour = [2]int64{1, t.byRecentHour[0]}
+	case hoursAhead >= -1:
+		t.byRecentHour[-hoursAhead]++
+	}
+	if hour, minute, second := at.In(t.reader.Zone).Clock(); hour+minute+second == 0 {
+		t.wholeDays++
+	}
+	if at.Unix() > -2*24*secondsPerHour && at.Unix() < 31*24*secondsPerHour {
+		t.inJanuary1970++
+	}
+
 	if t.Readable == 0 || at.Before(t.Oldest) {
 		t.Oldest = at
 	}
@@ -140,19 +238,9 @@ func (t *TimeProperty) observe(value any, latest time.Time) {
 	if !slices.Contains(t.Forms, form) {
 		t.Forms = append(t.Forms, form)
 	}
-	if !isBareNumber(value, form) {
-		return
-	}
-	t.numbers++
-	if at.After(latest) || at.Year() < 1900 {
-		t.unlikelyNumbers++
-	}
-	if isEpochForm(form) && spellsDate(value) {
-		t.dateLikeNumbers++
-	}
 }
 
-func isEpochForm(form string) bool { return hasWord(form, "epoch") }
+func isEpochForm(form string) bool { return strings.HasPrefix(form, "epoch") }
 
 // isBareNumber reports whether a value that was read as a time in this form could also be a number of another kind.
 func isBareNumber(value any, form string) bool {

@@ -16,19 +16,21 @@ import (
 
 // groupOf makes a label whose nodes have one value of each property.
 func groupOf(columns map[string][]any) *Group {
-	group := &Group{Name: "Order"}
+	var sample []neo4jdb.SampledEntity
 	for property, values := range columns {
 		for i, value := range values {
-			if i == len(group.sample) {
-				group.sample = append(group.sample, neo4jdb.SampledEntity{})
+			if i == len(sample) {
+				sample = append(sample, neo4jdb.SampledEntity{})
 			}
-			node := &group.sample[i]
-			node.Properties = append(node.Properties, format.Property{Key: property, Value: value})
-			node.Properties.Sort()
+			if value != nil {
+				node := &sample[i]
+				node.Properties = append(node.Properties, format.Property{Key: property, Value: value})
+				node.Properties.Sort()
+			}
 		}
 	}
-	group.Sampled = int64(len(group.sample))
-	group.Times = findTimes(group.sample, time.UTC)
+	group := &Group{Name: "Order", Count: int64(len(sample))}
+	group.takeSample(sample, time.UTC)
 	return group
 }
 
@@ -44,28 +46,35 @@ func TestHowAPropertyIsRead(t *testing.T) {
 		{"on", []any{"01/02/2020", "01/13/2020"}, "%m/%d/%Y 2020-01-02"},
 		{
 			"on", []any{"01/02/2020 10:00"},
-			"%d/%m/%Y %H:%M 2020-02-01 the format could also be %m/%d/%Y %H:%M, so check which is right",
+			"%d/%m/%Y %H:%M 2020-02-01 " +
+				"the format of on could be %d/%m/%Y %H:%M or %m/%d/%Y %H:%M; check which is right",
 		},
 		{"sent", []any{"Fri, 31 Jan 2020 10:00:00 +0100"}, "%a, %d %b %Y %H:%M:%S %z 2020-01-31"},
 		{"created", []any{int64(400000000000), int64(1600000000000)}, "ms 1971 1982-09-04"},
-		{"since", []any{"2020-01-31"}, "2020-01-31 looks like a hub: since dates something that stays in use"},
+		{"since", []any{"2020-01-31"}, "2020-01-31 since is when it began, and it may still be in use"},
 		{
 			"lastLogin", []any{"2020-01-31"},
 			"2020-01-31 lastLogin dates a change, and what has not changed may still be in use",
 		},
 		{"population", []any{int64(1400000000)}, "2014-05-13 population reads as a time, but may be another number"},
-		{"at", []any{"2020-01-31", "NULL"}, ""},
+		{"at", []any{"2020-01-31", "NULL"}, "2020-01-31"},
+		{"at", []any{"2020-01-31", "room 7"}, ""},
+		{"x", []any{"1950-01-31", "2020-01-31"}, "1950-01-31 x is when it began, and it may still be in use"},
+		{
+			"at", []any{"1970-01-01", "1990-01-31"},
+			"1970-01-01 at is in January 1970 on 1 node, which usually stands for a missing or misread time",
+		},
 		{"phone", []any{"1212555000"}, ""},
 		{"responseTime", []any{int64(900000000)}, ""},
 		{"x", []any{int64(4000000000)}, ""},
 		{"year", []any{int64(2020)}, ""},
 		{"createdAt", []any{780000000.5, 788000000.5}, ""}, // late 2025, in seconds since 2001
 		{"article", []any{int64(10230415)}, ""},
-		{"creationDate", []any{"13/12/26 16:12", "31/12/26 16:12"}, ""},
-		{"creationDate", []any{"13.12.26"}, ""},
-		{"creationDate", []any{"12/13/26"}, ""},
-		{"creationDate", []any{"13-DEC-26"}, ""},
-		{"creationDate", []any{"26/12/13"}, ""},
+		{"creationDate", []any{"12/13/26"}, "%m/%d/%y 2026-12-13"},
+		{
+			"creationDate", []any{"26.12.13", "26.12.31"},
+			"%y.%m.%d 2026-12-13 the format of creationDate could be %y.%m.%d or %d.%m.%y; check which is right",
+		},
 		{"creationDate", []any{"0026-12-13"}, ""},
 		{"created", []any{int64(202612131612)}, "%Y%m%d%H%M 2026-12-13"},
 		{"created", []any{int64(20261213161200)}, "%Y%m%d%H%M%S 2026-12-13"},
@@ -79,7 +88,7 @@ func TestHowAPropertyIsRead(t *testing.T) {
 	} {
 		got := ""
 		if group := groupOf(map[string][]any{c.property: c.values}); group.hasTime() {
-			best := group.bestTime()
+			best := group.ruleTime()
 			oldestDay := best.Oldest.Format(time.DateOnly)
 			parts := []string{best.Format, best.Unit, best.Earliest, oldestDay, group.weakness()}
 			got = strings.Join(strings.Fields(strings.Join(parts, " ")), " ")
@@ -143,6 +152,23 @@ func TestNoRecentTimeReadsAsAncient(t *testing.T) {
 	}
 }
 
+func TestATwoDigitYearIsReadRightOrDoubted(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	for _, layout := range twoDigitYearFormats {
+		for range 5 {
+			first := time.Date(2020, time.January, 1+random.IntN(2500), 0, 0, 0, 0, time.UTC)
+			var values []any
+			for i := range 1 + random.IntN(40) {
+				values = append(values, timefmt.Format(first.AddDate(0, 0, i), layout))
+			}
+			group := groupOf(map[string][]any{"createdAt": values})
+			if !group.hasTime() || (group.weakness() == "" && !group.ruleTime().Oldest.Equal(first)) {
+				t.Fatalf("%v, stored by %s, gives %+v", values, layout, group.Times)
+			}
+		}
+	}
+}
+
 func TestTimesAreOrderedByNameAndPresence(t *testing.T) {
 	days := []any{"2020-01-01", "2020-01-02", "2020-01-03"}
 	group := groupOf(map[string][]any{
@@ -152,7 +178,7 @@ func TestTimesAreOrderedByNameAndPresence(t *testing.T) {
 	for _, found := range group.Times {
 		got = append(got, found.Property)
 	}
-	if want := "CREATED_ON orderDate updated_at x birthDate placedAt"; strings.Join(got, " ") != want {
+	if want := "CREATED_ON orderDate x updated_at birthDate placedAt"; strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }

@@ -25,23 +25,30 @@ type group struct {
 // groupOf gathers a candidate's part of the evidence.
 func (e *evidence) groupOf(c *candidate) *group {
 	g := &group{candidate: c}
-	if c.isRelationship() {
-		if relationship := e.relationships[c.id()]; relationship != nil {
-			g.relationships = []*relationshipEvidence{relationship}
-		}
-		return g
+	if !c.isRelationship() {
+		e.gatherAround(g, e.nodes[c.id()])
+	} else if relationship := e.relationships[c.id()]; relationship != nil {
+		g.relationships = []*relationshipEvidence{relationship}
 	}
-	owner := e.nodes[c.id()]
+	for _, relationship := range g.relationships {
+		for _, end := range relationship.Ends() {
+			if e.nodes[end.ID].isArchivedAsNeighbour() {
+				g.contextNodes = append(g.contextNodes, end.ID)
+			}
+		}
+	}
+	return g
+}
+
+// gatherAround gives a group its node, the dependents of that, and the relationships of them all.
+func (e *evidence) gatherAround(g *group, owner *nodeEvidence) {
 	g.nodes = []*nodeEvidence{owner}
 	g.relationships = slices.Clip(owner.relationships)
 	dependents := map[int64]bool{}
 	for _, relationship := range owner.relationships {
 		for _, end := range relationship.Ends() {
 			node := e.nodes[end.ID]
-			switch {
-			case node.document != nil && node.document.Kind == format.KindContextNode:
-				g.contextNodes = append(g.contextNodes, end.ID)
-			case end.Time.IsDueWith(owner.ID) && !dependents[end.ID]:
+			if end.Time.IsDueWith(owner.ID) && !node.isArchivedAsNeighbour() && !dependents[end.ID] {
 				dependents[end.ID] = true
 				g.nodes = append(g.nodes, node)
 				g.relationships = append(g.relationships, node.relationships...)
@@ -53,7 +60,10 @@ func (e *evidence) groupOf(c *candidate) *group {
 		slices.SortFunc(g.relationships, func(a, b *relationshipEvidence) int { return cmp.Compare(a.ID, b.ID) })
 		g.relationships = slices.Compact(g.relationships)
 	}
-	return g
+}
+
+func (n *nodeEvidence) isArchivedAsNeighbour() bool {
+	return n.document != nil && n.document.Kind == format.KindContextNode
 }
 
 func (g *group) dependents() []*nodeEvidence {

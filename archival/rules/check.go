@@ -8,8 +8,11 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/probe"
+	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // Check refuses what can only be a mistake: a label that nothing has, leaving out what is due, and rules that match
@@ -31,8 +34,31 @@ func (r Rules) Check(
 	if err != nil || nodes+relationships > 0 {
 		return err
 	}
-	return usererror.Invalid("archive.rules", "no node of the source matches a rule and has its time property",
-		"`coldgraph init` proposes rules for this graph, and `coldgraph doctor` names near misses")
+	return r.explainNoMatch(ctx, source)
+}
+
+// explainNoMatch samples the source, to tell rules that miss its times from a graph that has none.
+func (r Rules) explainNoMatch(ctx context.Context, source *neo4jdb.Database) error {
+	survey, err := probe.SampleGraph(ctx, source, r.Zone, &progress.Meter{})
+	if err != nil {
+		return err
+	}
+	const noMatch = "no rule matches anything in the source"
+	times := survey.TimeProperties()
+	switch {
+	case len(survey.Labels)+len(survey.Types) == 0:
+		return usererror.Invalid("neo4j.url", "the database has no labels and no relationships, so nothing can be due",
+			"check that it is the right server, and the right neo4j.database")
+	case len(times) == 0 && survey.IsWhole():
+		return usererror.Invalid("archive.rules", "nothing in the source has a time, so nothing can be due",
+			"let the application store one, such as createdAt; if it has one in an unusual form, "+
+				"write a rule with its `format`")
+	case len(times) > 0:
+		return usererror.Invalid("archive.rules", noMatch+", though these hold a time: "+words.ShortList(times),
+			"write a rule for one, or switch on one that the file has as a comment; "+
+				"`coldgraph doctor` names near misses")
+	}
+	return usererror.Invalid("archive.rules", noMatch, "`coldgraph doctor` names near misses")
 }
 
 func (r Rules) checkOnly(ctx context.Context, source *neo4jdb.Database, catalog archival.Catalog) error {

@@ -50,7 +50,7 @@ func TestRelationshipIDsOfTheBlockFormat(t *testing.T) {
 	eventually(t, "the site is up", func() bool { return httpStatus(address+"/healthz", "") == http.StatusOK })
 	_, page := httpGet(address+"/runs/"+report.Run.String(), "the-token")
 	for _, id := range unreadable {
-		if !strings.Contains(page, "relationship "+id) {
+		if !strings.Contains(page, "(Neo4j id "+id) {
 			t.Errorf("the run's page does not name %s", id)
 		}
 	}

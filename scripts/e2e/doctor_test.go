@@ -58,7 +58,7 @@ func TestDoctorOnAGraph(t *testing.T) {
 		report := s.expectFindings(exitOK,
 			"Settings/cutoff ok 1 Jan 2022",
 			"Neo4j/version ok", "Neo4j/transactions ok", "Neo4j/writes ok takes",
-			"Rules/rule1 ok takenAt, as datetime", "Rules/rule3 ok PAID", "Rules/keys ok Account",
+			"Rules/rule1 ok takenAt, as datetime", "Rules/rule2 ok PAID", "Rules/keys ok Account",
 			"Elasticsearch/version ok", "Elasticsearch/shards ok", "Elasticsearch/source ok",
 			"Docker/image ok", "Docker/ports ok 2 of 2",
 			"Broker/login ok")

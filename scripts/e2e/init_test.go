@@ -13,7 +13,7 @@ import (
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
-// expectProposal runs init, and requires the file to hold the rules and keys of want, and each of the phrases.
+// expectProposal runs init, and requires the file to hold the rules, keys and leave_out of want, and each phrase.
 func expectProposal(t *testing.T, source *testbed.Graph, want string, phrases ...string) {
 	t.Helper()
 	s := newBareSite(t)
@@ -26,8 +26,8 @@ func expectProposal(t *testing.T, source *testbed.Graph, want string, phrases ..
 	wanted, err := config.Parse([]byte("archive: {"+want+"}"), nil)
 	must(t, err)
 	diff := cmp.Diff(
-		[]any{wanted.Archive.Rules, wanted.Archive.Keys},
-		[]any{got.Archive.Rules, got.Archive.Keys},
+		[]any{wanted.Archive.Rules, wanted.Archive.Keys, wanted.Archive.LeaveOut},
+		[]any{got.Archive.Rules, got.Archive.Keys, got.Archive.LeaveOut},
 		cmpopts.EquateComparable(got.Archive.OlderThan))
 	if diff != "" {
 		t.Error(diff)
@@ -46,9 +46,10 @@ func expectProposal(t *testing.T, source *testbed.Graph, want string, phrases ..
 }
 
 func TestInitOnNorthwind(t *testing.T) {
-	expectProposal(t, testbed.Northwind(t), `rules: [{label: Order, time: orderDate}],
+	expectProposal(t, testbed.Northwind(t), `
+		rules: [{label: Order, time: orderDate, last_used: [requiredDate, shippedDate]}],
 		keys: {Order: orderID, Customer: customerID, Product: productID, Supplier: supplierID, Category: categoryID}`,
-		"orderDate, ISO 8601 text, 4 Jul 1996 to 6 May 1998", "Or shippedDate")
+		"orderDate, ISO 8601 text, 4 Jul 1996 to 6 May 1998", "It also has shippedDate")
 }
 
 func TestInitOnEachShape(t *testing.T) {
@@ -59,7 +60,7 @@ func TestInitOnEachShape(t *testing.T) {
 		g.Run("MATCH ()-[r:STANDS_AT]->() SET r.createdAt = date('2019-06-01')")
 		expectProposal(t, g, `rules: [{label: Reading, time: takenAt}, {type: PAID, time: at}], keys: {Account: iban}`,
 			"takenAt, datetime, 1 Jan 2020 to 27 Dec 2023", "at, epoch milliseconds", "# - label: Account",
-			"looks like a hub", "Sensor has none", "# - type: STANDS_AT")
+			"No rule for Account: it stays in use", "Sensor has none", "# - type: STANDS_AT")
 	})
 	t.Run("Insights", func(t *testing.T) {
 		g.Wipe()
@@ -81,30 +82,44 @@ func TestInitOnEachShape(t *testing.T) {
 		g.Run("CREATE CONSTRAINT FOR (o:Order) REQUIRE o.voucher IS UNIQUE")
 		g.Run(`CREATE (e:Employee {birthDate: date('1970-05-01'), hireDate: date('2019-12-01')})
 			WITH e UNWIND range(10, 29) AS i
-			CREATE (e)-[:SOLD]->(o:Order {updatedAt: '2021-02-' + (i - 1), createdAt: i + '.01.2021',
+			CREATE (e)-[:SOLD]->(o:Order {updatedAt: '2021-03-' + i, createdAt: i + '.01.2021',
 					phone: 1212555000 + i}),
 				(o)-[:HAS_LINE]->(:Line {order: i, n: 1}), (o)-[:HAS_LINE]->(:Line {order: i, n: 2})
 			FOREACH (_ IN CASE WHEN i < 12 THEN [1] ELSE [] END | SET o:Rush)`)
-		g.Run("CREATE (:`a: b #\n- \"c\" \x1b[2J ` {` no: [t` : datetime('2020-01-01'), `{x}, id`: 1}), " +
-			"(:`null` {date: '01/02/2020'}), (:`*` {at: date('2020-01-01')})")
+		g.Run("UNWIND range(1, 10) AS i WITH i, date('2020-01-01') + duration({days: i}) AS at " +
+			"CREATE (:`a: b #\n- \"c\" \x1b[2J ` {` no: [t` : at, `{x}, id`: i, `{y}: state`: 'open, [a]'})-[:T]->" +
+			"(:`null` {date: '01/02/2020'}), (:`*` {at: at})")
 		const want = `rules: [{label: Ticket, time: day, format: "%Y%m%d"},
-				{label: Order, time: createdAt, format: "%d.%m.%Y"},
-				{label: "a: b #\n- \"c\" \e[2J ", time: " no: [t"}],
+				{label: Order, time: createdAt, format: "%d.%m.%Y", last_used: [updatedAt],
+					take_along: ["-HAS_LINE->"]},
+				{label: "a: b #\n- \"c\" \e[2J ", time: " no: [t", unless: {"{y}: state": ["open, [a]"]}}],
 			keys: {Ticket: serial, Line: [order, n], "a: b #\n- \"c\" \e[2J ": "{x}, id"}`
-		expectProposal(t, g, want, `# take_along: ["-HAS_LINE->"]`, "Or updatedAt",
-			"# - label: Employee", `# - label: "*"`, "could also be %m/%d/%Y")
+		expectProposal(t, g, want, "# - label: Employee", `# - label: "*"`, "could be %d/%m/%Y or %m/%d/%Y")
 	})
 	t.Run("an empty graph", func(t *testing.T) {
 		g.Wipe()
 		s := newBareSite(t)
 		s.useSource(g)
 		s.run(exitOK, "init", "--config", "other.yaml", "--older-than", "18 months", "--timezone", "Asia/Tokyo").
-			says("no rule switched on")
+			says("nothing in the source has a time")
 		got, err := config.Load(filepath.Join(s.dir, "other.yaml"), nil)
 		if err != nil || got.Archive.OlderThan.String() != "18mo" || got.Timezone != "Asia/Tokyo" {
 			t.Errorf("got %+v, %v", got, err)
 		}
 	})
+}
+
+func TestPlanWhereNoRuleMatches(t *testing.T) {
+	s := newBareSite(t)
+	source := s.useSource(testbed.Neo4j(t))
+	source.Run("CREATE (:Gene {id: 1})-[:BINDS]->(:Compound {id: 2})")
+	s.run(exitOK, "init", "--older-than", "1y").says("nothing in the source has a time")
+	refused := s.run(exitUsage, "plan").says("nothing in the source has a time")
+	source.Run("MATCH (g:Gene) SET g.foundOn = date('2020-01-01')")
+	again := s.run(exitUsage, "plan").says("no rule matches", "Gene.foundOn")
+	if printed := refused.printed() + again.printed(); strings.Contains(printed, "init") {
+		t.Errorf("plan sends the user back to init:\n%s", printed)
+	}
 }
 
 func TestInitRefuses(t *testing.T) {

@@ -18,7 +18,7 @@ archive:
 		CREATE (:Order {at: day}), (:Order {at: day, state: 'open'}), (:Order:Pinned {at: day}), (:Click {at: day})`)
 
 	s.run(exitOK, "archive", "--label", "Click")
-	const exempt = "lacks 12 nodes of its time (Order), which a rule's `unless` keeps"
+	const exempt = "lacks 12 nodes of its time (Order), which a rule's `unless` or `last_used` keeps"
 	s.requirePeriod("2020", 12, 0, "no run has finished copying by the rule for Order", exempt)
 
 	s.run(exitOK, "archive")

@@ -72,7 +72,7 @@ func killAtCommit(t *testing.T, killAt int64, made bool) bool {
 		t.Errorf("%d nodes are gone, and the report has %+v and %+v", gone, killed.Nodes, killed.Unsettled)
 	}
 	if killed.Unsettled.Nodes > 0 {
-		s.run(exitOK, "status", "--run", killed.Run.String()).says("Unsettled")
+		s.run(exitOK, "status", "--run", killed.Run.String()).says("is not counted yet")
 	}
 
 	lateWrites := source.Int("MATCH (e {late: true}) RETURN count(e)")

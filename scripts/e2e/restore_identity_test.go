@@ -31,8 +31,9 @@ func TestRestoreConflicts(t *testing.T) {
 		DELETE c`)
 
 	s.run(exitIncomplete, "restore", "--all", "--dry-run").
-		says("{number: 4}: the live node", "must be unique").
-		says(`{name: "deleted"}, is no longer in the source`, "several live nodes share", "its end, Shop node").
+		says("Order (number 4): a live node", "must be unique", "1 node and 4 relationships").
+		says("Customer (name deleted), is no longer in the source", "several live nodes share").
+		says("its end, Shop (Neo4j id", "name its key under archive.keys").
 		logOutput()
 	got := s.restore(exitIncomplete, 5, 3, "--all")
 	if got.Nodes.Conflicts != 1 || got.Relationships.Conflicts != 4 || len(got.Conflicts) != 5 {
@@ -59,7 +60,7 @@ func TestRestoreSetsAsideWhatAConstraintRefuses(t *testing.T) {
 	s.purge()
 	source.Run("CREATE CONSTRAINT FOR (o:Order) REQUIRE o.number IS UNIQUE")
 	got := s.restore(exitIncomplete, 20, 0, "--all")
-	if len(got.Conflicts) != 1 || !strings.Contains(got.Conflicts[0].Name, "{number: 0}") {
+	if len(got.Conflicts) != 1 || !strings.Contains(got.Conflicts[0].Name, "(number 0)") {
 		t.Errorf("the conflicts: %+v", got.Conflicts)
 	}
 }
@@ -85,7 +86,7 @@ func TestRestoreLeavesWhatTheApplicationDid(t *testing.T) {
 
 	// Order 1 has moved to 2021.
 	s.purge()
-	s.run(exitOK, "restore", "--from", "2020", "--to", "2020", "--yes").says("--include-deleted", "{number: 2}")
+	s.run(exitOK, "restore", "--from", "2020", "--to", "2020", "--yes").says("--include-deleted", "(number 2)")
 	s.restore(exitOK, 1, 1, "--from", "2021", "--to", "2021")
 	requireGraph(t, source, edited)
 

@@ -102,14 +102,14 @@ in_use:
   - MATCH (n:Report) WHERE NOT n.closed RETURN n
   - MATCH (n:Post) WHERE n.pinned RETURN n
 old:
-  # What is next to a user who is still active, or to an open report, is in neither list.
+  # What is next to a user who is still active, or to an open report, is in neither list. Nor is the image of an old
+  # post: it has the label of an avatar, and a post has only one, so init does not take it along.
   - |
     WITH datetime() - duration('P1Y') AS cutoff
     MATCH (n:Post|Comment) WHERE datetime(n.updatedAt) < cutoff AND n.pinned IS NULL
       AND NOT EXISTS { (n)--(m) WHERE datetime(coalesce(m.lastActiveAt, m.updatedAt)) > cutoff }
       AND NOT EXISTS { (n)-[:COMMENTS*0..1]->(p:Post) WHERE p.pinned OR EXISTS { (p)--(:Report {closed: false}) } }
-    MATCH (n)-[:HERO_IMAGE*0..1]->(part)
-    RETURN part
+    RETURN n
   - MATCH (n:PasswordReset)<--(u:User) WHERE datetime(u.lastActiveAt) < datetime() - duration('P1Y') RETURN n
 keys:
   User: [id, slug]

@@ -62,11 +62,13 @@ in_use:
     MATCH (c:Commit)-[:CONTAINS_CHANGE|COMMITTED*0..1]-(n)
     WHERE c.epoch > (datetime() - duration('P1Y')).epochMillis RETURN DISTINCT n
 old:
-  # Tagged commits are in neither list, nor are the changes to a file that has a newer time.
+  # Tagged commits are in neither list, nor are the changes to a file that has a newer time. A commit stays with all of
+  # its changes while one of them leads to a file that was deleted lately.
   - |
     WITH (datetime() - duration('P1Y')).epochMillis AS cutoff
     MATCH (c:Commit)-[:CONTAINS_CHANGE*0..1]->(n)
     WHERE c.epoch < cutoff AND NOT EXISTS { (c)--(:Tag) } AND NOT EXISTS { (c)--(m:Commit) WHERE m.epoch > cutoff }
+      AND NOT EXISTS { (c)-->(:Change)-->(f:File) WHERE f.deletedAtEpoch > cutoff }
       AND NOT EXISTS { (n)-->(f:File) WHERE coalesce(f.deletedAtEpoch, f.lastModificationAtEpoch) > cutoff }
     RETURN n
   - MATCH (n:File) WHERE n.deletedAtEpoch < (datetime() - duration('P1Y')).epochMillis RETURN n

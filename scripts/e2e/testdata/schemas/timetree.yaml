@@ -1,6 +1,6 @@
 # Events attached to a calendar tree of years, months and days, which hold only a number. An Event has a timestamp in
-# epoch milliseconds, while an Email has no time but the day that it hangs on. Old ones of both can go; the tree stays,
-# since range queries walk its FIRST, NEXT and LAST links.
+# epoch milliseconds, while an Email has no time but the day that it hangs on. Old events go; the tree stays, since
+# range queries walk its FIRST, NEXT and LAST links. Old e-mails could go too, but no rule can date them.
 project: GraphAware TimeTree
 source: graphaware/neo4j-timetree, README.md
 graph:
@@ -38,6 +38,3 @@ in_use:
     WHERE date({year: y.value, month: m.value, day: d.value}) > date() - duration('P1Y') RETURN n
 old:
   - MATCH (n:Event) WHERE n.timestamp < (datetime() - duration('P1Y')).epochMillis RETURN n
-  - |
-    MATCH (y:Year)-[:CHILD]->(m)-[:CHILD]->(d)<-[:SENT_ON]-(n)
-    WHERE date({year: y.value, month: m.value, day: d.value}) < date() - duration('P1Y') RETURN n

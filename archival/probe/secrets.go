@@ -1,0 +1,89 @@
+package probe
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+)
+
+// minTokenLength parts a token that grants access from one that is a word of a text.
+const minTokenLength = 16
+
+var (
+	// passwordName and tokenName match the end of a name in lower case, without separators.
+	passwordName = regexp.MustCompile(
+		`(password|passwd|passphrase|pwd|secret|salt|privatekey|credential|recoverycode|backupcode)s?` +
+			`(hash|digest|enc|encrypted|history)?$`)
+	tokenName = regexp.MustCompile(
+		`(token|nonce|jwt|(api|access|secret|session|signing|encryption)key)s?(hash|digest)?$`)
+	// secretValue matches the hashes of passwords, private keys, JSON web tokens and URLs with a password.
+	secretValue = regexp.MustCompile(`^\$(2[abxy]?|argon2\w*|scrypt|pbkdf2[\w-]*|[156y])\$` +
+		`|^\{?(bcrypt|pbkdf2|SSHA)\w*[}$:]` +
+		`|^-----BEGIN [A-Z ]*PRIVATE KEY` +
+		`|^eyJ[\w-]+\.eyJ` +
+		`|^\w[\w+]*://[^/\s:@]+:[^/\s@]+@`)
+)
+
+// findSecrets returns the properties that look like passwords or tokens, by their names or by their values.
+func (g *Group) findSecrets() (secrets []string) {
+	for _, property := range slices.Sorted(maps.Keys(g.values)) {
+		if slices.ContainsFunc(g.values[property], secretTest(g.Name, property)) {
+			secrets = append(secrets, property)
+		}
+	}
+	return secrets
+}
+
+// LeaveOut lists the secrets that would be archived as context, as archive.leave_out takes them. Those of what a rule
+// deletes are not among them, since that must be archived whole.
+func (s *Survey) LeaveOut() (entries []string) {
+	for _, group := range s.sampledGroups() {
+		for _, property := range group.Secrets {
+			mayBeDue := group.countSampled(func(e neo4jdb.SampledEntity) bool {
+				return e.Properties.Get(property) != nil && s.ruleFor(e.Node) != nil
+			}) > 0
+			if !group.hasRule() && group.Proposal != Covered && !mayBeDue {
+				entries = append(entries, group.Name+"."+property)
+			}
+		}
+	}
+	return entries
+}
+
+// isLastingSecret is false for one that is used only once.
+func isLastingSecret(property string) bool { return !hasWord(property, "nonce") }
+
+// isLeftOut reports whether a property is a secret of a group that stays.
+func (g *Group) isLeftOut(property string) bool {
+	return !g.hasRule() && slices.Contains(g.Secrets, property)
+}
+
+// secretTest returns what tells whether a value of a property is a secret.
+func secretTest(label, property string) func(value any) bool {
+	name := joinedWords(property)
+	if name == "value" || name == "hash" || name == "key" { // It is the label that says what this is, as in ApiKey.
+		name = joinedWords(label)
+	}
+	isPassword := passwordName.MatchString(name)
+	isToken := tokenName.MatchString(name)
+	isSecretText := func(text string) bool {
+		mayBeWord := name == "token" && (len(text) < minTokenLength || strings.Contains(text, " "))
+		return text != "" && (isPassword || (isToken && !mayBeWord) || secretValue.MatchString(text))
+	}
+	return func(value any) bool {
+		switch v := value.(type) {
+		case string:
+			return isSecretText(v)
+		case longText:
+			return isSecretText(string(v))
+		case largeValue:
+			return isPassword
+		}
+		return false
+	}
+}
+
+func joinedWords(name string) string { return strings.Join(wordsOf(name), "") }
