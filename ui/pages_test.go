@@ -108,13 +108,17 @@ func TestRunsAndReports(t *testing.T) {
 		},
 	})
 	f.storeRun(finished, object{
-		"state":         "finished",
-		"delete":        true,
-		"started":       "2024-03-30T02:00:00Z",
-		"finished":      "2024-03-30T02:05:00Z",
-		"nodes":         object{"due": 1200, "deleted": 1193, "kept": 7},
-		"labels":        object{"Order": object{"due": 1200}},
-		"kept_reasons":  object{"newer_links": 7},
+		"state":        "finished",
+		"delete":       true,
+		"started":      "2024-03-30T02:00:00Z",
+		"finished":     "2024-03-30T02:05:00Z",
+		"nodes":        object{"due": 1200, "deleted": 1193, "kept": 7},
+		"labels":       object{"Order": object{"due": 1200}},
+		"kept_reasons": object{"newer_links": 7},
+		"side_effects": object{
+			"lost_relationships": object{"Shop": object{"SOLD": 5432}},
+			"isolated_nodes":     object{"Shop": 6543},
+		},
 		"whole_context": true,
 		"context":       object{"nodes": 8765, "labels": object{"Customer": 8765}},
 		"replaced":      object{"Device": 2},
@@ -133,6 +137,7 @@ func TestRunsAndReports(t *testing.T) {
 	f.send("GET /runs/"+refused, "").is(http.StatusOK, "Nothing was deleted.")
 	f.send("GET /runs/"+restored, "").is(http.StatusOK, "Restore of 2020", "4,321", "needs a look", "Its key is taken")
 	f.send("GET /runs/"+finished, "").is(http.StatusOK, "Took 5 minutes", "1,200", runs.KeptByNewerData.Explain(),
+		"7 entities", "SOLD</bdi> 5,432", "6,543",
 		"Customer", "8,765", "Device</bdi>: 2 may now be in the archive twice", "<bdi>Token</bdi>")
 	f.send("GET /runs/"+running, "").is(http.StatusOK, "copying nodes", `data-poll="/runs/`+running+`"`)
 	f.send("GET /archive", "").is(http.StatusOK,

@@ -185,6 +185,7 @@ func TestTakeAlong(t *testing.T) {
 	f.check(err)
 	equal(t, "due in the plan", plan.Nodes.Due, 6)
 	equal(t, "kept in the plan", plan.Nodes.Kept, 2)
+	equal(t, "lines that are not due", plan.Labels["Line"].NotDue, 1)
 
 	equal(t, "nodes", f.purge().Nodes, runs.Counts{Due: 6, Written: 6, Seen: 6, Deleted: 4, Kept: 2})
 	const inBoth = "kept keptLine newLine kept-HAS->keptLine keptLine-T->newLine product backwards shared "

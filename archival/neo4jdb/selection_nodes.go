@@ -43,7 +43,7 @@ func (s *Selection) NodesIn(ctx context.Context, window Window, detail Detail, v
 // empty.
 func (s *Selection) widerNodeFilter(detail Detail) string {
 	if detail.has(WithNotDue) {
-		return s.nodeClauses.hasTime("n") + s.orHasDueOwner("n")
+		return s.nodeClauses.hasTime("n") + s.orHasOwner("n", s.nodeClauses.hasTime("o"))
 	}
 	if mayBeExempt := s.nodeClauses.mayBeExempt("n"); detail.has(WithExempt) && mayBeExempt != "" {
 		return mayBeExempt + " OR " + s.nodeFilter

@@ -36,11 +36,15 @@ func (s *Selection) mapOwners(variable, filter string, element func(hopIndex int
 
 // orHasDueOwner returns an addition to a filter that also lets a node pass if an owner may be due or unreadable.
 func (s *Selection) orHasDueOwner(variable string) string {
+	return s.orHasOwner(variable, s.nodeClauses.mayBeDueOrUnreadable("o"))
+}
+
+// orHasOwner returns an addition to a filter that also lets a node pass if an owner o passes a test.
+func (s *Selection) orHasOwner(variable, test string) string {
 	if len(s.hops) == 0 {
 		return ""
 	}
-	owners := s.mapOwners(variable, s.nodeClauses.mayBeDueOrUnreadable("o"), func(int) string { return "1" })
-	return " OR size(" + owners + ") > 0"
+	return " OR size(" + s.mapOwners(variable, test, func(int) string { return "1" }) + ") > 0"
 }
 
 // ownerCandidatesColumn returns the expression that soleOwner reads: a row for each node that may own this one.

@@ -1,6 +1,9 @@
 package runs
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/internal/words"
 )
@@ -64,6 +67,15 @@ type KeptCounts struct {
 func (k *KeptCounts) CountReason(reason Reason, key format.IndexKey, more int64) {
 	k.KeptReasons = added(k.KeptReasons, reason, more)
 	k.breakdownFor(reason).Count(key, more)
+}
+
+// Reasons lists the reasons in the order in which to explain them. KeptWithEnds comes last, as it follows from others.
+func (k KeptCounts) Reasons() []Reason {
+	reasons := slices.Sorted(maps.Keys(k.KeptReasons))
+	if i := slices.Index(reasons, KeptWithEnds); i >= 0 {
+		return append(slices.Delete(reasons, i, i+1), KeptWithEnds)
+	}
+	return reasons
 }
 
 // Describe gives the count of a reason in words, with nodes and relationships apart if the report has them so.

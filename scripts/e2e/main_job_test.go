@@ -212,7 +212,8 @@ func TestFromInitToRestoreWithNoEditButTheCutoff(t *testing.T) {
 		nodes, relationships int64 // what is due
 		context              int64 // the relationships between context nodes
 	}{
-		{name: "Northwind", cutoff: "1997", graph: testbed.Northwind, nodes: 152, relationships: 557, context: 2 * 77},
+		// Of the 152 orders of 1996, 30 were required or shipped in 1997.
+		{name: "Northwind", cutoff: "1997", graph: testbed.Northwind, nodes: 122, relationships: 448, context: 2 * 77},
 		{name: "readings", cutoff: "2020-10", graph: filled(fillReadings), nodes: 91, relationships: 91, context: 6},
 		{name: "payments", cutoff: "2020-10", graph: filled(fillPayments), nodes: 0, relationships: 91},
 	} {

@@ -17,7 +17,7 @@ func keptReasons(w io.Writer, title string, kept runs.KeptCounts) {
 		return
 	}
 	Line(w, "\n%s", title)
-	for _, reason := range sortedKeys(kept.KeptReasons) {
+	for _, reason := range kept.Reasons() {
 		Line(w, "  %s: %s (%s)", kept.Describe(reason), reason.Explain(), reason)
 		if breakdown := kept.KeptFor[reason]; breakdown != nil {
 			Line(w, "    %s", byLabelAndType(*breakdown))

@@ -34,7 +34,7 @@ type RestoreResult struct {
 
 // Restore writes what a restore did or, after a dry run, would do.
 func Restore(w io.Writer, result *RestoreResult, zone *time.Location) {
-	target := result.Database
+	target := "the database " + result.Database
 	if result.Into != "" {
 		target += " at " + result.Into
 	}
@@ -42,12 +42,12 @@ func Restore(w io.Writer, result *RestoreResult, zone *time.Location) {
 	switch {
 	case result.DryRun:
 		restoredTitle = "To restore"
-		Line(w, "A restore of %s into %s. Nothing has been written.", result.Selection, target)
+		Line(w, "This would restore %s. Nothing has been written to %s.", result.Selection, target)
 	case result.Into != "":
 		Line(w, "Loaded %s into %s, and verified it. Indexes and constraints: %s.",
 			result.Selection, target, result.Indexes)
 	default:
-		Line(w, "Run %s, a restore of %s into %s: %s", result.Run, result.Selection, target, result.State)
+		Line(w, "Run %s: %s. It restores %s, into %s.", result.Run, result.State, result.Selection, target)
 	}
 	upgradeCounts(w, result.Upgrade)
 	restoreCounts(w, &result.RestoreReport, restoredTitle, zone)

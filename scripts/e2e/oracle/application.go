@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j/dbtype"
 )
 
 // An action is something that the application does to one live entity with a label or a type.
@@ -80,6 +82,9 @@ var changes = []action{
 		}
 	}},
 	{"dispute an order", "Order", func(m *Model, e *entity) { m.edit(e, properties{"status": "DISPUTED"}) }},
+	{"look at an order", "Order", func(m *Model, e *entity) {
+		m.edit(e, properties{"seen": dbtype.Date(m.cutoff.AddDate(0, 2, 0))})
+	}},
 	{"settle the disputes", "Order", func(m *Model, _ *entity) {
 		for _, order := range m.all("Order") {
 			if order.properties["status"] == "DISPUTED" && !m.edited[order] {

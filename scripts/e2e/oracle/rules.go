@@ -32,7 +32,7 @@ func (m *Model) Settings(cutLinks bool) string {
   max_delete_percent: 100
   keys: {%s}
   rules:
-    - {label: Order, time: at, unless: {status: DISPUTED}, take_along: ["-HAS_LINE->"]}
+    - {label: Order, time: at, last_used: [seen], unless: {status: DISPUTED}, take_along: ["-HAS_LINE->"]}
     - {label: Cart, time: at, take_along: ["<-IN_CART-"]}
     - {label: Reading, time: at}
     - {label: Commit, time: at}
@@ -110,7 +110,9 @@ func (m *Model) isDueByOwnTime(e *entity) bool {
 	if e.has("PAID") {
 		cutoff = m.earliestCutoff()
 	}
-	return !e.ownTime().IsZero() && e.ownTime().Before(cutoff) && e.properties["status"] != "DISPUTED"
+	seen, _ := e.properties["seen"].(dbtype.Date)
+	isInUse := e.properties["status"] == "DISPUTED" || !seen.Time().Before(cutoff)
+	return !e.ownTime().IsZero() && e.ownTime().Before(cutoff) && !isInUse
 }
 
 // ownership returns the ends of a relationship that `take_along` names, and otherwise nil.
