@@ -63,7 +63,7 @@ func (m *Model) noticeParting(e *entity, saw view) {
 	}
 }
 
-// wasRelinked reports whether a due node that lived on has got, in place of a deleted relationship, another that
+// wasRelinked reports whether a due node that lived on has got, in place of a deleted relationship, a due one that
 // tonight's run is the first to archive. That is how an application merges duplicates.
 func (m *Model) wasRelinked(gone *entity) bool {
 	saw := m.lastRun().saw
@@ -73,7 +73,7 @@ func (m *Model) wasRelinked(gone *entity) bool {
 		firstStored := slices.IndexFunc(m.runs, func(run run) bool {
 			return run.saw[r] != nil && (run.saw[r].due || run.saw[r].context)
 		})
-		return sharesADueEnd && firstStored == len(m.runs)-1
+		return sharesADueEnd && saw[r].due && firstStored == len(m.runs)-1
 	})
 }
 
