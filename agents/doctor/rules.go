@@ -106,6 +106,11 @@ func trialFindings(rule config.Rule, trial probe.RuleTrial) findings {
 			name, rule.Time, trial.Time.Unreadable, trial.Matched, trial.UnreadableValue)
 		all = append(all, unreadable.withHint("%s", timeHint(trial.Better))...)
 	}
+	for _, property := range slices.Sorted(maps.Keys(trial.UnreadableUse)) {
+		unreadable := warning("%s: %s under last_used is no time in some, which are never due, such as %s",
+			name, property, trial.UnreadableUse[property])
+		all = append(all, unreadable.withHint("%s", timeHint(nil))...)
+	}
 	if len(all) == 0 {
 		return ok("%s has its time in %s, as %s", name, rule.Time, strings.Join(trial.Time.Forms, " or "))
 	}

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -74,11 +75,17 @@ func (d *draft) rule(group *probe.Group, selector ...string) {
 	for _, line := range slices.Concat(selector, timeSettings(group.Times[0])) {
 		d.line(prefix + line)
 	}
+	if len(group.WithProperties) > 0 {
+		d.commentedLine(prefix+"  with_properties: "+yamlList(group.WithProperties), "without these it is still open")
+	}
+	if len(group.WithoutLabels) > 0 {
+		d.commentedLine(prefix+"  without_labels: "+yamlList(group.WithoutLabels), "with these it is still open")
+	}
 	if len(group.LastUsed) > 0 {
 		d.commentedLine(prefix+"  last_used: "+yamlList(group.LastUsed), "it is due only once these are old too")
 	}
 	if len(group.Unless) > 0 {
-		d.commentedLine(prefix+"  unless: "+yamlMap(group.Unless), "with these values it is still open, and stays")
+		d.commentedLine(prefix+"  unless: "+yamlMap(group.Unless), "with these values it may still be open")
 	}
 	d.takeAlong(group.Dependents)
 	d.blankLine()
@@ -106,6 +113,10 @@ func (d *draft) explainTimes(group *probe.Group) {
 	}
 	for _, other := range group.Times[1:min(len(group.Times), maxTimesShown)] {
 		d.comment(itemIndent, "It also has %s.", describeTime(other, d.zone))
+	}
+	for _, property := range slices.Sorted(maps.Keys(group.Final)) {
+		d.comment(itemIndent, "An old one is due if its %s is one of %s. List any that should stay under `unless`.",
+			property, yamlList(group.Final[property]))
 	}
 }
 

@@ -57,6 +57,14 @@ func notesOn(survey *probe.Survey) (notes []string) {
 			notes = append(notes, fmt.Sprintf("%s goes by %s, because %s.",
 				group.Name, group.Times[0].Property, group.TimeReason))
 		}
+		if len(group.WithProperties) > 0 {
+			notes = append(notes, fmt.Sprintf("An old %s stays while it lacks %s; see `with_properties`.",
+				group.Name, strings.Join(group.WithProperties, " or ")))
+		}
+		if len(group.WithoutLabels) > 0 {
+			notes = append(notes, fmt.Sprintf("An old %s stays while it has the label %s; see `without_labels`.",
+				group.Name, strings.Join(group.WithoutLabels, " or ")))
+		}
 		if len(group.LastUsed) > 0 {
 			notes = append(notes, fmt.Sprintf("An old %s stays while %s is recent; see `last_used`.",
 				group.Name, strings.Join(group.LastUsed, " or ")))
@@ -107,9 +115,7 @@ func describeProposal(group *probe.Group, zone *time.Location) string {
 		return "switched off; it would go by " + group.Times[0].Property
 	case probe.Calendar:
 		return "none: it is a calendar"
-	case probe.Timeless:
-		return "none: it has no time"
-	case probe.NotSampled:
+	case probe.Timeless, probe.NotSampled:
 		return "none: " + group.Reason
 	default:
 		return group.Reason

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -61,7 +62,7 @@ func yamlText(text string) string {
 func yamlTexts(texts []string) []string {
 	quoted := make([]string, len(texts))
 	for i, text := range texts {
-		quoted[i] = yamlText(text)
+		quoted[i] = cmp.Or(yamlText(text), `""`)
 	}
 	return quoted
 }

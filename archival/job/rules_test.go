@@ -147,6 +147,10 @@ func TestSlipsAreRefusedBeforeAnyWrite(t *testing.T) {
 	if _, err := f.job.Run(t.Context()); !usererror.IsInvalid(err) {
 		t.Errorf("a rule that matches nothing gave %v", err)
 	}
+	f.configure("rules: [{label: Event, time: at, last_used: [neverWritten]}]")
+	if _, err := f.job.Run(t.Context()); !usererror.IsInvalid(err) || !strings.Contains(err.Error(), "neverWritten") {
+		t.Errorf("a misspelt last_used gave %v", err)
+	}
 	f.configure(eventRule)
 	f.job.Labels = []string{"Evnet"}
 	if _, err := f.job.Run(t.Context()); !usererror.IsInvalid(err) || !strings.Contains(err.Error(), `"Event"`) {

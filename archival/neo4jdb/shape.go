@@ -61,15 +61,20 @@ func (db *Database) Ownership(
 	return found, err
 }
 
-// Repeats reports whether the same two nodes often have several relationships of a type. It looks at those of the first
-// nodes that have any.
-func (db *Database) Repeats(ctx context.Context, relationshipType string) (repeats bool, err error) {
+// A Repetition says how many relationships of one type lie between the same two nodes.
+type Repetition struct {
+	Average float64
+	Most    int64
+}
+
+// Repetition looks at the relationships of the first nodes that have any of a type.
+func (db *Database) Repetition(ctx context.Context, relationshipType string) (found Repetition, err error) {
 	cypher := fmt.Sprintf("MATCH (a)-[:%[1]s]->() WITH DISTINCT a LIMIT 1000 MATCH (a)-[:%[1]s]->(b) "+
-		"WITH a, b LIMIT 100000 WITH a, b, count(*) AS between RETURN sum(between) >= 1.05 * count(*)",
+		"WITH a, b LIMIT 100000 WITH a, b, count(*) AS parallel RETURN avg(parallel), max(parallel)",
 		Quote(relationshipType))
 	err = db.readByDeadline(ctx, cypher, nil, func(row []any) error {
-		repeats = as[bool](row[0])
+		found = Repetition{Average: as[float64](row[0]), Most: as[int64](row[1])}
 		return nil
 	})
-	return repeats, err
+	return found, err
 }

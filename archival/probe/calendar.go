@@ -16,15 +16,15 @@ const maxPeriodNames = 12
 // good, and the nodes that it dates would lose it.
 func (s *Survey) findCalendars() {
 	for _, label := range groupsWhere(s.Labels, (*Group).hasTime) {
-		period, hasPeriods := label.period()
-		if hasPeriods && len(s.bundles[label]) > 0 && (label.onlyDescribesPeriods() || s.datesOthers(label, period)) {
+		period := label.period()
+		if period > 0 && len(s.bundles[label]) > 0 && (label.onlyDescribesPeriods() || s.datesOthers(label, period)) {
 			label.setProposal(Calendar, "it is a calendar, which dates other nodes")
 		}
 	}
 }
 
-// period returns the shortest step between the nodes' times, if each node has a whole hour or day of its own.
-func (g *Group) period() (step time.Duration, hasPeriods bool) {
+// period returns the shortest step between the nodes' times. It is zero unless each has a whole hour or day of its own.
+func (g *Group) period() time.Duration {
 	start := g.startTime()
 	var instants []time.Time
 	for _, node := range g.sample {
@@ -34,7 +34,7 @@ func (g *Group) period() (step time.Duration, hasPeriods bool) {
 		}
 		local := at.In(start.reader.Zone)
 		if (at.Minute() != 0 && local.Minute() != 0) || at.Second() != 0 || at.Nanosecond() != 0 {
-			return 0, false
+			return 0
 		}
 		instants = append(instants, at)
 	}
@@ -44,9 +44,9 @@ func (g *Group) period() (step time.Duration, hasPeriods bool) {
 		steps = append(steps, instants[i].Sub(instants[i-1]))
 	}
 	if len(steps) == 0 {
-		return 0, false
+		return 0
 	}
-	return slices.Min(steps), slices.Min(steps) > 0
+	return slices.Min(steps)
 }
 
 // onlyDescribesPeriods reports whether the nodes hold nothing but their time, in parts or in other spellings.
@@ -99,11 +99,14 @@ func countDistinctNames(values []any) (count int) {
 	return count + len(seen)
 }
 
-// datesOthers reports whether a node has several neighbours of one label, whose times lie within its period.
+// datesOthers reports whether the times of the neighbours of one label lie within each node's period. Either a node has
+// several of those, or there is a node for every day.
 func (s *Survey) datesOthers(label *Group, period time.Duration) bool {
 	start := label.startTime()
+	days := int64(start.Newest.Sub(start.Oldest)/day) + 1
+	hasEveryDay := start.wholeDays == start.Readable && 10*label.Count >= 9*days && start.meaning() != creationTime
 	return slices.ContainsFunc(s.bundles[label], func(b *bundle) bool {
-		if !b.other.hasTime() || b.perNode() < several || b.perOther() >= several {
+		if !b.other.hasTime() || b.perOther() >= several || (b.perNode() < several && !hasEveryDay) {
 			return false
 		}
 		otherStart := b.other.startTime()

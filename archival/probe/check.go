@@ -52,7 +52,7 @@ func (s *Survey) proposeAndCheck(
 // check replaces the profile of a group's sample with that of all its entities.
 func (g *Group) check(ctx context.Context, db *neo4jdb.Database, zone *time.Location) (err error) {
 	if g.isType() {
-		if g.repeats, err = db.Repeats(ctx, g.Name); err != nil {
+		if g.repetition, err = db.Repetition(ctx, g.Name); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/config/when"
 )
 
 // trialSize is the number of entities on which a setting is tried.
@@ -29,7 +30,9 @@ type RuleTrial struct {
 	Time            TimeProperty
 	UnreadableValue string        // an example, if there is one
 	Better          *TimeProperty // a way to read more of the values, if there is one
-	Missing         []MissingName
+	// UnreadableUse has those under last_used of which some value is no time, with an example.
+	UnreadableUse map[string]string
+	Missing       []MissingName
 }
 
 // A Checker tries settings out on a graph. Give its calls a deadline: to find that a property exists only under other
@@ -68,6 +71,7 @@ func (c *Checker) TryRule(ctx context.Context, rule config.Rule, zone *time.Loca
 	}
 
 	trial := readTimes(rule, matches, zone)
+	trial.UnreadableUse = findUnreadableUse(rule, matches, zone)
 	sparing := slices.Concat(rule.LastUsed, slices.Sorted(maps.Keys(rule.Unless)))
 	trial.Missing, err = c.missingProperties(ctx, population, "property", sparing)
 	trial.Missing = append(trial.Missing, missingNames("without_labels", rule.WithoutLabels, c.Labels)...)
@@ -115,6 +119,22 @@ func readTimes(rule config.Rule, matches []format.Properties, zone *time.Locatio
 		trial.Better = &best
 	}
 	return trial
+}
+
+func findUnreadableUse(rule config.Rule, matches []format.Properties, zone *time.Location) map[string]string {
+	examples := map[string]string{}
+	for _, property := range rule.LastUsed {
+		var values []any
+		for _, properties := range matches {
+			if value := properties.Get(property); !when.MeansNever(neo4jdb.TimeValue(value)) {
+				values = append(values, value)
+			}
+		}
+		if reading := readValues(rule, values, zone); reading.Unreadable > 0 {
+			examples[property] = reading.unreadableExample()
+		}
+	}
+	return examples
 }
 
 // firstWith is Database.FirstWith, but spares a large graph the scan for a property that it has never had.

@@ -34,9 +34,14 @@ type Group struct {
 	// Times are the properties that hold a time. The first is that of the rule.
 	Times []TimeProperty `json:"times,omitempty"`
 	// TimeReason says why the rule does not go by the time at which an entity began.
-	TimeReason string              `json:"time_reason,omitempty"`
-	LastUsed   []string            `json:"last_used,omitempty"`
-	Unless     map[string][]string `json:"unless,omitempty"`
+	TimeReason string   `json:"time_reason,omitempty"`
+	LastUsed   []string `json:"last_used,omitempty"`
+	// WithProperties are the times of steps that complete an entity, such as its payment.
+	WithProperties []string            `json:"with_properties,omitempty"`
+	WithoutLabels  []string            `json:"without_labels,omitempty"`
+	Unless         map[string][]string `json:"unless,omitempty"`
+	// Final has the other values of each status, with which an old entity is due.
+	Final      map[string][]string `json:"final,omitempty"`
 	Dependents []Dependents        `json:"dependents,omitempty"`
 
 	Key       []string `json:"key,omitempty"`
@@ -53,8 +58,8 @@ type Group struct {
 	profile                       *profile
 	// timeRole is that of the rule's time.
 	timeRole timeRole
-	// repeats says of a checked type that the same two nodes often have several such relationships.
-	repeats bool
+	// repetition is known for a type that is checked.
+	repetition neo4jdb.Repetition
 }
 
 // Dependents are timeless nodes that seem to belong each to one node of a label.

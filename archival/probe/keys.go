@@ -121,14 +121,16 @@ func (g *Group) rankAsKey(property string) (rank int, mayBeKey bool) {
 	switch {
 	case isNamedAsKey && !isChangeable(property):
 		return rank, true
+	case isNamedAsKey && lastWordOf(property) != "name":
+		return afterNamed + rank, true
 	case isNamedAsKey:
-		return afterNamed + 1 + rank, true
+		return 2*afterNamed + 1, true
 	case isFreeText || isChangeable(property) || meaningOf(property) != unknownMeaning:
 		return 0, false
 	case isText:
-		return afterNamed, g.Count >= 2
+		return 2 * afterNamed, g.Count >= 2
 	}
-	return 4 * len(keyWords), g.Count >= minNumberedNodes
+	return 3 * afterNamed, g.Count >= minNumberedNodes
 }
 
 // isChangeable reports whether a property is named like one that users edit.

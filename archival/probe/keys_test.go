@@ -15,7 +15,7 @@ func TestKeyCandidates(t *testing.T) {
 	})
 	group.Secrets = group.findSecrets()
 	got := group.keyCandidates()
-	if want := "orderID customerID urn email"; strings.Join(got, " ") != want {
+	if want := "orderID customerID email urn"; strings.Join(got, " ") != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }

@@ -15,8 +15,8 @@ type profile struct {
 	times    []TimeProperty
 	// orders[i][j] compares times[j] with times[i].
 	orders [][]order
-	// statuses has the first few different values of each property that may be a status.
-	statuses map[string][]any
+	// statuses has each property that may be a status.
+	statuses map[string]statusCounts
 
 	instants []time.Time // of the entity at hand; zero where it has none
 }
@@ -26,12 +26,12 @@ type order struct{ both, later, earlier, same int64 }
 
 // newProfile returns an empty profile of the times and the statuses that some values show.
 func newProfile(values map[string][]any, zone *time.Location) *profile {
-	p := &profile{statuses: map[string][]any{}}
+	p := &profile{statuses: map[string]statusCounts{}}
 	for _, property := range slices.Sorted(maps.Keys(values)) {
 		if reading := bestReading(property, values[property], zone); reading.isPlausible() {
 			p.times = append(p.times, reading.emptied())
 		} else if mayBeStatus(property, values[property]) {
-			p.statuses[property] = nil
+			p.statuses[property] = statusCounts{}
 		}
 	}
 	for range p.times {
@@ -63,8 +63,8 @@ func (p *profile) add(valueOf func(property string) any) {
 			}
 		}
 	}
-	for property, known := range p.statuses {
-		p.statuses[property] = withStatus(known, valueOf(property))
+	for property, counts := range p.statuses {
+		counts.add(valueOf(property))
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 )
 
 // The data decides what a property is. Its name only breaks ties, and settles what the data cannot show: a time that
-// few entities have may be an end or an edit. An unknown name always gets the reading that deletes less.
+// few entities have may be an end or an edit. An unknown name makes it an end, which deletes less.
 
 // A meaning is what a property's name says about the time in it. The lower, the better it dates an event.
 type meaning int
@@ -37,11 +37,14 @@ var wordsByMeaning = []struct {
 		accessed used active activity synced refreshed`)},
 	{endTime, strings.Fields(`expires expired expiry expiration invalid invalidated end ended until to closed resolved
 		completed finished deleted removed revoked terminated cancelled canceled`)},
-	{followUpTime, strings.Fields(`required due shipped delivered paid refunded read verified next imported ingested`)},
+	{followUpTime, completionWords},
+	{followUpTime, strings.Fields(`required due refunded read verified next imported ingested`)},
 	{creationTime, strings.Fields(`created creation create ctime inserted added occurred happened placed posted sent
 		issued recorded logged taken`)},
 	{eventTime, timeWords},
 }
+
+var completionWords = strings.Fields(`paid shipped delivered fulfilled`)
 
 var timeWords = strings.Fields(`date time datetime timestamp ts at on when day epoch start started opened`)
 

@@ -20,6 +20,7 @@ func (s *Survey) propose() {
 	s.makeBundles()
 	s.recognizeInsights()
 	if !s.Insights {
+		s.findStatusLabels()
 		s.findCalendars()
 		s.doubtLongLived()
 	}
@@ -43,7 +44,7 @@ func (s *Survey) proposeByTime() {
 	for _, group := range s.sampledGroups() {
 		group.Secrets = group.findSecrets()
 		if !group.chooseTime(s.sync) {
-			group.setProposal(Timeless, "no property holds a time")
+			group.setProposal(Timeless, "it has no time")
 			continue
 		}
 		s.starts[group] = group.startTime()
@@ -54,7 +55,7 @@ func (s *Survey) proposeByTime() {
 	}
 	for _, label := range groupsWhere(s.Labels, s.hasOnlyTimesOfNarrowerLabels) {
 		label.Times = nil
-		label.setProposal(Timeless, "only those of its nodes have a time that have a narrower label too")
+		label.setProposal(Timeless, "only its narrower labels have times")
 		delete(s.starts, label)
 	}
 }
@@ -92,7 +93,9 @@ func (s *Survey) recognizeInsights() {
 	data.timeRole = began
 	data.TimeReason = ""
 	data.LastUsed = nil
+	data.WithProperties = nil
 	data.Unless = nil
+	data.Final = nil
 	for _, label := range s.Labels {
 		if label == data {
 			continue
@@ -141,7 +144,10 @@ func (g *Group) ruleServesFor(other *Group) bool {
 			return false
 		}
 	}
-	return g.ruleTime().readsLike(other.ruleTime()) && containsAll(g.LastUsed, other.LastUsed)
+	return g.ruleTime().readsLike(other.ruleTime()) &&
+		containsAll(g.LastUsed, other.LastUsed) &&
+		containsAll(g.WithProperties, other.WithProperties) &&
+		containsAll(g.WithoutLabels, other.WithoutLabels)
 }
 
 // ruleFor returns the label whose rule would match a node, or nil.

@@ -21,8 +21,8 @@ func (s *Survey) reviewTypes() {
 		case !relType.hasRule() || relType.knowsItsEnd():
 		case s.isAtMostOnePerNode(relType):
 			relType.doubt("a node has at most one, so it may be a lasting link and not an event")
-		case relType.isChecked && !relType.repeats && !relType.hasMeasure():
-			relType.doubt("two nodes have it only once, and it records no amount, so it may be a lasting link")
+		case relType.isChecked && !relType.repeats() && !relType.hasMeasure():
+			relType.doubt("it does not recur between two nodes, and it records no amount, so it may be a lasting link")
 		}
 	}
 }
@@ -63,6 +63,18 @@ func (s *Survey) smallestLabelSize(node format.Node) (size int64) {
 		}
 	}
 	return size
+}
+
+// repeats reports whether two nodes often have several such relationships, and more than one of each kind, such as for
+// reading and for writing.
+func (g *Group) repeats() bool {
+	kinds := 1
+	for _, values := range g.values {
+		if distinct := countDistinctNames(values); distinct <= maxStatuses && 2*distinct <= len(values) {
+			kinds = max(kinds, distinct)
+		}
+	}
+	return g.repetition.Average >= 1.05 && g.repetition.Most > int64(kinds)
 }
 
 // hasMeasure reports whether the relationships record a number that varies, as a payment records its amount. Under a

@@ -36,11 +36,15 @@ func (g *Group) chooseTime(sync syncJob) bool {
 	g.Checked = p.entities
 	g.Times = []TimeProperty{p.times[chosen]}
 	g.LastUsed = nil
+	g.WithProperties = nil
 	for _, other := range ranked {
 		if other == chosen {
 			continue
 		}
 		g.Times = append(g.Times, p.times[other])
+		if role == began && p.isCompletion(other) {
+			g.WithProperties = append(g.WithProperties, p.times[other].Property)
+		}
 		if p.showsUse(chosen, other) {
 			g.LastUsed = append(g.LastUsed, p.times[other].Property)
 			// The rule's format is only tried first, so a time that needs none can lend it to another.
@@ -48,10 +52,7 @@ func (g *Group) chooseTime(sync syncJob) bool {
 		}
 	}
 
-	g.Unless = p.openStatuses()
-	if placeholders := p.times[chosen].placeholders; len(placeholders) > 0 {
-		g.Unless[g.ruleTime().Property] = settingTexts(placeholders) // They would be reported as unreadable each night.
-	}
+	g.chooseUnless()
 	g.TimeReason = ""
 	if role == renewed {
 		g.TimeReason = fmt.Sprintf("a job renews it on every %s that still exists", g.Noun())
@@ -154,6 +155,12 @@ func (p *profile) isSparseEnd(start, other int) bool {
 	default:
 		return false
 	}
+}
+
+// isCompletion reports whether a time dates a step that most entities take, and without which one is not done with.
+func (p *profile) isCompletion(position int) bool {
+	t := p.times[position]
+	return hasWord(t.Property, completionWords...) && !p.isRare(t) && p.inBestForm(position) == position
 }
 
 // showsUse reports whether a time belongs under the last_used of a rule that goes by the chosen one.

@@ -42,6 +42,10 @@ func TestWhichTimeARuleGoesBy(t *testing.T) {
 			"createdAt [] map[status:[In progress OPEN]]",
 		},
 		{columns{"at": began, "isResolved": {true, false}}, "at [] map[isResolved:[false]]"},
+		{columns{"at": began, "paid": {"Y", "N"}, "ack": {int64(0)}}, "at [] map[ack:[0] paid:[N]]"},
+		{columns{"at": began, "zustand": {"offen", "x", "x", "x", "x", "x"}}, "at [] map[zustand:[offen]]"},
+		{columns{"at": began, "status": {"paid", "NOT_PAID"}}, "at [] map[status:[NOT_PAID]]"},
+		{columns{"at": began, "state": {"CA", "NY", "TX", "WA", "OR", "NV"}}, "at [] map[]"},
 		{columns{"at": began, "x": {"open", "closed"}}, "at [] map[x:[open]]"},
 		{columns{"createdAt": began, "updatedAt": {"week 7 of 2020, day 3"}}, "createdAt [] map[] updatedAt seems to"},
 		{

@@ -15,17 +15,23 @@ const minTokenLength = 16
 var (
 	// passwordName and tokenName match the end of a name in lower case, without separators.
 	passwordName = regexp.MustCompile(
-		`(password|passwd|passphrase|pwd|secret|salt|privatekey|credential|recoverycode|backupcode)s?` +
+		`(password|passwd|passphrase|pwd|secret|salt|privatekey|credential|recoverycode|backupcode|` +
+			`securityanswer|cardnumber|nthash|otpseed|passwort|kennwort|contrase[nñ]a|senha|motdepasse)s?` +
 			`(hash|digest|enc|encrypted|history)?$`)
 	tokenName = regexp.MustCompile(
 		`(token|nonce|jwt|(api|access|secret|session|signing|encryption)key)s?(hash|digest)?$`)
-	// secretValue matches the hashes of passwords, private keys, JSON web tokens and URLs with a password.
+	// secretValue matches the hashes of passwords, private keys, common tokens, and addresses or settings with a
+	// password.
 	secretValue = regexp.MustCompile(`^\$(2[abxy]?|argon2\w*|scrypt|pbkdf2[\w-]*|[156y])\$` +
 		`|^\{?(bcrypt|pbkdf2|SSHA)\w*[}$:]` +
 		`|^-----BEGIN [A-Z ]*PRIVATE KEY` +
-		`|^eyJ[\w-]+\.eyJ` +
+		`|^eyJ[\w-]+\.eyJ|^([sr]k_live_|gh[ops]_|xox[bp]-|AKIA)\w{8}` +
+		`|(?i:(password|pwd|secret)"?\s*[=:]\s*"?[^\s";&]{3})` +
 		`|^\w[\w+]*://[^/\s:@]+:[^/\s@]+@`)
 )
+
+// shortPasswordWords count only as whole words, since other words end in them.
+var shortPasswordWords = strings.Fields(`pass pw pin psk otp totp cvv cvc`)
 
 // findSecrets returns the properties that look like passwords or tokens, by their names or by their values.
 func (g *Group) findSecrets() (secrets []string) {
@@ -64,10 +70,10 @@ func (g *Group) isLeftOut(property string) bool {
 // secretTest returns what tells whether a value of a property is a secret.
 func secretTest(label, property string) func(value any) bool {
 	name := joinedWords(property)
-	if name == "value" || name == "hash" || name == "key" { // It is the label that says what this is, as in ApiKey.
+	if slices.Contains([]string{"value", "hash", "digest", "key"}, name) { // The label says what it is, as in ApiKey.
 		name = joinedWords(label)
 	}
-	isPassword := passwordName.MatchString(name)
+	isPassword := passwordName.MatchString(name) || slices.Contains(shortPasswordWords, lastWordOf(property))
 	isToken := tokenName.MatchString(name)
 	isSecretText := func(text string) bool {
 		mayBeWord := name == "token" && (len(text) < minTokenLength || strings.Contains(text, " "))

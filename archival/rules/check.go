@@ -15,12 +15,15 @@ import (
 	"github.com/coldgraph/coldgraph/internal/words"
 )
 
-// Check refuses what can only be a mistake: a label that nothing has, leaving out what is due, and rules that match
-// nothing while the archive is empty too.
+// Check refuses what can only be a mistake: a label or a last_used that nothing has, leaving out what is due, and rules
+// that match nothing while the archive is empty too.
 func (r Rules) Check(
 	ctx context.Context, source *neo4jdb.Database, archive archival.Archive, cutoffs []time.Time,
 ) error {
 	if err := r.checkOnly(ctx, source, archive); err != nil {
+		return err
+	}
+	if err := r.checkLastUsed(ctx, source); err != nil {
 		return err
 	}
 	if err := r.checkLeaveOut(ctx, source, cutoffs); err != nil {
@@ -61,6 +64,31 @@ func (r Rules) explainNoMatch(ctx context.Context, source *neo4jdb.Database) err
 	return usererror.Invalid("archive.rules", noMatch, "`coldgraph doctor` names near misses")
 }
 
+// checkLastUsed refuses a property that the source has never had. If it is misspelt, what is in use would be deleted.
+func (r Rules) checkLastUsed(ctx context.Context, source *neo4jdb.Database) error {
+	if !slices.ContainsFunc(r.Settings.Rules, func(rule config.Rule) bool { return len(rule.LastUsed) > 0 }) {
+		return nil
+	}
+	var known []string
+	err := neo4jdb.Retry(ctx, func() (err error) {
+		known, err = source.PropertyKeys(ctx)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for i, rule := range r.Settings.Rules {
+		for _, property := range rule.LastUsed {
+			if !slices.Contains(known, property) {
+				return usererror.Invalid(fmt.Sprintf("archive.rules[%d].last_used", i),
+					fmt.Sprintf("nothing in the source has the property %q", property),
+					nearMiss(property, known, "correct it, or remove it until the application writes it"))
+			}
+		}
+	}
+	return nil
+}
+
 func (r Rules) checkOnly(ctx context.Context, source *neo4jdb.Database, catalog archival.Catalog) error {
 	if len(r.Only) == 0 {
 		return nil
@@ -91,9 +119,14 @@ func (r Rules) checkOnly(ctx context.Context, source *neo4jdb.Database, catalog 
 }
 
 func unknownLabel(label string, known []string) error {
-	hint := "check its spelling"
-	if near, found := config.Nearest(label, known); found {
-		hint = fmt.Sprintf("did you mean %q?", near)
+	cause := fmt.Sprintf("nothing in the source or the archive is called %q", label)
+	return usererror.Invalid("--label", cause, nearMiss(label, known, "check its spelling"))
+}
+
+// nearMiss suggests a known name that is like this one, or else gives the other hint.
+func nearMiss(name string, known []string, otherwise string) string {
+	if near, found := config.Nearest(name, known); found {
+		return fmt.Sprintf("did you mean %q?", near)
 	}
-	return usererror.Invalid("--label", fmt.Sprintf("nothing in the source or the archive is called %q", label), hint)
+	return otherwise
 }

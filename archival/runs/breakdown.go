@@ -96,7 +96,7 @@ func (k *KeptCounts) breakdownFor(reason Reason) *Breakdown {
 	return k.KeptFor[reason]
 }
 
-func (k *KeptCounts) add(more KeptCounts) {
+func (k *KeptCounts) addKept(more KeptCounts) {
 	for reason, count := range more.KeptReasons {
 		k.KeptReasons = added(k.KeptReasons, reason, count)
 	}

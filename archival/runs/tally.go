@@ -201,7 +201,7 @@ func (t *Tally) Add(more *Tally) {
 	for name, counts := range more.Types {
 		t.Count(format.IndexKey{Kind: format.KindRelationship, Name: name}, *counts)
 	}
-	t.KeptCounts.add(more.KeptCounts)
+	t.addKept(more.KeptCounts)
 	for reason, count := range more.NotPutBack {
 		t.NotPutBack = added(t.NotPutBack, reason, count)
 	}

@@ -54,7 +54,7 @@ func judgeInit(t *testing.T, pattern string) {
 
 			s.run(exitOK, "init", "--older-than", "1y").logOutput()
 			text := readFile(t, filepath.Join(s.dir, config.DefaultFile))
-			t.Log(text[strings.Index(text, "  rules:"):])
+			t.Log(text)
 			written, err := config.Parse([]byte(text), nil)
 			must(t, err)
 			judged.requireSettings(t, written.Archive, text)

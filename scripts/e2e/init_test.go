@@ -47,7 +47,8 @@ func expectProposal(t *testing.T, source *testbed.Graph, want string, phrases ..
 
 func TestInitOnNorthwind(t *testing.T) {
 	expectProposal(t, testbed.Northwind(t), `
-		rules: [{label: Order, time: orderDate, last_used: [requiredDate, shippedDate]}],
+		rules: [{label: Order, time: orderDate, last_used: [requiredDate, shippedDate],
+			with_properties: [shippedDate], unless: {shippedDate: ["NULL"]}}],
 		keys: {Order: orderID, Customer: customerID, Product: productID, Supplier: supplierID, Category: categoryID}`,
 		"orderDate, ISO 8601 text, 4 Jul 1996 to 6 May 1998", "It also has shippedDate")
 }

@@ -43,13 +43,35 @@ func TestInitSparesWhatIsInUse(t *testing.T) {
 			phrases: []string{"No rule for Category", "No rule for Store"},
 		},
 		{
+			name: "parts, current versions, a catalogue and a plain calendar",
+			graph: `UNWIND range(0, 29) AS i WITH i, ` + began + ` + duration({days: i}) AS t
+				CREATE (table:Table), (page:Page)-[:CURRENT]->(v:Version {createdAt: t}), (page)-[:HAS]->(v),
+					(page)-[:HAS]->(:Version {createdAt: t - duration('P9D')}), (book:Book {createdAt: t}),
+					(:Dia {k: 7 * i, fecha: date(t)})<-[:EL]-(:Envio {at: t})
+				FOREACH (k IN range(1, 3) | CREATE (table)-[:HAS]->(:Column {createdAt: t}))
+				FOREACH (k IN range(1, 4 - i / 2) | CREATE (book)<-[:OF]-(:Loan {at: t + duration({days: 99 * k})}))`,
+			want:    "rules: [{label: Envio, time: at}, {label: Loan, time: at}], keys: {Dia: k}",
+			phrases: []string{"Column: its nodes were", "Version: a Page", "Book: it stays", "Dia: it is a"},
+		},
+		{
+			name: "what is not done with",
+			graph: `UNWIND range(0, 29) AS i WITH i, ` + began + ` + duration({days: i}) AS t
+				CREATE (:Invoice {at: t, paidAt: CASE WHEN i > 2 THEN t END}), (task:Task {at: t}),
+					(:Ticket {at: t, closedAt: CASE WHEN i > 2 THEN t + duration('P3D') ELSE '' END})
+				FOREACH (_ IN CASE WHEN i < 9 THEN [1] ELSE [] END | SET task:Open)`,
+			want: `rules: [{label: Invoice, time: at, with_properties: [paidAt], last_used: [paidAt]},
+				{label: Task, time: at, without_labels: [Open]},
+				{label: Ticket, time: closedAt, unless: {closedAt: [""]}}]`,
+		},
+		{
 			name: "logins, settings and lasting links",
 			graph: `CREATE (:Setting {createdAt: ` + began + `})
 				WITH 1 AS one UNWIND range(0, 19) AS i WITH i, ` + began + ` + duration({days: i}) AS t
 				CREATE (:Member {createdAt: t, pw: '$2b$12$' + i}), (:Country {createdAt: ` + began + `}), (p:Peer)
 				WITH collect(p) AS peers UNWIND range(0, 59) AS i
 				WITH peers[i % 20] AS a, peers[(i + 1 + i / 20) % 20] AS b, ` + began + ` + duration({days: i}) AS t
-				CREATE (a)-[:FOLLOWS {createdAt: t}]->(b), (a)-[:PINGED {at: t}]->(b), (a)-[:PINGED {at: t}]->(b)`,
+				CREATE (a)-[:FOLLOWS {createdAt: t}]->(b), (a)-[:PINGED {at: t}]->(b), (a)-[:PINGED {at: t}]->(b),
+					(a)-[:CAN {at: t, action: 'read'}]->(b), (a)-[:CAN {at: t, action: 'write'}]->(b)`,
 			want:    "rules: [{type: PINGED, time: at}], leave_out: [Member.pw]",
 			phrases: []string{"for Member: it holds", "for Setting: it has too few", "for Country: all", "for FOLLOWS"},
 		},

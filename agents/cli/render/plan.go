@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"io"
 	"strings"
 	"time"
@@ -91,8 +92,8 @@ func contextWarnings(w io.Writer, planned *plan.Plan) {
 	newlyTimed(planned.NewlyTimed.Types, "relationship")
 	for _, label := range sortedKeys(planned.Keyless) {
 		Line(w, "  %s (%s) has no key, and no property that tells its nodes apart, "+
-			"so an edited one may be archived twice. Add a key under archive.keys.",
-			format.LabelName(label), words.Counted(planned.Keyless[label], "node"))
+			"so an edited one may be archived twice. Add a key for %s under archive.keys.",
+			format.LabelName(label), words.Counted(planned.Keyless[label], "node"), cmp.Or(label, `"*"`))
 	}
 }
 
