@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -125,6 +126,10 @@ func (e *examiner) explainNoMatch(ctx context.Context, rule config.Rule, missing
 	if !lacksTime && e.archiveHolds(ctx, name) {
 		return warning("%s matches nothing now, though the archive holds some", name).
 			withHint("if new data should be there, correct the rule")
+	}
+	if reflect.DeepEqual(e.config.Archive.Rules, config.Default().Archive.Rules) {
+		return fault("no rule is set, and the default one is for Insights data, which the source lacks").
+			withHint("write a rule under archive.rules, or switch on one that `coldgraph init` wrote as a comment")
 	}
 	cause := usererror.New("no entity has all that it asks for",
 		"correct the rule, or let `coldgraph init` propose one")

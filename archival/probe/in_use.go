@@ -34,6 +34,7 @@ func (s *Survey) doubtLongLived() {
 	for _, label := range groupsWhere(timed, s.hasWidestRule) {
 		s.doubtIfPointedAt(label)
 		s.doubtIfMadeWithParent(label)
+		s.doubtIfBelongings(label)
 	}
 	s.doubtWiderLabels()
 }

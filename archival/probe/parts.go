@@ -93,8 +93,7 @@ func (s *Survey) doubtIfMadeWithParent(label *Group) {
 		return
 	}
 	for _, b := range s.bundles[label] {
-		hasParent := !b.isShared() && b.perNode() > minOwnedShare && b.other.Proposal != Calendar
-		if hasParent && s.ruleOfOther(b) == nil && s.areMadeTogether(b) {
+		if s.hasStayingParent(b) && s.areMadeTogether(b) {
 			label.doubt("its nodes were made together, as parts of a %s, which stays", b.other.Name)
 		}
 	}
@@ -120,4 +119,26 @@ func (s *Survey) areMadeTogether(b *bundle) bool {
 		}
 	}
 	return compared >= minEvents && 10*together >= 9*compared
+}
+
+// maxBelongings is the average number of records of one kind that a node keeps, such as addresses. Events pile up.
+const maxBelongings = 3
+
+// doubtIfBelongings doubts a label of which a node that stays has only a few, with no other link and no sign of when
+// they were last used. Such a label does not outgrow its parent, so little is gained by a rule.
+func (s *Survey) doubtIfBelongings(label *Group) {
+	start := label.startTime()
+	onlySaysWhenStored := start.meaning() == creationTime && !hasWord(start.Property, happeningWords...)
+	if !onlySaysWhenStored || label.knowsItsEnd() || len(label.LastUsed) > 0 || len(s.bundles[label]) != 1 {
+		return
+	}
+	b := s.bundles[label][0]
+	if s.hasStayingParent(b) && b.perOther() < maxBelongings {
+		label.doubt("a %s has only a few, so they may be lasting records, as addresses are", b.other.Name)
+	}
+}
+
+// hasStayingParent reports whether each node of a bundle has just one of the other label, which has no rule.
+func (s *Survey) hasStayingParent(b *bundle) bool {
+	return !b.isShared() && b.perNode() > minOwnedShare && b.other.Proposal != Calendar && s.ruleOfOther(b) == nil
 }

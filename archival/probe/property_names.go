@@ -39,14 +39,16 @@ var wordsByMeaning = []struct {
 		completed finished deleted removed revoked terminated cancelled canceled`)},
 	{followUpTime, completionWords},
 	{followUpTime, strings.Fields(`required due refunded read verified next imported ingested`)},
-	{creationTime, strings.Fields(`created creation create ctime inserted added occurred happened placed posted sent
-		issued recorded logged taken`)},
+	{creationTime, strings.Fields(`created creation create ctime inserted added uploaded issued recorded`)},
+	{creationTime, happeningWords},
 	{eventTime, timeWords},
 }
 
-var completionWords = strings.Fields(`paid shipped delivered fulfilled`)
-
-var timeWords = strings.Fields(`date time datetime timestamp ts at on when day epoch start started opened`)
+var (
+	completionWords = strings.Fields(`paid shipped delivered fulfilled`)
+	happeningWords  = strings.Fields(`occurred happened placed posted sent logged taken`)
+	timeWords       = strings.Fields(`date time datetime timestamp ts at on when day epoch start started opened`)
+)
 
 func meaningOf(property string) meaning {
 	for _, entry := range wordsByMeaning {

@@ -67,13 +67,14 @@ func TestInitSparesWhatIsInUse(t *testing.T) {
 			name: "logins, settings and lasting links",
 			graph: `CREATE (:Setting {createdAt: ` + began + `})
 				WITH 1 AS one UNWIND range(0, 19) AS i WITH i, ` + began + ` + duration({days: i}) AS t
-				CREATE (:Member {createdAt: t, pw: '$2b$12$' + i}), (:Country {createdAt: ` + began + `}), (p:Peer)
+				CREATE (:Member {createdAt: t, pw: '$2b$12$' + i}), (:Country {createdAt: ` + began + `}),
+					(p:Peer)-[:LIVES_AT]->(:Address {createdAt: t})
 				WITH collect(p) AS peers UNWIND range(0, 59) AS i
 				WITH peers[i % 20] AS a, peers[(i + 1 + i / 20) % 20] AS b, ` + began + ` + duration({days: i}) AS t
 				CREATE (a)-[:FOLLOWS {createdAt: t}]->(b), (a)-[:PINGED {at: t}]->(b), (a)-[:PINGED {at: t}]->(b),
 					(a)-[:CAN {at: t, action: 'read'}]->(b), (a)-[:CAN {at: t, action: 'write'}]->(b)`,
 			want:    "rules: [{type: PINGED, time: at}], leave_out: [Member.pw]",
-			phrases: []string{"for Member: it holds", "for Setting: it has too few", "for Country: all", "for FOLLOWS"},
+			phrases: []string{"Member: it holds", "Setting: it has too few", "Country: all", "Address: a Peer has"},
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
