@@ -99,6 +99,9 @@ func (s *Survey) doubtWiderLabels() {
 
 // doubtIfNoStream doubts a label that does not look like a stream of events at all.
 func (s *Survey) doubtIfNoStream(label *Group) {
+	if label.Count < minEvents && label.timeRole != ended {
+		label.doubt("it has too few nodes to tell events from settings")
+	}
 	if !label.hasRule() || label.knowsItsEnd() {
 		return
 	}
@@ -106,8 +109,6 @@ func (s *Survey) doubtIfNoStream(label *Group) {
 	switch start := label.startTime(); {
 	case strings.HasPrefix(label.Name, "_"):
 		label.doubt("its name marks it as a tool's own, and that tool may need all of it")
-	case label.Count < minEvents:
-		label.doubt("it has too few nodes to tell events from settings")
 	case isSideline && len(s.bundles[label]) == 0:
 		label.doubt("it is small and linked to no other label, so it may be a record that a tool needs")
 	case !start.hasOlder() && !isRecent(start.Newest):

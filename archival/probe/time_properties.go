@@ -47,13 +47,13 @@ type TimeProperty struct {
 // maxPlaceholders is the most different values that mean "never". A property with more holds other text.
 const maxPlaceholders = 3
 
-// maxLifetime is the span of times beyond which they are taken to be older than the database, as births are.
-const maxLifetime = 30
+// maxYears is the span of times beyond which they are taken to be older than the database, as births are.
+const maxYears = 30
 
 // meaning is what the name says, unless the times span too long to date the making of entities.
 func (t TimeProperty) meaning() meaning {
 	named := meaningOf(t.Property)
-	if (named == eventTime || named == unknownMeaning) && t.Oldest.AddDate(maxLifetime, 0, 0).Before(t.Newest) {
+	if (named == eventTime || named == unknownMeaning) && t.Oldest.AddDate(maxYears, 0, 0).Before(t.Newest) {
 		return startOfLongLife
 	}
 	return named
