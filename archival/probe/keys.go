@@ -108,8 +108,8 @@ func (g *Group) keyCandidates() []string {
 	return candidates[:min(len(candidates), maxKeyCandidates)]
 }
 
-// rankAsKey orders the unique properties: the lower the rank, the better. Any name will do, but a name, an e-mail
-// address, free text, an amount and a time are unique by chance, or change.
+// rankAsKey orders the unique properties: the lower the rank, the better. Any name will do, but a name or an e-mail
+// address may change. Free text, an amount and a time are unique only by chance.
 func (g *Group) rankAsKey(property string) (rank int, mayBeKey bool) {
 	rank, isNamedAsKey := keyRank(g.Name, property)
 	afterNamed := 2 * len(keyWords)
@@ -125,8 +125,10 @@ func (g *Group) rankAsKey(property string) (rank int, mayBeKey bool) {
 		return afterNamed + rank, true
 	case isNamedAsKey:
 		return 2*afterNamed + 1, true
-	case isFreeText || isChangeable(property) || meaningOf(property) != unknownMeaning:
+	case isFreeText || meaningOf(property) != unknownMeaning:
 		return 0, false
+	case isChangeable(property):
+		return 2*afterNamed + 2, g.Count >= minEvents
 	case isText:
 		return 2 * afterNamed, g.Count >= 2
 	}

@@ -14,3 +14,5 @@ in_use:
   - "MATCH (:Document {old: false})<-[:PART_OF*0..1]-(n) RETURN n"
 old:
   - "MATCH (:Document {old: true})<-[:PART_OF*0..1]-(n) RETURN n"
+keys:
+  Document: [fileName]
