@@ -57,7 +57,7 @@ func (p Planner) Plan(ctx context.Context) (*Plan, error) {
 	}
 	s.plan.ContextNodes += s.plan.Context.Nodes
 	s.plan.NewlyTimed = s.newlyTimed.counts(s.plan.Context)
-	s.plan.Problems = append(slices.Clone(s.tally.Problems), s.obstacles.examples.Problems...)
+	s.plan.Problems = append(slices.Clone(s.tally.Problems), s.obstacles.examples.Problems...) // never nil
 	if err := p.describe(ctx, s.plan.Problems, s.plan.DenseNodes); err != nil {
 		return nil, err
 	}

@@ -123,6 +123,7 @@ func (s *Survey) checkDependents(ctx context.Context, db *neo4jdb.Database, owne
 	return nil
 }
 
+// doubtAboutOwnership says why the whole graph does not bear out what the sample showed. It is empty if it does.
 func (s *Survey) doubtAboutOwnership(owner *Group, dependents Dependents, ownership neo4jdb.Ownership) string {
 	var owned int64
 	for _, reached := range ownership.Reached {

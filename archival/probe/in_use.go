@@ -39,7 +39,7 @@ func (s *Survey) doubtLongLived() {
 	s.doubtWiderLabels()
 }
 
-// doubtIfCredential doubts a label whose nodes grant access, and do not say for how long.
+// doubtIfCredential doubts a group whose members grant access, and do not say for how long.
 func (g *Group) doubtIfCredential() {
 	if g.alwaysEnds() {
 		return

@@ -49,14 +49,15 @@ func (s *Survey) findKeys(ctx context.Context, db *neo4jdb.Database, meter *prog
 }
 
 // keyFromConstraints returns the properties of the shortest uniqueness constraint that applies to every sampled node.
+// It avoids those that users edit.
 func (g *Group) keyFromConstraints(definitions []format.IndexDefinition) []string {
 	var key []string
 	for _, definition := range definitions {
 		if !definition.Unique || definition.Relationship || definition.Labels[0] != g.Name {
 			continue
 		}
-		isBetter := key == nil || len(definition.Properties) < len(key) ||
-			(len(key) == 1 && len(definition.Properties) == 1 && isChangeable(key[0]))
+		isSteadier := len(definition.Properties) == len(key) && slices.ContainsFunc(key, isChangeable)
+		isBetter := key == nil || len(definition.Properties) < len(key) || isSteadier
 		isLeftOut := slices.ContainsFunc(definition.Properties, g.isLeftOut)
 		if isBetter && !isLeftOut && g.allSampledHave(definition.Properties) {
 			key = definition.Properties

@@ -10,6 +10,7 @@ import (
 // reviewTypes withdraws the rule of a type whose relationships go with their nodes anyway, or do not look like events.
 func (s *Survey) reviewTypes() {
 	for _, relType := range s.Types {
+		relType.doubtIfCredential()
 		switch {
 		case relType.Proposal == NotSampled:
 		case relType.hasRule() && relType.timeRole == renewed: // It can be gone while both of its nodes stay.

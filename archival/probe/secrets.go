@@ -26,7 +26,7 @@ var (
 		`|^\{?(bcrypt|pbkdf2|SSHA)\w*[}$:]` +
 		`|^-----BEGIN [A-Z ]*PRIVATE KEY` +
 		`|^eyJ[\w-]+\.eyJ|^([sr]k_live_|gh[ops]_|xox[bp]-|AKIA)\w{8}` +
-		`|(?i:(password|pwd|secret)"?\s*[=:]\s*"?[^\s";&]{3})` +
+		`|(?i:(^|[?;&_"])(password|pwd|secret)"?\s*[=:]\s*"?[^\s";&]{3})` +
 		`|^\w[\w+]*://[^/\s:@]+:[^/\s@]+@`)
 )
 

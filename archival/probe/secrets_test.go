@@ -21,7 +21,7 @@ func TestWhatLooksLikeASecret(t *testing.T) {
 		{"Source.jdbc", "jdbc:postgresql://db/x?user=etl&password=made-up", true},
 		{"Device.wifi_pass", "x", true},
 		{"Trip.compass", "x", false},
-		{"Article.text", "How to reset a password", false},
+		{"Article.text", "It asks for a password: enter yours", false},
 		{"ApiKey.value", opaque, true},
 		{"Login.token", opaque, true},
 		{"Word.token", "running", false},

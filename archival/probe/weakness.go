@@ -88,8 +88,11 @@ func (g *Group) unreadableChange() string {
 		lastWord := lastWordOf(property)
 		endsInVerb := lastWord != "last" && meaningOf(lastWord) == changeTime
 		isNamedAsTime := endsInVerb || slices.Contains(timeWords, lastWord)
-		if meaningOf(property) == changeTime && isNamedAsTime && !g.isTime(property) &&
-			slices.ContainsFunc(g.values[property], looksLikeTime) {
+		values := g.values[property]
+		if meaningOf(property) != changeTime || !isNamedAsTime || !slices.ContainsFunc(values, looksLikeTime) {
+			continue
+		}
+		if !bestReading(property, values, g.ruleTime().reader.Zone).isPlausible() {
 			return property + " seems to say when it was last used, but cannot be read as a time"
 		}
 	}

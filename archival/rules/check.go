@@ -58,8 +58,8 @@ func (r Rules) explainNoMatch(ctx context.Context, source *neo4jdb.Database) err
 				"write a rule with its `format`")
 	case len(times) > 0:
 		return usererror.Invalid("archive.rules", noMatch+", though these hold a time: "+words.ShortList(times),
-			"write a rule for one, or switch on one that the file has as a comment; "+
-				"`coldgraph doctor` names near misses")
+			"`coldgraph init` proposes rules, and writes the doubtful ones as comments; "+
+				"switch one on, or write your own")
 	}
 	return usererror.Invalid("archive.rules", noMatch, "`coldgraph doctor` names near misses")
 }

@@ -39,7 +39,7 @@ func TestArchiveSaysWhatIsWrongInOneLine(t *testing.T) {
 			code: exitUsage, says: "--max-delete-percent",
 		},
 		{variable: "TIMEZONE", value: "UTC", args: "--before=2020 --older-than=1y", code: exitUsage, says: "--help"},
-		{variable: "TIMEZONE", value: "UTC", args: "", code: exitUsage, says: "coldgraph init"},
+		{variable: "TIMEZONE", value: "UTC", args: "", code: exitUsage, says: "nothing can be due"},
 	} {
 		attempt := s.withEnv("COLDGRAPH_"+c.variable, c.value)
 		p := attempt.run(c.code, append([]string{"archive"}, strings.Fields(c.args)...)...).says(c.says)

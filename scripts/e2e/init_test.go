@@ -115,12 +115,12 @@ func TestPlanWhereNoRuleMatches(t *testing.T) {
 	source := s.useSource(testbed.Neo4j(t))
 	source.Run("CREATE (:Gene {id: 1})-[:BINDS]->(:Compound {id: 2})")
 	s.run(exitOK, "init", "--older-than", "1y").says("nothing in the source has a time")
-	refused := s.run(exitUsage, "plan").says("nothing in the source has a time")
-	source.Run("MATCH (g:Gene) SET g.foundOn = date('2020-01-01')")
-	again := s.run(exitUsage, "plan").says("no rule matches", "Gene.foundOn")
-	if printed := refused.printed() + again.printed(); strings.Contains(printed, "init") {
+	printed := s.run(exitUsage, "plan").says("nothing in the source has a time").printed()
+	if strings.Contains(printed, "init") {
 		t.Errorf("plan sends the user back to init:\n%s", printed)
 	}
+	source.Run("MATCH (g:Gene) SET g.foundOn = date('2020-01-01')")
+	s.run(exitUsage, "plan").says("no rule matches", "Gene.foundOn")
 }
 
 func TestInitRefuses(t *testing.T) {

@@ -72,8 +72,9 @@ func TestInitSparesWhatIsInUse(t *testing.T) {
 				WITH collect(p) AS peers UNWIND range(0, 59) AS i
 				WITH peers[i % 20] AS a, peers[(i + 1 + i / 20) % 20] AS b, ` + began + ` + duration({days: i}) AS t
 				CREATE (a)-[:FOLLOWS {createdAt: t}]->(b), (a)-[:PINGED {at: t}]->(b), (a)-[:PINGED {at: t}]->(b),
-					(a)-[:CAN {at: t, action: 'read'}]->(b), (a)-[:CAN {at: t, action: 'write'}]->(b)`,
-			want:    "rules: [{type: PINGED, time: at}], leave_out: [Member.pw]",
+					(a)-[:CAN {at: t, action: 'read'}]->(b), (a)-[:CAN {at: t, action: 'write'}]->(b),
+					(a)-[:LINKED {at: t, apiToken: 'x', until: CASE t.day WHEN 9 THEN t + duration('P1D') END}]->(b)`,
+			want:    "rules: [{type: PINGED, time: at}], leave_out: [Member.pw, LINKED.apiToken]",
 			phrases: []string{"Member: it holds", "Setting: it has too few", "Country: all", "Address: a Peer has"},
 		},
 	} {
@@ -94,7 +95,7 @@ func TestInitChecksItsRulesOnTheWholeGraph(t *testing.T) {
 			CREATE (:Line)<-[:LISTS]-(:Order {at: d})-[:LISTS]->(:Line))`)
 	// Each edit is to one entity that no sample holds.
 	const unsampled = " WHERE id(x) % 2147483647 * 0.6180339887498949 % 1 > 0.9 WITH x LIMIT 1 "
-	source.Run("MATCH (x:Case)" + unsampled + "SET x.editedAt = date('2024-01-01'), x.status = 'OPEN'")
+	source.Run("MATCH (x:Case)" + unsampled + "SET x.editedAt = '2024-01-01', x.status = 'OPEN'")
 	source.Run("MATCH (x:Call)" + unsampled + "SET x.at = '01/25/2020'")
 	source.Run("MATCH (x:Peer)" + unsampled + "SET x.apiKey = 'made-up'")
 	source.Run("MATCH ()-[x:LISTS]->()" + unsampled + "WITH endNode(x) AS line CREATE (:Basket)-[:LISTS]->(line)")

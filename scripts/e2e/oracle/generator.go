@@ -54,6 +54,7 @@ func New(t testing.TB, source *testbed.Graph, random *rand.Rand, variant Variant
 	} {
 		source.Run(fmt.Sprintf("CREATE CONSTRAINT FOR (n:%s) REQUIRE n.%s IS UNIQUE", key[0], key[1]))
 	}
+	source.Run("CALL db.createProperty('seen')") // A run refuses a last_used that the source has never had.
 	m.addCatalogue()
 	m.addPlaces()
 	m.addBackOffice()
