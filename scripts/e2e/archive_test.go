@@ -48,6 +48,6 @@ func TestArchiveNorthwind(t *testing.T) {
 		t.Errorf("%d orders and %d of %d entities are left", orders, len(after), len(original))
 	}
 	s.run(exitOK, "status").says("560 nodes, 2,024 relationships", first.Run.String()).logOutput()
-	s.run(exitOK, "status", "--run", refused.Run.String()).says("refused", "67.5%")
+	s.run(exitOK, "status", "--run", refused.Run.String()).says("refused", "1,464 of the 2,155 ORDERS relationships")
 	s.run(exitOK, "archive", "--before", "1998", "--delete", "--yes").says("Nothing was due")
 }

@@ -287,10 +287,10 @@ func TestImportTheRealArchive(t *testing.T) {
 	t.Run("snapshot", func(t *testing.T) {
 		testbed.SkipUnlessLong(t)
 		s.enableSnapshots(1)
-		shown := s.snapshot(snapshot.Active, "create", "old", "--all")
+		shown := s.snapshot(snapshot.Active, "create", "old", "--all", "--neighbors")
 		graph := testbed.Connect(t, shown.BoltURL, shown.Password)
 		const (
-			placeholders = `MATCH (n) WHERE labels(n) = [] AND size(keys(n)) = 2
+			placeholders = `MATCH (n) WHERE labels(n) = ['_OutOfRange'] AND size(keys(n)) = 2
 				AND n.uuid IS NOT NULL AND n.inSightsTime IS NOT NULL RETURN count(n)`
 			refIndexes = `SHOW INDEXES YIELD *
 				WHERE labelsOrTypes = ['GIT'] AND properties = ['ref'] AND state = 'ONLINE' RETURN count(*)`
