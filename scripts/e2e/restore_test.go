@@ -25,7 +25,7 @@ func TestRestoreNorthwind(t *testing.T) {
 	requireGraph(t, source, original)
 	s.run(exitOK, "status").says("560 nodes, 2,024 relationships", "(restored 2,584)").logOutput()
 	s.run(exitOK, "status", "--run", first.Run).
-		says("A restore of the whole archive", "spares what was restored until").logOutput()
+		says("A restore of the whole archive", "no purge deletes what was restored").logOutput()
 	protected := s.purge()
 	if protected.Nodes.Deleted+protected.Nodes.Written > 0 || protected.KeptReasons[runs.KeptProtected] < 560 {
 		t.Errorf("a purge during the restore protection: %+v", protected.Tally)

@@ -86,7 +86,7 @@ func restoreCounts(w io.Writer, report *runs.RestoreReport, restoredTitle string
 		conflicts(w, report)
 	}
 	if !report.ProtectedUntil.IsZero() && nodes.Restored+relationships.Restored > 0 {
-		Line(w, "\nNo purge deletes what is restored before %s. --hold changes that.",
+		Line(w, "\nUntil %s, no purge deletes what was restored. --hold changes that.",
 			when.Describe(report.ProtectedUntil, zone))
 	}
 }
