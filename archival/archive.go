@@ -29,6 +29,8 @@ type Archive interface {
 	Finder
 	ImportTarget
 	Rewriter
+	Backups
+	Remover
 }
 
 // An Index holds the documents of one label, of one relationship type, or of all context nodes.

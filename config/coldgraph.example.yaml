@@ -34,6 +34,7 @@ archive:
   cut_links: false               # true: also delete due nodes that are linked to newer ones
   max_delete_percent: 25         # the most that one run deletes, of what the rules match and of each label and type
   min_age: 1d                    # delete nothing under a cutoff more recent than this
+  keep_for:                      # an age, such as 10y: the agent removes what is older from the archive; empty: for ever
   rules:                         # the first that matches applies
     - label: "*"                 # any label
       type:                      # in place of label: relationships with a time of their own

@@ -62,6 +62,7 @@ type Archive struct {
 	CutLinks         bool                `yaml:"cut_links"`
 	MaxDeletePercent float64             `yaml:"max_delete_percent"`
 	MinAge           when.Age            `yaml:"min_age"`
+	KeepFor          when.Age            `yaml:"keep_for"` // unset for ever
 	Rules            []Rule              `yaml:"rules"`
 	Keys             map[string][]string `yaml:"keys"` // by label, or AnyLabel
 	LeaveOut         LeaveOut            `yaml:"leave_out"`

@@ -46,6 +46,9 @@ func newRootCommand(p *program) *cobra.Command {
 		newExportCommand(p),
 		newRestoreCommand(p),
 	)
+	addGroup(root, "Keep and remove:",
+		newBackupCommand(p),
+	)
 	addGroup(root, "Run unattended:",
 		newServeCommand(p),
 		newAgentCommand(p),
