@@ -2,6 +2,7 @@ package archival
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -27,6 +28,70 @@ type MonthlyCounts struct {
 	OwnMonths      map[string]int64 `json:"own_months,omitempty"`
 	Timeless       int64            `json:"timeless,omitempty"`
 	Oldest, Newest time.Time        `json:"-"`
+}
+
+// Add counts a document as Counter.CountWrittenByMonth does.
+func (c *MonthlyCounts) Add(document *format.Document) {
+	c.Count++
+	own, start, end := monthOf(document.Time), monthOf(document.Start.Time), monthOf(document.End.Time)
+	if own+start+end == "" {
+		c.Timeless++
+	}
+	if document.Kind != format.KindRelationship {
+		c.Months = withOneMore(c.Months, own)
+		return
+	}
+	c.OwnMonths = withOneMore(c.OwnMonths, own)
+	c.Months = withOneMore(c.Months, start)
+	if end != start {
+		c.Months = withOneMore(c.Months, end)
+	}
+}
+
+// MonthsOf lists the months in UTC of a document's own time and of its ends' times. It may repeat one.
+func MonthsOf(document *format.Document) []string {
+	months := []string{monthOf(document.Time), monthOf(document.Start.Time), monthOf(document.End.Time)}
+	return slices.DeleteFunc(months, func(month string) bool { return month == "" })
+}
+
+// monthOf gives nothing for no time.
+func monthOf(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return at.UTC().Format(MonthLayout)
+}
+
+func withOneMore(months map[string]int64, month string) map[string]int64 {
+	if month == "" {
+		return months
+	}
+	if months == nil {
+		months = map[string]int64{}
+	}
+	months[month]++
+	return months
+}
+
+// Less returns the counts that are left once some of the documents are gone.
+func (c MonthlyCounts) Less(gone MonthlyCounts) MonthlyCounts {
+	return MonthlyCounts{
+		Count:     max(0, c.Count-gone.Count),
+		Months:    MonthsLess(c.Months, gone.Months),
+		OwnMonths: MonthsLess(c.OwnMonths, gone.OwnMonths),
+		Timeless:  max(0, c.Timeless-gone.Timeless),
+	}
+}
+
+// MonthsLess returns the months in which one count has more than another, with the difference.
+func MonthsLess(months, gone map[string]int64) map[string]int64 {
+	left := map[string]int64{}
+	for month, count := range months {
+		if count > gone[month] {
+			left[month] = count - gone[month]
+		}
+	}
+	return left
 }
 
 // MonthLayout formats the keys of a count by month.

@@ -66,6 +66,6 @@ func ReadWorkers() int {
 type RawReceipt struct {
 	ID     string
 	Run    format.RunID   // known even if the receipt cannot be decoded
-	Listed DocumentCounts // the lengths of its lists
+	Listed DocumentCounts // the lengths of its lists, with what was removed from them
 	Decode func() (*format.Receipt, error)
 }

@@ -7,6 +7,9 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
+// MaxZoneShift is the most by which the clocks of two time zones differ.
+const MaxZoneShift = 26 * time.Hour
+
 // A Range selects entities by time, label and type. The archive compares times to the millisecond, so it also selects
 // what shares a millisecond with From or To.
 type Range struct {

@@ -6,8 +6,8 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// Receipts is the log of what purges have deleted from the source. A receipt is never removed, and only a Rewriter
-// changes one. The methods that visit receipts pass each one once, in any order.
+// Receipts is the log of what purges have deleted from the source. A receipt is never removed, and only the upgrade
+// and a removal change one. The methods that visit receipts pass each one once, in any order.
 type Receipts interface {
 	// AddReceipt stores a receipt. Doing so twice is harmless: the first one stands.
 	AddReceipt(ctx context.Context, receipt *format.Receipt) error

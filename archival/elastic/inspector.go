@@ -78,8 +78,9 @@ func rawReceipt(id, source string) archival.RawReceipt {
 		ID:  id,
 		Run: run,
 		Listed: archival.DocumentCounts{
-			Nodes:         gjson.Get(source, "body.nodes.#").Int(),
-			Relationships: gjson.Get(source, "body.relationships.#").Int(),
+			Nodes: gjson.Get(source, "body.nodes.#").Int() + gjson.Get(source, "body.removed_nodes").Int(),
+			Relationships: gjson.Get(source, "body.relationships.#").Int() +
+				gjson.Get(source, "body.removed_relationships").Int(),
 		},
 		Decode: func() (*format.Receipt, error) { return parseReceipt(id, source) },
 	}

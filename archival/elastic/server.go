@@ -118,6 +118,9 @@ func (s Server) hasTypes() bool { return s.isElasticsearchBefore(7, 0) }
 // chargesRequestsTwice reports whether the breaker for requests in flight counts each byte twice by default.
 func (s Server) chargesRequestsTwice() bool { return !s.isElasticsearchBefore(7, 0) }
 
+// retainsTranslog reports whether a shard may keep its writes in the translog for hours after a commit.
+func (s Server) retainsTranslog() bool { return s.isElasticsearchBefore(7, 5) }
+
 // typed puts a mapping under a document type, if the server needs one.
 func (s Server) typed(mapping object) object {
 	if s.hasTypes() {
@@ -134,7 +137,7 @@ func (s Server) untyped(mappings gjson.Result) gjson.Result {
 	return mappings
 }
 
-// bulkAction opens a bulk line for "create" or "index"; the index's name comes next.
+// bulkAction opens a bulk line for "create", "index" or "delete"; the index's name comes next.
 func (s Server) bulkAction(action string) string {
 	if s.hasTypes() {
 		return `{"` + action + `":{"_type":"_doc","_index":"`

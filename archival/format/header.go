@@ -37,7 +37,7 @@ type Header struct {
 	// Excluded is set for a version without a Time that is neither due nor context: a node whose time cannot be read,
 	// or a relationship that has left the context and still exists.
 	Excluded bool
-	// Partial is set if the settings have left some of the entity's properties out.
+	// Partial is set if the settings or a redaction have left some of the entity's properties out.
 	Partial bool
 	// Owner is set for a relationship that ties a dependent to its owner, and says which end the owner is.
 	Owner Side

@@ -1,6 +1,8 @@
 package format
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
 	"strconv"
 )
@@ -46,6 +48,20 @@ func DefineKey(label string, properties []string) *KeyDefinition {
 	// Only a name that is not UTF-8 fails, and no node with such a name can be stored.
 	encoded, _ := appendList(nil, names, appendText)
 	return &KeyDefinition{Label: label, Properties: sorted, encoded: encoded, hash: uint16(hashOf(encoded) >> 48)}
+}
+
+// UnmarshalJSON gives a stored definition what DefineKey computes.
+func (d *KeyDefinition) UnmarshalJSON(text []byte) error {
+	type fields KeyDefinition // This type lacks UnmarshalJSON, which would otherwise call itself.
+	var stored fields
+	err := json.Unmarshal(text, &stored)
+	*d = *DefineKey(stored.Label, stored.Properties)
+	return err
+}
+
+// Equal reports whether two definitions have the same label and properties.
+func (d *KeyDefinition) Equal(other *KeyDefinition) bool {
+	return bytes.Equal(d.encoded, other.encoded)
 }
 
 // Covers reports whether the definition is meant for a node with these labels.

@@ -1,6 +1,9 @@
 package format
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // A Receipt lists the versions that one transaction of a purge deleted from the source.
 type Receipt struct {
@@ -17,6 +20,9 @@ type Receipt struct {
 	// Neighbours counts the relationships that were lost by the nodes which this batch did not delete, by type and by
 	// the node's id.
 	Neighbours map[string]map[int64]int64 `json:"neighbours,omitempty"`
+	// RemovedNodes and RemovedRelationships count the versions that an erasure or an expiry took out of the two lists.
+	RemovedNodes         int64 `json:"removed_nodes,omitempty"`
+	RemovedRelationships int64 `json:"removed_relationships,omitempty"`
 }
 
 // Position returns the receipt's run and batch.
@@ -39,4 +45,16 @@ func (r *Receipt) Refs(kind Kind) []Ref {
 		return r.Relationships
 	}
 	return r.Nodes
+}
+
+// Remove takes versions of one kind out of the receipt, counts them, and reports whether there were any.
+func (r *Receipt) Remove(kind Kind, isRemoved func(Ref) bool) (changed bool) {
+	refs, removed := &r.Nodes, &r.RemovedNodes
+	if kind == KindRelationship {
+		refs, removed = &r.Relationships, &r.RemovedRelationships
+	}
+	listed := len(*refs)
+	*refs = slices.DeleteFunc(*refs, isRemoved)
+	*removed += int64(listed - len(*refs))
+	return len(*refs) < listed
 }

@@ -50,7 +50,11 @@ func (c PercentCheck) Check(ctx context.Context, kept Kept) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	shares = append(c.sharesOfRules(kept), shares...)
+	return checkShares(c.Max, append(c.sharesOfRules(kept), shares...)), nil
+}
+
+// checkShares goes by the largest of the shares, of which there must be one at least.
+func checkShares(maxPercent float64, shares []share) Result {
 	largest := shares[0]
 	for _, other := range shares[1:] {
 		if other.percent() > largest.percent() {
@@ -59,15 +63,15 @@ func (c PercentCheck) Check(ctx context.Context, kept Kept) (Result, error) {
 	}
 
 	if largest.deleting <= 0 {
-		return Pass(Percent, "nothing would be deleted"), nil
+		return Pass(Percent, "nothing would be deleted")
 	}
 	reason := fmt.Sprintf("%s of the %s %s would be deleted: %.1f%%, where the limit is %g%%",
-		humanize.Comma(largest.deleting), humanize.Comma(largest.whole()), largest.noun, largest.percent(), c.Max)
-	if largest.deleting <= Budget(largest.whole(), c.Max) {
-		return Pass(Percent, reason), nil
+		humanize.Comma(largest.deleting), humanize.Comma(largest.whole()), largest.noun, largest.percent(), maxPercent)
+	if largest.deleting <= Budget(largest.whole(), maxPercent) {
+		return Pass(Percent, reason)
 	}
 	hint := fmt.Sprintf("if that is meant, pass --max-delete-percent %.0f", math.Ceil(largest.percent()))
-	return Refuse(Percent, reason, hint), nil
+	return Refuse(Percent, reason, hint)
 }
 
 // sharesOfRules weighs the entities with a time of their own against all that the rules give one.

@@ -16,7 +16,7 @@ func (h *Holders) End(ctx context.Context, kind format.Kind, versions []archival
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	for _, version := range versions {
-		h.Unpurged.of(kind).remove(version.Ref)
+		h.Unpurged.Of(kind).Remove(version.Ref)
 	}
 	return nil
 }

@@ -3,11 +3,14 @@ package holders
 import (
 	"context"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
 // maxFoldedAtOnce bounds the documents whose receipts are in memory together, unless one run wrote more.
 const maxFoldedAtOnce = 20_000_000
+
+var bothKinds = [...]format.Kind{format.KindNode, format.KindRelationship}
 
 // fold brings the record up to a run. Without a receipt, or documents of another store, the record would leave nothing
 // out, so it stays as it is.
@@ -40,10 +43,10 @@ func (h *Holders) foldInSteps(ctx context.Context, through format.RunID) error {
 		return err
 	}
 	for _, kind := range bothKinds {
-		h.Unpurged.of(kind).removeAll(*purged.of(kind))
+		h.Unpurged.Of(kind).RemoveAll(*purged.Of(kind))
 	}
 	for _, kind := range []format.Kind{format.KindNode, format.KindContextNode, format.KindRelationship} {
-		if err := h.addUnpurged(ctx, kind, through, *purged.of(kind)); err != nil {
+		if err := h.addUnpurged(ctx, kind, through, *purged.Of(kind)); err != nil {
 			return err
 		}
 	}
@@ -53,38 +56,38 @@ func (h *Holders) foldInSteps(ctx context.Context, through format.RunID) error {
 }
 
 // readReceipts returns what the runs after one and through another have purged.
-func (h *Holders) readReceipts(ctx context.Context, after, through format.RunID) (perKind[versionSet], error) {
-	purged := newVersionSets()
+func (h *Holders) readReceipts(ctx context.Context, after, through format.RunID) (archival.PerKind[archival.VersionSet], error) {
+	purged := archival.NewVersionSets()
 	return purged, h.archive.EachReceiptBetween(ctx, after, through, func(receipt *format.Receipt) error {
 		addReceipt(purged, receipt)
 		return nil
 	})
 }
 
-func addReceipt(purged perKind[versionSet], receipt *format.Receipt) {
+func addReceipt(purged archival.PerKind[archival.VersionSet], receipt *format.Receipt) {
 	for _, kind := range bothKinds {
 		for _, ref := range receipt.Refs(kind) {
-			purged.of(kind).add(ref)
+			purged.Of(kind).Add(ref)
 		}
 	}
 }
 
 // addUnpurged adds the versions of exactly one kind that the runs after the record's have written, and not purged.
-func (h *Holders) addUnpurged(ctx context.Context, kind format.Kind, through format.RunID, purged versionSet) error {
+func (h *Holders) addUnpurged(ctx context.Context, kind format.Kind, through format.RunID, purged archival.VersionSet) error {
 	unended, err := h.archive.CountUnended(ctx, kind, h.Through, through)
 	if err != nil {
 		return err
 	}
 	// A run has often purged all that it wrote. Counts show that, except that a purged version of another store may
 	// have an ending.
-	purgedAll := kind != format.KindContextNode && !h.otherStores && unended == purged.countAfter(h.Through)
+	purgedAll := kind != format.KindContextNode && !h.otherStores && unended == purged.CountAfter(h.Through)
 	if unended == 0 || purgedAll {
 		return nil
 	}
 	return h.archive.EachUnended(ctx, kind, h.Through, through, func(headers []format.Header) error {
 		for _, header := range headers {
-			if header.Source.Store == h.store && !purged.has(header.Ref()) {
-				h.Unpurged.of(kind).add(header.Ref())
+			if header.Source.Store == h.store && !purged.Has(header.Ref()) {
+				h.Unpurged.Of(kind).Add(header.Ref())
 			}
 		}
 		return nil

@@ -20,7 +20,7 @@ type Holders struct {
 	mutex sync.Mutex // guards purged, and the sets of the record
 	record
 	// purged has what the run itself has purged.
-	purged perKind[versionSet]
+	purged archival.PerKind[archival.VersionSet]
 }
 
 // Options say for whom Open works.
@@ -58,7 +58,7 @@ func OpenToRead(ctx context.Context, options Options) (*Holders, error) {
 // ForImport returns the Holders of an import. No purge deletes what is in its store, so it needs no record.
 func ForImport(archive archival.Archive, run format.RunID) *Holders {
 	store := format.ImportedStore
-	return &Holders{archive: archive, store: store, run: run, record: newRecord(store), purged: newVersionSets()}
+	return &Holders{archive: archive, store: store, run: run, record: newRecord(store), purged: archival.NewVersionSets()}
 }
 
 // Close folds the run into the record, and saves that. The run must not write any more documents or receipts.
@@ -91,14 +91,14 @@ type Occupancy struct {
 // A View looks up holders as if the run had purged nothing since the View was made.
 type View struct {
 	holders *Holders
-	purged  perKind[versionSet]
+	purged  archival.PerKind[archival.VersionSet]
 }
 
 // View is for a caller that reads the source first, and the archive later, while the purge goes on.
 func (h *Holders) View() View {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	purged := perKind[versionSet]{Nodes: h.purged.Nodes.clone(), Relationships: h.purged.Relationships.clone()}
+	purged := archival.PerKind[archival.VersionSet]{Nodes: h.purged.Nodes.Clone(), Relationships: h.purged.Relationships.Clone()}
 	return View{holders: h, purged: purged}
 }
 
@@ -151,7 +151,7 @@ func (h *Holders) queryFor(kind format.Kind, ids []int64) archival.HolderQuery {
 	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	return archival.HolderQuery{After: h.Through, Earlier: h.Unpurged.of(kind).under(&wanted)}
+	return archival.HolderQuery{After: h.Through, Earlier: h.Unpurged.Of(kind).Under(&wanted)}
 }
 
 // isLive reports whether a version has neither ended nor been purged. The caller holds the mutex.
@@ -162,10 +162,10 @@ func (v View) isLive(version *format.Header) bool {
 		return false
 	case version.Context:
 		return true
-	case version.Run <= h.Through && !h.Unpurged.of(version.Kind).has(version.Ref()):
+	case version.Run <= h.Through && !h.Unpurged.Of(version.Kind).Has(version.Ref()):
 		return false
 	}
-	return !v.purged.of(version.Kind).has(version.Ref())
+	return !v.purged.Of(version.Kind).Has(version.Ref())
 }
 
 // IsLive reports whether a version has neither ended nor been purged. Of another store, only the context can be.

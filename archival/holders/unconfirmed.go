@@ -16,9 +16,9 @@ func (h *Holders) SetConfirmed(kind format.Kind, id int64, confirmed bool) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	if confirmed {
-		(*h.Confirmed.of(kind)).Add(id)
+		(*h.Confirmed.Of(kind)).Add(id)
 	} else {
-		(*h.Confirmed.of(kind)).Remove(id)
+		(*h.Confirmed.Of(kind)).Remove(id)
 	}
 }
 
@@ -26,7 +26,7 @@ func (h *Holders) SetConfirmed(kind format.Kind, id int64, confirmed bool) {
 func (h *Holders) IsConfirmed(kind format.Kind, id int64) bool {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	return (*h.Confirmed.of(kind)).Has(id)
+	return (*h.Confirmed.Of(kind)).Has(id)
 }
 
 // ForgetConfirmed makes every holder unconfirmed again.
@@ -61,30 +61,22 @@ func (h *Holders) EachUnconfirmed(
 		}
 	}
 
-	var batch []format.Ref
-	flush := func() error {
-		defer func() { batch = batch[:0] }()
-		return h.archive.EachNamedHolder(ctx, kind, batch, dueOnly, visitUnconfirmed)
-	}
-	for ref := range recorded.all() {
-		batch = append(batch, ref)
-		if len(batch) == refsPerSearch {
-			if err := flush(); err != nil {
-				return err
-			}
+	for batch := range recorded.Batches(refsPerSearch) {
+		if err := h.archive.EachNamedHolder(ctx, kind, batch, dueOnly, visitUnconfirmed); err != nil {
+			return err
 		}
 	}
-	return flush()
+	return nil
 }
 
 // splitConfirmed returns the record's versions that are not confirmed, and counts the confirmed ids that it lacks.
-func (h *Holders) splitConfirmed(kind format.Kind) (unconfirmed versionSet, confirmedOthers int64) {
+func (h *Holders) splitConfirmed(kind format.Kind) (unconfirmed archival.VersionSet, confirmedOthers int64) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	confirmed := *h.Confirmed.of(kind)
+	confirmed := *h.Confirmed.Of(kind)
 	others := confirmed.Clone()
-	unconfirmed = h.Unpurged.of(kind).clone()
-	unconfirmed.removeAll(*h.purged.of(kind))
+	unconfirmed = h.Unpurged.Of(kind).Clone()
+	unconfirmed.RemoveAll(*h.purged.Of(kind))
 	for _, ids := range unconfirmed {
 		others.RemoveAll(ids)
 		ids.RemoveAll(confirmed)

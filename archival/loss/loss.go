@@ -27,7 +27,7 @@ type Loss struct {
 // A Cause says why documents may be missing.
 type Cause string
 
-// The causes. A command that removes documents on purpose adds its own, and records its counts as Accept does.
+// The causes. What is erased or expires is no loss, since that lowers the counts in the reports.
 const (
 	Open        Cause = ""             // nothing accounts for them
 	CopiedAgain Cause = "copied_again" // a later run has taken them from the source again

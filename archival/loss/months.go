@@ -40,15 +40,7 @@ func (m Months) add(more Months) {
 }
 
 // less returns the months in which m has more than other, with the difference.
-func (m Months) less(other Months) Months {
-	difference := Months{}
-	for month, count := range m {
-		if count > other[month] {
-			difference[month] = count - other[month]
-		}
-	}
-	return difference
-}
+func (m Months) less(other Months) Months { return archival.MonthsLess(m, other) }
 
 // within returns as much of m as other has too.
 func (m Months) within(other Months) Months { return m.less(m.less(other)) }

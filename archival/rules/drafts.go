@@ -74,7 +74,5 @@ func without(properties format.Properties, keys []string) format.Properties {
 	if len(keys) == 0 {
 		return properties
 	}
-	return slices.DeleteFunc(slices.Clone(properties), func(property format.Property) bool {
-		return slices.Contains(keys, property.Key)
-	})
+	return properties.Without(keys)
 }

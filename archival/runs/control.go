@@ -40,8 +40,7 @@ type Control struct {
 	LinkedSets format.LabelSets `json:"linked_label_sets,omitzero"`
 
 	Upgrade UpgradeState `json:"upgrade,omitzero"`
-	// Removal names the erasure or expiry that has begun to change the archive, and is not finished.
-	Removal format.RunID `json:"removal,omitzero"`
+	Removal RemovalState `json:"removal,omitzero"`
 
 	LastRun format.RunID `json:"last_run,omitzero"`
 	// ProtectedUntil says until when no purge may delete what a restore wrote.

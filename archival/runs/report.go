@@ -54,6 +54,8 @@ type Report struct {
 	Import *ImportReport `json:"import,omitempty"`
 	// Documents counts what the run wrote, by index and month. Verification checks the archive against it.
 	Documents map[string]archival.MonthlyCounts `json:"documents,omitempty"`
+	// Removed is set once an erasure or an expiry has lowered those counts.
+	Removed Removed `json:"removed,omitzero"`
 	// DocumentsBefore is how many the archive held when a copy began, which tells whether damage came before it.
 	DocumentsBefore *int64 `json:"documents_before,omitempty"`
 

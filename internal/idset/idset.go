@@ -14,6 +14,9 @@ type Set struct{ bitmap roaring64.Bitmap }
 // Add puts an id into the set.
 func (s *Set) Add(id int64) { s.bitmap.Add(keyOf(id)) }
 
+// AddAll puts in every id of another set.
+func (s *Set) AddAll(other *Set) { s.bitmap.Or(&other.bitmap) }
+
 // Remove takes an id out of the set, if it is there.
 func (s *Set) Remove(id int64) { s.bitmap.Remove(keyOf(id)) }
 

@@ -1,4 +1,4 @@
-package holders
+package archival
 
 import (
 	"cmp"
@@ -17,30 +17,34 @@ type cohort struct {
 	Revision int64        `json:"revision"`
 }
 
-// A versionSet holds versions of nodes, or of relationships, in a bit or a few bytes each.
-type versionSet map[cohort]*idset.Set
+// A VersionSet holds versions of nodes, or of relationships, in a bit or a few bytes each.
+type VersionSet map[cohort]*idset.Set
 
 func cohortOf(ref format.Ref) cohort { return cohort{Run: ref.Run, Revision: ref.Revision} }
 
-func (s versionSet) add(ref format.Ref) {
+// Add puts a version into the set.
+func (s VersionSet) Add(ref format.Ref) {
 	if s[cohortOf(ref)] == nil {
 		s[cohortOf(ref)] = &idset.Set{}
 	}
 	s[cohortOf(ref)].Add(ref.ID)
 }
 
-func (s versionSet) has(ref format.Ref) bool {
+// Has reports whether the set holds a version.
+func (s VersionSet) Has(ref format.Ref) bool {
 	ids := s[cohortOf(ref)]
 	return ids != nil && ids.Has(ref.ID)
 }
 
-func (s versionSet) remove(ref format.Ref) {
+// Remove takes a version out of the set.
+func (s VersionSet) Remove(ref format.Ref) {
 	if ids := s[cohortOf(ref)]; ids != nil {
 		ids.Remove(ref.ID)
 	}
 }
 
-func (s versionSet) removeAll(other versionSet) {
+// RemoveAll takes out every version of another set.
+func (s VersionSet) RemoveAll(other VersionSet) {
 	for cohort, ids := range other {
 		if s[cohort] != nil {
 			s[cohort].RemoveAll(ids)
@@ -48,8 +52,8 @@ func (s versionSet) removeAll(other versionSet) {
 	}
 }
 
-// countAfter counts the versions that later runs wrote.
-func (s versionSet) countAfter(run format.RunID) (count int64) {
+// CountAfter counts the versions that later runs wrote.
+func (s VersionSet) CountAfter(run format.RunID) (count int64) {
 	for cohort, ids := range s {
 		if cohort.Run > run {
 			count += ids.Len()
@@ -58,16 +62,17 @@ func (s versionSet) countAfter(run format.RunID) (count int64) {
 	return count
 }
 
-func (s versionSet) clone() versionSet {
-	clone := make(versionSet, len(s))
+// Clone returns a copy that changes on its own.
+func (s VersionSet) Clone() VersionSet {
+	clone := make(VersionSet, len(s))
 	for cohort, ids := range s {
 		clone[cohort] = ids.Clone()
 	}
 	return clone
 }
 
-// under returns the versions under these ids. Their refs lack the entity.
-func (s versionSet) under(wanted *idset.Set) (refs []format.Ref) {
+// Under returns the versions under these ids. Their refs lack the entity.
+func (s VersionSet) Under(wanted *idset.Set) (refs []format.Ref) {
 	for cohort, ids := range s {
 		for id := range ids.Intersection(wanted).All() {
 			refs = append(refs, format.Ref{ID: id, Run: cohort.Run, Revision: cohort.Revision})
@@ -76,8 +81,8 @@ func (s versionSet) under(wanted *idset.Set) (refs []format.Ref) {
 	return refs
 }
 
-// all yields every version. The refs lack the entity.
-func (s versionSet) all() iter.Seq[format.Ref] {
+// All yields every version. The refs lack the entity.
+func (s VersionSet) All() iter.Seq[format.Ref] {
 	return func(yield func(format.Ref) bool) {
 		for _, cohort := range s.cohorts() {
 			for id := range s[cohort].All() {
@@ -89,7 +94,39 @@ func (s versionSet) all() iter.Seq[format.Ref] {
 	}
 }
 
-func (s versionSet) cohorts() []cohort {
+// Len counts the versions.
+func (s VersionSet) Len() int64 { return s.CountAfter(-1) }
+
+// Batches yields the versions, oldest run first, in lists of at most size. The refs lack the entity.
+func (s VersionSet) Batches(size int) iter.Seq[[]format.Ref] {
+	return func(yield func([]format.Ref) bool) {
+		var batch []format.Ref
+		for ref := range s.All() {
+			batch = append(batch, ref)
+			if len(batch) < size {
+				continue
+			}
+			if !yield(batch) {
+				return
+			}
+			batch = nil
+		}
+		if len(batch) > 0 {
+			yield(batch)
+		}
+	}
+}
+
+// IDs returns the Neo4j ids under which the versions were read.
+func (s VersionSet) IDs() *idset.Set {
+	all := &idset.Set{}
+	for _, ids := range s {
+		all.AddAll(ids)
+	}
+	return all
+}
+
+func (s VersionSet) cohorts() []cohort {
 	return slices.SortedFunc(maps.Keys(s), func(a, b cohort) int {
 		return cmp.Or(cmp.Compare(a.Run, b.Run), cmp.Compare(a.Revision, b.Revision))
 	})
@@ -101,7 +138,7 @@ type storedCohort struct {
 }
 
 // MarshalJSON lists the cohorts that are not empty.
-func (s versionSet) MarshalJSON() ([]byte, error) {
+func (s VersionSet) MarshalJSON() ([]byte, error) {
 	stored := []storedCohort{}
 	for _, cohort := range s.cohorts() {
 		if s[cohort].Len() > 0 {
@@ -112,7 +149,7 @@ func (s versionSet) MarshalJSON() ([]byte, error) {
 }
 
 // UnmarshalJSON adds what MarshalJSON wrote to a set that exists.
-func (s versionSet) UnmarshalJSON(text []byte) error {
+func (s VersionSet) UnmarshalJSON(text []byte) error {
 	var stored []storedCohort
 	if err := json.Unmarshal(text, &stored); err != nil {
 		return err
@@ -123,21 +160,21 @@ func (s versionSet) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// perKind has one value for nodes and one for relationships.
-type perKind[T any] struct {
+// PerKind has one value for nodes and one for relationships.
+type PerKind[T any] struct {
 	Nodes         T `json:"nodes"`
 	Relationships T `json:"relationships"`
 }
 
-func (p *perKind[T]) of(kind format.Kind) *T {
+// Of returns the value for a kind. Both kinds of node have the same.
+func (p *PerKind[T]) Of(kind format.Kind) *T {
 	if kind == format.KindRelationship {
 		return &p.Relationships
 	}
 	return &p.Nodes
 }
 
-func newVersionSets() perKind[versionSet] {
-	return perKind[versionSet]{Nodes: versionSet{}, Relationships: versionSet{}}
+// NewVersionSets returns two empty sets.
+func NewVersionSets() PerKind[VersionSet] {
+	return PerKind[VersionSet]{Nodes: VersionSet{}, Relationships: VersionSet{}}
 }
-
-var bothKinds = [...]format.Kind{format.KindNode, format.KindRelationship}

@@ -1,0 +1,122 @@
+package lifecycle
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/subject"
+)
+
+// An ErasureRequest says what to erase, and why.
+type ErasureRequest struct {
+	subject.Selection
+	// Keys are those by which the subjects were named. They serve to look in the source, and are not stored.
+	Keys []subject.Key
+	// Redact, if it has any, names the only properties to remove.
+	Redact []string
+	Reason string
+}
+
+// PreviewErasure returns the record that Erase would have. It writes nothing.
+func (j Job) PreviewErasure(ctx context.Context, request ErasureRequest) (*Record, error) {
+	return j.preview(ctx, func(ctx context.Context) (*removal, error) { return j.planErasure(ctx, request) })
+}
+
+// Erase removes every version of the selected nodes and of their relationships, or some properties from each. It
+// returns an *archival.Refusal if a legal hold covers any of that.
+func (j Job) Erase(ctx context.Context, request ErasureRequest) (*Record, error) {
+	return j.remove(ctx, func(ctx context.Context) (*removal, error) { return j.planErasure(ctx, request) })
+}
+
+func (j Job) planErasure(ctx context.Context, request ErasureRequest) (*removal, error) {
+	j.Meter.Begin("finding the subject's data", 0, 0)
+	held, err := readCovers(ctx, j.Archive, j.Zone)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := subject.Reach(ctx, j.Archive, request.Selection)
+	if err != nil {
+		return nil, err
+	}
+	record := Record{
+		Kind:      Erasure,
+		By:        j.By,
+		Reason:    request.Reason,
+		Started:   time.Now().UTC(),
+		Selection: request.Selection,
+		Redacted:  slices.Compact(slices.Sorted(slices.Values(request.Redact))),
+	}
+	planned, redaction, err := j.planErasureOf(ctx, record, nodes, held)
+	if err != nil {
+		return nil, err
+	}
+	if err := redaction.checkAllWereFound(); err != nil {
+		return nil, err
+	}
+	return planned, j.lookInSource(ctx, planned, request.Keys)
+}
+
+// planErasureOf completes a record that says what to do with these nodes. The redaction is nil unless that is one.
+func (j Job) planErasureOf(
+	ctx context.Context, record Record, nodes []format.Entity, held covers,
+) (*removal, *redaction, error) {
+	whole, err := j.allVersionsOf(ctx, setOf(nodes))
+	if err != nil {
+		return nil, nil, err
+	}
+	var redaction *redaction
+	if record.IsRedaction() {
+		if redaction, err = j.newRedaction(ctx, record.Redacted); err != nil {
+			return nil, nil, err
+		}
+	}
+	record.Extent, err = whole.measure(ctx, j.Archive, func(document *archival.StoredVersion) error {
+		if err := held.refuseIfHeld(&document.Document, j.Zone); err != nil {
+			return err
+		}
+		return redaction.inspect(document)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+
+	planned := &removal{Record: record, change: whole, erased: nodes, holdsEver: held.holdsEver}
+	if redaction != nil {
+		err = redaction.narrow(ctx, j.Archive, planned)
+	}
+	return planned, redaction, err
+}
+
+// allVersionsOf names every version of the nodes, and of the relationships that end on them. A relationship that has
+// passed to another node since keeps its later versions.
+func (j Job) allVersionsOf(ctx context.Context, nodes entitySet) (*change, error) {
+	all := newChange()
+	for batch := range nodes.batches() {
+		versions, err := j.Archive.HeadersOf(ctx, format.KindNode, batch)
+		if err != nil {
+			return nil, err
+		}
+		for _, node := range batch {
+			for _, version := range versions[node] {
+				all.add(version)
+			}
+		}
+	}
+
+	revised := entitySet{}
+	err := eachRelationshipOf(ctx, j.Archive, nodes, func(relationship *archival.StoredVersion) error {
+		all.add(relationship.Header)
+		if relationship.Revision > 1 {
+			revised.add(relationship.Entity)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	sparesNone := func(format.Header) bool { return false }
+	return all, all.addEarlierVersions(ctx, j.Archive, revised, sparesNone)
+}

@@ -1,0 +1,138 @@
+package lifecycle
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/legalhold"
+	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/archival/subject"
+)
+
+// holdGuard names a legal hold as the guard of a refusal.
+const holdGuard = "legal_hold"
+
+// A cover is what one legal hold covers in the archive as it is now: all that an export of its subject or of its range
+// needs.
+type cover struct {
+	hold legalhold.Hold
+	// A hold on a subject has the nodes that its paths reach, and those at the other ends of their relationships.
+	nodes, neighbours entitySet
+	// A hold on a range has these.
+	period  archival.Range
+	context rangeread.ContextSpan
+}
+
+// covers are those of all holds in force.
+type covers struct {
+	each []cover
+	// holdsEver is how many holds had ever been added. A higher count later shows a new one.
+	holdsEver int
+}
+
+func readCovers(ctx context.Context, archive archival.Archive, zone *time.Location) (covers, error) {
+	holds, err := legalhold.Load(ctx, archive)
+	if err != nil {
+		return covers{}, err
+	}
+	all := covers{holdsEver: len(holds)}
+	for _, hold := range holds.InForce() {
+		one := cover{hold: hold}
+		if hold.HasSubject() {
+			err = one.readSubject(ctx, archive)
+		} else {
+			err = one.readRange(ctx, archive, zone)
+		}
+		if err != nil {
+			return covers{}, fmt.Errorf("find what the legal hold %s covers: %w", hold.Name, err)
+		}
+		all.each = append(all.each, one)
+	}
+	return all, nil
+}
+
+func (c *cover) readSubject(ctx context.Context, archive archival.Archive) error {
+	reached, err := subject.Reach(ctx, archive, c.hold.Selection)
+	if err != nil {
+		return err
+	}
+	c.nodes, c.neighbours = setOf(reached), entitySet{}
+	return eachRelationshipOf(ctx, archive, c.nodes, func(relationship *archival.StoredVersion) error {
+		c.neighbours.addEnds(&relationship.Document)
+		return nil
+	})
+}
+
+func (c *cover) readRange(ctx context.Context, archive archival.Archive, zone *time.Location) (err error) {
+	c.period = archival.Range{From: c.hold.From, To: c.hold.To, All: c.hold.All, Zone: zone}
+	c.context, err = rangeread.ContextSpanOf(ctx, archive, c.hold.From, c.hold.To)
+	return err
+}
+
+func (c *cover) hasNode(version format.Header) bool {
+	if c.hold.HasSubject() {
+		return c.nodes.has(version.Entity) || c.neighbours.has(version.Entity)
+	}
+	return c.period.All || (version.IsDue() && c.period.Covers(version.TimeIn(c.period.Zone))) ||
+		c.context.Shows(version)
+}
+
+func (c *cover) hasRelationship(version *format.Document) bool {
+	if c.hold.HasSubject() {
+		return c.nodes.hasEnd(version)
+	}
+	return c.period.Covers(version.TimeIn(c.period.Zone)) || c.period.Covers(version.Start.Time) ||
+		c.period.Covers(version.End.Time) || c.context.Shows(version.Header)
+}
+
+// holdOn returns a hold that covers a version, or nil. Of a node it needs only the header.
+func (all covers) holdOn(version *format.Document) *legalhold.Hold {
+	for i := range all.each {
+		one := &all.each[i]
+		isRelationship := version.Kind == format.KindRelationship
+		if (isRelationship && one.hasRelationship(version)) || (!isRelationship && one.hasNode(version.Header)) {
+			return &one.hold
+		}
+	}
+	return nil
+}
+
+// refuseIfHeld fails if a hold covers a version.
+func (all covers) refuseIfHeld(version *format.Document, zone *time.Location) error {
+	hold := all.holdOn(version)
+	if hold == nil {
+		return nil
+	}
+	return &archival.Refusal{
+		Guard: holdGuard,
+		Cause: fmt.Sprintf("nothing was erased, because the legal hold %s, on %s, covers some of it",
+			hold.Name, hold.Describe(zone)),
+		Hint: fmt.Sprintf("once the hold may end, run `coldgraph legal-hold release %s`", hold.Name),
+	}
+}
+
+// eachRelationshipOf passes visit every version of a relationship that ends on one of the nodes. It may repeat some.
+func eachRelationshipOf(
+	ctx context.Context, archive archival.Remover, nodes entitySet, visit func(*archival.StoredVersion) error,
+) error {
+	for batch := range nodes.batches() {
+		err := archive.EachStoredRelationshipOf(ctx, batch, func(page []archival.StoredVersion) error {
+			for i := range page {
+				if !nodes.hasEnd(&page[i].Document) {
+					continue
+				}
+				if err := visit(&page[i]); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

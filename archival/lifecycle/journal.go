@@ -1,0 +1,131 @@
+package lifecycle
+
+import (
+	"context"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/holders"
+	"github.com/coldgraph/coldgraph/archival/legalhold"
+	"github.com/coldgraph/coldgraph/archival/loss"
+	"github.com/coldgraph/coldgraph/archival/runs"
+)
+
+// journalID is the id of the record that has the change of the removal under way.
+const journalID = "removal-journal"
+
+// A removal is one that is planned, and has not begun.
+type removal struct {
+	Record Record
+	change *change
+	// erased lists the nodes of an erasure, so that it can be repeated on an older backup.
+	erased []format.Entity
+	// holdsEver is that of the covers by which it was planned.
+	holdsEver int
+}
+
+// erasedNodes is the record that keeps removal.erased. It stands apart, so that a list of erasures stays small.
+type erasedNodes struct {
+	Nodes []format.Entity `json:"nodes"`
+}
+
+func erasedNodesID(erasure format.RunID) string { return "erased-" + erasure.String() }
+
+// errNewHold refuses a removal whose plan is out of date.
+var errNewHold = &archival.Refusal{
+	Guard: holdGuard,
+	Cause: "nothing was removed, because a legal hold was added a moment ago",
+	Hint:  "run the same command again",
+}
+
+// begin makes a planned removal binding. It is that from the moment at which its Record is saved.
+func (j Job) begin(ctx context.Context, session *runs.Session, planned *removal) error {
+	if err := j.Archive.CheckDeletable(ctx, planned.Record.Indices); err != nil {
+		return err
+	}
+	if err := put(ctx, j.Archive, journalID, planned.change); err != nil {
+		return err
+	}
+	record := planned.Record
+	err := session.SaveNow(func(c *runs.Control) {
+		if record.ID == 0 {
+			record.ID = format.NextRun(c.Removal.Latest, time.Now())
+		}
+		c.Removal.Latest = record.ID
+		c.Removal.Changing = true
+	})
+	if err != nil {
+		return err
+	}
+
+	holds, err := legalhold.Load(ctx, j.Archive)
+	if err != nil {
+		return err
+	}
+	if len(holds) != planned.holdsEver {
+		session.SaveSoon(func(c *runs.Control) { c.Removal.Changing = false })
+		return errNewHold
+	}
+	if record.Kind == Erasure {
+		if err := put(ctx, j.Archive, erasedNodesID(record.ID), erasedNodes{Nodes: planned.erased}); err != nil {
+			return err
+		}
+	}
+	if err := record.save(ctx, j.Archive); err != nil {
+		return err
+	}
+	planned.Record = record
+	return nil
+}
+
+// finishChange changes the archive as the journal says, if a removal has been announced and has not done so.
+func (j Job) finishChange(ctx context.Context, session *runs.Session) error {
+	var state runs.RemovalState
+	session.Read(func(c *runs.Control) { state = c.Removal })
+	if !state.Changing {
+		return nil
+	}
+	record, err := loadRecord(ctx, j.Archive, state.Latest)
+	if err != nil {
+		return err
+	}
+	if record == nil { // It was killed before it became binding.
+		return session.SaveNow(func(c *runs.Control) { c.Removal.Changing = false })
+	}
+
+	pending := newChange()
+	if _, err := j.Archive.Load(ctx, journalID, pending); err != nil {
+		return err
+	}
+	if err := j.noteExpiry(ctx, session, record); err != nil {
+		return err
+	}
+	if err := j.apply(ctx, record, pending); err != nil {
+		return err
+	}
+	if !record.IsRedaction() {
+		if err := holders.NoteRemoved(ctx, j.Archive, pending.Versions); err != nil {
+			return err
+		}
+		loss.Settle(ctx, session)
+	}
+	err = session.SaveNow(func(c *runs.Control) {
+		c.Removal.Changing = false
+		c.Removal.Uncleared = append(c.Removal.Uncleared, record.ID)
+	})
+	if err != nil {
+		return err
+	}
+	return put(ctx, j.Archive, journalID, struct{}{})
+}
+
+// put stores a record in place of any other. Only the owner of the lease writes the ones that it is used for.
+func put(ctx context.Context, state archival.State, id string, body any) error {
+	etag, err := state.Load(ctx, id, &struct{}{})
+	if err != nil {
+		return err
+	}
+	_, err = state.Save(ctx, archival.Record{ID: id, At: time.Now(), Body: body}, etag)
+	return err
+}
