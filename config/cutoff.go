@@ -39,6 +39,13 @@ func (a Archive) Cutoff(rule Rule, now time.Time, zone *time.Location) (time.Tim
 	return time.Time{}, ErrNoCutoff
 }
 
+// ExpiresBefore returns the instant, in UTC, before which data has outlived KeepFor. It is the start of a day, so that
+// no day is ever half there.
+func (a Archive) ExpiresBefore(now time.Time, zone *time.Location) time.Time {
+	year, month, day := a.KeepFor.Before(now.In(zone)).Date()
+	return when.AtWallClock(time.Date(year, month, day, 0, 0, 0, 0, time.UTC), zone).UTC()
+}
+
 // SetCutoff replaces every configured cutoff, as the flags do. Given neither, it changes nothing.
 func (a *Archive) SetCutoff(before string, olderThan when.Age) {
 	if before == "" && olderThan.IsZero() {

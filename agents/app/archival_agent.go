@@ -3,9 +3,13 @@ package app
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"time"
 
 	"github.com/coldgraph/coldgraph/agents/scheduler"
 	"github.com/coldgraph/coldgraph/agents/supervision"
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
@@ -53,7 +57,7 @@ func (d *Daemon) newArchivalAgent(runNow bool) (*scheduler.Agent, error) {
 	}, nil
 }
 
-// archiveOnce makes one scheduled run, on connections of its own.
+// archiveOnce makes one scheduled run, on connections of its own, and then lets old data expire.
 func (d *Daemon) archiveOnce(ctx context.Context) (*runs.Report, error) {
 	servers, err := Connect(ctx, d.settings)
 	if err != nil {
@@ -64,5 +68,30 @@ func (d *Daemon) archiveOnce(ctx context.Context) (*runs.Report, error) {
 	archiveJob.Delete = d.settings.Archive.Delete
 	stopProgress := d.options.ShowProgress(archiveJob.Meter.Read)
 	defer stopProgress()
-	return archiveJob.Run(ctx)
+	report, err := archiveJob.Run(ctx)
+
+	// A run that is to be resumed would have to begin anew after an expiry.
+	isOver := report != nil && report.Run != 0 && report.CameToItsEnd()
+	if !isOver || d.settings.Archive.KeepFor.IsZero() {
+		return report, err
+	}
+	return report, errors.Join(err, d.expireOnce(ctx, servers.Archive, archiveJob.Meter))
+}
+
+func (d *Daemon) expireOnce(ctx context.Context, archive archival.Archive, meter *progress.Meter) error {
+	removals := NewRemovals(d.settings, archive)
+	defer removals.Close()
+	removals.Meter = meter
+	removals.By = "the archival agent, as " + removals.By
+	record, err := removals.Expire(ctx, d.settings.Archive.ExpiresBefore(time.Now(), d.settings.Zone()))
+	if refusal, isRefusal := errors.AsType[*archival.Refusal](err); isRefusal {
+		return usererror.New("the run is over, but nothing has expired: "+refusal.Cause,
+			"check archive.keep_for, and look at `coldgraph expire --dry-run`")
+	}
+	if err != nil {
+		return usererror.Wrap("the run is over, but its expiry failed", err)
+	}
+	slog.Info("the expiry is finished", "before", record.Before.Format(time.RFC3339),
+		"nodes", record.Nodes, "relationships", record.Relationships)
+	return nil
 }

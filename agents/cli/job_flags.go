@@ -66,15 +66,24 @@ func (f *jobFlags) override(settings *config.Config) error {
 	if f.given("max-delete-percent") {
 		settings.Archive.MaxDeletePercent = f.maxDeletePercent
 	}
-	// The settings were valid when they were loaded, so a flag is to blame.
-	if err := settings.Validate(); err != nil {
-		invalid := usererror.From(err)
-		if flag, isFlag := jobFlagOfSetting[invalid.Setting]; isFlag {
-			invalid.Setting = flag
-		}
-		return invalid
+	if err := validateFlags(settings); err != nil {
+		return err
 	}
 	return rules.CheckCutoffs(settings.Archive, settings.Zone())
+}
+
+// validateFlags checks settings over which flags were laid. They were valid when they were loaded, so a flag is to
+// blame.
+func validateFlags(settings *config.Config) error {
+	err := settings.Validate()
+	if err == nil {
+		return nil
+	}
+	invalid := usererror.From(err)
+	if flag, isFlag := jobFlagOfSetting[invalid.Setting]; isFlag {
+		invalid.Setting = flag
+	}
+	return invalid
 }
 
 // overrideCutoff refuses an empty --before or --older-than. That is what a script passes for an unset variable, and it

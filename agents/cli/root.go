@@ -48,6 +48,9 @@ func newRootCommand(p *program) *cobra.Command {
 	)
 	addGroup(root, "Keep and remove:",
 		newBackupCommand(p),
+		newEraseCommand(p),
+		newExpireCommand(p),
+		newLegalHoldCommand(p),
 	)
 	addGroup(root, "Run unattended:",
 		newServeCommand(p),

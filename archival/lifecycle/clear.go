@@ -33,7 +33,7 @@ func (j Job) unclearedRecords(ctx context.Context, session *runs.Session) (recor
 	var ids []format.RunID
 	session.Read(func(c *runs.Control) { ids = slices.Clone(c.Removal.Uncleared) })
 	for _, id := range ids {
-		record, err := loadRecord(ctx, j.Archive, id)
+		record, err := FindRecord(ctx, j.Archive, id)
 		if err != nil {
 			return nil, err
 		}

@@ -86,7 +86,7 @@ func (j Job) finishChange(ctx context.Context, session *runs.Session) error {
 	if !state.Changing {
 		return nil
 	}
-	record, err := loadRecord(ctx, j.Archive, state.Latest)
+	record, err := FindRecord(ctx, j.Archive, state.Latest)
 	if err != nil {
 		return err
 	}

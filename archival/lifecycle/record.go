@@ -10,6 +10,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/subject"
+	"github.com/coldgraph/coldgraph/config/when"
 )
 
 // A Kind says what a removal is. Its text is stored, and is the kind of its record.
@@ -91,6 +92,38 @@ func (e Extent) Touches(period archival.Range) bool {
 // IsRedaction reports whether the removal takes only some properties.
 func (r *Record) IsRedaction() bool { return len(r.Redacted) > 0 }
 
+// Noun says in a word what the removal is.
+func (r *Record) Noun() string {
+	if r.IsRedaction() {
+		return "redaction"
+	}
+	return string(r.Kind)
+}
+
+// State says in a word how a removal stands that has begun.
+func (r *Record) State() string {
+	if r.Finished.IsZero() {
+		return "unfinished"
+	}
+	return "finished"
+}
+
+// Scope words what the removal was asked to take, as in "for the time before 1 Jan 2015".
+func (r *Record) Scope(zone *time.Location) string {
+	if r.Kind == Expiry {
+		return "for the time before " + when.Describe(r.Before, zone)
+	}
+	return "for " + r.Describe()
+}
+
+// Why gives the reason of an erasure, and the time of an expiry.
+func (r *Record) Why(zone *time.Location) string {
+	if r.Kind == Expiry {
+		return "before " + when.Describe(r.Before, zone)
+	}
+	return r.Reason
+}
+
 func recordID(id format.RunID) string { return "removal-" + id.String() }
 
 func (r *Record) save(ctx context.Context, state archival.State) error {
@@ -100,8 +133,8 @@ func (r *Record) save(ctx context.Context, state archival.State) error {
 	})
 }
 
-// loadRecord returns nil if there is none.
-func loadRecord(ctx context.Context, state archival.State, id format.RunID) (record *Record, err error) {
+// FindRecord returns nil if there is none.
+func FindRecord(ctx context.Context, state archival.State, id format.RunID) (record *Record, err error) {
 	_, err = state.Load(ctx, recordID(id), &record)
 	return record, err
 }

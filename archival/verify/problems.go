@@ -28,6 +28,7 @@ const (
 	Recopied     ProblemKind = "recopied"
 	Surplus      ProblemKind = "surplus"
 	Unreported   ProblemKind = "unreported"
+	BeingRemoved ProblemKind = "being_removed"
 )
 
 // prefixPlaceholder stands in a hint for the archive's prefix.
@@ -144,6 +145,11 @@ var blankFindings = []Finding{
 	{
 		Problem: Surplus,
 		What:    "Documents beyond those that their run counted",
+	},
+	{
+		Problem: BeingRemoved,
+		What:    "Documents that an unfinished erasure or expiry has yet to delete",
+		Hint:    "If it was stopped, repeat that command.",
 	},
 	{
 		Problem: Unreported,

@@ -82,7 +82,7 @@ func (w *batchWriter) writeBatch(ctx context.Context, batch []*item) error {
 			return err
 		}
 	}
-	batch[0].conflict = conflict{cause: "Neo4j refuses it: " + err.Error()}
+	batch[0].conflict = conflict{cause: "Neo4j refuses it: " + err.Error(), causeWithoutValues: "Neo4j refuses it"}
 	return nil
 }
 

@@ -21,6 +21,8 @@ type counter struct {
 	mutex     sync.Mutex
 	counts    *runs.RestoreReport
 	nodeNames map[int64]string // by position
+	// These are the examples of counts as they are stored.
+	storedConflicts, storedDeleted []runs.Unrestored
 }
 
 func newCounter(selection string) *counter {
@@ -54,23 +56,28 @@ func (c *counter) broughtAlong(node *item) {
 	c.counts.BroughtAlong++
 }
 
-func (c *counter) deletedByApplication(it *item, name string) {
+func (c *counter) deletedByApplication(it *item, keys format.Keys) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	countsOf(c.counts, it.Kind).Deleted++
 	if len(c.counts.Deleted) < maxNamed {
-		c.counts.Deleted = append(c.counts.Deleted, runs.Unrestored{Name: name})
+		c.counts.Deleted = append(c.counts.Deleted, runs.Unrestored{Name: it.describe(keys)})
+		c.storedDeleted = append(c.storedDeleted, runs.Unrestored{Name: it.describe(nil)})
 	}
 }
 
-func (c *counter) conflict(it *item, name string) {
+func (c *counter) conflict(it *item, keys format.Keys) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	countsOf(c.counts, it.Kind).Conflicts++
-	if len(c.counts.Conflicts) < maxNamed {
-		example := runs.Unrestored{Name: name, Reason: it.conflict.cause, Hint: it.conflict.hint}
-		c.counts.Conflicts = append(c.counts.Conflicts, example)
+	if len(c.counts.Conflicts) >= maxNamed {
+		return
 	}
+	example := runs.Unrestored{Name: it.describe(keys), Reason: it.conflict.cause, Hint: it.conflict.hint}
+	c.counts.Conflicts = append(c.counts.Conflicts, example)
+	example.Name = it.describe(nil)
+	example.Reason = cmp.Or(it.conflict.causeWithoutValues, it.conflict.cause)
+	c.storedConflicts = append(c.storedConflicts, example)
 }
 
 // rememberName keeps the name of a node that cannot be an end, for the conflicts of its relationships.
@@ -86,6 +93,16 @@ func (c *counter) nameOf(position int64) string {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	return cmp.Or(c.nodeNames[position], "a node")
+}
+
+// toStore returns a copy of a report whose examples quote no key or other value, since that may be personal data.
+func (c *counter) toStore(report *runs.Report) runs.Report {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	stored := report.Clone()
+	stored.Restore.Conflicts = append([]runs.Unrestored{}, c.storedConflicts...)
+	stored.Restore.Deleted = append([]runs.Unrestored{}, c.storedDeleted...)
+	return *stored
 }
 
 // report is that of a run that has just finished or, with a cause, stopped.

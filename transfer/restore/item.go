@@ -29,7 +29,11 @@ type item struct {
 }
 
 // A conflict says why an item cannot be created, and what mends that. It is zero if there is none.
-type conflict struct{ cause, hint string }
+type conflict struct {
+	cause, hint string
+	// causeWithoutValues is set if the cause may quote a value, and is stored in its place.
+	causeWithoutValues string
+}
 
 func nodeItems(page []rangeread.Node) []*item {
 	items := make([]*item, len(page))

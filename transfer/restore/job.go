@@ -149,7 +149,7 @@ func (r *restorer) file(ctx context.Context, report *runs.Report) error {
 		// The protection counts from the end, however long the restore took.
 		report.Restore.ProtectedUntil = r.protect(c, r.run)
 		report.Upgrade = c.Restoring.Report.Upgrade
-		c.Restoring.Report = *report
+		c.Restoring.Report = r.counter.toStore(report)
 	})
 	if err != nil {
 		return err

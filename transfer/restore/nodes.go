@@ -82,7 +82,7 @@ func (r *restorer) restoreNodes(ctx context.Context, page []rangeread.Node) erro
 		case !r.isWanted(it):
 			r.setSlot(it, slot{state: nodeAbsent})
 			if selected {
-				r.counter.deletedByApplication(it, it.describe(r.keys))
+				r.counter.deletedByApplication(it, r.keys)
 			}
 		case selected:
 			missing = append(missing, it)
@@ -120,7 +120,7 @@ func (r *restorer) createNodes(ctx context.Context, nodes []*item, count func(*i
 			count(node)
 		} else {
 			r.setSlot(node, slot{state: nodeInConflict})
-			r.counter.conflict(node, node.describe(r.keys))
+			r.counter.conflict(node, r.keys)
 		}
 	}
 	return nil

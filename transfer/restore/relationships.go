@@ -32,11 +32,11 @@ func (r *restorer) restoreRelationships(ctx context.Context, page []rangeread.Re
 		case it.found:
 			r.counter.live(it)
 		case !r.isWanted(it):
-			r.counter.deletedByApplication(it, it.describe(r.keys))
+			r.counter.deletedByApplication(it, r.keys)
 		case hasNoConflict(it):
 			r.counter.restored(it)
 		default:
-			r.counter.conflict(it, it.describe(r.keys))
+			r.counter.conflict(it, r.keys)
 		}
 	}
 	return nil
@@ -73,6 +73,7 @@ func (r *restorer) attach(relationship *item) {
 		if !end.state.canBeEnd() || (end.state == nodeArchived && hasNoConflict(relationship)) {
 			name := r.counter.nameOf(relationship.endPositions[side])
 			relationship.conflict = whyNoEnd[end.state]
+			relationship.conflict.causeWithoutValues = "one of its ends " + relationship.conflict.cause
 			relationship.conflict.cause = "its end, " + name + ", " + relationship.conflict.cause
 		}
 	}

@@ -1,0 +1,64 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/user"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/lifecycle"
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/config"
+)
+
+// Removals erases and expires. It connects to the source only once that is needed. Its user must close it.
+type Removals struct {
+	lifecycle.Job
+	settings *config.Config
+	source   *neo4jdb.Database
+}
+
+// NewRemovals returns what removes data from an archive, in the name of the user who runs the process.
+func NewRemovals(settings *config.Config, archive archival.Archive) *Removals {
+	r := &Removals{settings: settings}
+	r.Job = lifecycle.Job{
+		Archive:          archive,
+		Settings:         settings.Archive,
+		Zone:             settings.Zone(),
+		Meter:            &progress.Meter{},
+		By:               Operator(),
+		Source:           r.openSource,
+		RebuildSnapshots: r.rebuildSnapshots,
+	}
+	return r
+}
+
+// Close closes the source. The archive stays open.
+func (r *Removals) Close() {
+	if r.source != nil {
+		r.source.Close()
+	}
+}
+
+func (r *Removals) openSource(ctx context.Context) (_ *neo4jdb.Database, err error) {
+	if r.source == nil {
+		r.source, err = OpenSource(ctx, r.settings.Neo4j)
+	}
+	return r.source, err
+}
+
+func (r *Removals) rebuildSnapshots(ctx context.Context, erased lifecycle.Extent) ([]string, error) {
+	return newSnapshotService(r.settings, r.Archive, nil).Replace(ctx, erased.Touches)
+}
+
+// Operator names the user of this process for a record, as "ann@host". It is the system's word, and no login.
+func Operator() string {
+	host, _ := os.Hostname()
+	current, err := user.Current()
+	if err != nil { // A container's user may have no name.
+		return fmt.Sprintf("uid %d@%s", os.Getuid(), host)
+	}
+	return current.Username + "@" + host
+}

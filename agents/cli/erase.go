@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/coldgraph/coldgraph/archival/lifecycle"
+	"github.com/coldgraph/coldgraph/archival/subject"
+	"github.com/coldgraph/coldgraph/internal/words"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
+)
+
+type eraseOptions struct {
+	removalFlags
+	subject subjectFlags
+	redact  []string
+	reason  string
+	// redactGiven tells an empty --redact, as a script passes for an unset variable, from none.
+	redactGiven bool
+}
+
+func newEraseCommand(p *program) *cobra.Command {
+	var options eraseOptions
+	command := &cobra.Command{
+		Use:   "erase --subject Label:key=value --reason TEXT",
+		Short: "Remove one subject from the archive, or some of its properties, for good",
+		Long: "Removes every version of the subject, of what --along reaches from it, and of their relationships. " +
+			"With --redact it\n" +
+			"removes only those properties from them. It then has Elasticsearch drop the documents from its disk, " +
+			"and rebuilds\nthe snapshots that held them.\n\n" +
+			"It does not change the source: delete the data there first. Stop it at any moment: " +
+			"the same command resumes.",
+		Example: "  coldgraph erase --subject Customer:id=4711 --redact name,email --reason 'request 2024-117'\n" +
+			"  coldgraph erase --subject Customer:id=4711 --along '-OWNS->-SENT->' --reason 'request 2024-118' " +
+			"--dry-run",
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			options.redactGiven = command.Flags().Changed("redact")
+			return runErase(command.Context(), p, options)
+		},
+	}
+	options.subject.register(command)
+	options.register(command)
+	flags := command.Flags()
+	flags.StringSliceVar(&options.redact, "redact", nil, "remove only these `properties`, parted by commas")
+	flags.StringVar(&options.reason, "reason", "", "`text` for the record, such as the number of the request")
+	_ = command.MarkFlagRequired("subject")
+	_ = command.MarkFlagRequired("reason")
+	return command
+}
+
+// parse returns a request whose subjects are still to be identified.
+func (o *eraseOptions) parse() (request lifecycle.ErasureRequest, err error) {
+	for _, name := range o.redact {
+		request.Redact = append(request.Redact, strings.TrimSpace(name))
+	}
+	if o.redactGiven && (len(request.Redact) == 0 || slices.Contains(request.Redact, "")) {
+		return request, usagef("--redact: a name is empty; write properties as in name,email")
+	}
+	request.Keys, request.Along, err = o.subject.parse()
+	if err != nil {
+		return request, err
+	}
+	request.Reason, err = parseReason(o.reason, request.Keys)
+	return request, err
+}
+
+func runErase(ctx context.Context, p *program, options eraseOptions) error {
+	request, err := options.parse()
+	if err != nil {
+		return err
+	}
+	settings, err := p.loadSettings()
+	if err != nil {
+		return err
+	}
+	return withRemovalClient(ctx, p, settings, options.removalFlags, func(client *removalClient) error {
+		record, err := erase(ctx, client, request)
+		// The same command, repeated after a kill, finds nothing left once it has finished the earlier one.
+		isGone := errors.Is(err, subject.ErrNotFound) || errors.Is(err, lifecycle.ErrNoSuchProperty)
+		if earlier := client.lastFinished(lifecycle.Erasure); isGone && earlier != nil && earlier.Reason == request.Reason {
+			record, err = earlier, nil
+		}
+		if err != nil {
+			return client.print(record, err)
+		}
+		rebuildErr := rebuildSnapshots(ctx, p, record.Snapshots)
+		return client.print(record, errors.Join(describeSource(record), rebuildErr))
+	})
+}
+
+func erase(ctx context.Context, client *removalClient, request lifecycle.ErasureRequest) (_ *lifecycle.Record, err error) {
+	request.Subjects, err = subject.Identify(ctx, client.Archive, request.Keys)
+	if err != nil {
+		return nil, err
+	}
+	return client.run(ctx,
+		func(ctx context.Context) (*lifecycle.Record, error) { return client.PreviewErasure(ctx, request) },
+		func(ctx context.Context) (*lifecycle.Record, error) { return client.Erase(ctx, request) })
+}
+
+// describeSource returns an error unless the source is known to be rid of the data.
+func describeSource(record *lifecycle.Record) error {
+	switch {
+	case record.SourceUnchecked:
+		return incompletef("the source could not be asked; if it still has the data, the next run would copy it again")
+	case record.InSource > 0:
+		return incompletef("the source still has the data, so the next run would copy it again; " +
+			"remove it there and, if a run has come between, erase it here once more")
+	}
+	return nil
+}
+
+// rebuildSnapshots sees to it that the snapshots which an erasure has sent back no longer serve what they had.
+func rebuildSnapshots(ctx context.Context, p *program, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	err := withSnapshotClient(ctx, p, func(client *snapshotClient) error {
+		if client.otherAgentCanWork(ctx) {
+			return nil
+		}
+		if client.localAgent == nil {
+			return errors.New("no transfer agent is running")
+		}
+		if err := client.localAgent.Tidy(ctx); err != nil {
+			return err
+		}
+		isBuilding := func(snap snapshot.Snapshot) bool { return snap.Status == snapshot.InProgress }
+		for _, name := range names {
+			// The old container is gone, so the erasure is complete whatever becomes of the new one.
+			if _, err := client.waitWhile(ctx, name, changeTimeout, isBuilding); err != nil {
+				slog.Warn("the snapshot is not rebuilt yet", "snapshot", name, "error", err)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return incompletef("%s may still serve the erased data, until a transfer agent runs: %w",
+			words.ShortList(names), err)
+	}
+	return nil
+}
+
+// maxReasonBytes keeps a reason to what a table can show.
+const maxReasonBytes = 500
+
+// parseReason refuses a text that would put a subject's key into a record which outlives the subject.
+func parseReason(text string, keys []subject.Key) (string, error) {
+	reason := strings.TrimSpace(text)
+	switch {
+	case reason == "":
+		return "", usagef("--reason is empty; give the number of the request or of the case")
+	case len(reason) > maxReasonBytes:
+		return "", usagef("--reason is over %d bytes; give the number of the request or of the case", maxReasonBytes)
+	}
+	return reason, refuseKeyIn("--reason", reason, keys)
+}
+
+func refuseKeyIn(what, text string, keys []subject.Key) error {
+	if slices.ContainsFunc(keys, func(key subject.Key) bool { return key.IsQuotedBy(text) }) {
+		return usagef("%s has the subject's key in it, and is kept for good; name the request or the case instead", what)
+	}
+	return nil
+}
