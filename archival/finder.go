@@ -6,6 +6,15 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
+// A LinkSearch selects relationships by the nodes that they end on.
+type LinkSearch struct {
+	Nodes []format.Entity
+	// Index, if it is set, is the only one that is searched. A type is found by its index.
+	Index string
+	// BetweenTimeless takes only the versions of which neither end had a time, which spares reading a hub's timed data.
+	BetweenTimeless bool
+}
+
 // A Finder searches for single nodes and their relationships. Its pages include damaged documents.
 type Finder interface {
 	// PlanLabelScan finds every version of the nodes with a label. The scan reads up to workers chunks at once.
@@ -23,4 +32,6 @@ type Finder interface {
 	// EachRelationshipAt passes visit every version that ends on such a node, from one goroutine. After a passing
 	// failure it repeats some.
 	EachRelationshipAt(ctx context.Context, entityID int64, visit func(Page) error) error
+	// EachLink is EachRelationshipAt for a search. It may also pass the relationships of other nodes with the same IDs.
+	EachLink(ctx context.Context, search LinkSearch, visit func(Page) error) error
 }

@@ -11,13 +11,11 @@ import (
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/find"
-	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
-	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/archival/subject"
 )
 
 const (
-	maxFindKeys      = 8
 	defaultFindLimit = 20
 	maxFindLimit     = 10_000
 )
@@ -99,8 +97,8 @@ func runFind(ctx context.Context, p *program, options findOptions) error {
 
 // parseKeyFlags returns the value of each --key by the property's name.
 func parseKeyFlags(keys []string) (map[string]string, error) {
-	if len(keys) > maxFindKeys {
-		return nil, usagef("--key: give at most %d", maxFindKeys)
+	if len(keys) > subject.MaxProperties {
+		return nil, usagef("--key: give at most %d", subject.MaxProperties)
 	}
 	values := map[string]string{}
 	for _, key := range keys {
@@ -118,37 +116,10 @@ func parseKeyFlags(keys []string) (map[string]string, error) {
 
 // explainNotFound returns an error that says whether the label or the key matched nothing.
 func explainNotFound(ctx context.Context, archive archival.Archive, options findOptions) error {
-	nodesWithLabel, err := archive.CountNodesWithLabel(ctx, options.label)
-	if err != nil {
+	if err := subject.CheckLabel(ctx, archive, options.label); err != nil {
 		return err
 	}
-	if nodesWithLabel > 0 {
-		return fmt.Errorf("no %.60s node with %.200s is in the archive; "+
-			"check the spelling and the case, or look in the source",
-			options.label, strings.Join(options.keys, " and "))
-	}
-	labels, err := archivedLabels(ctx, archive)
-	if err != nil {
-		return err
-	}
-	hint := "`coldgraph status` lists what it holds"
-	if similar, found := config.Nearest(options.label, labels); found {
-		hint = fmt.Sprintf("did you mean %.60q?", similar)
-	}
-	return fmt.Errorf("no node in the archive %s has the label %.60q; %s", archive.Names(), options.label, hint)
-}
-
-// archivedLabels lists the labels that have an index of their own.
-func archivedLabels(ctx context.Context, archive archival.Catalog) ([]string, error) {
-	indices, err := archive.Indices(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var labels []string
-	for _, index := range indices {
-		if index.Key.Kind == format.KindNode {
-			labels = append(labels, index.Key.Name)
-		}
-	}
-	return labels, nil
+	return fmt.Errorf("no %.60s node with %.200s is in the archive; "+
+		"check the spelling and the case, or look in the source",
+		options.label, strings.Join(options.keys, " and "))
 }

@@ -2,6 +2,7 @@ package elastic
 
 import (
 	"context"
+	"slices"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -84,6 +85,24 @@ func (a *Archive) CountRelationshipsAt(ctx context.Context, entityID int64) (int
 
 // EachRelationshipAt passes visit every version of a relationship that ends on a node with this entity ID.
 func (a *Archive) EachRelationshipAt(ctx context.Context, entityID int64, visit func(archival.Page) error) error {
+	return a.EachLink(ctx, archival.LinkSearch{Nodes: []format.Entity{{ID: entityID}}}, visit)
+}
+
+// EachLink passes visit every version of the relationships that a search selects, and some others besides.
+func (a *Archive) EachLink(ctx context.Context, search archival.LinkSearch, visit func(archival.Page) error) error {
+	var narrowing []queryFilter
+	if search.Index != "" {
+		narrowing = append(narrowing, terms(fieldIndex, search.Index))
+	}
+	if search.BetweenTimeless {
+		narrowing = append(narrowing, not(has(fieldEndTimes)))
+	}
 	visitHits := func(hits []searchHit) error { return visit(hitPage(hits)) }
-	return a.eachHitPage(ctx, format.KindRelationship, terms(fieldEnds, entityID), visitHits)
+	for nodes := range slices.Chunk(search.Nodes, endsPerSearch) {
+		filter := and(endingOn(nodes), and(narrowing...))
+		if err := a.eachHitPage(ctx, format.KindRelationship, filter, visitHits); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rules"
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/subject"
 )
 
 // A Search names nodes by a label and the values of some properties.
@@ -31,14 +31,8 @@ type Result struct {
 
 // Nodes returns the nodes of which any version matches the search.
 func Nodes(ctx context.Context, archive archival.Archive, search Search) (*Result, error) {
-	if err := archive.CheckHealth(ctx); err != nil {
-		return nil, err
-	}
-	upgrade, err := runs.WatchUpgrade(ctx, archive)
+	upgrade, err := subject.Open(ctx, archive)
 	if err != nil {
-		return nil, err
-	}
-	if err := archive.Refresh(ctx); err != nil {
 		return nil, err
 	}
 	definitions, err := archive.Definitions(ctx)
@@ -47,7 +41,11 @@ func Nodes(ctx context.Context, archive archival.Archive, search Search) (*Resul
 	}
 	keys := rules.Keys(search.Keys, definitions)
 
-	matches, scanned, err := newMatcher(archive, search, keys).findMatches(ctx)
+	wanted := subject.Search{Label: search.Label, Values: search.Values, Keys: keys, Meter: search.Meter}
+	if search.Scan {
+		wanted.ScanReason = "--scan asks for it"
+	}
+	matches, scanned, err := subject.Match(ctx, archive, wanted)
 	if err != nil {
 		return nil, err
 	}

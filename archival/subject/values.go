@@ -1,4 +1,4 @@
-package find
+package subject
 
 import (
 	"slices"

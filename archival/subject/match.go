@@ -1,8 +1,9 @@
-package find
+package subject
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
@@ -10,16 +11,37 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/progress"
 )
 
 // keyCheckSize is how many of each index's first documents are read to learn whether a key was in use from the start.
 const keyCheckSize = 20
 
+// A Search names nodes by a label and the values of some properties.
+type Search struct {
+	Label  string
+	Values map[string]string // by property, as the user typed them
+	Keys   format.Keys       // those under which nodes may be stored
+	// ScanReason, if it is set, says why the whole label must be read even if the properties are a key.
+	ScanReason string
+	// Limit, if it is set, ends the search with errTooMany as soon as more nodes match.
+	Limit int
+	Meter *progress.Meter
+}
+
+var errTooMany = errors.New("too many nodes match")
+
+// Match returns the nodes of which any version matches, oldest first, and says whether it had to read the whole label.
+func Match(
+	ctx context.Context, archive archival.Finder, search Search,
+) (nodes []format.Entity, scanned bool, err error) {
+	return newMatcher(archive, search).findMatches(ctx)
+}
+
 // A matcher finds the nodes that match one search.
 type matcher struct {
 	archive archival.Finder
 	search  Search
-	keys    format.Keys
 	wanted  wantedValues
 
 	mutex sync.Mutex
@@ -27,11 +49,10 @@ type matcher struct {
 	firstRuns map[format.Entity]format.RunID
 }
 
-func newMatcher(archive archival.Finder, search Search, keys format.Keys) *matcher {
+func newMatcher(archive archival.Finder, search Search) *matcher {
 	return &matcher{
 		archive:   archive,
 		search:    search,
-		keys:      keys,
 		wanted:    parseWantedValues(search.Values),
 		firstRuns: map[format.Entity]format.RunID{},
 	}
@@ -58,8 +79,8 @@ func (m *matcher) findMatches(ctx context.Context) (matches []format.Entity, sca
 
 // lookUpByKey collects the matches that a key leads to. Unless these are all, it returns a reason to scan the label.
 func (m *matcher) lookUpByKey(ctx context.Context) (scanReason string, err error) {
-	if m.search.Scan {
-		return "--scan asks for it", nil
+	if m.search.ScanReason != "" {
+		return m.search.ScanReason, nil
 	}
 	keys := m.usableKeys()
 	if len(keys) == 0 {
@@ -82,7 +103,7 @@ func (m *matcher) lookUpByKey(ctx context.Context) (scanReason string, err error
 		return "", err
 	}
 	for i := range firstWritten.Len() {
-		if isMissedByKeys(documentAt(firstWritten, i).Document, keys) {
+		if version, _ := firstWritten.Version(i); isMissedByKeys(version.Document, keys) {
 			return "some nodes were stored before this key existed, or under another", nil
 		}
 	}
@@ -93,7 +114,7 @@ func (m *matcher) lookUpByKey(ctx context.Context) (scanReason string, err error
 // with both labels is stored under the key of only one of them.
 func (m *matcher) usableKeys() format.Keys {
 	var usable format.Keys
-	for _, key := range m.keys {
+	for _, key := range m.search.Keys {
 		if m.wanted.hasAll(key.Properties) {
 			usable = append(usable, key)
 		}
@@ -142,7 +163,7 @@ func (m *matcher) collect(ctx context.Context, scan archival.Scan) error {
 	m.search.Meter.Begin("searching", 0, scan.Count())
 	return scan.Read(ctx, func(_ context.Context, page archival.Page) error {
 		for i := range page.Len() {
-			document := documentAt(page, i)
+			document, _ := page.Version(i)
 			node, err := document.Content.Node()
 			if err == nil && m.wanted.match(node.Properties) {
 				m.record(document.Entity, document.Run)
@@ -150,8 +171,17 @@ func (m *matcher) collect(ctx context.Context, scan archival.Scan) error {
 		}
 		read := int64(page.Len())
 		m.search.Meter.Advance(read, read)
-		return nil
+		return m.checkLimit()
 	})
+}
+
+func (m *matcher) checkLimit() error {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.search.Limit > 0 && len(m.firstRuns) > m.search.Limit {
+		return errTooMany
+	}
+	return nil
 }
 
 func (m *matcher) record(node format.Entity, run format.RunID) {

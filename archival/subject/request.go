@@ -1,0 +1,45 @@
+package subject
+
+import (
+	"context"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/internal/usererror"
+)
+
+// A Request is a Selection before the archive has been asked for its nodes.
+type Request struct {
+	Keys  []Key
+	Along []Path
+}
+
+// ParseRequest reads the subjects and the paths that a person typed. Its errors blame FieldSubject or FieldAlong.
+func ParseRequest(subjects, along []string) (Request, error) {
+	keys, err := ParseKeys(subjects)
+	if err != nil {
+		return Request{}, err
+	}
+	if len(keys) == 0 && len(along) > 0 {
+		return Request{}, usererror.Invalid(FieldAlong, "a path needs a subject to begin at", "give one, or no path")
+	}
+	paths, err := ParsePaths(along)
+	return Request{Keys: keys, Along: paths}, err
+}
+
+// Resolve finds the nodes of a request, and warns of each key that several have had. It refuses a key that no node has,
+// and a type that the archive does not know. A request without keys gives the zero Selection.
+func Resolve(
+	ctx context.Context, archive archival.Archive, request Request,
+) (selection Selection, warnings []string, err error) {
+	if len(request.Keys) == 0 {
+		return Selection{}, nil, nil
+	}
+	subjects, warnings, err := identify(ctx, archive, request.Keys)
+	if err != nil {
+		return Selection{}, nil, err
+	}
+	if err := checkTypes(ctx, archive, request.Along); err != nil {
+		return Selection{}, nil, err
+	}
+	return Selection{Subjects: subjects, Along: request.Along}, warnings, nil
+}
