@@ -8,6 +8,8 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/scheduler/heartbeat"
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/legalhold"
+	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
@@ -22,7 +24,24 @@ type archivePage struct {
 	Runs        []runView
 	Running     *runView
 	Agent       heartbeat.Record // of the archival agent
+	LegalHolds  []holdView
+	Removals    []removalView
 }
+
+// A holdView is a row of the legal holds.
+type holdView struct {
+	legalhold.Hold
+	Covers string
+}
+
+// A removalView is a row of the erasures and expiries.
+type removalView struct {
+	*lifecycle.Record
+	Cause string
+}
+
+// removalsShown is how many of the last erasures and expiries the page lists.
+const removalsShown = 10
 
 func (s *Site) showArchive(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
 	page, err := s.loadArchivePage(r.Context(), service.Archive)
@@ -53,6 +72,20 @@ func (s *Site) loadArchivePage(ctx context.Context, archive archival.Archive) (a
 	})
 	group.Go(func() (err error) {
 		page.Agent, err = heartbeat.Read(ctx, archive)
+		return err
+	})
+	group.Go(func() error {
+		holds, err := legalhold.Load(ctx, archive)
+		for _, hold := range holds.InForce() {
+			page.LegalHolds = append(page.LegalHolds, holdView{Hold: hold, Covers: hold.Describe(s.Zone)})
+		}
+		return err
+	})
+	group.Go(func() error {
+		records, err := lifecycle.Records(ctx, archive, removalsShown)
+		for i, record := range records {
+			page.Removals = append(page.Removals, removalView{Record: &records[i], Cause: record.Why(s.Zone)})
+		}
 		return err
 	})
 	if err := group.Wait(); err != nil {

@@ -1,6 +1,8 @@
 package app
 
 import (
+	"context"
+
 	"github.com/coldgraph/coldgraph/archival/job"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/config"
@@ -15,6 +17,13 @@ func (s Servers) ArchiveJob(settings *config.Config) job.Job {
 		Settings: settings.Archive,
 		Zone:     settings.Zone(),
 		Meter:    &progress.Meter{},
+		FinishRemoval: func(ctx context.Context, meter *progress.Meter) error {
+			removals := NewRemovals(settings, s.Archive)
+			defer removals.Close()
+			removals.Meter = meter
+			_, err := removals.FinishEarlier(ctx)
+			return err
+		},
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/internal/words"
@@ -62,7 +63,7 @@ func (o *eraseOptions) parse() (request lifecycle.ErasureRequest, err error) {
 	if o.redactGiven && (len(request.Redact) == 0 || slices.Contains(request.Redact, "")) {
 		return request, usagef("--redact: a name is empty; write properties as in name,email")
 	}
-	request.Keys, request.Along, err = o.subject.parse()
+	request.Keys, err = o.subject.keys()
 	if err != nil {
 		return request, err
 	}
@@ -80,7 +81,7 @@ func runErase(ctx context.Context, p *program, options eraseOptions) error {
 		return err
 	}
 	return withRemovalClient(ctx, p, settings, options.removalFlags, func(client *removalClient) error {
-		record, err := erase(ctx, client, request)
+		record, err := erase(ctx, client, options.subject, request)
 		// The same command, repeated after a kill, finds nothing left once it has finished the earlier one.
 		isGone := errors.Is(err, subject.ErrNotFound) || errors.Is(err, lifecycle.ErrNoSuchProperty)
 		if earlier := client.lastFinished(lifecycle.Erasure); isGone && earlier != nil && earlier.Reason == request.Reason {
@@ -94,8 +95,10 @@ func runErase(ctx context.Context, p *program, options eraseOptions) error {
 	})
 }
 
-func erase(ctx context.Context, client *removalClient, request lifecycle.ErasureRequest) (_ *lifecycle.Record, err error) {
-	request.Subjects, err = subject.Identify(ctx, client.Archive, request.Keys)
+func erase(
+	ctx context.Context, client *removalClient, flags subjectFlags, request lifecycle.ErasureRequest,
+) (_ *lifecycle.Record, err error) {
+	request.Selection, err = resolveSubject(ctx, client.Archive, flags)
 	if err != nil {
 		return nil, err
 	}
@@ -167,4 +170,19 @@ func refuseKeyIn(what, text string, keys []subject.Key) error {
 		return usagef("%s has the subject's key in it, and is kept for good; name the request or the case instead", what)
 	}
 	return nil
+}
+
+// keys parses the flags without the archive, and returns the keys.
+func (f *subjectFlags) keys() ([]subject.Key, error) {
+	request, err := subject.ParseRequest(f.subjects, f.along)
+	return request.Keys, blameSubjectFlag(err)
+}
+
+// resolveSubject finds the flags' selection, and logs its warnings.
+func resolveSubject(ctx context.Context, archive archival.Archive, flags subjectFlags) (subject.Selection, error) {
+	selection, warnings, err := flags.selection(ctx, archive)
+	for _, warning := range warnings {
+		slog.Warn(warning)
+	}
+	return selection, err
 }

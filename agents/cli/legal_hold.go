@@ -14,7 +14,6 @@ import (
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
-	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
@@ -95,7 +94,7 @@ func (o *legalHoldAddOptions) parse(
 	ctx context.Context, archive archival.Archive, name string, zone *time.Location,
 ) (legalhold.Hold, error) {
 	hold := legalhold.Hold{Name: name, By: app.Operator(), Added: time.Now().UTC().Truncate(time.Second)}
-	keys, paths, err := o.subject.parse()
+	keys, err := o.subject.keys()
 	if err != nil {
 		return hold, err
 	}
@@ -114,8 +113,7 @@ func (o *legalHoldAddOptions) parse(
 	if err := refuseKeyIn("the name", name, keys); err != nil {
 		return hold, err
 	}
-	hold.Along = paths
-	hold.Subjects, err = subject.Identify(ctx, archive, keys)
+	hold.Selection, err = resolveSubject(ctx, archive, o.subject)
 	return hold, err
 }
 

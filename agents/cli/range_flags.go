@@ -16,13 +16,8 @@ type rangeFlags struct {
 
 // register declares all of them but --neighbors, which restore does not have.
 func (f *rangeFlags) register(command *cobra.Command) {
+	registerPeriod(command, &f.request)
 	flags := command.Flags()
-	flags.StringVar(&f.request.From, "from", "",
-		"first `date` of the range: 2024-03-31, 2024-03, 2024-Q1, 2024 or an instant")
-	flags.StringVar(&f.request.To, "to", "",
-		"last `date` of the range; all of a day, month, quarter or year is included")
-	flags.BoolVar(&f.request.All, "all", false,
-		"the whole archive, in place of --from and --to")
 	flags.StringArrayVar(&f.request.Labels, "label", nil,
 		"only nodes with this `label`, and their neighbours (repeatable)")
 	flags.StringArrayVar(&f.request.Types, "type", nil,
@@ -32,6 +27,17 @@ func (f *rangeFlags) register(command *cobra.Command) {
 	choices := []string{string(rangeread.Whole), string(rangeread.Linked)}
 	complete := cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
 	_ = command.RegisterFlagCompletionFunc("context", complete)
+}
+
+// registerPeriod declares the flags that give the dates of a range.
+func registerPeriod(command *cobra.Command, request *rangeread.Request) {
+	flags := command.Flags()
+	flags.StringVar(&request.From, "from", "",
+		"first `date` of the range: 2024-03-31, 2024-03, 2024-Q1, 2024 or an instant")
+	flags.StringVar(&request.To, "to", "",
+		"last `date` of the range; all of a day, month, quarter or year is included")
+	flags.BoolVar(&request.All, "all", false,
+		"the whole archive, in place of --from and --to")
 }
 
 func (f *rangeFlags) registerNeighbors(command *cobra.Command) {

@@ -79,7 +79,7 @@ func (c *removalClient) run(ctx context.Context, preview, remove removalStep) (*
 		return record, err
 	}
 	c.program.console.show(func(w io.Writer) { render.Removal(w, record, c.Zone) })
-	question := "Remove this from the archive " + c.Archive.Names().String() + " for good?"
+	question := "Remove this from the archive " + string(c.Archive.Names()) + " for good?"
 	if err := c.program.console.confirm(ctx, question, "nothing was removed"); err != nil {
 		return nil, err
 	}

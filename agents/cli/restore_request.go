@@ -143,6 +143,9 @@ func (r *restoreRequest) lookUpDeletion(ctx context.Context, archive archival.Ar
 	case report.Unsettled.Total() > 0:
 		return nil // Its open batch may have deleted something. The restore settles that batch first.
 	default:
+		if deletion.Removed > 0 {
+			return usagef("--run: all that the run %s deleted was erased or has expired", run)
+		}
 		return usagef("--run: the run %s deleted nothing; `coldgraph status` shows which runs did", run)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/legalhold"
+	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
@@ -18,14 +20,19 @@ import (
 const maxListedRuns = 10
 
 type statusOptions struct {
-	run      string
-	runGiven bool // An empty --run is an error, and not the same as none.
+	run     string
+	removal string
+
+	// given reports whether a flag was on the command line. An empty one is an error, and not the same as none.
+	given func(flag string) bool
 }
 
 // A statusResult is what `status --json` prints.
 type statusResult struct {
 	rangeread.Coverage
-	Runs []runs.Report `json:"runs"`
+	Runs       []runs.Report      `json:"runs"`
+	Removals   []lifecycle.Record `json:"removals"`
+	LegalHolds legalhold.Holds    `json:"legal_holds"`
 }
 
 func newStatusCommand(p *program) *cobra.Command {
@@ -35,11 +42,13 @@ func newStatusCommand(p *program) *cobra.Command {
 		Short: "Show what the archive holds and the last runs, or one run's receipt",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			options.runGiven = command.Flags().Changed("run")
 			return runStatus(command.Context(), p, options)
 		},
 	}
 	command.Flags().StringVar(&options.run, "run", "", "show the receipt of this `run`")
+	command.Flags().StringVar(&options.removal, "removal", "", "show the record of the erasure or expiry with this `id`")
+	command.MarkFlagsMutuallyExclusive("run", "removal")
+	options.given = command.Flags().Changed
 	return command
 }
 
@@ -49,7 +58,10 @@ func runStatus(ctx context.Context, p *program, options statusOptions) error {
 		return err
 	}
 	defer archive.Close()
-	if options.runGiven {
+	if options.given("removal") {
+		return printRemoval(ctx, p, archive, options.removal, settings.Zone())
+	}
+	if options.given("run") {
 		return printRunReport(ctx, p, archive, options.run, settings.Zone())
 	}
 	return printOverview(ctx, p, archive, settings.Zone())
@@ -72,6 +84,20 @@ func printRunReport(
 	return p.printResult(report, func(w io.Writer) { render.StoredReport(w, report, zone) })
 }
 
+func printRemoval(
+	ctx context.Context, p *program, archive archival.Archive, removalFlag string, zone *time.Location,
+) error {
+	id, _ := format.ParseRunID(removalFlag) // What is no id finds no record.
+	record, err := lifecycle.FindRecord(ctx, archive, id)
+	if err != nil {
+		return err
+	}
+	if record == nil {
+		return usagef("this archive has no erasure or expiry %.40q; `coldgraph status` lists the last ones", removalFlag)
+	}
+	return p.printResult(record, func(w io.Writer) { render.Removal(w, record, zone) })
+}
+
 func printOverview(ctx context.Context, p *program, archive archival.Archive, zone *time.Location) error {
 	coverage, err := rangeread.ReadCoverage(ctx, archive, zone)
 	if err != nil {
@@ -84,8 +110,22 @@ func printOverview(ctx context.Context, p *program, archive archival.Archive, zo
 	if reports == nil {
 		reports = []runs.Report{} // The JSON has [], and never null.
 	}
-	return p.printResult(statusResult{Coverage: coverage, Runs: reports}, func(w io.Writer) {
+	removals, err := lifecycle.Records(ctx, archive, maxListedRuns)
+	if err != nil {
+		return err
+	}
+	holds, err := legalhold.Load(ctx, archive)
+	if err != nil {
+		return err
+	}
+	result := statusResult{Coverage: coverage, Runs: reports, Removals: removals, LegalHolds: holds.InForce()}
+	return p.printResult(result, func(w io.Writer) {
 		render.Coverage(w, archive.Names(), coverage, zone)
 		render.RunList(w, reports, zone)
+		render.RemovalList(w, removals, zone)
+		if len(result.LegalHolds) > 0 {
+			render.Line(w, "\nThe legal holds in force:\n")
+			render.LegalHolds(w, result.LegalHolds, zone)
+		}
 	})
 }

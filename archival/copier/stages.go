@@ -60,6 +60,7 @@ func (c *Copier) runStage(
 
 func (c *Copier) copyNodeWindow(ctx context.Context, window neo4jdb.Window, tally *runs.Tally) error {
 	const detail = neo4jdb.WithProperties | neo4jdb.WithExempt
+	expiredBefore := c.expiredBefore()
 	readDue := func(visit func(*neo4jdb.Node) error) error {
 		return c.Selection.NodesIn(ctx, window, detail, func(node *neo4jdb.Node) error {
 			tally.CountTime(node.IndexKey(), node.ID, node.Time)
@@ -67,6 +68,10 @@ func (c *Copier) copyNodeWindow(ctx context.Context, window neo4jdb.Window, tall
 				tally.CountExempt(format.LabelName(node.Label), node.Time.InZone())
 			}
 			if node.Time.State != neo4jdb.Due {
+				return nil
+			}
+			if hasExpired(node.Time, expiredBefore) {
+				tally.Count(node.IndexKey(), runs.Counts{Due: 1, Expired: 1})
 				return nil
 			}
 			return visit(node)
@@ -88,12 +93,16 @@ func (s relationshipScan) copyWindow(ctx context.Context, window neo4jdb.Window,
 	if !s.round.Sets.IsZero() {
 		detail |= neo4jdb.WithEndLabels
 	}
+	expiredBefore := s.expiredBefore()
 	read := func(visit func(*neo4jdb.Relationship) error) error {
 		return s.selection.RelationshipsIn(ctx, window, detail, func(live *neo4jdb.Relationship) error {
 			if s.withDue {
 				tally.CountTime(live.IndexKey(), live.ID, live.Time)
 			}
 			switch {
+			case s.withDue && live.Due() && relationshipHasExpired(live, expiredBefore):
+				tally.Count(live.IndexKey(), runs.Counts{Due: 1, Expired: 1})
+				return nil
 			case s.withDue && live.Due():
 			case s.round.HoldsRelationship(live):
 				tally.Context.Count(live.IndexKey(), 1)

@@ -87,7 +87,7 @@ func (f *fixture) finishLeftovers() {
 	reconciler := f.job.reconciler()
 	reconciler.ReadOnly = false
 	f.check(reconciler.Run(f.t.Context(), session))
-	f.check(f.job.FinishLeftovers(f.t.Context(), session))
+	f.check(f.job.finishLeftovers(f.t.Context(), session))
 }
 
 // onceAt calls act when a purge first reaches a moment. It replaces any earlier hook.

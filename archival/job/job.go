@@ -8,7 +8,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"time"
 
@@ -38,6 +40,9 @@ type Job struct {
 	Meter    *progress.Meter
 	// Refused, if set, is a guard's refusal that was shown before the run. The run then only copies, and reports it.
 	Refused error
+
+	// FinishRemoval, if set, finishes an erasure or an expiry that was stopped. It takes the lease by itself.
+	FinishRemoval func(context.Context, *progress.Meter) error
 
 	// These are for tests.
 	hooks      purge.Hooks
@@ -71,6 +76,12 @@ func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 	indices, err := j.checkBeforeWriting(ctx, cutoffs)
 	if err != nil {
 		return j.refusedReport(cutoffs, err), err
+	}
+	if j.FinishRemoval != nil {
+		// What is left may be only the clearing of a disk, which must not hold up the run. Open refuses anything worse.
+		if err := j.FinishRemoval(ctx, j.Meter); err != nil && !errors.Is(err, archival.ErrHeld) {
+			slog.Warn("cannot finish an earlier erasure or expiry", "error", err)
+		}
 	}
 	session, err := runs.Open(ctx, j.Archive, j.Settings.Lease.Duration(), j.Meter)
 	if err != nil {

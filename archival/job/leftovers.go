@@ -9,16 +9,27 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// FinishLeftovers finishes what a purge has left hidden or detached, in an archive run of its own that deletes nothing
+// FinishEarlier leaves no batch open, nothing of format 1 to mend, and no node hidden.
+func (j Job) FinishEarlier(ctx context.Context, session *runs.Session) error {
+	j.Delete = true
+	if err := j.reconciler().Run(ctx, session); err != nil {
+		return err
+	}
+	if err := j.Upgrade(ctx, ctx, session); err != nil {
+		return err
+	}
+	return j.finishLeftovers(ctx, session)
+}
+
+// finishLeftovers finishes what a purge has left hidden or detached, in an archive run of its own that deletes nothing
 // else. It fails if hidden nodes are left. The session must have been reconciled.
-func (j Job) FinishLeftovers(ctx context.Context, session *runs.Session) error {
+func (j Job) finishLeftovers(ctx context.Context, session *runs.Session) error {
 	var control runs.Control
 	session.Read(func(c *runs.Control) { control = *c })
 	found, err := purge.HasLeftovers(ctx, j.Source, j.Archive.Names(), &control)
 	if err != nil || !found {
 		return err
 	}
-	j.Delete = true
 	r := &run{job: j, session: session, stop: ctx}
 	// Without cutoffs nothing is due. Without a request the run is never resumed: the next one finds the same work.
 	if err := r.start(ctx, &runs.ArchiveState{Stage: runs.StageRemoveHidden}); err != nil {

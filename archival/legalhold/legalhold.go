@@ -43,13 +43,10 @@ type Hold struct {
 	Released   time.Time `json:"released,omitzero"`
 }
 
-// HasSubject is false for a hold on a range.
-func (h Hold) HasSubject() bool { return len(h.Subjects) > 0 }
-
 // Describe words what the hold covers. It names a subject by its entity, since a key may be personal data.
 func (h Hold) Describe(zone *time.Location) string {
 	switch {
-	case h.HasSubject():
+	case h.HasSubjects():
 		return h.Selection.Describe()
 	case h.All:
 		return "the whole archive"

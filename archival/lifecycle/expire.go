@@ -121,7 +121,7 @@ func (j Job) newExpiry(ctx context.Context, before time.Time) (*expiry, error) {
 
 // age selects a little more than is old, because a date without a zone may have been stored under another one.
 func (e *expiry) age() archival.Age {
-	return archival.Age{Before: e.before.Add(archival.MaxZoneShift), EndedBy: e.remaining.EndedBy()}
+	return archival.Age{Before: e.before.Add(archival.MaxZoneShift), EndedBy: e.remaining.EndedAfter}
 }
 
 func (e *expiry) isOld(version format.Header) bool {

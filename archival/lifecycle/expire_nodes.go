@@ -62,7 +62,7 @@ func (e *expiry) noteOld(due format.Header, versions []format.Header) {
 
 // keepsContext reports whether a version of a node is context that a remaining range or a hold needs.
 func (e *expiry) keepsContext(version format.Header) bool {
-	return version.Context && (e.remaining.Shows(version) || e.held.holdOn(&format.Document{Header: version}) != nil)
+	return version.Context && (e.remaining.Has(version) || e.held.holdOn(&format.Document{Header: version}) != nil)
 }
 
 // chooseNodes adds the versions of nodes to the change. The relationships must have been chosen.

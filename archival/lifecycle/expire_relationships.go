@@ -69,7 +69,7 @@ func (e *expiry) decide(relationship *format.Document, waiting archival.VersionS
 func (e *expiry) hasExpired(relationship *format.Document) bool {
 	switch {
 	case relationship.Context:
-		return !e.remaining.Shows(relationship.Header)
+		return !e.remaining.Has(relationship.Header)
 	case !relationship.Time.IsZero():
 		return e.isOld(relationship.Header)
 	}

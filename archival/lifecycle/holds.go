@@ -41,7 +41,7 @@ func readCovers(ctx context.Context, archive archival.Archive, zone *time.Locati
 	all := covers{holdsEver: len(holds)}
 	for _, hold := range holds.InForce() {
 		one := cover{hold: hold}
-		if hold.HasSubject() {
+		if hold.HasSubjects() {
 			err = one.readSubject(ctx, archive)
 		} else {
 			err = one.readRange(ctx, archive, zone)
@@ -73,19 +73,19 @@ func (c *cover) readRange(ctx context.Context, archive archival.Archive, zone *t
 }
 
 func (c *cover) hasNode(version format.Header) bool {
-	if c.hold.HasSubject() {
+	if c.hold.HasSubjects() {
 		return c.nodes.has(version.Entity) || c.neighbours.has(version.Entity)
 	}
 	return c.period.All || (version.IsDue() && c.period.Covers(version.TimeIn(c.period.Zone))) ||
-		c.context.Shows(version)
+		c.context.Has(version)
 }
 
 func (c *cover) hasRelationship(version *format.Document) bool {
-	if c.hold.HasSubject() {
+	if c.hold.HasSubjects() {
 		return c.nodes.hasEnd(version)
 	}
 	return c.period.Covers(version.TimeIn(c.period.Zone)) || c.period.Covers(version.Start.Time) ||
-		c.period.Covers(version.End.Time) || c.context.Shows(version.Header)
+		c.period.Covers(version.End.Time) || c.context.Has(version.Header)
 }
 
 // holdOn returns a hold that covers a version, or nil. Of a node it needs only the header.

@@ -20,7 +20,6 @@ var ErrNoArchive = usererror.Invalid("", "the archive is empty", "correct elasti
 type Job struct {
 	Archive  archival.Archive
 	Settings config.Archive
-	Backup   config.Backup
 	Zone     *time.Location
 	Meter    *progress.Meter
 	By       string // who asks, for the record

@@ -51,8 +51,12 @@ func Check(
 	if err != nil {
 		return nil, err
 	}
+	removed, err := opened.removalWarnings(ctx, zone)
+	if err != nil {
+		return nil, err
+	}
 	replaced, err := opened.replacedWarnings(ctx)
-	return slices.Concat(warnings, opened.lossWarnings(), partial, replaced, opened.zoneWarnings(zone)), err
+	return slices.Concat(warnings, opened.lossWarnings(), removed, partial, replaced, opened.zoneWarnings(zone)), err
 }
 
 // checkNames warns of each label and type that the archive has never seen. It refuses the query if an unknown label

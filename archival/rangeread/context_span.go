@@ -10,11 +10,14 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// A ContextSpan says which versions of the context the ranges within one period show, now or after later runs.
+// A ContextSpan has the versions of the context that the data of one period needs, now or after later runs: those that
+// a range within it shows, and those by which a subject's path leads to it.
 type ContextSpan struct {
-	// first is the moment of the period's first instant, and last the run of the moment of its end.
-	first archival.ContextMoment
-	last  format.RunID
+	// EndedAfter is the first run that reached into the period or, if that skipped the context, the last before it that
+	// did not. What that run or an earlier one has ended is not needed.
+	EndedAfter format.RunID
+	// writtenBy is the run as of which the period's end shows the context.
+	writtenBy format.RunID
 }
 
 // ContextSpanOf returns the span of the period from one time to another. A zero bound is open.
@@ -23,24 +26,21 @@ func ContextSpanOf(ctx context.Context, state archival.State, from, to time.Time
 	if err != nil {
 		return ContextSpan{}, err
 	}
-	span := ContextSpan{last: math.MaxInt64}
+	span := ContextSpan{writtenBy: math.MaxInt64}
 	if !from.IsZero() {
-		span.first = momentOf(Query{From: from, To: from.Add(time.Nanosecond)}, reports, filed).ContextMoment
-		if span.first.Began == 0 { // Only a later run can reach into the period.
-			span.first.Began = span.first.Run
+		first := momentOf(Query{From: from, To: from.Add(time.Nanosecond)}, reports, filed)
+		span.EndedAfter = first.Run
+		if first.Began != 0 {
+			span.EndedAfter = min(first.Run, first.Began)
 		}
 	}
 	if last := momentOf(Query{From: from, To: to}, reports, filed).Run; !to.IsZero() && last != 0 {
-		span.last = last
+		span.writtenBy = last
 	}
 	return span, nil
 }
 
-// EndedBy is the last run that can have ended a version which the span does not show, unless the version is too new.
-func (s ContextSpan) EndedBy() format.RunID { return s.first.Run }
-
-// Shows reports whether a range within the period has a version of the context.
-func (s ContextSpan) Shows(version format.Header) bool {
-	outlastsFirst := version.Ending.IsZero() || version.Ending.Run > s.first.Run
-	return version.Context && version.Run <= s.last && (outlastsFirst || s.first.Remembers(version))
+// Has reports whether the span has a version.
+func (s ContextSpan) Has(version format.Header) bool {
+	return version.Context && version.Run <= s.writtenBy && (version.Ending.IsZero() || version.Ending.Run > s.EndedAfter)
 }

@@ -13,7 +13,9 @@ import (
 type Deletion struct {
 	Run                  format.RunID
 	Nodes, Relationships int64
-	batches              []int64 // the numbers of its receipts, in order
+	// Removed counts what it also deleted, and an erasure or an expiry has taken from the archive since.
+	Removed int64
+	batches []int64 // the numbers of its receipts, in order
 }
 
 // FindDeletion counts what a run deleted. A run without receipts gives zeros.
@@ -25,6 +27,7 @@ func FindDeletion(ctx context.Context, archive archival.Archive, run format.RunI
 	err := archive.EachReceiptOf(ctx, run, func(receipt *format.Receipt) error {
 		deletion.Nodes += int64(len(receipt.Nodes))
 		deletion.Relationships += int64(len(receipt.Relationships))
+		deletion.Removed += receipt.RemovedNodes + receipt.RemovedRelationships
 		deletion.batches = append(deletion.batches, receipt.Batch)
 		return nil
 	})

@@ -71,7 +71,7 @@ func (s *scope) zoneWarnings(zone *time.Location) []string {
 
 // wroteNear reports whether a run may have written a time that is within a change of zone of an instant.
 func wroteNear(report runs.Report, instant time.Time) bool {
-	near := archival.Range{From: instant.Add(-maxZoneShift), To: instant.Add(maxZoneShift)}
+	near := archival.Range{From: instant.Add(-archival.MaxZoneShift), To: instant.Add(archival.MaxZoneShift)}
 	// Format 1 did not count relationships by their own times.
 	hasTypeRule := slices.ContainsFunc(report.Basis.Rules, func(rule runs.RuleBasis) bool { return rule.Type != "" })
 	if hasTypeRule && report.DueByType > 0 && near.From.Before(report.Cutoff) {

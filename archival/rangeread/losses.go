@@ -80,18 +80,23 @@ func (c Counts) Warnings() []string {
 		" of which the archive has lost an end"}
 }
 
-// Warnings tells of the accepted losses that may have taken something of what the run deleted.
-func (d Deletion) Warnings(ctx context.Context, archive archival.Archive) ([]string, error) {
+// Warnings tells of the removals that have taken something of what the run deleted, and of the accepted losses that may
+// have.
+func (d Deletion) Warnings(ctx context.Context, archive archival.Archive) (warnings []string, err error) {
+	if d.Removed > 0 {
+		warnings = append(warnings, fmt.Sprintf(
+			"%d of the nodes and relationships that the run deleted were erased or have expired", d.Removed))
+	}
 	assessment, err := loss.Assess(ctx, archive)
 	if err != nil {
 		return nil, err
 	}
 	isLater := func(lost loss.Loss) bool { return lost.Run > d.Run }
 	accepted := slices.DeleteFunc(assessment.Losses.With(loss.Accepted), isLater)
-	if len(accepted) == 0 {
-		return nil, nil
+	if len(accepted) > 0 {
+		warnings = append(warnings, "some of what the run deleted may be missing: "+describeAccepted(accepted))
 	}
-	return []string{"some of what the run deleted may be missing: " + describeAccepted(accepted)}, nil
+	return warnings, nil
 }
 
 // withoutAcceptedLosses leaves out the versions that are missing, of the runs that have an accepted loss and no open

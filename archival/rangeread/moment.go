@@ -11,9 +11,6 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// maxZoneShift is the most by which the clocks of two time zones differ.
-const maxZoneShift = 26 * time.Hour
-
 // A moment says as of when a range shows what is not due in it. It follows from the reports of the runs alone.
 type moment struct {
 	archival.ContextMoment
@@ -124,5 +121,5 @@ func zoneSlack(zone *time.Location, reports []runs.Report) time.Duration {
 	if zone == nil || !slices.ContainsFunc(reports, hasOtherZone) {
 		return 0
 	}
-	return maxZoneShift
+	return archival.MaxZoneShift
 }

@@ -22,12 +22,17 @@ type RemovalState struct {
 // IsUnfinished reports whether a removal is under way, or was stopped.
 func (s RemovalState) IsUnfinished() bool { return s.Changing || len(s.Uncleared) > 0 }
 
+// HasMovedSince reports whether a removal has begun or ended its changes since an earlier state.
+func (s RemovalState) HasMovedSince(earlier RemovalState) bool {
+	return s.Latest != earlier.Latest || s.Changing != earlier.Changing
+}
+
 // ErrRemoving says that no run can begin, because a removal has changed some of its documents and not the others.
 var ErrRemoving = usererror.New("an erasure or an expiry was stopped before its end",
 	"repeat that command, or run `coldgraph archive`, which finishes it first")
 
 // ErrRemovedMeanwhile says that a reading has failed or is in doubt, because documents were removed under it.
-var ErrRemovedMeanwhile = usererror.New("an erasure or an expiry began while the archive was read",
+var ErrRemovedMeanwhile = usererror.New("an erasure or an expiry was at work while the archive was read",
 	"run the same command again")
 
 // Removed says what removals have taken from the documents of a run.

@@ -17,8 +17,26 @@ type Session struct {
 	Meter   *progress.Meter
 }
 
-// Open takes the lease as Acquire does, and lets the indices take this format. The caller must Release it.
+// Open takes the lease as Acquire does, and lets the indices take this format. It fails with ErrRemoving if an erasure
+// or an expiry is half done. The caller must Release it.
 func Open(
+	ctx context.Context, archive archival.Archive, leaseDuration time.Duration, meter *progress.Meter,
+) (*Session, error) {
+	session, err := OpenForRemoval(ctx, archive, leaseDuration, meter)
+	if err != nil {
+		return nil, err
+	}
+	var isHalfDone bool
+	session.Read(func(c *Control) { isHalfDone = c.Removal.Changing })
+	if isHalfDone {
+		session.Release()
+		return nil, ErrRemoving
+	}
+	return session, nil
+}
+
+// OpenForRemoval is Open for a caller that finishes such a removal.
+func OpenForRemoval(
 	ctx context.Context, archive archival.Archive, leaseDuration time.Duration, meter *progress.Meter,
 ) (*Session, error) {
 	lease, err := Acquire(ctx, archive, leaseDuration)

@@ -12,7 +12,8 @@ import (
 const maxProblems = 10
 
 // Counts say what became of nodes, or of relationships.
-// A copy balances as Due = Written + Unchanged + NotArchivable, and a purge as Seen = Deleted + Kept + Vanished.
+// A copy balances as Due = Written + Unchanged + NotArchivable + Expired, and a purge as
+// Seen = Deleted + Kept + Vanished.
 type Counts struct {
 	Due           int64 `json:"due"`
 	Written       int64 `json:"written"`
@@ -23,6 +24,8 @@ type Counts struct {
 	Kept          int64 `json:"kept"`
 	Vanished      int64 `json:"vanished"` // the application deleted it first
 	Unreadable    int64 `json:"unreadable"`
+	// Expired counts what the copy passed over, because it is so old that the archive has removed it.
+	Expired int64 `json:"expired,omitempty"`
 	// PutBack counts the deletions that the run took back. Its receipts list them, and Deleted does not count them.
 	PutBack int64 `json:"put_back,omitempty"`
 }
@@ -38,6 +41,7 @@ func (c *Counts) Add(more Counts) {
 	c.Kept += more.Kept
 	c.Vanished += more.Vanished
 	c.Unreadable += more.Unreadable
+	c.Expired += more.Expired
 	c.PutBack += more.PutBack
 }
 
@@ -55,7 +59,7 @@ type Tally struct {
 	// MatchedRelationships and DueByType are the same for the relationships that have a time of their own.
 	MatchedRelationships int64 `json:"matched_relationships"`
 	DueByType            int64 `json:"due_by_type"`
-	// Recopied counts the documents that the purge wrote, for what had changed or was damaged since the copy.
+	// Recopied counts the documents that the purge wrote, for what had expired, had changed or was damaged.
 	Recopied int64 `json:"recopied"`
 	// PutBackOfEarlier counts the nodes and relationships that went back, and that an earlier run counts as deleted.
 	PutBackOfEarlier int64 `json:"put_back_of_earlier,omitempty"`

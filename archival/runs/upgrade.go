@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -49,6 +50,7 @@ var ErrUpgrading = usererror.New("the archive is being upgraded from format 1",
 type UpgradeWatch struct {
 	state   archival.State
 	wasDone bool
+	removal RemovalState
 }
 
 // WatchUpgrade fails with ErrUpgrading if the archive is half mended.
@@ -57,26 +59,31 @@ func WatchUpgrade(ctx context.Context, state archival.State) (UpgradeWatch, erro
 	if err == nil && control.Upgrade.Changed && !control.Upgrade.Done {
 		err = ErrUpgrading
 	}
-	return UpgradeWatch{state: state, wasDone: control.Upgrade.Done}, err
+	return UpgradeWatch{state: state, wasDone: control.Upgrade.Done, removal: control.Removal}, err
 }
 
 // WasDone reports whether nothing was left to upgrade when the watch began.
 func (w UpgradeWatch) WasDone() bool { return w.wasDone }
 
+// SawRemoval reports whether an erasure or an expiry was half done when the watch began.
+func (w UpgradeWatch) SawRemoval() bool { return w.removal.Changing }
+
 // After returns the outcome of a reading that has ended with this error or nil. That is ErrUpgrading if an upgrade has
-// changed anything since WatchUpgrade.
+// changed anything since WatchUpgrade. An error becomes ErrRemovedMeanwhile if a removal may have caused it.
 func (w UpgradeWatch) After(ctx context.Context, readErr error) error {
-	if w.wasDone {
-		return readErr
+	if w.wasDone && readErr == nil {
+		return nil
 	}
 	control, err := LoadControl(ctx, w.state)
 	switch {
-	case err == nil && control.Upgrade.Changed:
+	case err != nil:
+		return cmp.Or(readErr, err)
+	case !w.wasDone && control.Upgrade.Changed:
 		return ErrUpgrading
-	case readErr != nil:
-		return readErr
+	case readErr != nil && control.Removal.HasMovedSince(w.removal):
+		return ErrRemovedMeanwhile
 	}
-	return err
+	return readErr
 }
 
 // skipUpgradeIfNew notes that an archive without runs and documents has nothing of format 1.

@@ -54,8 +54,13 @@ func (v *verifier) reportCounts() {
 			v.findings.of(problem).addDocuments(lost)
 		}
 	}
+	// A removal lowers the counts first, and then deletes.
+	problem := Surplus
+	if v.upgrade.SawRemoval() {
+		problem = BeingRemoved
+	}
 	for _, surplus := range v.assessment.Surpluses {
-		v.findings.of(Surplus).addDocuments(surplus)
+		v.findings.of(problem).addDocuments(surplus)
 	}
 }
 

@@ -11,7 +11,8 @@
 //     Package loss does the counting, and says what accounts for a shortfall.
 //
 // All damage of one kind makes one Finding. Damage that a later run has repaired is reported, but is no fault. Nor is a
-// loss that the user has accepted (accept.go).
+// loss that the user has accepted (accept.go). An erasure or an expiry leaves nothing to report, because it lowers the
+// counts in the reports and the receipts first.
 package verify
 
 import (
@@ -32,6 +33,8 @@ import (
 
 // ErrNoArchive says that no index has the archive's prefix.
 var ErrNoArchive = errors.New("there is no such archive")
+
+var errUnsound = errors.New("a fault was found")
 
 // A Result is what was checked, and what was found.
 type Result struct {
@@ -106,6 +109,12 @@ func (v *verifier) verify(ctx context.Context) (*Result, error) {
 	result.Checked = v.read.count
 	result.Findings = v.findings.list(v.archive.Names())
 	result.Sound = !slices.ContainsFunc(result.Findings, func(finding *Finding) bool { return finding.Fault })
+	if readable && !result.Sound {
+		// What a removal takes between two of the checks would look like damage.
+		if err := v.upgrade.After(ctx, errUnsound); !errors.Is(err, errUnsound) {
+			return nil, err
+		}
+	}
 	return result, nil
 }
 

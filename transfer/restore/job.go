@@ -82,14 +82,16 @@ func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 
 // finishEarlierRuns leaves no batch open, nothing of format 1 to mend, and no node hidden.
 func (j Job) finishEarlierRuns(ctx context.Context, session *runs.Session) error {
-	if err := j.reconciler().Run(ctx, session); err != nil {
-		return err
+	earlier := job.Job{
+		Source:   j.Source,
+		Archive:  j.Archive,
+		Settings: j.Settings,
+		Zone:     j.Zone,
+		Meter:    j.Meter,
+		NewStore: j.NewStore,
+		Rewound:  j.Rewound,
 	}
-	purge := job.Job{Source: j.Source, Archive: j.Archive, Settings: j.Settings, Zone: j.Zone, Meter: j.Meter}
-	if err := purge.Upgrade(ctx, ctx, session); err != nil {
-		return err
-	}
-	if err := purge.FinishLeftovers(ctx, session); err != nil {
+	if err := earlier.FinishEarlier(ctx, session); err != nil {
 		return err
 	}
 	deletion := j.Selection.Deletion

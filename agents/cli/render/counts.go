@@ -19,6 +19,7 @@ var (
 	dueColumn           = countColumn{"Due", func(c runs.Counts) int64 { return c.Due }}
 	writtenColumn       = countColumn{"Written", func(c runs.Counts) int64 { return c.Written }}
 	unchangedColumn     = countColumn{"Unchanged", func(c runs.Counts) int64 { return c.Unchanged }}
+	expiredColumn       = countColumn{"Expired", func(c runs.Counts) int64 { return c.Expired }}
 	notArchivableColumn = countColumn{"Not archivable", func(c runs.Counts) int64 { return c.NotArchivable }}
 	unreadableColumn    = countColumn{"Unreadable", func(c runs.Counts) int64 { return c.Unreadable }}
 	deletedColumn       = countColumn{"Deleted", func(c runs.Counts) int64 { return c.Deleted }}
@@ -58,6 +59,7 @@ func optionalColumns(report *runs.Report) []countColumn {
 			columns = append(columns, column)
 		}
 	}
+	add(expiredColumn, false)
 	add(notArchivableColumn, false)
 	add(unreadableColumn, false)
 	add(deletedColumn, report.Delete)

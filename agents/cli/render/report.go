@@ -84,7 +84,7 @@ func archiveCounts(w io.Writer, report *runs.Report) {
 	BlankLine(w)
 	countTable(w, report, dueColumn, writtenColumn, unchangedColumn)
 	if report.Recopied > 0 {
-		Line(w, "\nThe purge wrote %s again, for what had changed or was damaged since the copy.",
+		Line(w, "\nThe purge wrote %s again, for what had expired, had changed or was damaged.",
 			words.Counted(report.Recopied, "document"))
 	}
 }
