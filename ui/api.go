@@ -56,16 +56,24 @@ func listSnapshots(r *http.Request, service *snapshot.Service) (any, error) {
 }
 
 func createSnapshot(r *http.Request, service *snapshot.Service) (any, error) {
+	request, err := readSnapshotJSON(r)
+	if err != nil {
+		return nil, err
+	}
+	return service.Create(r.Context(), request)
+}
+
+func readSnapshotJSON(r *http.Request) (snapshot.Request, error) {
 	const example = `{"name": "q1_2024", "from": "2024-01", "to": "2024-03", "labels": ["Order"]}`
 	var body struct {
 		snapshot.Request
 		Retain jsonAge `json:"retain"` // in place of the request's own, which takes only text
 	}
 	if err := readJSON(r, &body, example); err != nil {
-		return nil, err
+		return snapshot.Request{}, err
 	}
 	body.Request.Retain = string(body.Retain)
-	return service.Create(r.Context(), body.Request)
+	return body.Request, nil
 }
 
 func getSnapshot(r *http.Request, service *snapshot.Service) (any, error) {
@@ -91,6 +99,9 @@ func rebuildSnapshot(r *http.Request, service *snapshot.Service) (any, error) {
 }
 
 func estimateRange(r *http.Request, service *snapshot.Service) (any, error) {
+	if err := refuseKeyInAddress(r); err != nil {
+		return nil, err
+	}
 	if err := parseQuery(r, "from", "to", "all", "label", "type", "neighbors", "context"); err != nil {
 		return nil, err
 	}
@@ -98,7 +109,20 @@ func estimateRange(r *http.Request, service *snapshot.Service) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	query, err := request.Query(service.Zone)
+	return estimateRequest(r, service, request)
+}
+
+// estimatePosted takes the body that creates a snapshot, since a subject's key must not be in an address.
+func estimatePosted(r *http.Request, service *snapshot.Service) (any, error) {
+	request, err := readSnapshotJSON(r)
+	if err != nil {
+		return nil, err
+	}
+	return estimateRequest(r, service, request)
+}
+
+func estimateRequest(r *http.Request, service *snapshot.Service, request snapshot.Request) (any, error) {
+	query, err := service.Query(r.Context(), request)
 	if err != nil {
 		return nil, err
 	}

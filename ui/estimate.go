@@ -3,6 +3,7 @@ package ui
 import (
 	"context"
 	"net/http"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -11,17 +12,23 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// wholeArchive is shown as the range of a request that has no dates.
-const wholeArchive = "The whole archive"
-
 // An estimate says how much the form for a new snapshot selects. It is the data of the template "estimate".
 type estimate struct {
 	rangeread.Counts
 	Range             string   // empty until the form has one
 	FirstDay, LastDay string   // for marking the range in the chart; empty for the whole archive
 	Problem           string   // why the form selects nothing
+	IsExact           bool     // it was counted, and not sampled
 	IsEmpty           bool     // the range has no due data, whatever the context has
 	Warnings          []string // of what the archive does not have of the range
+}
+
+// About is put before a count that may be off.
+func (e estimate) About(count int64) string {
+	if count == 0 || e.IsExact {
+		return ""
+	}
+	return "≈ "
 }
 
 // showEstimate sends only the estimate, which form.js puts into the page while the form is being filled in.
@@ -41,20 +48,19 @@ func (s *Site) showEstimate(w http.ResponseWriter, r *http.Request, service *sna
 // estimate counts what a request selects. A request that is incomplete or refused is not an error here.
 func (s *Site) estimate(ctx context.Context, service *snapshot.Service, request snapshot.Request) (estimate, error) {
 	hasRange := request.All || (request.From != "" && request.To != "")
-	if !hasRange {
+	if !hasRange && len(request.Subjects) == 0 {
 		return estimate{}, nil
 	}
-	query, err := withoutUnusedDates(request).Query(s.Zone)
+	query, err := service.Query(ctx, withoutUnusedDates(request))
 	if refused, ok := snapshot.AsRefusal(err); ok {
 		return estimate{Problem: refused.Message()}, nil
 	}
 	if err != nil {
 		return estimate{}, err
 	}
-	result := estimate{Range: wholeArchive}
-	if !query.All {
+	result := estimate{Range: capitalized(query.Describe(s.Zone)), IsExact: query.HasSubjects()}
+	if query.HasPeriod() {
 		lastInstant := query.To.Add(-time.Nanosecond)
-		result.Range = query.Describe(s.Zone)
 		result.FirstDay = query.From.In(s.Zone).Format(time.DateOnly)
 		result.LastDay = lastInstant.In(s.Zone).Format(time.DateOnly)
 	}
@@ -73,5 +79,6 @@ func (s *Site) estimate(ctx context.Context, service *snapshot.Service, request 
 		return err
 	})
 	err = group.Wait()
+	result.Warnings = slices.Concat(query.SubjectWarnings, result.Counts.Warnings(), result.Warnings)
 	return result, err
 }

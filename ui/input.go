@@ -87,10 +87,21 @@ func describeMismatch(mismatch *json.UnmarshalTypeError) error {
 
 // readSnapshotForm reads the form for a new snapshot.
 func readSnapshotForm(r *http.Request) (snapshot.Request, error) {
+	if err := refuseKeyInAddress(r); err != nil {
+		return snapshot.Request{}, err
+	}
 	if err := parseForm(r); err != nil {
 		return snapshot.Request{}, err
 	}
 	return snapshotRequestOf(r.Form)
+}
+
+// refuseKeyInAddress keeps people from relying on links with a subject's key, which proxies and browsers would record.
+func refuseKeyInAddress(r *http.Request) error {
+	if r.URL.Query().Get("subject") != "" {
+		return refuse(http.StatusBadRequest, "subject: a key does not belong in an address; send it in the body of a POST")
+	}
+	return nil
 }
 
 // snapshotRequestOf reads the values of that form, or the query of an estimate.
@@ -113,7 +124,20 @@ func snapshotRequestOf(values url.Values) (snapshot.Request, error) {
 		Types:     values["type"],
 		Neighbors: neighbors,
 		Context:   textValue(values, "context"),
+		Subjects:  lineValues(values, "subject"),
+		Along:     lineValues(values, "along"),
 	}, nil
+}
+
+// lineValues returns the lines of a text area that are not blank.
+func lineValues(values url.Values, name string) []string {
+	var lines []string
+	for line := range strings.Lines(strings.Join(values[name], "\n")) {
+		if line = strings.TrimSpace(line); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 func textValue(values url.Values, name string) string {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -34,7 +35,7 @@ type formPage struct {
 	Estimate       estimate
 }
 
-// A textField is the data of the template "field".
+// A textField is the data of the templates "field" and "lines".
 type textField struct{ Name, Label, Value, Example, Hint, Error string }
 
 // A checkboxGroup is the data of the template "choices".
@@ -53,7 +54,13 @@ func (p formPage) Field(name, label, value, example, hint string) textField {
 	return textField{Name: name, Label: label, Value: value, Example: example, Hint: hint, Error: p.Errors[name]}
 }
 
-// showForm shows the form, filled in from the query. Without JavaScript, the presets and the estimate work this way.
+// Lines is Field for a text area, which has one value on each line.
+func (p formPage) Lines(name, label string, values []string, example, hint string) textField {
+	return p.Field(name, label, strings.Join(values, "\n"), example, hint)
+}
+
+// showForm shows the form, filled in from the query or the body. Without JavaScript, the presets and the estimate work
+// this way.
 func (s *Site) showForm(w http.ResponseWriter, r *http.Request) error {
 	request, err := readSnapshotForm(r)
 	if err != nil {

@@ -37,15 +37,11 @@ type snapshotView struct {
 }
 
 func (s *Site) viewOf(snap snapshot.Snapshot) snapshotView {
-	view := snapshotView{
+	return snapshotView{
 		Snapshot:   snap,
-		Range:      wholeArchive,
+		Range:      capitalized(snap.Range(s.Zone)),
 		ExtendForm: extendForm{Name: snap.Name, Retain: ageAsTyped(snap.Retain)},
 	}
-	if !snap.All {
-		view.Range = snap.Range(s.Zone)
-	}
-	return view
 }
 
 // Badge is the word that shows the snapshot's status.

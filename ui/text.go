@@ -37,8 +37,8 @@ func countOf(amount float64, unit string) string {
 
 // capitalizable are the words with which messages begin. Any other first word may be a name, which keeps its case.
 var capitalizable = []string{
-	"a", "an", "cannot", "count", "estimate", "hidden", "it", "its", "list", "no", "nothing", "read", "some", "that",
-	"the", "there", "this",
+	"a", "an", "cannot", "count", "estimate", "hidden", "it", "its", "list", "neither", "no", "nothing", "read",
+	"some", "step", "subject", "that", "the", "there", "this",
 }
 
 var quotedCode = regexp.MustCompile("`(coldgraph [^`]*|[a-z_]+)`")
@@ -48,7 +48,7 @@ var quotedCode = regexp.MustCompile("`(coldgraph [^`]*|[a-z_]+)`")
 func sentence(message string) template.HTML {
 	firstWord, _, _ := strings.Cut(message, " ")
 	if slices.Contains(capitalizable, firstWord) {
-		message = strings.ToUpper(message[:1]) + message[1:]
+		message = capitalized(message)
 	}
 	if !strings.HasSuffix(message, "?") && !strings.HasSuffix(message, ".") {
 		message += "."
@@ -56,6 +56,9 @@ func sentence(message string) template.HTML {
 	escaped := template.HTMLEscapeString(message)
 	return template.HTML(quotedCode.ReplaceAllString(escaped, "<code>$1</code>"))
 }
+
+// capitalized takes a text that begins with an ASCII letter or a digit.
+func capitalized(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 // ageAsTyped writes an age as it is typed into a field for days, where "7d" is a bare 7.
 func ageAsTyped(age string) string { return strings.TrimSuffix(age, "d") }

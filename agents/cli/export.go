@@ -10,7 +10,6 @@ import (
 	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival/progress"
-	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
 )
 
@@ -55,7 +54,7 @@ func runExport(ctx context.Context, p *program, options exportOptions) error {
 		return err
 	}
 	defer archive.Close()
-	warnings, err := rangeread.Check(ctx, archive, query, settings.Zone())
+	query, warnings, err := resolveAndCheck(ctx, archive, query)
 	if err != nil {
 		return err
 	}

@@ -1,20 +1,23 @@
 package cli
 
 import (
+	"context"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // rangeFlags are the flags that select a part of the archive. Export, restore and snapshot create share them.
 type rangeFlags struct {
-	request rangeread.Request
+	request  rangeread.Request
+	subjects subjectFlags
 }
 
-// register declares all of them but --neighbors, which restore does not have.
+// register declares those that restore has too.
 func (f *rangeFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringVar(&f.request.From, "from", "",
@@ -34,19 +37,41 @@ func (f *rangeFlags) register(command *cobra.Command) {
 	_ = command.RegisterFlagCompletionFunc("context", complete)
 }
 
+// registerNeighbors declares those that restore lacks: --neighbors, --subject and --along.
 func (f *rangeFlags) registerNeighbors(command *cobra.Command) {
+	f.subjects.register(command)
 	command.Flags().BoolVar(&f.request.Neighbors, "neighbors", false,
 		"also relationships to nodes that are outside the range or were never due; those get the label "+
 			rangeread.OutOfRangeLabel)
 }
 
-// query parses the flags.
+// typed returns the values of all the flags.
+func (f *rangeFlags) typed() rangeread.Request {
+	request := f.request
+	request.Subjects = f.subjects.subjects
+	request.Along = f.subjects.along
+	return request
+}
+
+// query parses the flags. If they name subjects, it must pass through resolveAndCheck before it is read.
 func (f *rangeFlags) query(zone *time.Location) (rangeread.Query, error) {
-	query, err := f.request.Parse(zone)
+	query, err := f.typed().Parse(zone)
 	if err != nil {
 		return rangeread.Query{}, blameFlag(usererror.From(err))
 	}
 	return query, nil
+}
+
+// resolveAndCheck finds a query's subjects in the archive, and then checks it as rangeread.Check does.
+func resolveAndCheck(
+	ctx context.Context, archive archival.Archive, query rangeread.Query,
+) (resolved rangeread.Query, warnings []string, err error) {
+	resolved, err = query.Resolve(ctx, archive)
+	if err != nil {
+		return rangeread.Query{}, nil, blameSubjectFlag(err)
+	}
+	warnings, err = rangeread.Check(ctx, archive, resolved, resolved.Zone)
+	return resolved, warnings, err
 }
 
 // blameFlag turns an error about a field of a request into one about the flag that sets that field.

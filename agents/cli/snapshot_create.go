@@ -17,10 +17,11 @@ type snapshotCreateOptions struct {
 func newSnapshotCreateCommand(p *program) *cobra.Command {
 	var options snapshotCreateOptions
 	command := &cobra.Command{
-		Use:     "create NAME",
-		Short:   "Build a snapshot, and print its link and password",
-		Example: "  coldgraph snapshot create q1_2020 --from 2020-Q1 --to 2020-Q1 --retain 3d",
-		Args:    cobra.ExactArgs(1),
+		Use:   "create NAME",
+		Short: "Build a snapshot, and print its link and password",
+		Example: "  coldgraph snapshot create q1_2020 --from 2020-Q1 --to 2020-Q1 --retain 3d\n" +
+			"  coldgraph snapshot create case_17 --subject Customer:id=42 --along '-OWNS->-SENT->'",
+		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return runSnapshotCreate(command.Context(), p, args[0], options)
 		},
@@ -39,7 +40,7 @@ func runSnapshotCreate(ctx context.Context, p *program, name string, options sna
 		if err != nil {
 			return err
 		}
-		selection := options.selection.request
+		selection := options.selection.typed()
 		snap, err := client.service.Create(ctx, snapshot.Request{
 			Name:      name,
 			Retain:    options.retain,
@@ -50,6 +51,8 @@ func runSnapshotCreate(ctx context.Context, p *program, name string, options sna
 			Types:     selection.Types,
 			Neighbors: selection.Neighbors,
 			Context:   selection.Context,
+			Subjects:  selection.Subjects,
+			Along:     selection.Along,
 		})
 		if err != nil {
 			return err

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -40,9 +39,8 @@ func (f *subjectFlags) selection(
 
 // blameSubjectFlag names the flag in an error about a subject or a path, and returns any other as it is.
 func blameSubjectFlag(err error) error {
-	invalid, ok := errors.AsType[*usererror.Error](err)
-	if ok && (invalid.Setting == subject.FieldSubject || invalid.Setting == subject.FieldAlong) {
-		return blameFlag(invalid)
+	if subject.IsRefusal(err) {
+		return blameFlag(usererror.From(err))
 	}
 	return err
 }

@@ -41,6 +41,8 @@ type commandJSON struct {
 	Types       *[]string `json:"types"`
 	Neighbors   bool      `json:"neighbors"`
 	Context     string    `json:"context"`
+	Subjects    []string  `json:"subject"`
+	Along       []string  `json:"along"`
 }
 
 // EncodeWake returns the body of a message with TaskWake. The snapshot's name is only for people who watch the queue.
@@ -83,7 +85,8 @@ func decodeCommand(body []byte) (commandJSON, error) {
 		return message, nil
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		const types = "all and neighbors are true or false, labels and types are lists of text, and the rest is text"
+		const types = "all and neighbors are true or false, " +
+			"labels, types, subject and along are lists of text, and the rest is text"
 		return message, fmt.Errorf("%s: a JSON %.20s does not fit; %s", mismatch.Field, mismatch.Value, types)
 	}
 	const example = `{"archivalName": "q1", "startDate": "2020-01-01", "endDate": "2020-03-31"}`
@@ -91,6 +94,10 @@ func decodeCommand(body []byte) (commandJSON, error) {
 }
 
 func (c commandJSON) request(defaults config.RequestDefaults) (snapshot.Request, error) {
+	if len(c.Subjects) > 0 {
+		// The defaults are for senders that know only dates. They must not drop a subject's dates, or some of its data.
+		defaults = config.RequestDefaults{}
+	}
 	request := snapshot.Request{
 		Name:      c.Name,
 		All:       orDefault(c.All, defaults.All),
@@ -98,6 +105,8 @@ func (c commandJSON) request(defaults config.RequestDefaults) (snapshot.Request,
 		Types:     orDefault(c.Types, defaults.Types),
 		Neighbors: c.Neighbors,
 		Context:   c.Context,
+		Subjects:  c.Subjects,
+		Along:     c.Along,
 		Reply:     true,
 	}
 	if !request.All {

@@ -32,6 +32,9 @@ func Check(
 	if err != nil {
 		return nil, err
 	}
+	if query.HasSubjects() {
+		return opened.checkSubjects(ctx, zone)
+	}
 	counts, err := archive.CountRange(ctx, opened.selection)
 	if err != nil {
 		return nil, err

@@ -67,18 +67,22 @@ func (s *scope) shows(version *format.Header) bool {
 
 // chooseNeighbour takes the version of a relationship's end that is not selected.
 func (r *reader) chooseNeighbour(versions []format.Header) choice {
+	return r.chooseNeighbourAt(r.moment, versions)
+}
+
+func (r *reader) chooseNeighbourAt(at moment, versions []format.Header) choice {
 	if len(versions) == 0 {
 		return choice{}
 	}
-	then := versionAsOf(versions, r.moment.neighboursAsOf())
-	keepsItsOwn := r.moment.predatesContext && then.Run <= r.moment.neighboursAsOf()
-	if inContext := r.moment.contextVersion(versions); !inContext.IsZero() && !keepsItsOwn {
+	then := versionAsOf(versions, at.neighboursAsOf())
+	keepsItsOwn := at.predatesContext && then.Run <= at.neighboursAsOf()
+	if inContext := at.contextVersion(versions); !inContext.IsZero() && !keepsItsOwn {
 		return choice{inContext, Context}
 	}
 
 	if lateRun, isLate := r.touchedLate[then.Entity]; isLate {
 		late := versionAsOf(versions, lateRun)
-		lacked := then.Run > r.moment.neighboursAsOf() || (!isTimelessNeighbour(then) && isTimelessNeighbour(late))
+		lacked := then.Run > at.neighboursAsOf() || (!isTimelessNeighbour(then) && isTimelessNeighbour(late))
 		if lacked {
 			then = late
 		}

@@ -31,6 +31,13 @@
 // The streams run on several workers. Step 5 runs on the worker that filled the batch, one batch at a time, while the
 // others go on. How a stream is cut into chunks, and retried, is up to [archival.RangeScanner].
 //
+// # Subjects
+//
+// A query with subjects passes through [Query.Resolve] first (subject_query.go). In place of steps 2 to 5, the reader
+// has package subject walk the paths and keeps those that end in the range (subject_nodes.go), chooses among the
+// relationships of the nodes on them (subject_links.go), and then fetches what it has chosen (subject_emit.go). It holds
+// the headers of all that in memory, and reads no relationship of a node that is only a neighbour.
+//
 // # States of a node
 //
 // The reader keeps one word, a slot, for each node that it has met (slot.go).

@@ -33,8 +33,11 @@ const (
 
 // Estimate foresees the counts that Read would give. It counts the context, and puts the nodes and relationships of a
 // small range to the reader's own tests. Of a large range it takes samples, and is then seldom off by more than 5%. A
-// count is zero if the range has nothing of the kind.
+// count is zero if the range has nothing of the kind. Subjects are read, and so counted exactly.
 func Estimate(ctx context.Context, archive archival.Archive, query Query) (Counts, error) {
+	if query.HasSubjects() {
+		return Read(ctx, archive, query, discard{}, Options{})
+	}
 	counts, err := estimateWith(ctx, archive, query, usualEffort)
 	if err != nil {
 		return Counts{}, fmt.Errorf("estimate the range: %w", err)
@@ -44,6 +47,9 @@ func Estimate(ctx context.Context, archive archival.Archive, query Query) (Count
 
 // IsEmpty reports whether a range has no due data. Check refuses such a range, whatever context it would have.
 func IsEmpty(ctx context.Context, archive archival.Archive, query Query) (bool, error) {
+	if query.HasSubjects() {
+		return false, nil // It has the subjects themselves.
+	}
 	indices, err := archive.Indices(ctx)
 	if err != nil {
 		return false, err

@@ -9,6 +9,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/loss"
+	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/internal/words"
 )
@@ -20,7 +21,8 @@ func (s *scope) checkLosses(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.skipLostContext(assessment.Losses)
+	s.timeline = subject.NewTimeline(s.reports, assessment.Losses)
+	s.skipLostContext()
 	concerning := assessment.Losses.Concerning(s.reading())
 	s.accepted = concerning.With(loss.Accepted)
 	s.dropsDangling = assessment.Losses.ExcuseMissingEnds()
@@ -40,6 +42,10 @@ func (s *scope) checkLosses(ctx context.Context) error {
 }
 
 func (s *scope) reading() loss.Reading {
+	if len(s.query.Along) > 0 {
+		// A path may lead through any year, any type, and the context of any run.
+		return loss.Reading{Range: archival.Range{All: true}, Names: s.archive.Names()}
+	}
 	return loss.Reading{
 		Range:      s.selection,
 		Names:      s.archive.Names(),
@@ -49,13 +55,10 @@ func (s *scope) reading() loss.Reading {
 }
 
 // skipLostContext moves the range's moment on to the run that has copied its lost context again.
-func (s *scope) skipLostContext(losses loss.Losses) {
-	// The losses are in the order of their runs, so one that only the new moment meets comes later.
-	for _, lost := range losses.With(loss.CopiedAgain).OfContext() {
-		if lost.Run <= s.moment.Run && s.moment.Run < lost.After {
-			s.moment.Run = lost.After
-			s.contextWasLost = true
-		}
+func (s *scope) skipLostContext() {
+	if run := s.timeline.PastLostContext(s.moment.Run); run != s.moment.Run {
+		s.moment.Run = run
+		s.contextWasLost = true
 	}
 }
 
@@ -71,13 +74,13 @@ func (s *scope) lossWarnings() (warnings []string) {
 	return warnings
 }
 
-// Warnings tells of the relationships that a read has left out because of an accepted loss.
+// Warnings gives the Notes, and tells of the relationships that a read has left out because of an accepted loss.
 func (c Counts) Warnings() []string {
 	if c.RelationshipsLost == 0 {
-		return nil
+		return c.Notes
 	}
-	return []string{"the range lacks " + words.Counted(c.RelationshipsLost, "relationship") +
-		" of which the archive has lost an end"}
+	return append(slices.Clone(c.Notes), "the range lacks "+words.Counted(c.RelationshipsLost, "relationship")+
+		" of which the archive has lost an end")
 }
 
 // Warnings tells of the accepted losses that may have taken something of what the run deleted.

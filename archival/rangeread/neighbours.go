@@ -2,7 +2,6 @@ package rangeread
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -105,8 +104,7 @@ func (r *reader) excuseMissingEnds(batch []Relationship, choices map[format.Enti
 				continue
 			}
 			if !r.dropsDangling {
-				cause := fmt.Errorf("the node %s, an end of the relationship %s, is missing", end, batch[i].Entity)
-				return nil, damaged(cause)
+				return nil, missingEnd(end, batch[i].Entity)
 			}
 			choices[end] = choice{role: lost}
 		}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
@@ -17,6 +18,14 @@ type Query struct {
 	Types     []string      `json:"types,omitempty"`     // only relationships of these
 	Neighbors bool          `json:"neighbors,omitempty"` // also neighbours whose time is outside the range
 	Context   ContextChoice `json:"context,omitempty"`
+
+	// Selection, if it has subjects, narrows the range to them and to what their paths reach. Without From and To it
+	// takes all years.
+	subject.Selection
+	// SubjectWarnings are those of Resolve. They are kept, since the keys that they follow from are not.
+	SubjectWarnings []string `json:"subject_warnings,omitempty"`
+	// unresolved has the keys of a request, until Resolve has put their nodes into the Selection.
+	unresolved *subject.Request
 
 	// Zone is the one in which From and To were given. A date without a zone is in the range by its calendar day there.
 	Zone *time.Location `json:"-"`
@@ -43,6 +52,8 @@ type Counts struct {
 	RelationshipsLeftOut int64            `json:"links_left_out"` // because they lead out of the range
 	LeftOutByType        map[string]int64 `json:"links_left_out_by_type,omitempty"`
 	RelationshipsLost    int64            `json:"links_lost,omitempty"` // left out after the accepted loss of an end
+	// Notes tell of what a reading of subjects has not found. Warnings includes them.
+	Notes []string `json:"-"`
 }
 
 func (c *Counts) addLeftOut(relationshipType string, count int64) {
@@ -53,19 +64,27 @@ func (c *Counts) addLeftOut(relationshipType string, count int64) {
 	c.LeftOutByType[relationshipType] += count
 }
 
-// Equal reports whether two parsed queries select the same.
+// Equal reports whether two parsed and resolved queries select the same.
 func (q Query) Equal(other Query) bool {
 	return q.From.Equal(other.From) && q.To.Equal(other.To) && q.All == other.All && q.Neighbors == other.Neighbors &&
 		(q.Context == Linked) == (other.Context == Linked) &&
-		slices.Equal(q.Labels, other.Labels) && slices.Equal(q.Types, other.Types)
+		slices.Equal(q.Labels, other.Labels) && slices.Equal(q.Types, other.Types) &&
+		q.Selection.Equal(other.Selection)
 }
 
-// Describe words the range for people: "1 Jan 2020 to 31 Mar 2020", or "the whole archive".
+// Describe words the range for people: "1 Jan 2020 to 31 Mar 2020", "the whole archive", or "all years of subject
+// 5e1f09c2-42-6553f100 along -OWNS->".
 func (q Query) Describe(zone *time.Location) string {
-	if q.All {
+	period := when.Period{Start: q.From, End: q.To}
+	switch {
+	case q.HasSubjects() && q.HasPeriod():
+		return period.Describe(zone) + " of " + q.Selection.Describe()
+	case q.HasSubjects():
+		return "all years of " + q.Selection.Describe()
+	case q.All:
 		return "the whole archive"
 	}
-	return when.Period{Start: q.From, End: q.To}.Describe(zone)
+	return period.Describe(zone)
 }
 
 // toRange puts the query as the archive takes it. The indices may be nil if the query has no types.
@@ -73,7 +92,7 @@ func (q Query) toRange(indices []archival.Index) archival.Range {
 	return archival.Range{
 		From:    q.From,
 		To:      q.To,
-		All:     q.All,
+		All:     q.spellOutAllYears().All,
 		Labels:  q.Labels,
 		Types:   q.Types,
 		Indices: indices,

@@ -31,7 +31,10 @@ func Read(ctx context.Context, archive archival.Archive, query Query, sink Sink,
 	}
 	// What the context holds, it keeps as it was, so it comes first. A range that predates it keeps its own neighbours.
 	steps := []func(context.Context) error{r.readNodes, r.readContext, r.readRelationships}
-	if r.moment.predatesContext {
+	switch {
+	case query.HasSubjects():
+		steps = []func(context.Context) error{r.readSubjects}
+	case r.moment.predatesContext:
 		steps = []func(context.Context) error{r.readNodes, r.readRelationships, r.readContext}
 	}
 	for _, step := range steps {
@@ -95,6 +98,10 @@ func newReader(
 func damaged(cause error) error {
 	return fmt.Errorf("the range cannot be read whole: %w; "+
 		"`coldgraph verify` lists all damage, and a backup of the index mends it", cause)
+}
+
+func missingEnd(end, relationship format.Entity) error {
+	return damaged(fmt.Errorf("the node %s, an end of the relationship %s, is missing", end, relationship))
 }
 
 // planningError reports a malformed header as damage, and returns any other error as it is.

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/config/when"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
@@ -24,11 +25,18 @@ type Request struct {
 	Types     []string `json:"types,omitempty"`
 	Neighbors bool     `json:"neighbors,omitempty"`
 	Context   string   `json:"context,omitempty"`
+	// Subjects holds keys, which are personal data. So a Request must be neither stored nor logged.
+	Subjects []string `json:"subject,omitempty"`
+	Along    []string `json:"along,omitempty"`
 }
 
 // Parse reads dates without an offset in zone. Every error is a *usererror.Error whose Setting is a member of the
-// request's JSON. Requests that mean the same give equal queries.
+// request's JSON. Requests that mean the same give equal queries, once [Query.Resolve] has found their subjects.
 func (r Request) Parse(zone *time.Location) (Query, error) {
+	subjects, err := subject.ParseRequest(r.Subjects, r.Along)
+	if err != nil {
+		return Query{}, err
+	}
 	period, err := r.parsePeriod(zone)
 	if err != nil {
 		return Query{}, err
@@ -47,7 +55,7 @@ func (r Request) Parse(zone *time.Location) (Query, error) {
 		return Query{}, usererror.Invalid("context", cause, "give whole or linked")
 	}
 
-	return Query{
+	query := Query{
 		From:      period.Start,
 		To:        period.End,
 		All:       r.All,
@@ -56,16 +64,21 @@ func (r Request) Parse(zone *time.Location) (Query, error) {
 		Neighbors: r.Neighbors,
 		Context:   context,
 		Zone:      zone,
-	}, nil
+	}
+	if len(subjects.Keys) > 0 {
+		query.unresolved = &subjects
+		query.All = false // See spellOutAllYears.
+	}
+	return query, nil
 }
 
-// parsePeriod returns the zero period for All.
+// parsePeriod returns the zero period for All, and for subjects without dates.
 func (r Request) parsePeriod(zone *time.Location) (when.Period, error) {
 	hasDate := r.From != "" || r.To != ""
 	switch {
 	case r.All && hasDate:
 		return when.Period{}, usererror.Invalid("all", "it stands in place of the two dates", "give one or the other")
-	case r.All:
+	case r.All || (!hasDate && len(r.Subjects) > 0):
 		return when.Period{}, nil
 	case !hasDate:
 		const hint = "give its two dates, such as from 2024-01 to 2024-03, or ask for all"

@@ -6,6 +6,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/subject"
 )
 
 // A scope is a query together with the archive that it is put to.
@@ -16,6 +17,7 @@ type scope struct {
 	reports   []runs.Report  // of all runs, oldest first
 	moment    moment
 	upgrade   runs.UpgradeWatch
+	timeline  subject.Timeline // set by checkLosses
 
 	// These are the losses that concern the range. Only a reading by receipts goes on with an open one.
 	accepted, open loss.Losses
@@ -48,6 +50,10 @@ func openScope(ctx context.Context, archive archival.Archive, query Query) (scop
 
 // describeScope is openScope without its checks.
 func describeScope(ctx context.Context, archive archival.Archive, query Query) (scope, error) {
+	if query.unresolved != nil {
+		return scope{}, errUnresolved
+	}
+	query = query.spellOutAllYears()
 	reports, filed, err := runs.AllRuns(ctx, archive)
 	if err != nil {
 		return scope{}, err

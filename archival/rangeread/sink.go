@@ -61,3 +61,9 @@ type Sink interface {
 	Nodes(context.Context, []Node) error
 	Relationships(context.Context, []Relationship) error
 }
+
+// discard is the Sink of a reading that only counts.
+type discard struct{}
+
+func (discard) Nodes(context.Context, []Node) error                 { return nil }
+func (discard) Relationships(context.Context, []Relationship) error { return nil }

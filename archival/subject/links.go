@@ -108,7 +108,7 @@ func (l *Link) contextSpans() []Span {
 		if !version.Context {
 			continue
 		}
-		span := spanOf(version)
+		span := SpanOf(version)
 		if last := len(spans) - 1; last >= 0 && span.First-1 <= spans[last].Last {
 			spans[last].Last = span.Last
 		} else {

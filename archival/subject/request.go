@@ -2,6 +2,7 @@ package subject
 
 import (
 	"context"
+	"errors"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/internal/usererror"
@@ -42,4 +43,10 @@ func Resolve(
 		return Selection{}, nil, err
 	}
 	return Selection{Subjects: subjects, Along: request.Along}, warnings, nil
+}
+
+// IsRefusal reports whether an error blames the subjects or the paths of a request, and not the archive.
+func IsRefusal(err error) bool {
+	invalid, ok := errors.AsType[*usererror.Error](err)
+	return ok && (invalid.Setting == FieldSubject || invalid.Setting == FieldAlong)
 }

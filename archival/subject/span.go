@@ -12,8 +12,8 @@ type Span struct{ First, Last format.RunID }
 // Always has every run, also those to come.
 var Always = Span{First: 0, Last: math.MaxInt64}
 
-// spanOf returns the runs for which a version was what the source had.
-func spanOf(version format.Header) Span {
+// SpanOf returns the runs for which a version was what the source had.
+func SpanOf(version format.Header) Span {
 	if version.Ending.IsZero() {
 		return Span{First: version.Run, Last: Always.Last}
 	}
@@ -22,6 +22,9 @@ func spanOf(version format.Header) Span {
 
 // Has reports whether a run is in the span.
 func (s Span) Has(run format.RunID) bool { return s.First <= run && run <= s.Last }
+
+// Overlaps reports whether two spans share a run.
+func (s Span) Overlaps(other Span) bool { return !s.intersect(other).isEmpty() }
 
 func (s Span) isEmpty() bool { return s.First > s.Last }
 

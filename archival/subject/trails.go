@@ -28,12 +28,12 @@ func (t *Trails) Nodes() []format.Entity {
 type Bounds struct {
 	// Runs are those whose context counts on a path without timed data.
 	Runs Span
-	// Holds reports whether the range has a due relationship and the node that it leads to.
-	Holds func(link *Link, far format.Entity) bool
+	// Holds reports whether a path that ends with a due relationship, from near to far, ends in the range.
+	Holds func(link *Link, near, far format.Entity) bool
 }
 
 // AllYears are the bounds that narrow nothing.
-var AllYears = Bounds{Runs: Always, Holds: func(*Link, format.Entity) bool { return true }}
+var AllYears = Bounds{Runs: Always, Holds: func(_ *Link, _, _ format.Entity) bool { return true }}
 
 // Reached is what the paths of a selection reach.
 type Reached struct {
@@ -41,6 +41,8 @@ type Reached struct {
 	Nodes map[format.Entity][]Span
 	// Crossed has the relationships on the paths, each with the last run for which it was on one.
 	Crossed map[format.Entity]format.RunID
+	// CrossesDue says that one of those is due.
+	CrossesDue bool
 }
 
 // Within returns the paths that end within the bounds, with all that lies on their way.
@@ -49,13 +51,13 @@ func (t *Trails) Within(bounds Bounds) Reached {
 	endsPath := func(at *visit, by way) bool {
 		switch {
 		case by.isDue:
-			return bounds.Holds(by.link, at.node)
+			return bounds.Holds(by.link, by.from.node, at.node)
 		case by.link.IsDue(): // The node belongs to whoever had it when it became due.
 			return false
 		case at.anchor != 0:
 			return counts[by.from] && at.during.Has(at.anchor)
 		}
-		return counts[by.from] && !at.during.intersect(bounds.Runs).isEmpty()
+		return counts[by.from] && at.during.Overlaps(bounds.Runs)
 	}
 	for _, at := range t.visits {
 		counts[at] = len(at.ways) == 0 || slices.ContainsFunc(at.ways, func(by way) bool { return endsPath(at, by) })
@@ -74,6 +76,7 @@ func (t *Trails) Within(bounds Bounds) Reached {
 			if leadsOn[at] || endsPath(at, by) {
 				leadsOn[by.from] = true
 				reached.Crossed[by.link.Entity] = max(reached.Crossed[by.link.Entity], at.during.Last)
+				reached.CrossesDue = reached.CrossesDue || by.isDue
 			}
 		}
 	}

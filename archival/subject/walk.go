@@ -101,6 +101,10 @@ func (w *walker) takeStep(ctx context.Context, before []*visit, step config.Hop)
 	if err != nil {
 		return nil, err
 	}
+	withdrawn, err := withdrawnDependents(ctx, w.archive, links)
+	if err != nil {
+		return nil, err
+	}
 
 	after := layer{}
 	for _, link := range links {
@@ -108,38 +112,43 @@ func (w *walker) takeStep(ctx context.Context, before []*visit, step config.Hop)
 		if !step.Outgoing {
 			near, far = far, near
 		}
+		dependent, isWithdrawn := link.withdrawnDependent()
+		isDue := link.IsDue() || (isWithdrawn && dependent == far && withdrawn[far])
 		for _, from := range visitsAt[near] {
-			w.cross(from, link, far, after)
+			// A relationship that was context before it became due is crossed as both.
+			after.crossAsContext(from, link, far)
+			if isDue {
+				after.crossAsDue(from, link, far, w.timeline.ContextOf(link.ArchivedBy()))
+			}
 		}
 	}
 	return slices.Collect(maps.Values(after)), nil
 }
 
-// cross adds the ways over a relationship that hold. One that was context before it became due is crossed as both.
-func (w *walker) cross(from *visit, link *Link, far format.Entity, after layer) {
-	spans := link.contextSpans()
-	for _, span := range spans {
+// A layer has the visits that one step leads to.
+type layer map[arrival]*visit
+
+// crossAsContext adds a way for each span in which the relationship existed together with those before it.
+func (l layer) crossAsContext(from *visit, link *Link, far format.Entity) {
+	for _, span := range link.contextSpans() {
 		if during := span.intersect(from.during); !during.isEmpty() {
-			after.add(arrival{node: far, during: during, anchor: from.anchor}, way{from: from, link: link})
+			l.add(arrival{node: far, during: during, anchor: from.anchor}, way{from: from, link: link})
 		}
 	}
-	if !link.IsDue() {
-		return
-	}
-	anchor := w.timeline.ContextOf(link.ArchivedBy())
-	if !from.during.Has(anchor) {
+}
+
+// crossAsDue adds a way if the relationships before this one were whole when it was archived.
+func (l layer) crossAsDue(from *visit, link *Link, far format.Entity, archived format.RunID) {
+	if !from.during.Has(archived) {
 		return
 	}
 	during := Always
-	if len(spans) > 0 {
+	if spans := link.contextSpans(); len(spans) > 0 {
 		// The context shows since when it has existed, so it leads to nothing that was archived before that.
 		during.First = spans[0].First
 	}
-	after.add(arrival{node: far, during: during, anchor: anchor}, way{from: from, link: link, isDue: true})
+	l.add(arrival{node: far, during: during, anchor: archived}, way{from: from, link: link, isDue: true})
 }
-
-// A layer has the visits that one step leads to.
-type layer map[arrival]*visit
 
 func (l layer) add(at arrival, by way) {
 	if l[at] == nil {

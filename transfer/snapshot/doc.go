@@ -7,7 +7,7 @@
 //
 // # Pipeline
 //
-//  1. [Service.Create] checks a [Request] and stores a record.
+//  1. [Service.Create] checks a [Request], resolves its subjects to entities, and stores a record.
 //  2. An agent with a free pair of ports claims the record, and writes a new build token into it.
 //  3. The agent exports the range as CSV files (package csvexport). Meanwhile [Engine.Build] starts a container.
 //  4. The engine imports the files, creates the indexes, and verifies the read-only server against the export.
@@ -33,6 +33,7 @@
 //
 // # Invariants
 //
+//   - A record names a subject by its entity, and never holds its key.
 //   - A record changes only by compare-and-set, in [RecordStore.Change].
 //   - A build's token is in the record before its container or folder exists. So any container or folder of this
 //     archive with another token is a stray, and can be removed.

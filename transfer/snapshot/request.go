@@ -21,6 +21,9 @@ type Request struct {
 	Types     []string `json:"types"`
 	Neighbors bool     `json:"neighbors"`
 	Context   string   `json:"context"` // empty for the whole context
+	// Subjects holds keys, which are personal data. So a Request must be neither stored nor logged.
+	Subjects []string `json:"subject"`
+	Along    []string `json:"along"`
 
 	// Reply asks for the outcome to be sent through the broker.
 	Reply bool `json:"-"`
@@ -29,7 +32,7 @@ type Request struct {
 // DefaultRetain is how long a snapshot lives unless its request says otherwise.
 const DefaultRetain = "7d"
 
-// Query parses the part of the request that selects data. Its error is ErrInvalid.
+// Query parses the part of the request that selects data, and leaves its subjects unresolved. Its error is ErrInvalid.
 func (r Request) Query(zone *time.Location) (rangeread.Query, error) {
 	selection := rangeread.Request{
 		From:      r.From,
@@ -39,6 +42,8 @@ func (r Request) Query(zone *time.Location) (rangeread.Query, error) {
 		Types:     r.Types,
 		Neighbors: r.Neighbors,
 		Context:   r.Context,
+		Subjects:  r.Subjects,
+		Along:     r.Along,
 	}
 	query, err := selection.Parse(zone)
 	if err != nil {
@@ -47,7 +52,8 @@ func (r Request) Query(zone *time.Location) (rangeread.Query, error) {
 	return query, nil
 }
 
-// toRecord checks all that can be checked without the archive, and returns the record of a new snapshot.
+// toRecord checks all that can be checked without the archive, and returns the record of a new snapshot. The
+// subjects of its query are not resolved yet.
 func (r Request) toRecord(zone *time.Location, maxRetain when.Age) (Record, error) {
 	if !IsValidName(r.Name) {
 		cause := fmt.Sprintf("%.70q cannot name a snapshot", r.Name)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/config"
 )
 
@@ -34,6 +35,10 @@ func (s *Service) Create(ctx context.Context, request Request) (Snapshot, error)
 	if err != nil {
 		return Snapshot{}, err
 	}
+	requested.Query, err = s.resolve(ctx, requested.Query)
+	if err != nil {
+		return Snapshot{}, err
+	}
 	return s.change(ctx, request.Name, func(record *Record) error {
 		if record.isLive() {
 			return repeatRequest(record, requested)
@@ -48,6 +53,24 @@ func (s *Service) Create(ctx context.Context, request Request) (Snapshot, error)
 		record.Outbox = unsent
 		return s.store().ensureArchiveID(ctx)
 	})
+}
+
+// Query returns what a request selects, with its subjects resolved, and stores nothing.
+func (s *Service) Query(ctx context.Context, request Request) (rangeread.Query, error) {
+	query, err := request.Query(s.Zone)
+	if err != nil {
+		return rangeread.Query{}, err
+	}
+	return s.resolve(ctx, query)
+}
+
+// resolve puts entities in place of a query's keys, so that no record holds a key.
+func (s *Service) resolve(ctx context.Context, query rangeread.Query) (rangeread.Query, error) {
+	query, err := query.Resolve(ctx, s.Archive)
+	if subject.IsRefusal(err) {
+		return rangeread.Query{}, asInvalid(err)
+	}
+	return query, err
 }
 
 // repeatRequest handles a request for a name that is in use.

@@ -7,9 +7,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/archival/subject"
 )
 
 // A Status is the state of a snapshot. The package comment lists the transitions.
@@ -42,7 +44,7 @@ type Snapshot struct {
 	Phase    string     `json:"phase"`
 	Error    string     `json:"error"`
 	Warnings []string   `json:"warnings"`
-	From     *time.Time `json:"from"`    // nil with All
+	From     *time.Time `json:"from"`    // nil with All, and for subjects in all years
 	To       *time.Time `json:"to"`      // exclusive
 	Expires  *time.Time `json:"expires"` // nil until it is known; once terminated, when that was
 	URL      string     `json:"url"`
@@ -56,6 +58,8 @@ type Snapshot struct {
 	Types     []string                `json:"types"`
 	Neighbors bool                    `json:"neighbors"`
 	Context   rangeread.ContextChoice `json:"context"`
+	Subjects  []format.Entity         `json:"subjects"`
+	Along     []subject.Path          `json:"along"`
 	Retain    string                  `json:"retain"`
 	Requested time.Time               `json:"requested"`
 	Progress  *progress.Reading       `json:"progress,omitempty"` // of the phase, while an agent works on it
@@ -68,12 +72,14 @@ type Snapshot struct {
 // Waiting reports whether the snapshot is queued, and no agent is working on it.
 func (s Snapshot) Waiting() bool { return s.Phase == WaitingForAgent || s.Phase == WaitingForPort }
 
-// Range describes the snapshot's dates for people.
+// Range describes the snapshot's dates and subjects for people.
 func (s Snapshot) Range(zone *time.Location) string {
-	if s.All {
-		return rangeread.Query{All: true}.Describe(zone)
+	query := rangeread.Query{All: s.All, Selection: subject.Selection{Subjects: s.Subjects, Along: s.Along}}
+	if s.From != nil {
+		query.From = *s.From
+		query.To = *s.To
 	}
-	return rangeread.Query{From: *s.From, To: *s.To}.Describe(zone)
+	return query.Describe(zone)
 }
 
 // MarshalJSON leaves the member "password" out of a list's entries.
@@ -103,11 +109,13 @@ func (r *Record) view(now time.Time) Snapshot {
 		Types:     append([]string{}, r.Query.Types...),
 		Neighbors: r.Query.Neighbors,
 		Context:   cmp.Or(r.Query.Context, rangeread.Whole),
+		Subjects:  append([]format.Entity{}, r.Query.Subjects...),
+		Along:     append([]subject.Path{}, r.Query.Along...),
 		Retain:    r.Retain.String(),
 		Requested: r.Requested.Truncate(time.Second),
 		Pending:   r.containerIsOutdated(),
 	}
-	if !r.Query.All {
+	if r.Query.HasPeriod() {
 		view.From = new(r.Query.From)
 		view.To = new(r.Query.To)
 	}

@@ -33,7 +33,8 @@ function enliven(form) {
   async function reckon() {
     const mine = ++latest;
     estimate.ariaBusy = true;
-    const response = await ask(form.dataset.estimate + "?" + new URLSearchParams(new FormData(form))).catch(() => null);
+    // It is posted, so that a subject's key is in no address.
+    const response = await ask(form.dataset.estimate, { method: "POST", body: new URLSearchParams(new FormData(form)) }).catch(() => null);
     const fresh = response?.ok && parse(await response.text()).querySelector(".estimate");
     if (mine !== latest) return;
     estimate.ariaBusy = null;
@@ -98,8 +99,10 @@ function enliven(form) {
     }
     forgive(target);
     if (target === from || target === to) all.checked = false;
-    if (target !== name && target.name !== "retain") reckonSoon();
+    if (target !== name && target.name !== "retain" && !target.matches("textarea")) reckonSoon();
   });
+  // Half a key matches nothing, and the search for it reads the whole label. So these wait until they are left.
+  form.addEventListener("change", ({ target }) => { if (target.matches("textarea")) reckonSoon(); });
   form.addEventListener("keydown", (event) => { if (event.key === "Enter" && event.target.matches("[data-filter]")) event.preventDefault(); });
   mark(estimate.firstElementChild.dataset);
 }

@@ -3,7 +3,7 @@
 
 const parse = (text) => new DOMParser().parseFromString(text, "text/html");
 const speak = (text) => { document.getElementById("spoken").textContent = text; };
-const ask = (url, signal = AbortSignal.timeout(30000)) => fetch(url, { signal });
+const ask = (url, options) => fetch(url, { signal: AbortSignal.timeout(30000), ...options });
 
 // keyed names each child by its id, or else by its kind and its place among its like.
 function keyed(parent) {
