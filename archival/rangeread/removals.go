@@ -25,7 +25,7 @@ func (s *scope) removalWarnings(ctx context.Context, zone *time.Location) (warni
 	for _, report := range s.reports {
 		erased += s.selection.CountMonths(report.Removed.ErasedMonths, time.UTC)
 	}
-	if erased > 0 {
+	if erased > 0 && !s.query.HasSubjects() {
 		warnings = append(warnings, "an erasure has removed data of the range's months; `coldgraph status` lists erasures")
 	}
 	if removal.Changing {

@@ -55,8 +55,12 @@ func (s *scope) checkSubjects(ctx context.Context, zone *time.Location) ([]strin
 	if err != nil {
 		return nil, err
 	}
+	removed, err := s.removalWarnings(ctx, zone)
+	if err != nil {
+		return nil, err
+	}
 	warnings := slices.Concat(
-		s.query.SubjectWarnings, names, s.moment.warnings(), s.lossWarnings(), partial, s.zoneWarnings(zone))
+		s.query.SubjectWarnings, names, s.moment.warnings(), s.lossWarnings(), removed, partial, s.zoneWarnings(zone))
 	for _, node := range s.query.Subjects {
 		if slices.MaxFunc(headers[node], format.Header.Compare).Ending.Cause == format.Replaced {
 			warnings = append(warnings, fmt.Sprintf("the subject %s was replaced, or edited beyond recognition; "+

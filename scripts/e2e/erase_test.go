@@ -168,11 +168,12 @@ func TestReportsKeepNothingOfAnErasedSubject(t *testing.T) {
 
 func TestErasureRebuildsTheSnapshotsThatHeldTheData(t *testing.T) {
 	testbed.SkipUnlessLong(t)
+	const note = "paid by her sister"
 	s, source := newLenderSite(t)
 	s.enableSnapshots(2)
 	s.setEnv("COLDGRAPH_SNAPSHOTS_KEEP_CSV", "true")
 	source.Run("MATCH (r:Repayment {at: date('2021-09-01')})<--(:Loan {number: 1}) SET r.note = $text",
-		map[string]any{"text": annsAddress})
+		map[string]any{"text": note})
 	s.purge()
 	for _, year := range []string{"2021", "2022"} {
 		s.snapshot(snapshot.Active, "create", "y"+year, "--from", year, "--to", year)
@@ -189,13 +190,17 @@ func TestErasureRebuildsTheSnapshotsThatHeldTheData(t *testing.T) {
 		}))
 		served := s.snapshot(snapshot.Active, "show", "y2021")
 		notes := testbed.Connect(t, served.BoltURL, served.Password).Int("MATCH (r:Repayment) RETURN count(r.note)")
-		if strings.Contains(kept.String(), annsAddress) != want || (notes == 1) != want || !served.Expires.Equal(*held.Expires) {
-			t.Fatalf("the files and the snapshot should have the note (%t), and keep their expiry: %d, %+v", want, notes, served)
+		inFiles := strings.Contains(kept.String(), note)
+		if inFiles != want || (notes == 1) != want {
+			t.Errorf("the note should be kept: %t; it is in the files: %t, and served %d times", want, inFiles, notes)
+		}
+		if !served.Expires.Equal(*held.Expires) {
+			t.Errorf("the expiry has moved from %s to %s", held.Expires, served.Expires)
 		}
 	}
 	requireKept(true)
 
-	record := s.erase(exitOK, "--subject", "Repayment:note="+annsAddress, "--redact", "note")
+	record := s.erase(exitOK, "--subject", "Repayment:note="+note, "--redact", "note")
 	if strings.Join(record.Snapshots, " ") != "y2021" {
 		t.Errorf("only the snapshot of 2021 held the data: %v", record.Snapshots)
 	}

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -50,7 +51,7 @@ func (a *Archive) FilesWith(text string) (files []string) {
 func (a *Archive) WithoutRetentionLeases() string {
 	server, err := url.Parse(a.URL)
 	check(a.t, "parse the URL", err)
-	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(request *httputil.ProxyRequest) {
+	proxy := httptest.NewServer(&httputil.ReverseProxy{ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(request *httputil.ProxyRequest) {
 		request.SetURL(server)
 		if query := request.Out.URL.Query(); strings.Contains(request.In.URL.Path, "/_stats") && query.Has("level") {
 			query.Set("filter_path", "_shards,**.seq_no")

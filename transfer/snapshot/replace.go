@@ -15,7 +15,7 @@ func (s *Service) Replace(ctx context.Context, mayHold func(archival.Range) bool
 		return nil, err
 	}
 	isOutdated := func(record *Record) bool {
-		period := archival.Range{From: record.Query.From, To: record.Query.To, All: record.Query.All}
+		period := archival.Range{From: record.Query.From, To: record.Query.To, All: record.Query.To.IsZero()}
 		return record.isLive() && record.Location.Build != "" && mayHold(period)
 	}
 	for _, listed := range records {

@@ -64,7 +64,8 @@ func (t *task) build(ctx context.Context) (saveResult func(*snapshot.Record), er
 
 	warnings := slices.Concat(manifest.Warnings, built.Warnings)
 	if t.record.WasActive {
-		warnings = append(warnings, "its container was lost, so it was built again from what the archive holds now")
+		warnings = append(warnings,
+			"its container was lost or held erased data, so it was built again from what the archive holds now")
 	}
 	if t.Settings.KeepCSV {
 		if err := keepFiles(t.Settings.WorkDir, t.container); err != nil {
