@@ -7,14 +7,15 @@ package csvexport
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"syscall"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/transfer/exportdir"
 )
+
+// Format names this kind of export, on the command line and in the manifest.
+const Format = "csv"
 
 // Options tune Export.
 type Options struct {
@@ -31,64 +32,35 @@ type Options struct {
 func Export(
 	ctx context.Context, archive archival.Archive, query rangeread.Query, dir string, options Options,
 ) (*Manifest, error) {
-	reserved, err := reserve(dir)
-	if err != nil {
-		return nil, err
-	}
-	files := newWriter(dir)
-	manifest, err := writeRange(ctx, archive, query, files, options)
-	if err != nil {
-		files.folder.removeFiles()
-		reserved.abandon()
-		return nil, explainFullDisk(err, dir)
-	}
-	reserved.release()
-	return manifest, nil
+	return exportdir.Fill(dir, func(folder *exportdir.Folder) (*Manifest, error) {
+		return writeRange(ctx, archive, query, folder, options)
+	})
 }
 
 func writeRange(
-	ctx context.Context, archive archival.Archive, query rangeread.Query, files *writer, options Options,
+	ctx context.Context, archive archival.Archive, query rangeread.Query, folder *exportdir.Folder, options Options,
 ) (*Manifest, error) {
+	files := newWriter(folder)
 	readOptions := rangeread.Options{Workers: options.Workers, Meter: options.Meter}
-	counts, err := rangeread.Read(ctx, archive, query, files, readOptions)
+	summary, err := exportdir.ReadRange(ctx, archive, query, files, readOptions, options.Warnings)
 	if err != nil {
 		return nil, err
-	}
-	if counts.Nodes+counts.Relationships == 0 {
-		return nil, rangeread.SelectsNothing("from", "the range holds nothing",
-			"`coldgraph status` shows what the archive covers")
 	}
 	manifest, err := files.close()
 	if err != nil {
 		return nil, err
 	}
-	manifest.Query = query
-	manifest.Counts = counts
-	manifest.Warnings = append([]string{}, options.Warnings...) // In JSON it is a list even when empty.
-	manifest.Warnings = append(manifest.Warnings, counts.Warnings()...)
+	manifest.Summary = summary
+	manifest.Format = Format
 	manifest.Indexes, err = archive.Definitions(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if options.Standalone {
-		if err := manifest.writeStandaloneFiles(files.folder); err != nil {
+		if err := manifest.writeStandaloneFiles(folder); err != nil {
 			return nil, err
 		}
 	}
-	manifest.Files = files.folder.fileNames()
-	manifest.Bytes = files.folder.totalBytes()
+	manifest.ListFiles(folder)
 	return manifest, nil
-}
-
-func isFullDisk(err error) bool {
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
-}
-
-// explainFullDisk adds advice to an error that a full disk caused, and returns any other as it is.
-func explainFullDisk(err error, dir string) error {
-	if !isFullDisk(err) {
-		return err
-	}
-	return fmt.Errorf("the disk under %s is full (%w); "+
-		"free some space, use a folder on another disk, or take a shorter range", dir, err)
 }

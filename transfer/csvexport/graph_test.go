@@ -6,6 +6,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/transfer/exportdir"
 )
 
 // A graph is what a test exports. A node's id is its index in nodes.
@@ -50,7 +51,7 @@ func (g *graph) storedRelationships() []rangeread.Relationship {
 func (g *graph) write(t *testing.T, dir string) (*writer, *Manifest) {
 	t.Helper()
 	const pageSize = 100
-	files := newWriter(dir)
+	files := newWriter(exportdir.NewFolder(dir))
 	for nodes := range slices.Chunk(g.storedNodes(), pageSize) {
 		check(t, files.Nodes(t.Context(), nodes))
 	}

@@ -8,6 +8,7 @@ import (
 	"text/template"
 
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
+	"github.com/coldgraph/coldgraph/transfer/exportdir"
 )
 
 // LoadScript is the file that loads a standalone export.
@@ -40,29 +41,29 @@ type loadScriptValues struct {
 
 // writeStandaloneFiles adds the files that load the export with Neo4j's own tools. The manifest comes last, and so
 // marks a complete export.
-func (m *Manifest) writeStandaloneFiles(into *folder) error {
+func (m *Manifest) writeStandaloneFiles(into *exportdir.Folder) error {
 	patchedRelationships, err := m.writePatchScript(into)
 	if err != nil {
 		return err
 	}
-	if err := into.append(indexScriptFile, neo4jdb.IndexScript(m.Indexes), nil); err != nil {
+	if err := into.Append(indexScriptFile, neo4jdb.IndexScript(m.Indexes), nil); err != nil {
 		return err
 	}
 	if err := m.writeLoadScript(into, m.Checksum.Relationships-patchedRelationships); err != nil {
 		return err
 	}
-	return m.writeJSON(into)
+	return exportdir.WriteManifest(into, m)
 }
 
 // writePatchScript translates the patch into Cypher, and returns how many relationships it creates. It adds a warning
 // to the manifest if the translation is not exact.
-func (m *Manifest) writePatchScript(into *folder) (relationships int64, err error) {
+func (m *Manifest) writePatchScript(into *exportdir.Folder) (relationships int64, err error) {
 	var inexactByteArrays int64
-	err = m.readPatch(into.dir, func(batch patchBatch) error {
+	err = m.readPatch(into.Path("."), func(batch patchBatch) error {
 		script, inexact := neo4jdb.PatchScript(batch.nodes, batch.relationships)
 		inexactByteArrays += inexact
 		relationships += int64(len(batch.relationships))
-		return into.append(patchScriptFile, "", []byte(script))
+		return into.Append(patchScriptFile, "", []byte(script))
 	})
 	if err != nil {
 		return 0, err
@@ -75,7 +76,7 @@ func (m *Manifest) writePatchScript(into *folder) (relationships int64, err erro
 	return relationships, nil
 }
 
-func (m *Manifest) writeLoadScript(into *folder, relationshipsInCSV int64) error {
+func (m *Manifest) writeLoadScript(into *exportdir.Folder, relationshipsInCSV int64) error {
 	const database = `"$database"` // a variable of the script
 	var script bytes.Buffer
 	err := loadScriptTemplate.Execute(&script, loadScriptValues{
@@ -90,5 +91,5 @@ func (m *Manifest) writeLoadScript(into *folder, relationshipsInCSV int64) error
 	if err != nil {
 		return err
 	}
-	return into.append(LoadScript, "", script.Bytes())
+	return into.Append(LoadScript, "", script.Bytes())
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/coldgraph/coldgraph/transfer/exportdir"
 )
 
 // The importer sets up its buffers anew for each table, so there are few. The limits also keep its command line short,
@@ -166,13 +168,13 @@ func (s *tableSet) headerFor(columns []column) string {
 }
 
 // close writes the headers of the shared tables, and returns the names of each table's files.
-func (s *tableSet) close(into *folder) ([][]string, error) {
+func (s *tableSet) close(into *exportdir.Folder) ([][]string, error) {
 	var fileGroups [][]string
 	for _, exact := range s.exact {
 		fileGroups = append(fileGroups, []string{exact.file()})
 	}
 	for _, shared := range s.shared {
-		if err := into.append(shared.headerFile(), s.headerFor(shared.columns), nil); err != nil {
+		if err := into.Append(shared.headerFile(), s.headerFor(shared.columns), nil); err != nil {
 			return nil, err
 		}
 		fileGroups = append(fileGroups, []string{shared.headerFile(), shared.file()})

@@ -5,11 +5,12 @@ import (
 	"sync"
 
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/transfer/exportdir"
 )
 
 // A writer is the rangeread.Sink that fills an export's folder. It is safe for concurrent use.
 type writer struct {
-	folder        *folder
+	folder        *exportdir.Folder
 	nodes         *tableSet
 	relationships *tableSet
 
@@ -17,9 +18,9 @@ type writer struct {
 	stats rowStats
 }
 
-func newWriter(dir string) *writer {
+func newWriter(folder *exportdir.Folder) *writer {
 	return &writer{
-		folder:        newFolder(dir),
+		folder:        folder,
 		nodes:         newTableSet("nodes", ":ID,:LABEL"),
 		relationships: newTableSet("relationships", ":START_ID,:END_ID,:TYPE"),
 	}
@@ -50,12 +51,12 @@ func (w *writer) Relationships(_ context.Context, relationships []rangeread.Rela
 // writePage appends a page's rows and patch lines to their files.
 func (w *writer) writePage(page *page) error {
 	for table, rows := range page.rows {
-		if err := w.folder.append(table.file(), table.header, rows); err != nil {
+		if err := w.folder.Append(table.file(), table.header, rows); err != nil {
 			return err
 		}
 	}
 	if page.stats.patched > 0 {
-		if err := w.folder.append(patchFile, "", page.patch); err != nil {
+		if err := w.folder.Append(patchFile, "", page.patch); err != nil {
 			return err
 		}
 	}

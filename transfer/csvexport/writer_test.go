@@ -1,20 +1,17 @@
 package csvexport
 
 import (
-	"errors"
 	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/transfer/exportdir"
 )
 
 func TestFilesAndPatchHoldTheGraph(t *testing.T) {
@@ -86,23 +83,6 @@ func TestSlowImportOptionsOnlyWhenNeeded(t *testing.T) {
 	}
 }
 
-func TestFullDiskIsNamed(t *testing.T) {
-	if _, err := os.Stat("/dev/full"); err != nil {
-		t.Skip("needs /dev/full")
-	}
-	dir := t.TempDir()
-	source := graph{nodes: []format.Node{{}}}
-	files, manifest := source.write(t, dir)
-	nodeFile := filepath.Join(dir, manifest.NodeFiles[0][0])
-	check(t, os.Remove(nodeFile))
-	check(t, os.Symlink("/dev/full", nodeFile))
-
-	err := explainFullDisk(files.Nodes(t.Context(), source.storedNodes()), dir)
-	if !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "is full") {
-		t.Errorf("got %v", err)
-	}
-}
-
 func BenchmarkWriter(b *testing.B) {
 	var source graph
 	for i := range int64(2500) {
@@ -124,7 +104,7 @@ func BenchmarkWriter(b *testing.B) {
 	}
 	nodes := source.storedNodes()
 	relationships := source.storedRelationships()
-	var sink rangeread.Sink = newWriter(b.TempDir())
+	var sink rangeread.Sink = newWriter(exportdir.NewFolder(b.TempDir()))
 
 	b.ReportAllocs()
 	for b.Loop() {

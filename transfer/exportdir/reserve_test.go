@@ -1,4 +1,4 @@
-package csvexport
+package exportdir
 
 import (
 	"errors"
@@ -11,6 +11,7 @@ func TestReserveClearsOnlyWhatAKilledExportLeft(t *testing.T) {
 	dir := t.TempDir()
 	addFiles := func(names ...string) {
 		for _, name := range names {
+			check(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o700))
 			check(t, os.WriteFile(filepath.Join(dir, name), nil, 0o600))
 		}
 	}
@@ -24,16 +25,31 @@ func TestReserveClearsOnlyWhatAKilledExportLeft(t *testing.T) {
 		return reserved
 	}
 
-	addFiles("nodes-001.csv", manifestFile)
+	addFiles("nodes-001.csv", ManifestFile)
 	tryReserve("a complete export", ErrOccupied, 2)
 
-	addFiles(markerFile, "nodes-033-header.csv", patchFile, LoadScript)
+	addFiles(markerFile, "nodes-033-header.csv", "patch.jsonl", "load.sh")
 	reserved := tryReserve("a killed export", nil, 1)
 
 	addFiles("nodes-001.csv")
 	tryReserve("a running export", ErrOccupied, 2)
 	reserved.release()
 
-	addFiles(markerFile, "notes.csv")
+	addFiles(markerFile, Staging+"/1.rows", Staging+"/relationships/BY/part-0001.parquet")
+	addFiles("nodes/Order/part-0001.parquet")
+	tryReserve("a killed Parquet export", nil, 1).release()
+
+	addFiles(markerFile, "nodes/Order/part-0001.parquet", "nodes/Order/mine.parquet")
+	tryReserve("a killed export and someone's own file in a subfolder", ErrOccupied, 2)
+	check(t, os.RemoveAll(filepath.Join(dir, "nodes")))
+
+	addFiles("nodes-001.csv", "notes.csv")
 	tryReserve("a killed export and someone's own file", ErrOccupied, 3)
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }

@@ -1,4 +1,4 @@
-package csvexport
+package exportdir
 
 import (
 	"errors"
@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"syscall"
 )
 
@@ -17,11 +16,17 @@ var ErrOccupied = errors.New("name a new or empty folder")
 // markerFile is in the folder, and locked, while an export writes. One without a lock was left by a killed export.
 const markerFile = "UNFINISHED"
 
-// exportFilePattern matches the name of every file that an export may write.
-var exportFilePattern = regexp.MustCompile(`^(` +
-	`(nodes|relationships)-\d+(-header)?\.csv|` +
-	`patch\.(cypher|jsonl)|indexes\.cypher|load\.sh|manifest\.json|` +
-	markerFile + `)$`)
+// Staging is the subfolder for files that must not be found in their place before all of them are whole, and for
+// scratch files. Folder.Publish moves the former out of it.
+const Staging = markerFile + ".d"
+
+// exportNamePattern matches the name of every file and subfolder that an export of any format may write. That of
+// a subfolder ends with a slash.
+var exportNamePattern = regexp.MustCompile(`^(` +
+	`(nodes|relationships)-\d+(-header)?\.csv|patch\.(cypher|jsonl)|indexes\.cypher|load\.sh|` +
+	`(nodes|relationships)/([^/]+/(part-\d+\.parquet)?)?|` +
+	regexp.QuoteMeta(Staging) + `/.*|` +
+	regexp.QuoteMeta(ManifestFile) + `|` + markerFile + `)$`)
 
 // A reservation keeps other exports out of a folder.
 type reservation struct {
@@ -92,7 +97,7 @@ func placeMarker(dir string) (*os.File, error) {
 	flags := os.O_WRONLY
 	if len(entries) == 0 {
 		flags |= os.O_CREATE
-	} else if !isUnfinishedExport(entries) {
+	} else if !isUnfinishedExport(dir) {
 		return nil, fmt.Errorf("%s is not empty; %w", dir, ErrOccupied)
 	}
 	marker, err := os.OpenFile(filepath.Join(dir, markerFile), flags, 0o666)
@@ -109,11 +114,24 @@ func placeMarker(dir string) (*os.File, error) {
 	return marker, nil
 }
 
-// isUnfinishedExport reports whether a folder holds a marker, and only files that an export writes.
-func isUnfinishedExport(entries []os.DirEntry) bool {
-	isMarker := func(entry os.DirEntry) bool { return entry.Name() == markerFile }
-	isForeign := func(entry os.DirEntry) bool { return !exportFilePattern.MatchString(entry.Name()) }
-	return slices.ContainsFunc(entries, isMarker) && !slices.ContainsFunc(entries, isForeign)
+// isUnfinishedExport reports whether a folder holds a marker, and at every depth only what an export writes.
+func isUnfinishedExport(dir string) bool {
+	if _, err := os.Lstat(filepath.Join(dir, markerFile)); err != nil {
+		return false
+	}
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		if entry.IsDir() {
+			name += "/"
+		}
+		if !exportNamePattern.MatchString(name) {
+			return ErrOccupied
+		}
+		return nil
+	})
+	return err == nil
 }
 
 // lockMarker tries to lock the marker, and reports false if it belongs to another export. A file system that has no
@@ -133,7 +151,7 @@ func removeAllButMarker(dir string, entries []os.DirEntry) error {
 		if entry.Name() == markerFile {
 			continue
 		}
-		if err := os.Remove(filepath.Join(dir, entry.Name())); err != nil {
+		if err := os.RemoveAll(filepath.Join(dir, entry.Name())); err != nil {
 			return err
 		}
 	}
