@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -11,21 +13,28 @@ import (
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
+	"github.com/coldgraph/coldgraph/transfer/exportdir"
+	"github.com/coldgraph/coldgraph/transfer/parquetexport"
 )
 
 type exportOptions struct {
 	selection rangeFlags
 	out       string
+	format    string
 }
+
+var exportFormats = []string{csvexport.Format, parquetexport.Format}
 
 func newExportCommand(p *program) *cobra.Command {
 	var options exportOptions
 	command := &cobra.Command{
 		Use:   "export --from DATE --to DATE --out DIR",
-		Short: "Write a time range as CSV files for neo4j-admin, with a script that loads them",
+		Short: "Write a time range as CSV files for neo4j-admin, or as Parquet files for SQL",
 		Example: "  coldgraph export --from 2020-Q1 --to 2020-Q1 --out q1\n" +
-			"  coldgraph export --all --label Order --out orders",
+			"  coldgraph export --all --label Order --out orders\n" +
+			"  coldgraph export --from 2020 --to 2020 --format parquet --out 2020",
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return runExport(command.Context(), p, options)
@@ -35,12 +44,19 @@ func newExportCommand(p *program) *cobra.Command {
 	options.selection.registerNeighbors(command)
 	command.Flags().StringVar(&options.out, "out", "", "new or empty `folder` for the files")
 	_ = command.MarkFlagDirname("out")
+	command.Flags().StringVar(&options.format, "format", csvexport.Format,
+		"`csv|parquet`: files that load into Neo4j, or a table for each label and type")
+	_ = command.RegisterFlagCompletionFunc("format",
+		cobra.FixedCompletions(exportFormats, cobra.ShellCompDirectiveNoFileComp))
 	return command
 }
 
 func runExport(ctx context.Context, p *program, options exportOptions) error {
 	if options.out == "" {
-		return usagef("--out: the folder is missing; %w", csvexport.ErrOccupied)
+		return usagef("--out: the folder is missing; %w", exportdir.ErrOccupied)
+	}
+	if !slices.Contains(exportFormats, options.format) {
+		return usererror.Invalid("--format", fmt.Sprintf("there is no format %q", options.format), "use csv or parquet")
 	}
 	settings, err := p.loadSettings()
 	if err != nil {
@@ -62,18 +78,34 @@ func runExport(ctx context.Context, p *program, options exportOptions) error {
 
 	meter := &progress.Meter{}
 	stopProgress := p.console.showProgress(meter.Read)
-	manifest, err := csvexport.Export(ctx, archive, query, options.out, csvexport.Options{
-		Workers:    settings.Snapshots.Workers,
-		Meter:      meter,
-		Standalone: true,
-		Warnings:   warnings,
-	})
+	var manifest any
+	var describe func(io.Writer)
+	if options.format == parquetexport.Format {
+		var written *parquetexport.Manifest
+		written, err = parquetexport.Export(ctx, archive, query, options.out, parquetexport.Options{
+			Workers:  settings.Snapshots.Workers,
+			Meter:    meter,
+			Warnings: warnings,
+		})
+		manifest = written
+		describe = func(w io.Writer) { render.ParquetExport(w, written, options.out, settings.Zone()) }
+	} else {
+		var written *csvexport.Manifest
+		written, err = csvexport.Export(ctx, archive, query, options.out, csvexport.Options{
+			Workers:    settings.Snapshots.Workers,
+			Meter:      meter,
+			Standalone: true,
+			Warnings:   warnings,
+		})
+		manifest = written
+		describe = func(w io.Writer) { render.CSVExport(w, written, options.out, settings.Zone()) }
+	}
 	stopProgress()
-	if errors.Is(err, csvexport.ErrOccupied) {
+	if errors.Is(err, exportdir.ErrOccupied) {
 		return usagef("--out: %w", err)
 	}
 	if err != nil {
 		return err
 	}
-	return p.printResult(manifest, func(w io.Writer) { render.Export(w, manifest, options.out, settings.Zone()) })
+	return p.printResult(manifest, describe)
 }

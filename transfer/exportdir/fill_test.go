@@ -2,7 +2,6 @@ package exportdir
 
 import (
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -33,7 +32,8 @@ func TestAFailureRemovesScratchAndPublishedFiles(t *testing.T) {
 		check(t, folder.Append(Staging+"/1.rows", "", []byte("a row")))
 		check(t, folder.Append(Staging+"/nodes/Order/part-0001.parquet", "", []byte("a row")))
 		check(t, folder.Publish("nodes"))
-		return nil, folder.Write(Staging+"/relationships/BY/part-0001.parquet", func(io.Writer) error { return failure })
+		check(t, folder.Append(Staging+"/relationships/BY/part-0001.parquet", "", []byte("a row")))
+		return nil, failure
 	})
 	left, _ := os.ReadDir(parent)
 	if !errors.Is(err, failure) || len(left) > 0 {

@@ -2,7 +2,6 @@ package exportdir
 
 import (
 	"errors"
-	"io"
 	"maps"
 	"os"
 	"path"
@@ -38,34 +37,18 @@ func (f *Folder) Append(name, header string, text []byte) error {
 	var file *os.File
 	var err error
 	if _, exists := f.sizes[name]; exists {
+		header = ""
 		file, err = os.OpenFile(f.Path(name), os.O_WRONLY|os.O_APPEND, 0)
 	} else {
 		file, err = f.create(name)
-		text = append([]byte(header), text...)
 	}
 	if err != nil {
 		return err
 	}
-	f.sizes[name] += int64(len(text))
-	_, err = file.Write(text)
-	return errors.Join(err, file.Close())
-}
-
-// Write creates a file, and lets fill write all of it. Other files can be written meanwhile.
-func (f *Folder) Write(name string, fill func(io.Writer) error) error {
-	f.mutex.Lock()
-	file, err := f.create(name)
-	f.mutex.Unlock()
-	if err != nil {
-		return err
+	f.sizes[name] += int64(len(header) + len(text))
+	if _, err = file.WriteString(header); err == nil {
+		_, err = file.Write(text)
 	}
-	if err := fill(file); err != nil {
-		return errors.Join(err, file.Close())
-	}
-	size, err := file.Seek(0, io.SeekCurrent)
-	f.mutex.Lock()
-	f.sizes[name] = size
-	f.mutex.Unlock()
 	return errors.Join(err, file.Close())
 }
 

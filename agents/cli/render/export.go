@@ -1,18 +1,73 @@
 package render
 
 import (
+	"cmp"
 	"io"
+	"path"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/coldgraph/coldgraph/internal/words"
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
+	"github.com/coldgraph/coldgraph/transfer/exportdir"
+	"github.com/coldgraph/coldgraph/transfer/parquetexport"
 )
 
-// Export writes what was exported into the folder dir, and how to load it.
-func Export(w io.Writer, manifest *csvexport.Manifest, dir string, zone *time.Location) {
+// CSVExport writes what was exported into the folder dir, and how to load it.
+func CSVExport(w io.Writer, manifest *csvexport.Manifest, dir string, zone *time.Location) {
+	exportSummary(w, &manifest.Summary, dir, zone)
+	script := filepath.Join(dir, csvexport.LoadScript)
+	Line(w, "\nTo load it, run `%s import` with Neo4j stopped, then `%s finish` with Neo4j running.", script, script)
+}
+
+// ParquetExport writes what was exported into the folder dir, where that differs from the graph, and how to query it.
+func ParquetExport(w io.Writer, manifest *parquetexport.Manifest, dir string, zone *time.Location) {
+	exportSummary(w, &manifest.Summary, dir, zone)
+	var renamed, mixed, inexact, crowded []string
+	for _, table := range manifest.Tables {
+		name := cmp.Or(table.Label, table.Type)
+		folder := path.Base(table.Folder)
+		if name != "" && name != folder {
+			renamed = append(renamed, name+" is "+table.Folder)
+		}
+		if len(table.OtherProperties) > 0 {
+			crowded = append(crowded, folder)
+		}
+		for _, column := range table.Columns {
+			qualified := folder + "." + column.Name
+			if column.Name != column.Property {
+				renamed = append(renamed, folder+"."+column.Property+" is "+column.Name)
+			}
+			if column.Mixed {
+				mixed = append(mixed, qualified)
+			}
+			if column.StoredIn != "" {
+				inexact = append(inexact, qualified)
+			}
+		}
+	}
+	listSome(w, "Renamed", renamed)
+	listSome(w, "Text, because their types are mixed", mixed)
+	listSome(w, "With exact values in a second column, NAME"+parquetexport.StoredSuffix, inexact)
+	listSome(w, "With their rarest properties in "+parquetexport.OtherColumn, crowded)
+
+	files := filepath.Join(dir, manifest.Tables[0].Folder, "*.parquet")
+	Line(w, "\n%s lists the tables and their columns. In DuckDB, try: SELECT * FROM read_parquet('%s');",
+		filepath.Join(dir, exportdir.ManifestFile), strings.ReplaceAll(files, "'", "''"))
+}
+
+// listSome writes a line with the first few items, unless there are none.
+func listSome(w io.Writer, heading string, items []string) {
+	const shown = 5
+	if len(items) > 0 {
+		Line(w, "%s: %s.", heading, partialList(items[:min(shown, len(items))], len(items)))
+	}
+}
+
+func exportSummary(w io.Writer, manifest *exportdir.Summary, dir string, zone *time.Location) {
 	files := words.Counted(int64(len(manifest.Files)), "file")
 	size := humanize.Bytes(uint64(manifest.Bytes))
 	Line(w, "Exported %s into %s (%s, %s).", manifest.Describe(zone), dir, files, size)
@@ -24,8 +79,6 @@ func Export(w io.Writer, manifest *csvexport.Manifest, dir string, zone *time.Lo
 	for _, warning := range manifest.Warnings {
 		Line(w, "Warning: %s.", warning)
 	}
-	script := filepath.Join(dir, csvexport.LoadScript)
-	Line(w, "\nTo load it, run `%s import` with Neo4j stopped, then `%s finish` with Neo4j running.", script, script)
 }
 
 // graphSize gives "5 nodes, 2 context nodes and 9 relationships".
