@@ -103,6 +103,7 @@ func TestParquetGivesTheAnswersOfTheSource(t *testing.T) {
 }
 
 func TestParquetMarksNodesOutsideTheRange(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s := newSite(t, "archive: {before: 2021, rules: [{label: Order, time: at}]}")
 	t.Run("archive", func(t *testing.T) {
 		s.useSource(testbed.Neo4j(t)).Run(`CREATE (:Order {at: date('2020-01-10'), total: 1})
@@ -139,7 +140,8 @@ func TestParquetHoldsTheAwkwardGraph(t *testing.T) {
 	})
 	s.run(exitOK, "export", "--all", "--format", "parquet", "--out", "told").
 		says("Renamed: ", "Text, because their types are mixed: Mixed.key, Value.value, HOLDS.value")
-	manifest := decode[parquetexport.Manifest](s.run(exitOK, "export", "--all", "--format=parquet", "--out=out", "--json"))
+	exported := s.run(exitOK, "export", "--all", "--format=parquet", "--out=out", "--json")
+	manifest := decode[parquetexport.Manifest](exported)
 	dir := filepath.Join(s.dir, "out")
 
 	var properties, counts []string

@@ -60,14 +60,14 @@ func encodePart(ctx context.Context, scratchPath string, t *table, meter *progre
 type partEncoder struct {
 	table  *table
 	cells  cells
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 	file   bytes.Buffer
 }
 
 // newPartEncoder chooses the first version of pages and the plain encoding, which every reader knows.
 func newPartEncoder(t *table) *partEncoder {
 	encoder := &partEncoder{table: t, cells: make(cells, t.schema.leaves)}
-	encoder.writer = parquet.NewWriter(&encoder.file,
+	encoder.writer = parquet.NewGenericWriter[any](&encoder.file,
 		t.schema.parquetSchema(),
 		parquet.Compression(compression),
 		parquet.DataPageVersion(1),
