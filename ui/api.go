@@ -126,7 +126,7 @@ func estimateRequest(r *http.Request, service *snapshot.Service, request snapsho
 	if err != nil {
 		return nil, err
 	}
-	return rangeread.Estimate(r.Context(), service.Archive, query)
+	return service.Estimate(r.Context(), query)
 }
 
 func readCoverage(r *http.Request, service *snapshot.Service) (any, error) {

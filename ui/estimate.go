@@ -51,10 +51,18 @@ func (s *Site) estimate(ctx context.Context, service *snapshot.Service, request 
 	if !hasRange && len(request.Subjects) == 0 {
 		return estimate{}, nil
 	}
-	query, err := service.Query(ctx, withoutUnusedDates(request))
+	result, err := s.estimateComplete(ctx, service, withoutUnusedDates(request))
 	if refused, ok := snapshot.AsRefusal(err); ok {
 		return estimate{Problem: refused.Message()}, nil
 	}
+	return result, err
+}
+
+// estimateComplete takes a request that has a range or a subject.
+func (s *Site) estimateComplete(
+	ctx context.Context, service *snapshot.Service, request snapshot.Request,
+) (estimate, error) {
+	query, err := service.Query(ctx, request)
 	if err != nil {
 		return estimate{}, err
 	}
@@ -67,7 +75,7 @@ func (s *Site) estimate(ctx context.Context, service *snapshot.Service, request 
 
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		result.Counts, err = rangeread.Estimate(ctx, service.Archive, query)
+		result.Counts, err = service.Estimate(ctx, query)
 		return err
 	})
 	group.Go(func() (err error) {

@@ -164,3 +164,14 @@ func requireOneShortLine(t *testing.T, refusal error) {
 		t.Errorf("refused with %q", text)
 	}
 }
+
+func TestDefaultsDoNotApplyToASubject(t *testing.T) {
+	const body = `{"subject": ["Customer:id=1"], "along": ["-OWNS->"], "startDate": "2020", "endDate": "2021"}`
+	defaults := config.RequestDefaults{All: true, Labels: []string{"GIT"}, Types: []string{"ON"}}
+	want := snapshot.Request{
+		From: "2020", To: "2021", Subjects: []string{"Customer:id=1"}, Along: []string{"-OWNS->"}, Reply: true,
+	}
+	if got := must(ParseCommand([]byte(body), defaults)).Request; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

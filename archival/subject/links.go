@@ -10,10 +10,22 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/internal/usererror"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // lookUpBatchSize is how many entities one lookup asks for. It leaves room in one answer for their revisions.
 const lookUpBatchSize = 4000
+
+// maxBranching bounds the relationships of one search, and the ways of one step, since all are held in memory.
+const maxBranching = 1_000_000
+
+func checkBranching(count int) error {
+	if count <= maxBranching {
+		return nil
+	}
+	cause := "the subject or a step of its paths branches into more than " + words.Counted(maxBranching, "relationship")
+	return usererror.Invalid(FieldAlong, cause, "end the path before a node that many share, or take a range instead")
+}
 
 // A Link is a relationship between two nodes, with the headers of its versions between them, oldest first.
 type Link struct {
@@ -43,7 +55,7 @@ func ReadLinks(ctx context.Context, archive archival.Archive, search archival.Li
 				links.add(version)
 			}
 		}
-		return nil
+		return checkBranching(len(links))
 	})
 	if err != nil {
 		return nil, err

@@ -101,16 +101,28 @@ func (w *walker) takeStep(ctx context.Context, before []*visit, step config.Hop)
 	if err != nil {
 		return nil, err
 	}
+	return w.cross(ctx, visitsAt, links, step)
+}
+
+// cross returns where the relationships of a step lead from the visits at their near ends.
+func (w *walker) cross(
+	ctx context.Context, visitsAt map[format.Entity][]*visit, links []*Link, step config.Hop,
+) ([]*visit, error) {
 	withdrawn, err := withdrawnDependents(ctx, w.archive, links)
 	if err != nil {
 		return nil, err
 	}
 
 	after := layer{}
+	tried := 0
 	for _, link := range links {
 		near, far := link.Start, link.End
 		if !step.Outgoing {
 			near, far = far, near
+		}
+		tried += len(visitsAt[near])
+		if err := checkBranching(tried); err != nil {
+			return nil, err
 		}
 		dependent, isWithdrawn := link.withdrawnDependent()
 		isDue := link.IsDue() || (isWithdrawn && dependent == far && withdrawn[far])

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
@@ -47,6 +48,14 @@ func invalid(field, cause, hint string) error {
 func asInvalid(err error) error {
 	fault := usererror.From(err)
 	return invalid(fault.Setting, fault.Cause, fault.Hint)
+}
+
+// refuseSubject refuses a request for an error about its subjects or paths, and returns any other as it is.
+func refuseSubject(err error) error {
+	if subject.IsRefusal(err) {
+		return asInvalid(err)
+	}
+	return err
 }
 
 // conflict refuses a request that does not fit the snapshot that it names.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
-	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/config"
 )
 
@@ -67,10 +66,13 @@ func (s *Service) Query(ctx context.Context, request Request) (rangeread.Query, 
 // resolve puts entities in place of a query's keys, so that no record holds a key.
 func (s *Service) resolve(ctx context.Context, query rangeread.Query) (rangeread.Query, error) {
 	query, err := query.Resolve(ctx, s.Archive)
-	if subject.IsRefusal(err) {
-		return rangeread.Query{}, asInvalid(err)
-	}
-	return query, err
+	return query, refuseSubject(err)
+}
+
+// Estimate foresees the counts of a snapshot of what Query has returned.
+func (s *Service) Estimate(ctx context.Context, query rangeread.Query) (rangeread.Counts, error) {
+	counts, err := rangeread.Estimate(ctx, s.Archive, query)
+	return counts, refuseSubject(err)
 }
 
 // repeatRequest handles a request for a name that is in use.
