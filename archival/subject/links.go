@@ -17,7 +17,7 @@ import (
 const lookUpBatchSize = 4000
 
 // maxBranching bounds the relationships of one search, and the ways of one step, since all are held in memory.
-const maxBranching = 1_000_000
+const maxBranching = 500_000
 
 func checkBranching(count int) error {
 	if count <= maxBranching {

@@ -35,7 +35,7 @@ func (starArchive) Version(i int) (archival.Version, error) {
 }
 
 func TestAPathThatKeepsCrossingAHubIsRefused(t *testing.T) {
-	const size = 1001
+	const size = 710
 	walk := func(path string) (*Trails, error) {
 		paths, _ := ParsePaths([]string{path})
 		selection := Selection{Subjects: []format.Entity{hub}, Along: paths}
@@ -44,7 +44,7 @@ func TestAPathThatKeepsCrossingAHubIsRefused(t *testing.T) {
 	if trails, err := walk("<-TO--TO->"); err != nil || len(trails.Within(AllYears).Nodes) != size+1 {
 		t.Errorf("there and back does not reach the star: %v", err)
 	}
-	if _, err := walk("<-TO--TO-><-TO-"); !IsRefusal(err) || !strings.Contains(err.Error(), "1,000,000") {
+	if _, err := walk("<-TO--TO-><-TO-"); !IsRefusal(err) || !strings.Contains(err.Error(), "500,000") {
 		t.Errorf("a third step gives %v", err)
 	}
 }
