@@ -40,6 +40,7 @@ services:
     depends_on:
       neo4j: {condition: service_healthy}
       elasticsearch: {condition: service_healthy}
+      backup-repository: {condition: service_completed_successfully}
       rabbitmq: {condition: service_healthy}
 
   transfer:
@@ -102,14 +103,32 @@ services:
       xpack.security.enabled: "false"
       xpack.ml.enabled: "false"
       ingest.geoip.downloader.enabled: "false"
+      path.repo: /backups
     volumes:
       - elasticsearch:/usr/share/elasticsearch/data
+      - backups:/backups
     healthcheck:
       test: [CMD, curl, --fail, --silent, "http://localhost:9200/_cluster/health?wait_for_status=yellow&timeout=1s"]
       interval: 4s
       timeout: 5s
       retries: 5
       start_period: 5m
+
+  # Runs once. It hands the new volume to Elasticsearch's user, and registers the repository of config/compose.yaml.
+  # The volume is on the same disk as the archive: see docs/backups.md before you keep real data here.
+  backup-repository:
+    image: ${STACK_SEARCH_IMAGE:-elasticsearch:8.19.7}
+    user: "0:0"
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        chown 1000:0 /backups
+        curl --fail --silent --show-error --request PUT http://elasticsearch:9200/_snapshot/backups \
+          --header 'Content-Type: application/json' --data '{"type": "fs", "settings": {"location": "archive"}}'
+    volumes:
+      - backups:/backups
+    depends_on:
+      elasticsearch: {condition: service_healthy}
 
   rabbitmq:
     image: ${STACK_RABBITMQ_IMAGE:-rabbitmq:4}
@@ -141,4 +160,5 @@ volumes:
   work:
   neo4j:
   elasticsearch:
+  backups:
   rabbitmq:

@@ -8,5 +8,8 @@ archive:
   schedule: "0 2 * * *"
   delete: false # look at `docker compose exec archival coldgraph plan` before you switch this on
 
+backup:
+  repository: backups # docker-compose.yml registers it
+
 snapshots:
   memory: 2g

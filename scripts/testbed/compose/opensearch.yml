@@ -6,5 +6,7 @@ services:
       DISABLE_INSTALL_DEMO_CONFIG: "true"
       DISABLE_SECURITY_PLUGIN: "true"
       discovery.type: single-node
+      path.repo: /backups
     volumes: !override
       - elasticsearch:/usr/share/opensearch/data
+      - backups:/backups
