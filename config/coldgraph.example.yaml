@@ -53,6 +53,10 @@ archive:
   keys: {"*": [uuid]}            # by label, the properties that identify a node
   leave_out: []                  # of the context: labels, types and properties, such as Customer.passwordHash
 
+backup:
+  repository:                    # an Elasticsearch snapshot repository; empty: a purge does not wait for a backup
+  keep_for: 14d                  # the newest is always kept
+
 snapshots:
   image: neo4j:5.26
   docker_host:                   # empty: the engine that the docker command uses

@@ -14,6 +14,7 @@ type Config struct {
 	Neo4j         Neo4j         `yaml:"neo4j"`
 	Elasticsearch Elasticsearch `yaml:"elasticsearch"`
 	Archive       Archive       `yaml:"archive"`
+	Backup        Backup        `yaml:"backup"`
 	Snapshots     Snapshots     `yaml:"snapshots"`
 	AMQP          AMQP          `yaml:"amqp"`
 	UI            UI            `yaml:"ui"`
@@ -66,6 +67,12 @@ type Archive struct {
 	Rules            []Rule              `yaml:"rules"`
 	Keys             map[string][]string `yaml:"keys"` // by label, or AnyLabel
 	LeaveOut         LeaveOut            `yaml:"leave_out"`
+}
+
+// Backup says where the archive is backed up, and for how long. Without a repository it is not.
+type Backup struct {
+	Repository string   `yaml:"repository"` // a snapshot repository that Elasticsearch has
+	KeepFor    when.Age `yaml:"keep_for"`
 }
 
 // Snapshots says how ranges are served as containers.

@@ -35,6 +35,7 @@ func Default() *Config {
 			Rules:            []Rule{rule},
 			Keys:             map[string][]string{AnyLabel: {"uuid"}},
 		},
+		Backup: Backup{KeepFor: when.MustAge("14d")},
 		Snapshots: Snapshots{
 			Image:     "neo4j:5.26",
 			Bind:      "127.0.0.1",

@@ -26,10 +26,11 @@ const (
 )
 
 var (
-	prefixPattern   = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,63}$`)
-	imagePattern    = regexp.MustCompile(`^[\w\[][\w.:/@\[\]-]*$`)
-	variablePattern = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
-	tokenPattern    = regexp.MustCompile(`^[!-~]*$`)
+	prefixPattern     = regexp.MustCompile(`^[a-z0-9][a-z0-9_.-]{0,63}$`)
+	repositoryPattern = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,254}$`)
+	imagePattern      = regexp.MustCompile(`^[\w\[][\w.:/@\[\]-]*$`)
+	variablePattern   = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
+	tokenPattern      = regexp.MustCompile(`^[!-~]*$`)
 )
 
 // Validate checks all that can be known without a server, and returns the first fault. Load and Parse do the same;
@@ -49,6 +50,7 @@ func (c *Config) faults() faults {
 	c.Neo4j.validate(f)
 	c.Elasticsearch.validate(f)
 	c.Archive.validate(f, zone)
+	c.Backup.validate(f)
 	c.Snapshots.validate(f)
 	c.AMQP.validate(f)
 	c.UI.validate(f)
@@ -198,6 +200,16 @@ func (r Rule) validateTime(f *faults, prefix string, zone *time.Location) {
 		f.check(prefix+"format", when.CheckFormat(r.Format))
 	}
 	f.check(prefix+"before", checkCutoff(r.Before, r.OlderThan, zone))
+}
+
+func (b Backup) validate(f *faults) {
+	if b.Repository != "" && !repositoryPattern.MatchString(b.Repository) {
+		f.add("backup.repository", fmt.Sprintf("%.80q is not the name of a repository", b.Repository),
+			"write the name under which GET _snapshot lists it, and not its folder or bucket")
+	}
+	if b.KeepFor.Duration() <= 0 {
+		f.add("backup.keep_for", "only the newest backup would be kept", "write an age such as 14d")
+	}
 }
 
 func (s Snapshots) validate(f *faults) {

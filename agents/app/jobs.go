@@ -13,6 +13,7 @@ func (s Servers) ArchiveJob(settings *config.Config) job.Job {
 		Source:   s.Source,
 		Archive:  s.Archive,
 		Settings: settings.Archive,
+		Backup:   settings.Backup,
 		Zone:     settings.Zone(),
 		Meter:    &progress.Meter{},
 	}
@@ -24,6 +25,7 @@ func (s Servers) RestoreJob(settings *config.Config, selection restore.Selection
 		Source:    s.Source,
 		Archive:   s.Archive,
 		Settings:  settings.Archive,
+		Backup:    settings.Backup,
 		Zone:      settings.Zone(),
 		Meter:     &progress.Meter{},
 		Selection: selection,

@@ -103,6 +103,9 @@ func confirmDeletion(ctx context.Context, p *program, archiveJob *job.Job) error
 	question := fmt.Sprintf("Copy what is due, and delete %s from the database %s?",
 		planned.Deleted(),
 		render.Escape(archiveJob.Source.Name))
+	if planned.Copies.Repository == "" {
+		question = render.Copies(planned.Copies) + "\n" + question
+	}
 	if err := p.console.confirm(ctx, question, ifDeclined); err != nil {
 		return err
 	}

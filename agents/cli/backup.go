@@ -2,6 +2,10 @@ package cli
 
 import "github.com/spf13/cobra"
 
-func newBackupCommand(_ *program) *cobra.Command {
-	return newParentCommand("backup", "Back the archive up, and bring it back")
+func newBackupCommand(p *program) *cobra.Command {
+	return newParentCommand("backup", "Back the archive up, and bring it back",
+		newBackupCreateCommand(p),
+		newBackupListCommand(p),
+		newBackupRestoreCommand(p),
+	)
 }

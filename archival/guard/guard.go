@@ -1,5 +1,6 @@
 // Package guard holds the checks that may refuse a purge: too recent a cutoff, too large a share of the graph, too few
-// privileges, and a hazard to the archive's indices. Package reconcile has those on the store and on the marker.
+// privileges, and a hazard to the archive's indices. Package reconcile has those on the store and on the marker,
+// and package backup the one on the repository.
 package guard
 
 import (
@@ -21,6 +22,7 @@ const (
 	Marker     = "marker"
 	Privileges = "privileges"
 	Indices    = archival.IndicesGuard
+	Backup     = "backup"
 	MinAge     = "min_age"
 	Percent    = "max_delete_percent"
 )

@@ -81,8 +81,8 @@ func (r *run) checkPercent(ctx context.Context) (guard.Result, error) {
 	return percent.Check(ctx, kept)
 }
 
-// checkServers returns an *archival.Refusal if the login must not delete, or if the archive is not safe from its
-// cluster.
+// checkServers returns an *archival.Refusal if the login must not delete, if the archive is not safe from its
+// cluster, or if its repository cannot take a backup.
 func (r *run) checkServers(ctx context.Context) error {
 	privileges, err := guard.CheckPrivileges(ctx, r.job.rightsReader())
 	if err != nil {
@@ -92,5 +92,12 @@ func (r *run) checkServers(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return guard.FirstRefusal(privileges, indices)
+	if r.job.justRestored { // The repository may still be read-only.
+		return guard.FirstRefusal(privileges, indices)
+	}
+	repository, err := r.job.keeper().Check(ctx)
+	if err != nil {
+		return err
+	}
+	return guard.FirstRefusal(privileges, indices, repository)
 }

@@ -1,5 +1,6 @@
 // Package job is one archive run from its beginning to its report. It takes the lease, resumes or starts the run, and
-// leads it through its stages: package copier copies, the guards have their say, and package purge deletes.
+// leads it through its stages: package copier copies, the guards have their say, package backup takes a backup, and
+// package purge deletes.
 //
 // The tests of those packages are here too, because they need a whole run on real servers.
 package job
@@ -30,6 +31,7 @@ type Job struct {
 	Source   *neo4jdb.Database
 	Archive  archival.Archive
 	Settings config.Archive
+	Backup   config.Backup
 	Zone     *time.Location
 	Labels   []string // if any, only these labels and types are due
 	Delete   bool
@@ -38,6 +40,9 @@ type Job struct {
 	Meter    *progress.Meter
 	// Refused, if set, is a guard's refusal that was shown before the run. The run then only copies, and reports it.
 	Refused error
+
+	// justRestored says that the archive has come back from a backup, which so holds all that it has.
+	justRestored bool
 
 	// These are for tests.
 	hooks      purge.Hooks
@@ -88,7 +93,9 @@ func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 		return j.refusedReport(cutoffs, err), err
 	}
 	r.began.Store(new(r.checkpoint()))
-	return r.end(work, r.work(work))
+	report, err := r.end(work, r.work(work))
+	r.closeBackups(report)
+	return report, err
 }
 
 // Upgrade mends what format 1 stored, unless that is done. The session must have been reconciled. When stop ends, it
@@ -170,6 +177,7 @@ func (j Job) planner() plan.Planner {
 		Archive:    j.Archive,
 		Rules:      j.rules(),
 		Reconciler: j.reconciler(),
+		Backups:    j.keeper(),
 		ReadRights: j.rightsReader(),
 		Meter:      j.Meter,
 	}

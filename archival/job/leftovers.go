@@ -12,14 +12,12 @@ import (
 // FinishLeftovers finishes what a purge has left hidden or detached, in an archive run of its own that deletes nothing
 // else. It fails if hidden nodes are left. The session must have been reconciled.
 func (j Job) FinishLeftovers(ctx context.Context, session *runs.Session) error {
-	var control runs.Control
-	session.Read(func(c *runs.Control) { control = *c })
-	found, err := purge.HasLeftovers(ctx, j.Source, j.Archive.Names(), &control)
+	found, err := j.hasLeftovers(ctx, session)
 	if err != nil || !found {
 		return err
 	}
 	j.Delete = true
-	r := &run{job: j, session: session, stop: ctx}
+	r := &run{job: j, session: session, stop: ctx, overdue: ctx}
 	// Without cutoffs nothing is due. Without a request the run is never resumed: the next one finds the same work.
 	if err := r.start(ctx, &runs.ArchiveState{Stage: runs.StageRemoveHidden}); err != nil {
 		return err
@@ -30,4 +28,10 @@ func (j Job) FinishLeftovers(ctx context.Context, session *runs.Session) error {
 	}
 	return fmt.Errorf("%d nodes of an earlier purge are still hidden, and wait for %s; "+
 		"run the same command once that has ended", report.Hidden, cmp.Or(report.HiddenFor, "another transaction"))
+}
+
+func (j Job) hasLeftovers(ctx context.Context, session *runs.Session) (bool, error) {
+	var control runs.Control
+	session.Read(func(c *runs.Control) { control = *c })
+	return purge.HasLeftovers(ctx, j.Source, j.Archive.Names(), &control)
 }

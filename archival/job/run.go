@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/backup"
 	"github.com/coldgraph/coldgraph/archival/copier"
 	"github.com/coldgraph/coldgraph/archival/holders"
 	"github.com/coldgraph/coldgraph/archival/loss"
@@ -32,6 +33,9 @@ type run struct {
 	// run, so that someone looks at the archive before the next purge.
 	endangered error
 
+	// cover is nil without a backup repository.
+	cover *backup.Cover
+
 	// prepare sets these.
 	selection *neo4jdb.Selection
 	holders   *holders.Holders
@@ -46,6 +50,8 @@ func (r *run) work(ctx context.Context) error {
 	if err := r.job.Archive.CorrectIndices(ctx); err != nil {
 		return err
 	}
+	uncover := r.coverWrites()
+	defer uncover()
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
@@ -75,6 +81,9 @@ func (r *run) copyOrPurge(ctx context.Context) error {
 		return cmp.Or(r.runStages(ctx), r.job.Refused)
 	}
 	err := cmp.Or(r.endangered, r.checkServers(ctx))
+	if err == nil {
+		err = r.backUpForEarlierWork(ctx)
+	}
 	if archival.IsRefusal(err) {
 		return r.copyOnly(ctx, err)
 	}
@@ -142,7 +151,10 @@ func (r *run) checkCopy(ctx context.Context) (runs.Stage, error) {
 	if !r.job.Delete {
 		return runs.StageFileReport, nil
 	}
-	return runs.StagePurgeNodes, r.passGuards(ctx)
+	if err := r.passGuards(ctx); err != nil {
+		return "", err
+	}
+	return runs.StagePurgeNodes, r.backUp()
 }
 
 // prepareSecondCopy lets a run begin again, once, if the archive lacks documents that it had or that the run wrote.

@@ -19,6 +19,9 @@ import (
 // resumeOrStart resumes the unfinished run if that was asked for the same, with its own cutoffs. Otherwise it starts
 // one.
 func (r *run) resumeOrStart(ctx context.Context, cutoffs []time.Time) error {
+	if err := r.job.keeper().AwaitAbandoned(r.stop, r.session.Meter); err != nil {
+		return err
+	}
 	if err := r.job.reconciler().Run(ctx, r.session); err != nil {
 		return err
 	}
@@ -137,6 +140,7 @@ func (r *run) prepare(ctx context.Context) error {
 		Throttle:    limiter,
 		Constraints: constraints,
 		Protection:  protected,
+		Cover:       r.purgeCover(),
 		Stop:        r.stop,
 		Hooks:       r.job.hooks,
 	})

@@ -38,6 +38,15 @@ type Plan struct {
 	// finishes that first.
 	Unfinished bool           `json:"unfinished"`
 	Guards     []guard.Result `json:"guards"`
+	Copies     Copies         `json:"copies"`
+}
+
+// Copies says where data is kept once a purge has deleted it from the source.
+type Copies struct {
+	// Live counts the nodes of the cluster that have each document.
+	Live int64 `json:"live"`
+	// Repository holds the backups. It is empty if there are none.
+	Repository string `json:"repository,omitempty"`
 }
 
 // Deleted counts what the purge would delete.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/backup"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/guard"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
@@ -23,6 +24,7 @@ type Planner struct {
 	Archive    archival.Archive
 	Rules      rules.Rules
 	Reconciler reconcile.Reconciler
+	Backups    backup.Keeper
 	ReadRights guard.ReadRights
 	Meter      *progress.Meter
 }
@@ -136,7 +138,19 @@ func (p Planner) askGuards(ctx context.Context, s *survey, control *runs.Control
 	}
 	age := guard.CheckAge(s.plan.Cutoff, settings.MinAge, p.Rules.Zone)
 	s.plan.Guards = []guard.Result{store, age, percent, marker, privileges, indices}
-	return nil
+	return p.foreseeCopies(ctx, &s.plan)
+}
+
+// foreseeCopies says where deleted data would be kept and, if that includes a repository, asks its guard.
+func (p Planner) foreseeCopies(ctx context.Context, planned *Plan) (err error) {
+	planned.Copies.Live, err = p.Archive.LiveCopies(ctx)
+	if err != nil || !p.Backups.IsOn() {
+		return err
+	}
+	planned.Copies.Repository = p.Backups.Settings.Repository
+	repository, err := p.Backups.Check(ctx)
+	planned.Guards = append(planned.Guards, repository)
+	return err
 }
 
 // indexKeysOf lists the indices to which the planned run would write.

@@ -63,6 +63,8 @@
 //
 //   - Nothing is deleted on the word of a counter or of an earlier run. Its document is fetched and its digest computed
 //     anew, and it is compared with that under a lock.
+//   - With a backup repository, a group is proven only by documents that a finished backup holds. What the purge writes
+//     itself, when it copies again or puts back, is in none, and so waits for the next run (backed_up.go).
 //   - Neither step calls the archive while it has locks, so no writer waits for Elasticsearch. Only a put-back does,
 //     to save the new ids of its relationships before their commit.
 //   - A receipt lists exactly what its transaction deleted or hid, whenever the process is killed. It is never changed.

@@ -182,7 +182,7 @@ func (p *Purger) copyLateRelationships(ctx context.Context, hidden *hiddenNode) 
 // hideAgain proves the changed version of a hidden node, and gives it a receipt in a batch of its own.
 func (p *Purger) hideAgain(ctx context.Context, hidden *hiddenNode) error {
 	node := hidden.asDueNode(hidden.HiddenNode)
-	result, err := p.prove(ctx, []*candidate{{node: node, hidden: hidden}})
+	result, err := p.proveHidden(ctx, &candidate{node: node, hidden: hidden})
 	if err != nil {
 		return err
 	}
@@ -196,4 +196,19 @@ func (p *Purger) hideAgain(ctx context.Context, hidden *hiddenNode) error {
 		}
 	}
 	return tryLater("the hidden node %d has changed again, or its copy did not come back whole", node.ID)
+}
+
+// proveHidden takes another backup if that is all that the proof lacks. A hidden node cannot wait for the next run, as
+// a live one does: the application cannot see it, and it cannot go back.
+func (p *Purger) proveHidden(ctx context.Context, c *candidate) (*proof, error) {
+	result, err := p.prove(ctx, []*candidate{c})
+	if err != nil || len(result.kept) == 0 { // Nothing else keeps a hidden node.
+		return result, err
+	}
+	if err := p.Cover.Renew(ctx); archival.IsRefusal(err) {
+		return nil, tryLater("the hidden node %d waits for a backup: %v", c.id(), err)
+	} else if err != nil {
+		return nil, err
+	}
+	return p.prove(ctx, []*candidate{c})
 }

@@ -2,6 +2,7 @@ package purge
 
 import (
 	"context"
+	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
@@ -48,6 +49,16 @@ func (p *Purger) prove(ctx context.Context, candidates []*candidate) (*proof, er
 			result.proven = append(result.proven, g)
 		}
 	}
+	unbacked, err := p.findUnbacked(ctx, e, result.proven)
+	if err != nil {
+		return nil, err
+	}
+	result.proven = slices.DeleteFunc(result.proven, func(g *group) bool {
+		if unbacked[g] {
+			result.kept[g] = runs.KeptNotBackedUp
+		}
+		return unbacked[g]
+	})
 	return result, nil
 }
 

@@ -39,6 +39,8 @@ type Options struct {
 	Constraints format.Keys
 	// Protection finds what was restored, and stays in the source for now.
 	Protection protection.Finder
+	// Cover is nil if the archive is not backed up. Otherwise nothing is deleted that it does not hold.
+	Cover Cover
 	// Stop ends when no more work should begin. The work at hand goes on for as long as its own context lasts.
 	Stop  context.Context
 	Hooks Hooks

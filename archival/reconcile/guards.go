@@ -111,6 +111,11 @@ func (r Reconciler) checkMarker(ctx context.Context, control *runs.Control) (mar
 		check.Result = guard.Pass(guard.Marker, "the source is as the last purge or restore left it")
 	case r.Rewound || r.NewStore == r.Source.StoreID:
 		check.Result = guard.Pass(guard.Marker, "it is confirmed that this is the source")
+	case r.closesGap(check):
+		check.Result = guard.Pass(guard.Marker, "the archive has come back from a backup")
+	case check.ahead && control.Recovery != nil:
+		cause := "the source was purged after the backup " + control.Recovery.Backup + ", and that is not settled yet"
+		check.Result = guard.Refuse(guard.Marker, cause, "run `coldgraph backup restore` again")
 	default:
 		check.Result = refuseMarker(found, control.Marker, r.Archive.Names())
 	}
@@ -130,7 +135,8 @@ func refuseMarker(found, expected format.Marker, archive format.Names) guard.Res
 		cause = fmt.Sprintf("this database's _Coldgraph node names the batch %s, which the archive %q does not know: "+
 			"either the archive went back to a backup or was deleted, "+
 			"or another cluster has an archive with this prefix", found, archive)
-		hint = "bring back the newest archive or, to go on with this one, pass --rewound"
+		hint = "bring back the newest archive, as `coldgraph backup restore` does, " +
+			"or pass --rewound to go on with this one"
 	default:
 		cause = fmt.Sprintf("this database's _Coldgraph node is not the one that the batch %s wrote, and names %s: "+
 			"either the source went back to a backup, or this is a staging copy of it", expected, found)

@@ -2,7 +2,8 @@
 //
 // It refuses a database that is not the archive's source as the archive last left it (guards.go). It settles what a
 // killed purge or restore has left open (this file, restore.go). And once the user has confirmed that the source went
-// back to a backup, it brings the archive in line with that (rewind.go).
+// back to a backup, it brings the archive in line with that (rewind.go). If it is the archive that went back, it
+// records what the source has lost since (gap.go).
 package reconcile
 
 import (
@@ -28,6 +29,8 @@ type Reconciler struct {
 	NewStore string
 	// Rewound confirms that this is the source, though its marker is not the archive's.
 	Rewound bool
+	// RestoredBackup names the backup from which the archive has just come back. The marker may then be ahead.
+	RestoredBackup string
 	// ReadOnly says that the run must not write to the source.
 	ReadOnly bool
 }
@@ -57,6 +60,9 @@ func (r Reconciler) Run(ctx context.Context, session *runs.Session) error {
 	}
 	session.SaveSoon(func(c *runs.Control) {
 		c.Term = max(c.Term, found.marker.Term+1) // The archive may have gone back to a backup.
+		if r.RestoredBackup == "" {
+			c.Recovery = nil // This run settles what a restore from a backup could not.
+		}
 		if found.differs {
 			c.Pending = nil // This marker cannot tell its outcome.
 		}

@@ -89,7 +89,7 @@ func (r Reconciler) recount(ctx context.Context, report *runs.Report) error {
 	report.Restore.Nodes.Restored = written.Nodes
 	report.Restore.Relationships.Restored = written.Relationships
 
-	// Only a rewind has receipts.
+	// Only a rewind or a gap has receipts.
 	report.Nodes = runs.Counts{}
 	report.Relationships = runs.Counts{}
 	return r.Archive.EachReceiptOf(ctx, report.Run, func(receipt *format.Receipt) error {

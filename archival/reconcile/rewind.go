@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -19,18 +18,31 @@ import (
 // acceptMarker goes on with a source whose marker is not the archive's, once the user has confirmed it. That is
 // recorded as a restore, since a backup has put purged entities back.
 func (r Reconciler) acceptMarker(ctx context.Context, session *runs.Session, found markerCheck) error {
-	session.SaveSoon(func(c *runs.Control) { c.LastRun = max(c.LastRun, found.marker.Run) })
+	accepted := runs.NewRestoreReport("what the source has again after --rewound")
+	session.SaveSoon(func(c *runs.Control) {
+		if r.closesGap(found) {
+			accepted.Selection = "the archive from a backup"
+			accepted.Gap = r.gapTo(c, found.marker)
+		}
+		c.LastRun = max(c.LastRun, found.marker.Run)
+	})
 	run, err := session.Start(runs.KindRestore, func(c *runs.Control, report runs.Report) {
-		report.Restore = runs.NewRestoreReport("what the source has again after --rewound")
+		report.Restore = accepted
 		c.Restoring = &runs.RestoreState{Report: report}
 	})
 	if err != nil {
 		return err
 	}
-	if found.ahead {
+	switch {
+	case r.closesGap(found):
+		err = r.closeGap(ctx, session, run)
+	case found.ahead:
 		slog.Warn("the archive lacks the receipts of the source's last purges; " +
 			"`coldgraph restore --include-deleted` brings back what it still has of them")
-	} else if err := r.rewindTo(ctx, session, run, found.marker); err != nil {
+	default:
+		err = r.rewindTo(ctx, session, run, found.marker)
+	}
+	if err != nil {
 		return err
 	}
 
@@ -79,7 +91,7 @@ type rewind struct {
 	recorder placement.Recorder
 	store    format.Store
 	backup   format.Marker // all that was done after this batch may be lost
-	receipts int64         // how many it has written
+	receipts receiptWriter
 }
 
 func (r Reconciler) rewindTo(ctx context.Context, session *runs.Session, run format.RunID, backup format.Marker) error {
@@ -93,6 +105,7 @@ func (r Reconciler) rewindTo(ctx context.Context, session *runs.Session, run for
 		recorder: placement.Recorder{Session: session, StoreID: r.Source.StoreID, Run: run},
 		store:    format.StoreOf(r.Source.StoreID),
 		backup:   backup,
+		receipts: receiptWriter{archive: r.Archive, run: run},
 	}
 	batches, err := w.laterBatches(ctx)
 	if err != nil {
@@ -146,7 +159,8 @@ func (w *rewind) undoRestores(ctx context.Context, kind format.Kind) error {
 				lost = append(lost, newest.Ref())
 			}
 		}
-		return w.addReceipt(ctx, kind, lost)
+		_, err = w.receipts.add(ctx, kind, lost)
+		return err
 	})
 }
 
@@ -168,23 +182,6 @@ func (w *rewind) purgedOrImported(
 	return slices.DeleteFunc(entities, func(entity format.Entity) bool {
 		return !slices.ContainsFunc(versions[entity], wasOutOfSource)
 	}), nil
-}
-
-func (w *rewind) addReceipt(ctx context.Context, kind format.Kind, lost []format.Ref) error {
-	if len(lost) == 0 {
-		return nil
-	}
-	w.receipts++
-	receipt := &format.Receipt{Run: w.recorder.Run, Batch: w.receipts, At: time.Now().UTC()}
-	if kind == format.KindRelationship {
-		receipt.Relationships = lost
-	} else {
-		receipt.Nodes = lost
-	}
-	if err := w.archive.AddReceipt(ctx, receipt); err != nil {
-		return err
-	}
-	return w.archive.Refresh(ctx)
 }
 
 // undoPurge gives a new version to what a batch deleted, and the source has again under its id and with its content.

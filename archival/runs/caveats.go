@@ -8,7 +8,8 @@ import (
 	"github.com/coldgraph/coldgraph/internal/words"
 )
 
-// Incomplete counts what needs a person's eye: all that was left in the source other than by design.
+// Incomplete counts what needs a person's eye: all that was left in the source other than by design, and a backup
+// that has failed.
 func (r *Report) Incomplete() int64 {
 	count := r.Nodes.Unreadable + r.Relationships.Unreadable + r.Context.NotArchivable
 	// Copy and purge each count what cannot be archived, so it is taken only once.
@@ -20,6 +21,9 @@ func (r *Report) Incomplete() int64 {
 		}
 	}
 	notPutBack := r.NotPutBack[KeyTaken] + r.NotPutBack[LacksRelationships] + r.NotPutBack[Unattached]
+	if r.Backups.Error != "" {
+		count++
+	}
 	return count + r.Hidden + notPutBack
 }
 
@@ -47,6 +51,9 @@ func (r *Report) Caveats() (caveats []string) {
 	if count := r.NotPutBack[EndGone]; count > 0 {
 		add("Not put back with their nodes, because the other end is gone: %s.", words.Counted(count, "relationship"))
 	}
+	if r.Backups.Error != "" {
+		add("The backups need a look: %s.", r.Backups.Error)
+	}
 	return caveats
 }
 
@@ -69,6 +76,8 @@ func (r *Report) outcomeCaveat() string {
 			". The next run or restore finds out."
 	case r.Delete && r.State != Finished && deleted == 0:
 		return "Nothing was deleted."
+	case r.Kind() == KindRestore && r.Restore.Gap != nil:
+		return r.Restore.Gap.describe(r.Deleted())
 	case r.Kind() == KindRestore && deleted > 0:
 		return "The source no longer has " + r.Deleted().Brief() + " that were restored earlier. " +
 			"They count as purged again."

@@ -42,6 +42,8 @@ type Control struct {
 	Upgrade UpgradeState `json:"upgrade,omitzero"`
 	// Removal names the erasure or expiry that has begun to change the archive, and is not finished.
 	Removal format.RunID `json:"removal,omitzero"`
+	// Recovery is set until a restore from a backup is finished.
+	Recovery *Recovery `json:"recovery,omitempty"`
 
 	LastRun format.RunID `json:"last_run,omitzero"`
 	// ProtectedUntil says until when no purge may delete what a restore wrote.
@@ -58,11 +60,25 @@ type Tasks struct {
 	Importing *ImportState `json:"insights_import,omitempty"`
 }
 
-// LoadControl reads the control record without the lease, so another process may change it at any moment.
+// LoadControl reads the control record without the lease, so another process may change it at any moment. It fails
+// with ErrRecovering while the archive is half restored, which keeps every reader out.
 func LoadControl(ctx context.Context, state archival.State) (*Control, error) {
 	control := &Control{}
-	_, err := state.Load(ctx, ControlID, control)
-	return control, err
+	if _, err := state.Load(ctx, ControlID, control); err != nil {
+		return control, err
+	}
+	return control, control.checkOpen(ctx)
+}
+
+// LastClosedRun is the last run up to which none is unfinished, so that no more is written in the name of any.
+func (c *Control) LastClosedRun() format.RunID {
+	last := c.LastRun
+	for _, kind := range []Kind{KindArchive, KindRestore, KindImport} {
+		if report := c.storedReport(kind); report != nil {
+			last = min(last, report.Run-1)
+		}
+	}
+	return last
 }
 
 // ClosePending ends the pending transaction, if there is one, once its outcome is known.

@@ -89,6 +89,9 @@ func (l *Lease) waitUntilFree(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
+		if err := control.checkOpen(ctx); err != nil {
+			return err
+		}
 		l.control = control
 		l.etag = etag
 		switch {

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -22,6 +23,7 @@ const (
 	KeptBusy             Reason = "busy"
 	KeptFailed           Reason = "failed"
 	KeptOverBudget       Reason = "over_budget"
+	KeptNotBackedUp      Reason = "not_backed_up"
 	Unreadable           Reason = "unreadable"             // never due, so never counted as kept
 	ContextNotArchivable Reason = "context_not_archivable" // likewise
 )
@@ -53,6 +55,10 @@ var wordings = map[Reason]wording{
 	},
 	KeptWithEnds: {cause: "between two nodes that both stay"},
 	KeptNotDue:   {cause: "edited during the run, and no longer due"},
+	KeptNotBackedUp: {
+		cause: "copied again after the backup on which this purge rests",
+		hint:  "The next run backs them up, and deletes them.",
+	},
 	KeptNotArchivable: {
 		cause: "too large or otherwise impossible to archive exactly, or linked to something that is",
 		hint: "Correct the value in the source. A rule's unless can exempt a node, " +
@@ -101,7 +107,7 @@ func (r Reason) Hint() string { return wordings[r].hint }
 
 // ByDesign reports whether keeping for this reason is what the settings ask for.
 func (r Reason) ByDesign() bool {
-	return r == KeptByNewerData || r == KeptProtected || r == KeptWithEnds || r == KeptNotDue || r == EndGone
+	return slices.Contains([]Reason{KeptByNewerData, KeptProtected, KeptWithEnds, KeptNotDue, KeptNotBackedUp, EndGone}, r)
 }
 
 // Stays reports whether an entity that is named for this reason is still in the source.

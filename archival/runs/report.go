@@ -48,6 +48,7 @@ type Report struct {
 	// over.
 	ContextNodes int64            `json:"context_nodes"`
 	Progress     progress.Reading `json:"progress,omitzero"` // while it runs
+	Backups      BackupReport     `json:"backups,omitzero"`
 	// Restore is set if the run is a restore, whose Tally is empty.
 	Restore *RestoreReport `json:"restore,omitempty"`
 	// Import is set if the run is an import, for which Due counts the old documents that could be read.

@@ -28,6 +28,8 @@ type RestoreReport struct {
 	// Conflicts and Deleted name the first few of each.
 	Conflicts []Unrestored `json:"conflicts"`
 	Deleted   []Unrestored `json:"deleted_by_application"`
+	// Gap is set if the run restored nothing, and settled with the source after the archive came back from a backup.
+	Gap *Gap `json:"gap,omitempty"`
 }
 
 // NewRestoreReport returns a RestoreReport whose lists are empty, and not nil.

@@ -27,6 +27,7 @@ type Job struct {
 	Source    *neo4jdb.Database
 	Archive   archival.Archive
 	Settings  config.Archive
+	Backup    config.Backup // for finishing what a purge has left
 	Zone      *time.Location
 	Meter     *progress.Meter
 	Selection Selection
@@ -85,7 +86,14 @@ func (j Job) finishEarlierRuns(ctx context.Context, session *runs.Session) error
 	if err := j.reconciler().Run(ctx, session); err != nil {
 		return err
 	}
-	purge := job.Job{Source: j.Source, Archive: j.Archive, Settings: j.Settings, Zone: j.Zone, Meter: j.Meter}
+	purge := job.Job{
+		Source:   j.Source,
+		Archive:  j.Archive,
+		Settings: j.Settings,
+		Backup:   j.Backup,
+		Zone:     j.Zone,
+		Meter:    j.Meter,
+	}
 	if err := purge.Upgrade(ctx, ctx, session); err != nil {
 		return err
 	}

@@ -24,6 +24,9 @@ func Plan(w io.Writer, planned *plan.Plan, zone *time.Location) {
 	default:
 		Line(w, "A purge would copy them, and delete %s.", planned.Deleted())
 	}
+	if planned.Deleted().Total() > 0 {
+		Line(w, "%s", Copies(planned.Copies))
+	}
 	if planned.Unfinished {
 		Line(w, "It would first finish an earlier purge, "+
 			"which has left hidden nodes or a node without some of its relationships.")

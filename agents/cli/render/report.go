@@ -35,7 +35,9 @@ func runReport(w io.Writer, report *runs.Report, zone *time.Location) {
 	case runs.KindRestore:
 		reportHeading(w, report, zone)
 		Line(w, "A restore of %s.", report.Restore.Selection)
-		restoreCounts(w, report.Restore, "Restored", zone)
+		if report.Restore.Gap == nil {
+			restoreCounts(w, report.Restore, "Restored", zone)
+		}
 	case runs.KindArchive:
 		reportHeading(w, report, zone)
 		archiveCounts(w, report)
@@ -45,6 +47,7 @@ func runReport(w io.Writer, report *runs.Report, zone *time.Location) {
 		sideEffects(w, "The nodes that stay have lost these relationships:", report.SideEffects)
 		contextCounts(w, report)
 		applicationChanges(w, report)
+		runBackups(w, report.Backups)
 	}
 }
 

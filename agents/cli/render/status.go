@@ -105,6 +105,8 @@ func stateCell(report *runs.Report) string {
 // cutoffCell gives a run's cutoff. A restore has none, so its cell says how much it restored.
 func cutoffCell(report *runs.Report, zone *time.Location) string {
 	switch {
+	case report.Kind() == runs.KindRestore && report.Restore.Gap != nil:
+		return "(after a backup)"
 	case report.Kind() == runs.KindRestore:
 		restored := report.Restore.Nodes.Restored + report.Restore.Relationships.Restored
 		return "(restored " + humanize.Comma(restored) + ")"

@@ -1,0 +1,91 @@
+package backup
+
+import (
+	"context"
+	"sync"
+
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/internal/idset"
+)
+
+// A Cover is an archive that knows which of its documents the last backup lacks. Every document is stored through
+// Create, so it sees them all, whichever part of a purge writes one. It takes all else to be in a backup, which is so
+// once Renew has succeeded. It is safe for concurrent use.
+//
+// It lives in memory only. A process that resumes a purge renews it first, and relies on no earlier process's word.
+type Cover struct {
+	archival.Archive
+	keeper  Keeper
+	session *runs.Session
+
+	mutex sync.Mutex
+	// written has the Neo4j ids of the versions that were stored since.
+	written map[cohort]*idset.Set
+}
+
+// A cohort is versions among which a Neo4j id names one.
+type cohort struct {
+	isRelationship bool
+	run            format.RunID
+	revision       int64
+}
+
+func cohortOf(version format.Header) cohort {
+	return cohort{isRelationship: version.Kind == format.KindRelationship, run: version.Run, revision: version.Revision}
+}
+
+// NewCover wraps the keeper's archive. All documents of the session must be written through the Cover from now on.
+func (k Keeper) NewCover(session *runs.Session) *Cover {
+	return &Cover{Archive: k.Archive, keeper: k, session: session, written: map[cohort]*idset.Set{}}
+}
+
+// Create notes the documents before it stores them, since a write that fails may have been made in part.
+func (c *Cover) Create(ctx context.Context, writes []*archival.Write) error {
+	c.mutex.Lock()
+	for _, write := range writes {
+		key := cohortOf(write.Document.Header)
+		if c.written[key] == nil {
+			c.written[key] = &idset.Set{}
+		}
+		c.written[key].Add(write.Document.Source.ID)
+	}
+	c.mutex.Unlock()
+	return c.Archive.Create(ctx, writes)
+}
+
+// Holds reports whether a version that the archive has is in the last backup too.
+func (c *Cover) Holds(version format.Header) bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	ids := c.written[cohortOf(version)]
+	return ids == nil || !ids.Has(version.Source.ID)
+}
+
+// Renew sees to it that a finished backup holds all that the archive has, and names that in the report of the
+// unfinished archive run. Nothing may write meanwhile. If no backup can be had, the error is an *archival.Refusal.
+func (c *Cover) Renew(ctx context.Context) error {
+	backup, err := c.keeper.current(ctx, c.session)
+	if err == nil && (backup == nil || c.hasWrites()) {
+		backup, err = c.keeper.take(ctx, c.session, BeforePurge)
+	}
+	if err != nil {
+		refused, err := refuse(ctx, err)
+		if err != nil {
+			return err
+		}
+		return refused.Refusal()
+	}
+	c.session.ChangeArchiveState(func(state *runs.ArchiveState) { state.Report.Backups.BeforePurge = backup.Name })
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	clear(c.written)
+	return nil
+}
+
+func (c *Cover) hasWrites() bool {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return len(c.written) > 0
+}
