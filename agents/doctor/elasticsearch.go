@@ -29,6 +29,7 @@ func (e *examiner) elasticsearchArea() area {
 			{name: "disk", run: withArchive(checkDisks)},
 			{name: "shards", run: withArchive(e.checkShardLimit)},
 			{name: "replicas", run: withArchive(e.checkReplicas)},
+			{name: "backups", needs: []string{"backup"}, run: withArchive(e.checkBackups)},
 			{name: "indices", run: withArchive(checkIndices)},
 			{name: "safeguards", run: withArchive(e.checkHazards)},
 			{name: "source", run: withArchive(e.checkSameSource)},
@@ -59,7 +60,7 @@ func checkElasticsearchVersion(_ context.Context, archive *elastic.Archive) find
 
 func (e *examiner) checkElasticsearchPrivileges(ctx context.Context, archive *elastic.Archive) findings {
 	hasLogin := e.config.Elasticsearch.User != "" || e.config.Elasticsearch.APIKey != ""
-	missing, err := archive.MissingPrivileges(ctx)
+	missing, err := archive.MissingPrivileges(ctx, e.settingGrants()...)
 	switch {
 	case errors.Is(err, elastic.ErrNoPrivilegeCheck) && !hasLogin:
 		return warning("security is off, so all who reach the server can read and delete the archive").

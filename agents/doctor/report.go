@@ -3,7 +3,6 @@ package doctor
 import (
 	"cmp"
 
-	"github.com/coldgraph/coldgraph/archival/elastic"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 )
 
@@ -15,11 +14,11 @@ type Report struct {
 
 // Privileges are what an administrator must grant: a role in Elasticsearch, and Cypher commands for Neo4j.
 type Privileges struct {
-	Elasticsearch elastic.Role `json:"elasticsearch"`
-	// OpenSearch is the role in that server's form. It is set only if the archive is known to be there.
-	OpenSearch    *elastic.OpenSearchRole `json:"opensearch,omitempty"`
-	Neo4jToCopy   []string                `json:"neo4j_to_copy"`
-	Neo4jToChange []string                `json:"neo4j_to_delete_and_restore"`
+	Roles
+	// ForCommands has the roles of the commands that need more.
+	ForCommands   []CommandRoles `json:"for_commands,omitempty"`
+	Neo4jToCopy   []string       `json:"neo4j_to_copy"`
+	Neo4jToChange []string       `json:"neo4j_to_delete_and_restore"`
 }
 
 // Count returns how many findings have a status.
@@ -38,9 +37,10 @@ func (e *examiner) leastPrivileges() Privileges {
 	if source, err := e.source(); err == nil {
 		database = source.Name
 	}
-	least := Privileges{Elasticsearch: elastic.LeastRole(e.config.Elasticsearch.Prefix)}
-	if archive, err := e.archive(); err == nil && archive.Server.IsOpenSearch() {
-		least.OpenSearch = new(elastic.LeastOpenSearchRole(e.config.Elasticsearch.Prefix))
+	least := Privileges{Roles: e.rolesWith()}
+	for _, needed := range e.commandGrants() {
+		roles := CommandRoles{Commands: needed.commands, Roles: e.rolesWith(needed.grant)}
+		least.ForCommands = append(least.ForCommands, roles)
 	}
 	for _, privilege := range neo4jdb.Privileges {
 		if privilege.ToChange {

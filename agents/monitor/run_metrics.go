@@ -78,6 +78,8 @@ func writeLastRun(out metricWriter, report runs.Report) {
 		out.labelled("reason", string(reason)).
 			gauge("last_run_kept_by_reason", "Why the last run's purge kept entities.", float64(kept))
 	}
+	out.gauge("last_run_backup_failed", "Whether the last run could not back up, or not delete old backups.",
+		oneIf(report.Backups.Error != ""))
 	out.gauge("last_run_incomplete", "What the last run left in the source other than by design.",
 		float64(report.Incomplete()))
 }

@@ -28,10 +28,10 @@ func (r Role) String() string {
 	return string(text)
 }
 
-// LeastRole is the least that the calls of this package need for an archive. A plain alias also needs manage on
-// its own name.
-func LeastRole(prefix string) Role {
-	return Role{
+// LeastRole is the least that the calls of this package need for an archive, with what the grants add. A plain alias
+// also needs manage on its own name.
+func LeastRole(prefix string, grants ...Grant) Role {
+	role := Role{
 		Cluster: []string{"monitor"}, // the version, health, disks, limits and templates
 		Indices: []IndexPrivileges{{Names: []string{prefix + "-*"}, Privileges: []string{
 			"manage", // create an index with its aliases, read its mapping, reset its settings, refresh it
@@ -39,6 +39,11 @@ func LeastRole(prefix string) Role {
 			"read",
 		}}},
 	}
+	for _, grant := range grants {
+		role.Cluster = append(role.Cluster, grant.Cluster...)
+		role.Indices[0].Privileges = append(role.Indices[0].Privileges, grant.Indices...)
+	}
+	return role
 }
 
 // An OpenSearchRole is a Role in the form that OpenSearch's security plugin takes.
@@ -59,8 +64,8 @@ func (r OpenSearchRole) String() string {
 }
 
 // LeastOpenSearchRole is LeastRole for OpenSearch, which counts bulk and scroll requests as the cluster's.
-func LeastOpenSearchRole(prefix string) OpenSearchRole {
-	return OpenSearchRole{
+func LeastOpenSearchRole(prefix string, grants ...Grant) OpenSearchRole {
+	role := OpenSearchRole{
 		Cluster: []string{
 			"cluster_monitor",
 			"indices:data/write/bulk",
@@ -74,6 +79,11 @@ func LeastOpenSearchRole(prefix string) OpenSearchRole {
 			"indices:data/write/bulk*",
 		}}},
 	}
+	for _, grant := range grants {
+		role.Cluster = append(role.Cluster, grant.OpenSearchCluster...)
+		role.Indices[0].Actions = append(role.Indices[0].Actions, grant.OpenSearchIndices...)
+	}
+	return role
 }
 
 // ErrNoPrivilegeCheck says that the server cannot be asked about privileges.
@@ -81,8 +91,8 @@ var ErrNoPrivilegeCheck = errors.New(
 	"the server has no API to ask for them, as with OpenSearch, a proxy, or security switched off")
 
 // MissingPrivileges lists what the login lacks of LeastRole.
-func (a *Archive) MissingPrivileges(ctx context.Context) ([]string, error) {
-	role := LeastRole(string(a.Names()))
+func (a *Archive) MissingPrivileges(ctx context.Context, grants ...Grant) ([]string, error) {
+	role := LeastRole(string(a.Names()), grants...)
 	question := object{"cluster": role.Cluster, "index": role.Indices}
 	answer, err := a.once(ctx, esapi.SecurityHasPrivilegesRequest{Body: jsonBody(question)})
 	switch {

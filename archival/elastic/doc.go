@@ -16,5 +16,7 @@
 //   - setting_rules.go and mapping_rules.go say what would harm an index. creation.go applies them to the cluster's
 //     templates before an index is created, and index_flaws.go to the indices that exist. safeguards.go reports and
 //     corrects what they find, with the policies that ism.go asks OpenSearch for.
+//   - repository.go takes, lists and deletes snapshots, which users know as backups. repository_restore.go and
+//     repository_state.go bring one back.
 //   - The other files implement the interfaces, and are named for what they read or write.
 package elastic

@@ -26,12 +26,16 @@ func Elasticsearch(t testing.TB) *Archive {
 	t.Helper()
 	a := &Archive{URL: variable(t, "ELASTICSEARCH_URL"), Prefix: "t" + randomName(), t: t, client: http.DefaultClient}
 	a.Do(http.MethodGet, "/_cluster/health", "")
-	t.Cleanup(func() {
-		for _, index := range a.Indices() {
-			a.Do(http.MethodDelete, "/"+url.PathEscape(index), "")
-		}
-	})
+	t.Cleanup(a.DeleteIndices)
 	return a
+}
+
+// DeleteIndices deletes every index whose name begins with the prefix.
+func (a *Archive) DeleteIndices() {
+	a.t.Helper()
+	for _, index := range a.Indices() {
+		a.Do(http.MethodDelete, "/"+url.PathEscape(index), "")
+	}
 }
 
 // Do sends a request and returns the answer's body. Any status but 2xx fails the test.

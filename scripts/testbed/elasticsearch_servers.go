@@ -116,6 +116,7 @@ func createSearchNode(t testing.TB, name string, port int, flag string, settings
 	defaults := []string{
 		"node.name=" + name, fmt.Sprint("http.port=", port), javaOptions("384m"), "xpack.ml.enabled=false",
 		"cluster.routing.allocation.disk.threshold_enabled=false", "ingest.geoip.downloader.enabled=false",
+		"path.repo=/tmp/backups",
 	}
 	settings = append(defaults, settings...) // the later of two values holds
 	if strings.Contains(searchImage(t), "opensearch") {

@@ -41,16 +41,27 @@ func leastPrivileges(w io.Writer, report *doctor.Report) {
 	privileges := report.Privileges
 	if privileges.OpenSearch != nil {
 		Line(w, "\nThe least that OpenSearch needs, as the body of PUT _plugins/_security/api/roles/coldgraph:")
-		Line(w, "  %s", privileges.OpenSearch)
 	} else {
 		Line(w, "\nThe least that Elasticsearch needs, as a role or as the role of an API key:")
-		Line(w, "  %s", privileges.Elasticsearch)
 	}
+	serverRole(w, privileges.Roles)
 	Line(w, `  A plain alias also needs "manage" on its own name.`)
+	for _, needed := range privileges.ForCommands {
+		Line(w, "And for %s:", needed.Commands)
+		serverRole(w, needed.Roles)
+	}
 	Line(w, "The least that Neo4j Enterprise needs to copy, for a role named coldgraph:")
 	cypherStatements(w, privileges.Neo4jToCopy)
 	Line(w, "And to delete and restore:")
 	cypherStatements(w, privileges.Neo4jToChange)
+}
+
+func serverRole(w io.Writer, roles doctor.Roles) {
+	if roles.OpenSearch != nil {
+		Line(w, "  %s", roles.OpenSearch)
+	} else {
+		Line(w, "  %s", roles.Elasticsearch)
+	}
 }
 
 func cypherStatements(w io.Writer, statements []string) {
