@@ -69,7 +69,8 @@ func runBackupRestore(ctx context.Context, p *program, options backupRestoreOpti
 	printErr := p.printResult(result, func(w io.Writer) { render.BackupRestored(w, archive.Names(), result) })
 	switch {
 	case !result.Verification.Sound:
-		return fmt.Errorf("the archive %s is back, and is damaged; an older backup may be whole", archive.Names())
+		return fmt.Errorf("the archive %s is back, and is damaged; to try another backup, delete its indices first",
+			archive.Names())
 	case result.Unsettled != "":
 		return incompletef("the archive is back, and is not settled with the source; mend that, and run the same command")
 	}

@@ -15,7 +15,8 @@ type Cause string
 const (
 	BeforePurge  Cause = "before-purge"
 	AfterPurge   Cause = "after-purge"
-	AfterRun     Cause = "after-run" // which deleted nothing
+	AfterRun     Cause = "after-run"     // which deleted nothing
+	AfterRestore Cause = "after-restore" // into the source
 	AfterErasure Cause = "after-erasure"
 	AfterExpiry  Cause = "after-expiry"
 	AfterHold    Cause = "after-hold" // a legal hold was added or released

@@ -124,7 +124,7 @@ func (k Keeper) run(ctx context.Context, meter *progress.Meter, name string) (*B
 	if err == nil {
 		ended, err = k.awaitEnd(ctx, name)
 	}
-	if ctx.Err() != nil {
+	if err != nil && ctx.Err() != nil {
 		k.abort(ctx, name)
 	}
 	if err != nil {

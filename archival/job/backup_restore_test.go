@@ -15,6 +15,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 )
 
 func (f *backupFixture) setRecord(id, value string) {
@@ -193,7 +194,18 @@ func TestARestoreGoesOnAfterAnIndexFailedToComeBack(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), contextIndex+" did not come back") {
 		t.Fatalf("the restore ended with %v", err)
 	}
-	f.intercept(nil)
+
+	// This time a running agent creates the receipts anew, just before they would come back.
+	restores.Store(0)
+	agent := testarchive.Open(t, f.server.URL, f.server.Prefix)
+	f.intercept(func(request *http.Request) (int, string) {
+		if strings.HasSuffix(request.URL.Path, "/_restore") && restores.Add(1) == 2 {
+			if err := agent.Prepare(request.Context()); err != nil {
+				t.Error(err)
+			}
+		}
+		return 0, ""
+	})
 	f.finishRestore(f.restoreOf(""))
 	f.wantGraph("the archive", f.archived(), "a b c h a-ON->h b-ON->h c-ON->h")
 }

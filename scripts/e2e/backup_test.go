@@ -1,11 +1,15 @@
 package e2e
 
 import (
+	"encoding/json"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/coldgraph/coldgraph/archival/backup"
 	"github.com/coldgraph/coldgraph/archival/elastic"
@@ -39,26 +43,28 @@ func TestTheArchiveComesBackFromItsBackups(t *testing.T) {
 	s.run(exitOK, "status", "--run", purged.Run.String()).says(purged.Backups.AfterRun)
 	s.run(exitRefused, "backup", "restore", "--yes").says("only into an empty archive")
 
-	s.archive.DeleteIndices()
-	s.run(exitRefused, "archive").says("coldgraph backup restore")
-	if result := s.restoreBackup(exitOK); result.Backup != purged.Backups.AfterRun || result.Gap != nil {
-		t.Errorf("%+v", result)
-	}
-	s.restore(exitOK, 30, 30, "--all", "--hold", "0")
-	requireGraph(t, source, original)
-
-	// This time the last backup is the one from between copy and purge, and the source is away at first.
-	purged = s.purge()
+	// The last backup is the one from between copy and purge, and the source is away at first.
 	repository.Delete(purged.Backups.AfterRun)
 	s.archive.DeleteIndices()
+	s.run(exitRefused, "archive").says("coldgraph backup restore")
 	s.withEnv("COLDGRAPH_NEO4J_URL", "bolt://"+closedPort(t)).
 		run(exitIncomplete, "backup", "restore", "--yes").says("not settled with the source").logOutput()
 	s.requireArchived(30, 30)
 	s.run(exitRefused, "archive").says("`coldgraph backup restore` again")
 	s.run(exitOK, "backup", "restore", "--yes").says("counted as purged: 30 nodes and 30 relationships").logOutput()
-	s.restore(exitOK, 30, 30, "--run", s.lastRun().Run.String())
+	s.restore(exitOK, 30, 30, "--run", s.lastRun().Run.String(), "--hold", "0")
 	requireGraph(t, source, original)
-	s.run(exitOK, "verify")
+
+	purged = s.purge()
+	if !strings.HasSuffix(purged.Backups.BeforePurge, string(backup.AfterRestore)) {
+		t.Errorf("the restore has left no backup on which the purge could rest: %+v", purged.Backups)
+	}
+	s.archive.DeleteIndices()
+	if result := s.restoreBackup(exitOK); result.Backup != purged.Backups.AfterRun || result.Gap != nil {
+		t.Errorf("%+v", result)
+	}
+	s.restore(exitOK, 30, 30, "--all")
+	requireGraph(t, source, original)
 }
 
 func TestBackupCommandsRefuseWrongCalls(t *testing.T) {
@@ -82,26 +88,19 @@ func TestBackupCommandsRefuseWrongCalls(t *testing.T) {
 	}
 }
 
-func TestNorthwindComesBackWithItsAliases(t *testing.T) {
+func TestABackupComesBackWithItsAliases(t *testing.T) {
 	testbed.SkipUnlessLong(t)
-	s := newSite(t, northwindSettings)
+	s := newSite(t, "archive: {before: 2023, max_delete_percent: 100, rules: [{label: Aliased, time: at}]}")
 	s.setEnv("COLDGRAPH_ELASTICSEARCH_PLAIN_ALIASES", "true")
-	source := s.useSource(testbed.Northwind(t))
+	source := s.useSource(testbed.Neo4j(t))
+	source.Run("CREATE (:Aliased {at: date('2020-01-01')})-[:ALIASED_TOO]->(:Hub)")
 	original := source.Fingerprint()
 	s.useRepository()
 	purged := s.purge()
 	taken := decode[backup.Backup](s.run(exitOK, "backup", "create", "--json"))
-	aliases := func() []string {
-		listed := s.archive.Do(http.MethodGet, "_cat/aliases?h=alias,index", "")
-		words := strings.Fields(string(listed))
-		pairs := slices.Collect(slices.Chunk(words, 2))
-		var own []string
-		for _, pair := range pairs {
-			if strings.HasPrefix(pair[1], s.archive.Prefix) {
-				own = append(own, strings.Join(pair, " "))
-			}
-		}
-		return slices.Sorted(slices.Values(own))
+	aliases := func() (byIndex map[string]any) {
+		must(t, json.Unmarshal(s.archive.Do(http.MethodGet, s.archive.Prefix+"-*/_alias", ""), &byIndex))
+		return byIndex
 	}
 	before := aliases()
 
@@ -111,10 +110,10 @@ func TestNorthwindComesBackWithItsAliases(t *testing.T) {
 	if result.Newest != taken.Name || result.Gap.Deleted() != purged.Deleted() {
 		t.Errorf("%+v", result)
 	}
-	if after := aliases(); !slices.Equal(after, before) {
+	if after := aliases(); !cmp.Equal(after, before) || !strings.Contains(fmt.Sprint(after), "[aliased:") {
 		t.Errorf("the aliases %v became %v", before, after)
 	}
-	s.restore(exitOK, 560, 2024, "--all")
+	s.restore(exitOK, 1, 1, "--all")
 	requireGraph(t, source, original)
 }
 

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"log/slog"
 	"maps"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/backup"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/job"
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
@@ -27,7 +29,7 @@ type Job struct {
 	Source    *neo4jdb.Database
 	Archive   archival.Archive
 	Settings  config.Archive
-	Backup    config.Backup // for finishing what a purge has left
+	Backup    config.Backup
 	Zone      *time.Location
 	Meter     *progress.Meter
 	Selection Selection
@@ -78,7 +80,20 @@ func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 	if cause == nil {
 		cause = r.renewProtection(work)
 	}
-	return r.end(ctx, cause)
+	report, err := r.end(ctx, cause)
+	if err == nil {
+		j.backUp(work, session)
+	}
+	return report, err
+}
+
+// backUp keeps the new ids of what was restored. An archive that came back without them would take those entities for
+// new ones. That loses nothing, so a failure does not fail the restore.
+func (j Job) backUp(ctx context.Context, session *runs.Session) {
+	keeper := backup.Keeper{Archive: j.Archive, Settings: j.Backup}
+	if _, err := keeper.TakeIfChanged(ctx, session, backup.AfterRestore); err != nil {
+		slog.Warn("the restore is done, and the backups need a look", "error", err)
+	}
 }
 
 // finishEarlierRuns leaves no batch open, nothing of format 1 to mend, and no node hidden.
