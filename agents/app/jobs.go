@@ -15,14 +15,11 @@ func (s Servers) ArchiveJob(settings *config.Config) job.Job {
 		Source:   s.Source,
 		Archive:  s.Archive,
 		Settings: settings.Archive,
+		Backup:   settings.Backup,
 		Zone:     settings.Zone(),
 		Meter:    &progress.Meter{},
-		FinishRemoval: func(ctx context.Context, meter *progress.Meter) error {
-			removals := NewRemovals(settings, s.Archive)
-			defer removals.Close()
-			removals.Meter = meter
-			_, err := removals.FinishEarlier(ctx)
-			return err
+		FinishRemovals: func(ctx context.Context, meter *progress.Meter) {
+			FinishRemovals(ctx, settings, s.Archive, meter)
 		},
 	}
 }
@@ -33,6 +30,7 @@ func (s Servers) RestoreJob(settings *config.Config, selection restore.Selection
 		Source:    s.Source,
 		Archive:   s.Archive,
 		Settings:  settings.Archive,
+		Backup:    settings.Backup,
 		Zone:      settings.Zone(),
 		Meter:     &progress.Meter{},
 		Selection: selection,

@@ -2,7 +2,9 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/user"
 
@@ -26,6 +28,7 @@ func NewRemovals(settings *config.Config, archive archival.Archive) *Removals {
 	r.Job = lifecycle.Job{
 		Archive:          archive,
 		Settings:         settings.Archive,
+		Backup:           settings.Backup,
 		Zone:             settings.Zone(),
 		Meter:            &progress.Meter{},
 		By:               Operator(),
@@ -33,6 +36,17 @@ func NewRemovals(settings *config.Config, archive archival.Archive) *Removals {
 		RebuildSnapshots: r.rebuildSnapshots,
 	}
 	return r
+}
+
+// FinishRemovals finishes the erasures and expiries that were stopped, for a command that has other work to do. What is
+// left may be only the clearing of a disk, which must not hold that up, so a failure is logged and not returned.
+func FinishRemovals(ctx context.Context, settings *config.Config, archive archival.Archive, meter *progress.Meter) {
+	removals := NewRemovals(settings, archive)
+	defer removals.Close()
+	removals.Meter = meter
+	if _, err := removals.FinishEarlier(ctx); err != nil && !errors.Is(err, archival.ErrHeld) {
+		slog.Warn("an erasure or an expiry is not finished yet; the next run tries again", "error", err)
+	}
 }
 
 // Close closes the source. The archive stays open.

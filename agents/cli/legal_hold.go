@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"io"
+	"log/slog"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -10,10 +11,12 @@ import (
 	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/backup"
 	"github.com/coldgraph/coldgraph/archival/legalhold"
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
@@ -80,6 +83,7 @@ func runLegalHoldAdd(ctx context.Context, p *program, name string, options legal
 	if err != nil {
 		return err
 	}
+	backUpHolds(ctx, settings, archive)
 	printErr := p.printResult(hold, func(w io.Writer) {
 		render.Line(w, "The legal hold %s is in force, on %s.", hold.Name, hold.Describe(settings.Zone()))
 	})
@@ -159,7 +163,7 @@ func newLegalHoldReleaseCommand(p *program) *cobra.Command {
 }
 
 func runLegalHoldRelease(ctx context.Context, p *program, name string) error {
-	_, archive, err := p.openArchive(ctx)
+	settings, archive, err := p.openArchive(ctx)
 	if err != nil {
 		return err
 	}
@@ -168,5 +172,17 @@ func runLegalHoldRelease(ctx context.Context, p *program, name string) error {
 	if err != nil {
 		return err
 	}
+	backUpHolds(ctx, settings, archive)
 	return p.printResult(hold, func(w io.Writer) { render.Line(w, "The legal hold %s is released.", hold.Name) })
+}
+
+// backUpHolds takes a backup, since a restore takes the holds from the newest. The change stands even if that fails.
+func backUpHolds(ctx context.Context, settings *config.Config, archive archival.Archive) {
+	keeper := app.BackupKeeper(archive, settings)
+	if !keeper.IsOn() {
+		return
+	}
+	if _, err := keeper.Create(ctx, backup.AfterHold, settings.Archive.Lease.Duration(), nil); err != nil {
+		slog.Warn("no backup has this change until the next run ends", "error", err)
+	}
 }

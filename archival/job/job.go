@@ -1,5 +1,6 @@
 // Package job is one archive run from its beginning to its report. It takes the lease, resumes or starts the run, and
-// leads it through its stages: package copier copies, the guards have their say, and package purge deletes.
+// leads it through its stages: package copier copies, the guards have their say, package backup takes a backup, and
+// package purge deletes.
 //
 // The tests of those packages are here too, because they need a whole run on real servers.
 package job
@@ -8,9 +9,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"time"
 
@@ -32,6 +31,7 @@ type Job struct {
 	Source   *neo4jdb.Database
 	Archive  archival.Archive
 	Settings config.Archive
+	Backup   config.Backup
 	Zone     *time.Location
 	Labels   []string // if any, only these labels and types are due
 	Delete   bool
@@ -41,8 +41,11 @@ type Job struct {
 	// Refused, if set, is a guard's refusal that was shown before the run. The run then only copies, and reports it.
 	Refused error
 
-	// FinishRemoval, if set, finishes an erasure or an expiry that was stopped. It takes the lease by itself.
-	FinishRemoval func(context.Context, *progress.Meter) error
+	// FinishRemovals, if set, tries to finish the erasures and expiries that were stopped. It takes the lease by itself.
+	FinishRemovals func(context.Context, *progress.Meter)
+
+	// justRestored says that the archive has come back from a backup, which so holds all that it has.
+	justRestored bool
 
 	// These are for tests.
 	hooks      purge.Hooks
@@ -77,11 +80,8 @@ func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 	if err != nil {
 		return j.refusedReport(cutoffs, err), err
 	}
-	if j.FinishRemoval != nil {
-		// What is left may be only the clearing of a disk, which must not hold up the run. Open refuses anything worse.
-		if err := j.FinishRemoval(ctx, j.Meter); err != nil && !errors.Is(err, archival.ErrHeld) {
-			slog.Warn("cannot finish an earlier erasure or expiry", "error", err)
-		}
+	if j.FinishRemovals != nil {
+		j.FinishRemovals(ctx, j.Meter)
 	}
 	session, err := runs.Open(ctx, j.Archive, j.Settings.Lease.Duration(), j.Meter)
 	if err != nil {
@@ -99,7 +99,9 @@ func (j Job) Run(ctx context.Context) (*runs.Report, error) {
 		return j.refusedReport(cutoffs, err), err
 	}
 	r.began.Store(new(r.checkpoint()))
-	return r.end(work, r.work(work))
+	report, err := r.end(work, r.work(work))
+	r.closeBackups(report)
+	return report, err
 }
 
 // Upgrade mends what format 1 stored, unless that is done. The session must have been reconciled. When stop ends, it
@@ -181,6 +183,7 @@ func (j Job) planner() plan.Planner {
 		Archive:    j.Archive,
 		Rules:      j.rules(),
 		Reconciler: j.reconciler(),
+		Backups:    j.keeper(),
 		ReadRights: j.rightsReader(),
 		Meter:      j.Meter,
 	}

@@ -13,12 +13,12 @@ import (
 const maxListedIDs = 50_000
 
 // apply changes the archive. It may be repeated after a failure at any point.
-func (j Job) apply(ctx context.Context, record *Record, pending *change) error {
+func (j Job) apply(ctx context.Context, session *runs.Session, record *Record, pending *change) error {
 	if err := j.Archive.Refresh(ctx); err != nil {
 		return err
 	}
 	if record.Kind == Erasure {
-		if err := j.forgetExamples(ctx, pending); err != nil {
+		if err := forgetExamples(ctx, session, pending); err != nil {
 			return err
 		}
 	}
@@ -26,7 +26,7 @@ func (j Job) apply(ctx context.Context, record *Record, pending *change) error {
 		return j.changeDocuments(ctx, "redacting", pending, redactor(j.Archive, record.Redacted, pending.Keys))
 	}
 
-	if err := j.amendReports(ctx, record, pending); err != nil {
+	if err := j.amendReports(ctx, session, record, pending); err != nil {
 		return err
 	}
 	if err := j.amendReceipts(ctx, pending); err != nil {
@@ -36,7 +36,7 @@ func (j Job) apply(ctx context.Context, record *Record, pending *change) error {
 }
 
 // forgetExamples takes out of all reports the texts that may quote a value of what is erased.
-func (j Job) forgetExamples(ctx context.Context, pending *change) error {
+func forgetExamples(ctx context.Context, session *runs.Session, pending *change) error {
 	nodes, relationships := pending.Versions.Nodes.IDs(), pending.Versions.Relationships.IDs()
 	isErased := func(problem runs.Problem) bool {
 		if problem.Kind == format.KindRelationship {
@@ -44,7 +44,7 @@ func (j Job) forgetExamples(ctx context.Context, pending *change) error {
 		}
 		return nodes.Has(problem.ID)
 	}
-	reports, err := runs.FiledRuns(ctx, j.Archive)
+	reports, _, err := runs.AllRuns(ctx, session.Archive)
 	if err != nil {
 		return err
 	}
@@ -53,18 +53,18 @@ func (j Job) forgetExamples(ctx context.Context, pending *change) error {
 			continue
 		}
 		forget := func(stored *runs.Report) { stored.ForgetValues(isErased) }
-		if err := runs.Amend(ctx, j.Archive, report.Run, forget); err != nil {
+		if err := session.AmendAny(ctx, report.Run, forget); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (j Job) amendReports(ctx context.Context, record *Record, pending *change) error {
+func (j Job) amendReports(ctx context.Context, session *runs.Session, record *Record, pending *change) error {
 	j.Meter.Begin("amending reports", 0, int64(len(pending.Written)))
 	for _, run := range pending.writers() {
 		allow := func(report *runs.Report) { report.AllowFor(record.ID, record.Kind == Erasure, pending.Written[run]) }
-		if err := runs.Amend(ctx, j.Archive, run, allow); err != nil {
+		if err := session.AmendAny(ctx, run, allow); err != nil {
 			return err
 		}
 		j.Meter.Advance(1, 0)

@@ -2,9 +2,11 @@ package lifecycle
 
 import (
 	"context"
+	"log/slog"
 	"slices"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival/backup"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/internal/usererror"
@@ -82,6 +84,19 @@ func (j Job) rebuildSnapshots(ctx context.Context, record *Record) error {
 	return record.save(ctx, j.Archive)
 }
 
-func (j Job) backUp(_ context.Context, _ *runs.Session, _ Kind) (time.Time, error) {
-	return time.Time{}, nil
+// backUp takes a backup without the removed data, and returns the date by which the older ones will be gone.
+func (j Job) backUp(ctx context.Context, session *runs.Session, kind Kind) (goneBy time.Time, err error) {
+	cause := backup.AfterErasure
+	if kind == Expiry {
+		cause = backup.AfterExpiry
+	}
+	keeper := backup.Keeper{Archive: j.Archive, Settings: j.Backup}
+	taken, err := keeper.Take(ctx, session, cause)
+	if taken == nil {
+		return time.Time{}, err
+	}
+	if err != nil {
+		slog.Warn("old backups stay until the next run", "error", err)
+	}
+	return keeper.GoneBy(ctx, taken.Started)
 }

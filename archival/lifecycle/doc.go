@@ -12,6 +12,8 @@
 //  5. Clear away the copies (clear.go): have the snapshots rebuilt, have the server drop the deleted documents from
 //     its disks, and take a backup.
 //
+// After a restore from an older backup, the erasures that it lacks go through steps 2 to 5 again (reapply.go).
+//
 // # Invariants
 //
 //   - The journal names every version before the first is touched. Each later step can be repeated, so whoever has the

@@ -20,6 +20,7 @@ var ErrNoArchive = usererror.Invalid("", "the archive is empty", "correct elasti
 type Job struct {
 	Archive  archival.Archive
 	Settings config.Archive
+	Backup   config.Backup
 	Zone     *time.Location
 	Meter    *progress.Meter
 	By       string // who asks, for the record
@@ -146,7 +147,14 @@ func (j Job) settleRuns(ctx context.Context, session *runs.Session) error {
 		if err != nil {
 			return usererror.Wrap("finish what an earlier run has left", err)
 		}
-		earlier := job.Job{Source: source, Archive: j.Archive, Settings: j.Settings, Zone: j.Zone, Meter: j.Meter}
+		earlier := job.Job{
+			Source:   source,
+			Archive:  j.Archive,
+			Settings: j.Settings,
+			Backup:   j.Backup,
+			Zone:     j.Zone,
+			Meter:    j.Meter,
+		}
 		if err := earlier.FinishEarlier(ctx, session); err != nil {
 			return err
 		}

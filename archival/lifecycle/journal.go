@@ -67,16 +67,18 @@ func (j Job) begin(ctx context.Context, session *runs.Session, planned *removal)
 		session.SaveSoon(func(c *runs.Control) { c.Removal.Changing = false })
 		return errNewHold
 	}
-	if record.Kind == Erasure {
-		if err := put(ctx, j.Archive, erasedNodesID(record.ID), erasedNodes{Nodes: planned.erased}); err != nil {
+	planned.Record = record
+	return planned.save(ctx, j.Archive)
+}
+
+// save stores the removal's record, which comes last.
+func (r *removal) save(ctx context.Context, state archival.State) error {
+	if r.Record.Kind == Erasure {
+		if err := put(ctx, state, erasedNodesID(r.Record.ID), erasedNodes{Nodes: r.erased}); err != nil {
 			return err
 		}
 	}
-	if err := record.save(ctx, j.Archive); err != nil {
-		return err
-	}
-	planned.Record = record
-	return nil
+	return r.Record.save(ctx, state)
 }
 
 // finishChange changes the archive as the journal says, if a removal has been announced and has not done so.
@@ -101,7 +103,7 @@ func (j Job) finishChange(ctx context.Context, session *runs.Session) error {
 	if err := j.noteExpiry(ctx, session, record); err != nil {
 		return err
 	}
-	if err := j.apply(ctx, record, pending); err != nil {
+	if err := j.apply(ctx, session, record, pending); err != nil {
 		return err
 	}
 	if !record.IsRedaction() {

@@ -21,7 +21,7 @@ func (r *Report) ExpectedDocuments(
 			candidates := names.Candidates(format.IndexKey{Kind: kind, Name: name})
 			missing := counts.Written
 			for _, candidate := range candidates {
-				missing -= present[candidate.Index].Count
+				missing -= present[candidate.Index].Count + r.Removed.Uncounted[candidate.Index]
 			}
 			if missing > 0 {
 				raised := expected[candidates[0].Index]

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"context"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
@@ -38,8 +39,9 @@ var ErrRemovedMeanwhile = usererror.New("an erasure or an expiry was at work whi
 // Removed says what removals have taken from the documents of a run.
 type Removed struct {
 	// Last is the latest removal that the run's count of documents allows for.
-	Last      format.RunID `json:"last"`
-	Documents int64        `json:"documents"`
+	Last format.RunID `json:"last"`
+	// Uncounted has, by index, those that went before the run was filed, and so before it had that count.
+	Uncounted map[string]int64 `json:"uncounted,omitempty"`
 	// ErasedMonths counts those that were erased, by the months in UTC of their times and of their ends' times.
 	ErasedMonths map[string]int64 `json:"erased_months,omitempty"`
 }
@@ -53,8 +55,9 @@ func (r *Report) AllowFor(removal format.RunID, isErasure bool, byIndex map[stri
 	for index, removed := range byIndex {
 		if counted, isCounted := r.Documents[index]; isCounted {
 			r.Documents[index] = counted.Less(removed)
+		} else {
+			r.Removed.Uncounted = added(r.Removed.Uncounted, index, removed.Count)
 		}
-		r.Removed.Documents += removed.Count
 		if !isErasure {
 			continue
 		}
@@ -64,6 +67,23 @@ func (r *Report) AllowFor(removal format.RunID, isErasure bool, byIndex map[stri
 			}
 		}
 	}
+}
+
+// AmendAny changes the report of a run, whether or not that is filed. An archive run that is not filed cannot be resumed
+// afterwards.
+func (s *Session) AmendAny(ctx context.Context, run format.RunID, change func(*Report)) error {
+	for _, kind := range []Kind{KindArchive, KindRestore, KindImport} {
+		if unfinished := s.Report(kind); unfinished == nil || unfinished.Run != run {
+			continue
+		}
+		return s.SaveNow(func(c *Control) {
+			change(c.storedReport(kind))
+			if kind == KindArchive {
+				c.Archiving.Request = ""
+			}
+		})
+	}
+	return Amend(ctx, s.Archive, run, change)
 }
 
 // ForgetValues takes out the texts that may quote a value of what is erased, and reports whether there were any. The
