@@ -13,19 +13,27 @@ func (e *examiner) settingGrants() (grants []elastic.Grant) {
 	if e.config.Backup.Repository != "" {
 		grants = append(grants, elastic.ToBackUp)
 	}
+	if !e.config.Archive.KeepFor.IsZero() {
+		grants = append(grants, elastic.ToRemove)
+	}
 	return grants
 }
 
 // A commandGrant is what only some commands need, which a person may run under another login.
 type commandGrant struct {
 	commands string
-	grant    elastic.Grant
+	grants   []elastic.Grant
 }
 
 // commandGrants lists those that the settings allow for. The doctor prints a role for each, and checks none.
 func (e *examiner) commandGrants() (grants []commandGrant) {
+	if e.config.Archive.KeepFor.IsZero() {
+		grants = append(grants, commandGrant{commands: "`erase` and `expire`", grants: []elastic.Grant{elastic.ToRemove}})
+	}
 	if e.config.Backup.Repository != "" {
-		grants = append(grants, commandGrant{commands: "`backup restore`", grant: elastic.ToRestoreBackups})
+		// It repeats the erasures that an older backup lacks.
+		toRestore := []elastic.Grant{elastic.ToRestoreBackups, elastic.ToRemove}
+		grants = append(grants, commandGrant{commands: "`backup restore`", grants: toRestore})
 	}
 	return grants
 }

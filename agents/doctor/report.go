@@ -39,7 +39,7 @@ func (e *examiner) leastPrivileges() Privileges {
 	}
 	least := Privileges{Roles: e.rolesWith()}
 	for _, needed := range e.commandGrants() {
-		roles := CommandRoles{Commands: needed.commands, Roles: e.rolesWith(needed.grant)}
+		roles := CommandRoles{Commands: needed.commands, Roles: e.rolesWith(needed.grants...)}
 		least.ForCommands = append(least.ForCommands, roles)
 	}
 	for _, privilege := range neo4jdb.Privileges {

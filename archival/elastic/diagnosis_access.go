@@ -41,9 +41,15 @@ func LeastRole(prefix string, grants ...Grant) Role {
 	}
 	for _, grant := range grants {
 		role.Cluster = append(role.Cluster, grant.Cluster...)
-		role.Indices[0].Privileges = append(role.Indices[0].Privileges, grant.Indices...)
+		role.Indices[0].Privileges = withOthers(role.Indices[0].Privileges, grant.Indices)
 	}
 	return role
+}
+
+// withOthers appends those of more that the list lacks.
+func withOthers(list, more []string) []string {
+	isListed := func(privilege string) bool { return slices.Contains(list, privilege) }
+	return append(list, slices.DeleteFunc(slices.Clone(more), isListed)...)
 }
 
 // An OpenSearchRole is a Role in the form that OpenSearch's security plugin takes.
@@ -81,7 +87,7 @@ func LeastOpenSearchRole(prefix string, grants ...Grant) OpenSearchRole {
 	}
 	for _, grant := range grants {
 		role.Cluster = append(role.Cluster, grant.OpenSearchCluster...)
-		role.Indices[0].Actions = append(role.Indices[0].Actions, grant.OpenSearchIndices...)
+		role.Indices[0].Actions = withOthers(role.Indices[0].Actions, grant.OpenSearchIndices)
 	}
 	return role
 }

@@ -19,6 +19,8 @@ var (
 			"cluster:admin/snapshot/delete",
 		},
 	}
+	// ToRemove is for erasure and expiry. The least role's manage already allows for the flushes and merges.
+	ToRemove = Grant{Indices: []string{"delete"}, OpenSearchIndices: []string{"indices:data/write/delete"}}
 	// ToRestoreBackups adds to ToBackUp.
 	ToRestoreBackups = Grant{
 		Cluster:           []string{"cluster:admin/snapshot/restore"},

@@ -26,13 +26,18 @@ var layers = [][]string{
 	// The ways out of the archive.
 	{"transfer/docker"},
 	{"transfer/snapshot", "transfer/snapshot/agent", "transfer/restore"},
-	{"transfer/csvexport"},
+	{"transfer/csvexport", "transfer/parquetexport"},
+	{"transfer/exportdir"},
+	// Erasure and expiry.
+	{"archival/lifecycle"},
 	// Whole runs, and the checks of an archive.
-	{"archival/job", "archival/plan", "archival/reconcile", "archival/verify", "archival/find"},
+	{"archival/job", "archival/plan", "archival/reconcile", "archival/find"},
+	{"archival/backup", "archival/verify"},
 	{"archival/purge", "archival/upgrade"},
 	{"archival/copier"},
 	// The reader of an archive, and the account of what that has lost.
-	{"archival/rangeread"},
+	{"archival/rangeread", "archival/legalhold"},
+	{"archival/subject"},
 	{"archival/loss"},
 	// What all kinds of run share.
 	{"archival/guard", "archival/marker", "archival/placement", "archival/locate", "archival/scan"},
@@ -57,6 +62,7 @@ var onlyImportedBy = map[string][]string{
 	"github.com/elastic":        {"archival/elastic"},
 	"github.com/docker":         {"transfer/docker"},
 	"github.com/containerd":     {"transfer/docker"},
+	"github.com/parquet-go":     {"transfer/parquetexport"},
 	"github.com/rabbitmq":       {"agents/rabbit"},
 	"github.com/spf13":          {"agents/cli"},
 }

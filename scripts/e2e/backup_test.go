@@ -218,10 +218,18 @@ func TestBackupsWithTheLeastRole(t *testing.T) {
 		return !strings.Contains(s.run(exitOK, "backup", "list").printed(), purged.Backups.BeforePurge)
 	})
 
+	expire := []string{"expire", "--yes", "--before", "2020-01-10", "--max-delete-percent", "100"}
+	s.run(exitFailed, expire...).says("denied a request", "coldgraph doctor")
+	s.run(exitOK, "archive") // The refusal has left nothing to finish.
+	s.run(exitOK, "doctor").says(elastic.LeastRole(server.Prefix, elastic.ToBackUp, elastic.ToRemove).String())
+
 	server.DeleteIndices()
 	s.run(exitFailed, "backup", "restore", "--yes").says("denied a request")
 	grant(elastic.ToBackUp, elastic.ToRestoreBackups)
 	s.restoreBackup(exitOK)
 	s.restore(exitOK, 30, 30, "--all")
 	requireGraph(t, source, original)
+
+	grant(elastic.ToBackUp, elastic.ToRemove)
+	s.run(exitOK, expire...).says("Removed")
 }
