@@ -99,7 +99,8 @@ func readSnapshotForm(r *http.Request) (snapshot.Request, error) {
 // refuseKeyInAddress keeps people from relying on links with a subject's key, which proxies and browsers would record.
 func refuseKeyInAddress(r *http.Request) error {
 	if r.URL.Query().Get("subject") != "" {
-		return refuse(http.StatusBadRequest, "subject: a key does not belong in an address; send it in the body of a POST")
+		return refuse(http.StatusBadRequest,
+			"subject: a key does not belong in an address; send it in the body of a POST")
 	}
 	return nil
 }

@@ -35,8 +35,8 @@
 //
 // A query with subjects passes through [Query.Resolve] first (subject_query.go). In place of steps 2 to 5, the reader
 // has package subject walk the paths and keeps those that end in the range (subject_nodes.go), chooses among the
-// relationships of the nodes on them (subject_links.go), and then fetches what it has chosen (subject_emit.go). It holds
-// the headers of all that in memory, and reads no relationship of a node that is only a neighbour.
+// relationships of the nodes on them (subject_links.go), and then fetches what it has chosen (subject_emit.go). It
+// holds the headers of all that in memory, and reads no relationship of a node that is only a neighbour.
 //
 // # States of a node
 //

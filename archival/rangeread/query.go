@@ -46,7 +46,7 @@ const (
 
 // Counts say how much a range holds.
 type Counts struct {
-	Nodes                int64            `json:"nodes"`         // the Selected ones
+	Nodes                int64            `json:"nodes"`         // the Selected ones, and any subjects
 	ContextNodes         int64            `json:"context_nodes"` // all other nodes
 	Relationships        int64            `json:"relationships"`
 	RelationshipsLeftOut int64            `json:"links_left_out"` // because they lead out of the range

@@ -35,6 +35,7 @@ func (s *subjectReader) emitGraph(ctx context.Context, links []shownLink) error 
 	if err := s.emitChosen(ctx, nodes, emittedFlag); err != nil {
 		return err
 	}
+	s.countSubjects()
 	s.meter.Begin(s.verb+" relationships", 0, int64(len(refs)))
 	return s.eachVersion(ctx, format.KindRelationship, refs, func(page []archival.Version) error {
 		relationships := make([]Relationship, len(page))
@@ -45,6 +46,17 @@ func (s *subjectReader) emitGraph(ctx context.Context, links []shownLink) error 
 		s.meter.Advance(int64(len(page)), 0)
 		return s.emitRelationships(ctx, relationships)
 	})
+}
+
+// countSubjects moves the subjects from the context nodes to the nodes. They were asked for, so a reading that has
+// nothing else is not empty.
+func (s *subjectReader) countSubjects() {
+	for _, node := range s.query.Subjects {
+		if s.given[node].role != Selected {
+			s.counts.ContextNodes--
+			s.counts.Nodes++
+		}
+	}
 }
 
 // eachVersion passes visit each of any number of versions once, and fails if one is missing or damaged.

@@ -4,8 +4,8 @@
 // # Pipeline
 //
 //  1. [ParseKeys] and [ParsePaths] read what a person typed.
-//  2. [Resolve] turns that into a [Selection]. It refuses an unknown type, and has [Identify] find the entities of which
-//     any version has a key (match.go).
+//  2. [Resolve] turns that into a [Selection]. It refuses an unknown type, and has [Identify] find the entities of
+//     which any version has a key (match.go).
 //  3. [Walk] follows each path, one step at a time. A step reads the relationships of one type at the nodes that the
 //     step before it reached (links.go), and notes each way to each node.
 //  4. [Trails.Within] keeps the ways that count, for all years or for a range. [Reach] is steps 3 and 4 for all years.

@@ -113,7 +113,8 @@ func readKeyHistory(ctx context.Context, archive archival.Archive) (keyHistory, 
 		}
 		history.byRun = append(history.byRun, report.Basis.Keys)
 		for _, key := range report.Basis.Keys {
-			if !slices.ContainsFunc(history.all, func(known *format.KeyDefinition) bool { return isSameKey(known, key) }) {
+			isThisKey := func(known *format.KeyDefinition) bool { return isSameKey(known, key) }
+			if !slices.ContainsFunc(history.all, isThisKey) {
 				// A definition that was read from a report cannot hash.
 				history.all = append(history.all, format.DefineKey(key.Label, key.Properties))
 			}

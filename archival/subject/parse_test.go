@@ -85,7 +85,7 @@ func TestPathsSurviveBeingStored(t *testing.T) {
 	for text, want := range map[string]Path{
 		"-OWNS->-SENT->":            {out("OWNS"), out("SENT")},
 		"<-A--B-><-C-<-D-":          {in("A"), out("B"), in("C"), in("D")},
-		" -[:A]-> <-[:has part]- ":  {out("A"), in("has part")},
+		"-[:A]-> <-[:has part]-":    {out("A"), in("has part")},
 		"-HAS-PART-><-IS-IN--B->":   {out("HAS-PART"), in("IS-IN"), out("B")},
 		"-`a->``b`-><-[:`c]`]-":     {out("a->`b"), in("c]")},
 		"<-`-`--`[:A]`->-GEHÖRT_->": {in("-"), out("[:A]"), out("GEHÖRT_")},

@@ -9,7 +9,9 @@ import (
 
 // withdrawnDependents finds the dependents that the application took from their owners, and that have got no other.
 // No range shows them. But the archive still has them, and they belong to nobody else, so an erasure must reach them.
-func withdrawnDependents(ctx context.Context, archive archival.Versions, links []*Link) (map[format.Entity]bool, error) {
+func withdrawnDependents(
+	ctx context.Context, archive archival.Versions, links []*Link,
+) (map[format.Entity]bool, error) {
 	var dependents []format.Entity
 	for _, link := range links {
 		if dependent, isWithdrawn := link.withdrawnDependent(); isWithdrawn {

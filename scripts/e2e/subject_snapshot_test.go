@@ -71,8 +71,8 @@ func TestASubjectOverHTTP(t *testing.T) {
 	}
 
 	const body = `{"name": "case", "subject": ["` + subjectKey + `"], "along": ["` + subjectPath + `"]`
-	requireMember(post("/api/estimate", body+"}", http.StatusOK), "nodes", "12")
-	requireMember(post("/api/estimate", body+`, "from": "2020-Q1", "to": "2020-Q1"}`, http.StatusOK), "nodes", "3")
+	requireMember(post("/api/estimate", body+"}", http.StatusOK), "nodes", "13")
+	requireMember(post("/api/estimate", body+`, "from": "2020-Q1", "to": "2020-Q1"}`, http.StatusOK), "nodes", "4")
 	created := post("/api/snapshots", body+"}", http.StatusAccepted)
 	requireMember(created, "subjects.#", "1")
 	requireMember(created, "along.0", subjectPath)
@@ -86,7 +86,7 @@ func TestASubjectOverHTTP(t *testing.T) {
 
 	const form = "name=typed&subject=Customer:name%3DAda%0D%0A%0D%0A&along=%3C-BY-"
 	for _, path := range []string{"/new/estimate", "/new/update"} {
-		if shown := post(path, form, http.StatusOK); !strings.Contains(shown, `"estimated-nodes">12<`) {
+		if shown := post(path, form, http.StatusOK); !strings.Contains(shown, `"estimated-nodes">13<`) {
 			t.Errorf("%s shows %s", path, shown)
 		}
 	}
@@ -133,7 +133,7 @@ func TestASubjectFromTheFormAndTheBrokerToCypher(t *testing.T) {
 	page.enter("#subject", subjectKey)
 	page.enter("#along", subjectPath)
 	page.enter("#name", "case")
-	page.await(`$("#estimated-nodes").innerText === "10"`)
+	page.await(`$("#estimated-nodes").innerText === "11"`)
 	page.require(`!performance.getEntries().some(({name}) => name.includes("Ada"))`)
 	page.submit("#create")
 	page.await(`$("#snapshot-case").dataset.status === "ACTIVE"`)

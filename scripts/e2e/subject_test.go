@@ -122,8 +122,8 @@ func TestSubjectsOfABank(t *testing.T) {
 		request.Types = []string{"SENT", "HAS"}
 		request.Labels = []string{"Line"}
 		got := s.requireSubjects(request, "ann acc p20 line ann-OWNS->acc acc-SENT->p20 p20-HAS->line")
-		if got.Counts.Nodes != 1 {
-			s.t.Errorf("%d nodes are selected, want the line alone", got.Counts.Nodes)
+		if got.Counts.Nodes != 2 {
+			s.t.Errorf("%d nodes are counted, want the subject and the line", got.Counts.Nodes)
 		}
 		request = along("Line:name=line")
 		request.Neighbors = true
@@ -136,6 +136,7 @@ func TestSubjectsOfABank(t *testing.T) {
 		s.requireReach(along("Invoice:number=17,year=2019"), "other")
 		s.exportSubject(exitOK, "Invoice:number=17,year=2020").
 			says("all years of 2 subjects", "(Invoice:number=…,year=…) matches 2 different nodes")
+		s.exportSubject(exitOK, "Customer:number=2", "--context", "linked").says("1 node, 0 context nodes and 0 rel")
 		s.exportSubject(exitUsage, "Payment:status=paid").says("--subject", "more than 10 nodes, so that is no key")
 		s.exportSubject(exitUsage, "Customer:email=nobody").says("no node in the archive matches the subject")
 		s.exportSubject(exitUsage, "Custmer:number=1").says(`did you mean "Customer"?`)
@@ -157,6 +158,9 @@ func TestSubjectsOfABank(t *testing.T) {
 		if !errors.Is(err, subject.ErrNotFound) || !strings.Contains(err.Error(), "no longer in the archive") {
 			s.t.Errorf("a subject that is gone is read with %v", err)
 		}
+		if _, err := rangeread.Check(s.t.Context(), archive, query, query.Zone); !errors.Is(err, rangeread.ErrEmpty) {
+			s.t.Errorf("a rebuild for a subject that is gone is checked with %v", err)
+		}
 		s.archive.Do("DELETE", s.archive.Prefix+"-rel-owns", "")
 		s.exportSubject(exitFailed, annByEmail, "--along", "-IN->", "--from", "2020", "--to", "2020").says("has lost")
 	})
@@ -167,9 +171,9 @@ func TestASubjectInEachFormat(t *testing.T) {
 		s := newSite(t, "")
 		s.loadSample(filepath.Join("testdata", file))
 		got := decode[rangeread.Counts](s.exportSubject(exitOK, "Customer:number=1", "--along", "-PLACED->", "--json"))
-		// Both have two orders with PLACED, a REPLACES and a PAID. Only format 2 has the context's LIVES_IN.
+		// Both have the customer, two orders with PLACED, a REPLACES and a PAID. Only format 2 has LIVES_IN.
 		want := map[string]int64{"format-1.json": 4, "format-2.json": 5}[file]
-		if got.Nodes != 2 || got.Relationships != want {
+		if got.Nodes != 3 || got.Relationships != want {
 			t.Errorf("%s gives %+v", file, got)
 		}
 	}
@@ -248,4 +252,32 @@ func TestASubjectKeepsItsDataWhenItsContextChanges(t *testing.T) {
 	s.requireReach(along("Customer:name=ann", toPayments), "ann acc p20")
 	s.requireSubjects(along("Customer:name=bob", toPayments), bobs)
 	s.requireSubjects(inYear("2020", along("Customer:name=ann", toPayments)), anns+" undated acc-SENT->undated")
+}
+
+func TestASubjectAmongEditsAndLosses(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s := newSite(t, ownersSettings)
+	source := s.useSource(testbed.Neo4j(t))
+	source.Run(`CREATE (ann:Customer {name: 'ann'})-[:OWNS]->(:Account {name: 'acc'})
+		-[:SENT {v: 1}]->(p:Payment {name: 'p', uuid: 'p', at: date('2019-03-01')})-[:TO]->(:Shop {name: 'old'}),
+		(p)<-[:BILLS]-(:Invoice {name: 'open', year: 2030, number: 1, at: date('2030-01-01')})`)
+	s.run(exitOK, "archive")
+	source.Run(`MATCH ()-[sent:SENT]->(p)-[:TO]->(shop)
+		SET sent.v = 2, p.at = date('2020-03-01'), shop = {name: 'new'}`)
+	s.run(exitOK, "archive")
+
+	// The shop was edited beyond recognition, and the payment's relationship has passed to its second half.
+	const anns = "ann acc p new ann-OWNS->acc acc-SENT->p p-TO->new"
+	ann := along("Customer:name=ann", toPayments)
+	s.requireSubjects(ann, anns)
+	s.requireSubjects(inYear("2020", ann), anns)
+	s.requireReach(along("Shop:name=old", "<-TO-"), "old")
+	s.exportSubject(exitOK, "Shop:name=old").says("edited beyond recognition")
+	s.requireSubjects(along("Invoice:year=2030,number=1", "-BILLS->"),
+		"open! p acc new open-BILLS->p acc-SENT->p p-TO->new")
+
+	// The owner's relationship is now younger than the payment, and must still lead to it.
+	s.archive.Do("DELETE", s.archive.Prefix+"-rel-owns", "")
+	s.run(exitOK, "archive")
+	s.requireSubjects(ann, anns)
 }
