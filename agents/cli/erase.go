@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/internal/words"
@@ -55,24 +54,27 @@ func newEraseCommand(p *program) *cobra.Command {
 	return command
 }
 
-// parse returns a request whose subjects are still to be identified.
-func (o *eraseOptions) parse() (request lifecycle.ErasureRequest, err error) {
+// parse returns a request that lacks its Selection, and the subjects from which that follows.
+func (o *eraseOptions) parse() (request lifecycle.ErasureRequest, subjects subject.Request, err error) {
 	for _, name := range o.redact {
 		request.Redact = append(request.Redact, strings.TrimSpace(name))
 	}
 	if o.redactGiven && (len(request.Redact) == 0 || slices.Contains(request.Redact, "")) {
-		return request, usagef("--redact: a name is empty; write properties as in name,email")
+		return request, subjects, usagef("--redact: a name is empty; write properties as in name,email")
 	}
-	request.Keys, err = o.subject.keys()
+	subjects, err = o.subject.request()
 	if err != nil {
-		return request, err
+		return request, subjects, err
 	}
+	// Namesakes are erased only if a person has seen how many they are.
+	subjects.Unambiguous = o.yes && !o.dryRun
+	request.Keys = subjects.Keys
 	request.Reason, err = parseReason(o.reason, request.Keys)
-	return request, err
+	return request, subjects, err
 }
 
 func runErase(ctx context.Context, p *program, options eraseOptions) error {
-	request, err := options.parse()
+	request, subjects, err := options.parse()
 	if err != nil {
 		return err
 	}
@@ -81,7 +83,7 @@ func runErase(ctx context.Context, p *program, options eraseOptions) error {
 		return err
 	}
 	return withRemovalClient(ctx, p, settings, options.removalFlags, func(client *removalClient) error {
-		record, err := erase(ctx, client, options.subject, request)
+		record, err := erase(ctx, client, subjects, request)
 		// The same command, repeated after a kill, finds nothing left once it has finished the earlier one.
 		isGone := errors.Is(err, subject.ErrNotFound) || errors.Is(err, lifecycle.ErrNoSuchProperty)
 		if earlier := client.lastFinished(lifecycle.Erasure); isGone && earlier != nil && earlier.Reason == request.Reason {
@@ -96,9 +98,9 @@ func runErase(ctx context.Context, p *program, options eraseOptions) error {
 }
 
 func erase(
-	ctx context.Context, client *removalClient, flags subjectFlags, request lifecycle.ErasureRequest,
+	ctx context.Context, client *removalClient, subjects subject.Request, request lifecycle.ErasureRequest,
 ) (_ *lifecycle.Record, err error) {
-	request.Selection, err = resolveSubject(ctx, client.Archive, flags)
+	request.Selection, err = resolveSubject(ctx, client.Archive, subjects)
 	if err != nil {
 		return nil, err
 	}
@@ -148,41 +150,4 @@ func rebuildSnapshots(ctx context.Context, p *program, names []string) error {
 			words.ShortList(names), err)
 	}
 	return nil
-}
-
-// maxReasonBytes keeps a reason to what a table can show.
-const maxReasonBytes = 500
-
-// parseReason refuses a text that would put a subject's key into a record which outlives the subject.
-func parseReason(text string, keys []subject.Key) (string, error) {
-	reason := strings.TrimSpace(text)
-	switch {
-	case reason == "":
-		return "", usagef("--reason is empty; give the number of the request or of the case")
-	case len(reason) > maxReasonBytes:
-		return "", usagef("--reason is over %d bytes; give the number of the request or of the case", maxReasonBytes)
-	}
-	return reason, refuseKeyIn("--reason", reason, keys)
-}
-
-func refuseKeyIn(what, text string, keys []subject.Key) error {
-	if slices.ContainsFunc(keys, func(key subject.Key) bool { return key.IsQuotedBy(text) }) {
-		return usagef("%s has the subject's key in it, and is kept for good; name the request or the case instead", what)
-	}
-	return nil
-}
-
-// keys parses the flags without the archive, and returns the keys.
-func (f *subjectFlags) keys() ([]subject.Key, error) {
-	request, err := subject.ParseRequest(f.subjects, f.along)
-	return request.Keys, blameSubjectFlag(err)
-}
-
-// resolveSubject finds the flags' selection, and logs its warnings.
-func resolveSubject(ctx context.Context, archive archival.Archive, flags subjectFlags) (subject.Selection, error) {
-	selection, warnings, err := flags.selection(ctx, archive)
-	for _, warning := range warnings {
-		slog.Warn(warning)
-	}
-	return selection, err
 }

@@ -40,7 +40,7 @@ func newExportCommand(p *program) *cobra.Command {
 		},
 	}
 	options.selection.register(command)
-	options.selection.registerNeighbors(command)
+	options.selection.registerForReading(command)
 	command.Flags().StringVar(&options.out, "out", "", "new or empty `folder` for the files")
 	_ = command.MarkFlagDirname("out")
 	command.Flags().StringVar(&options.format, "format", csvexport.Format,

@@ -98,10 +98,11 @@ func (o *legalHoldAddOptions) parse(
 	ctx context.Context, archive archival.Archive, name string, zone *time.Location,
 ) (legalhold.Hold, error) {
 	hold := legalhold.Hold{Name: name, By: app.Operator(), Added: time.Now().UTC().Truncate(time.Second)}
-	keys, err := o.subject.keys()
+	subjects, err := o.subject.request()
 	if err != nil {
 		return hold, err
 	}
+	keys := subjects.Keys
 	if hold.Reason, err = parseReason(o.reason, keys); err != nil {
 		return hold, err
 	}
@@ -117,7 +118,7 @@ func (o *legalHoldAddOptions) parse(
 	if err := refuseKeyIn("the name", name, keys); err != nil {
 		return hold, err
 	}
-	hold.Selection, err = resolveSubject(ctx, archive, o.subject)
+	hold.Selection, err = resolveSubject(ctx, archive, subjects)
 	return hold, err
 }
 

@@ -43,8 +43,8 @@ func registerPeriod(command *cobra.Command, request *rangeread.Request) {
 		"the whole archive, in place of --from and --to")
 }
 
-// registerNeighbors declares those that restore lacks: --neighbors, --subject and --along.
-func (f *rangeFlags) registerNeighbors(command *cobra.Command) {
+// registerForReading declares those that restore lacks: --neighbors, --subject and --along.
+func (f *rangeFlags) registerForReading(command *cobra.Command) {
 	f.subjects.register(command)
 	command.Flags().BoolVar(&f.request.Neighbors, "neighbors", false,
 		"also relationships to nodes that are outside the range or were never due; those get the label "+

@@ -27,7 +27,7 @@ func newSnapshotCreateCommand(p *program) *cobra.Command {
 		},
 	}
 	options.selection.register(command)
-	options.selection.registerNeighbors(command)
+	options.selection.registerForReading(command)
 	options.wait.register(command)
 	command.Flags().StringVar(&options.retain, "retain", "",
 		"keep it for this `age` once it is active (default "+snapshot.DefaultRetain+")")

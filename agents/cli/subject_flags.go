@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"log/slog"
 
 	"github.com/spf13/cobra"
 
@@ -24,17 +25,20 @@ func (f *subjectFlags) register(command *cobra.Command) {
 		"also what this `path` reaches from the subject, such as '-OWNS->-SENT->' (repeatable)")
 }
 
-// selection finds the nodes in the archive, and warns of each key that several have had. Without the flags it gives the
-// zero Selection.
-func (f *subjectFlags) selection(
-	ctx context.Context, archive archival.Archive,
-) (selection subject.Selection, warnings []string, err error) {
+// request parses the flags, for a command that must find every node with the key.
+func (f *subjectFlags) request() (subject.Request, error) {
 	request, err := subject.ParseRequest(f.subjects, f.along)
-	if err != nil {
-		return subject.Selection{}, nil, blameSubjectFlag(err)
+	request.Exhaustive = true
+	return request, blameSubjectFlag(err)
+}
+
+// resolveSubject finds a request's nodes in the archive, and warns of each key that several have had.
+func resolveSubject(ctx context.Context, archive archival.Archive, request subject.Request) (subject.Selection, error) {
+	selection, warnings, err := subject.Resolve(ctx, archive, request)
+	for _, warning := range warnings {
+		slog.Warn(warning)
 	}
-	selection, warnings, err = subject.Resolve(ctx, archive, request)
-	return selection, warnings, blameSubjectFlag(err)
+	return selection, blameSubjectFlag(err)
 }
 
 // blameSubjectFlag names the flag in an error about a subject or a path, and returns any other as it is.

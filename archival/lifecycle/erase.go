@@ -37,6 +37,9 @@ func (j Job) planErasure(ctx context.Context, request ErasureRequest) (*removal,
 	if err != nil {
 		return nil, err
 	}
+	if err := checkNoLoss(ctx, j.Archive, request.Selection); err != nil {
+		return nil, err
+	}
 	nodes, err := subject.Reach(ctx, j.Archive, request.Selection)
 	if err != nil {
 		return nil, err

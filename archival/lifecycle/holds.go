@@ -8,8 +8,10 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/legalhold"
+	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/subject"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // holdGuard names a legal hold as the guard of a refusal.
@@ -55,6 +57,9 @@ func readCovers(ctx context.Context, archive archival.Archive, zone *time.Locati
 }
 
 func (c *cover) readSubject(ctx context.Context, archive archival.Archive) error {
+	if err := checkNoLoss(ctx, archive, c.hold.Selection); err != nil {
+		return err
+	}
 	reached, err := subject.Reach(ctx, archive, c.hold.Selection)
 	if err != nil {
 		return err
@@ -64,6 +69,19 @@ func (c *cover) readSubject(ctx context.Context, archive archival.Archive) error
 		c.neighbours.addEnds(&relationship.Document)
 		return nil
 	})
+}
+
+// checkNoLoss fails if a path may have led through documents that are lost, and so reaches less than it should.
+func checkNoLoss(ctx context.Context, archive archival.Archive, selection subject.Selection) error {
+	if len(selection.Along) == 0 {
+		return nil
+	}
+	assessment, err := loss.Assess(ctx, archive)
+	if err != nil || len(assessment.Losses.With(loss.Open)) == 0 {
+		return err
+	}
+	return usererror.New("the archive has lost documents, through which the subject's paths may lead",
+		"run `coldgraph verify`, and bring them back or accept their loss")
 }
 
 func (c *cover) readRange(ctx context.Context, archive archival.Archive, zone *time.Location) (err error) {

@@ -4,7 +4,7 @@
 // # Pipeline
 //
 //  1. [ParseKeys] and [ParsePaths] read what a person typed.
-//  2. [Resolve] turns that into a [Selection]. It refuses an unknown type, and has [Identify] find the entities of
+//  2. [Resolve] turns that into a [Selection]. It refuses an unknown type, and finds the entities of
 //     which any version has a key (match.go).
 //  3. [Walk] follows each path, one step at a time. A step reads the relationships of one type at the nodes that the
 //     step before it reached (links.go), and notes each way to each node.

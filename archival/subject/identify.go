@@ -11,6 +11,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/internal/usererror"
+	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // ErrNotFound matches, by errors.Is, an error which says that the archive lacks a subject.
@@ -23,15 +24,10 @@ const (
 	maxMatchesOfOthers = 10
 )
 
-// Identify returns, sorted, the nodes of which any version has one of the keys. It fails with ErrNotFound if a key
+// identify returns, sorted, the nodes of which any version has one of the keys. It fails with ErrNotFound if a key
 // matches none, and refuses one that matches many.
-func Identify(ctx context.Context, archive archival.Archive, keys []Key) ([]format.Entity, error) {
-	subjects, _, err := identify(ctx, archive, keys)
-	return subjects, err
-}
-
 func identify(
-	ctx context.Context, archive archival.Archive, keys []Key,
+	ctx context.Context, archive archival.Archive, request Request,
 ) (subjects []format.Entity, warnings []string, err error) {
 	upgrade, err := Open(ctx, archive)
 	if err != nil {
@@ -41,9 +37,9 @@ func identify(
 	if err != nil {
 		return nil, nil, err
 	}
-	for i, key := range keys {
-		name := fmt.Sprintf("%s (%s)", nameAmong(i, len(keys)), key)
-		matches, err := matchKey(ctx, archive, history.searchFor(key), name)
+	for i, key := range request.Keys {
+		name := fmt.Sprintf("%s (%s)", nameAmong(i, len(request.Keys)), key)
+		matches, err := matchKey(ctx, archive, history.searchFor(key, request), name)
 		if err != nil {
 			return nil, nil, upgrade.After(ctx, err)
 		}
@@ -73,7 +69,7 @@ func Open(ctx context.Context, archive archival.Archive) (runs.UpgradeWatch, err
 func matchKey(ctx context.Context, archive archival.Archive, search Search, name string) ([]format.Entity, error) {
 	matches, _, err := Match(ctx, archive, search)
 	if errors.Is(err, errTooMany) {
-		cause := fmt.Sprintf("%s matches more than %d nodes, so that is no key", name, search.Limit)
+		cause := fmt.Sprintf("%s matches more than %s, so that is no key", name, words.Counted(int64(search.Limit), "node"))
 		return nil, usererror.Invalid(FieldSubject, cause, "give a property that tells one node from all others")
 	}
 	if err != nil || len(matches) > 0 {
@@ -113,22 +109,19 @@ func readKeyHistory(ctx context.Context, archive archival.Archive) (keyHistory, 
 		}
 		history.byRun = append(history.byRun, report.Basis.Keys)
 		for _, key := range report.Basis.Keys {
-			isThisKey := func(known *format.KeyDefinition) bool { return isSameKey(known, key) }
-			if !slices.ContainsFunc(history.all, isThisKey) {
-				// A definition that was read from a report cannot hash.
-				history.all = append(history.all, format.DefineKey(key.Label, key.Properties))
+			if !slices.ContainsFunc(history.all, key.Equal) {
+				history.all = append(history.all, key)
 			}
 		}
 	}
 	return history, nil
 }
 
-func isSameKey(a, b *format.KeyDefinition) bool {
-	return a.Label == b.Label && slices.Equal(a.Properties, b.Properties)
-}
-
-func (h keyHistory) searchFor(key Key) Search {
+func (h keyHistory) searchFor(key Key, request Request) Search {
 	search := Search{Label: key.Label, Values: key.values, Keys: h.all, Limit: maxMatchesOfOthers}
+	if request.Unambiguous {
+		search.Limit = 1
+	}
 	wanted := parseWantedValues(key.values)
 	isGiven := func(known *format.KeyDefinition) bool { return wanted.hasAll(known.Properties) }
 	if slices.ContainsFunc(keysOfLabel(h.all, key.Label), isGiven) {
@@ -137,13 +130,16 @@ func (h keyHistory) searchFor(key Key) Search {
 	if h.hasChanged(key.Label) {
 		search.ScanReason = "the keys of the label have changed between runs"
 	}
+	if request.Exhaustive {
+		search.ScanReason = "no node that matches may be missed"
+	}
 	return search
 }
 
 // hasChanged reports whether the runs had different keys for a label. A look-up by one might then miss a node.
 func (h keyHistory) hasChanged(label string) bool {
 	return slices.ContainsFunc(h.byRun, func(keys format.Keys) bool {
-		return !slices.EqualFunc(keysOfLabel(keys, label), keysOfLabel(h.byRun[0], label), isSameKey)
+		return !slices.EqualFunc(keysOfLabel(keys, label), keysOfLabel(h.byRun[0], label), (*format.KeyDefinition).Equal)
 	})
 }
 

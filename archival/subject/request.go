@@ -12,6 +12,10 @@ import (
 type Request struct {
 	Keys  []Key
 	Along []Path
+	// Exhaustive reads the whole label of each key. A look-up can miss the rare node that is stored under another key.
+	Exhaustive bool
+	// Unambiguous refuses properties that are not known to be a key as soon as two nodes have them.
+	Unambiguous bool
 }
 
 // ParseRequest reads the subjects and the paths that a person typed. Its errors blame FieldSubject or FieldAlong.
@@ -35,7 +39,7 @@ func Resolve(
 	if len(request.Keys) == 0 {
 		return Selection{}, nil, nil
 	}
-	subjects, warnings, err := identify(ctx, archive, request.Keys)
+	subjects, warnings, err := identify(ctx, archive, request)
 	if err != nil {
 		return Selection{}, nil, err
 	}

@@ -116,6 +116,7 @@ func TestARedactedNodeIsRestoredWithoutThoseProperties(t *testing.T) {
 	} {
 		s.run(exitUsage, eraseCommand(append(loan, "--redact", redact)...)...).says(refusal)
 	}
+	s.run(exitUsage, eraseCommand("--subject", "Borrower:tier=basic")...).says("matches more than 1 node")
 	s.run(exitUsage, "erase", "--yes", "--subject", bob, "--reason", "asked by Bob@Example.com").says("key in it")
 	s.run(exitUsage, "erase", "--subject", bob, "--reason", "request 17").says("this is no terminal")
 
@@ -222,9 +223,10 @@ func TestErasureKeepsAnEarlierLossInSight(t *testing.T) {
 			s.archive.Do("PUT", repayments+"/_doc/"+hit.Get("_id").Str+"?refresh=true", damaged)
 		}
 	}
-	s.run(exitFailed, eraseCommand("--subject", ann, "--along", toRepayment, "--redact", "amount")...).
+	s.run(exitFailed, eraseCommand("--subject", ann, "--along", toRepayment)...).says("has lost documents")
+	s.run(exitFailed, eraseCommand("--subject", "Repayment:amount=12032", "--redact", "amount")...).
 		says("cannot be redacted")
-	requireExtent(t, s.erase(exitOK, "--subject", ann, "--along", toRepayment), 14, 23)
+	requireExtent(t, s.erase(exitOK, "--subject", "Repayment:amount=12032"), 1, 3)
 	s.verify(exitFailed, "purged_missing 1", "missing 1", "missing_end 3")
 }
 
