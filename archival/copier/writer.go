@@ -33,36 +33,39 @@ type Writer struct {
 
 // Write returns once every item is stored, was there already, is rejected, or is a stranger that is not wanted.
 func (w *Writer) Write(ctx context.Context, batch *Batch) error {
-	if len(batch.Items) == 0 {
-		return nil
-	}
-	if err := w.identify(ctx, batch.Items); err != nil {
+	unmatched, err := w.identifyInStore(ctx, batch)
+	if err != nil {
 		return err
 	}
-	newEntities := batch.newEntities()
-	if w.OtherStores && len(newEntities) > 0 {
-		return w.matchAndCreate(ctx, batch, newEntities)
+	if len(unmatched) > 0 {
+		return w.matchAndCreate(ctx, batch, unmatched)
 	}
 	return w.create(ctx, batch)
 }
 
 // Foresee gives each item the header that Write would give it, and stores nothing.
 func (w *Writer) Foresee(ctx context.Context, batch *Batch) error {
-	if len(batch.Items) == 0 {
-		return nil
-	}
-	if err := w.identify(ctx, batch.Items); err != nil {
+	unmatched, err := w.identifyInStore(ctx, batch)
+	if err != nil || len(unmatched) == 0 {
 		return err
 	}
-	newEntities := batch.newEntities()
-	if !w.OtherStores || len(newEntities) == 0 {
-		return nil
-	}
-	matches, err := w.findMatches(ctx, newEntities)
+	matches, err := w.findMatches(ctx, unmatched)
 	for item, newest := range matches {
 		item.supersede(newest, w.Run)
 	}
 	return err
+}
+
+// identifyInStore identifies the items of a batch by their ids. It returns the new entities that are still to be looked
+// for in other stores.
+func (w *Writer) identifyInStore(ctx context.Context, batch *Batch) (unmatched []*Item, err error) {
+	if len(batch.Items) == 0 {
+		return nil, nil
+	}
+	if err := w.identify(ctx, batch.Items); err != nil || !w.OtherStores {
+		return nil, err
+	}
+	return batch.newEntities(), nil
 }
 
 // identify compares each item with the holder of its id. Headers decide all but the edited ones.
