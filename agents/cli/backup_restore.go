@@ -23,8 +23,9 @@ func newBackupRestoreCommand(p *program) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "restore [NAME]",
 		Short: "Bring the whole archive back from a backup, by default the newest",
-		Long: "Brings the whole archive back into a cluster that does not have it, and verifies it. It then settles with the\n" +
-			"source what was purged after that backup. It puts nothing back into Neo4j; `coldgraph restore` does.\n\n" +
+		Long: "Brings the whole archive back into a cluster that does not have it, settles with the source what\n" +
+			"was purged after that backup, and verifies it. " +
+			"It puts no data back into Neo4j; `coldgraph restore` does.\n\n" +
 			"Stop it at any moment: the same command resumes.",
 		Example: "  coldgraph backup restore\n" +
 			"  coldgraph backup restore coldgraph-backup-20240331t020000z-after-purge --yes",
@@ -72,7 +73,7 @@ func runBackupRestore(ctx context.Context, p *program, options backupRestoreOpti
 		return fmt.Errorf("the archive %s is back, and is damaged; to try another backup, delete its indices first",
 			archive.Names())
 	case result.Unsettled != "":
-		return incompletef("the archive is back, and is not settled with the source; mend that, and run the same command")
+		return incompletef("the archive is back, but not settled with the source; mend that, and run this again")
 	}
 	return printErr
 }

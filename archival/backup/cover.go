@@ -23,6 +23,8 @@ type Cover struct {
 	mutex sync.Mutex
 	// written has the Neo4j ids of the versions that were stored since.
 	written map[cohort]*idset.Set
+	// hasEndings says that a version has got its ending since.
+	hasEndings bool
 }
 
 // A cohort is versions among which a Neo4j id names one.
@@ -55,6 +57,14 @@ func (c *Cover) Create(ctx context.Context, writes []*archival.Write) error {
 	return c.Archive.Create(ctx, writes)
 }
 
+// End notes that documents change in place, which no count would show.
+func (c *Cover) End(ctx context.Context, kind format.Kind, versions []archival.EndedVersion) error {
+	c.mutex.Lock()
+	c.hasEndings = c.hasEndings || len(versions) > 0
+	c.mutex.Unlock()
+	return c.Archive.End(ctx, kind, versions)
+}
+
 // Holds reports whether a version that the archive has is in the last backup too.
 func (c *Cover) Holds(version format.Header) bool {
 	c.mutex.Lock()
@@ -67,7 +77,7 @@ func (c *Cover) Holds(version format.Header) bool {
 // unfinished archive run. Nothing may write meanwhile. If no backup can be had, the error is an *archival.Refusal.
 func (c *Cover) Renew(ctx context.Context) error {
 	backup, err := c.keeper.current(ctx, c.session)
-	if err == nil && (backup == nil || c.hasWrites()) {
+	if err == nil && (backup == nil || c.HasChanges()) {
 		backup, err = c.keeper.take(ctx, c.session, BeforePurge)
 	}
 	if err != nil {
@@ -81,11 +91,13 @@ func (c *Cover) Renew(ctx context.Context) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	clear(c.written)
+	c.hasEndings = false
 	return nil
 }
 
-func (c *Cover) hasWrites() bool {
+// HasChanges reports whether a document was written through the Cover since it was made, or last renewed.
+func (c *Cover) HasChanges() bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return len(c.written) > 0
+	return len(c.written) > 0 || c.hasEndings
 }

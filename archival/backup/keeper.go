@@ -91,7 +91,8 @@ func (k Keeper) GoneBy(ctx context.Context, instant time.Time) (time.Time, error
 	}
 	var goneBy time.Time
 	for _, backup := range backups {
-		if expires := k.Settings.KeepFor.After(backup.Started); backup.Started.Before(instant) && expires.After(goneBy) {
+		expires := k.Settings.KeepFor.After(backup.Started)
+		if backup.Started.Before(instant) && expires.After(goneBy) {
 			goneBy = expires
 		}
 	}

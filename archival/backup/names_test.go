@@ -17,7 +17,8 @@ func TestANameBelongsToOneArchive(t *testing.T) {
 			}
 		}
 	}
-	for _, foreign := range []string{"prod-backup-1", "prod-backup-20240331t020000z", "prod-backup-20241399t020000z-x"} {
+	others := []string{"prod-backup-1", "prod-backup-20240331t020000z", "prod-backup-20241399t020000z-x"}
+	for _, foreign := range others {
 		if _, _, isOurs := names("prod").parse(foreign); isOurs {
 			t.Errorf("%s is taken for a backup of ours", foreign)
 		}

@@ -28,6 +28,8 @@ type contents struct {
 	Documents int64  `json:"documents"`
 	Receipts  int64  `json:"receipts"`
 	Marker    string `json:"marker,omitempty"` // the token
+	// Upgraded tells of the upgrade from format 1, which changes documents in place.
+	Upgraded bool `json:"upgraded,omitempty"`
 }
 
 func (k Keeper) changeRecord(ctx context.Context, change func(*record)) error {
@@ -44,6 +46,7 @@ func (k Keeper) describe(ctx context.Context, session *runs.Session) (now record
 		lastRun = c.LastRun
 		now.Through = c.LastClosedRun()
 		now.Holds.Marker = c.Marker.Token
+		now.Holds.Upgraded = c.Upgrade.Done
 	})
 	if err := k.Archive.Refresh(ctx); err != nil {
 		return now, err

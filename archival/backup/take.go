@@ -61,8 +61,8 @@ func (k Keeper) Create(ctx context.Context, leaseDuration time.Duration, meter *
 		return nil, err
 	}
 	if control.LastRun == 0 && documents.Total() == 0 {
-		return nil, usererror.New(fmt.Sprintf("the archive %s is empty, so there is nothing to back up", k.Archive.Names()),
-			"run `coldgraph archive` first, or correct elasticsearch.prefix")
+		cause := fmt.Sprintf("the archive %s is empty, so there is nothing to back up", k.Archive.Names())
+		return nil, usererror.New(cause, "run `coldgraph archive` first, or correct elasticsearch.prefix")
 	}
 	lease, err := runs.Acquire(ctx, k.Archive, leaseDuration)
 	if err != nil {

@@ -63,7 +63,9 @@ func ownNames(indices []string) []string {
 // replaceIndices deletes the targets, and begins to restore the indices, which renaming turns into the targets. It
 // tries again if the server finds a target there: a running agent may create the receipts in between, and a request
 // whose answer was lost has created them all.
-func (r repository) replaceIndices(ctx context.Context, backup string, indices, targets []string, renaming object) error {
+func (r repository) replaceIndices(
+	ctx context.Context, backup string, indices, targets []string, renaming object,
+) error {
 	const maxTries = 3
 	body := with(renaming, object{"indices": indices, "include_global_state": false, "include_aliases": false})
 	for try := 1; ; try++ {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -93,7 +92,8 @@ func (s backedUpState) bulkOf(hits []searchHit, choose func(id string) archival.
 		}
 		id, _ := json.Marshal(hit.id)                 // A string cannot fail.
 		oneLine := gjson.Get(hit.source, "@ugly").Raw // Someone may have edited the record by hand.
-		fmt.Fprintf(&bulk, "%s%s\",\"_id\":%s}}\n%s\n", s.to.Server.bulkAction(action), s.to.Names().State(), id, oneLine)
+		bulk.WriteString(s.to.Server.bulkAction(action) + s.to.Names().State() + `","_id":` + string(id) + "}}\n")
+		bulk.WriteString(oneLine + "\n")
 	}
 	return bulk.String()
 }

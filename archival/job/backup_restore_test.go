@@ -75,7 +75,8 @@ func TestAnOlderBackupIsClosedUntilTheNewestIsReapplied(t *testing.T) {
 		equal(t, "the restored record", f.recordIn(session.Archive, "hold"), "old")
 		notes, err := archival.All[string](ctx, newest, "note")
 		f.check(err)
-		equal(t, "the newest backup's records", slices.Sorted(slices.Values(notes)), []string{"new", "old", "old", "old"})
+		slices.Sort(notes)
+		equal(t, "the newest backup's records", notes, []string{"new", "old", "old", "old"})
 		f.setRecord("hold", f.recordIn(newest, "hold"))
 		_, err = runs.FiledRuns(ctx, session.Archive)
 		return err
@@ -106,7 +107,8 @@ func TestTheGapAfterABackupIsSettled(t *testing.T) {
 
 	gap := f.comeBackFrom(purged.Backups.BeforePurge).Gap
 	equal(t, "what counts as purged", gap.Deleted(), purged.Deleted())
-	equal(t, "the gap", *gap.Restore.Gap, runs.Gap{Backup: purged.Backups.BeforePurge, Through: purged.Run.String() + "-1"})
+	want := runs.Gap{Backup: purged.Backups.BeforePurge, Through: purged.Run.String() + "-1"}
+	equal(t, "the gap", *gap.Restore.Gap, want)
 	if term := f.Int("MATCH (m:_Coldgraph) RETURN m.term"); term <= 50 || f.control().Term != term {
 		t.Errorf("the marker has the term %d, and the lease %d", term, f.control().Term)
 	}

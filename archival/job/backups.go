@@ -93,7 +93,7 @@ func (r *run) backUpAfter(ctx context.Context, report *runs.Report) (*backup.Bac
 	switch {
 	case report.Deleted().Total() > 0:
 		return keeper.Take(ctx, r.session, backup.AfterPurge)
-	case report.DeletedByApplication.Total() > 0 || report.Upgrade != nil: // These change documents in place.
+	case r.cover.HasChanges():
 		return keeper.Take(ctx, r.session, backup.AfterRun)
 	}
 	return keeper.TakeIfChanged(ctx, r.session, backup.AfterRun)

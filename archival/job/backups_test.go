@@ -46,6 +46,16 @@ func TestWhatChangedSinceTheBackupWaits(t *testing.T) {
 	f.wantBackups(backup.BeforePurge, backup.AfterPurge, backup.AfterPurge)
 }
 
+func TestAnEndingIsBackedUp(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	f := newBackupFixture(t, eventRule)
+	f.do(threeEvents)
+	f.copy()
+	f.do("MATCH ({name: 'a'})-[r]->() DELETE r")
+	f.comeBackFrom(f.purge().Backups.BeforePurge)
+	f.wantGraphs("h", "a b c h b-ON->h c-ON->h")
+}
+
 func TestNothingIsDeletedWithoutAFinishedBackup(t *testing.T) {
 	f := newBackupFixture(t, eventRule)
 	f.do(threeEvents)
@@ -309,4 +319,21 @@ func TestTheNextRunMakesUpForABackupThatFailed(t *testing.T) {
 	f.copy()
 	f.copy()
 	f.wantBackups(backup.AfterRun, backup.AfterRun)
+}
+
+// Elasticsearch 6.8 takes one snapshot at a time, and later servers take both.
+func TestABackupBesideARealSnapshot(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	f := newBackupFixture(t, eventRule)
+	f.do(threeEvents)
+	f.copy()
+	other := f.server.Repository()
+	other.Register(`"max_snapshot_bytes_per_sec": "8kb"`)
+	f.server.Do(http.MethodPut, "_snapshot/"+other.Name+"/slow", `{"indices": "`+f.server.Prefix+`-*"}`)
+	f.purge()
+	f.wantSource("h")
+	f.wantBackups(backup.AfterRun, backup.AfterPurge)
+	f.eventually("the other snapshot has finished", func() bool {
+		return strings.Contains(string(f.server.Do(http.MethodGet, "_snapshot/"+other.Name+"/slow", "")), "SUCCESS")
+	})
 }

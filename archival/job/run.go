@@ -47,11 +47,11 @@ type run struct {
 
 // work does all that lies between the beginning of a run and its report. It returns why the run did not finish.
 func (r *run) work(ctx context.Context) error {
+	uncover := r.coverWrites()
+	defer uncover()
 	if err := r.job.Archive.CorrectIndices(ctx); err != nil {
 		return err
 	}
-	uncover := r.coverWrites()
-	defer uncover()
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}

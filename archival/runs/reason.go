@@ -107,7 +107,8 @@ func (r Reason) Hint() string { return wordings[r].hint }
 
 // ByDesign reports whether keeping for this reason is what the settings ask for.
 func (r Reason) ByDesign() bool {
-	return slices.Contains([]Reason{KeptByNewerData, KeptProtected, KeptWithEnds, KeptNotDue, KeptNotBackedUp, EndGone}, r)
+	byDesign := []Reason{KeptByNewerData, KeptProtected, KeptWithEnds, KeptNotDue, KeptNotBackedUp, EndGone}
+	return slices.Contains(byDesign, r)
 }
 
 // Stays reports whether an entity that is named for this reason is still in the source.

@@ -117,6 +117,30 @@ func TestABackupComesBackWithItsAliases(t *testing.T) {
 	requireGraph(t, source, original)
 }
 
+func TestAPurgeKilledDuringItsBackup(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s := newSite(t, eventSettings)
+	source := s.useSource(testbed.Neo4j(t))
+	fillEvents(source)
+	original := source.Fingerprint()
+	repository := s.useRepository()
+	repository.Register(`"max_snapshot_bytes_per_sec": "4kb"`)
+	killed := s.start("archive", "--delete", "--yes")
+	eventually(t, "the backup has begun", func() bool { return len(repository.Snapshots()) > 0 })
+	killed.kill()
+	requireGraph(t, source, original)
+
+	abandoned := repository.Snapshots()[0]
+	resumed := s.run(exitOK, "archive", "--delete", "--yes", "--json").says("waiting for an earlier backup", "resuming")
+	if report := decode[runs.Report](resumed); report.Nodes.Deleted != 30 || report.Backups.BeforePurge == abandoned {
+		t.Errorf("%+v", report)
+	}
+	s.archive.DeleteIndices()
+	s.restoreBackup(exitOK, abandoned)
+	s.restore(exitOK, 30, 30, "--all")
+	requireGraph(t, source, original)
+}
+
 // Each process gets a few changes further than the last before it is killed, until one finishes.
 func TestBackupRestoreKilledAgainAndAgain(t *testing.T) {
 	testbed.SkipUnlessLong(t)
