@@ -92,7 +92,13 @@ func (r repository) CheckWritable(ctx context.Context) error {
 
 // List fails if one of the snapshots cannot be read, since that might be the newest.
 func (r repository) List(ctx context.Context, namePrefix string) ([]archival.Backup, error) {
-	answer, err := r.call(ctx, http.MethodGet, r.path(namePrefix+"*"), nil)
+	pattern := namePrefix + "*"
+	answer, err := r.call(ctx, http.MethodGet, r.path(pattern), nil)
+	if refused, ok := errors.AsType[*HTTPError](err); ok && refused.Type == snapshotMissingException {
+		if strings.Contains(refused.Reason, pattern) { // So Elasticsearch 6.8 says that nothing matches.
+			return nil, nil
+		}
+	}
 	if err != nil {
 		return nil, err
 	}
