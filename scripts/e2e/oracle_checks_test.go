@@ -55,6 +55,10 @@ func (o *oracleRound) checkEveryRange() {
 
 // checkRange requires that an export is the model's graph less what is dated outside, with the warnings that it needs.
 func (o *oracleRound) checkRange(r oracle.Range) {
+	if o.model.ReachesExpired(r) {
+		o.checkExpiredRange(r)
+		return
+	}
 	want := o.model.Expect(r)
 	got := o.export(r.Flags()...)
 	name := fmt.Sprintf("after night %d, export %s", o.model.Night(), strings.Join(r.Flags(), " "))
@@ -69,6 +73,9 @@ func (o *oracleRound) checkRange(r oracle.Range) {
 		if !strings.Contains(got.Warning(splitWarning), label) {
 			o.t.Errorf("%s holds one %s as two, and warns only of %q", name, label, got.Warnings)
 		}
+	}
+	if warning := got.Warning(expiredWarning); warning != "" {
+		o.t.Errorf("%s has lost nothing, and warns that %s", name, warning)
 	}
 	if r.IsAll() {
 		return

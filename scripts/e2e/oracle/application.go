@@ -192,7 +192,10 @@ func setUnique(keys ...string) func(*Model, *entity) {
 }
 
 func increment(key string) func(*Model, *entity) {
-	return func(m *Model, e *entity) { m.edit(e, properties{key: e.properties[key].(int) + 1}) }
+	return func(m *Model, e *entity) {
+		number, _ := e.properties[key].(int) // It may have been redacted.
+		m.edit(e, properties{key: number + 1})
+	}
 }
 
 func moveStart(label string) func(*Model, *entity) {

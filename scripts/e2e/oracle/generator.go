@@ -45,6 +45,7 @@ func New(t testing.TB, source *testbed.Graph, random *rand.Rand, variant Variant
 		source:     source,
 		random:     random,
 		occupants:  map[sourceID]*entity{},
+		uniques:    map[string]bool{},
 		cutoff:     Epoch,
 		labelSets:  map[string]bool{},
 		edited:     map[*entity]bool{},
@@ -74,8 +75,9 @@ func (m *Model) anyOf(name string) *entity { return oneOf(m, m.all(name)...) }
 
 // unique returns a text that no other property has, or ever had.
 func (m *Model) unique(prefix string) string {
-	m.uniques++
-	return fmt.Sprint(prefix, "-", m.uniques)
+	value := fmt.Sprint(prefix, "-", len(m.uniques)+1)
+	m.uniques[value] = true
+	return value
 }
 
 // secret returns a value that must not be archived if the round leaves things out.

@@ -88,6 +88,21 @@ func (e *element) describe() string {
 	return e.start.describe() + "-[" + e.String() + "]->" + e.end.describe()
 }
 
+// outline is a node's content, or a relationship's with those of its ends that have a time of their own and are in the
+// range. Of other ends it has the first label, so it is the same whichever version of the context is shown.
+func (e *element) outline() string {
+	if e.start == nil {
+		return e.describe()
+	}
+	end := func(node *element) string {
+		if node.properties["at"] == nil || node.has(outOfRange) {
+			return fmt.Sprint(node.names[:min(1, len(node.names))])
+		}
+		return node.describe()
+	}
+	return end(e.start) + "-[" + e.String() + "]->" + end(e.end)
+}
+
 // ReadSource reads all of a database but coldgraph's marker.
 func ReadSource(source *testbed.Graph) (g Graph) {
 	nodes := map[int64]*element{}

@@ -24,12 +24,14 @@ type Model struct {
 
 	entities  []*entity // by serial
 	occupants map[sourceID]*entity
-	uniques   int // how many unique values were handed out
+	uniques   map[string]bool // the unique values that were handed out
 
 	night     int
 	cutoff    time.Time
 	runs      []run
 	labelSets map[string]bool // of the context
+	// expiredBefore is the date of the last expiry. No expiry has an earlier date than the one before it.
+	expiredBefore time.Time
 	// edited has the nodes that were edited since the last run. Each edit leaves a node recognisable, but two may not.
 	edited map[*entity]bool
 }
@@ -62,6 +64,10 @@ type entity struct {
 
 	// archived is how the last run that found it due saw it.
 	archived *sighting
+	// expired says that the archive lacks that sighting: an expiry has removed it, or a copy has passed over it since.
+	expired bool
+	// firstArchived is the index of the run since which the archive has had it as due.
+	firstArchived int
 	// parted says that a run has since found it deleted, or taken from its owner.
 	parted bool
 	// withdrawn says that what it was taken from lived on.
@@ -72,6 +78,8 @@ type entity struct {
 }
 
 func (e *entity) isNode() bool { return e.start == nil }
+
+func (e *entity) isArchived() bool { return e.archived != nil && !e.expired }
 
 func (e *entity) ends() []*entity { return []*entity{e.start, e.end} }
 

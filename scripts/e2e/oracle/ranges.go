@@ -41,7 +41,7 @@ func (r Range) contains(s *sighting) bool {
 
 // selects reports whether an entity is in the range by its time.
 func (r Range) selects(e *entity) bool {
-	return e.archived != nil && !e.withdrawn && r.contains(e.archived)
+	return e.isArchived() && !e.withdrawn && r.contains(e.archived)
 }
 
 // An Expectation is what an export of a range must hold.
@@ -58,7 +58,7 @@ type Expectation struct {
 
 // Expect returns the graph as it was when a range was archived, less whatever has a time outside the range.
 func (m *Model) Expect(r Range) Expectation {
-	closing := slices.IndexFunc(m.runs, func(run run) bool { return !r.IsAll() && !run.earliestCutoff.Before(r.To) })
+	closing := m.closingRun(r)
 	x := rangeBuilder{Model: m, builder: newBuilder(), asked: r, closing: closing}
 	if closing < 0 {
 		x.closing = len(m.runs) - 1
@@ -81,6 +81,16 @@ func (m *Model) Expect(r Range) Expectation {
 		Split:        x.splitLabels(),
 		TimedData:    timedData.String(),
 	}
+}
+
+// closingRun returns the index of the first run whose cutoffs have all passed a range's end, or -1.
+func (m *Model) closingRun(r Range) int {
+	return slices.IndexFunc(m.runs, func(run run) bool { return !r.IsAll() && !run.earliestCutoff.Before(r.To) })
+}
+
+// firstRunPast returns the index of the first run with a cutoff after a time, or -1.
+func (m *Model) firstRunPast(at time.Time) int {
+	return slices.IndexFunc(m.runs, func(run run) bool { return run.latestCutoff.After(at) })
 }
 
 // A builder makes a Graph of entities.
@@ -115,7 +125,7 @@ type rangeBuilder struct {
 // addContext adds the context as the closing run saw it, and the nodes that the application has deleted from it since
 // a cutoff passed the range's start, with the relationships that they had then.
 func (x rangeBuilder) addContext() {
-	first := slices.IndexFunc(x.runs, func(run run) bool { return run.latestCutoff.After(x.asked.From) })
+	first := x.firstRunPast(x.asked.From)
 	context := map[*entity]*sighting{}
 	for _, e := range x.entities {
 		last, s := x.lastSighting(e, x.closing)
@@ -134,7 +144,7 @@ func (x rangeBuilder) addContext() {
 
 // isCandidate reports whether an entity is an archived relationship that is in the range, or on one of its nodes.
 func (x rangeBuilder) isCandidate(r *entity) bool {
-	if r.isNode() || r.archived == nil || r.withdrawn {
+	if r.isNode() || !r.isArchived() || r.withdrawn {
 		return false
 	}
 	return x.asked.selects(r) || slices.ContainsFunc(r.ends(), x.asked.selects)

@@ -56,9 +56,13 @@ type sighting struct {
 	due     bool
 	context bool
 	leftOut bool
+	expired bool // an expiry has removed it from the archive
 }
 
 func (s *sighting) isTimed() bool { return !s.time.IsZero() }
+
+// isKeptContext reports whether the archive has the sighting, which may be nil, as context.
+func (s *sighting) isKeptContext() bool { return s != nil && s.context && !s.expired }
 
 // A view is the whole source as one run saw it.
 type view map[*entity]*sighting

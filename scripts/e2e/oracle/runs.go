@@ -24,6 +24,7 @@ func (m *Model) LastCutoff() time.Time { return m.lastRun().latestCutoff }
 func (m *Model) Copied() {
 	saw := m.look()
 	saw.markContext(m.labelSets)
+	passed := m.passedOver(saw)
 	m.runs = append(m.runs, run{m.earliestCutoff(), m.cutoff, saw})
 	clear(m.edited)
 	for _, e := range m.entities {
@@ -32,7 +33,11 @@ func (m *Model) Copied() {
 			if e.archived == nil || e.withdrawn {
 				m.note(e, "copied as due")
 			}
+			if !e.isArchived() {
+				e.firstArchived = len(m.runs) - 1
+			}
 			e.archived = now
+			e.expired = passed[e]
 			e.parted = false
 			e.withdrawn = false
 		case e.archived != nil && e.fate != purged && !e.parted:
@@ -56,7 +61,8 @@ func (m *Model) noticeParting(e *entity, saw view) {
 		e.withdrawn = takenWithAnEnd || m.wasRelinked(e) || (wasOnADueNode && saw[e.start] != nil && saw[e.end] != nil)
 	case owner != nil && e.archived.ownedBy.fate == deleted:
 		e.parted = true
-		e.withdrawn = saw[owner] != nil
+		// Once the link to its owner is erased, nothing says whose it was.
+		e.withdrawn = saw[owner] != nil && e.archived.ownedBy.archived != nil
 	}
 	if e.withdrawn {
 		m.note(e, "found taken from a node that lived on")
@@ -99,6 +105,9 @@ func (m *Model) Purged(cutLinks bool) {
 	goes := func(node *entity) bool { return saw[node].due && !kept[groupOf(node)] }
 	for _, e := range m.live() {
 		if (e.isNode() && goes(e)) || (!e.isNode() && (m.isDueByOwnTime(e) || goes(e.start) || goes(e.end))) {
+			for _, copied := range append(e.ends(), e) {
+				m.copyToPurge(copied)
+			}
 			e.fate = purged
 			e.purgedOn = m.night
 			m.note(e, "purged")
@@ -149,7 +158,7 @@ func (m *Model) restore(isChosen func(*entity) bool) (restore Restore) {
 			*count++
 		}
 	}
-	for _, e := range m.where(func(e *entity) bool { return e.fate == purged && isChosen(e) }) {
+	for _, e := range m.where(func(e *entity) bool { return e.fate == purged && !e.expired && isChosen(e) }) {
 		switch {
 		case e.isNode():
 			bringBack(e, &restore.Nodes)
