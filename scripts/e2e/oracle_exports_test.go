@@ -16,9 +16,12 @@ import (
 const parquetExports = "Parquet exports"
 
 func subjectStep(o *oracleRound) {
-	subject := o.anySubject()
-	if diff := o.model.SubjectDiff(subject, o.export(subject.Flags()...).Graph); diff != "" {
-		o.t.Errorf("after night %d, export %s differs\n%s", o.model.Night(), strings.Join(subject.Flags(), " "), diff)
+	for range 3 {
+		subject := o.anySubject()
+		flags := subject.Flags()
+		if diff := o.model.SubjectDiff(subject, o.export(flags...).Graph); diff != "" {
+			o.t.Errorf("after night %d, export %s differs\n%s", o.model.Night(), strings.Join(flags, " "), diff)
+		}
 	}
 }
 

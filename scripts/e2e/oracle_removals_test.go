@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/e2e/oracle"
 )
@@ -99,9 +100,10 @@ func expireStep(o *oracleRound) {
 	remaining := oracle.Months(month, 1)
 	before := remaining.From.Format("2006-01-02")
 	o.t.Logf("after night %d: expire --before %s", o.model.Night(), before)
-	o.keepingHeldExport(func() { o.expire("--before", before) })
+	var record lifecycle.Record
+	o.keepingHeldExport(func() { record = o.expire("--before", before) })
 	o.model.Statistics[expiries]++
-	o.checkRemoval(func() { o.model.Expired(remaining.From, o.holdInForce) })
+	o.checkRemoval(func() { o.model.Expired(remaining.From, o.holdInForce, record.Documents > 0) })
 
 	remaining.Neighbors = true
 	o.checkRange(remaining)

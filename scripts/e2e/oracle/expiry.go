@@ -22,8 +22,12 @@ func (m *Model) ReachesExpired(r Range) bool { return r.From.Before(m.expiredBef
 func (m *Model) isOld(s *sighting) bool { return s.isTimed() && s.time.Before(m.expiredBefore) }
 
 // Expired tells the model that the archive has expired before a date that a run has passed. The hold may be nil.
-func (m *Model) Expired(before time.Time, hold *Hold) {
+// An expiry that has found nothing to remove leaves no mark, so ranges need not warn, and copies go on as before.
+func (m *Model) Expired(before time.Time, hold *Hold, leftAMark bool) {
 	held := m.coverOf(hold)
+	if !leftAMark {
+		defer func(earlier time.Time) { m.expiredBefore = earlier }(m.expiredBefore)
+	}
 	m.expiredBefore = before
 	first := m.firstRunPast(before)
 

@@ -16,17 +16,16 @@ type Subject struct {
 // A path is the types of its steps. One that begins with "<" is followed backwards.
 type path []string
 
-// A subjectKind is a label of which people ask for single nodes.
+// A subjectKind says how people ask for the nodes of one label.
 type subjectKind struct {
-	label string
 	keys  []string
 	paths []path
 }
 
 var subjectKinds = map[string]subjectKind{
-	"Customer": {"Customer", []string{"id", "email"}, []path{{"<BY", "HAS_LINE"}, {"<BY"}, {"OWNS", "PAID"}}},
-	"Order":    {"Order", []string{"number"}, []path{{"HAS_LINE"}}},
-	"Sensor":   {"Sensor", []string{"uuid"}, []path{{"MEASURED"}}},
+	"Customer": {[]string{"id", "email"}, []path{{"<BY", "HAS_LINE"}, {"<BY"}, {"OWNS", "PAID"}}},
+	"Order":    {[]string{"number"}, []path{{"HAS_LINE"}}},
+	"Sensor":   {[]string{"uuid"}, []path{{"MEASURED"}}},
 }
 
 // Flags name the subject on a command line.
@@ -55,11 +54,11 @@ func (m *Model) ChooseSubject(label string) Subject {
 	kind := subjectKinds[label]
 	candidates := m.where(func(e *entity) bool { return e.has(label) && !m.edited[e] && len(m.versions(e)) > 0 })
 	path := oneOf(m, kind.paths...)
-	var best Subject
-	for range 3 {
-		subject := Subject{node: oneOf(m, candidates...), path: path}
-		if best.node == nil || len(m.follow(subject).nodes) > len(m.follow(best).nodes) {
-			best = subject
+	best := Subject{node: oneOf(m, candidates...), path: path}
+	for range 1 + m.random.IntN(10) {
+		other := Subject{node: oneOf(m, candidates...), path: path}
+		if len(m.follow(other).crossed) > len(m.follow(best).crossed) {
+			best = other
 		}
 	}
 	version := oneOf(m, m.versions(best.node)...)
