@@ -63,8 +63,9 @@ func runBackupRestore(ctx context.Context, p *program, options backupRestoreOpti
 
 	stopProgress := p.console.showProgress(restore.Meter.Read)
 	result, err := restore.Run(ctx)
-	if err == nil {
-		// The restored files may have what an erasure has just removed again.
+	// The restored files may have what an erasure has just removed again. To clear them takes a backup, which must not
+	// become the newest while the user may still choose another.
+	if err == nil && result.Verification.Sound && result.Unsettled == "" {
 		app.FinishRemovals(ctx, settings, archive, restore.Meter)
 	}
 	stopProgress()
@@ -74,7 +75,7 @@ func runBackupRestore(ctx context.Context, p *program, options backupRestoreOpti
 	printErr := p.printResult(result, func(w io.Writer) { render.BackupRestored(w, archive.Names(), result) })
 	switch {
 	case !result.Verification.Sound:
-		return fmt.Errorf("the archive %s is back, and is damaged; to try another backup, delete its indices first",
+		return fmt.Errorf("the archive %s is back, and is not whole; to try another backup, delete its indices first",
 			archive.Names())
 	case result.Unsettled != "":
 		return incompletef("the archive is back, but not settled with the source; mend that, and run this again")

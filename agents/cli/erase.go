@@ -86,6 +86,9 @@ func runErase(ctx context.Context, p *program, options eraseOptions) error {
 		record, err := erase(ctx, client, subjects, request)
 		// The same command, repeated after a kill, finds nothing left once it has finished the earlier one.
 		isGone := errors.Is(err, subject.ErrNotFound) || errors.Is(err, lifecycle.ErrNoSuchProperty)
+		if isGone && client.unfinished != nil {
+			return client.unfinished
+		}
 		if earlier := client.lastFinished(lifecycle.Erasure); isGone && earlier != nil && earlier.Reason == request.Reason {
 			record, err = earlier, nil
 		}

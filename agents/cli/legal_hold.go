@@ -15,7 +15,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/legalhold"
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
-	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
@@ -66,17 +66,13 @@ func runLegalHoldAdd(ctx context.Context, p *program, name string, options legal
 		return err
 	}
 	defer archive.Close()
+	// A hold under a mistyped prefix would protect nothing.
+	if err := lifecycle.CheckArchive(ctx, archive); err != nil {
+		return err
+	}
 	hold, err := options.parse(ctx, archive, name, settings.Zone())
 	if err != nil {
 		return err
-	}
-	// A hold under a mistyped prefix would protect nothing.
-	control, err := runs.LoadControl(ctx, archive)
-	if err != nil {
-		return err
-	}
-	if control.LastRun == 0 {
-		return lifecycle.ErrNoArchive
 	}
 
 	removalHasBegun, err := legalhold.Add(ctx, archive, hold)
@@ -119,6 +115,11 @@ func (o *legalHoldAddOptions) parse(
 		return hold, err
 	}
 	hold.Selection, err = resolveSubject(ctx, archive, subjects)
+	if err != nil {
+		return hold, err
+	}
+	// A hold whose paths cannot be followed would stop every removal.
+	_, err = subject.Reach(ctx, archive, hold.Selection)
 	return hold, err
 }
 

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
 	"log/slog"
 
@@ -35,6 +36,8 @@ type removalClient struct {
 	flags   removalFlags
 	// finished has the removals that an earlier command had left, and that this one has finished.
 	finished []*lifecycle.Record
+	// unfinished says why they could not be finished. That stops no new removal, which tries again.
+	unfinished error
 }
 
 // withRemovalClient connects, finishes what an earlier removal has left unless this is a dry run, and calls work.
@@ -54,11 +57,11 @@ func withRemovalClient(
 
 	if !flags.dryRun {
 		stopProgress := p.console.showProgress(client.Meter.Read)
-		client.finished, err = client.FinishEarlier(ctx)
+		client.finished, client.unfinished = client.FinishEarlier(ctx)
 		stopProgress()
-		if err != nil {
-			return err
-		}
+	}
+	if client.unfinished != nil && !errors.Is(client.unfinished, lifecycle.ErrUncleared) {
+		return client.unfinished
 	}
 	for _, record := range client.finished {
 		slog.Info("finished what an earlier command had begun", string(record.Kind), record.ID)
@@ -76,7 +79,7 @@ func (c *removalClient) run(ctx context.Context, preview, remove removalStep) (*
 	}
 	record, err := c.withProgress(ctx, preview)
 	if err != nil || c.flags.dryRun || record.Documents == 0 {
-		return record, err
+		return record, cmp.Or(err, c.unfinished)
 	}
 	c.program.console.show(func(w io.Writer) { render.Removal(w, record, c.Zone) })
 	question := "Remove this from the archive " + string(c.Archive.Names()) + " for good?"

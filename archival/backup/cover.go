@@ -7,7 +7,6 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
-	"github.com/coldgraph/coldgraph/internal/idset"
 )
 
 // A Cover is an archive that knows which of its documents the last backup lacks. Every document is stored through
@@ -21,37 +20,22 @@ type Cover struct {
 	session *runs.Session
 
 	mutex sync.Mutex
-	// written has the Neo4j ids of the versions that were stored since.
-	written map[cohort]*idset.Set
+	// written has the versions that were stored since.
+	written archival.PerKind[archival.VersionSet]
 	// hasEndings says that a version has got its ending since.
 	hasEndings bool
 }
 
-// A cohort is versions among which a Neo4j id names one.
-type cohort struct {
-	isRelationship bool
-	run            format.RunID
-	revision       int64
-}
-
-func cohortOf(version format.Header) cohort {
-	return cohort{isRelationship: version.Kind == format.KindRelationship, run: version.Run, revision: version.Revision}
-}
-
 // NewCover wraps the keeper's archive. All documents of the session must be written through the Cover from now on.
 func (k Keeper) NewCover(session *runs.Session) *Cover {
-	return &Cover{Archive: k.Archive, keeper: k, session: session, written: map[cohort]*idset.Set{}}
+	return &Cover{Archive: k.Archive, keeper: k, session: session, written: archival.NewVersionSets()}
 }
 
 // Create notes the documents before it stores them, since a write that fails may have been made in part.
 func (c *Cover) Create(ctx context.Context, writes []*archival.Write) error {
 	c.mutex.Lock()
 	for _, write := range writes {
-		key := cohortOf(write.Document.Header)
-		if c.written[key] == nil {
-			c.written[key] = &idset.Set{}
-		}
-		c.written[key].Add(write.Document.Source.ID)
+		c.written.Of(write.Document.Kind).Add(write.Document.Ref())
 	}
 	c.mutex.Unlock()
 	return c.Archive.Create(ctx, writes)
@@ -65,12 +49,11 @@ func (c *Cover) End(ctx context.Context, kind format.Kind, versions []archival.E
 	return c.Archive.End(ctx, kind, versions)
 }
 
-// Holds reports whether a version that the archive has is in the last backup too.
-func (c *Cover) Holds(version format.Header) bool {
+// IsBackedUp reports whether a version that the archive has is in the last backup too.
+func (c *Cover) IsBackedUp(version format.Header) bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	ids := c.written[cohortOf(version)]
-	return ids == nil || !ids.Has(version.Source.ID)
+	return !c.written.Of(version.Kind).Has(version.Ref())
 }
 
 // Renew sees to it that a finished backup holds all that the archive has, and names that in the report of the
@@ -90,7 +73,7 @@ func (c *Cover) Renew(ctx context.Context) error {
 	c.session.ChangeArchiveState(func(state *runs.ArchiveState) { state.Report.Backups.BeforePurge = backup.Name })
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	clear(c.written)
+	c.written = archival.NewVersionSets()
 	c.hasEndings = false
 	return nil
 }
@@ -99,5 +82,5 @@ func (c *Cover) Renew(ctx context.Context) error {
 func (c *Cover) HasChanges() bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return len(c.written) > 0 || c.hasEndings
+	return c.written.Nodes.Len() > 0 || c.written.Relationships.Len() > 0 || c.hasEndings
 }

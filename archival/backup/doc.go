@@ -22,7 +22,8 @@
 //  1. Refuse unless the archive is empty. Close it to readers and writers (restore_begin.go).
 //  2. Restore the other indices. Read the backup's state index under a temporary name, and copy its records into the
 //     live one. The control record comes last, and keeps this process's lease (restore_indices.go).
-//  3. If the backup is not the newest, let Reapply do again what the newest has removed or put on hold.
+//  3. If the backup is not the newest, let Reapply do again what the newest has erased or put on hold. Record as a loss
+//     what later runs have copied and purged.
 //  4. Open the archive. Settle with the source what was purged after the backup, and verify (restore.go).
 //
 // # Invariants

@@ -2,7 +2,6 @@ package backup
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/internal/usererror"
-	"github.com/coldgraph/coldgraph/internal/words"
 )
 
 // Prune deletes the backups that are older than backup.keep_for, and the failed ones that a finished one has followed.
@@ -72,11 +70,9 @@ func (k Keeper) checkNothingIsLost(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	lost := assessment.Losses.With(loss.Open).Count()
-	if lost == 0 {
+	if len(assessment.Losses.With(loss.Open)) == 0 {
 		return nil
 	}
-	cause := fmt.Sprintf("the archive has lost %s, and an old backup may be the only place that has them",
-		words.Counted(lost, "document"))
+	const cause = "the archive has lost documents, and an old backup may be the only place that has them"
 	return usererror.New(cause, "run `coldgraph verify`, and bring them back or accept their loss")
 }

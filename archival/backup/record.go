@@ -16,9 +16,9 @@ const recordID = "backups"
 type record struct {
 	// Owed is set before a backup begins, and cleared when one has finished. So it is set within every backup.
 	Owed bool `json:"owed,omitempty"`
-	// Last is the last backup that was seen to finish, and Holds what the archive had then.
-	Last  string   `json:"last,omitempty"`
-	Holds contents `json:"holds,omitzero"`
+	// Last is the last backup that was seen to finish, and Contents what the archive had then.
+	Last     string   `json:"last,omitempty"`
+	Contents contents `json:"contents,omitzero"`
 	// Through is the last run that could write nothing more by then.
 	Through format.RunID `json:"through,omitzero"`
 }
@@ -45,8 +45,8 @@ func (k Keeper) describe(ctx context.Context, session *runs.Session) (now record
 	session.Read(func(c *runs.Control) {
 		lastRun = c.LastRun
 		now.Through = c.LastClosedRun()
-		now.Holds.Marker = c.Marker.Token
-		now.Holds.Upgraded = c.Upgrade.Done
+		now.Contents.Marker = c.Marker.Token
+		now.Contents.Upgraded = c.Upgrade.Done
 	})
 	if err := k.Archive.Refresh(ctx); err != nil {
 		return now, err
@@ -55,8 +55,8 @@ func (k Keeper) describe(ctx context.Context, session *runs.Session) (now record
 	if err != nil {
 		return now, err
 	}
-	now.Holds.Documents = documents.Total()
-	now.Holds.Receipts, err = k.Archive.CountReceipts(ctx, 0, lastRun)
+	now.Contents.Documents = documents.Total()
+	now.Contents.Receipts, err = k.Archive.CountReceipts(ctx, 0, lastRun)
 	return now, err
 }
 
@@ -76,12 +76,12 @@ func (k Keeper) current(ctx context.Context, session *runs.Session) (*Backup, er
 		return nil, nil
 	}
 	now, err := k.describe(ctx, session)
-	if err != nil || now.Holds != last.Holds {
+	if err != nil || now.Contents != last.Contents {
 		return nil, err
 	}
 	// Equal counts would not show a document that was lost, and written again by a later run.
 	earlier, err := k.Archive.CountWrittenBefore(ctx, last.Through+1)
-	if err != nil || earlier.Total() != now.Holds.Documents {
+	if err != nil || earlier.Total() != now.Contents.Documents {
 		return nil, err
 	}
 	return newest, nil

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/verify"
@@ -19,9 +20,9 @@ type Restore struct {
 	Lease time.Duration
 	Meter *progress.Meter
 
-	// Reapply, unless it is nil, is called under the lease if the backup is not the newest. The indices and records are
-	// back by then, and only ctx can read the archive. newest has the records of the newest backup. If Reapply fails or
-	// is killed, the next Run calls it again. It cannot take a backup; the next run does.
+	// Reapply is called under the lease if the backup is not the newest. The indices and records are back by then, and
+	// only ctx can read the archive. newest has the records of the newest backup. If Reapply fails or is killed, the
+	// next Run calls it again. It cannot take a backup.
 	Reapply func(ctx context.Context, session *runs.Session, newest archival.State) error
 	// Settle reconciles the archive with the source, as job.Job.SettleAfterBackup does.
 	Settle func(ctx context.Context, session *runs.Session, backup string) (*runs.Report, error)
@@ -91,7 +92,7 @@ func (r Restore) makeWhole(ctx context.Context, session *runs.Session, planned *
 }
 
 func (r Restore) reapply(ctx context.Context, session *runs.Session, planned *Plan) error {
-	if r.Reapply == nil || planned.IsNewest() {
+	if planned.IsNewest() {
 		return nil
 	}
 	r.Meter.Begin("reading the newest backup's records", 0, 0)
@@ -102,7 +103,10 @@ func (r Restore) reapply(ctx context.Context, session *runs.Session, planned *Pl
 	if err := session.Archive.UpgradeIndices(ctx); err != nil {
 		return err
 	}
-	return r.Reapply(ctx, session, newest)
+	if err := r.Reapply(ctx, session, newest); err != nil {
+		return err
+	}
+	return loss.NoteOlderBackup(ctx, session.Archive, planned.Backup, newest)
 }
 
 // settleAndVerify ends the restore, unless the source could not be asked. The archive can be read all the same then,

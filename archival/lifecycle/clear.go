@@ -2,6 +2,8 @@ package lifecycle
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -9,8 +11,10 @@ import (
 	"github.com/coldgraph/coldgraph/archival/backup"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
-	"github.com/coldgraph/coldgraph/internal/usererror"
 )
+
+// ErrUncleared matches, by errors.Is, a failure to clear away the copies of what has left the archive.
+var ErrUncleared = errors.New("the documents are gone from the archive, but the removal is not finished")
 
 // clear removes the copies that are left of what removals have taken from the archive, and returns the records of those
 // removals, which are then finished.
@@ -20,7 +24,7 @@ func (j Job) clear(ctx context.Context, session *runs.Session) ([]*Record, error
 		return nil, err
 	}
 	if err := j.clearCopies(ctx, session, records); err != nil {
-		return nil, usererror.Wrap("the documents are gone from the archive, but the removal is not finished", err)
+		return nil, fmt.Errorf("%w: %w", ErrUncleared, err)
 	}
 	for _, record := range records {
 		record.Finished = time.Now().UTC()

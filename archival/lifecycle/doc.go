@@ -3,7 +3,8 @@
 //
 // # Pipeline
 //
-//  1. Take the lease, and finish what earlier runs and removals have left (job.go).
+//  1. Take the lease, and finish what earlier runs and removals have left (job.go). The archive must be whole
+//     (checks.go).
 //  2. Choose the versions (erase.go, expire.go), within the legal holds (holds.go). Count them by run, index and month
 //     (change.go). Nothing is written up to here, and a preview ends here.
 //  3. Save that choice as the journal, announce the removal in the control record, and save its Record (journal.go).

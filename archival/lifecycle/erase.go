@@ -7,6 +7,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/subject"
 )
 
@@ -37,9 +38,6 @@ func (j Job) planErasure(ctx context.Context, request ErasureRequest) (*removal,
 	if err != nil {
 		return nil, err
 	}
-	if err := checkNoLoss(ctx, j.Archive, request.Selection); err != nil {
-		return nil, err
-	}
 	nodes, err := subject.Reach(ctx, j.Archive, request.Selection)
 	if err != nil {
 		return nil, err
@@ -52,7 +50,12 @@ func (j Job) planErasure(ctx context.Context, request ErasureRequest) (*removal,
 		Selection: request.Selection,
 		Redacted:  slices.Compact(slices.Sorted(slices.Values(request.Redact))),
 	}
-	planned, redaction, err := j.planErasureOf(ctx, record, nodes, held)
+	control, err := runs.LoadControl(ctx, j.Archive)
+	if err != nil {
+		return nil, err
+	}
+	erased := erasedNodes{Nodes: nodes, ExpiredBefore: control.Removal.ExpiredBefore}
+	planned, redaction, err := j.planErasureOf(ctx, record, erased, held)
 	if err != nil {
 		return nil, err
 	}
@@ -64,9 +67,9 @@ func (j Job) planErasure(ctx context.Context, request ErasureRequest) (*removal,
 
 // planErasureOf completes a record that says what to do with these nodes. The redaction is nil unless that is one.
 func (j Job) planErasureOf(
-	ctx context.Context, record Record, nodes []format.Entity, held covers,
+	ctx context.Context, record Record, erased erasedNodes, held covers,
 ) (*removal, *redaction, error) {
-	whole, err := j.allVersionsOf(ctx, setOf(nodes))
+	whole, err := j.allVersionsOf(ctx, setOf(erased.Nodes))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -86,7 +89,7 @@ func (j Job) planErasureOf(
 		return nil, nil, err
 	}
 
-	planned := &removal{Record: record, change: whole, erased: nodes, holdsEver: held.holdsEver}
+	planned := &removal{Record: record, change: whole, erased: erased, holdsEver: held.holdsEver}
 	if redaction != nil {
 		err = redaction.narrow(ctx, j.Archive, planned)
 	}
@@ -110,12 +113,11 @@ func (j Job) allVersionsOf(ctx context.Context, nodes entitySet) (*change, error
 	}
 
 	revised := entitySet{}
-	err := eachRelationshipOf(ctx, j.Archive, nodes, func(relationship *archival.StoredVersion) error {
+	err := eachRelationshipOf(ctx, j.Archive, nodes, func(relationship *archival.StoredVersion) {
 		all.add(relationship.Header)
 		if relationship.Revision > 1 {
 			revised.add(relationship.Entity)
 		}
-		return nil
 	})
 	if err != nil {
 		return nil, err

@@ -130,16 +130,30 @@ func (e *expiry) isOld(version format.Header) bool {
 
 // awaitingPurge picks the versions that had expired before, and that the last run copied again in order to purge them,
 // but could not purge yet. The next run can, once a backup has them. If they went now, it would copy them once more.
-func (e *expiry) awaitingPurge(ctx context.Context, versions []format.Header) (map[format.Ref]bool, error) {
-	copiedAgain := slices.DeleteFunc(slices.Clone(versions), func(version format.Header) bool {
-		return version.Run != e.lastPurge || version.Time.IsZero() || !version.Time.Before(e.expiredEarlier)
-	})
+func (e *expiry) awaitingPurge(ctx context.Context, versions []*format.Document) (archival.VersionSet, error) {
+	var copiedAgain []format.Header
+	for _, version := range versions {
+		if version.Run == e.lastPurge && e.hadExpired(version) {
+			copiedAgain = append(copiedAgain, version.Header)
+		}
+	}
 	purged, err := e.archive.Purged(ctx, copiedAgain)
-	waiting := map[format.Ref]bool{}
+	waiting := archival.VersionSet{}
 	for _, version := range copiedAgain {
-		waiting[version.Ref()] = purged[version.Ref()] == 0
+		if purged[version.Ref()] == 0 {
+			waiting.Add(version.Ref())
+		}
 	}
 	return waiting, err
+}
+
+// hadExpired reports whether copies pass over a version. One without a time of its own goes by those of its ends.
+func (e *expiry) hadExpired(version *format.Document) bool {
+	isEarlier := func(at time.Time) bool { return !at.IsZero() && at.Before(e.expiredEarlier) }
+	if !version.Time.IsZero() {
+		return isEarlier(version.Time)
+	}
+	return isEarlier(version.Start.Time) || isEarlier(version.End.Time)
 }
 
 // checkShare is the purge's guard against a mistyped age. It weighs the entities with a time of their own.

@@ -18,6 +18,8 @@ func (e *expiry) findOldNodes(ctx context.Context) error {
 				wereOld.add(version.Entity)
 			case version.Context && !e.keepsContext(version):
 				e.others.add(version.Entity)
+			case !version.Context && e.isOld(version): // An erasure may have taken its last relationship.
+				e.others.add(version.Entity)
 			case !version.IsDue() && !version.Context:
 				e.neighbours.add(version.Entity)
 			}
@@ -29,14 +31,14 @@ func (e *expiry) findOldNodes(ctx context.Context) error {
 	}
 
 	return e.eachHistory(ctx, wereOld, func(histories [][]format.Header) error {
-		newest := make([]format.Header, len(histories))
+		newest := make([]*format.Document, len(histories))
 		for i, versions := range histories {
-			newest[i] = format.NewestDue(versions)
+			newest[i] = &format.Document{Header: format.NewestDue(versions)}
 		}
 		waiting, err := e.awaitingPurge(ctx, newest)
 		for i, versions := range histories {
-			if e.isOld(newest[i]) && !waiting[newest[i].Ref()] {
-				e.noteOld(newest[i], versions)
+			if due := newest[i].Header; e.isOld(due) && !waiting.Has(due.Ref()) {
+				e.noteOld(due, versions)
 			}
 		}
 		return err
@@ -55,9 +57,14 @@ func (e *expiry) noteOld(due format.Header, versions []format.Header) {
 	e.expired.add(due.Entity)
 	newest := slices.MaxFunc(versions, format.Header.Compare)
 	hasLaterTime := !newest.Time.IsZero() && !e.isOld(newest)
-	if hasLaterTime || slices.ContainsFunc(versions, e.keepsContext) {
+	if hasLaterTime || slices.ContainsFunc(versions, e.keepsContext) || slices.ContainsFunc(versions, isTimelessEnd) {
 		e.lingering.add(due.Entity)
 	}
+}
+
+// isTimelessEnd is true of a stub, and of a neighbour that format 1 stored. A range shows those as it shows its context.
+func isTimelessEnd(version format.Header) bool {
+	return !version.IsDue() && !version.Context && version.IsTimeless()
 }
 
 // keepsContext reports whether a version of a node is context that a remaining range or a hold needs.
@@ -96,11 +103,10 @@ func (e *expiry) noteLinks(ctx context.Context, histories [][]format.Header) err
 			inDoubt.add(versions[0].Entity)
 		}
 	}
-	return eachRelationshipOf(ctx, e.archive, inDoubt, func(relationship *archival.StoredVersion) error {
+	return eachRelationshipOf(ctx, e.archive, inDoubt, func(relationship *archival.StoredVersion) {
 		if !e.change.has(relationship.Header) {
 			e.linked.addEnds(&relationship.Document)
 		}
-		return nil
 	})
 }
 
@@ -125,7 +131,7 @@ func (e *expiry) chooseVersions(versions []format.Header) {
 		case version.IsDue():
 			stays = !isExpired || isNeededAsEnd
 		default:
-			stays = isWanted || isNeededAsEnd
+			stays = isWanted || isNeededAsEnd || e.held.holdOn(&format.Document{Header: version}) != nil
 		}
 		if !stays {
 			e.change.add(version)

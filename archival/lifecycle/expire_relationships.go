@@ -10,29 +10,21 @@ import (
 // chooseRelationships adds the versions of relationships to the change. It looks at those of the expired nodes, at
 // those with an old time of their own, and at the context that has ended.
 func (e *expiry) chooseRelationships(ctx context.Context) error {
-	waiting := archival.VersionSet{}
-	err := e.archive.EachAgedRelationship(ctx, e.age(), func(page []archival.StoredVersion) error {
-		headers := make([]format.Header, len(page))
+	decide := func(page []archival.StoredVersion) error {
+		versions := make([]*format.Document, len(page))
 		for i := range page {
-			headers[i] = page[i].Header
+			versions[i] = &page[i].Document
 		}
-		awaited, err := e.awaitingPurge(ctx, headers)
-		for i := range page {
-			if awaited[page[i].Ref()] {
-				waiting.Add(page[i].Ref())
-			}
-			e.decide(&page[i].Document, waiting)
+		waiting, err := e.awaitingPurge(ctx, versions)
+		for _, version := range versions {
+			e.decide(version, waiting)
 		}
-		return err
-	})
-	if err != nil {
 		return err
 	}
-	err = eachRelationshipOf(ctx, e.archive, e.expired, func(relationship *archival.StoredVersion) error {
-		e.decide(&relationship.Document, waiting)
-		return nil
-	})
-	if err != nil {
+	if err := e.archive.EachAgedRelationship(ctx, e.age(), decide); err != nil {
+		return err
+	}
+	if err := eachPageOfRelationships(ctx, e.archive, e.expired, decide); err != nil {
 		return err
 	}
 	e.spared.HeldRelationships = e.heldRelationships.len()

@@ -8,7 +8,6 @@ import (
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/legalhold"
-	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/internal/usererror"
@@ -49,7 +48,7 @@ func readCovers(ctx context.Context, archive archival.Archive, zone *time.Locati
 			err = one.readRange(ctx, archive, zone)
 		}
 		if err != nil {
-			return covers{}, fmt.Errorf("find what the legal hold %s covers: %w", hold.Name, err)
+			return covers{}, usererror.Wrap("find what the legal hold "+hold.Name+" covers", err)
 		}
 		all.each = append(all.each, one)
 	}
@@ -57,31 +56,23 @@ func readCovers(ctx context.Context, archive archival.Archive, zone *time.Locati
 }
 
 func (c *cover) readSubject(ctx context.Context, archive archival.Archive) error {
-	if err := checkNoLoss(ctx, archive, c.hold.Selection); err != nil {
+	present, err := subject.ReadHeaders(ctx, archive, c.hold.Subjects)
+	if err != nil {
 		return err
+	}
+	// After a loss, or a restore from an older backup, a run copies the subject under another name.
+	if len(present) < len(c.hold.Subjects) {
+		return usererror.New("the archive does not have its subject under the name that it had",
+			"add the hold anew by the subject's key, once a run has copied that, and release this one")
 	}
 	reached, err := subject.Reach(ctx, archive, c.hold.Selection)
 	if err != nil {
 		return err
 	}
 	c.nodes, c.neighbours = setOf(reached), entitySet{}
-	return eachRelationshipOf(ctx, archive, c.nodes, func(relationship *archival.StoredVersion) error {
+	return eachRelationshipOf(ctx, archive, c.nodes, func(relationship *archival.StoredVersion) {
 		c.neighbours.addEnds(&relationship.Document)
-		return nil
 	})
-}
-
-// checkNoLoss fails if a path may have led through documents that are lost, and so reaches less than it should.
-func checkNoLoss(ctx context.Context, archive archival.Archive, selection subject.Selection) error {
-	if len(selection.Along) == 0 {
-		return nil
-	}
-	assessment, err := loss.Assess(ctx, archive)
-	if err != nil || len(assessment.Losses.With(loss.Open)) == 0 {
-		return err
-	}
-	return usererror.New("the archive has lost documents, through which the subject's paths may lead",
-		"run `coldgraph verify`, and bring them back or accept their loss")
 }
 
 func (c *cover) readRange(ctx context.Context, archive archival.Archive, zone *time.Location) (err error) {
@@ -130,27 +121,4 @@ func (all covers) refuseIfHeld(version *format.Document, zone *time.Location) er
 			hold.Name, hold.Describe(zone)),
 		Hint: fmt.Sprintf("once the hold may end, run `coldgraph legal-hold release %s`", hold.Name),
 	}
-}
-
-// eachRelationshipOf passes visit every version of a relationship that ends on one of the nodes. It may repeat some.
-func eachRelationshipOf(
-	ctx context.Context, archive archival.Remover, nodes entitySet, visit func(*archival.StoredVersion) error,
-) error {
-	for batch := range nodes.batches() {
-		err := archive.EachStoredRelationshipOf(ctx, batch, func(page []archival.StoredVersion) error {
-			for i := range page {
-				if !nodes.hasEnd(&page[i].Document) {
-					continue
-				}
-				if err := visit(&page[i]); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -13,9 +13,6 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// ErrNoArchive says that no run has written to the archive.
-var ErrNoArchive = usererror.Invalid("", "the archive is empty", "correct elasticsearch.prefix")
-
 // A Job makes removals in one archive.
 type Job struct {
 	Archive  archival.Archive
@@ -37,7 +34,10 @@ type planner func(context.Context) (*removal, error)
 
 // preview returns the record that a removal would have.
 func (j Job) preview(ctx context.Context, plan planner) (*Record, error) {
-	if err := j.checkReadable(ctx); err != nil {
+	if err := j.checkInReach(ctx); err != nil {
+		return nil, err
+	}
+	if err := j.checkNoLoss(ctx); err != nil {
 		return nil, err
 	}
 	planned, err := plan(ctx)
@@ -50,7 +50,7 @@ func (j Job) preview(ctx context.Context, plan planner) (*Record, error) {
 // remove makes a removal under the lease. There is a record once it has begun, and also for one that a guard refuses
 // after its plan is complete.
 func (j Job) remove(ctx context.Context, plan planner) (*Record, error) {
-	if err := j.checkReadable(ctx); err != nil {
+	if err := j.checkInReach(ctx); err != nil {
 		return nil, err
 	}
 	var record *Record
@@ -59,6 +59,9 @@ func (j Job) remove(ctx context.Context, plan planner) (*Record, error) {
 			return err
 		}
 		if err := j.settleRuns(ctx, session); err != nil {
+			return err
+		}
+		if err := j.checkNoLoss(ctx); err != nil {
 			return err
 		}
 		planned, err := plan(ctx)
@@ -92,6 +95,9 @@ func (j Job) FinishEarlier(ctx context.Context) (finished []*Record, err error) 
 	if err != nil || !control.Removal.IsUnfinished() {
 		return nil, err
 	}
+	if err := j.checkInReach(ctx); err != nil {
+		return nil, err
+	}
 	err = j.withLease(ctx, func(ctx context.Context, session *runs.Session) error {
 		if err := j.finishChange(ctx, session); err != nil {
 			return err
@@ -100,27 +106,6 @@ func (j Job) FinishEarlier(ctx context.Context) (finished []*Record, err error) 
 		return err
 	})
 	return finished, err
-}
-
-// checkReadable fails unless there is an archive, and all of it is in reach. A removal must not overlook an index.
-func (j Job) checkReadable(ctx context.Context) error {
-	if _, err := runs.WatchUpgrade(ctx, j.Archive); err != nil {
-		return err
-	}
-	conditions, err := j.Archive.InspectIndices(ctx)
-	if err != nil {
-		return err
-	}
-	if len(conditions) == 0 {
-		return ErrNoArchive
-	}
-	for _, condition := range conditions {
-		if condition.Unavailable || condition.OutsideAlias {
-			return usererror.New("nothing can be removed while the index "+condition.Index+" cannot be read",
-				"`coldgraph verify` says how to bring it back")
-		}
-	}
-	return j.Archive.Refresh(ctx)
 }
 
 func (j Job) withLease(ctx context.Context, work func(context.Context, *runs.Session) error) error {

@@ -19,15 +19,17 @@ const journalID = "removal-journal"
 type removal struct {
 	Record Record
 	change *change
-	// erased lists the nodes of an erasure, so that it can be repeated on an older backup.
-	erased []format.Entity
+	erased erasedNodes // of an erasure
 	// holdsEver is that of the covers by which it was planned.
 	holdsEver int
 }
 
-// erasedNodes is the record that keeps removal.erased. It stands apart, so that a list of erasures stays small.
+// erasedNodes is what it takes to repeat an erasure on an older backup. It is a record of its own, so that a list of
+// erasures stays small.
 type erasedNodes struct {
 	Nodes []format.Entity `json:"nodes"`
+	// ExpiredBefore is the time before which data had expired by then, if any had.
+	ExpiredBefore time.Time `json:"expired_before,omitzero"`
 }
 
 func erasedNodesID(erasure format.RunID) string { return "erased-" + erasure.String() }
@@ -74,7 +76,7 @@ func (j Job) begin(ctx context.Context, session *runs.Session, planned *removal)
 // save stores the removal's record, which comes last.
 func (r *removal) save(ctx context.Context, state archival.State) error {
 	if r.Record.Kind == Erasure {
-		if err := put(ctx, state, erasedNodesID(r.Record.ID), erasedNodes{Nodes: r.erased}); err != nil {
+		if err := put(ctx, state, erasedNodesID(r.Record.ID), r.erased); err != nil {
 			return err
 		}
 	}

@@ -26,12 +26,18 @@ func (j Job) Reapply(ctx context.Context, session *runs.Session, newest archival
 	if err != nil {
 		return err
 	}
-	if err := legalhold.Replace(ctx, j.Archive, holds); err != nil {
-		return err
-	}
-
 	erasures, err := archival.All[Record](ctx, newest, string(Erasure))
 	if err != nil {
+		return err
+	}
+	var isUpgraded bool
+	session.Read(func(c *runs.Control) { isUpgraded = c.Upgrade.Done })
+	if !isUpgraded && (len(erasures) > 0 || slices.ContainsFunc(holds.InForce(), legalhold.Hold.HasSubjects)) {
+		return usererror.New("it is of format 1, to which the later erasures and holds cannot be applied",
+			"delete the archive's indices, and restore a backup from after the upgrade")
+	}
+
+	if err := legalhold.Replace(ctx, j.Archive, holds); err != nil {
 		return err
 	}
 	slices.SortFunc(erasures, func(a, b Record) int { return cmp.Compare(a.ID, b.ID) })
@@ -52,11 +58,14 @@ func (j Job) eraseAgain(
 	if known, err := FindRecord(ctx, j.Archive, erasure.ID); err != nil || known != nil {
 		return err
 	}
-	nodes, err := j.nodesToEraseAgain(ctx, newest, erasure)
-	if err != nil {
+	var erased erasedNodes
+	if _, err := newest.Load(ctx, erasedNodesID(erasure.ID), &erased); err != nil {
 		return err
 	}
-	planned, _, err := j.planErasureOf(ctx, erasure, nodes, held)
+	if err := j.addExpiredNodes(ctx, &erased, erasure.Selection); err != nil {
+		return err
+	}
+	planned, _, err := j.planErasureOf(ctx, erasure, erased, held)
 	if err != nil {
 		return err
 	}
@@ -75,14 +84,23 @@ func (j Job) eraseAgain(
 	return j.finishChange(ctx, session)
 }
 
-// nodesToEraseAgain adds to the nodes that were erased those of the subject which had expired by then.
-func (j Job) nodesToEraseAgain(ctx context.Context, newest archival.State, erasure Record) ([]format.Entity, error) {
-	var erased erasedNodes
-	if _, err := newest.Load(ctx, erasedNodesID(erasure.ID), &erased); err != nil {
-		return nil, err
+// addExpiredNodes adds the nodes of a subject that its erasure did not find, because they had expired. The paths may also
+// lead to newer ones, which had passed to someone else by then.
+func (j Job) addExpiredNodes(ctx context.Context, erased *erasedNodes, selection subject.Selection) error {
+	if erased.ExpiredBefore.IsZero() {
+		return nil
 	}
-	reached, err := subject.Reach(ctx, j.Archive, erasure.Selection)
-	nodes := append(erased.Nodes, reached...)
-	slices.SortFunc(nodes, format.Entity.Compare)
-	return slices.Compact(nodes), err
+	reached, err := subject.Reach(ctx, j.Archive, selection)
+	if err != nil {
+		return err
+	}
+	histories, err := subject.ReadHeaders(ctx, j.Archive, reached)
+	for node, versions := range histories {
+		if due := format.NewestDue(versions); due.IsZero() || due.TimeIn(j.Zone).Before(erased.ExpiredBefore) {
+			erased.Nodes = append(erased.Nodes, node)
+		}
+	}
+	slices.SortFunc(erased.Nodes, format.Entity.Compare)
+	erased.Nodes = slices.Compact(erased.Nodes)
+	return err
 }

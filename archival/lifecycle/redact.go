@@ -39,14 +39,9 @@ func (j Job) newRedaction(ctx context.Context, names []string) (*redaction, erro
 		return nil, err
 	}
 	r := &redaction{names: names, found: newChange()}
-	r.found.Keys = rules.Keys(j.Settings.Keys, definitions)
+	r.found.Keys = runs.WithKeysOf(rules.Keys(j.Settings.Keys, definitions), reports)
 	for _, report := range reports {
 		r.rules = append(r.rules, report.Basis.Rules...)
-		for _, key := range report.Basis.Keys {
-			if !slices.ContainsFunc(r.found.Keys, key.Equal) {
-				r.found.Keys = append(r.found.Keys, key)
-			}
-		}
 	}
 	return r, nil
 }

@@ -64,7 +64,7 @@ func (s *sourceSearch) findByIdentity(ctx context.Context, planned *removal) err
 		return err
 	}
 	live := ruleSet.SelectForTimes(s.source)
-	for batch := range slices.Chunk(planned.erased, batchSize) {
+	for batch := range slices.Chunk(planned.erased.Nodes, batchSize) {
 		found, err := locator.Locate(ctx, format.KindNode, batch)
 		if err != nil {
 			return err
@@ -82,7 +82,7 @@ func (s *sourceSearch) findByIdentity(ctx context.Context, planned *removal) err
 		return nil
 	}
 
-	return planned.change.eachDocument(ctx, s.job.Archive, format.KindRelationship, func(page []archival.StoredVersion) error {
+	findLive := func(page []archival.StoredVersion) error {
 		entities := make([]format.Entity, len(page))
 		for i, relationship := range page {
 			entities[i] = relationship.Entity
@@ -98,7 +98,8 @@ func (s *sourceSearch) findByIdentity(ctx context.Context, planned *removal) err
 				}
 				return nil
 			})
-	})
+	}
+	return planned.change.eachDocument(ctx, s.job.Archive, format.KindRelationship, findLive)
 }
 
 func (s *sourceSearch) noteNode(id int64, node format.Node) {

@@ -8,6 +8,9 @@
 //     have copied a part again (mended.go). What is left is open.
 //  3. At the end of a run, and when the user accepts a loss, store all that is not open (record.go).
 //
+// An archive that has come back from an older backup also lacks the reports of the later runs. What those had written is
+// stored as a loss during the restore (older_backup.go).
+//
 // # Cost
 //
 // While no loss is open, the record also has a baseline: how many documents the runs before some run have in the

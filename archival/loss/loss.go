@@ -19,6 +19,9 @@ type Loss struct {
 	Count  int64       `json:"count"`
 	Months Months      `json:"months,omitempty"`
 	Cause  Cause       `json:"cause"`
+	// Backup is set if the documents are those of all runs after it. They then have no Run and no Index, and are of
+	// any Kind.
+	Backup string `json:"backup,omitempty"`
 	// After is the run that has copied the documents again, or else the last one before the cause was recorded.
 	After format.RunID `json:"after,omitzero"`
 	At    time.Time    `json:"at,omitzero"` // when the cause was recorded
@@ -44,7 +47,9 @@ func (all Losses) With(cause Cause) Losses {
 
 // OfNodes returns the losses of due nodes and of context nodes.
 func (all Losses) OfNodes() Losses {
-	return all.where(func(l Loss) bool { return l.Kind == format.KindNode || l.Kind == format.KindContextNode })
+	return all.where(func(l Loss) bool {
+		return l.Backup == "" && (l.Kind == format.KindNode || l.Kind == format.KindContextNode)
+	})
 }
 
 // ExcuseMissingEnds reports whether a relationship may lack an end: a loss of nodes was accepted, and none is open. The

@@ -15,7 +15,7 @@ const recordID = "losses"
 
 // A record is what the archive remembers of its losses. Its JSON is a stored format.
 type record struct {
-	Losses   Losses   `json:"losses,omitempty"` // none is Open
+	Losses   Losses   `json:"losses,omitempty"` // none is Open, unless it is that of an older backup
 	Baseline baseline `json:"baseline,omitzero"`
 	// Recheck makes the next run look at all runs, since it may copy again what was accepted just before it.
 	Recheck bool `json:"recheck,omitempty"`
@@ -77,8 +77,9 @@ func settle(ctx context.Context, session *runs.Session) error {
 			"documents", open.Count())
 		next = baseline{}
 	}
-	writtenOff := assessment.Losses.where(func(l Loss) bool { return l.Cause != Open })
-	return save(ctx, session, record{Losses: writtenOff, Baseline: next})
+	// An open loss is found anew each time, unless no report tells of it.
+	toKeep := assessment.Losses.where(func(l Loss) bool { return l.Cause != Open || l.Backup != "" })
+	return save(ctx, session, record{Losses: toKeep, Baseline: next})
 }
 
 // Accept records that the open losses are final, and forgets the indices that were deleted. uncounted replaces the

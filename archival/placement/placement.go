@@ -1,6 +1,6 @@
 // Package placement records in the archive that entities are in the source again, and under which ids.
 //
-// No receipt is ever changed. Each such entity gets a new version with the same content, which no receipt lists. So it
+// It changes no receipt. Each such entity gets a new version with the same content, which no receipt lists. So it
 // no longer counts as purged, and the next copy finds it unchanged.
 package placement
 

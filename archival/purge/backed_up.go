@@ -10,8 +10,8 @@ import (
 
 // A Cover knows what the last backup of the archive holds. Package backup implements it.
 type Cover interface {
-	// Holds reports whether a version that the archive has is in that backup too.
-	Holds(format.Header) bool
+	// IsBackedUp reports whether a version that the archive has is in that backup too.
+	IsBackedUp(format.Header) bool
 	// Renew takes another backup.
 	Renew(context.Context) error
 }
@@ -25,9 +25,9 @@ func (p *Purger) findUnbacked(ctx context.Context, e *evidence, proven []*group)
 	if err != nil {
 		return nil, err
 	}
-	lacksNode := func(node *nodeEvidence) bool { return !p.Cover.Holds(node.document.Header) }
+	lacksNode := func(node *nodeEvidence) bool { return !p.Cover.IsBackedUp(node.document.Header) }
 	lacksRelationship := func(r *relationshipEvidence) bool {
-		return !p.Cover.Holds(r.document.Header) || unbackedEnds[r.Start.ID] || unbackedEnds[r.End.ID]
+		return !p.Cover.IsBackedUp(r.document.Header) || unbackedEnds[r.Start.ID] || unbackedEnds[r.End.ID]
 	}
 	unbacked := map[*group]bool{}
 	for _, g := range proven {
@@ -44,7 +44,7 @@ func (p *Purger) findUnbackedEnds(ctx context.Context, e *evidence) (map[int64]b
 	ids := map[format.Entity]int64{}
 	var entities []format.Entity
 	for id, node := range e.nodes {
-		if node.document != nil && !p.Cover.Holds(node.document.Header) {
+		if node.document != nil && !p.Cover.IsBackedUp(node.document.Header) {
 			unbacked[id] = true
 			ids[node.document.Entity] = id
 			entities = append(entities, node.document.Entity)
@@ -57,14 +57,15 @@ func (p *Purger) findUnbackedEnds(ctx context.Context, e *evidence) (map[int64]b
 	if err != nil {
 		return nil, err
 	}
-	var lastHeld []format.Header
+	isUnbacked := func(version format.Header) bool { return !p.Cover.IsBackedUp(version) }
+	var lastBackedUp []format.Header
 	for _, entity := range entities {
-		held := slices.DeleteFunc(versions[entity], func(version format.Header) bool { return !p.Cover.Holds(version) })
-		if len(held) > 0 {
-			lastHeld = append(lastHeld, slices.MaxFunc(held, format.Header.Compare))
+		backedUp := slices.DeleteFunc(versions[entity], isUnbacked)
+		if len(backedUp) > 0 {
+			lastBackedUp = append(lastBackedUp, slices.MaxFunc(backedUp, format.Header.Compare))
 		}
 	}
-	intact, err := p.archive.ReadBack(ctx, format.KindNode, archival.RefsOf(lastHeld))
+	intact, err := p.archive.ReadBack(ctx, format.KindNode, archival.RefsOf(lastBackedUp))
 	for _, document := range intact {
 		delete(unbacked, ids[document.Entity])
 	}

@@ -7,7 +7,9 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/subject"
 )
 
 // A ContextSpan has the versions of the context that the data of one period needs, now or after later runs: those that
@@ -16,13 +18,13 @@ type ContextSpan struct {
 	// EndedAfter is the first run that reached into the period or, if that skipped the context, the last before it that
 	// did not. What that run or an earlier one has ended is not needed.
 	EndedAfter format.RunID
-	// writtenBy is the run as of which the period's end shows the context.
+	// writtenBy is the run as of which the period's end shows the context, or the last that archived late data of it.
 	writtenBy format.RunID
 }
 
 // ContextSpanOf returns the span of the period from one time to another. A zero bound is open.
-func ContextSpanOf(ctx context.Context, state archival.State, from, to time.Time) (ContextSpan, error) {
-	reports, filed, err := runs.AllRuns(ctx, state)
+func ContextSpanOf(ctx context.Context, archive archival.Archive, from, to time.Time) (ContextSpan, error) {
+	reports, filed, err := runs.AllRuns(ctx, archive)
 	if err != nil {
 		return ContextSpan{}, err
 	}
@@ -34,10 +36,32 @@ func ContextSpanOf(ctx context.Context, state archival.State, from, to time.Time
 			span.EndedAfter = min(first.Run, first.Began)
 		}
 	}
-	if last := momentOf(Query{From: from, To: to}, reports, filed).Run; !to.IsZero() && last != 0 {
-		span.writtenBy = last
+	last := momentOf(Query{From: from, To: to}, reports, filed).Run
+	if to.IsZero() || last == 0 {
+		return span, nil
 	}
+	assessment, err := loss.Assess(ctx, archive)
+	if err != nil {
+		return ContextSpan{}, err
+	}
+	last = max(last, lastWriterOf(archival.Range{From: from, To: to}, reports))
+	span.writtenBy = subject.NewTimeline(reports, assessment.Losses).ContextOf(last)
 	return span, nil
+}
+
+// lastWriterOf returns the last run that may have archived data of a period.
+func lastWriterOf(period archival.Range, reports []runs.Report) (last format.RunID) {
+	for _, report := range reports {
+		if report.Kind() != runs.KindArchive {
+			continue
+		}
+		for _, written := range report.Documents {
+			if period.CountMonths(written.Months, time.UTC)+period.CountMonths(written.OwnMonths, time.UTC) > 0 {
+				last = report.Run
+			}
+		}
+	}
+	return last
 }
 
 // Has reports whether the span has a version.

@@ -48,7 +48,7 @@ func (d Deletion) Read(ctx context.Context, archive archival.Archive, sink Sink,
 	if err == nil {
 		err = r.readDeletedRelationships(ctx, d)
 	}
-	return r.counts, r.upgrade.After(ctx, err)
+	return r.counts, r.watch.After(ctx, err)
 }
 
 func (r *reader) readDeletedNodes(ctx context.Context, deletion Deletion) error {

@@ -133,6 +133,9 @@ func describeLosses(losses loss.Losses) string {
 	if indices := indicesOf(losses); len(indices) > 0 {
 		text += " of " + words.ShortList(indices)
 	}
+	if i := slices.IndexFunc(losses, func(lost loss.Loss) bool { return lost.Backup != "" }); i >= 0 {
+		text += " by going back to the backup " + losses[i].Backup
+	}
 	if period, isDated := losses.Period(); isDated {
 		text += fmt.Sprintf(", dated %s (UTC)", period.Describe(time.UTC))
 	}

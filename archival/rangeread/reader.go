@@ -39,11 +39,11 @@ func Read(ctx context.Context, archive archival.Archive, query Query, sink Sink,
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
-			return Counts{}, r.upgrade.After(ctx, err)
+			return Counts{}, r.watch.After(ctx, err)
 		}
 	}
 	// Documents that were deleted meanwhile have dropped out of the searches without an error.
-	return r.counts, r.upgrade.After(ctx, r.checkLosses(ctx))
+	return r.counts, r.watch.After(ctx, r.checkLosses(ctx))
 }
 
 // A reader is the state of one reading of a range.

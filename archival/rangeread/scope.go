@@ -16,7 +16,7 @@ type scope struct {
 	selection archival.Range // the query as the archive takes it, with the archive's indices
 	reports   []runs.Report  // of all runs, oldest first
 	moment    moment
-	upgrade   runs.UpgradeWatch
+	watch     runs.Watch
 	timeline  subject.Timeline // set by checkLosses
 
 	// These are the losses that concern the range. Only a reading by receipts goes on with an open one.
@@ -34,7 +34,7 @@ func openScope(ctx context.Context, archive archival.Archive, query Query) (scop
 	if err := archive.CheckHealth(ctx); err != nil {
 		return scope{}, err
 	}
-	upgrade, err := runs.WatchUpgrade(ctx, archive)
+	watch, err := runs.BeginWatch(ctx, archive)
 	if err != nil {
 		return scope{}, err
 	}
@@ -43,7 +43,7 @@ func openScope(ctx context.Context, archive archival.Archive, query Query) (scop
 	if err != nil {
 		return scope{}, err
 	}
-	opened.upgrade = upgrade
+	opened.watch = watch
 	err = opened.checkLosses(ctx)
 	return opened, err
 }

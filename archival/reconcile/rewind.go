@@ -84,7 +84,7 @@ func (r Reconciler) renewMarker(ctx context.Context, session *runs.Session, run 
 
 // A rewind brings the archive in line with a source that went back to a backup. What a later batch purged, and the
 // backup has, gets a version that no receipt lists. What a later run restored, and the backup lacks, gets a receipt. So
-// no document and no receipt is ever changed.
+// it changes no document and no receipt.
 type rewind struct {
 	archive  archival.Archive
 	locator  *locate.Locator

@@ -110,5 +110,5 @@ func (r *Report) ForgetValues(isErased func(Problem) bool) (changed bool) {
 // AwaitsSource reports whether an earlier run has left something that only the source can settle.
 func (c *Control) AwaitsSource() bool {
 	hasOpenBatch := c.Pending != nil || c.Restoring != nil || (c.Archiving != nil && c.Archiving.Open != nil)
-	return hasOpenBatch || c.HiddenSince != 0 || len(c.Detached) > 0 || !c.Upgrade.Done
+	return hasOpenBatch || c.HiddenSince != 0 || len(c.Detached) > 0
 }

@@ -135,6 +135,18 @@ type Basis struct {
 	LeaveOut []string    `json:"leave_out,omitempty"`
 }
 
+// WithKeysOf appends to some keys the others that these runs had.
+func WithKeysOf(keys format.Keys, reports []Report) format.Keys {
+	for _, report := range reports {
+		for _, key := range report.Basis.Keys {
+			if !slices.ContainsFunc(keys, key.Equal) {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
 // A RuleBasis says where a rule took its times from.
 type RuleBasis struct {
 	Label  string    `json:"label,omitempty"`

@@ -1,7 +1,6 @@
 package runs
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -45,46 +44,6 @@ func (u UpgradeReport) String() string {
 // ErrUpgrading says that the archive cannot be read, because some of it is mended and some is not.
 var ErrUpgrading = usererror.New("the archive is being upgraded from format 1",
 	"wait for that run or, if it has stopped, run `coldgraph archive` to finish the upgrade")
-
-// An UpgradeWatch lets a reader, which has no lease, notice an upgrade that changes documents under it.
-type UpgradeWatch struct {
-	state   archival.State
-	wasDone bool
-	removal RemovalState
-}
-
-// WatchUpgrade fails with ErrUpgrading if the archive is half mended.
-func WatchUpgrade(ctx context.Context, state archival.State) (UpgradeWatch, error) {
-	control, err := LoadControl(ctx, state)
-	if err == nil && control.Upgrade.Changed && !control.Upgrade.Done {
-		err = ErrUpgrading
-	}
-	return UpgradeWatch{state: state, wasDone: control.Upgrade.Done, removal: control.Removal}, err
-}
-
-// WasDone reports whether nothing was left to upgrade when the watch began.
-func (w UpgradeWatch) WasDone() bool { return w.wasDone }
-
-// SawRemoval reports whether an erasure or an expiry was half done when the watch began.
-func (w UpgradeWatch) SawRemoval() bool { return w.removal.Changing }
-
-// After returns the outcome of a reading that has ended with this error or nil. That is ErrUpgrading if an upgrade has
-// changed anything since WatchUpgrade. An error becomes ErrRemovedMeanwhile if a removal may have caused it.
-func (w UpgradeWatch) After(ctx context.Context, readErr error) error {
-	if w.wasDone && readErr == nil {
-		return nil
-	}
-	control, err := LoadControl(ctx, w.state)
-	switch {
-	case err != nil:
-		return cmp.Or(readErr, err)
-	case !w.wasDone && control.Upgrade.Changed:
-		return ErrUpgrading
-	case readErr != nil && control.Removal.HasMovedSince(w.removal):
-		return ErrRemovedMeanwhile
-	}
-	return readErr
-}
 
 // skipUpgradeIfNew notes that an archive without runs and documents has nothing of format 1.
 func (s *Session) skipUpgradeIfNew(ctx context.Context) error {

@@ -29,7 +29,7 @@ const (
 func identify(
 	ctx context.Context, archive archival.Archive, request Request,
 ) (subjects []format.Entity, warnings []string, err error) {
-	upgrade, err := Open(ctx, archive)
+	watch, err := Open(ctx, archive)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -41,7 +41,7 @@ func identify(
 		name := fmt.Sprintf("%s (%s)", nameAmong(i, len(request.Keys)), key)
 		matches, err := matchKey(ctx, archive, history.searchFor(key, request), name)
 		if err != nil {
-			return nil, nil, upgrade.After(ctx, err)
+			return nil, nil, watch.After(ctx, err)
 		}
 		if len(matches) > 1 {
 			warnings = append(warnings, fmt.Sprintf("%s matches %d different nodes, and all are taken; "+
@@ -50,19 +50,19 @@ func identify(
 		subjects = append(subjects, matches...)
 	}
 	slices.SortFunc(subjects, format.Entity.Compare)
-	return slices.Compact(subjects), warnings, upgrade.After(ctx, nil)
+	return slices.Compact(subjects), warnings, watch.After(ctx, nil)
 }
 
 // Open makes all that was written visible. It fails if a part of the archive cannot be read.
-func Open(ctx context.Context, archive archival.Archive) (runs.UpgradeWatch, error) {
+func Open(ctx context.Context, archive archival.Archive) (runs.Watch, error) {
 	if err := archive.CheckHealth(ctx); err != nil {
-		return runs.UpgradeWatch{}, err
+		return runs.Watch{}, err
 	}
-	upgrade, err := runs.WatchUpgrade(ctx, archive)
+	watch, err := runs.BeginWatch(ctx, archive)
 	if err != nil {
-		return runs.UpgradeWatch{}, err
+		return runs.Watch{}, err
 	}
-	return upgrade, archive.Refresh(ctx)
+	return watch, archive.Refresh(ctx)
 }
 
 // matchKey returns at least one node. Its errors call the key by the given name.
@@ -102,16 +102,10 @@ func readKeyHistory(ctx context.Context, archive archival.Archive) (keyHistory, 
 	if err != nil {
 		return keyHistory{}, err
 	}
-	history := keyHistory{all: rules.Constraints(definitions)}
+	history := keyHistory{all: runs.WithKeysOf(rules.Constraints(definitions), reports)}
 	for _, report := range reports {
-		if len(report.Basis.Rules) == 0 {
-			continue
-		}
-		history.byRun = append(history.byRun, report.Basis.Keys)
-		for _, key := range report.Basis.Keys {
-			if !slices.ContainsFunc(history.all, key.Equal) {
-				history.all = append(history.all, key)
-			}
+		if len(report.Basis.Rules) > 0 {
+			history.byRun = append(history.byRun, report.Basis.Keys)
 		}
 	}
 	return history, nil

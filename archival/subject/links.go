@@ -9,6 +9,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/internal/words"
 )
@@ -107,6 +108,14 @@ func dropOutdatedDue(ctx context.Context, archive archival.Versions, links []*Li
 
 // IsDue reports whether the relationship was archived as due between these ends, and was not withdrawn since.
 func (l *Link) IsDue() bool { return !l.Due.IsZero() && l.Due.Ending.Cause != format.Withdrawn }
+
+// ends returns the end from which a step crosses the relationship, and the one to which it leads.
+func (l *Link) ends(step config.Hop) (near, far format.Entity) {
+	if step.Outgoing {
+		return l.Start, l.End
+	}
+	return l.End, l.Start
+}
 
 // ArchivedBy returns the first run that archived it as due. It must have a due version.
 func (l *Link) ArchivedBy() format.RunID {

@@ -9,10 +9,11 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// Reach returns, sorted, the subjects and every node that the paths reach, in all years and without neighbours. A
-// subject that the archive no longer has gives nothing, and so does a type that it lacks.
+// Reach returns, sorted, the subjects and every node that the paths reach, in all years and without neighbours. That
+// includes what the application has unlinked from them, unless it has passed to someone else.
+// A subject that the archive no longer has gives nothing, and so does a type that it lacks.
 func Reach(ctx context.Context, archive archival.Archive, selection Selection) ([]format.Entity, error) {
-	upgrade, err := Open(ctx, archive)
+	watch, err := Open(ctx, archive)
 	if err != nil {
 		return nil, err
 	}
@@ -25,10 +26,11 @@ func Reach(ctx context.Context, archive archival.Archive, selection Selection) (
 		return nil, err
 	}
 	selection.Subjects = slices.Collect(maps.Keys(present))
-	trails, err := Walk(ctx, archive, timeline, selection)
+	w := walker{archive: archive, timeline: timeline, reachesUnlinked: true}
+	trails, err := w.walk(ctx, selection)
 	if err != nil {
-		return nil, upgrade.After(ctx, err)
+		return nil, watch.After(ctx, err)
 	}
 	nodes := maps.Keys(trails.Within(AllYears).Nodes)
-	return slices.SortedFunc(nodes, format.Entity.Compare), upgrade.After(ctx, nil)
+	return slices.SortedFunc(nodes, format.Entity.Compare), watch.After(ctx, nil)
 }

@@ -36,14 +36,22 @@ type way struct {
 type walker struct {
 	archive  archival.Archive
 	timeline Timeline
-	indices  map[string]string   // by type
-	layers   map[string][]*visit // where each beginning of a path leads, by its text
-	trails   *Trails
+	// reachesUnlinked also reaches a due node that the application has unlinked from the path, and from all else.
+	reachesUnlinked bool
+
+	indices map[string]string   // by type
+	layers  map[string][]*visit // where each beginning of a path leads, by its text
+	trails  *Trails
 }
 
 // Walk follows the paths of a selection through all years. The archive must be open, as by Open.
 func Walk(ctx context.Context, archive archival.Archive, timeline Timeline, selection Selection) (*Trails, error) {
-	indices, err := indicesByName(ctx, archive, format.KindRelationship)
+	w := walker{archive: archive, timeline: timeline}
+	return w.walk(ctx, selection)
+}
+
+func (w *walker) walk(ctx context.Context, selection Selection) (_ *Trails, err error) {
+	w.indices, err = indicesByName(ctx, w.archive, format.KindRelationship)
 	if err != nil {
 		return nil, err
 	}
@@ -51,13 +59,8 @@ func Walk(ctx context.Context, archive archival.Archive, timeline Timeline, sele
 	for _, node := range selection.Subjects {
 		subjects = append(subjects, &visit{arrival: arrival{node: node, during: Always}})
 	}
-	w := walker{
-		archive:  archive,
-		timeline: timeline,
-		indices:  indices,
-		layers:   map[string][]*visit{"": subjects},
-		trails:   &Trails{visits: slices.Clone(subjects)},
-	}
+	w.layers = map[string][]*visit{"": subjects}
+	w.trails = &Trails{visits: slices.Clone(subjects)}
 	for _, path := range selection.Along {
 		if err := w.follow(ctx, path); err != nil {
 			return nil, err
@@ -88,27 +91,35 @@ func (w *walker) follow(ctx context.Context, path Path) error {
 }
 
 func (w *walker) takeStep(ctx context.Context, before []*visit, step config.Hop) ([]*visit, error) {
-	index, isArchived := w.indices[step.Type]
-	if !isArchived {
-		return nil, nil
-	}
 	visitsAt := map[format.Entity][]*visit{}
 	for _, from := range before {
 		visitsAt[from.node] = append(visitsAt[from.node], from)
 	}
-	search := archival.LinkSearch{Nodes: slices.Collect(maps.Keys(visitsAt)), Index: index}
-	links, err := ReadLinks(ctx, w.archive, search)
+	links, err := w.readLinks(ctx, slices.Collect(maps.Keys(visitsAt)), step)
 	if err != nil {
 		return nil, err
 	}
 	return w.cross(ctx, visitsAt, links, step)
 }
 
+// readLinks returns the relationships of a step's type at some nodes, in either direction.
+func (w *walker) readLinks(ctx context.Context, nodes []format.Entity, step config.Hop) ([]*Link, error) {
+	index, isArchived := w.indices[step.Type]
+	if !isArchived {
+		return nil, nil
+	}
+	return ReadLinks(ctx, w.archive, archival.LinkSearch{Nodes: nodes, Index: index})
+}
+
 // cross returns where the relationships of a step lead from the visits at their near ends.
 func (w *walker) cross(
 	ctx context.Context, visitsAt map[format.Entity][]*visit, links []*Link, step config.Hop,
 ) ([]*visit, error) {
-	withdrawn, err := withdrawnDependents(ctx, w.archive, links)
+	links = slices.DeleteFunc(links, func(link *Link) bool {
+		near, _ := link.ends(step)
+		return len(visitsAt[near]) == 0
+	})
+	withdrawnToCross, err := w.withdrawnToCross(ctx, links, step)
 	if err != nil {
 		return nil, err
 	}
@@ -116,16 +127,12 @@ func (w *walker) cross(
 	after := layer{}
 	tried := 0
 	for _, link := range links {
-		near, far := link.Start, link.End
-		if !step.Outgoing {
-			near, far = far, near
-		}
+		near, far := link.ends(step)
 		tried += len(visitsAt[near])
 		if err := checkBranching(tried); err != nil {
 			return nil, err
 		}
-		dependent, isWithdrawn := link.withdrawnDependent()
-		isDue := link.IsDue() || (isWithdrawn && dependent == far && withdrawn[far])
+		isDue := link.IsDue() || withdrawnToCross[link]
 		for _, from := range visitsAt[near] {
 			// A relationship that was context before it became due is crossed as both.
 			after.crossAsContext(from, link, far)

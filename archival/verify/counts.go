@@ -50,13 +50,16 @@ func (v *verifier) reportCounts() {
 			finding.coverMonths(lost.Months)
 		}
 		problem, isReported := problemByCause[lost.Cause]
+		if problem == Missing && lost.Backup != "" {
+			problem = AfterBackup
+		}
 		if isReported && (lost.Cause != loss.Open || !v.blamedIndices[lost.Index]) {
 			v.findings.of(problem).addDocuments(lost)
 		}
 	}
 	// A removal lowers the counts first, and then deletes.
 	problem := Surplus
-	if v.upgrade.SawRemoval() {
+	if v.watch.SawRemoval() {
 		problem = BeingRemoved
 	}
 	for _, surplus := range v.assessment.Surpluses {

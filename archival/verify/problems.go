@@ -17,6 +17,7 @@ const (
 	Merged            ProblemKind = "merged"
 	PurgedUnreachable ProblemKind = "purged_unreachable"
 	BadReceipts       ProblemKind = "receipts"
+	AfterBackup       ProblemKind = "after_backup"
 )
 
 // The problems that are no faults.
@@ -118,6 +119,13 @@ var blankFindings = []Finding{
 		What:    "Deletions for which the receipts do not account",
 		Hint: "Without them, a new node may pass for a deleted one whose id it took. " +
 			"Restore the index PREFIX-receipts from an Elasticsearch backup." + hintAcceptLoss,
+	},
+	{
+		Problem: AfterBackup,
+		Fault:   true,
+		What:    "Documents that were written after the restored backup, and of which the source may have been purged",
+		Hint: "Delete the archive's indices, and restore a later backup. " +
+			"If none will do, `coldgraph verify --accept-loss` records the loss, and lets the later backups expire.",
 	},
 	{
 		Problem: AcceptedLoss,

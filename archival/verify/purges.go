@@ -79,7 +79,7 @@ func (c *purgeCheck) isContinuedByRight(purged format.Header, later []format.Hea
 // mergedBy says how to report that a run has stored two entities as one. The upgrade parts all that it can of what
 // format 1 merged, so the rest is no fault.
 func (c *purgeCheck) mergedBy(run format.RunID) ProblemKind {
-	if c.upgrade.WasDone() && runs.Lookup(runs.OfFormat1(c.reports), run) != nil {
+	if c.watch.WasUpgraded() && runs.Lookup(runs.OfFormat1(c.reports), run) != nil {
 		return LeftMerged
 	}
 	return Merged

@@ -57,7 +57,7 @@ type verifier struct {
 	// accepting makes it look for missing ends even after an accepted loss, since their record is about to be replaced.
 	accepting bool
 	reports   []runs.Report // of the runs that are over, oldest first
-	upgrade   runs.UpgradeWatch
+	watch     runs.Watch
 
 	// blamedIndices have a finding of their own. What they lack is not reported again as missing.
 	blamedIndices map[string]bool
@@ -98,11 +98,11 @@ func (v *verifier) verify(ctx context.Context) (*Result, error) {
 	}
 	result := &Result{Complete: readable, SamplePercent: 100 * v.share, Runs: int64(len(v.reports))}
 	if readable {
-		v.upgrade, err = runs.WatchUpgrade(ctx, v.archive)
+		v.watch, err = runs.BeginWatch(ctx, v.archive)
 		if err != nil {
 			return nil, err
 		}
-		if err := v.upgrade.After(ctx, v.checkContents(ctx, result)); err != nil {
+		if err := v.watch.After(ctx, v.checkContents(ctx, result)); err != nil {
 			return nil, err
 		}
 	}
@@ -111,7 +111,7 @@ func (v *verifier) verify(ctx context.Context) (*Result, error) {
 	result.Sound = !slices.ContainsFunc(result.Findings, func(finding *Finding) bool { return finding.Fault })
 	if readable && !result.Sound {
 		// What a removal takes between two of the checks would look like damage.
-		if err := v.upgrade.After(ctx, errUnsound); !errors.Is(err, errUnsound) {
+		if err := v.watch.After(ctx, errUnsound); !errors.Is(err, errUnsound) {
 			return nil, err
 		}
 	}

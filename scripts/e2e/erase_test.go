@@ -223,11 +223,32 @@ func TestErasureKeepsAnEarlierLossInSight(t *testing.T) {
 			s.archive.Do("PUT", repayments+"/_doc/"+hit.Get("_id").Str+"?refresh=true", damaged)
 		}
 	}
-	s.run(exitFailed, eraseCommand("--subject", ann, "--along", toRepayment)...).says("has lost documents")
+	s.run(exitFailed, eraseCommand("--subject", ann)...).says("has lost documents")
+	s.run(exitFailed, "expire", "--yes", "--before", "2021").says("has lost documents")
+	s.run(exitFailed, "verify", "--accept-loss")
+
 	s.run(exitFailed, eraseCommand("--subject", "Repayment:amount=12032", "--redact", "amount")...).
 		says("cannot be redacted")
 	requireExtent(t, s.erase(exitOK, "--subject", "Repayment:amount=12032"), 1, 3)
-	s.verify(exitFailed, "purged_missing 1", "missing 1", "missing_end 3")
+	s.verify(exitOK, "accepted_loss 1")
+}
+
+// An application often forgets a customer by cutting her off from the records that it keeps.
+func TestErasureReachesWhatWasUnlinkedAndNotWhatPassedOn(t *testing.T) {
+	s, source := newLenderSite(t)
+	const repayment = "MATCH (:Loan {number: 1})-[link]->(r:Repayment {at: date($at)}) "
+	source.Run(repayment+"SET r.note = 'sent by her sister'", map[string]any{"at": "2020-03-01"})
+	source.Run(repayment+"SET r.note = 'meant for Bob'", map[string]any{"at": "2020-09-01"})
+	s.run(exitOK, "archive")
+	source.Run(repayment+"DELETE link REMOVE r.note", map[string]any{"at": "2020-03-01"})
+	source.Run(repayment+"MATCH (bobs:Loan {number: 2}) DELETE link CREATE (bobs)-[:REPAID]->(r)",
+		map[string]any{"at": "2020-09-01"})
+	s.purge()
+
+	requireExtent(t, s.erase(exitOK, "--subject", ann, "--along", toRepayment, "--redact", "note"), 1, 0)
+	s.requireNoTrace("her sister")
+	s.run(exitOK, "find", "--label", "Repayment", "--key", "note=meant for Bob").says("meant for Bob")
+	s.verify(exitOK)
 }
 
 func TestErasureAmidAKilledPurge(t *testing.T) {
@@ -254,4 +275,13 @@ func TestErasureAmidAKilledPurge(t *testing.T) {
 	}
 	s.requireExport(want, "--all")
 	s.verify(exitOK)
+}
+
+// The upgrade parts and joins entities, so a name from before it may come to mean another node.
+func TestFormat1IsUpgradedBeforeAnythingIsRemovedOrHeld(t *testing.T) {
+	s := newSite(t, "")
+	s.loadSample(filepath.Join("testdata", "format-1.json"))
+	const hint = "run `coldgraph archive`, which upgrades it"
+	s.run(exitFailed, "expire", "--yes", "--before", "2021").says(hint)
+	s.run(exitFailed, "legal-hold", "add", "audit", "--all", "--reason", "tax").says(hint)
 }

@@ -154,3 +154,30 @@ func TestTheAgentExpiresAndGivesTheDiskBack(t *testing.T) {
 	}
 	s.verify(exitOK)
 }
+
+// A stub is no context, but the years that show it keep their links to it all the same.
+func TestExpiryKeepsAStubThatGotARuleLater(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s, source := newLenderSite(t)
+	source.Run("MATCH (l:Loan) SET l.opened = date('2010-01-01')")
+	s.configure(lenderSettings + "  leave_out: [Loan]\n")
+	s.purge()
+	s.configure(lenderSettings + "    - {label: Loan, time: opened}\n")
+	s.purge()
+	before := s.export(year(2022)...)
+
+	s.expire("--before", "2021")
+	s.requireExport(before.Graph, year(2022)...)
+	s.verify(exitOK)
+}
+
+func TestANeighbourExpiresThoughAnErasureTookItsLink(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s, source := newLenderSite(t)
+	s.purge("--before", "2021") // The repayment of 2021 that corrects one of 2020 is stored as its neighbour.
+	source.Run("MATCH (r:Repayment) WHERE r.amount IN [32023, 32024] DETACH DELETE r")
+	s.erase(exitOK, "--subject", "Repayment:amount=32023")
+	s.expire("--before", "2022")
+	s.requireNoTrace(`"amount":32024`)
+	s.verify(exitOK)
+}

@@ -75,3 +75,19 @@ func TestAHeldRangeKeepsItsDataAndItsContext(t *testing.T) {
 		}
 	}
 }
+
+func TestAHeldRangeKeepsTheContextOfItsLateData(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s, source := newLenderSite(t)
+	s.purge("--before", "2021")
+	source.Run("CREATE (:Loan {number: 4, state: 'open'})-[:REPAID]->(:Repayment {at: date('2020-06-01')})")
+	s.purge("--before", "2021")
+	source.Run("MATCH (l:Loan {number: 4}) SET l.state = 'closed'")
+	s.purge()
+	s.hold("audit", year(2020)...)
+	before := s.export(year(2020)...)
+
+	s.expire("--before", "2022")
+	s.requireExport(before.Graph, year(2020)...)
+	s.verify(exitOK)
+}

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -69,4 +71,79 @@ func TestWhatExpiredIsPurgedThoughEachPurgeNeedsABackup(t *testing.T) {
 	requireCount(t, source, "()-[n:VISITED]->()", 0)
 	requireExtent(t, s.expire("--before", "2021"), 12, 22)
 	s.verify(exitOK)
+}
+
+// Each new order of an expired campaign is copied after its run's backup, and must be purged by the next run.
+func TestWhatHangsOnAnExpiredHubIsPurged(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s := newSite(t, "archive: {before: 2023, max_delete_percent: 100, cut_links: false, "+
+		"rules: [{label: Campaign, time: at}, {label: Order, time: at}]}")
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", s.archive.WithoutRetentionLeases())
+	s.useRepository()
+	source := s.useSource(testbed.Neo4j(t))
+	source.Run("CREATE (:Campaign {at: date('2010-01-01')})<-[:FROM]-(:Order {at: date('2030-01-01')})")
+	s.run(exitOK, "archive")
+	s.expire("--before", "2021")
+
+	for night := range 4 {
+		source.Run("MATCH (c:Campaign) CREATE (c)<-[:FROM]-(:Order {at: date('2022-01-01'), night: $night})",
+			map[string]any{"night": night})
+		s.start("archive", "--delete", "--yes").wait()
+		requireCount(t, source, fmt.Sprintf("(n:Order {night: %d})", night-1), 0)
+		s.expire("--before", "2021")
+	}
+	s.verify(exitOK)
+}
+
+func TestAnOlderBackupSaysWhatItLacks(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s, source := newLenderSite(t)
+	s.useRepository()
+	older := s.purge("--before", "2021").Backups.AfterRun
+	whole := s.export(year(2020)...)
+	later := s.purge("--before", "2022").Backups.AfterRun
+	source.Run("MATCH (b:Branch) CREATE (b)<-[:AT]-(:Borrower {email: 'new@example.com'})")
+	s.run(exitOK, "archive")
+	s.hold("case-1", "--subject", "Borrower:email=new@example.com")
+
+	// The second time, the newest backup descends from the older one, and has no report of the lost run.
+	for range 2 {
+		s.archive.DeleteIndices()
+		s.run(exitFailed, "backup", "restore", "--yes", older).says("restore a later backup")
+		s.withEnv("COLDGRAPH_BACKUP_KEEP_FOR", "1s").start("archive").wait()
+		s.run(exitOK, "backup", "list").says(later)
+		s.run(exitFailed, append([]string{"export", "--out", t.TempDir()}, year(2021)...)...).says(older)
+		if warning := s.export(year(2022)...).Warning(older); warning != "" {
+			t.Errorf("2022 was never purged, and warns: %s", warning)
+		}
+	}
+
+	s.run(exitOK, "verify", "--accept-loss")
+	s.run(exitUsage, append([]string{"export", "--out", t.TempDir()}, year(2021)...)...).says(older)
+	if warning := s.requireExport(whole.Graph, year(2020)...).Warning(older); warning == "" {
+		t.Error("2020 does not say that it may lack the link from a repayment of 2021")
+	}
+	s.run(exitFailed, "expire", "--yes", "--before", "2021").says("case-1", "add the hold anew")
+	s.withEnv("COLDGRAPH_BACKUP_KEEP_FOR", "1s").run(exitOK, "backup", "create")
+	if listed := s.run(exitOK, "backup", "list").printed(); strings.Contains(listed, later) {
+		t.Errorf("the later backup outlasts the accepted loss:\n%s", listed)
+	}
+}
+
+func TestAnErasureIsRepeatedOnlyForWhatWasTheSubjects(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s, source := newLenderSite(t)
+	s.useRepository()
+	older := decode[runs.Report](s.run(exitOK, "archive", "--json")).Backups.AfterRun
+	source.Run("MATCH (:Loan {number: 1})-[link]->(r:Repayment {at: date('2022-09-01')}) " +
+		"MATCH (bobs:Loan {number: 2}) DELETE link CREATE (bobs)-[:REPAID]->(r)")
+	s.run(exitOK, "archive")
+	s.expire("--before", "2021")
+	source.Run(deleteAnn)
+	s.erase(exitOK, "--subject", ann, "--along", toRepayment)
+
+	s.archive.DeleteIndices()
+	s.restoreBackup(exitOK, older)
+	s.requireNoTrace(`"amount":12023`)
+	s.run(exitOK, "find", "--label", "Repayment", "--key", "amount=12031").says("2022-09-01")
 }

@@ -57,8 +57,8 @@ func BackupRestorePlan(w io.Writer, planned *backup.Plan, zone *time.Location) {
 		Line(w, "The backup %s was taken on %s.", planned.Backup, planned.Taken().In(zone).Format(backupTimeLayout))
 	}
 	if !planned.IsNewest() {
-		Line(w, "It is not the newest. What was archived since is only in later backups, such as %s, "+
-			"and is lost when those expire.", planned.Newest)
+		Line(w, "It is not the newest. What was purged since is only in later backups, such as %s, "+
+			"and will count as lost.", planned.Newest)
 	}
 	Line(w, "What the backup has as due, and the source no longer has, will count as purged.")
 }

@@ -25,6 +25,6 @@ func (im *importer) upgradeArchive(ctx context.Context) error {
 			return err
 		}
 	}
-	_, err := runs.WatchUpgrade(ctx, im.Archive)
+	_, err := runs.BeginWatch(ctx, im.Archive)
 	return err
 }

@@ -29,6 +29,7 @@ var deletions = []action{
 	{"delete a commit", "Commit", removeIt},
 	{"delete a payment", "PAID", removeIt},
 	{"delete a review", "REVIEWED", removeIt},
+	{"unlink an order from its customer", "BY", removeIt},
 	{"unlink a commit", "PARENT", removeIt},
 	{"unlink a customer from an address", "LIVES_AT", removeIt},
 	{"replace a customer", "Customer", func(m *Model, customer *entity) {

@@ -18,7 +18,7 @@ type Erasure struct {
 
 // PlanErasure returns the request for all of a subject.
 func (m *Model) PlanErasure(s Subject) Erasure {
-	t := m.follow(s)
+	t := m.reach(s)
 	return Erasure{Subject: s, entities: m.where(func(e *entity) bool {
 		return t.has(e) || t.has(e.start) || t.has(e.end)
 	})}

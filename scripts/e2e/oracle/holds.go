@@ -33,17 +33,14 @@ func (m *Model) coverOf(h *Hold) cover {
 	switch {
 	case h == nil:
 	case h.Subject != nil:
-		held = m.neighbourhood(m.follow(*h.Subject))
+		held = m.neighbourhood(m.reach(*h.Subject))
 	default:
 		held = m.where(func(e *entity) bool {
 			isDatedInside := func(e *entity) bool { return e.isArchived() && h.Range.contains(e.archived) }
 			return isDatedInside(e) || (!e.isNode() && e.isArchived() && slices.ContainsFunc(e.ends(), isDatedInside))
 		})
 		c.firstRun = m.firstRunPast(h.Range.From)
-		c.lastRun = m.closingRun(h.Range)
-		if c.lastRun < 0 {
-			c.lastRun = len(m.runs) - 1
-		}
+		c.lastRun = len(m.runs) - 1 // Any run may have added late data, with the context that it touches.
 	}
 	for _, e := range held {
 		c.entities[e] = true

@@ -96,6 +96,23 @@ func (t trails) has(node *entity) bool { return len(t.nodes[node]) > 0 }
 // follow walks a path. A subject is on it at every run, and so is a node to which due data leads. A node to which the
 // context leads is on it at the runs that saw the way there, and leads on only to what those were the first to archive.
 func (m *Model) follow(s Subject) trails {
+	return m.followAlso(s, func(*entity, *entity) bool { return false })
+}
+
+// reach is follow for an erasure or a hold, which also cover a due node that was unlinked and has got no other link.
+func (m *Model) reach(s Subject) trails {
+	return m.followAlso(s, func(withdrawn, far *entity) bool {
+		takesItsPlace := func(r *entity) bool {
+			sharesFarEnd := (r.start == far && withdrawn.start == far) || (r.end == far && withdrawn.end == far)
+			return sharesFarEnd && r.has(withdrawn.names[0]) && r.isArchived() && !r.withdrawn
+		}
+		isDependent := far.archived != nil && far.archived.owner != nil
+		return far.isArchived() && !isDependent && !slices.ContainsFunc(m.entities, takesItsPlace)
+	})
+}
+
+// followAlso crosses the withdrawn relationships that crosses picks.
+func (m *Model) followAlso(s Subject, crosses func(withdrawn, far *entity) bool) trails {
 	var always []int
 	for run := range m.runs {
 		always = append(always, run)
@@ -109,7 +126,7 @@ func (m *Model) follow(s Subject) trails {
 		}
 		for _, r := range m.where(func(r *entity) bool { return r.leadsFrom(node, rest[0]) != nil }) {
 			far := r.leadsFrom(node, rest[0])
-			isDue := r.isArchived() && !r.withdrawn
+			isDue := r.isArchived() && (!r.withdrawn || crosses(r, far))
 			seen := slices.DeleteFunc(slices.Clone(runs), func(run int) bool {
 				return !m.runs[run].saw[r].isKeptContext()
 			})

@@ -1,0 +1,37 @@
+package lifecycle
+
+import (
+	"context"
+	"slices"
+
+	"github.com/coldgraph/coldgraph/archival"
+)
+
+// eachPageOfRelationships passes visit every version of a relationship that ends on one of the nodes. It may repeat
+// some.
+func eachPageOfRelationships(
+	ctx context.Context, archive archival.Remover, nodes entitySet, visit func([]archival.StoredVersion) error,
+) error {
+	endsElsewhere := func(version archival.StoredVersion) bool { return !nodes.hasEnd(&version.Document) }
+	for batch := range nodes.batches() {
+		err := archive.EachStoredRelationshipOf(ctx, batch, func(page []archival.StoredVersion) error {
+			return visit(slices.DeleteFunc(page, endsElsewhere))
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eachRelationshipOf is eachPageOfRelationships for a visitor that takes one version at a time.
+func eachRelationshipOf(
+	ctx context.Context, archive archival.Remover, nodes entitySet, visit func(*archival.StoredVersion),
+) error {
+	return eachPageOfRelationships(ctx, archive, nodes, func(page []archival.StoredVersion) error {
+		for i := range page {
+			visit(&page[i])
+		}
+		return nil
+	})
+}
