@@ -34,7 +34,8 @@ func runBackupCreate(ctx context.Context, p *program) error {
 
 	meter := &progress.Meter{}
 	stopProgress := p.console.showProgress(meter.Read)
-	taken, err := app.BackupKeeper(archive, settings).Create(ctx, backup.OnRequest, settings.Archive.Lease.Duration(), meter)
+	keeper := app.BackupKeeper(archive, settings)
+	taken, err := keeper.Create(ctx, backup.OnRequest, settings.Archive.Lease.Duration(), meter)
 	stopProgress()
 	if taken == nil {
 		return err

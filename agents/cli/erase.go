@@ -89,7 +89,8 @@ func runErase(ctx context.Context, p *program, options eraseOptions) error {
 		if isGone && client.unfinished != nil {
 			return client.unfinished
 		}
-		if earlier := client.lastFinished(lifecycle.Erasure); isGone && earlier != nil && earlier.Reason == request.Reason {
+		earlier := client.lastFinished(lifecycle.Erasure)
+		if isGone && earlier != nil && earlier.Reason == request.Reason {
 			record, err = earlier, nil
 		}
 		if err != nil {

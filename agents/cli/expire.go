@@ -25,8 +25,8 @@ func newExpireCommand(p *program) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "expire",
 		Short: "Remove from the archive what is older than archive.keep_for, for good",
-		Long: "Removes the old nodes and relationships, and the versions of the context that no remaining range needs. " +
-			"It spares\nwhat a legal hold covers. Later runs do not copy again what has expired.\n\n" +
+		Long: "Removes the old nodes and relationships, and the versions of the context that no remaining range " +
+			"needs. It spares\nwhat a legal hold covers. Later runs do not copy again what has expired.\n\n" +
 			"Stop it at any moment: the same command resumes.",
 		Example: "  coldgraph expire --dry-run\n" +
 			"  coldgraph expire --before 2015",
@@ -55,7 +55,8 @@ func (o *expireOptions) parse(settings *config.Config) (time.Time, error) {
 	}
 	if !o.given("before") {
 		if settings.Archive.KeepFor.IsZero() {
-			return time.Time{}, usagef("nothing says what has expired; set archive.keep_for, such as 10y, or pass --before")
+			return time.Time{}, usagef("nothing says what has expired; " +
+				"set archive.keep_for, such as 10y, or pass --before")
 		}
 		return settings.Archive.ExpiresBefore(time.Now(), settings.Zone()), nil
 	}

@@ -40,7 +40,8 @@ func newLegalHoldAddCommand(p *program) *cobra.Command {
 		Use:   "add NAME --reason TEXT",
 		Short: "Put a subject or a range on hold",
 		Long: "A hold covers all that an export of its subject or its range needs, also what is archived later. " +
-			"`erase` refuses\nsuch data, and `expire` spares it. A hold does not wait for a run, and does not stop a purge.",
+			"`erase` refuses\nsuch data, and `expire` spares it. " +
+			"A hold does not wait for a run, and does not stop a purge.",
 		Example: "  coldgraph legal-hold add case-117 --subject Customer:id=4711 --along '-OWNS->-SENT->' " +
 			"--reason 'court order'\n" +
 			"  coldgraph legal-hold add audit-2019 --from 2019 --to 2019 --reason 'tax audit'",

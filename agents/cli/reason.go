@@ -24,7 +24,8 @@ func parseReason(text string, keys []subject.Key) (string, error) {
 
 func refuseKeyIn(what, text string, keys []subject.Key) error {
 	if slices.ContainsFunc(keys, func(key subject.Key) bool { return key.IsQuotedBy(text) }) {
-		return usagef("%s has the subject's key in it, and is kept for good; name the request or the case instead", what)
+		return usagef("%s has the subject's key in it, and is kept for good; "+
+			"name the request or the case instead", what)
 	}
 	return nil
 }

@@ -46,7 +46,8 @@ func newStatusCommand(p *program) *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&options.run, "run", "", "show the receipt of this `run`")
-	command.Flags().StringVar(&options.removal, "removal", "", "show the record of the erasure or expiry with this `id`")
+	command.Flags().StringVar(&options.removal, "removal", "",
+		"show the record of the erasure or expiry with this `id`")
 	command.MarkFlagsMutuallyExclusive("run", "removal")
 	options.given = command.Flags().Changed
 	return command
@@ -93,7 +94,8 @@ func printRemoval(
 		return err
 	}
 	if record == nil {
-		return usagef("this archive has no erasure or expiry %.40q; `coldgraph status` lists the last ones", removalFlag)
+		return usagef("this archive has no erasure or expiry %.40q; "+
+			"`coldgraph status` lists the last ones", removalFlag)
 	}
 	return p.printResult(record, func(w io.Writer) { render.Removal(w, record, zone) })
 }

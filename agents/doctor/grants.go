@@ -28,7 +28,8 @@ type commandGrant struct {
 // commandGrants lists those that the settings allow for. The doctor prints a role for each, and checks none.
 func (e *examiner) commandGrants() (grants []commandGrant) {
 	if e.config.Archive.KeepFor.IsZero() {
-		grants = append(grants, commandGrant{commands: "`erase` and `expire`", grants: []elastic.Grant{elastic.ToRemove}})
+		removals := commandGrant{commands: "`erase` and `expire`", grants: []elastic.Grant{elastic.ToRemove}}
+		grants = append(grants, removals)
 	}
 	if e.config.Backup.Repository != "" {
 		// It repeats the erasures that an older backup lacks.

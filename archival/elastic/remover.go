@@ -54,10 +54,11 @@ func (a *Archive) eachStoredPage(
 		page := make([]archival.StoredVersion, 0, len(hits))
 		for _, hit := range hits {
 			document, damage := hit.document()
-			if !document.IsZero() {
-				version := archival.Version{Index: hit.index, Document: document}
-				page = append(page, archival.StoredVersion{Version: version, DocumentID: hit.id, Damaged: damage != nil})
+			if document.IsZero() {
+				continue
 			}
+			version := archival.Version{Index: hit.index, Document: document}
+			page = append(page, archival.StoredVersion{Version: version, DocumentID: hit.id, Damaged: damage != nil})
 		}
 		return visit(page)
 	})

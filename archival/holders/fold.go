@@ -56,7 +56,9 @@ func (h *Holders) foldInSteps(ctx context.Context, through format.RunID) error {
 }
 
 // readReceipts returns what the runs after one and through another have purged.
-func (h *Holders) readReceipts(ctx context.Context, after, through format.RunID) (archival.PerKind[archival.VersionSet], error) {
+func (h *Holders) readReceipts(
+	ctx context.Context, after, through format.RunID,
+) (archival.PerKind[archival.VersionSet], error) {
 	purged := archival.NewVersionSets()
 	return purged, h.archive.EachReceiptBetween(ctx, after, through, func(receipt *format.Receipt) error {
 		addReceipt(purged, receipt)
@@ -73,7 +75,9 @@ func addReceipt(purged archival.PerKind[archival.VersionSet], receipt *format.Re
 }
 
 // addUnpurged adds the versions of exactly one kind that the runs after the record's have written, and not purged.
-func (h *Holders) addUnpurged(ctx context.Context, kind format.Kind, through format.RunID, purged archival.VersionSet) error {
+func (h *Holders) addUnpurged(
+	ctx context.Context, kind format.Kind, through format.RunID, purged archival.VersionSet,
+) error {
 	unended, err := h.archive.CountUnended(ctx, kind, h.Through, through)
 	if err != nil {
 		return err

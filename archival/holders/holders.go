@@ -58,7 +58,13 @@ func OpenToRead(ctx context.Context, options Options) (*Holders, error) {
 // ForImport returns the Holders of an import. No purge deletes what is in its store, so it needs no record.
 func ForImport(archive archival.Archive, run format.RunID) *Holders {
 	store := format.ImportedStore
-	return &Holders{archive: archive, store: store, run: run, record: newRecord(store), purged: archival.NewVersionSets()}
+	return &Holders{
+		archive: archive,
+		store:   store,
+		run:     run,
+		record:  newRecord(store),
+		purged:  archival.NewVersionSets(),
+	}
 }
 
 // Close folds the run into the record, and saves that. The run must not write any more documents or receipts.
@@ -98,7 +104,10 @@ type View struct {
 func (h *Holders) View() View {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	purged := archival.PerKind[archival.VersionSet]{Nodes: h.purged.Nodes.Clone(), Relationships: h.purged.Relationships.Clone()}
+	purged := archival.PerKind[archival.VersionSet]{
+		Nodes:         h.purged.Nodes.Clone(),
+		Relationships: h.purged.Relationships.Clone(),
+	}
 	return View{holders: h, purged: purged}
 }
 

@@ -41,7 +41,7 @@ type Job struct {
 	// Refused, if set, is a guard's refusal that was shown before the run. The run then only copies, and reports it.
 	Refused error
 
-	// FinishRemovals, if set, tries to finish the erasures and expiries that were stopped. It takes the lease by itself.
+	// FinishRemovals, if set, tries to finish the erasures and expiries that were stopped. It takes its own lease.
 	FinishRemovals func(context.Context, *progress.Meter)
 
 	// justRestored says that the archive has come back from a backup, which so holds all that it has.

@@ -75,7 +75,14 @@ func (j Job) planExpiry(ctx context.Context, before time.Time) (*removal, error)
 	if err != nil {
 		return nil, err
 	}
-	record := Record{Kind: Expiry, By: j.By, Started: time.Now().UTC(), Before: before, Extent: extent, Spared: e.spared}
+	record := Record{
+		Kind:    Expiry,
+		By:      j.By,
+		Started: time.Now().UTC(),
+		Before:  before,
+		Extent:  extent,
+		Spared:  e.spared,
+	}
 	return &removal{Record: record, change: e.change, holdsEver: e.held.holdsEver}, j.checkShare(ctx, timed)
 }
 
@@ -178,8 +185,8 @@ func countTimed(counts archival.KindCounts) (timed int64) {
 	return timed
 }
 
-// noteExpiry has later copies pass over what an expiry removes. Data that no run has reached yet was never archived, and
-// so has not expired.
+// noteExpiry has later copies pass over what an expiry removes. Data that no run has reached yet was never archived,
+// and so has not expired.
 func (j Job) noteExpiry(ctx context.Context, session *runs.Session, record *Record) error {
 	if record.Kind != Expiry {
 		return nil

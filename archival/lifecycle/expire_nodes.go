@@ -62,7 +62,7 @@ func (e *expiry) noteOld(due format.Header, versions []format.Header) {
 	}
 }
 
-// isTimelessEnd is true of a stub, and of a neighbour that format 1 stored. A range shows those as it shows its context.
+// isTimelessEnd is true of a stub, and of a neighbour that format 1 stored. A range shows those like its context.
 func isTimelessEnd(version format.Header) bool {
 	return !version.IsDue() && !version.Context && version.IsTimeless()
 }

@@ -84,8 +84,8 @@ func (j Job) eraseAgain(
 	return j.finishChange(ctx, session)
 }
 
-// addExpiredNodes adds the nodes of a subject that its erasure did not find, because they had expired. The paths may also
-// lead to newer ones, which had passed to someone else by then.
+// addExpiredNodes adds the nodes of a subject that its erasure did not find, because they had expired. The paths may
+// also lead to newer ones, which had passed to someone else by then.
 func (j Job) addExpiredNodes(ctx context.Context, erased *erasedNodes, selection subject.Selection) error {
 	if erased.ExpiredBefore.IsZero() {
 		return nil

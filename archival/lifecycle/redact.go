@@ -52,8 +52,8 @@ func (r *redaction) inspect(document *archival.StoredVersion) error {
 		return nil
 	}
 	if document.Damaged {
-		return usererror.New(fmt.Sprintf("a damaged document of %s in %s cannot be redacted", document.Entity, document.Index),
-			"`coldgraph verify` says how to mend it; or else erase the subject whole")
+		cause := fmt.Sprintf("a damaged document of %s in %s cannot be redacted", document.Entity, document.Index)
+		return usererror.New(cause, "`coldgraph verify` says how to mend it; or else erase the subject whole")
 	}
 	properties, err := document.Content.Properties()
 	if err != nil {
@@ -78,7 +78,8 @@ func (r *redaction) inspect(document *archival.StoredVersion) error {
 func (r *redaction) checkRemovable(document *archival.StoredVersion, name string) error {
 	const hint = "leave it out, or erase the subject whole"
 	if !document.Time.IsZero() && r.mayGiveTime(document, name) {
-		return usererror.Invalid("--redact", fmt.Sprintf("%.60q is the time that places the data in a range", name), hint)
+		cause := fmt.Sprintf("%.60q is the time that places the data in a range", name)
+		return usererror.Invalid("--redact", cause, hint)
 	}
 	if document.Entity.Store == format.ImportedStore && name == importedKey {
 		return usererror.Invalid("--redact", "what was imported is named after its "+importedKey, hint)

@@ -8,8 +8,8 @@
 //     have copied a part again (mended.go). What is left is open.
 //  3. At the end of a run, and when the user accepts a loss, store all that is not open (record.go).
 //
-// An archive that has come back from an older backup also lacks the reports of the later runs. What those had written is
-// stored as a loss during the restore (older_backup.go).
+// An archive that has come back from an older backup also lacks the reports of the later runs. What those had written
+// is stored as a loss during the restore (older_backup.go).
 //
 // # Cost
 //

@@ -33,8 +33,8 @@ func NoteOlderBackup(ctx context.Context, archive archival.Archive, backup strin
 	})
 }
 
-// runsAfterBackup returns the runs whose copies the restored archive lacks, up to the last that purged. The source still
-// has what later ones copied.
+// runsAfterBackup returns the runs whose copies the restored archive lacks, up to the last that purged. The source
+// still has what later ones copied.
 func runsAfterBackup(ctx context.Context, restored, newest archival.State) ([]runs.Report, error) {
 	known, filed, err := runs.AllRuns(ctx, restored)
 	if err != nil {

@@ -150,5 +150,8 @@ func (s *scope) explainEmpty(ctx context.Context, zone *time.Location) error {
 		nothing = "nothing with those labels and types"
 	}
 	cause := fmt.Sprintf("%s is archived for %s", nothing, s.query.Describe(zone))
+	if len(s.accepted) > 0 {
+		cause += ": " + describeAccepted(s.accepted)
+	}
 	return SelectsNothing("from", cause, "the archive covers "+coverage.Days(zone).Describe(zone))
 }

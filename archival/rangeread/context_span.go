@@ -66,5 +66,6 @@ func lastWriterOf(period archival.Range, reports []runs.Report) (last format.Run
 
 // Has reports whether the span has a version.
 func (s ContextSpan) Has(version format.Header) bool {
-	return version.Context && version.Run <= s.writtenBy && (version.Ending.IsZero() || version.Ending.Run > s.EndedAfter)
+	endedEarlier := !version.Ending.IsZero() && version.Ending.Run <= s.EndedAfter
+	return version.Context && version.Run <= s.writtenBy && !endedEarlier
 }

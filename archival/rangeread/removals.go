@@ -18,7 +18,8 @@ func (s *scope) removalWarnings(ctx context.Context, zone *time.Location) (warni
 	removal := control.Removal
 	if expired := removal.ExpiredBefore; !expired.IsZero() && (s.selection.All || s.selection.From.Before(expired)) {
 		warnings = append(warnings, fmt.Sprintf("what is dated before %s has expired, "+
-			"so the range has of that time only what a legal hold or newer data has kept", when.Describe(expired, zone)))
+			"so the range has of that time only what a legal hold or newer data has kept",
+			when.Describe(expired, zone)))
 	}
 
 	var erased int64
@@ -26,10 +27,12 @@ func (s *scope) removalWarnings(ctx context.Context, zone *time.Location) (warni
 		erased += s.selection.CountMonths(report.Removed.ErasedMonths, time.UTC)
 	}
 	if erased > 0 && !s.query.HasSubjects() {
-		warnings = append(warnings, "an erasure has removed data of the range's months; `coldgraph status` lists erasures")
+		warnings = append(warnings,
+			"an erasure has removed data of the range's months; `coldgraph status` lists erasures")
 	}
 	if removal.Changing {
-		warnings = append(warnings, "an erasure or an expiry is unfinished, so the range may have a part of what it removes")
+		warnings = append(warnings,
+			"an erasure or an expiry is unfinished, so the range may have a part of what it removes")
 	}
 	return warnings, nil
 }

@@ -69,8 +69,8 @@ func (r *Report) AllowFor(removal format.RunID, isErasure bool, byIndex map[stri
 	}
 }
 
-// AmendAny changes the report of a run, whether or not that is filed. An archive run that is not filed cannot be resumed
-// afterwards.
+// AmendAny changes the report of a run, whether or not that is filed. An archive run that is not filed cannot be
+// resumed afterwards.
 func (s *Session) AmendAny(ctx context.Context, run format.RunID, change func(*Report)) error {
 	for _, kind := range []Kind{KindArchive, KindRestore, KindImport} {
 		if unfinished := s.Report(kind); unfinished == nil || unfinished.Run != run {

@@ -69,7 +69,8 @@ func Open(ctx context.Context, archive archival.Archive) (runs.Watch, error) {
 func matchKey(ctx context.Context, archive archival.Archive, search Search, name string) ([]format.Entity, error) {
 	matches, _, err := Match(ctx, archive, search)
 	if errors.Is(err, errTooMany) {
-		cause := fmt.Sprintf("%s matches more than %s, so that is no key", name, words.Counted(int64(search.Limit), "node"))
+		limit := words.Counted(int64(search.Limit), "node")
+		cause := fmt.Sprintf("%s matches more than %s, so that is no key", name, limit)
 		return nil, usererror.Invalid(FieldSubject, cause, "give a property that tells one node from all others")
 	}
 	if err != nil || len(matches) > 0 {
@@ -133,7 +134,8 @@ func (h keyHistory) searchFor(key Key, request Request) Search {
 // hasChanged reports whether the runs had different keys for a label. A look-up by one might then miss a node.
 func (h keyHistory) hasChanged(label string) bool {
 	return slices.ContainsFunc(h.byRun, func(keys format.Keys) bool {
-		return !slices.EqualFunc(keysOfLabel(keys, label), keysOfLabel(h.byRun[0], label), (*format.KeyDefinition).Equal)
+		first := keysOfLabel(h.byRun[0], label)
+		return !slices.EqualFunc(keysOfLabel(keys, label), first, (*format.KeyDefinition).Equal)
 	})
 }
 

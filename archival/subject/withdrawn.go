@@ -27,7 +27,8 @@ func (w *walker) withdrawnToCross(ctx context.Context, links []*Link, step confi
 	if err != nil {
 		return nil, err
 	}
-	farEnds = slices.DeleteFunc(farEnds, func(far format.Entity) bool { return format.NewestDue(headers[far]).IsZero() })
+	wasNeverDue := func(far format.Entity) bool { return format.NewestDue(headers[far]).IsZero() }
+	farEnds = slices.DeleteFunc(farEnds, wasNeverDue)
 	unlinked, err := w.findUnlinked(ctx, farEnds, step)
 	if err != nil {
 		return nil, err

@@ -77,7 +77,8 @@ func TestARedactedAddressLeavesTheDisk(t *testing.T) {
 	s.archive.Do("POST", s.archive.Prefix+"*/_flush", "")
 	// Each of these is a hash of her address, or of a content that has it.
 	traces := []string{annsAddress}
-	for _, hit := range gjson.GetBytes(s.archive.Do("GET", s.archive.Prefix+"-context/_search?size=100", ""), "hits.hits").Array() {
+	stored := s.archive.Do("GET", s.archive.Prefix+"-context/_search?size=100", "")
+	for _, hit := range gjson.GetBytes(stored, "hits.hits").Array() {
 		if hit.Get("_source.properties.email").Str == annsAddress {
 			stamp := strings.Fields(hit.Get("_source.stamp").Str)
 			traces = append(traces, hit.Get("_id").Str, hit.Get("_source.key").Raw, stamp[4], stamp[5])
@@ -159,7 +160,8 @@ func TestReportsKeepNothingOfAnErasedSubject(t *testing.T) {
 	s.run(exitIncomplete, "archive", "--delete", "--yes").says(annsAddress)
 	source.Run("MATCH (b:Borrower {name: 'Ann'}) DETACH DELETE b")
 	s.run(exitIncomplete, "restore", "--all", "--yes", "--hold", "0").says("Borrower (email " + annsAddress + ")")
-	if shown := s.run(exitOK, "status", "--run", s.lastRun().Run.String()).printed(); strings.Contains(shown, annsAddress) {
+	shown := s.run(exitOK, "status", "--run", s.lastRun().Run.String()).printed()
+	if strings.Contains(shown, annsAddress) {
 		t.Errorf("the stored report of the restore names her by her key:\n%s", shown)
 	}
 

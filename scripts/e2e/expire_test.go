@@ -130,14 +130,16 @@ func TestTheAgentExpiresAndGivesTheDiskBack(t *testing.T) {
 	s := newSite(t, "archive: {older_than: 1y, keep_for: 5y, delete: true, max_delete_percent: 100, "+
 		"rules: [{label: Event, time: at}]}")
 	source := s.useSource(testbed.Neo4j(t))
-	source.Run("UNWIND range(1, 20000) AS i CREATE (:Event {at: $now - duration({years: 2 + i % 2 * 4}), text: randomUUID()})",
+	source.Run("UNWIND range(1, 20000) AS i "+
+		"CREATE (:Event {at: $now - duration({years: 2 + i % 2 * 4}), text: randomUUID()})",
 		map[string]any{"now": time.Now()})
 	s.purge()
 	events := s.archive.Prefix + "-node-event"
 	bytes := func() int64 {
 		s.archive.Do("POST", events+"/_flush", "")
 		s.archive.Count(events)
-		return gjson.GetBytes(s.archive.Do("GET", events+"/_stats/store", ""), "_all.primaries.store.size_in_bytes").Int()
+		statistics := s.archive.Do("GET", events+"/_stats/store", "")
+		return gjson.GetBytes(statistics, "_all.primaries.store.size_in_bytes").Int()
 	}
 	before := bytes()
 

@@ -75,7 +75,8 @@ func (o *oracleRound) keepingHeldExport(expire func()) {
 	before := o.export(o.holdInForce.Flags()...)
 	expire()
 	if diff := o.model.Diff(before.Graph, o.export(o.holdInForce.Flags()...).Graph); diff != "" {
-		o.t.Errorf("after night %d, an expiry has changed the held %v\n%s", o.model.Night(), o.holdInForce.Flags(), diff)
+		o.t.Errorf("after night %d, an expiry has changed the held %v\n%s",
+			o.model.Night(), o.holdInForce.Flags(), diff)
 	}
 	o.model.Statistics[heldExports]++
 }

@@ -137,7 +137,8 @@ func (o *oracleRound) checkNoTraces() {
 	documents := string(o.archive.Do("GET", indices+"/_search?size=10000", ""))
 	for _, value := range slices.Compact(slices.Sorted(slices.Values(oracle.ValuesIn(documents)))) {
 		if _, isRemoved := slices.BinarySearch(removed, value); isRemoved {
-			o.t.Errorf("after night %d, the archive still has %s, of\n%s", o.model.Night(), value, o.model.StoryOf(value))
+			o.t.Errorf("after night %d, the archive still has %s, of\n%s",
+				o.model.Night(), value, o.model.StoryOf(value))
 		}
 	}
 }

@@ -32,7 +32,8 @@ func TestAnOlderBackupGetsTheErasuresAndHoldsOfTheNewest(t *testing.T) {
 	if left := time.Until(erasure.BackupsGoneBy); left < 13*24*time.Hour || left > 14*24*time.Hour {
 		t.Errorf("the last backup with her data should go in 14 days: %+v", erasure)
 	}
-	s.run(exitOK, "backup", "list").says(string(backup.AfterExpiry), string(backup.AfterErasure), string(backup.AfterHold))
+	s.run(exitOK, "backup", "list").
+		says(string(backup.AfterExpiry), string(backup.AfterErasure), string(backup.AfterHold))
 
 	for _, name := range []string{purge.Backups.AfterRun, purge.Backups.BeforePurge} {
 		s.archive.DeleteIndices()
@@ -120,8 +121,8 @@ func TestAnOlderBackupSaysWhatItLacks(t *testing.T) {
 
 	s.run(exitOK, "verify", "--accept-loss")
 	s.run(exitUsage, append([]string{"export", "--out", t.TempDir()}, year(2021)...)...).says(older)
-	if warning := s.requireExport(whole.Graph, year(2020)...).Warning(older); warning == "" {
-		t.Error("2020 does not say that it may lack the link from a repayment of 2021")
+	if warning := s.requireExport(whole.Graph, year(2020)...).Warning(older); warning != "" {
+		t.Errorf("2020 is whole, and warns: %s", warning)
 	}
 	s.run(exitFailed, "expire", "--yes", "--before", "2021").says("case-1", "add the hold anew")
 	s.withEnv("COLDGRAPH_BACKUP_KEEP_FOR", "1s").run(exitOK, "backup", "create")

@@ -26,17 +26,19 @@ const (
 	toRepayment = "-TOOK->-REPAID->-HAS_FEE->"
 )
 
-// lenderGraph has three borrowers with a loan each, and for each year from 2020 to 2022 two repayments of each loan, with
-// a fee, and a visit of each borrower to the branch. A repayment of 2021 corrects one of 2020.
+// lenderGraph has three borrowers with a loan each, and for each year from 2020 to 2022 two repayments of each loan,
+// with a fee, and a visit of each borrower to the branch. A repayment of 2021 corrects one of 2020.
 const lenderGraph = `
 CREATE (branch:Branch {town: 'Ely'})
-WITH branch UNWIND [['Ann', '` + annsAddress + `', 1], ['Bob', 'bob@example.com', 2], ['Cy', 'cy@example.com', 3]] AS row
+WITH branch
+UNWIND [['Ann', '` + annsAddress + `', 1], ['Bob', 'bob@example.com', 2], ['Cy', 'cy@example.com', 3]] AS row
 CREATE (branch)<-[:AT]-(b:Borrower {name: row[0], email: row[1], tier: 'basic'})
        -[:TOOK {signed: row[0]}]->(loan:Loan {number: row[2]})
 WITH branch, b, loan UNWIND range(2020, 2022) AS year
 CREATE (b)-[:VISITED {at: date({year: year, month: 5})}]->(branch)
 WITH branch, loan, year UNWIND [3, 9] AS month
-CREATE (loan)-[:REPAID]->(r:Repayment {at: date({year: year, month: month}), amount: loan.number * 10000 + year + month})
+CREATE (loan)-[:REPAID]->
+       (r:Repayment {at: date({year: year, month: month}), amount: loan.number * 10000 + year + month})
        -[:HAS_FEE]->(:Fee {amount: 1}), (r)-[:BOOKED_AT]->(branch)
 WITH count(*) AS made
 MATCH (old:Repayment {amount: 32023, at: date('2020-03-01')}), (new:Repayment {amount: 32024, at: date('2021-03-01')})

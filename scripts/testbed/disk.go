@@ -21,10 +21,12 @@ import (
 func (a *Archive) FilesWith(text string) (files []string) {
 	a.t.Helper()
 	container := variable(a.t, "ELASTICSEARCH_CONTAINER")
-	for _, uuid := range gjson.GetBytes(a.Do(http.MethodGet, a.Prefix+"*/_settings", ""), "@values.#.settings.index.uuid").Array() {
+	settings := a.Do(http.MethodGet, a.Prefix+"*/_settings", "")
+	for _, uuid := range gjson.GetBytes(settings, "@values.#.settings.index.uuid").Array() {
 		// tar fails if the server removes a file meanwhile, and has then still packed the others.
 		const pack = `tar -cf - $(find data -type d -name "$0")`
-		packed, _ := exec.CommandContext(a.t.Context(), "docker", "exec", container, "sh", "-c", pack, uuid.Str).Output()
+		command := exec.CommandContext(a.t.Context(), "docker", "exec", container, "sh", "-c", pack, uuid.Str)
+		packed, _ := command.Output()
 		folder := tar.NewReader(bytes.NewReader(packed))
 		read := 0
 		for ; ; read++ {
@@ -46,18 +48,19 @@ func (a *Archive) FilesWith(text string) (files []string) {
 	return files
 }
 
-// WithoutRetentionLeases returns the URL of a proxy that leaves the shards' retention leases out of their statistics. An
-// erasure or an expiry then does not wait half a minute for those, and may leave deleted documents on the disk.
+// WithoutRetentionLeases returns the URL of a proxy that leaves the shards' retention leases out of their statistics.
+// An erasure or an expiry then does not wait half a minute for those, and may leave deleted documents on the disk.
 func (a *Archive) WithoutRetentionLeases() string {
 	server, err := url.Parse(a.URL)
 	check(a.t, "parse the URL", err)
-	proxy := httptest.NewServer(&httputil.ReverseProxy{ErrorLog: log.New(io.Discard, "", 0), Rewrite: func(request *httputil.ProxyRequest) {
+	rewrite := func(request *httputil.ProxyRequest) {
 		request.SetURL(server)
 		if query := request.Out.URL.Query(); strings.Contains(request.In.URL.Path, "/_stats") && query.Has("level") {
 			query.Set("filter_path", "_shards,**.seq_no")
 			request.Out.URL.RawQuery = query.Encode()
 		}
-	}})
+	}
+	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: rewrite, ErrorLog: log.New(io.Discard, "", 0)})
 	a.t.Cleanup(proxy.Close)
 	return proxy.URL
 }
