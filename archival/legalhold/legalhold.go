@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -24,7 +25,9 @@ import (
 // recordID is the id of the one record that has all holds.
 const recordID = "legal-holds"
 
-var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]{0,63}$`)
+const maxNameLength = 64
+
+var namePattern = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
 
 // A Hold covers either a subject or a range. Its JSON is stored, and is what `--json` gives.
 type Hold struct {
@@ -94,7 +97,7 @@ func Replace(ctx context.Context, state archival.State, holds Holds) error {
 
 // Add puts a hold in force. It also reports whether a removal had begun before, which the hold may not stop.
 func Add(ctx context.Context, state archival.State, hold Hold) (removalHasBegun bool, err error) {
-	if !namePattern.MatchString(hold.Name) {
+	if !namePattern.MatchString(hold.Name) || utf8.RuneCountInString(hold.Name) > maxNameLength {
 		return false, usererror.Invalid("", fmt.Sprintf("%.80q cannot be the name of a hold", hold.Name),
 			"use up to 64 letters, digits, _, - or ., such as case-2024-117")
 	}

@@ -6,16 +6,17 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// cypherPattern compiles a pattern that ignores case. In it, NAME stands for a Cypher name with or without backticks,
-// and a space for any amount of white space, also none.
-func cypherPattern(pattern string) *regexp.Regexp {
+// cypherPattern makes a pattern that ignores case. In it, NAME stands for a Cypher name with or without backticks, and
+// a space for any amount of white space, also none. It is compiled at its first use, or each command would pay that.
+func cypherPattern(pattern string) func() *regexp.Regexp {
 	const name = "(?:(?:`[^`]*`)+|[\\pL\\pN_$]+)"
 	expanded := strings.NewReplacer("NAME", name, " ", `\s*`).Replace(pattern)
-	return regexp.MustCompile("(?is)" + expanded)
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(?is)" + expanded) })
 }
 
 // The clauses that several statements share.
@@ -53,10 +54,10 @@ var (
 // parseDefinition reads the statement that creates an index or a uniqueness constraint. The statement itself is never
 // run. The result is nil for a lookup index, which every database has.
 func parseDefinition(statement string) (*format.IndexDefinition, error) {
-	if lookupIndexPattern.MatchString(statement) {
+	if lookupIndexPattern().MatchString(statement) {
 		return nil, nil
 	}
-	for _, pattern := range []*regexp.Regexp{indexPattern, constraintPattern, legacyIndexPattern} {
+	for _, pattern := range []*regexp.Regexp{indexPattern(), constraintPattern(), legacyIndexPattern()} {
 		groups := matchGroups(pattern, statement)
 		if groups == nil {
 			continue
@@ -115,7 +116,7 @@ func isValid(definition *format.IndexDefinition) bool {
 
 // namesIn returns the names in a clause, without their backticks.
 func namesIn(clause string) []string {
-	names := namePattern.FindAllString(clause, -1)
+	names := namePattern().FindAllString(clause, -1)
 	for i, name := range names {
 		if name[0] == '`' {
 			names[i] = strings.ReplaceAll(name[1:len(name)-1], "``", "`")
@@ -126,7 +127,7 @@ func namesIn(clause string) []string {
 
 // optionsIn returns the options that optionPattern matches, or nil if there is none.
 func optionsIn(clause string) map[string]any {
-	matches := optionPattern.FindAllStringSubmatch(clause, -1)
+	matches := optionPattern().FindAllStringSubmatch(clause, -1)
 	if len(matches) == 0 {
 		return nil
 	}

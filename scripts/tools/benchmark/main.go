@@ -23,6 +23,8 @@ type bench struct {
 	folder string
 	nodes  int
 	prefix string // of the archive in use
+	// repository is where its backups go. It is empty for none.
+	repository string
 
 	// What the copy found, for later parts to compare with.
 	entities  float64       // due in the whole graph
@@ -44,8 +46,13 @@ func main() {
 	shapes := flag.String("shapes", "",
 		"instead, time the main job on these shapes of scripts/tools/graphgen, such as plain,hub")
 	context := flag.Int("context", 0, "instead, time the nights of so many context nodes, and of a quarter as many")
+	lifecycle := flag.Bool("lifecycle", false, "instead, time subjects, Parquet, backups, erasure and expiry")
 	flag.Parse()
 	defer b.dropArchive()
+	if *lifecycle {
+		fmt.Println(b.lifecycle())
+		return
+	}
 	if *context > 0 {
 		fmt.Println(b.context([]int{*context / 4, *context}))
 		return

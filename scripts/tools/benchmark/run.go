@@ -39,14 +39,14 @@ func (o outcome) total(counter string) float64 {
 	return o.Get("nodes."+counter).Float() + o.Get("relationships."+counter).Float()
 }
 
-// runToEnd runs a command that must succeed.
-func runToEnd(command *exec.Cmd) outcome {
+// runToEnd runs a command that must succeed, or else exit with one of the allowed codes.
+func runToEnd(command *exec.Cmd, allowed ...int) outcome {
 	var stderr bytes.Buffer
 	command.Stderr = &stderr
 	start := time.Now()
 	printed, err := command.Output()
 	took := time.Since(start)
-	if err != nil {
+	if err != nil && !slices.Contains(allowed, command.ProcessState.ExitCode()) {
 		log.Fatalf("%s: %v\n%s%s", command, err, printed, &stderr)
 	}
 	usage, _ := command.ProcessState.SysUsage().(*syscall.Rusage)
@@ -79,6 +79,7 @@ func (b *bench) command(args ...string) *exec.Cmd {
 		"COLDGRAPH_NEO4J_PASSWORD="+stackVariable("NEO4J_PASSWORD"),
 		"COLDGRAPH_ELASTICSEARCH_URL="+stackVariable("ELASTICSEARCH_URL"),
 		"COLDGRAPH_ELASTICSEARCH_PREFIX="+b.prefix,
+		"COLDGRAPH_BACKUP_REPOSITORY="+b.repository,
 		"COLDGRAPH_ARCHIVE_BEFORE="+cutoff,
 		"COLDGRAPH_ARCHIVE_CUT_LINKS=true",
 		"COLDGRAPH_ARCHIVE_MAX_DELETE_PERCENT=100",
