@@ -82,28 +82,24 @@ func (c *change) eachDocument(
 
 // measure reads the change's documents, fills in Written, and returns their extent. inspect sees each once.
 func (c *change) measure(
-	ctx context.Context, archive archival.Remover, inspect func(*archival.StoredVersion) error,
+	ctx context.Context, archive archival.Remover, inspect func([]archival.StoredVersion) error,
 ) (Extent, error) {
 	extent := Extent{Labels: map[string]int64{}, Types: map[string]int64{}}
 	for _, kind := range relationshipsFirst {
 		counted, entities := archival.VersionSet{}, entitySet{}
 		err := c.eachDocument(ctx, archive, kind, func(page []archival.StoredVersion) error {
+			wasCounted := func(document archival.StoredVersion) bool { return counted.Has(document.Ref()) }
+			page = slices.DeleteFunc(page, wasCounted)
 			for i := range page {
 				document := &page[i]
-				if counted.Has(document.Ref()) {
-					continue
-				}
 				counted.Add(document.Ref())
-				if err := inspect(document); err != nil {
-					return err
-				}
 				c.countWritten(document)
 				extent.addDocument(document)
 				if entities.add(document.Entity) {
 					extent.addEntity(document)
 				}
 			}
-			return nil
+			return inspect(page)
 		})
 		if err != nil {
 			return Extent{}, err

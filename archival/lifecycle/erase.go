@@ -1,7 +1,9 @@
 package lifecycle
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -10,6 +12,9 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/subject"
 )
+
+// holdGuard names a legal hold as the guard of a refusal.
+const holdGuard = "legal_hold"
 
 // An ErasureRequest says what to erase, and why.
 type ErasureRequest struct {
@@ -79,11 +84,11 @@ func (j Job) planErasureOf(
 			return nil, nil, err
 		}
 	}
-	record.Extent, err = whole.measure(ctx, j.Archive, func(document *archival.StoredVersion) error {
-		if err := held.refuseIfHeld(&document.Document, j.Zone); err != nil {
+	record.Extent, err = whole.measure(ctx, j.Archive, func(page []archival.StoredVersion) error {
+		if err := j.refuseIfHeld(ctx, held, page); err != nil {
 			return err
 		}
-		return redaction.inspect(document)
+		return redaction.inspect(page)
 	})
 	if err != nil {
 		return nil, nil, err
@@ -96,24 +101,37 @@ func (j Job) planErasureOf(
 	return planned, redaction, err
 }
 
+// refuseIfHeld fails if a hold covers one of the versions.
+func (j Job) refuseIfHeld(ctx context.Context, held covers, page []archival.StoredVersion) error {
+	holds, err := held.holdsOn(ctx, j.Archive, page)
+	hold := cmp.Or(holds...)
+	if err != nil || hold == nil {
+		return err
+	}
+	return &archival.Refusal{
+		Guard: holdGuard,
+		Cause: fmt.Sprintf("nothing was erased, because the legal hold %s, on %s, covers some of it",
+			hold.Name, hold.Describe(j.Zone)),
+		Hint: fmt.Sprintf("once the hold may end, run `coldgraph legal-hold release %s`", hold.Name),
+	}
+}
+
 // allVersionsOf names every version of the nodes, and of the relationships that end on them. A relationship that has
 // passed to another node since keeps its later versions.
 func (j Job) allVersionsOf(ctx context.Context, nodes entitySet) (*change, error) {
 	all := newChange()
-	for batch := range nodes.batches() {
-		versions, err := j.Archive.HeadersOf(ctx, format.KindNode, batch)
-		if err != nil {
-			return nil, err
+	err := eachHistory(ctx, j.Archive, nodes, func(histories [][]format.Header) error {
+		for _, version := range slices.Concat(histories...) {
+			all.add(version)
 		}
-		for _, node := range batch {
-			for _, version := range versions[node] {
-				all.add(version)
-			}
-		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
 	}
 
 	revised := entitySet{}
-	err := eachRelationshipOf(ctx, j.Archive, nodes, func(relationship *archival.StoredVersion) {
+	err = eachRelationshipOf(ctx, j.Archive, nodes, func(relationship *archival.StoredVersion) {
 		all.add(relationship.Header)
 		if relationship.Revision > 1 {
 			revised.add(relationship.Entity)

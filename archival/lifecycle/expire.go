@@ -66,9 +66,11 @@ func (j Job) planExpiry(ctx context.Context, before time.Time) (*removal, error)
 	}
 
 	var timed runs.EntityCounts
-	extent, err := e.change.measure(ctx, j.Archive, func(document *archival.StoredVersion) error {
-		if document.IsDue() && !document.WasDue && !document.Time.IsZero() {
-			timed.Add(document.Kind, 1)
+	extent, err := e.change.measure(ctx, j.Archive, func(page []archival.StoredVersion) error {
+		for _, version := range page {
+			if version.IsDue() && !version.WasDue && !version.Time.IsZero() {
+				timed.Add(version.Kind, 1)
+			}
 		}
 		return nil
 	})

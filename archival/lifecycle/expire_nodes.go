@@ -30,7 +30,7 @@ func (e *expiry) findOldNodes(ctx context.Context) error {
 		return err
 	}
 
-	return e.eachHistory(ctx, wereOld, func(histories [][]format.Header) error {
+	return eachHistory(ctx, e.archive, wereOld, func(histories [][]format.Header) error {
 		newest := make([]*format.Document, len(histories))
 		for i, versions := range histories {
 			newest[i] = &format.Document{Header: format.NewestDue(versions)}
@@ -47,7 +47,7 @@ func (e *expiry) findOldNodes(ctx context.Context) error {
 
 // noteOld takes a node whose newest due version is old.
 func (e *expiry) noteOld(due format.Header, versions []format.Header) {
-	if hold := e.held.holdOn(&format.Document{Header: due}); hold != nil {
+	if hold := e.held.holdOnNode(due); hold != nil {
 		if e.spared.Held == nil {
 			e.spared.Held = map[string]int64{}
 		}
@@ -69,7 +69,7 @@ func isTimelessEnd(version format.Header) bool {
 
 // keepsContext reports whether a version of a node is context that a remaining range or a hold needs.
 func (e *expiry) keepsContext(version format.Header) bool {
-	return version.Context && (e.remaining.Has(version) || e.held.holdOn(&format.Document{Header: version}) != nil)
+	return version.Context && (e.remaining.Has(version) || e.held.holdOnNode(version) != nil)
 }
 
 // chooseNodes adds the versions of nodes to the change. The relationships must have been chosen.
@@ -80,10 +80,10 @@ func (e *expiry) chooseNodes(ctx context.Context) error {
 		}
 		return nil
 	}
-	if err := e.eachHistory(ctx, e.expired, choose); err != nil {
+	if err := eachHistory(ctx, e.archive, e.expired, choose); err != nil {
 		return err
 	}
-	return e.eachHistory(ctx, e.others, func(histories [][]format.Header) error {
+	return eachHistory(ctx, e.archive, e.others, func(histories [][]format.Header) error {
 		histories = slices.DeleteFunc(histories, func(versions []format.Header) bool {
 			return e.expired.has(versions[0].Entity)
 		})
@@ -131,7 +131,7 @@ func (e *expiry) chooseVersions(versions []format.Header) {
 		case version.IsDue():
 			stays = !isExpired || isNeededAsEnd
 		default:
-			stays = isWanted || isNeededAsEnd || e.held.holdOn(&format.Document{Header: version}) != nil
+			stays = isWanted || isNeededAsEnd || e.held.holdOnNode(version) != nil
 		}
 		if !stays {
 			e.change.add(version)
@@ -140,24 +140,4 @@ func (e *expiry) chooseVersions(versions []format.Header) {
 	if isExpired && isNeededAsEnd {
 		e.spared.Linked++
 	}
-}
-
-// eachHistory passes visit the versions of each of the nodes, a batch at a time. No list of them is empty.
-func (e *expiry) eachHistory(ctx context.Context, nodes entitySet, visit func([][]format.Header) error) error {
-	for batch := range nodes.batches() {
-		versions, err := e.archive.HeadersOf(ctx, format.KindNode, batch)
-		if err != nil {
-			return err
-		}
-		histories := make([][]format.Header, 0, len(batch))
-		for _, node := range batch {
-			if len(versions[node]) > 0 {
-				histories = append(histories, versions[node])
-			}
-		}
-		if err := visit(histories); err != nil {
-			return err
-		}
-	}
-	return nil
 }

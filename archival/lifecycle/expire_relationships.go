@@ -16,8 +16,12 @@ func (e *expiry) chooseRelationships(ctx context.Context) error {
 			versions[i] = &page[i].Document
 		}
 		waiting, err := e.awaitingPurge(ctx, versions)
-		for _, version := range versions {
-			e.decide(version, waiting)
+		if err != nil {
+			return err
+		}
+		holds, err := e.held.holdsOn(ctx, e.archive, page)
+		for i, version := range versions {
+			e.decide(version, waiting.Has(version.Ref()), holds[i] != nil)
 		}
 		return err
 	}
@@ -35,9 +39,9 @@ func (e *expiry) chooseRelationships(ctx context.Context) error {
 }
 
 // decide adds a version to the change, or else its ends to linked.
-func (e *expiry) decide(relationship *format.Document, waiting archival.VersionSet) {
-	goes := e.hasExpired(relationship) && !waiting.Has(relationship.Ref())
-	if goes && e.held.holdOn(relationship) != nil {
+func (e *expiry) decide(relationship *format.Document, awaitsPurge, isHeld bool) {
+	goes := e.hasExpired(relationship) && !awaitsPurge
+	if goes && isHeld {
 		e.heldRelationships.add(relationship.Entity)
 		goes = false
 	}

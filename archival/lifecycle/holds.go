@@ -2,7 +2,7 @@ package lifecycle
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
@@ -12,9 +12,6 @@ import (
 	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
-
-// holdGuard names a legal hold as the guard of a refusal.
-const holdGuard = "legal_hold"
 
 // A cover is what one legal hold covers in the archive as it is now: all that an export of its subject or of its range
 // needs.
@@ -29,7 +26,7 @@ type cover struct {
 
 // covers are those of all holds in force.
 type covers struct {
-	each []cover
+	each []*cover
 	// holdsEver is how many holds had ever been added. A higher count later shows a new one.
 	holdsEver int
 }
@@ -41,7 +38,7 @@ func readCovers(ctx context.Context, archive archival.Archive, zone *time.Locati
 	}
 	all := covers{holdsEver: len(holds)}
 	for _, hold := range holds.InForce() {
-		one := cover{hold: hold}
+		one := &cover{hold: hold}
 		if hold.HasSubjects() {
 			err = one.readSubject(ctx, archive)
 		} else {
@@ -85,40 +82,69 @@ func (c *cover) hasNode(version format.Header) bool {
 	if c.hold.HasSubjects() {
 		return c.nodes.has(version.Entity) || c.neighbours.has(version.Entity)
 	}
-	return c.period.All || (version.IsDue() && c.period.Covers(version.TimeIn(c.period.Zone))) ||
-		c.context.Has(version)
+	return c.period.All || (version.IsDue() && c.isDatedInside(version)) || c.context.Has(version)
 }
 
-func (c *cover) hasRelationship(version *format.Document) bool {
+// hasRelationship takes the newest due versions of the ends, since a relationship may record an earlier time of one.
+func (c *cover) hasRelationship(version *format.Document, due map[format.Entity]format.Header) bool {
 	if c.hold.HasSubjects() {
 		return c.nodes.hasEnd(version)
 	}
-	return c.period.Covers(version.TimeIn(c.period.Zone)) || c.period.Covers(version.Start.Time) ||
-		c.period.Covers(version.End.Time) || c.context.Has(version.Header)
+	return c.isDatedInside(version.Header) || c.isDatedInside(due[version.Start.Entity]) ||
+		c.isDatedInside(due[version.End.Entity]) || c.context.Has(version.Header) || c.period.All
 }
 
-// holdOn returns a hold that covers a version, or nil. Of a node it needs only the header.
-func (all covers) holdOn(version *format.Document) *legalhold.Hold {
-	for i := range all.each {
-		one := &all.each[i]
-		isRelationship := version.Kind == format.KindRelationship
-		if (isRelationship && one.hasRelationship(version)) || (!isRelationship && one.hasNode(version.Header)) {
-			return &one.hold
-		}
+func (c *cover) isDatedInside(version format.Header) bool {
+	return c.period.Covers(version.TimeIn(c.period.Zone))
+}
+
+// holdOnNode returns a hold that covers a version of a node, or nil.
+func (all covers) holdOnNode(version format.Header) *legalhold.Hold {
+	return all.firstHold(func(c *cover) bool { return c.hasNode(version) })
+}
+
+func (all covers) firstHold(has func(*cover) bool) *legalhold.Hold {
+	if i := slices.IndexFunc(all.each, has); i >= 0 {
+		return &all.each[i].hold
 	}
 	return nil
 }
 
-// refuseIfHeld fails if a hold covers a version.
-func (all covers) refuseIfHeld(version *format.Document, zone *time.Location) error {
-	hold := all.holdOn(version)
-	if hold == nil {
+// holdsOn returns for each version of a page a hold that covers it, or nil.
+func (all covers) holdsOn(
+	ctx context.Context, archive archival.Versions, page []archival.StoredVersion,
+) ([]*legalhold.Hold, error) {
+	due, err := all.readDueEnds(ctx, archive, page)
+	holds := make([]*legalhold.Hold, len(page))
+	for i := range page {
+		if version := &page[i].Document; version.Kind == format.KindRelationship {
+			holds[i] = all.firstHold(func(c *cover) bool { return c.hasRelationship(version, due) })
+		} else {
+			holds[i] = all.holdOnNode(version.Header)
+		}
+	}
+	return holds, err
+}
+
+// readDueEnds returns the newest due version of each end in a page, if a hold on a range needs those.
+func (all covers) readDueEnds(
+	ctx context.Context, archive archival.Versions, page []archival.StoredVersion,
+) (map[format.Entity]format.Header, error) {
+	if all.firstHold(func(c *cover) bool { return !c.hold.HasSubjects() }) == nil {
+		return nil, nil
+	}
+	ends := entitySet{}
+	for i := range page {
+		if page[i].Kind == format.KindRelationship {
+			ends.addEnds(&page[i].Document)
+		}
+	}
+	due := map[format.Entity]format.Header{}
+	err := eachHistory(ctx, archive, ends, func(histories [][]format.Header) error {
+		for _, versions := range histories {
+			due[versions[0].Entity] = format.NewestDue(versions)
+		}
 		return nil
-	}
-	return &archival.Refusal{
-		Guard: holdGuard,
-		Cause: fmt.Sprintf("nothing was erased, because the legal hold %s, on %s, covers some of it",
-			hold.Name, hold.Describe(zone)),
-		Hint: fmt.Sprintf("once the hold may end, run `coldgraph legal-hold release %s`", hold.Name),
-	}
+	})
+	return due, err
 }

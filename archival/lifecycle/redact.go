@@ -46,11 +46,20 @@ func (j Job) newRedaction(ctx context.Context, names []string) (*redaction, erro
 	return r, nil
 }
 
-// inspect notes a version if it has one of the properties. It fails if the version cannot be rid of that.
-func (r *redaction) inspect(document *archival.StoredVersion) error {
+// inspect notes the versions that have one of the properties. It fails if one cannot be rid of that.
+func (r *redaction) inspect(page []archival.StoredVersion) error {
 	if r == nil {
 		return nil
 	}
+	for i := range page {
+		if err := r.inspectVersion(&page[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *redaction) inspectVersion(document *archival.StoredVersion) error {
 	if document.Damaged {
 		cause := fmt.Sprintf("a damaged document of %s in %s cannot be redacted", document.Entity, document.Index)
 		return usererror.New(cause, "`coldgraph verify` says how to mend it; or else erase the subject whole")
@@ -102,7 +111,7 @@ func (r *redaction) mayGiveTime(document *archival.StoredVersion, property strin
 // narrow leaves a removal only the versions that were found. The times stay those of all, since a range also shows a
 // node as the end of a relationship.
 func (r *redaction) narrow(ctx context.Context, archive archival.Remover, planned *removal) error {
-	extent, err := r.found.measure(ctx, archive, func(*archival.StoredVersion) error { return nil })
+	extent, err := r.found.measure(ctx, archive, func([]archival.StoredVersion) error { return nil })
 	extent.Months = planned.Record.Months
 	planned.Record.Extent = extent
 	planned.change = r.found

@@ -91,3 +91,22 @@ func TestAHeldRangeKeepsTheContextOfItsLateData(t *testing.T) {
 	s.requireExport(before.Graph, year(2020)...)
 	s.verify(exitOK)
 }
+
+// A relationship records the times that its ends had when it was archived.
+func TestAHeldRangeKeepsTheLinksOfWhatWasRedatedIntoIt(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s, source := newLenderSite(t)
+	source.Run("MATCH (r:Repayment {amount: 32024}) SET r.at = date('2020-12-01'), r.number = 7")
+	source.Run("CREATE CONSTRAINT FOR (r:Repayment) REQUIRE r.number IS UNIQUE")
+	s.run(exitOK, "archive")
+	source.Run("MATCH (:Repayment {number: 7})-[:CORRECTS]->(old) DETACH DELETE old")
+	source.Run("MATCH (r:Repayment {number: 7}) SET r.at = date('2021-03-01')")
+	s.purge()
+	s.hold("audit", year(2021)...)
+	whole := append(year(2021), "--neighbors")
+	before := s.export(whole...)
+
+	s.expire("--before", "2022")
+	s.requireExport(before.Graph, whole...)
+	s.verify(exitOK)
+}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
 )
 
 // eachPageOfRelationships passes visit every version of a relationship that ends on one of the nodes. It may repeat
@@ -34,4 +35,26 @@ func eachRelationshipOf(
 		}
 		return nil
 	})
+}
+
+// eachHistory passes visit the versions of each of the nodes, a batch at a time. No list of them is empty.
+func eachHistory(
+	ctx context.Context, archive archival.Versions, nodes entitySet, visit func([][]format.Header) error,
+) error {
+	for batch := range nodes.batches() {
+		versions, err := archive.HeadersOf(ctx, format.KindNode, batch)
+		if err != nil {
+			return err
+		}
+		histories := make([][]format.Header, 0, len(batch))
+		for _, node := range batch {
+			if len(versions[node]) > 0 {
+				histories = append(histories, versions[node])
+			}
+		}
+		if err := visit(histories); err != nil {
+			return err
+		}
+	}
+	return nil
 }
