@@ -34,6 +34,7 @@ func (f *backupFixture) recordIn(state archival.State, id string) (value string)
 }
 
 func TestAnOlderBackupIsClosedUntilTheNewestIsReapplied(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	f := newBackupFixture(t, eventRule)
 	f.do(threeEvents)
 	f.check(f.job.Archive.Prepare(t.Context()))

@@ -7,6 +7,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/purge"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
 // deepContext is a payment with a context three hops deep. Bob has never paid, and nothing is linked to a setting.
@@ -143,6 +144,7 @@ func TestATimedRelationshipIsHistory(t *testing.T) {
 }
 
 func TestLeavingOutAndInAgainKeepsEachEntity(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	f := newFixture(t, eventRule)
 	f.do(`CREATE (:Event {name: 'a', at: OLD})-[:BY]->(h:Hub {name: 'h', v: 1})-[:KNOWS {v: 1}]->(h),
 		(h)-[:OWNS]->(:Secret {name: 'secret'})`)

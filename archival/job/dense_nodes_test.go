@@ -72,6 +72,7 @@ func TestAPostponedDenseNodeIsPurgedOnResume(t *testing.T) {
 }
 
 func TestAPartlyDeletedDenseNodeGetsItsRelationshipsBack(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	const (
 		relationships = purge.MaxBatchRelationships - 10
 		dependents    = 30

@@ -31,6 +31,7 @@ func TestWhatCannotBeArchivedStays(t *testing.T) {
 }
 
 func TestNodesTooLargeToTravelTogether(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	f := newFixture(t, eventRule)
 	// Together they are past the test server's limit for one transaction.
 	text := map[string]any{"text": strings.Repeat("x", 5<<20)}

@@ -81,6 +81,7 @@ func stoppedWithinANode(stage runs.Stage) func(runs.ArchiveState) bool {
 }
 
 func TestEveryRunMakesHeadwayAtADenseNode(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	const relationships = 2*purge.MaxBatchRelationships + 100
 	f := newFixtureOn(t, testbed.Neo4j(t).WithBlockIDs(), eventRule)
 	f.do(fmt.Sprintf(`CREATE (h:Hub {name: 'h'}), (hub:Event {name: 'hub', at: OLD})

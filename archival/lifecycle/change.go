@@ -122,16 +122,14 @@ func (c *change) writers() []format.RunID { return slices.Sorted(maps.Keys(c.Wri
 
 func (e *Extent) addDocument(document *archival.StoredVersion) {
 	e.Documents++
-	e.Indices = withMember(e.Indices, document.Index)
+	e.Indices = withMembers(e.Indices, document.Index)
 	e.addTimes(&document.Document)
 }
 
 // addTimes notes which ranges may show a document.
 func (e *Extent) addTimes(document *format.Document) {
 	months := archival.MonthsOf(document)
-	for _, month := range months {
-		e.Months = withMember(e.Months, month)
-	}
+	e.Months = withMembers(e.Months, months...)
 	e.Timeless = e.Timeless || len(months) == 0
 }
 
@@ -148,10 +146,12 @@ func (e *Extent) addEntity(document *archival.StoredVersion) {
 	e.Labels[format.LabelName(strings.Clone(strings.Join(node.Labels, ":")))]++
 }
 
-// withMember adds to a sorted set.
-func withMember(set []string, member string) []string {
-	if position, present := slices.BinarySearch(set, member); !present {
-		return slices.Insert(set, position, member)
+// withMembers adds to a sorted set.
+func withMembers(set []string, members ...string) []string {
+	for _, member := range members {
+		if position, present := slices.BinarySearch(set, member); !present {
+			set = slices.Insert(set, position, member)
+		}
 	}
 	return set
 }

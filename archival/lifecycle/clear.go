@@ -58,9 +58,7 @@ func (j Job) clearCopies(ctx context.Context, session *runs.Session, records []*
 		if err := j.rebuildSnapshots(ctx, record); err != nil {
 			return err
 		}
-		for _, index := range record.Indices {
-			indices = withMember(indices, index)
-		}
+		indices = withMembers(indices, record.Indices...)
 	}
 
 	// A backup copies the server's files, so it must come after this.

@@ -84,15 +84,25 @@ func (j Job) planErasureOf(
 			return nil, nil, err
 		}
 	}
+	// The range of a neighbour shows the erased node too, with --neighbors.
+	var neighbourMonths []string
 	record.Extent, err = whole.measure(ctx, j.Archive, func(page []archival.StoredVersion) error {
 		if err := j.refuseIfHeld(ctx, held, page); err != nil {
 			return err
+		}
+		ends, err := readDueEnds(ctx, j.Archive, page)
+		if err != nil {
+			return err
+		}
+		for _, end := range ends {
+			neighbourMonths = withMembers(neighbourMonths, archival.MonthsOf(&format.Document{Header: end})...)
 		}
 		return redaction.inspect(page)
 	})
 	if err != nil {
 		return nil, nil, err
 	}
+	record.Months = withMembers(record.Months, neighbourMonths...)
 
 	planned := &removal{Record: record, change: whole, erased: erased, holdsEver: held.holdsEver}
 	if redaction != nil {

@@ -85,7 +85,7 @@ func (c *cover) hasNode(version format.Header) bool {
 	return c.period.All || (version.IsDue() && c.isDatedInside(version)) || c.context.Has(version)
 }
 
-// hasRelationship takes the newest due versions of the ends, since a relationship may record an earlier time of one.
+// hasRelationship takes the ends as readDueEnds gives them.
 func (c *cover) hasRelationship(version *format.Document, due map[format.Entity]format.Header) bool {
 	if c.hold.HasSubjects() {
 		return c.nodes.hasEnd(version)
@@ -113,9 +113,12 @@ func (all covers) firstHold(has func(*cover) bool) *legalhold.Hold {
 // holdsOn returns for each version of a page a hold that covers it, or nil.
 func (all covers) holdsOn(
 	ctx context.Context, archive archival.Versions, page []archival.StoredVersion,
-) ([]*legalhold.Hold, error) {
-	due, err := all.readDueEnds(ctx, archive, page)
-	holds := make([]*legalhold.Hold, len(page))
+) (holds []*legalhold.Hold, err error) {
+	var due map[format.Entity]format.Header
+	if all.firstHold(func(c *cover) bool { return !c.hold.HasSubjects() }) != nil {
+		due, err = readDueEnds(ctx, archive, page)
+	}
+	holds = make([]*legalhold.Hold, len(page))
 	for i := range page {
 		if version := &page[i].Document; version.Kind == format.KindRelationship {
 			holds[i] = all.firstHold(func(c *cover) bool { return c.hasRelationship(version, due) })
@@ -124,27 +127,4 @@ func (all covers) holdsOn(
 		}
 	}
 	return holds, err
-}
-
-// readDueEnds returns the newest due version of each end in a page, if a hold on a range needs those.
-func (all covers) readDueEnds(
-	ctx context.Context, archive archival.Versions, page []archival.StoredVersion,
-) (map[format.Entity]format.Header, error) {
-	if all.firstHold(func(c *cover) bool { return !c.hold.HasSubjects() }) == nil {
-		return nil, nil
-	}
-	ends := entitySet{}
-	for i := range page {
-		if page[i].Kind == format.KindRelationship {
-			ends.addEnds(&page[i].Document)
-		}
-	}
-	due := map[format.Entity]format.Header{}
-	err := eachHistory(ctx, archive, ends, func(histories [][]format.Header) error {
-		for _, versions := range histories {
-			due[versions[0].Entity] = format.NewestDue(versions)
-		}
-		return nil
-	})
-	return due, err
 }

@@ -58,3 +58,23 @@ func eachHistory(
 	}
 	return nil
 }
+
+// readDueEnds returns the newest due version of each end in a page. A relationship may record an earlier time of one.
+func readDueEnds(
+	ctx context.Context, archive archival.Versions, page []archival.StoredVersion,
+) (map[format.Entity]format.Header, error) {
+	ends := entitySet{}
+	for i := range page {
+		if page[i].Kind == format.KindRelationship {
+			ends.addEnds(&page[i].Document)
+		}
+	}
+	due := map[format.Entity]format.Header{}
+	err := eachHistory(ctx, archive, ends, func(histories [][]format.Header) error {
+		for _, versions := range histories {
+			due[versions[0].Entity] = format.NewestDue(versions)
+		}
+		return nil
+	})
+	return due, err
+}

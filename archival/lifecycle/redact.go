@@ -70,7 +70,7 @@ func (r *redaction) inspectVersion(document *archival.StoredVersion) error {
 	}
 	for _, name := range properties.Keys() {
 		if _, wasMet := slices.BinarySearch(r.met, name); !wasMet {
-			r.met = withMember(r.met, strings.Clone(name))
+			r.met = withMembers(r.met, strings.Clone(name))
 		}
 		if !slices.Contains(r.names, name) {
 			continue

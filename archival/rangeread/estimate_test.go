@@ -12,12 +12,13 @@ import (
 )
 
 func TestTheEstimateIsWithinATenthOfTheRange(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	const seed = 1
-	orders := testbed.Scale(1500, 18_000)
+	const orders = 18_000
 	archive := archivedShop(t, seed, orders)
 
 	var worst, worstSampled float64
-	for _, request := range choices(seed, testbed.Scale(4, 60)) {
+	for _, request := range choices(seed, 60) {
 		query, err := request.Parse(time.UTC)
 		check(t, err)
 		want, err := rangeread.Read(t.Context(), archive, query, discard{}, rangeread.Options{})

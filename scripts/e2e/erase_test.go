@@ -104,6 +104,7 @@ func TestARedactedAddressLeavesTheDisk(t *testing.T) {
 }
 
 func TestARedactedNodeIsRestoredWithoutThoseProperties(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s, source := newLenderSite(t)
 	want := lenderAfter(source, "MATCH (:Loan {number: 2})-->(r:Repayment)-[:HAS_FEE]->(f) REMOVE r.amount, f.amount")
 	source.Run(lenderGraph)
@@ -237,6 +238,7 @@ func TestErasureKeepsAnEarlierLossInSight(t *testing.T) {
 
 // An application often forgets a customer by cutting her off from the records that it keeps.
 func TestErasureReachesWhatWasUnlinkedAndNotWhatPassedOn(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s, source := newLenderSite(t)
 	const repayment = "MATCH (:Loan {number: 1})-[link]->(r:Repayment {at: date($at)}) "
 	source.Run(repayment+"SET r.note = 'sent by her sister'", map[string]any{"at": "2020-03-01"})

@@ -71,6 +71,7 @@ func TestExpiryLeavesLaterRangesAsTheyWere(t *testing.T) {
 }
 
 func TestWhatExpiredIsNotCopiedAgain(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s, source := newLenderSite(t)
 	want := lenderAfter(source, delete2020...)
 	source.Run(lenderGraph)

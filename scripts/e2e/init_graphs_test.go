@@ -27,7 +27,10 @@ type judgedGraph struct {
 }
 
 // TestInitOnShapes runs what init writes, unedited, on graphs that each show one kind of trap.
-func TestInitOnShapes(t *testing.T) { judgeInit(t, "testdata/shapes/*.yaml") }
+func TestInitOnShapes(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	judgeInit(t, "testdata/shapes/*.yaml")
+}
 
 // TestInitOnKnownSchemas does the same on small graphs in the schemas of public projects. Their verdicts are
 // model-labelled.

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,6 +103,12 @@ func TestAHeldRangeKeepsTheLinksOfWhatWasRedatedIntoIt(t *testing.T) {
 	source.Run("MATCH (:Repayment {number: 7})-[:CORRECTS]->(old) DETACH DELETE old")
 	source.Run("MATCH (r:Repayment {number: 7}) SET r.at = date('2021-03-01')")
 	s.purge()
+	// An erasure of the other end must find the snapshots of that range too.
+	preview := s.erase(exitOK, "--subject", "Repayment:amount=32023", "--dry-run")
+	if !slices.Contains(preview.Months, "2021-03") {
+		t.Errorf("the erasure's months lack the new one of its neighbour: %v", preview.Months)
+	}
+
 	s.hold("audit", year(2021)...)
 	whole := append(year(2021), "--neighbors")
 	before := s.export(whole...)

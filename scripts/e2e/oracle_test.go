@@ -35,11 +35,9 @@ type oracleRound struct {
 func TestOracle(t *testing.T) {
 	seed := oracleSeeds(t, 1)[0]
 	runOracle(t, seed, []oracleStep{
-		dayStep, copyStep,
-		dayStep, purgeStep, recoverFromBeforePurgeStep,
-		dayStep, cutLinksStep, subjectStep, eraseStep,
-		dayStep, redactStep, restoreRunStep, copyStep, holdSubjectStep, expireStep, releaseStep,
-		dayStep, purgeStep, parquetStep,
+		dayStep, purgeStep,
+		dayStep, cutLinksStep, recoverFromBeforePurgeStep, subjectStep, eraseStep,
+		dayStep, redactStep, restoreRunStep, copyStep, holdSubjectStep, expireStep, releaseStep, parquetStep,
 	})
 }
 

@@ -131,6 +131,7 @@ func checkBrowserLink(t *testing.T, shown snapshot.Snapshot, graph *testbed.Grap
 
 // One of the two is built over TLS, and the other through a network that it shares with coldgraph.
 func TestSnapshotsExpireWithNoProcessRunning(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s := newOrdersSite(t)
 	network := s.archive.Prefix
 	s.dockerCLI("network", "create", network)

@@ -56,6 +56,9 @@ func TestSoak(t *testing.T) {
 		t.Fatalf("COLDGRAPH_SOAK_DURATION: %v", err)
 	}
 	long := duration > 0
+	if !long {
+		testbed.SkipUnlessLong(t)
+	}
 	firstSeed := firstSoakSeed(t, long)
 	testbed.Binary(t)
 	statistics := map[string]int{}
