@@ -103,6 +103,8 @@ func TestFaultsInTheFile(t *testing.T) {
 		{"archive: {rules: {type: B, take_along: -C->}}", "applies to nodes"},
 		{"archive: {rules: {take_along: HAS_LINE}}", "one direction"},
 		{"archive: {rules: {take_along: <-A->}}", "one direction"},
+		{"archive: {rules: {take_along: -A->-B->}}", "several relationships in a row"},
+		{"archive: {rules: {take_along: '-[:A]->-[:B]->'}}", "several relationships in a row"},
 		{"archive: {rules: {label: A, without_labels: A}}", "matches nothing"},
 		{"archive: {rules: {unless: {status: OPEN, HELD}}}", "unless.HELD: no value"},
 		{"archive: {rules: {unit: days}}", "auto, s, ms, us, ns"},

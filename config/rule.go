@@ -50,11 +50,21 @@ type Hop struct {
 // and the right arrowhead.
 var hopPattern = regexp.MustCompile(`^(<?)-(?:\[:(.+)\]|([^\[].*))-(>?)$`)
 
+// The patterns of a type that is really several hops in a row, in the short spelling and in Cypher's.
+var (
+	severalShortHops  = regexp.MustCompile(`->|<-|--`)
+	severalCypherHops = regexp.MustCompile(`\]-.*-\[:`)
+)
+
 func (h Hop) String() string {
-	if h.Outgoing {
-		return "-" + h.Type + "->"
+	name := h.Type
+	if severalShortHops.MatchString(name) {
+		name = "[:" + name + "]"
 	}
-	return "<-" + h.Type + "-"
+	if h.Outgoing {
+		return "-" + name + "->"
+	}
+	return "<-" + name + "-"
 }
 
 // MarshalText writes what String returns.
@@ -65,6 +75,10 @@ func (h *Hop) UnmarshalText(text []byte) error {
 	match := hopPattern.FindStringSubmatch(string(text))
 	if match == nil {
 		return notAHop(text)
+	}
+	if severalCypherHops.MatchString(match[2]) || severalShortHops.MatchString(match[3]) {
+		cause := fmt.Sprintf("%.60q is several relationships in a row", text)
+		return usererror.New(cause, `a dependent is one step from its owner; write a type with arrows as "-[:TYPE]->"`)
 	}
 	incoming := match[1] == "<"
 	outgoing := match[4] == ">"

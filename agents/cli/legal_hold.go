@@ -15,7 +15,6 @@ import (
 	"github.com/coldgraph/coldgraph/archival/legalhold"
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
-	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
@@ -116,11 +115,6 @@ func (o *legalHoldAddOptions) parse(
 		return hold, err
 	}
 	hold.Selection, err = resolveSubject(ctx, archive, subjects)
-	if err != nil {
-		return hold, err
-	}
-	// A hold whose paths cannot be followed would stop every removal.
-	_, err = subject.Reach(ctx, archive, hold.Selection)
 	return hold, err
 }
 

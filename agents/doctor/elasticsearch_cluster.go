@@ -112,12 +112,14 @@ func (e *examiner) checkReplicas(ctx context.Context, archive *elastic.Archive) 
 	}
 	copies := elastic.ShardCopies(configured, cluster)
 	switch {
+	case (cluster.DataNodes == 1 || copies == 1) && e.config.Backup.Repository != "":
+		return ok("the archive has one copy, and its backups")
 	case cluster.DataNodes == 1:
 		return warning("the cluster has one data node, so what is deleted from the source exists on one disk").
-			withHint("add a node, or back up the indices %s-*", archive.Names())
+			withHint("add a node, or set backup.repository")
 	case copies == 1:
 		return warning("elasticsearch.replicas is 0, so what is deleted from the source exists on one disk").
-			withHint("leave it out, or back up the indices %s-*", archive.Names())
+			withHint("leave it out, or set backup.repository")
 	case copies > cluster.DataNodes:
 		return warning("%d data nodes cannot hold %d copies of a shard", cluster.DataNodes, copies).
 			withHint("add nodes, or lower elasticsearch.replicas")

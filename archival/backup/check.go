@@ -7,6 +7,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/guard"
+	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
@@ -15,11 +16,16 @@ func (k Keeper) Check(ctx context.Context) (guard.Result, error) {
 	if !k.IsOn() {
 		return guard.Pass(guard.Backup, "no repository is set"), nil
 	}
-	_, err := k.listForWriting(ctx)
-	if err == nil {
-		return guard.Pass(guard.Backup, "the repository "+k.Settings.Repository+" can take a backup"), nil
+	if _, err := k.listForWriting(ctx); err != nil {
+		return refuse(ctx, err)
 	}
-	return refuse(ctx, err)
+	// After a further purge, no one backup would have all that was purged.
+	keptIn, err := loss.KeptInBackup(ctx, k.Archive)
+	if keptIn != "" {
+		return guard.Refuse(guard.Backup, "the archive has gone back to an older backup, and lacks what "+keptIn+" has",
+			"delete its indices and restore that one, or confirm the loss with `coldgraph verify --accept-loss`"), nil
+	}
+	return guard.Pass(guard.Backup, "the repository "+k.Settings.Repository+" can take a backup"), err
 }
 
 // refuse turns the reason why there is no backup into the guard's result. An outage or an interruption stays an error,

@@ -106,7 +106,7 @@ func (r Restore) reapply(ctx context.Context, session *runs.Session, planned *Pl
 	if err := r.Reapply(ctx, session, newest); err != nil {
 		return err
 	}
-	return loss.NoteOlderBackup(ctx, session.Archive, planned.Backup, newest)
+	return loss.NoteOlderBackup(ctx, session.Archive, planned.Recovery, newest)
 }
 
 // settleAndVerify ends the restore, unless the source could not be asked. The archive can be read all the same then,

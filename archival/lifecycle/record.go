@@ -44,6 +44,8 @@ type Record struct {
 	// source could not be asked.
 	InSource        int64 `json:"in_source,omitempty"`
 	SourceUnchecked bool  `json:"source_unchecked,omitempty"`
+	// InSourceNodes has the Neo4j ids of the first few of those nodes.
+	InSourceNodes []int64 `json:"in_source_nodes,omitempty"`
 
 	// Snapshots names those that were sent to be built anew.
 	Snapshots []string `json:"snapshots,omitempty"`

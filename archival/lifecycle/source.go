@@ -15,6 +15,9 @@ import (
 	"github.com/coldgraph/coldgraph/internal/idset"
 )
 
+// maxNamedInSource is how many of the nodes that the source still has a record names.
+const maxNamedInSource = 20
+
 // lookInSource notes in an erasure's record how much of its data the source still has, or that it could not be asked.
 func (j Job) lookInSource(ctx context.Context, planned *removal, keys []subject.Key) error {
 	j.Meter.Begin("looking in the source", 0, 0)
@@ -22,6 +25,8 @@ func (j Job) lookInSource(ctx context.Context, planned *removal, keys []subject.
 	if err == nil {
 		search := &sourceSearch{job: j, source: source, redacted: planned.Record.Redacted}
 		planned.Record.InSource, err = search.count(ctx, planned, keys)
+		live := slices.Collect(search.nodes.All())
+		planned.Record.InSourceNodes = live[:min(len(live), maxNamedInSource)]
 	}
 	if ctx.Err() != nil {
 		return context.Cause(ctx)

@@ -20,8 +20,9 @@ type Loss struct {
 	Months Months      `json:"months,omitempty"`
 	Cause  Cause       `json:"cause"`
 	// Backup is set if the documents are those of all runs after it. They then have no Run and no Index, and are of
-	// any Kind.
+	// any Kind. KeptIn is a later backup that has them.
 	Backup string `json:"backup,omitempty"`
+	KeptIn string `json:"kept_in,omitempty"`
 	// After is the run that has copied the documents again, or else the last one before the cause was recorded.
 	After format.RunID `json:"after,omitzero"`
 	At    time.Time    `json:"at,omitzero"` // when the cause was recorded

@@ -11,7 +11,10 @@ import (
 
 // NoteOlderBackup records what an archive lacks because it has come back from a backup that is not the newest. That
 // loss is open, so ranges do not pass for whole, and the later backups are kept. It may be called again.
-func NoteOlderBackup(ctx context.Context, archive archival.Archive, backup string, newest archival.State) error {
+func NoteOlderBackup(
+	ctx context.Context, archive archival.Archive, recovery runs.Recovery, newest archival.State,
+) error {
+	backup := recovery.Backup
 	inNewest, err := loadRecord(ctx, newest)
 	if err != nil {
 		return err
@@ -25,12 +28,23 @@ func NoteOlderBackup(ctx context.Context, archive archival.Archive, backup strin
 	}
 	if lost := timedDocumentsOf(archive.Names(), later); lost.Count > 0 {
 		lost.Backup = backup
+		lost.KeptIn = recovery.Newest
 		lacking = append(lacking, lost)
 	}
 	return archival.Update(ctx, archive, recordID, "", func(stored *record) bool {
 		stored.Losses = append(stored.Losses.where(func(l Loss) bool { return l.Backup < backup }), lacking...)
 		return len(lacking) > 0
 	})
+}
+
+// KeptInBackup returns a backup that has what the archive lacks since it went back to an older one. It is empty if
+// there is no such loss, or if that was accepted.
+func KeptInBackup(ctx context.Context, state archival.State) (string, error) {
+	stored, err := loadRecord(ctx, state)
+	if open := stored.Losses.With(Open); len(open) > 0 {
+		return open[0].KeptIn, err
+	}
+	return "", err
 }
 
 // runsAfterBackup returns the runs whose copies the restored archive lacks, up to the last that purged. The source

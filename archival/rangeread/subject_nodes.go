@@ -62,10 +62,7 @@ func (s *subjectReader) reach(ctx context.Context) error {
 	}
 	s.reached = trails.Within(bounds)
 
-	for _, path := range trails.DeadEnds {
-		s.counts.Notes = append(s.counts.Notes,
-			fmt.Sprintf("the path %q reaches nothing with its last step; check that step's direction", path))
-	}
+	s.counts.Notes = append(s.counts.Notes, trails.Warnings()...)
 	if !s.query.All && len(s.selected) == 0 && !s.reached.CrossesDue {
 		s.counts.Notes = append(s.counts.Notes, "neither the subject nor anything on its paths has a time in the range")
 	}

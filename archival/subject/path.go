@@ -59,7 +59,11 @@ func (p Path) String() string {
 		if !bareTypePattern.MatchString(step.Type) {
 			step.Type = "`" + strings.ReplaceAll(step.Type, "`", "``") + "`"
 		}
-		text.WriteString(step.String())
+		if step.Outgoing {
+			text.WriteString("-" + step.Type + "->")
+		} else {
+			text.WriteString("<-" + step.Type + "-")
+		}
 	}
 	return text.String()
 }

@@ -12,7 +12,8 @@ import (
 type Request struct {
 	Keys  []Key
 	Along []Path
-	// Exhaustive reads the whole label of each key. A look-up can miss the rare node that is stored under another key.
+	// Exhaustive is for a request that must miss nothing. It reads the whole label of each key, since a look-up can
+	// miss the rare node that is stored under another key. It also follows the paths, to refuse a mistyped one.
 	Exhaustive bool
 	// Unambiguous refuses properties that are not known to be a key as soon as two nodes have them.
 	Unambiguous bool
@@ -46,7 +47,12 @@ func Resolve(
 	if err := checkTypes(ctx, archive, request.Along); err != nil {
 		return Selection{}, nil, err
 	}
-	return Selection{Subjects: subjects, Along: request.Along}, warnings, nil
+	selection = Selection{Subjects: subjects, Along: request.Along}
+	if !request.Exhaustive || len(request.Along) == 0 {
+		return selection, warnings, nil
+	}
+	deadEnds, err := checkPaths(ctx, archive, selection)
+	return selection, append(warnings, deadEnds...), err
 }
 
 // IsRefusal reports whether an error blames the subjects or the paths of a request, and not the archive.

@@ -1,6 +1,7 @@
 package subject
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -9,10 +10,21 @@ import (
 
 // Trails are the ways that a Walk has found. Some count only if they lead on to timed data.
 type Trails struct {
-	// DeadEnds has each beginning of a path whose last step led nowhere.
-	DeadEnds []Path
+	// deadEnds has each beginning of a path whose last step led nowhere.
+	deadEnds []Path
+	// reversed has those of them whose last step would have led on in the other direction.
+	reversed []Path
 
 	visits []*visit // each comes after those that lead to it
+}
+
+// Warnings tells of the steps that led nowhere.
+func (t *Trails) Warnings() (warnings []string) {
+	for _, path := range t.deadEnds {
+		warnings = append(warnings,
+			fmt.Sprintf("the path %q reaches nothing with its last step; check that step's direction", path))
+	}
+	return warnings
 }
 
 // Nodes lists the subjects and each node that a way leads to, whether or not it counts.

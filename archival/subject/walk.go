@@ -77,12 +77,15 @@ func (w *walker) follow(ctx context.Context, path Path) error {
 			continue
 		}
 		before := w.layers[path[:i].String()]
-		after, err := w.takeStep(ctx, before, step)
+		after, metOpposite, err := w.takeStep(ctx, before, step)
 		if err != nil {
 			return err
 		}
 		if len(before) > 0 && len(after) == 0 {
-			w.trails.DeadEnds = append(w.trails.DeadEnds, beginning)
+			w.trails.deadEnds = append(w.trails.deadEnds, beginning)
+		}
+		if len(after) == 0 && metOpposite {
+			w.trails.reversed = append(w.trails.reversed, beginning)
 		}
 		w.layers[beginning.String()] = after
 		w.trails.visits = append(w.trails.visits, after...)
@@ -90,16 +93,25 @@ func (w *walker) follow(ctx context.Context, path Path) error {
 	return nil
 }
 
-func (w *walker) takeStep(ctx context.Context, before []*visit, step config.Hop) ([]*visit, error) {
+// takeStep also reports whether the step has met relationships of its type that point the other way.
+func (w *walker) takeStep(
+	ctx context.Context, before []*visit, step config.Hop,
+) (after []*visit, metOpposite bool, err error) {
 	visitsAt := map[format.Entity][]*visit{}
 	for _, from := range before {
 		visitsAt[from.node] = append(visitsAt[from.node], from)
 	}
 	links, err := w.readLinks(ctx, slices.Collect(maps.Keys(visitsAt)), step)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return w.cross(ctx, visitsAt, links, step)
+	isOpposite := func(link *Link) bool {
+		near, _ := link.ends(step)
+		return len(visitsAt[near]) == 0
+	}
+	metOpposite = slices.ContainsFunc(links, isOpposite)
+	after, err = w.cross(ctx, visitsAt, slices.DeleteFunc(links, isOpposite), step)
+	return after, metOpposite, err
 }
 
 // readLinks returns the relationships of a step's type at some nodes, in either direction.
@@ -115,10 +127,6 @@ func (w *walker) readLinks(ctx context.Context, nodes []format.Entity, step conf
 func (w *walker) cross(
 	ctx context.Context, visitsAt map[format.Entity][]*visit, links []*Link, step config.Hop,
 ) ([]*visit, error) {
-	links = slices.DeleteFunc(links, func(link *Link) bool {
-		near, _ := link.ends(step)
-		return len(visitsAt[near]) == 0
-	})
 	withdrawnToCross, err := w.withdrawnToCross(ctx, links, step)
 	if err != nil {
 		return nil, err

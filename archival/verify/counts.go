@@ -52,6 +52,7 @@ func (v *verifier) reportCounts() {
 		problem, isReported := problemByCause[lost.Cause]
 		if problem == Missing && lost.Backup != "" {
 			problem = AfterBackup
+			v.findings.of(problem).addExamples("the backup " + lost.KeptIn + " has them")
 		}
 		if isReported && (lost.Cause != loss.Open || !v.blamedIndices[lost.Index]) {
 			v.findings.of(problem).addDocuments(lost)

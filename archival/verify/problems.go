@@ -124,8 +124,8 @@ var blankFindings = []Finding{
 		Problem: AfterBackup,
 		Fault:   true,
 		What:    "Documents that were written after the restored backup, and of which the source may have been purged",
-		Hint: "Delete the archive's indices, and restore a later backup. " +
-			"If none will do, `coldgraph verify --accept-loss` records the loss, and lets the later backups expire.",
+		Hint: "Delete the archive's indices, and restore the backup that has them, by its name. " +
+			"If that will not do, `coldgraph verify --accept-loss` records the loss, and lets it expire.",
 	},
 	{
 		Problem: AcceptedLoss,

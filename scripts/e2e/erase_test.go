@@ -119,6 +119,9 @@ func TestARedactedNodeIsRestoredWithoutThoseProperties(t *testing.T) {
 		s.run(exitUsage, eraseCommand(append(loan, "--redact", redact)...)...).says(refusal)
 	}
 	s.run(exitUsage, eraseCommand("--subject", "Borrower:tier=basic")...).says("matches more than 1 node")
+	s.run(exitUsage, eraseCommand("--subject", bob, "--along", "-TOOK-><-REPAID-")...).says("turn that arrow round")
+	s.run(exitIncomplete, eraseCommand("--subject", bob, "--along", "-REPAID->", "--dry-run")...).
+		says("reaches nothing", `"in_source_nodes"`)
 	s.run(exitUsage, "erase", "--yes", "--subject", bob, "--reason", "asked by Bob@Example.com").says("key in it")
 	s.run(exitUsage, "erase", "--subject", bob, "--reason", "request 17").says("this is no terminal")
 

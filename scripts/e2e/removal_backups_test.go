@@ -107,10 +107,14 @@ func TestAnOlderBackupSaysWhatItLacks(t *testing.T) {
 	s.run(exitOK, "archive")
 	s.hold("case-1", "--subject", "Borrower:email=new@example.com")
 
+	whole2021 := s.export(year(2021)...)
+	newest := decode[backup.Backup](s.run(exitOK, "backup", "create", "--json")).Name
+
 	// The second time, the newest backup descends from the older one, and has no report of the lost run.
 	for range 2 {
 		s.archive.DeleteIndices()
-		s.run(exitFailed, "backup", "restore", "--yes", older).says("restore a later backup")
+		s.run(exitFailed, "backup", "restore", "--yes", older).says("the backup " + newest + " has them")
+		s.run(exitRefused, "archive", "--delete", "--yes").says(newest)
 		s.withEnv("COLDGRAPH_BACKUP_KEEP_FOR", "1s").start("archive").wait()
 		s.run(exitOK, "backup", "list").says(later)
 		s.run(exitFailed, append([]string{"export", "--out", t.TempDir()}, year(2021)...)...).says(older)
@@ -119,6 +123,13 @@ func TestAnOlderBackupSaysWhatItLacks(t *testing.T) {
 		}
 	}
 
+	s.archive.DeleteIndices()
+	s.restoreBackup(exitOK, newest)
+	s.requireExport(whole2021.Graph, year(2021)...)
+
+	s.archive.DeleteIndices()
+	s.restoreBackup(exitFailed, older)
+	s.run(exitOK, "archive")
 	s.run(exitOK, "verify", "--accept-loss")
 	s.run(exitUsage, append([]string{"export", "--out", t.TempDir()}, year(2021)...)...).says(older)
 	if warning := s.requireExport(whole.Graph, year(2020)...).Warning(older); warning != "" {

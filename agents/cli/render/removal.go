@@ -1,6 +1,7 @@
 package render
 
 import (
+	"encoding/json"
 	"io"
 	"strings"
 	"time"
@@ -28,9 +29,16 @@ func Removal(w io.Writer, record *lifecycle.Record, zone *time.Location) {
 		table.AddRow("-["+relationshipType+"]->", record.Types[relationshipType])
 	}
 	table.Print(w)
+	if record.Kind == lifecycle.Expiry {
+		Line(w, "\nThese include the context that only loses its old versions.")
+	}
 	spared(w, record.Spared)
 	if record.InSource > 0 {
 		Line(w, "\nThe source still has %s of them.", record.InSource)
+	}
+	if len(record.InSourceNodes) > 0 {
+		ids, _ := json.Marshal(record.InSourceNodes) // Numbers cannot fail.
+		Line(w, "To see some there: MATCH (n) WHERE id(n) IN %s RETURN n", string(ids))
 	}
 	if !record.Finished.IsZero() {
 		removalOutcome(w, record, zone)

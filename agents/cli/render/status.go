@@ -23,6 +23,7 @@ func Coverage(w io.Writer, prefix format.Names, coverage rangeread.Coverage, zon
 	if coverage.Nodes+coverage.Relationships == 0 {
 		Line(w, "The archive %s is empty. `coldgraph plan` shows what is due, and `coldgraph archive` copies it.",
 			prefix)
+		Line(w, "If it was lost, `coldgraph backup restore` brings it back instead.")
 		return
 	}
 	Line(w, "The archive %s holds %s, %s and %s, from %s.\n",

@@ -201,8 +201,9 @@ func increment(key string) func(*Model, *entity) {
 
 func moveStart(label string) func(*Model, *entity) {
 	return func(m *Model, r *entity) {
+		others := slices.DeleteFunc(m.all(label), func(node *entity) bool { return node == r.start })
 		m.remove(r)
-		m.link(m.anyOf(label), r.names[0], r.end, r.properties)
+		m.link(oneOf(m, others...), r.names[0], r.end, r.properties)
 	}
 }
 
