@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/internal/batches"
 	"github.com/coldgraph/coldgraph/internal/idset"
 )
 
@@ -98,24 +99,7 @@ func (s VersionSet) All() iter.Seq[format.Ref] {
 func (s VersionSet) Len() int64 { return s.CountAfter(-1) }
 
 // Batches yields the versions, oldest run first, in lists of at most size. The refs lack the entity.
-func (s VersionSet) Batches(size int) iter.Seq[[]format.Ref] {
-	return func(yield func([]format.Ref) bool) {
-		var batch []format.Ref
-		for ref := range s.All() {
-			batch = append(batch, ref)
-			if len(batch) < size {
-				continue
-			}
-			if !yield(batch) {
-				return
-			}
-			batch = nil
-		}
-		if len(batch) > 0 {
-			yield(batch)
-		}
-	}
-}
+func (s VersionSet) Batches(size int) iter.Seq[[]format.Ref] { return batches.Of(s.All(), size) }
 
 // IDs returns the Neo4j ids under which the versions were read.
 func (s VersionSet) IDs() *idset.Set {

@@ -4,6 +4,7 @@ import (
 	"iter"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/internal/batches"
 	"github.com/coldgraph/coldgraph/internal/idset"
 )
 
@@ -63,23 +64,14 @@ func (s entitySet) len() (count int64) {
 }
 
 // batches yields the entities in lists of at most batchSize. The set must not change meanwhile.
-func (s entitySet) batches() iter.Seq[[]format.Entity] {
-	return func(yield func([]format.Entity) bool) {
-		var batch []format.Entity
-		for entity, ids := range s {
-			for entity.ID = range ids.All() {
-				batch = append(batch, entity)
-				if len(batch) < batchSize {
-					continue
-				}
-				if !yield(batch) {
-					return
-				}
-				batch = nil
+func (s entitySet) batches() iter.Seq[[]format.Entity] { return batches.Of(s.all, batchSize) }
+
+func (s entitySet) all(yield func(format.Entity) bool) {
+	for entity, ids := range s {
+		for entity.ID = range ids.All() {
+			if !yield(entity) {
+				return
 			}
-		}
-		if len(batch) > 0 {
-			yield(batch)
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"iter"
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/coldgraph/coldgraph/internal/batches"
 )
 
 // A Set takes about one bit for each id where they are dense, and two bytes where they are not. The zero Set is empty.
@@ -49,24 +51,7 @@ func (s *Set) All() iter.Seq[int64] {
 }
 
 // Batches yields the ids in lists of at most size.
-func (s *Set) Batches(size int) iter.Seq[[]int64] {
-	return func(yield func([]int64) bool) {
-		var batch []int64
-		for id := range s.All() {
-			batch = append(batch, id)
-			if len(batch) < size {
-				continue
-			}
-			if !yield(batch) {
-				return
-			}
-			batch = nil
-		}
-		if len(batch) > 0 {
-			yield(batch)
-		}
-	}
-}
+func (s *Set) Batches(size int) iter.Seq[[]int64] { return batches.Of(s.All(), size) }
 
 // MarshalText gives Roaring's portable form for 64 bits, in Base64.
 func (s *Set) MarshalText() ([]byte, error) {
