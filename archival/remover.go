@@ -19,7 +19,7 @@ type StoredVersion struct {
 type Age struct {
 	// Before selects the versions with a time of their own before it.
 	Before time.Time
-	// EndedBy selects the versions of the context that this run or an earlier one has ended.
+	// EndedBy selects the versions of the context, and the excluded ones, that this run or an earlier one has ended.
 	EndedBy format.RunID
 }
 

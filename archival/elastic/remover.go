@@ -43,8 +43,8 @@ func (a *Archive) EachAgedNode(ctx context.Context, age archival.Age, visit func
 }
 
 func aged(age archival.Age) queryFilter {
-	endedContext := and(has(fieldContext), has(fieldUntil), not(endedAfter(age.EndedBy)))
-	return or(during(fieldTime, time.Time{}, age.Before), endedContext)
+	ended := and(or(has(fieldContext), has(fieldExcluded)), has(fieldUntil), not(endedAfter(age.EndedBy)))
+	return or(during(fieldTime, time.Time{}, age.Before), ended)
 }
 
 func (a *Archive) eachStoredPage(

@@ -14,6 +14,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/guard"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/archival/verify"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 )
@@ -143,7 +144,12 @@ func TestABackupOfAnEarlierRunSaysWhatItLacks(t *testing.T) {
 	older := f.purge().Backups.AfterRun
 	f.do("CREATE (:Event {name: 'd', at: OLD})")
 	later := f.purge()
-	gap := f.comeBackFrom(older).Gap
+	f.loseArchive()
+	result, err := f.restoreOf(older).Run(t.Context())
+	f.check(err)
+	equal(t, "the finding", result.Verification.Findings[0].Problem, verify.AfterBackup)
+	equal(t, "what it lacks", result.Verification.Findings[0].Count, 1)
+	gap := result.Gap
 	equal(t, "the run that the backup does not know", gap.Restore.Gap.UnknownRun, later.Run)
 	f.wantPhrases(strings.Join(gap.Caveats(), " "), []string{"lacks whatever was first copied since"})
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/backup"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/config"
@@ -57,7 +58,13 @@ func (f *backupFixture) loseArchive() {
 }
 
 func (f *backupFixture) restoreOf(name string) backup.Restore {
-	return backup.Restore{Keeper: f.job.keeper(), Name: name, Lease: time.Minute, Settle: f.job.SettleAfterBackup}
+	return backup.Restore{
+		Keeper:  f.job.keeper(),
+		Name:    name,
+		Lease:   time.Minute,
+		Reapply: func(context.Context, *runs.Session, archival.State) error { return nil }, // Nothing is erased here.
+		Settle:  f.job.SettleAfterBackup,
+	}
 }
 
 // comeBackFrom loses the archive, and requires that it comes back whole and settled.

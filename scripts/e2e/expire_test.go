@@ -184,3 +184,19 @@ func TestANeighbourExpiresThoughAnErasureTookItsLink(t *testing.T) {
 	s.requireNoTrace(`"amount":32024`)
 	s.verify(exitOK)
 }
+
+func TestALinkThatLeftTheContextKeepsNobodyFromExpiring(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s, source := newLenderSite(t)
+	source.Run("MATCH (b:Branch) CREATE (b)<-[:AT]-(:Borrower {email: 'left@example.com'})" +
+		"-[:DRAFTED]->(:Repayment {amount: 5})")
+	s.run(exitOK, "archive", "--before", "2020-04")
+	source.Run("MATCH ()-[:DRAFTED]->(r) SET r.at = date('2030-01-01')")
+	s.run(exitOK, "archive", "--before", "2020-10")
+	source.Run("MATCH (b:Borrower {email: 'left@example.com'}) DETACH DELETE b")
+	s.purge()
+
+	s.expire("--before", "2021")
+	s.requireNoTrace("left@example.com")
+	s.verify(exitOK)
+}
