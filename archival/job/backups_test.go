@@ -283,7 +283,7 @@ func TestNoBackupIsPrunedWhileDocumentsAreLost(t *testing.T) {
 	f.job.Backup.KeepFor = when.MustAge("1s")
 	time.Sleep(time.Second)
 	report := f.copy()
-	f.wantPhrases(report.Backups.Error, []string{"has lost 1 document", "coldgraph verify"})
+	f.wantPhrases(report.Backups.Error, []string{"has lost documents", "coldgraph verify"})
 	equal(t, "what needs a look", report.Incomplete(), 1)
 	f.comeBackFrom(whole)
 	f.wantGraphs("h", "a b c h a-ON->h b-ON->h c-ON->h")
