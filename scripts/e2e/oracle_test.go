@@ -44,7 +44,8 @@ func TestOracle(t *testing.T) {
 func TestOracleOverManyNights(t *testing.T) {
 	testbed.SkipUnlessLong(t)
 	for _, seed := range oracleSeeds(t, rand.Uint64N(1e9), rand.Uint64N(1e9), rand.Uint64N(1e9)) {
-		runOracle(t, seed, randomPlan(seed, oracleNights(t)), lifecycleStatistics(seed)...)
+		required := append(lifecycleStatistics(seed), oracle.PurgedIDsInOneLabel)
+		runOracle(t, seed, randomPlan(seed, oracleNights(t)), required...)
 	}
 }
 
@@ -148,9 +149,7 @@ func hasBackups(seed uint64) bool { return seed&8 == 0 }
 
 // requireStatistics fails a round that was too easy, and logs what happened in it.
 func (o *oracleRound) requireStatistics(required []string) {
-	reusedIDs := []string{
-		oracle.PurgedNodeIDs, oracle.PurgedIDsInOneLabel, oracle.PurgedRelationshipIDs, oracle.DeletedNodeIDs,
-	}
+	reusedIDs := []string{oracle.PurgedNodeIDs, oracle.PurgedRelationshipIDs, oracle.DeletedNodeIDs}
 	statistics := o.model.Statistics
 	for _, name := range slices.Sorted(maps.Keys(statistics)) {
 		o.t.Logf("%6d %s", statistics[name], name)
