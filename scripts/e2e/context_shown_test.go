@@ -45,6 +45,7 @@ func requireEqual[T any](t *testing.T, what string, got, want T) {
 }
 
 func TestTheContextIsShownBeforeAndAfterARun(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s := newSite(t, bankSettings)
 	source := s.useSource(testbed.Neo4j(t))
 	fillBank(source)

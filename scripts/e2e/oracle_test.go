@@ -33,6 +33,7 @@ type oracleRound struct {
 // TestOracle runs an application by day and coldgraph by night, and requires that each range is the graph that the
 // source had. COLDGRAPH_ORACLE_SEED repeats a round of either test. Neo4j may hand out other ids then.
 func TestOracle(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	seed := oracleSeeds(t, 1)[0]
 	runOracle(t, seed, []oracleStep{
 		dayStep, purgeStep,

@@ -15,8 +15,9 @@ import (
 // TestThePlanIsThePurgeThatFollows grows a random graph over some nights. Each night it compares the plan with the
 // report of the purge, and both with what has become of the source. Some purges are then restored, under a hold.
 func TestThePlanIsThePurgeThatFollows(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	seen := map[runs.Reason]bool{}
-	for seed := range uint64(testbed.Scale(2, 40)) {
+	for seed := range uint64(40) {
 		t.Run("seed "+strconv.FormatUint(seed, 10), func(t *testing.T) {
 			s := newSite(t, "")
 			graph := &randomGraph{Graph: s.useSource(testbed.Neo4j(t)), random: rand.New(rand.NewPCG(seed, 17))}
