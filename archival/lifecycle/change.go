@@ -88,18 +88,21 @@ func (c *change) measure(
 	for _, kind := range relationshipsFirst {
 		counted, entities := archival.VersionSet{}, entitySet{}
 		err := c.eachDocument(ctx, archive, kind, func(page []archival.StoredVersion) error {
-			wasCounted := func(document archival.StoredVersion) bool { return counted.Has(document.Ref()) }
-			page = slices.DeleteFunc(page, wasCounted)
+			var firstSeen []archival.StoredVersion
 			for i := range page {
 				document := &page[i]
+				if counted.Has(document.Ref()) {
+					continue
+				}
 				counted.Add(document.Ref())
+				firstSeen = append(firstSeen, *document)
 				c.countWritten(document)
 				extent.addDocument(document)
 				if entities.add(document.Entity) {
 					extent.addEntity(document)
 				}
 			}
-			return inspect(page)
+			return inspect(firstSeen)
 		})
 		if err != nil {
 			return Extent{}, err
