@@ -1,7 +1,6 @@
 package lifecycle
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/legalhold"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/subject"
 )
@@ -87,12 +87,14 @@ func (j Job) planErasureOf(
 	// The range of a neighbour shows the erased node too, with --neighbors.
 	var neighbourMonths []string
 	record.Extent, err = whole.measure(ctx, j.Archive, func(page []archival.StoredVersion) error {
-		if err := j.refuseIfHeld(ctx, held, page); err != nil {
-			return err
-		}
 		ends, err := readDueEnds(ctx, j.Archive, page)
 		if err != nil {
 			return err
+		}
+		for i := range page {
+			if hold := held.holdOn(&page[i].Document, ends); hold != nil {
+				return refusalFor(hold, j.Zone)
+			}
 		}
 		for _, end := range ends {
 			neighbourMonths = withMembers(neighbourMonths, archival.MonthsOf(&format.Document{Header: end})...)
@@ -111,17 +113,12 @@ func (j Job) planErasureOf(
 	return planned, redaction, err
 }
 
-// refuseIfHeld fails if a hold covers one of the versions.
-func (j Job) refuseIfHeld(ctx context.Context, held covers, page []archival.StoredVersion) error {
-	holds, err := held.holdsOn(ctx, j.Archive, page)
-	hold := cmp.Or(holds...)
-	if err != nil || hold == nil {
-		return err
-	}
+// refusalFor refuses an erasure of what a hold covers.
+func refusalFor(hold *legalhold.Hold, zone *time.Location) error {
 	return &archival.Refusal{
 		Guard: holdGuard,
 		Cause: fmt.Sprintf("nothing was erased, because the legal hold %s, on %s, covers some of it",
-			hold.Name, hold.Describe(j.Zone)),
+			hold.Name, hold.Describe(zone)),
 		Hint: fmt.Sprintf("once the hold may end, run `coldgraph legal-hold release %s`", hold.Name),
 	}
 }

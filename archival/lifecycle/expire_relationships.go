@@ -19,9 +19,12 @@ func (e *expiry) chooseRelationships(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		holds, err := e.held.holdsOn(ctx, e.archive, page)
-		for i, version := range versions {
-			e.decide(version, waiting.Has(version.Ref()), holds[i] != nil)
+		var ends map[format.Entity]format.Header
+		if e.held.hasRange() {
+			ends, err = readDueEnds(ctx, e.archive, page)
+		}
+		for _, version := range versions {
+			e.decide(version, waiting.Has(version.Ref()), e.held.holdOn(version, ends) != nil)
 		}
 		return err
 	}
@@ -61,17 +64,12 @@ func (e *expiry) decide(relationship *format.Document, awaitsPurge, isHeld bool)
 	}
 }
 
-// hasEnded reports whether a version had ended before the remaining data began to be archived.
-func (e *expiry) hasEnded(version format.Header) bool {
-	return !version.Ending.IsZero() && version.Ending.Run <= e.remaining.EndedAfter
-}
-
 // hasExpired reports whether no remaining range shows a version, other than as a link that leads out of it.
 func (e *expiry) hasExpired(relationship *format.Document) bool {
 	switch {
 	case relationship.Context:
 		return !e.remaining.Has(relationship.Header)
-	case relationship.Excluded && !relationship.WasDue && e.hasEnded(relationship.Header):
+	case relationship.Excluded && !relationship.WasDue && e.remaining.EndedEarlier(relationship.Header):
 		return true // It only says that the relationship has left the context, and must not keep its ends for ever.
 	case !relationship.Time.IsZero():
 		return e.isOld(relationship.Header)

@@ -110,21 +110,15 @@ func (all covers) firstHold(has func(*cover) bool) *legalhold.Hold {
 	return nil
 }
 
-// holdsOn returns for each version of a page a hold that covers it, or nil.
-func (all covers) holdsOn(
-	ctx context.Context, archive archival.Versions, page []archival.StoredVersion,
-) (holds []*legalhold.Hold, err error) {
-	var due map[format.Entity]format.Header
-	if all.firstHold(func(c *cover) bool { return !c.hold.HasSubjects() }) != nil {
-		due, err = readDueEnds(ctx, archive, page)
+// holdOn returns a hold that covers a version, or nil. A hold on a range needs the ends as readDueEnds gives them.
+func (all covers) holdOn(version *format.Document, ends map[format.Entity]format.Header) *legalhold.Hold {
+	if version.Kind != format.KindRelationship {
+		return all.holdOnNode(version.Header)
 	}
-	holds = make([]*legalhold.Hold, len(page))
-	for i := range page {
-		if version := &page[i].Document; version.Kind == format.KindRelationship {
-			holds[i] = all.firstHold(func(c *cover) bool { return c.hasRelationship(version, due) })
-		} else {
-			holds[i] = all.holdOnNode(version.Header)
-		}
-	}
-	return holds, err
+	return all.firstHold(func(c *cover) bool { return c.hasRelationship(version, ends) })
+}
+
+// hasRange reports whether one of the holds is on a range.
+func (all covers) hasRange() bool {
+	return slices.ContainsFunc(all.each, func(c *cover) bool { return !c.hold.HasSubjects() })
 }

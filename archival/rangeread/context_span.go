@@ -66,6 +66,10 @@ func lastWriterOf(period archival.Range, reports []runs.Report) (last format.Run
 
 // Has reports whether the span has a version.
 func (s ContextSpan) Has(version format.Header) bool {
-	endedEarlier := !version.Ending.IsZero() && version.Ending.Run <= s.EndedAfter
-	return version.Context && version.Run <= s.writtenBy && !endedEarlier
+	return version.Context && version.Run <= s.writtenBy && !s.EndedEarlier(version)
+}
+
+// EndedEarlier reports whether a version had ended before the period began to be archived.
+func (s ContextSpan) EndedEarlier(version format.Header) bool {
+	return !version.Ending.IsZero() && version.Ending.Run <= s.EndedAfter
 }

@@ -119,11 +119,7 @@ func TestExpiryKeepsContextThatGotARuleLater(t *testing.T) {
 	s.configure(lenderSettings + "    - {label: Loan, time: opened}\n")
 	s.purge()
 	requireCount(t, source, "(n:Loan)", 0)
-	before := s.export(year(2022)...)
-
-	s.expire("--before", "2021")
-	s.requireExport(before.Graph, year(2022)...)
-	s.verify(exitOK)
+	s.requireExpiryKeeps("2021", year(2022)...)
 }
 
 func TestTheAgentExpiresAndGivesTheDiskBack(t *testing.T) {
@@ -167,11 +163,7 @@ func TestExpiryKeepsAStubThatGotARuleLater(t *testing.T) {
 	s.purge()
 	s.configure(lenderSettings + "    - {label: Loan, time: opened}\n")
 	s.purge()
-	before := s.export(year(2022)...)
-
-	s.expire("--before", "2021")
-	s.requireExport(before.Graph, year(2022)...)
-	s.verify(exitOK)
+	s.requireExpiryKeeps("2021", year(2022)...)
 }
 
 func TestANeighbourExpiresThoughAnErasureTookItsLink(t *testing.T) {

@@ -86,11 +86,7 @@ func TestAHeldRangeKeepsTheContextOfItsLateData(t *testing.T) {
 	source.Run("MATCH (l:Loan {number: 4}) SET l.state = 'closed'")
 	s.purge()
 	s.hold("audit", year(2020)...)
-	before := s.export(year(2020)...)
-
-	s.expire("--before", "2022")
-	s.requireExport(before.Graph, year(2020)...)
-	s.verify(exitOK)
+	s.requireExpiryKeeps("2022", year(2020)...)
 }
 
 // A relationship records the times that its ends had when it was archived.
@@ -111,9 +107,5 @@ func TestAHeldRangeKeepsTheLinksOfWhatWasRedatedIntoIt(t *testing.T) {
 
 	s.hold("audit", year(2021)...)
 	whole := append(year(2021), "--neighbors")
-	before := s.export(whole...)
-
-	s.expire("--before", "2022")
-	s.requireExport(before.Graph, whole...)
-	s.verify(exitOK)
+	s.requireExpiryKeeps("2022", whole...)
 }

@@ -76,6 +76,15 @@ func (s *site) expire(args ...string) lifecycle.Record {
 	return decode[lifecycle.Record](s.run(exitOK, append([]string{"expire", "--yes", "--json"}, args...)...))
 }
 
+// requireExpiryKeeps expires before a date, and requires that an export is as it was, and the archive sound.
+func (s *site) requireExpiryKeeps(date string, export ...string) {
+	s.t.Helper()
+	before := s.export(export...)
+	s.expire("--before", date)
+	s.requireExport(before.Graph, export...)
+	s.verify(exitOK)
+}
+
 func (s *site) hold(name string, args ...string) {
 	s.t.Helper()
 	s.run(exitOK, append([]string{"legal-hold", "add", name, "--reason", "court order"}, args...)...)

@@ -38,7 +38,7 @@ func Removal(w io.Writer, record *lifecycle.Record, zone *time.Location) {
 	}
 	if len(record.InSourceNodes) > 0 {
 		ids, _ := json.Marshal(record.InSourceNodes) // Numbers cannot fail.
-		Line(w, "To see some there: MATCH (n) WHERE id(n) IN %s RETURN n", string(ids))
+		Line(w, "This finds up to 20 of those nodes in the source: MATCH (n) WHERE id(n) IN %s RETURN n", string(ids))
 	}
 	if !record.Finished.IsZero() {
 		removalOutcome(w, record, zone)
