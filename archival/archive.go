@@ -25,6 +25,7 @@ type Archive interface {
 	RangeSampler
 	Receipts
 	State
+	AccessLog
 	Inspector
 	Finder
 	ImportTarget

@@ -15,7 +15,7 @@ type Backups interface {
 	// OwnIndices lists every index that the archive has now, by name. Those of other archives are never among them.
 	OwnIndices(ctx context.Context) ([]string, error)
 	// IndicesInTheWay returns those of a backup's indices whose names are taken, by whatever. It passes over the two
-	// that Prepare creates.
+	// that Prepare creates, and over the access log.
 	IndicesInTheWay(ctx context.Context, backup Backup) ([]string, error)
 }
 
@@ -31,8 +31,9 @@ type Repository interface {
 	// Delete removes a backup, or ends and removes one that is running. It is no error if there is none.
 	Delete(ctx context.Context, name string) error
 
-	// RestoreIndices brings back all indices of a backup but that of the state, and gives them their aliases. Called
-	// again after an interruption, it keeps those that are whole. progress is told how many shards are back.
+	// RestoreIndices brings back all indices of a backup but that of the state, and gives them their aliases. The
+	// backup's access log is added to the one that is there. Called again after an interruption, it keeps the indices
+	// that are whole. progress is told how many shards are back.
 	RestoreIndices(ctx context.Context, backup Backup, progress func(done, total int64)) error
 	// OpenState brings back the state index of a backup under a temporary name, in place of any that an earlier call
 	// has left. So only one can be open at a time.

@@ -36,6 +36,14 @@ var (
 		schemes: []string{"http", "https"},
 		example: "https://example.com/coldgraph",
 	}
+	driverURL = urlKind{
+		schemes: []string{"bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc"},
+		example: "bolt+s://tools.example.com:7687",
+	}
+	issuerURL = urlKind{
+		schemes: []string{"http", "https"},
+		example: "https://login.example.com/realms/company",
+	}
 	brokerURL = urlKind{
 		schemes: []string{"amqp", "amqps"},
 		example: "amqp://user:password@host:5672/vhost, " +
@@ -129,6 +137,7 @@ func (c *Config) trimURLs() {
 	c.Snapshots.DockerHost = trimURL(c.Snapshots.DockerHost)
 	c.AMQP.URL = Secret(trimURL(string(c.AMQP.URL)))
 	c.UI.PublicURL = trimURL(c.UI.PublicURL)
+	c.UI.BoltURL = trimURL(c.UI.BoltURL)
 }
 
 // trimURL drops the slashes at the end of a URL, unless they belong to its scheme.

@@ -85,7 +85,8 @@ type Snapshots struct {
 	Bind             string            `yaml:"bind"`
 	Host             string            `yaml:"host"`
 	Ports            Ports             `yaml:"ports"`
-	Password         Secret            `yaml:"password"` // empty for one generated for each snapshot
+	MaxActive        int               `yaml:"max_active"` // counts only without ports
+	Password         Secret            `yaml:"password"`   // empty for one generated for each snapshot
 	Memory           Bytes             `yaml:"memory"`
 	Env              map[string]string `yaml:"env"`
 	MaxRetain        when.Age          `yaml:"max_retain"`
@@ -121,7 +122,24 @@ type RequestDefaults struct {
 type UI struct {
 	Listen    string `yaml:"listen"`
 	PublicURL string `yaml:"public_url"` // without a trailing slash
+	BoltURL   string `yaml:"bolt_url"`   // empty to derive it; see DriverURL
 	Token     Secret `yaml:"token"`
+
+	TLSCertFile string `yaml:"tls_cert_file"`
+	TLSKeyFile  string `yaml:"tls_key_file"`
+	OIDC        OIDC   `yaml:"oidc"`
+}
+
+// OIDC is the company's login. Without an issuer there is only the token.
+type OIDC struct {
+	Issuer       string   `yaml:"issuer"`
+	ClientID     string   `yaml:"client_id"`
+	ClientSecret Secret   `yaml:"client_secret"` // empty for a public client
+	GroupsClaim  string   `yaml:"groups_claim"`
+	Analysts     []string `yaml:"analysts"` // groups
+	Admins       []string `yaml:"admins"`   // groups
+	Scopes       []string `yaml:"scopes"`   // empty to choose by what the provider offers
+	CAFile       string   `yaml:"ca_file"`
 }
 
 // Metrics is where an agent that runs alone serves its metrics. Without an address it serves none.

@@ -41,6 +41,7 @@ func Default() *Config {
 			Bind:      "127.0.0.1",
 			Host:      "localhost",
 			Ports:     Ports{{7575, 7576}, {7577, 7578}, {7579, 7580}, {7581, 7582}, {7583, 7584}},
+			MaxActive: 5,
 			Memory:    2 * gibibyte,
 			MaxRetain: when.MustAge("90d"),
 			Workers:   runtime.GOMAXPROCS(0),
@@ -52,7 +53,7 @@ func Default() *Config {
 			DataKey:   "coldgraph.data",
 			HealthKey: "coldgraph.health",
 		},
-		UI:  UI{Listen: "127.0.0.1:8080"},
+		UI:  UI{Listen: "127.0.0.1:8080", OIDC: OIDC{GroupsClaim: "groups"}},
 		Log: Log{Format: "text", Level: slog.LevelInfo},
 	}
 }

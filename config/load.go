@@ -100,6 +100,10 @@ func (l *loader) fillDependentDefaults(settings *Config) {
 	if _, isSet := l.origins["snapshots.work_dir"]; !isSet {
 		settings.Snapshots.WorkDir = defaultWorkDir(settings.Elasticsearch.Prefix)
 	}
+	// A published port would be a way round the company's login and the access log.
+	if _, isSet := l.origins["snapshots.ports"]; !isSet && settings.UI.OIDC.IsOn() {
+		settings.Snapshots.Ports = nil
+	}
 }
 
 // validate records the faults of the values that were read. It passes over a key that could not be read, since that

@@ -10,17 +10,24 @@ import (
 
 const (
 	highestPort = 65535
-	portsHint   = "write a range such as 7575-7584, or HTTP, Bolt pairs such as [[7575, 7001], [7576, 7002]]"
+	portsHint   = "write a range such as 7575-7584, HTTP, Bolt pairs such as [[7575, 7001], [7576, 7002]], or none"
 )
 
 // PortPair is the two host ports of one snapshot.
 type PortPair struct{ HTTP, Bolt int }
 
-// Ports is one pair for each snapshot that can run at a time.
+// IsPublished is false for the zero pair, which is that of a snapshot that only the gateway reaches.
+func (p PortPair) IsPublished() bool { return p != PortPair{} }
+
+// Ports is one pair for each snapshot that can run at a time. It is empty if snapshots publish no ports.
 type Ports []PortPair
 
-// UnmarshalText reads ports and ranges separated by commas, and pairs them in order.
+// UnmarshalText reads ports and ranges separated by commas, and pairs them in order. It also takes "none".
 func (p *Ports) UnmarshalText(text []byte) error {
+	if strings.EqualFold(strings.TrimSpace(string(text)), "none") {
+		*p = nil
+		return nil
+	}
 	var ports []int
 	for item := range strings.SplitSeq(string(text), ",") {
 		first, last, ok := parsePortRange(item)
@@ -57,9 +64,6 @@ func parsePortRange(text string) (first, last int, ok bool) {
 }
 
 func checkPorts(pairs Ports) error {
-	if len(pairs) == 0 {
-		return usererror.New("there is no port", portsHint)
-	}
 	used := map[int]bool{}
 	for _, pair := range pairs {
 		for _, port := range []int{pair.HTTP, pair.Bolt} {

@@ -20,6 +20,7 @@ const (
 	maxShards          = 1024
 	maxReplicas        = 32
 	maxWorkers         = 1024
+	maxActiveSnapshots = 1000
 	minLease           = 3 * time.Second
 	minContainerMemory = 6 * mebibyte
 	maxAMQPNameBytes   = 255
@@ -30,7 +31,6 @@ var (
 	repositoryPattern = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,254}$`)
 	imagePattern      = regexp.MustCompile(`^[\w\[][\w.:/@\[\]-]*$`)
 	variablePattern   = regexp.MustCompile(`^[A-Za-z_][\w.-]*$`)
-	tokenPattern      = regexp.MustCompile(`^[!-~]*$`)
 )
 
 // Validate checks all that can be known without a server, and returns the first fault. Load and Parse do the same;
@@ -230,6 +230,7 @@ func (s Snapshots) validate(f *faults) {
 		f.add("snapshots.host", "this is not a host", "write a name or an address alone, without a scheme or a port")
 	}
 	f.check("snapshots.ports", checkPorts(s.Ports))
+	f.check("snapshots.max_active", checkBetween(s.MaxActive, 1, maxActiveSnapshots))
 	if s.Password != "" {
 		f.check("snapshots.password", CheckSnapshotPassword(s.Password))
 	}
@@ -271,14 +272,4 @@ func (a AMQP) validate(f *faults) {
 	f.check("amqp.routing_keys", checkNames(a.RoutingKeys...))
 	f.check("amqp.request_defaults.labels", checkNames(a.RequestDefaults.Labels...))
 	f.check("amqp.request_defaults.types", checkNames(a.RequestDefaults.Types...))
-}
-
-func (u UI) validate(f *faults) {
-	f.check("ui.listen", checkListen(u.Listen))
-	if u.PublicURL != "" {
-		f.check("ui.public_url", checkPublicURL(u.PublicURL))
-	}
-	if !tokenPattern.MatchString(string(u.Token)) {
-		f.add("ui.token", "the token cannot be sent in a header", "use printable ASCII without spaces")
-	}
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/coldgraph/coldgraph/agents/rabbit"
 	"github.com/coldgraph/coldgraph/agents/supervision"
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/sleep"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
@@ -26,6 +27,9 @@ import (
 )
 
 const reconnectInterval = 2 * time.Second
+
+// queueCaller stands for whoever may publish to the request queue.
+var queueCaller = audit.Caller{User: "amqp", Via: audit.ViaAMQP}
 
 // An ArchiveSource returns the archive, or why it cannot be reached yet. The caller does not close it.
 type ArchiveSource func(context.Context) (archival.Archive, error)
@@ -52,7 +56,12 @@ func NewAgent(broker config.AMQP, archive ArchiveSource, builder *agent.Agent) *
 		connect:  archive,
 		timing:   defaultTiming,
 		builder:  builder,
-		service:  &snapshot.Service{Settings: builder.Settings, Zone: builder.Zone},
+		service: &snapshot.Service{
+			Settings: builder.Settings,
+			Zone:     builder.Zone,
+			Site:     builder.Site,
+			Caller:   snapshot.Caller{Caller: queueCaller},
+		},
 	}
 	a.watch = newArchiveWatch(&a.timing)
 	builder.AwaitArchive = a.watch.awaitAfterFailure

@@ -94,8 +94,8 @@ func finishedBackup(backups []Backup, name string) (archival.Backup, error) {
 	}
 }
 
-// checkEmpty lets pass only what a running agent or the page makes by itself: a state index that no run has used, and
-// an index without receipts.
+// checkEmpty lets pass only what a running agent or the page makes by itself: a state index that no run has used, an
+// index without receipts, and the access log.
 func (r Restore) checkEmpty(ctx context.Context, control *runs.Control, chosen archival.Backup) error {
 	archive := r.Keeper.Archive
 	own, err := archive.OwnIndices(ctx)
@@ -111,8 +111,9 @@ func (r Restore) checkEmpty(ctx context.Context, control *runs.Control, chosen a
 		return err
 	}
 	isUnused := map[string]bool{
-		archive.Names().State():    control.LastRun == 0 && control.Recovery == nil,
-		archive.Names().Receipts(): receipts == 0,
+		archive.Names().State():     control.LastRun == 0 && control.Recovery == nil,
+		archive.Names().Receipts():  receipts == 0,
+		archive.Names().AccessLog(): true,
 	}
 	used := slices.DeleteFunc(slices.Concat(own, inTheWay), func(index string) bool { return isUnused[index] })
 	if len(used) == 0 {

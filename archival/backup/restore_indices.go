@@ -73,6 +73,8 @@ func copyModeOf(id string) archival.CopyMode {
 	case strings.HasPrefix(id, "snapshot:") || id == "unsent-replies":
 		// A snapshot that has been ended since would be built again, with its old password, and replies sent twice.
 		return archival.CopyNever
+	case strings.HasPrefix(id, "session:"):
+		return archival.CopyNever // Its user may have logged out since.
 	case strings.HasPrefix(id, "agent:") || id == "archival-agent" || id == "write-probe":
 		return archival.CopyNever // They tell of processes as they were then.
 	case id == "ui-token" || id == "snapshot-owner":

@@ -7,7 +7,7 @@ import (
 // An indexSpec describes an index that the archive has or may get.
 type indexSpec struct {
 	name   string
-	key    format.IndexKey // zero for the state and receipts indices
+	key    format.IndexKey // zero for the indices that hold no entities
 	fields object
 	shards int
 	alias  string // may be empty
@@ -19,6 +19,11 @@ func (a *Archive) commonSpecs() []indexSpec {
 		{name: a.Names().State(), fields: stateFields, shards: 1},
 		{name: a.Names().Receipts(), fields: receiptFields, shards: 1},
 	}
+}
+
+// accessLogSpec describes the index that an archive gets with its first entry in the access log.
+func (a *Archive) accessLogSpec() indexSpec {
+	return indexSpec{name: a.Names().AccessLog(), fields: accessLogFields, shards: 1}
 }
 
 // specsOf describes all indices for a key, under one of its possible names.
@@ -56,7 +61,7 @@ func (a *Archive) schemaSpec(key format.IndexKey, name format.IndexName) (spec i
 // possibleSpecs describes all indices that may have this key in their indexMeta.
 func (a *Archive) possibleSpecs(key format.IndexKey) []indexSpec {
 	if key == (format.IndexKey{}) {
-		return a.commonSpecs()
+		return append(a.commonSpecs(), a.accessLogSpec())
 	}
 	var specs []indexSpec
 	for _, name := range a.Names().Candidates(key) {

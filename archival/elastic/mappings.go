@@ -34,11 +34,20 @@ const (
 	fieldIndex           fieldName = "_index"
 )
 
+// The fields of the access log.
+const (
+	fieldLogOrder    fieldName = "order" // the time in nanoseconds, since a date holds only milliseconds
+	fieldLogUser     fieldName = "user"
+	fieldLogAction   fieldName = "action"
+	fieldLogSnapshot fieldName = "snapshot"
+)
+
 // The ways in which a field is mapped. Every structure costs write time, so each has only those that a query uses.
 var (
 	searchableNumber = object{"type": "long", "doc_values": false}
 	searchableFlag   = object{"type": "boolean", "doc_values": false}
 	searchableDate   = object{"type": "date", "format": "epoch_millis||strict_date_optional_time"}
+	searchableWord   = object{"type": "keyword", "doc_values": false}
 	storedText       = object{"type": "keyword", "index": false, "doc_values": false}
 	storedJSON       = object{"type": "object", "enabled": false}
 )
@@ -83,6 +92,14 @@ var (
 		"at":    searchableDate,
 		"needs": storedText,
 		"body":  storedJSON,
+	}
+	accessLogFields = object{
+		"at":       searchableDate,
+		"order":    object{"type": "long"},
+		"user":     searchableWord,
+		"action":   searchableWord,
+		"snapshot": searchableWord,
+		"body":     storedJSON,
 	}
 	receiptFields = object{
 		"run":              searchableNumber,

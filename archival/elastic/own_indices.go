@@ -38,6 +38,7 @@ func (a *Archive) IndicesInTheWay(ctx context.Context, backup archival.Backup) (
 	}
 	delete(taken, a.Names().State())
 	delete(taken, a.Names().Receipts())
+	delete(taken, a.Names().AccessLog())
 	return slices.DeleteFunc(ownNames(backup.Indices), func(name string) bool { return !taken[name] }), nil
 }
 

@@ -25,7 +25,7 @@ func (r repository) RestoreIndices(
 ) error {
 	a := r.archive
 	indices := slices.DeleteFunc(slices.Clone(backup.Indices), func(index string) bool {
-		return ownName(index) == a.Names().State()
+		return ownName(index) == a.Names().State() || ownName(index) == a.Names().AccessLog()
 	})
 	names := ownNames(indices)
 
@@ -47,6 +47,9 @@ func (r repository) RestoreIndices(
 		return err
 	}
 	if err := a.requireRecovered(ctx, names, progress); err != nil {
+		return err
+	}
+	if err := r.mergeAccessLog(ctx, backup); err != nil {
 		return err
 	}
 	return a.addAliases(ctx)

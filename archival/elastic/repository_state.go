@@ -2,21 +2,15 @@ package elastic
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
-	"net/http"
 	"slices"
-	"strings"
-
-	"github.com/elastic/go-elasticsearch/v8/esapi"
-	"github.com/tidwall/gjson"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// backedUpSuffix makes the prefix under which the state index of a backup is read. No archive's prefix can have an @,
-// and the archive's role covers the name.
+// backedUpSuffix makes the prefix under which the state and the access log of a backup are read. No archive's prefix
+// can have an @, and the archive's role covers the name.
 const backedUpSuffix = "-@backup"
 
 var errBackupIsReadOnly = errors.New("the records of a backup cannot be changed")
@@ -27,7 +21,7 @@ type backedUpState struct {
 	from, to       *Archive
 }
 
-// backedUp is an archive that has only the temporary index, and shares this one's connections.
+// backedUp is an archive that has only the temporary indices, and shares this one's connections.
 func (a *Archive) backedUp() *Archive {
 	settings := a.settings
 	settings.Prefix += backedUpSuffix
@@ -37,23 +31,34 @@ func (a *Archive) backedUp() *Archive {
 // OpenState refuses a backup of a newer format.
 func (r repository) OpenState(ctx context.Context, backup archival.Backup) (archival.BackedUpState, error) {
 	a := r.archive
-	at := slices.Index(ownNames(backup.Indices), a.Names().State())
-	if at < 0 {
+	from := a.backedUp()
+	found, err := r.restoreAs(ctx, backup, a.Names().State(), from.Names().State())
+	if err != nil {
+		return nil, err
+	}
+	if !found {
 		return nil, usererror.New("the backup "+backup.Name+" lacks the index "+a.Names().State(), "name another")
 	}
-	from := a.backedUp()
-	temporary := []string{from.Names().State()}
-	renaming := object{"rename_pattern": ".+", "rename_replacement": temporary[0]}
-	if err := r.replaceIndices(ctx, backup.Name, backup.Indices[at:at+1], temporary, renaming); err != nil {
-		return nil, err
-	}
-	if err := a.requireRecovered(ctx, temporary, func(_, _ int64) {}); err != nil {
-		return nil, err
-	}
-	if _, err := a.readMetas(ctx, temporary[0]); err != nil {
+	if _, err := a.readMetas(ctx, from.Names().State()); err != nil {
 		return nil, err
 	}
 	return backedUpState{State: from, from: from, to: a}, nil
+}
+
+// restoreAs brings back one index under a temporary name, if the backup has it.
+func (r repository) restoreAs(
+	ctx context.Context, backup archival.Backup, index, temporary string,
+) (found bool, err error) {
+	at := slices.Index(ownNames(backup.Indices), index)
+	if at < 0 {
+		return false, nil
+	}
+	targets := []string{temporary}
+	renaming := object{"rename_pattern": ".+", "rename_replacement": temporary}
+	if err := r.replaceIndices(ctx, backup.Name, backup.Indices[at:at+1], targets, renaming); err != nil {
+		return true, err
+	}
+	return true, r.archive.requireRecovered(ctx, targets, func(_, _ int64) {})
 }
 
 // CloseState deletes the temporary index.
@@ -67,51 +72,8 @@ func (backedUpState) Save(context.Context, archival.Record, archival.ETag) (arch
 	return archival.ETag{}, errBackupIsReadOnly
 }
 
-// CopyRecords begins anew after a passing failure, which is harmless.
+// CopyRecords may be repeated.
 func (s backedUpState) CopyRecords(ctx context.Context, choose func(id string) archival.CopyMode) error {
-	const recordsPerPage = 200
-	query := object{"size": recordsPerPage, "query": and()}
-	err := withRetries(ctx, func() error {
-		return s.from.scroll(ctx, s.from.Names().State(), query, func(hits []searchHit) error {
-			return s.send(ctx, s.bulkOf(hits, choose))
-		})
-	})
-	if err != nil {
-		return usererror.Wrap("bring back the archive's records", err)
-	}
-	return s.to.refresh(ctx, s.to.Names().State())
-}
-
-func (s backedUpState) bulkOf(hits []searchHit, choose func(id string) archival.CopyMode) string {
-	actions := map[archival.CopyMode]string{archival.CopyAlways: "index", archival.CopyIfAbsent: "create"}
-	var bulk strings.Builder
-	for _, hit := range hits {
-		action, isWanted := actions[choose(hit.id)]
-		if !isWanted {
-			continue
-		}
-		id, _ := json.Marshal(hit.id)                 // A string cannot fail.
-		oneLine := gjson.Get(hit.source, "@ugly").Raw // Someone may have edited the record by hand.
-		bulk.WriteString(s.to.Server.bulkAction(action) + s.to.Names().State() + `","_id":` + string(id) + "}}\n")
-		bulk.WriteString(oneLine + "\n")
-	}
-	return bulk.String()
-}
-
-func (s backedUpState) send(ctx context.Context, bulk string) error {
-	if bulk == "" {
-		return nil
-	}
-	answer, err := s.to.once(ctx, esapi.BulkRequest{Body: strings.NewReader(bulk)})
-	if err != nil {
-		return err
-	}
-	for _, item := range answer.Get("items").Array() {
-		outcome := item.Get("*")
-		status := int(outcome.Get("status").Int())
-		if outcome.Get("error").Exists() && status != http.StatusConflict {
-			return s.to.decodeHTTPError(status, outcome.Get("error"))
-		}
-	}
-	return nil
+	err := s.to.copyDocuments(ctx, s.from.Names().State(), s.to.Names().State(), choose)
+	return usererror.Wrap("bring back the archive's records", err)
 }

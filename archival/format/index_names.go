@@ -33,6 +33,9 @@ func (n Names) State() string { return string(n) + "-state" }
 // Receipts is the index that lists what each purge deleted.
 func (n Names) Receipts() string { return string(n) + "-receipts" }
 
+// AccessLog is the index that says who has looked at the archive, or changed it.
+func (n Names) AccessLog() string { return string(n) + "-audit" }
+
 // KindOf tells by its name what an entity index holds, or held before it was deleted.
 func (n Names) KindOf(index string) Kind {
 	switch {

@@ -2,6 +2,7 @@ package rangeread
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
@@ -85,6 +86,24 @@ func (q Query) Describe(zone *time.Location) string {
 		return "the whole archive"
 	}
 	return period.Describe(zone)
+}
+
+// DescribeFully is Describe with the labels, the types, the neighbours and the context.
+func (q Query) DescribeFully(zone *time.Location) string {
+	parts := []string{q.Describe(zone)}
+	if len(q.Labels) > 0 {
+		parts = append(parts, "labels "+strings.Join(q.Labels, ", "))
+	}
+	if len(q.Types) > 0 {
+		parts = append(parts, "types "+strings.Join(q.Types, ", "))
+	}
+	if q.Neighbors {
+		parts = append(parts, "with neighbours")
+	}
+	if q.Context == Linked {
+		parts = append(parts, "linked context only")
+	}
+	return strings.Join(parts, "; ")
 }
 
 // toRange puts the query as the archive takes it. The indices may be nil if the query has no types.

@@ -33,26 +33,44 @@ type Request struct {
 // Parse reads dates without an offset in zone. Every error is a *usererror.Error whose Setting is a member of the
 // request's JSON. Requests that mean the same give equal queries, once [Query.Resolve] has found their subjects.
 func (r Request) Parse(zone *time.Location) (Query, error) {
+	query, faults := r.parse(zone)
+	if len(faults) > 0 {
+		return Query{}, faults[0]
+	}
+	return query, nil
+}
+
+// Faults returns all that Parse would refuse, for a form that shows each error beside its field. It may repeat one.
+func (r Request) Faults(zone *time.Location) []error {
+	_, faults := r.parse(zone)
+	// Parse stops at the first of two fields that belong together.
+	if _, err := when.ParseDate(r.To, zone); err != nil && r.From+r.To != "" {
+		faults = append(faults, usererror.InSetting("to", err))
+	}
+	if _, err := subject.ParsePaths(r.Along); err != nil {
+		faults = append(faults, err)
+	}
+	return faults
+}
+
+// parse returns a query that is of use only if there are no faults.
+func (r Request) parse(zone *time.Location) (_ Query, faults []error) {
+	note := func(err error) {
+		if err != nil {
+			faults = append(faults, err)
+		}
+	}
 	subjects, err := subject.ParseRequest(r.Subjects, r.Along)
-	if err != nil {
-		return Query{}, err
-	}
+	note(err)
 	period, err := r.parsePeriod(zone)
-	if err != nil {
-		return Query{}, err
-	}
+	note(err)
 	labels, err := parseNames("labels", r.Labels)
-	if err != nil {
-		return Query{}, err
-	}
+	note(err)
 	types, err := parseNames("types", r.Types)
-	if err != nil {
-		return Query{}, err
-	}
+	note(err)
 	context := cmp.Or(ContextChoice(r.Context), Whole)
 	if context != Whole && context != Linked {
-		cause := fmt.Sprintf("%.40q is not known", r.Context)
-		return Query{}, usererror.Invalid("context", cause, "give whole or linked")
+		note(usererror.Invalid("context", fmt.Sprintf("%.40q is not known", r.Context), "give whole or linked"))
 	}
 
 	query := Query{
@@ -69,7 +87,7 @@ func (r Request) Parse(zone *time.Location) (Query, error) {
 		query.unresolved = &subjects
 		query.All = false // See spellOutAllYears.
 	}
-	return query, nil
+	return query, faults
 }
 
 // parsePeriod returns the zero period for All, and for subjects without dates.

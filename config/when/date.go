@@ -51,9 +51,10 @@ var dateLayouts = []struct {
 }
 
 var (
-	quarterPattern  = regexp.MustCompile(`^(\d{4})[- ]?[Qq]([1-4])$`)
-	yearLastPattern = regexp.MustCompile(`^\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b`)
-	isoDayPattern   = regexp.MustCompile(`^\d{4}[/-]\d{1,2}[/-]\d{1,2}$`)
+	quarterPattern      = regexp.MustCompile(`^(\d{4})[- ]?[Qq]([1-4])$`)
+	quarterFirstPattern = regexp.MustCompile(`^([Qq][1-4])[-/ ](\d{4})$`)
+	yearLastPattern     = regexp.MustCompile(`^\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b`)
+	isoDayPattern       = regexp.MustCompile(`^\d{4}[/-]\d{1,2}[/-]\d{1,2}$`)
 )
 
 // ParseDate reads a day, month, quarter, year or instant. Text without an offset is read in zone.
@@ -90,7 +91,8 @@ func parsePeriod(text string, zone *time.Location) (Period, bool) {
 	if kind == isoLocal {
 		return periodFrom(iso, instantSpan, zone), true
 	}
-	if match := quarterPattern.FindStringSubmatch(text); match != nil {
+	yearFirst := quarterFirstPattern.ReplaceAllString(text, "$2-$1")
+	if match := quarterPattern.FindStringSubmatch(yearFirst); match != nil {
 		year, err := time.Parse("2006", match[1])
 		quartersBefore := int(match[2][0] - '1')
 		start := year.AddDate(0, quartersBefore*quarterSpan.months, 0)

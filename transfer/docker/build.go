@@ -50,9 +50,11 @@ func (e *Engine) Build(ctx context.Context, spec snapshot.BuildSpec) (snapshot.B
 				return err
 			}
 		}
-		if err := s.verify(ctx, spec, manifest); err != nil {
+		result.Server, err = s.verify(ctx, spec, manifest)
+		if err != nil {
 			return err
 		}
+		result.Address = s.container.Address
 		result.Expires = spec.Expires()
 		return e.SetExpiry(ctx, spec.Container, result.Expires)
 	})
@@ -127,11 +129,13 @@ func (s *session) writePatchAndIndexes(
 }
 
 // verify checks that the server which people will use is read-only, and holds exactly what was exported.
-func (s *session) verify(ctx context.Context, spec snapshot.BuildSpec, manifest *csvexport.Manifest) error {
+func (s *session) verify(
+	ctx context.Context, spec snapshot.BuildSpec, manifest *csvexport.Manifest,
+) (snapshot.Server, error) {
 	spec.Meter.Begin("starting read-only", 0, 0)
 	db, err := s.connect(ctx, spec.Password)
 	if err != nil {
-		return err
+		return snapshot.Server{}, err
 	}
 	defer db.Close()
 	spec.Meter.Begin("verifying", 0, 0)
@@ -139,14 +143,16 @@ func (s *session) verify(ctx context.Context, spec snapshot.BuildSpec, manifest 
 	checks.Go(func() error { return db.CheckReadOnly(checkCtx) })
 	checks.Go(func() error { return manifest.Verify(checkCtx, db) })
 	if err := checks.Wait(); err != nil {
-		return fmt.Errorf("verify the snapshot: %w", err)
+		return snapshot.Server{}, fmt.Errorf("verify the snapshot: %w", err)
 	}
-	return s.awaitBrowser(ctx)
+	return snapshot.Server{Version: db.Server.Version, StoreID: db.StoreID}, s.awaitBrowser(ctx)
 }
 
 // Restart starts a container again. Its script sees from the expiry file that the build is done, and only serves.
-func (e *Engine) Restart(ctx context.Context, c snapshot.Container, password config.Secret) error {
-	return e.startAttached(ctx, c, func(ctx context.Context, s *session) error {
+func (e *Engine) Restart(
+	ctx context.Context, c snapshot.Container, password config.Secret,
+) (address snapshot.Address, err error) {
+	err = e.startAttached(ctx, c, func(ctx context.Context, s *session) error {
 		db, err := s.connect(ctx, password)
 		if err != nil {
 			return err
@@ -155,6 +161,8 @@ func (e *Engine) Restart(ctx context.Context, c snapshot.Container, password con
 		if err := db.CheckReadOnly(ctx); err != nil {
 			return err
 		}
+		address = s.container.Address
 		return s.awaitBrowser(ctx)
 	})
+	return address, err
 }

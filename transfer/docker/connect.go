@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"strconv"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
@@ -37,12 +35,14 @@ func (s *session) connect(ctx context.Context, password config.Secret) (*neo4jdb
 	return db, nil
 }
 
-// awaitLogin waits until the server takes the login.
+// awaitLogin waits until the server takes the login. It notes the address in s.container.
 func (s *session) awaitLogin(ctx context.Context, password config.Secret) (*neo4jdb.Database, error) {
-	address, err := s.boltAddress(ctx)
+	var err error
+	s.container.Address, err = s.addressOf(ctx, s.container)
 	if err != nil {
 		return nil, err
 	}
+	address := s.container.Address.Bolt
 	login := config.Neo4j{URL: "bolt://" + address, User: snapshot.User, Password: password, Database: "neo4j"}
 	began := time.Now()
 	for {
@@ -57,35 +57,20 @@ func (s *session) awaitLogin(ctx context.Context, password config.Secret) (*neo4
 		}
 		startedAt, started := s.output.serverStarted()
 		if (started && time.Since(startedAt) > answerTimeout) || time.Since(began) > startTimeout {
-			return nil, fmt.Errorf("the snapshot's server does not answer at %s (%w); "+
-				"if coldgraph runs in a container, set snapshots.network to a network that it is on", address, cause)
+			return nil, fmt.Errorf("the snapshot's server does not answer at %s (%w); %s",
+				address, cause, s.reachHint())
 		}
 		time.Sleep(boltPollInterval)
 	}
 }
 
-// boltAddress returns the container's address on snapshots.network if that is set, and otherwise its published port.
-func (s *session) boltAddress(ctx context.Context) (string, error) {
-	if s.settings.Network == "" {
-		host, err := s.publishedHost()
-		if err != nil {
-			return "", err
-		}
-		return net.JoinHostPort(host, strconv.Itoa(s.container.Ports.Bolt)), nil
+// reachHint says what may keep this process from a server that has started.
+func (s *session) reachHint() string {
+	const hint = "if coldgraph runs in a container, set snapshots.network to a network that it is on"
+	if s.settings.Network != "" || s.container.Ports.IsPublished() {
+		return hint
 	}
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	details, err := s.client.ContainerInspect(ctx, s.container.ID)
-	if err != nil {
-		return "", s.explain("inspect the container", err)
-	}
-	for _, network := range details.NetworkSettings.Networks {
-		if network.IPAddress != "" {
-			return net.JoinHostPort(network.IPAddress, boltPort.Port()), nil
-		}
-	}
-	return "", fmt.Errorf("the container has no address on the network %s; "+
-		"set snapshots.network to a bridge or overlay network", s.settings.Network)
+	return hint + "; a host with Docker Desktop or a rootless engine reaches containers only by snapshots.ports"
 }
 
 // awaitBrowser waits until the server logs that it has started, since HTTP comes up after Bolt. An image may log in

@@ -24,6 +24,9 @@ func (e *Engine) Containers(ctx context.Context) ([]snapshot.Container, error) {
 	containers := make([]snapshot.Container, len(summaries))
 	for i, summary := range summaries {
 		containers[i] = containerFrom(summary)
+		if !e.usesPublishedPorts(containers[i].Ports) && summary.NetworkSettings != nil {
+			containers[i].Address = addressOnNetwork(summary.NetworkSettings.Networks)
+		}
 	}
 	return containers, nil
 }

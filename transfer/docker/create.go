@@ -70,8 +70,12 @@ func (e *Engine) hostConfig(c snapshot.Container, mounts []mount.Mount) *contain
 	publishAt := func(port int) []nat.PortBinding {
 		return []nat.PortBinding{{HostIP: e.settings.Bind, HostPort: strconv.Itoa(port)}}
 	}
+	var published nat.PortMap
+	if c.Ports.IsPublished() {
+		published = nat.PortMap{httpPort: publishAt(c.Ports.HTTP), boltPort: publishAt(c.Ports.Bolt)}
+	}
 	return &container.HostConfig{
-		PortBindings: nat.PortMap{httpPort: publishAt(c.Ports.HTTP), boltPort: publishAt(c.Ports.Bolt)},
+		PortBindings: published,
 		NetworkMode:  container.NetworkMode(e.settings.Network),
 		Mounts:       mounts,
 		CapDrop:      []string{"ALL"},

@@ -13,6 +13,10 @@ func (e *Engine) CheckReach() error {
 	if e.settings.Network != "" {
 		return nil // The container is reached on that network, and not through its published ports.
 	}
+	if remote := e.remoteHost(); remote != "" && len(e.settings.Ports) == 0 {
+		cause := "the Docker engine is on " + remote + ", where a snapshot without ports cannot be reached from here"
+		return usererror.New(cause, "run coldgraph on that host, or set snapshots.ports")
+	}
 	_, err := e.publishedHost()
 	return err
 }

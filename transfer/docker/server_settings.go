@@ -3,13 +3,12 @@ package docker
 import (
 	"fmt"
 	"maps"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // An accessMode tells the server that people use from the one that a build writes to.
@@ -67,12 +66,16 @@ func settingValues(
 	settings config.Snapshots, server neo4jdb.Server, ports config.PortPair, mode accessMode,
 ) map[string]any {
 	mebibytes := settings.Memory >> 20
+	advertised := addressAt(settings.Host, ports)
+	if !ports.IsPublished() {
+		advertised = snapshot.Address{HTTP: "unpublished.invalid:7474", Bolt: "unpublished.invalid:7687"}
+	}
 	values := map[string]any{
 		readOnlySetting:       mode == readOnly,
 		"server.http.enabled": mode == readOnly,
 		// Without these, Browser dials 7687, which may be the live database.
-		"server.bolt.advertised_address": net.JoinHostPort(settings.Host, strconv.Itoa(ports.Bolt)),
-		"server.http.advertised_address": net.JoinHostPort(settings.Host, strconv.Itoa(ports.HTTP)),
+		"server.bolt.advertised_address": advertised.Bolt,
+		"server.http.advertised_address": advertised.HTTP,
 
 		"server.memory.heap.max_size":  fmt.Sprintf("%dm", mebibytes*heapPercent/100),
 		"server.memory.pagecache.size": fmt.Sprintf("%dm", mebibytes*pageCachePercent/100),

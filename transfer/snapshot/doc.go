@@ -8,7 +8,7 @@
 // # Pipeline
 //
 //  1. [Service.Create] checks a [Request], resolves its subjects to entities, and stores a record.
-//  2. An agent with a free pair of ports claims the record, and writes a new build token into it.
+//  2. An agent with room for it claims the record, and writes a new build token into it.
 //  3. The agent exports the range as CSV files (package csvexport). Meanwhile [Engine.Build] starts a container.
 //  4. The engine imports the files, creates the indexes, and verifies the read-only server against the export.
 //  5. The agent records the snapshot as active, and sends a [Reply] if the request came through the broker.
@@ -28,12 +28,13 @@
 //	not ended          Terminated  it expired, which it can only once it has been active
 //
 // Failed and Terminated snapshots have ended, which frees their names. A snapshot that is InProgress waits for an
-// agent, waits for a port, or is being worked on; its [Claim] says which. The record of an ended snapshot is closed
+// agent, waits for room, or is being worked on; its [Claim] says which. The record of an ended snapshot is closed
 // once its container is gone and its replies are sent, and agents do not read it any more.
 //
 // # Invariants
 //
 //   - A record names a subject by its entity, and never holds its key.
+//   - An analyst changes only their own snapshots, which is checked in the same compare-and-set as the change.
 //   - A record changes only by compare-and-set, in [RecordStore.Change].
 //   - A build's token is in the record before its container or folder exists. So any container or folder of this
 //     archive with another token is a stray, and can be removed.

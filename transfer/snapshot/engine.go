@@ -23,12 +23,13 @@ type Engine interface {
 	// other engine has. Records name their engine by it. It is called on every pass of an agent, so it should be cheap.
 	Identify(ctx context.Context) (string, error)
 
-	// Containers returns every container of the prefix, running or not, with all fields set. The list must include
-	// each container whose Build has returned: an agent rebuilds a snapshot whose container is missing.
+	// Containers returns every container of the prefix, running or not. The list must include each
+	// container whose Build has returned: an agent rebuilds a snapshot whose container is missing.
 	Containers(ctx context.Context) ([]Container, error)
 
 	// Build creates a container, and returns once all of this is true:
-	//   - It serves the export on spec.Ports, read-only, to User with spec.Password. That user cannot make it writable.
+	//   - It serves the export, read-only, to User with spec.Password. That user cannot make it writable.
+	//   - It publishes spec.Ports, or nothing if they are zero.
 	//   - The export was imported, completed with Manifest.Finish, and has passed Manifest.Verify.
 	//   - It will stop at spec.Expires(), even if no coldgraph process is running then.
 	//
@@ -38,7 +39,7 @@ type Engine interface {
 
 	// Restart starts a container that was built and has stopped, and returns once it takes the login and is read-only.
 	// After an error, the agent builds the snapshot anew.
-	Restart(ctx context.Context, container Container, password config.Secret) error
+	Restart(ctx context.Context, container Container, password config.Secret) (Address, error)
 
 	// SetExpiry replaces the time at which a built container stops by itself. The container need not be running.
 	SetExpiry(ctx context.Context, container Container, expires time.Time) error
@@ -65,6 +66,20 @@ type Container struct {
 	// The engine sets these.
 	ID      string
 	Stopped bool // It has run and runs no more, so this is false for one that has yet to start.
+	// Address is set for a running container whose address may change with each start.
+	Address Address
+}
+
+// An Address is where the agent's machine reaches a container. Each part is a host and a port.
+type Address struct {
+	HTTP string `json:"http"`
+	Bolt string `json:"bolt"`
+}
+
+// A Server describes the Neo4j in a container.
+type Server struct {
+	Version string `json:"version"`
+	StoreID string `json:"store"` // tells it from another server that has taken its address
 }
 
 // A BuildSpec is what an Engine needs for a build.
@@ -84,6 +99,8 @@ type BuildSpec struct {
 // A BuildResult describes the container that a build made.
 type BuildResult struct {
 	ID       string
+	Address  Address
+	Server   Server
 	Expires  time.Time // what BuildSpec.Expires returned
 	Warnings []string  // for people, such as of an index that could not be created
 }

@@ -12,9 +12,10 @@ import (
 // The reasons for which a request is refused, for errors.Is. Any other error is a failure of a server or of the
 // archive, and the same request may pass once that is mended.
 var (
-	ErrInvalid  = errors.New("the request is wrong in itself")
-	ErrConflict = errors.New("the request does not fit the snapshot of that name")
-	ErrNotFound = errors.New("there is no such snapshot")
+	ErrInvalid   = errors.New("the request is wrong in itself")
+	ErrConflict  = errors.New("the request does not fit the snapshot of that name")
+	ErrNotFound  = errors.New("there is no such snapshot")
+	ErrForbidden = errors.New("the snapshot belongs to someone else")
 )
 
 // ErrDamaged matches, by errors.Is, the error about a snapshot's record that cannot be decoded.
@@ -31,8 +32,10 @@ func damaged(record archival.StoredRecord, cause error) error {
 
 // AsRefusal returns the parts of an error that refuses a request. Its Setting is the JSON name of the field at fault.
 func AsRefusal(err error) (*usererror.Error, bool) {
-	if errors.Is(err, ErrInvalid) || errors.Is(err, ErrConflict) || errors.Is(err, ErrNotFound) {
-		return errors.AsType[*usererror.Error](err)
+	for _, reason := range []error{ErrInvalid, ErrConflict, ErrNotFound, ErrForbidden} {
+		if errors.Is(err, reason) {
+			return errors.AsType[*usererror.Error](err)
+		}
 	}
 	return nil, false
 }

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"crypto/rand"
 	"net"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -20,6 +21,7 @@ type Record struct {
 	Query     rangeread.Query `json:"query"`
 	Retain    when.Age        `json:"retain"`
 	Requested time.Time       `json:"requested"`
+	Owner     Owner           `json:"owner,omitzero"`
 
 	Status   Status           `json:"status"`
 	Error    string           `json:"error,omitempty"`
@@ -31,11 +33,13 @@ type Record struct {
 	// WasActive says that the snapshot has been active since it was requested or rebuilt, so its retention is running.
 	WasActive bool      `json:"counting,omitempty"`
 	EndedAt   time.Time `json:"ended,omitzero"`
+	EndedBy   string    `json:"ended_by,omitempty"` // who terminated it
 
 	Claim    Claim    `json:"claim,omitzero"`
 	Attempts int      `json:"attempts,omitempty"` // claims since it was last active
 	Location Location `json:"place,omitzero"`
-	// Ports are the latest that it had. A rebuild prefers them, so that its URLs stay the same.
+	// Ports are the latest that it had, and zero if it published none. A rebuild prefers them, so that its
+	// URLs stay the same.
 	Ports config.PortPair `json:"ports,omitzero"`
 
 	WantsReplies bool          `json:"wants_replies,omitempty"`
@@ -44,7 +48,7 @@ type Record struct {
 }
 
 // A Claim is a lease that gives one task of one agent the right to work on a snapshot. A Claim without an Owner says
-// that an agent has seen the request, and has no free port for it.
+// that an agent has seen the request, and has no room for it.
 type Claim struct {
 	Owner    string           `json:"holder,omitempty"` // the task's token
 	Until    time.Time        `json:"until"`
@@ -58,6 +62,17 @@ type Location struct {
 	ContainerID string    `json:"container,omitempty"` // set once the content is verified
 	Host        string    `json:"host,omitempty"`      // at which people reach the container
 	StopsAt     time.Time `json:"stops,omitzero"`      // the expiry that the container was last given
+
+	// These are for the gateway, and are set with ContainerID. Format 1 has none of them.
+	Address   Address `json:"address,omitzero"`
+	AgentHost string  `json:"agent_host,omitempty"` // the machine on which Address holds
+	Server    Server  `json:"server,omitzero"`
+}
+
+// SetAddress records where this process reaches the container.
+func (l *Location) SetAddress(address Address) {
+	l.Address = address
+	l.AgentHost, _ = os.Hostname()
 }
 
 // NewToken returns 80 random bits, as 16 characters that may be part of a container's or a file's name.
@@ -117,12 +132,13 @@ func (r *Record) Fail(cause string, now time.Time) {
 }
 
 // terminate ends the snapshot. If it never became ready, that is the answer to its request.
-func (r *Record) terminate() {
+func (r *Record) terminate(by string) {
 	if r.Status == Terminated {
 		return
 	}
 	unanswered := r.Status == InProgress && !r.WasActive
 	r.end(Terminated, "", time.Now().UTC())
+	r.EndedBy = by
 	if unanswered {
 		r.QueueOutcomeReply()
 	}
@@ -132,6 +148,19 @@ func (r *Record) terminateIfExpired() {
 	if r.WasActive && !r.Status.Ended() && !time.Now().Before(r.Expires) {
 		r.end(Terminated, "", r.Expires)
 	}
+}
+
+// endReason is empty until the snapshot has ended.
+func (r *Record) endReason() EndReason {
+	switch {
+	case r.Status == Failed:
+		return EndFailed
+	case r.Status != Terminated:
+		return ""
+	case r.WasActive && r.EndedBy == "" && r.EndedAt.Equal(r.Expires):
+		return EndExpired
+	}
+	return EndTerminated
 }
 
 // end keeps the placement, which an agent clears once the container is gone.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/coldgraph/coldgraph/config"
 )
 
 // A ReplyKind is what a Reply reports.
@@ -22,9 +24,18 @@ type Reply struct {
 	Kind        ReplyKind `json:"kind"`
 	Name        string    `json:"name"`
 	ContainerID string    `json:"container_id,omitempty"` // when removed, the id that was asked for
-	BaseURL     string    `json:"base_url,omitempty"`     // http://host:port
+	BaseURL     string    `json:"base_url,omitempty"`     // under which Browser is at /browser/
 	BoltPort    int       `json:"bolt_port,omitempty"`
 	Message     string    `json:"message,omitempty"`
+}
+
+// WithGateway gives the reply about a snapshot without published ports the gateway's address and port.
+func (r Reply) WithGateway(site config.UI) Reply {
+	if r.Kind == ReplyCreated && r.BaseURL == "" {
+		r.BaseURL = site.SiteURL() + GatewayPath(r.Name)
+		r.BoltPort = site.DriverPort()
+	}
+	return r
 }
 
 // A QueuedReply waits in a record's outbox until an agent has sent it.
@@ -52,10 +63,12 @@ func (r *Record) QueueOutcomeReply() {
 		Kind:        ReplyCreated,
 		Name:        r.Name,
 		ContainerID: r.Location.ContainerID,
-		BaseURL:     "http://" + r.address(r.Ports.HTTP),
-		BoltPort:    r.Ports.Bolt,
 		Message: fmt.Sprintf("%d nodes and %d relationships, until %s",
 			r.Counts.Nodes, r.Counts.Relationships, r.Expires.Format(time.RFC3339)),
+	}
+	if r.Ports.IsPublished() {
+		created.BaseURL = "http://" + r.address(r.Ports.HTTP)
+		created.BoltPort = r.Ports.Bolt
 	}
 	for _, warning := range r.Warnings {
 		created.Message += ". Warning: " + warning

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config/when"
 	"github.com/coldgraph/coldgraph/internal/usererror"
@@ -34,7 +35,24 @@ const DefaultRetain = "7d"
 
 // Query parses the part of the request that selects data, and leaves its subjects unresolved. Its error is ErrInvalid.
 func (r Request) Query(zone *time.Location) (rangeread.Query, error) {
-	selection := rangeread.Request{
+	query, err := r.selection().Parse(zone)
+	if err != nil {
+		return query, asInvalid(err)
+	}
+	return query, nil
+}
+
+// SelectionFaults returns every error that Query might, and none if Query succeeds.
+func (r Request) SelectionFaults(zone *time.Location) []error {
+	faults := r.selection().Faults(zone)
+	for i, fault := range faults {
+		faults[i] = asInvalid(fault)
+	}
+	return faults
+}
+
+func (r Request) selection() rangeread.Request {
+	return rangeread.Request{
 		From:      r.From,
 		To:        r.To,
 		All:       r.All,
@@ -45,36 +63,17 @@ func (r Request) Query(zone *time.Location) (rangeread.Query, error) {
 		Subjects:  r.Subjects,
 		Along:     r.Along,
 	}
-	query, err := selection.Parse(zone)
-	if err != nil {
-		return query, asInvalid(err)
-	}
-	return query, nil
 }
 
-// toRecord checks all that can be checked without the archive, and returns the record of a new snapshot. The
-// subjects of its query are not resolved yet.
-func (r Request) toRecord(zone *time.Location, maxRetain when.Age) (Record, error) {
-	if !IsValidName(r.Name) {
-		cause := fmt.Sprintf("%.70q cannot name a snapshot", r.Name)
-		return Record{}, invalid("name", cause, "use 1 to 63 letters, digits, _ or -")
+func checkName(name string) error {
+	if IsValidName(name) {
+		return nil
 	}
-	query, err := r.Query(zone)
-	if err != nil {
-		return Record{}, err
+	const hint = "use 1 to 63 letters, digits, _ or -"
+	if name == "" {
+		return invalid("name", "the name is missing", hint)
 	}
-	retain, err := parseRetain(r.Retain, maxRetain)
-	if err != nil {
-		return Record{}, err
-	}
-	return Record{
-		Name:         r.Name,
-		Query:        query,
-		Retain:       retain,
-		Requested:    time.Now().UTC(),
-		Status:       InProgress,
-		WantsReplies: r.Reply,
-	}, nil
+	return invalid("name", fmt.Sprintf("%.70q cannot name a snapshot", name), hint)
 }
 
 var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}$`)
@@ -82,7 +81,8 @@ var namePattern = regexp.MustCompile(`^[A-Za-z0-9_-]{1,63}$`)
 // IsValidName reports whether a snapshot may have this name, which becomes part of a container's and a folder's name.
 func IsValidName(name string) bool { return namePattern.MatchString(name) }
 
-func parseRetain(text string, limit when.Age) (when.Age, error) {
+func (s *Service) parseRetain(text string) (when.Age, error) {
+	limit := s.Settings.MaxRetain
 	if text == "" {
 		return defaultRetain(limit), nil
 	}
@@ -93,8 +93,11 @@ func parseRetain(text string, limit when.Age) (when.Age, error) {
 	case age.Duration() <= 0:
 		return age, invalid("retain", "the snapshot would expire at once", "write an age such as "+DefaultRetain)
 	case age.Duration() > limit.Duration():
-		cause := fmt.Sprintf("%s is longer than the limit of %s", age, limit)
-		return age, invalid("retain", cause, "ask for less, or raise snapshots.max_retain")
+		hint := "ask for less"
+		if s.Caller.Via == audit.ViaCLI { // Anyone else is unlikely to have the settings at hand.
+			hint += ", or raise snapshots.max_retain"
+		}
+		return age, invalid("retain", fmt.Sprintf("%s is longer than the limit of %s", age, limit), hint)
 	}
 	return age, nil
 }

@@ -3,13 +3,13 @@ package snapshot
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/config"
 )
@@ -22,37 +22,15 @@ type Service struct {
 	Archive  archival.Archive
 	Settings config.Snapshots
 	Zone     *time.Location
+	// Site says where the gateway is, for the links of a snapshot.
+	Site config.UI
+	// Caller owns what the service creates, and is named in the access log.
+	Caller Caller
 	// Wake, if set, tells the agents that a record has changed. A failure is only logged, since agents also poll.
 	Wake func(ctx context.Context, name string) error
 }
 
 func (s *Service) store() RecordStore { return RecordStore{State: s.Archive} }
-
-// Create stores a request. A repeated request, with the same name and selection, returns the snapshot as it is.
-func (s *Service) Create(ctx context.Context, request Request) (Snapshot, error) {
-	requested, err := request.toRecord(s.Zone, s.Settings.MaxRetain)
-	if err != nil {
-		return Snapshot{}, err
-	}
-	requested.Query, err = s.resolve(ctx, requested.Query)
-	if err != nil {
-		return Snapshot{}, err
-	}
-	return s.change(ctx, request.Name, func(record *Record) error {
-		if record.isLive() {
-			return repeatRequest(record, requested)
-		}
-		warnings, err := s.prepareBuild(ctx, requested.Query)
-		if err != nil {
-			return err
-		}
-		unsent := record.Outbox // These are about an earlier snapshot of this name.
-		*record = requested
-		record.Warnings = warnings
-		record.Outbox = unsent
-		return s.store().ensureArchiveID(ctx)
-	})
-}
 
 // Query returns what a request selects, with its subjects resolved, and stores nothing.
 func (s *Service) Query(ctx context.Context, request Request) (rangeread.Query, error) {
@@ -75,68 +53,57 @@ func (s *Service) Estimate(ctx context.Context, query rangeread.Query) (rangerea
 	return counts, refuseSubject(err)
 }
 
-// repeatRequest handles a request for a name that is in use.
-func repeatRequest(existing *Record, requested Record) error {
-	if !existing.Query.Equal(requested.Query) {
-		cause := fmt.Sprintf("the name %s is in use for another range or selection", existing.Name)
-		return conflict(cause, "choose another name, or terminate that snapshot first")
-	}
-	if requested.WantsReplies {
-		existing.WantsReplies = true
-		if existing.Status == Active {
-			existing.QueueOutcomeReply()
-		}
-	}
-	return nil
-}
-
-// prepareBuild refuses a range that holds nothing, and makes sure that the archive can store a record.
-func (s *Service) prepareBuild(ctx context.Context, query rangeread.Query) (warnings []string, err error) {
-	query.Zone = s.Zone // A record does not store that.
-	warnings, err = rangeread.Check(ctx, s.Archive, query, s.Zone)
-	if errors.Is(err, rangeread.ErrEmpty) {
-		return nil, asInvalid(err)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return warnings, s.Archive.Prepare(ctx)
-}
-
-// Get returns a snapshot, with its password.
+// Get returns a snapshot, with its password if the caller may see that.
 func (s *Service) Get(ctx context.Context, name string) (Snapshot, error) {
-	if !IsValidName(name) {
-		return Snapshot{}, notFound(name)
-	}
-	record, err := s.store().Load(ctx, name)
+	record, err := s.load(ctx, name)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	if !record.exists() {
-		return Snapshot{}, notFound(name)
+	return s.view(record), nil
+}
+
+// load fails with ErrNotFound for a name that has no record.
+func (s *Service) load(ctx context.Context, name string) (*Record, error) {
+	if !IsValidName(name) {
+		return nil, notFound(name)
 	}
-	return record.view(time.Now()), nil
+	record, err := s.store().Load(ctx, name)
+	if err == nil && !record.exists() {
+		return nil, notFound(name)
+	}
+	return record, err
 }
 
 // List returns the snapshots without their passwords, newest request first. It leaves out those that ended long ago.
 func (s *Service) List(ctx context.Context) ([]Snapshot, error) {
 	records, err := s.store().listRecent(ctx)
+	return s.listOf(records), err
+}
+
+// ListSuperseded returns the latest snapshots whose names have been used again. No other method finds them.
+func (s *Service) ListSuperseded(ctx context.Context) ([]Snapshot, error) {
+	records, err := s.store().listSuperseded(ctx)
+	return s.listOf(records), err
+}
+
+func (s *Service) listOf(records []*Record) []Snapshot {
 	snapshots := make([]Snapshot, len(records))
 	for i, record := range records {
-		snapshots[i] = record.view(time.Now())
+		snapshots[i] = s.view(record)
 		snapshots[i].Password = ""
-		snapshots[i].inList = true
+		snapshots[i].hidesPassword = true
 	}
-	return snapshots, err
+	return snapshots
 }
 
 // Extend keeps a snapshot for at least retain from now.
 func (s *Service) Extend(ctx context.Context, name, retain string) (Snapshot, error) {
-	age, err := parseRetain(retain, s.Settings.MaxRetain)
+	age, err := s.parseRetain(retain)
 	if err != nil {
+		s.note(ctx, audit.Extend, name, "", err)
 		return Snapshot{}, err
 	}
-	return s.changeExisting(ctx, name, func(record *Record) error {
+	return s.changeExisting(ctx, audit.Extend, name, "for "+age.String(), func(record *Record) error {
 		if record.Status.Ended() {
 			cause := fmt.Sprintf("%s is %s and cannot be extended", name, record.Status)
 			return conflict(cause, "rebuild it to bring it back")
@@ -149,7 +116,7 @@ func (s *Service) Extend(ctx context.Context, name, retain string) (Snapshot, er
 // Rebuild builds a snapshot anew from what the archive holds now, whether it is active or has ended. Its retention
 // starts again. One that is in progress just goes on.
 func (s *Service) Rebuild(ctx context.Context, name string) (Snapshot, error) {
-	return s.changeExisting(ctx, name, func(record *Record) error {
+	return s.changeExisting(ctx, audit.Rebuild, name, "", func(record *Record) error {
 		if record.Status == InProgress {
 			return nil
 		}
@@ -164,6 +131,7 @@ func (s *Service) Rebuild(ctx context.Context, name string) (Snapshot, error) {
 		record.Warnings = warnings
 		record.Error = ""
 		record.EndedAt = time.Time{}
+		record.EndedBy = ""
 		record.WasActive = false
 		record.Attempts = 0
 		record.Requeue()
@@ -173,8 +141,8 @@ func (s *Service) Rebuild(ctx context.Context, name string) (Snapshot, error) {
 
 // Terminate ends a snapshot in any state.
 func (s *Service) Terminate(ctx context.Context, name string) (Snapshot, error) {
-	return s.changeExisting(ctx, name, func(record *Record) error {
-		record.terminate()
+	return s.changeExisting(ctx, audit.Terminate, name, "", func(record *Record) error {
+		record.terminate(s.Caller.User)
 		return nil
 	})
 }
@@ -182,7 +150,7 @@ func (s *Service) Terminate(ctx context.Context, name string) (Snapshot, error) 
 // Withdraw ends a request that still waits, for a command that can wait no longer and knows that no agent will come.
 // With a cause the snapshot fails, and without one it is terminated. A snapshot that has been active goes on waiting.
 func (s *Service) Withdraw(ctx context.Context, name string, cause error) (Snapshot, error) {
-	return s.changeExisting(ctx, name, func(record *Record) error {
+	return s.change(ctx, name, func(record *Record) error {
 		now := time.Now().UTC()
 		if record.Status != InProgress || record.WasActive || record.IsClaimed(now) {
 			return nil
@@ -190,7 +158,7 @@ func (s *Service) Withdraw(ctx context.Context, name string, cause error) (Snaps
 		if cause != nil {
 			record.Fail(cause.Error(), now)
 		} else {
-			record.terminate()
+			record.terminate(s.Caller.User)
 		}
 		return nil
 	})
@@ -203,27 +171,36 @@ func (s *Service) RemoveContainer(ctx context.Context, id string) (Snapshot, err
 	hadContainer := func(record *Record) bool { return slices.Contains(record.ContainerIDs, id) }
 	found := slices.IndexFunc(records, hadContainer)
 	if found < 0 {
-		return Snapshot{}, cmp.Or(err, containerNotFound(id)) // A record that could not be read may have it.
+		err = cmp.Or(err, containerNotFound(id)) // A record that could not be read may have it.
+		s.note(ctx, audit.Terminate, "", "", err)
+		return Snapshot{}, err
 	}
-	return s.change(ctx, records[found].Name, func(record *Record) error {
+	return s.changeExisting(ctx, audit.Terminate, records[found].Name, "", func(record *Record) error {
 		if !hadContainer(record) {
 			return containerNotFound(id) // A new snapshot has taken the name since the search.
 		}
-		record.terminate()
+		record.terminate(s.Caller.User)
 		removed := Reply{Kind: ReplyRemoved, Name: record.Name, ContainerID: id}
 		record.queueReply(removed, record.Location.Build)
 		return nil
 	})
 }
 
-// changeExisting is change, but fails with ErrNotFound for a name that has no record.
-func (s *Service) changeExisting(ctx context.Context, name string, edit func(*Record) error) (Snapshot, error) {
+// changeExisting is change for a snapshot that must exist, and that the caller must be allowed to change. It adds the
+// request to the access log.
+func (s *Service) changeExisting(
+	ctx context.Context, action audit.Action, name, detail string, edit func(*Record) error,
+) (changed Snapshot, err error) {
+	defer func() { s.note(ctx, action, name, detail, err) }()
 	if !IsValidName(name) {
 		return Snapshot{}, notFound(name)
 	}
 	return s.change(ctx, name, func(record *Record) error {
 		if !record.exists() {
 			return notFound(name)
+		}
+		if !s.Caller.mayChange(record) {
+			return forbidden(record, "only its owner or an admin can change it")
 		}
 		return edit(record)
 	})
@@ -236,7 +213,7 @@ func (s *Service) change(ctx context.Context, name string, edit func(*Record) er
 		return Snapshot{}, err
 	}
 	s.wakeAgents(ctx, name)
-	return record.view(time.Now()), nil
+	return s.view(record), nil
 }
 
 func (s *Service) wakeAgents(ctx context.Context, name string) {

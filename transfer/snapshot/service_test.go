@@ -26,7 +26,7 @@ func TestRefusalsNameTheirFieldAndStoreNothing(t *testing.T) {
 		{field: "all", says: "dates", spoil: func(r *snapshot.Request) { r.All = true }},
 		{field: "retain", says: "3m", spoil: func(r *snapshot.Request) { r.Retain = "3m" }},
 		{field: "retain", says: "at once", spoil: func(r *snapshot.Request) { r.Retain = "0" }},
-		{field: "retain", says: "snapshots.max_retain", spoil: func(r *snapshot.Request) { r.Retain = "91" }},
+		{field: "retain", says: "the limit of 90d", spoil: func(r *snapshot.Request) { r.Retain = "91" }},
 		{field: "labels", says: `"Order"`, spoil: func(r *snapshot.Request) { r.Labels = []string{"Ordre"} }},
 		{field: "from", says: "15 Jan 2020 to 15 Dec 2020", spoil: func(r *snapshot.Request) {
 			r.From = "2018"

@@ -1,14 +1,10 @@
 package snapshot
 
 import (
-	"cmp"
 	"encoding/json"
-	"net/url"
-	"strings"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/format"
-	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/subject"
@@ -32,12 +28,24 @@ func (s Status) Ended() bool { return s == Failed || s == Terminated }
 const (
 	WaitingForAgent = "waiting for an agent"
 	WaitingForPort  = "waiting for a free port"
+	WaitingForRoom  = "waiting for another snapshot to end" // without ports, under snapshots.max_active
+)
+
+// An EndReason says why a snapshot has ended.
+type EndReason string
+
+// The reasons.
+const (
+	EndExpired    EndReason = "expired"
+	EndTerminated EndReason = "terminated"
+	EndFailed     EndReason = "failed"
 )
 
 // User is the login of every snapshot.
 const User = "neo4j"
 
-// A Snapshot is what people are shown of a Record. Its URLs and its password are set only while it is Active.
+// A Snapshot is what people are shown of a Record. URL, BoltURL and Password are set only while it is Active. They are
+// those of its published ports. If it has none, they are the gateway's, which takes no shared password.
 type Snapshot struct {
 	Name     string     `json:"name"`
 	Status   Status     `json:"status"`
@@ -51,7 +59,14 @@ type Snapshot struct {
 	BoltURL  string     `json:"bolt_url"`
 	User     string     `json:"user"`
 	Password string     `json:"password"`
+	// GatewayURL opens Neo4j Browser under the page's login, or says what has become of the snapshot.
+	GatewayURL string `json:"gateway_url"`
 	rangeread.Counts
+
+	Owner     string     `json:"owner"`
+	Ended     *time.Time `json:"ended"`
+	EndReason EndReason  `json:"end_reason"`
+	EndedBy   string     `json:"ended_by,omitempty"`
 
 	All       bool                    `json:"all"`
 	Labels    []string                `json:"labels"`
@@ -65,12 +80,21 @@ type Snapshot struct {
 	Progress  *progress.Reading       `json:"progress,omitempty"` // of the phase, while an agent works on it
 	// Pending says that an agent has yet to carry out an extension, or to remove the container.
 	Pending bool `json:"pending"`
+	// StillRuns says that the snapshot was terminated, and that no agent has removed its container yet.
+	StillRuns bool `json:"still_runs,omitempty"`
+	// Existed says that a request to create it found it there.
+	Existed bool `json:"existed,omitempty"`
 
-	inList bool // it comes from Service.List
+	HasPorts  bool `json:"-"` // it publishes ports, or did so last
+	MayChange bool `json:"-"` // whether the caller may
+
+	hidesPassword bool
 }
 
 // Waiting reports whether the snapshot is queued, and no agent is working on it.
-func (s Snapshot) Waiting() bool { return s.Phase == WaitingForAgent || s.Phase == WaitingForPort }
+func (s Snapshot) Waiting() bool {
+	return s.Phase == WaitingForAgent || s.Phase == WaitingForPort || s.Phase == WaitingForRoom
+}
 
 // Range describes the snapshot's dates and subjects for people.
 func (s Snapshot) Range(zone *time.Location) string {
@@ -82,10 +106,10 @@ func (s Snapshot) Range(zone *time.Location) string {
 	return query.Describe(zone)
 }
 
-// MarshalJSON leaves the member "password" out of a list's entries.
+// MarshalJSON leaves the member "password" out of a list's entries, and out of what an analyst is shown.
 func (s Snapshot) MarshalJSON() ([]byte, error) {
 	type fields Snapshot // This type lacks MarshalJSON, which would otherwise call itself.
-	if !s.inList {
+	if !s.hidesPassword {
 		return json.Marshal(fields(s))
 	}
 	type withoutPassword struct {
@@ -93,69 +117,4 @@ func (s Snapshot) MarshalJSON() ([]byte, error) {
 		Password string `json:"password,omitempty"` // It hides the embedded field, and is always empty.
 	}
 	return json.Marshal(withoutPassword{fields: fields(s)})
-}
-
-// view returns what people are shown of a record. Its lists are never nil, so that they are lists in JSON too.
-func (r *Record) view(now time.Time) Snapshot {
-	view := Snapshot{
-		Name:      r.Name,
-		Status:    r.Status,
-		Error:     r.Error,
-		Warnings:  append([]string{}, r.Warnings...),
-		User:      User,
-		Counts:    r.Counts,
-		All:       r.Query.All,
-		Labels:    append([]string{}, r.Query.Labels...),
-		Types:     append([]string{}, r.Query.Types...),
-		Neighbors: r.Query.Neighbors,
-		Context:   cmp.Or(r.Query.Context, rangeread.Whole),
-		Subjects:  append([]format.Entity{}, r.Query.Subjects...),
-		Along:     append([]subject.Path{}, r.Query.Along...),
-		Retain:    r.Retain.String(),
-		Requested: r.Requested.Truncate(time.Second),
-		Pending:   r.containerIsOutdated(),
-	}
-	if r.Query.HasPeriod() {
-		view.From = new(r.Query.From)
-		view.To = new(r.Query.To)
-	}
-	if !r.Expires.IsZero() {
-		view.Expires = new(r.Expires)
-	}
-	switch {
-	case r.Status.Ended():
-		// It has neither an address nor a phase.
-	case r.Status == Active:
-		view.URL = r.browserURL()
-		view.BoltURL = "bolt://" + r.address(r.Ports.Bolt)
-		view.Password = r.Password
-	case r.IsClaimed(now):
-		view.Phase = r.Claim.Progress.Phase
-		view.Progress = new(r.Claim.Progress)
-	case now.Before(r.Claim.Until):
-		view.Phase = WaitingForPort
-	default:
-		view.Phase = WaitingForAgent
-	}
-	return view
-}
-
-// containerIsOutdated reports whether an agent has yet to remove the container, or to give it a new expiry.
-func (r *Record) containerIsOutdated() bool {
-	if r.Status.Ended() {
-		return r.Location.Build != ""
-	}
-	return r.Location.ContainerID != "" && !r.Location.StopsAt.Equal(r.Expires)
-}
-
-// browserURL opens Neo4j Browser with a first query, and with all of the login filled in but the password.
-func (r *Record) browserURL() string {
-	parameters := url.Values{
-		"dbms": {"bolt://" + User + "@" + r.address(r.Ports.Bolt)},
-		"db":   {"neo4j"},
-		"cmd":  {"edit"},
-		"arg":  {neo4jdb.SampleQuery(r.Counts.Relationships > 0)},
-	}
-	encoded := strings.ReplaceAll(parameters.Encode(), "+", "%20")
-	return "http://" + r.address(r.Ports.HTTP) + "/browser/?" + encoded
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"reflect"
 	"slices"
 	"time"
@@ -16,6 +17,8 @@ import (
 const (
 	openKind   = "snapshot"
 	closedKind = "snapshot-settled"
+	// supersededKind is that of the copy which is kept of an ended snapshot when its name is used again.
+	supersededKind = "snapshot-superseded"
 )
 
 const (
@@ -100,6 +103,21 @@ func (s RecordStore) listRecent(ctx context.Context) ([]*Record, error) {
 	}
 	slices.SortFunc(records, func(a, b *Record) int { return b.Requested.Compare(a.Requested) })
 	return records, cmp.Or(closedErr, openErr)
+}
+
+// saveSuperseded keeps an ended snapshot for the history. Doing so again is harmless.
+func (s RecordStore) saveSuperseded(ctx context.Context, record Record) error {
+	record.Location = Location{}
+	record.Outbox = nil
+	id := fmt.Sprintf("%s:%d", recordID(record.Name), record.Requested.UnixNano())
+	return archival.Update(ctx, s.State, id, supersededKind, func(stored *Record) (changed bool) {
+		*stored = record
+		return true
+	})
+}
+
+func (s RecordStore) listSuperseded(ctx context.Context) ([]*Record, error) {
+	return archival.List[*Record](ctx, s.State, supersededKind, maxClosedListed)
 }
 
 // list returns the records that can be decoded, and the error about the first that cannot.

@@ -24,6 +24,8 @@ type Agent struct {
 	Engine   snapshot.Engine
 	Settings config.Snapshots
 	Zone     *time.Location
+	// Site says where the gateway is, for the replies about snapshots that publish no ports.
+	Site config.UI
 	// Reply, if set, sends a reply. It is called again until it succeeds, and by several goroutines at once.
 	Reply func(context.Context, snapshot.Reply) error
 	// AwaitArchive, if set, is called when a task has failed. It waits until the archive can be used, and reports

@@ -78,6 +78,8 @@ func (t *task) build(ctx context.Context) (saveResult func(*snapshot.Record), er
 		record.KeepUntil(built.Expires)
 		record.Location.ContainerID = built.ID
 		record.Location.StopsAt = built.Expires
+		record.Location.Server = built.Server
+		record.Location.SetAddress(built.Address)
 		record.ContainerIDs = append(record.ContainerIDs, built.ID)
 	}, nil
 }
@@ -101,8 +103,12 @@ func (t *task) restart(ctx context.Context) (saveResult func(*snapshot.Record), 
 	if err := t.Engine.SetExpiry(ctx, t.container, t.record.Expires); err != nil {
 		return nil, err
 	}
-	if err := t.Engine.Restart(ctx, t.container, config.Secret(t.record.Password)); err != nil {
+	address, err := t.Engine.Restart(ctx, t.container, config.Secret(t.record.Password))
+	if err != nil {
 		return nil, err
 	}
-	return func(record *snapshot.Record) { record.Location.StopsAt = t.record.Expires }, nil
+	return func(record *snapshot.Record) {
+		record.Location.StopsAt = t.record.Expires
+		record.Location.SetAddress(address)
+	}, nil
 }

@@ -105,7 +105,7 @@ func (e *fakeEngine) createAndStart(container snapshot.Container) error {
 		taken = taken || other.Ports == container.Ports
 	}
 	e.containers[container.Build] = container
-	if taken {
+	if taken && container.Ports.IsPublished() {
 		return snapshot.ErrPortTaken
 	}
 	e.builds++
@@ -126,7 +126,9 @@ func (e *fakeEngine) runImport(ctx context.Context) error {
 	}
 }
 
-func (e *fakeEngine) Restart(_ context.Context, container snapshot.Container, _ config.Secret) error {
+func (e *fakeEngine) Restart(
+	_ context.Context, container snapshot.Container, _ config.Secret,
+) (snapshot.Address, error) {
 	e.mutex.Lock()
 	duringRestart := e.duringRestart
 	err := e.restartErr
@@ -135,11 +137,11 @@ func (e *fakeEngine) Restart(_ context.Context, container snapshot.Container, _ 
 		duringRestart()
 	}
 	if err != nil {
-		return err
+		return snapshot.Address{}, err
 	}
 	container.Stopped = false
 	e.put(container)
-	return nil
+	return snapshot.Address{}, nil
 }
 
 func (e *fakeEngine) SetExpiry(_ context.Context, container snapshot.Container, expires time.Time) error {

@@ -59,14 +59,7 @@ func (p *pass) waitForPortsOrFail(ctx context.Context, record *snapshot.Record) 
 		})
 	}
 	p.refusedPorts.forgetOlderThan(record.Name, p.portRetryDelay())
-
-	// A claim without an owner shows people that the snapshot waits for a port. It is renewed when half has run out.
-	if time.Until(record.Claim.Until) >= p.lease()/2 {
-		return nil
-	}
-	return p.update(ctx, record, func(latest *snapshot.Record) {
-		latest.Claim = snapshot.Claim{Until: time.Now().Add(p.lease())}
-	})
+	return p.showWaiting(ctx, record, snapshot.WaitingForPort)
 }
 
 func allPortsTakenMessage(settings config.Snapshots) string {

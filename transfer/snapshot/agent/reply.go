@@ -65,7 +65,7 @@ func (a *Agent) takeReply(ctx context.Context, name string) (reply snapshot.Repl
 func (a *Agent) sendReply(ctx context.Context, reply snapshot.Reply) error {
 	ctx, cancel := context.WithTimeout(ctx, replyTimeout)
 	defer cancel()
-	return a.Reply(ctx, reply)
+	return a.Reply(ctx, reply.WithGateway(a.Site))
 }
 
 func (a *Agent) removeSentReply(ctx context.Context, name string, reply snapshot.Reply) error {

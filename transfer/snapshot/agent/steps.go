@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
@@ -36,7 +37,19 @@ func (p *pass) syncRecord(ctx context.Context, record *snapshot.Record) error {
 		// The placement stays, so advance restarts the container.
 		return p.update(ctx, record, func(latest *snapshot.Record) { latest.Status = snapshot.InProgress })
 	}
+	if err := p.syncAddress(ctx, record, container); err != nil {
+		return err
+	}
 	return p.syncExpiry(ctx, record, container)
+}
+
+// syncAddress follows a container that someone else has restarted, which may have given it another address. Published
+// ports stay as they are.
+func (p *pass) syncAddress(ctx context.Context, record *snapshot.Record, container snapshot.Container) error {
+	if container.Address == (snapshot.Address{}) || container.Address == record.Location.Address {
+		return nil
+	}
+	return p.update(ctx, record, func(latest *snapshot.Record) { latest.Location.SetAddress(container.Address) })
 }
 
 // isAbandoned reports whether a claim has run out, and its task is not one of this agent's.
@@ -110,8 +123,11 @@ func (p *pass) advance(ctx context.Context, record *snapshot.Record) error {
 		return nil
 	}
 	ports, found := p.choosePorts(record)
-	if !found {
+	switch publishes := len(p.Settings.Ports) > 0; {
+	case publishes && !found:
 		return p.waitForPortsOrFail(ctx, record)
+	case !publishes && p.countLiveHere() >= p.Settings.MaxActive:
+		return p.showWaiting(ctx, record, snapshot.WaitingForRoom)
 	}
 	p.portsInUse[ports] = true
 	task := p.newTask(snapshot.Container{
@@ -121,6 +137,26 @@ func (p *pass) advance(ctx context.Context, record *snapshot.Record) error {
 		Ports:     ports,
 	})
 	return p.claimAndStart(ctx, record, task, task.build)
+}
+
+// countLiveHere counts the snapshots that have a container on this engine, or are about to.
+func (p *pass) countLiveHere() (count int) {
+	for _, record := range p.records {
+		if !record.Status.Ended() && p.isPlacedHere(record) {
+			count++
+		}
+	}
+	return count
+}
+
+// showWaiting tells people what a snapshot waits for, by a claim without an owner, which it renews halfway.
+func (p *pass) showWaiting(ctx context.Context, record *snapshot.Record, phase string) error {
+	if time.Until(record.Claim.Until) >= p.lease()/2 {
+		return nil
+	}
+	return p.update(ctx, record, func(latest *snapshot.Record) {
+		latest.Claim = snapshot.Claim{Until: time.Now().Add(p.lease()), Progress: progress.Reading{Phase: phase}}
+	})
 }
 
 // claimAndStart runs a task in the background, unless another agent has claimed the record first.
