@@ -28,6 +28,7 @@ x-environment: &environment
   COLDGRAPH_ELASTICSEARCH_URL: http://elasticsearch:9200
   COLDGRAPH_ELASTICSEARCH_PREFIX: ${COMPOSE_PROJECT_NAME}
   COLDGRAPH_AMQP_URL: amqp://coldgraph:${STACK_PASSWORD:-coldgraph-local}@rabbitmq:5672/
+  COLDGRAPH_UI_PUBLIC_URL: http://localhost:${STACK_UI_PORT:-8080}
 
 services:
   archival:
@@ -65,9 +66,8 @@ services:
     command: [ui]
     ports:
       - 127.0.0.1:${STACK_UI_PORT:-8080}:8080
-    environment:
-      <<: *environment
-      COLDGRAPH_UI_PUBLIC_URL: http://localhost:${STACK_UI_PORT:-8080}
+    environment: *environment
+    networks: [default, snapshots]
 
   neo4j:
     image: ${STACK_NEO4J_IMAGE:-neo4j:5.26}
@@ -154,7 +154,7 @@ configs:
     file: config/compose.yaml
 
 networks:
-  snapshots: # snapshots meet only the transfer agent, and none of the servers
+  snapshots: # snapshots meet only the transfer agent and the gateway, and none of the servers
 
 volumes:
   work:

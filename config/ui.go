@@ -40,10 +40,11 @@ func (u UI) SiteURL() string {
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
 	}
-	return u.scheme() + "://" + net.JoinHostPort(host, port)
+	return u.Scheme() + "://" + net.JoinHostPort(host, port)
 }
 
-func (u UI) scheme() string {
+// Scheme returns what the page's own port speaks: http or https.
+func (u UI) Scheme() string {
 	if u.HasTLS() {
 		return "https"
 	}
@@ -53,7 +54,7 @@ func (u UI) scheme() string {
 // IsBehindProxy reports whether the public URL shows that a web proxy is in between: it has a path, or another scheme.
 func (u UI) IsBehindProxy() bool {
 	public, err := url.Parse(u.SiteURL())
-	return err == nil && (public.Path != "" || public.Scheme != u.scheme())
+	return err == nil && (public.Path != "" || public.Scheme != u.Scheme())
 }
 
 // DriverURL returns the URL at which drivers reach the gateway. A web proxy does not pass Bolt on, so behind one that

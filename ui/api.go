@@ -2,6 +2,7 @@ package ui
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -20,9 +21,13 @@ const (
 // An apiHandler answers a route of the API. It returns what to send as JSON.
 type apiHandler func(*http.Request, *snapshot.Service) (any, error)
 
-// api turns an apiHandler into a handler, which answers with status on success.
-func (s *Site) api(status int, handle apiHandler) handler {
+// api turns an apiHandler into a handler, which answers with status on success. The apiHandler finds the route's
+// parameters in r.Form.
+func (s *Site) api(status int, handle apiHandler, parameters ...string) handler {
 	return s.withService(func(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
+		if err := parseQuery(r, parameters); err != nil {
+			return err
+		}
 		value, err := handle(r, service)
 		if err != nil {
 			return err
@@ -98,13 +103,9 @@ func rebuildSnapshot(r *http.Request, service *snapshot.Service) (any, error) {
 	return service.Rebuild(r.Context(), r.PathValue("name"))
 }
 
+var estimateParameters = []string{"from", "to", "all", "label", "type", "neighbors", "context"}
+
 func estimateRange(r *http.Request, service *snapshot.Service) (any, error) {
-	if err := refuseKeyInAddress(r); err != nil {
-		return nil, err
-	}
-	if err := parseQuery(r, "from", "to", "all", "label", "type", "neighbors", "context"); err != nil {
-		return nil, err
-	}
 	request, err := snapshotRequestOf(r.Form)
 	if err != nil {
 		return nil, err
@@ -134,9 +135,6 @@ func readCoverage(r *http.Request, service *snapshot.Service) (any, error) {
 }
 
 func listRuns(r *http.Request, service *snapshot.Service) (any, error) {
-	if err := parseQuery(r, "limit"); err != nil {
-		return nil, err
-	}
 	limit, err := runLimitOf(r.Form)
 	if err != nil {
 		return nil, err
@@ -154,7 +152,7 @@ func runLimitOf(query url.Values) (int, error) {
 	}
 	limit, err := strconv.Atoi(query.Get("limit"))
 	if err != nil || limit < 1 || limit > maxRunLimit {
-		return 0, refuse(http.StatusBadRequest, "limit: give a number from 1 to %d", maxRunLimit)
+		return 0, refuseField("limit", fmt.Sprintf("limit: give a number from 1 to %d", maxRunLimit))
 	}
 	return limit, nil
 }

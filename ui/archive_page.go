@@ -48,7 +48,12 @@ func (s *Site) showArchive(w http.ResponseWriter, r *http.Request, service *snap
 	if err != nil {
 		return err
 	}
-	s.render(w, http.StatusOK, "archive", frame{
+	if !personOf(r).IsAdmin() {
+		// Their reasons tell of lawsuits, and of people who have asked to be forgotten.
+		page.LegalHolds = nil
+		page.Removals = nil
+	}
+	s.render(w, r, http.StatusOK, "archive", frame{
 		Title:        "Archive",
 		Tab:          "/archive",
 		PollPath:     "/archive",

@@ -13,12 +13,18 @@ import (
 type refusal struct {
 	status  int
 	message string
+	field   string // the member or the parameter at fault, if it is one
 }
 
 func (r *refusal) Error() string { return r.message }
 
 func refuse(status int, format string, args ...any) error {
 	return &refusal{status: status, message: fmt.Sprintf(format, args...)}
+}
+
+// refuseField refuses the value of a member or a parameter. The message names it too.
+func refuseField(field, message string) error {
+	return &refusal{status: http.StatusBadRequest, message: message, field: field}
 }
 
 // statusOf returns the HTTP status for an error, or 200 for nil. An unknown error counts as a server being down.
@@ -33,6 +39,8 @@ func statusOf(err error) int {
 		return http.StatusBadRequest
 	case errors.Is(err, snapshot.ErrConflict):
 		return http.StatusConflict
+	case errors.Is(err, snapshot.ErrForbidden):
+		return http.StatusForbidden
 	case errors.Is(err, snapshot.ErrNotFound):
 		return http.StatusNotFound
 	default:
@@ -46,10 +54,11 @@ func (s *Site) sendError(w http.ResponseWriter, r *http.Request, err error) {
 	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 	}
+	_, companyLoginFailed := errors.AsType[companyLoginError](err)
 	switch {
 	case isForPrograms(r.URL.Path):
 		writeJSONError(w, status, err)
-	case status == http.StatusUnauthorized || errors.Is(err, errTokenUnavailable):
+	case status == http.StatusUnauthorized || companyLoginFailed || errors.Is(err, errLoginUnavailable):
 		s.showLogin(w, r, err)
 	default:
 		s.showProblem(w, r, status, err)
@@ -65,6 +74,9 @@ func writeJSONError(w http.ResponseWriter, status int, err error) {
 	if refused, ok := snapshot.AsRefusal(err); ok {
 		body["field"] = refused.Setting
 	}
+	if refused, ok := errors.AsType[*refusal](err); ok && refused.field != "" {
+		body["field"] = refused.field
+	}
 	writeJSON(w, status, body)
 }
 
@@ -79,18 +91,20 @@ func (s *Site) showProblem(w http.ResponseWriter, r *http.Request, status int, e
 		Message:   err.Error(),
 		Retryable: status == http.StatusServiceUnavailable && r.Method == http.MethodGet,
 	}
-	data := frame{Title: problemTitle(status), Anonymous: r.URL.Path == "/login", Page: page}
+	data := frame{Title: problemTitle(status), Page: page}
 	if page.Retryable {
 		data.PollPath = r.URL.RequestURI()
 		data.PollInterval = pollWhileDown
 	}
-	s.render(w, status, "problem", data)
+	s.render(w, r, status, "problem", data)
 }
 
 func problemTitle(status int) string {
 	switch status {
 	case http.StatusNotFound:
 		return "Not found"
+	case http.StatusForbidden:
+		return "Not allowed"
 	case http.StatusServiceUnavailable:
 		return "The archive is not available"
 	default:

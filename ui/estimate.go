@@ -2,8 +2,10 @@ package ui
 
 import (
 	"context"
+	"maps"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -21,6 +23,10 @@ type estimate struct {
 	IsExact           bool     // it was counted, and not sampled
 	IsEmpty           bool     // the range has no due data, whatever the context has
 	Warnings          []string // of what the archive does not have of the range
+
+	// These two are for form.js.
+	Name         string // suits the dates
+	FaultyFields string // parted by spaces; known only if the form asks for them
 }
 
 // About is put before a count that may be off.
@@ -40,6 +46,11 @@ func (s *Site) showEstimate(w http.ResponseWriter, r *http.Request, service *sna
 	result, err := s.estimate(r.Context(), service, request)
 	if err != nil {
 		return err
+	}
+	result.Name = s.suggestName(request)
+	if r.Form.Has("check") {
+		faults := errorsByField(service.Faults(r.Context(), withoutUnusedDates(request)))
+		result.FaultyFields = strings.Join(slices.Sorted(maps.Keys(faults)), " ")
 	}
 	writeHTML(w, http.StatusOK, s.templates["new"].Lookup("estimate"), result)
 	return nil

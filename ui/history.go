@@ -4,6 +4,9 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/coldgraph/coldgraph/config/when"
 )
 
 const historyPageSize = 15
@@ -22,7 +25,7 @@ type history struct {
 // newHistory applies the query's search and page number. A number out of range gives the nearest page.
 func (s *Site) newHistory(past []snapshotView, query url.Values) history {
 	search := textValue(query, "search")
-	matches := searchSnapshots(past, search)
+	matches := searchSnapshots(past, search, s.Zone)
 
 	pageCount := (len(matches) + historyPageSize - 1) / historyPageSize
 	page, _ := strconv.Atoi(query.Get("page"))
@@ -47,13 +50,16 @@ func (s *Site) newHistory(past []snapshotView, query url.Values) history {
 	return result
 }
 
-// searchSnapshots returns those whose name, range or badge contains a text, in any case.
-func searchSnapshots(views []snapshotView, search string) []snapshotView {
-	search = strings.ToLower(search)
+// searchSnapshots returns those whose name, owner, range or badge contains a text, in any case. If the text is a date,
+// such as 2025-Q1, it also returns those whose range has some of that.
+func searchSnapshots(views []snapshotView, search string, zone *time.Location) []snapshotView {
+	period, err := when.ParseDate(search, zone)
+	isDate := err == nil
 	var matches []snapshotView
 	for _, view := range views {
-		shown := strings.ToLower(view.Name + " " + view.Range + " " + view.Badge())
-		if strings.Contains(shown, search) {
+		shown := strings.ToLower(strings.Join([]string{view.Name, view.Owner, view.Range, view.Badge()}, " "))
+		overlaps := isDate && view.From != nil && view.From.Before(period.End) && view.To.After(period.Start)
+		if overlaps || strings.Contains(shown, strings.ToLower(search)) {
 			matches = append(matches, view)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -32,15 +33,23 @@ func parseForm(r *http.Request) error {
 	return nil
 }
 
-// parseQuery is parseForm for the API. It refuses an unknown parameter, since a misspelt filter would select more.
-func parseQuery(r *http.Request, known ...string) error {
-	if err := parseForm(r); err != nil {
+// parseQuery fills r.Form from the query alone, for the API. It refuses an unknown parameter, since a misspelt filter
+// would select more.
+func parseQuery(r *http.Request, known []string) (err error) {
+	if err := refuseKeyInAddress(r); err != nil {
 		return err
+	}
+	r.Form, err = url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return unreadable(err, "encode its values as a browser does")
+	}
+	hint := "this route takes none"
+	if len(known) > 0 {
+		hint = "use " + strings.Join(known, ", ")
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Form)) {
 		if !slices.Contains(known, name) {
-			return refuse(http.StatusBadRequest,
-				"%.60q is not a parameter here; use %s", name, strings.Join(known, ", "))
+			return refuseField(fmt.Sprintf("%.60s", name), fmt.Sprintf("%.60q is not a parameter here; %s", name, hint))
 		}
 	}
 	return nil
@@ -59,7 +68,7 @@ func readJSON(r *http.Request, into any, example string) error {
 		err = expectEnd(decoder)
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = describeMismatch(mismatch)
+		return refuseMismatch(mismatch, example)
 	}
 	if err != nil {
 		return unreadable(err, "send one JSON object, such as "+example)
@@ -79,10 +88,13 @@ func expectEnd(decoder *json.Decoder) error {
 	}
 }
 
-// describeMismatch names a member of the wrong type, without the Go types that the decoder's own error mentions.
-func describeMismatch(mismatch *json.UnmarshalTypeError) error {
-	member := strings.TrimPrefix(mismatch.Field, "Request.") // The path includes the name of an embedded struct.
-	return errors.New(cmp.Or(member, "it") + " cannot be a JSON " + mismatch.Value)
+// refuseMismatch names a member of the wrong type, without the Go types that the decoder's own error mentions.
+func refuseMismatch(mismatch *json.UnmarshalTypeError, example string) error {
+	path := strings.TrimPrefix(mismatch.Field, "Request.") // It includes the name of an embedded struct.
+	member, _, _ := strings.Cut(path, ".")
+	return refuseField(member, fmt.Sprintf(
+		"the request cannot be read (%s cannot be a JSON %s); send one JSON object, such as %s",
+		cmp.Or(member, "it"), mismatch.Value, example))
 }
 
 // readSnapshotForm reads the form for a new snapshot.
@@ -99,8 +111,7 @@ func readSnapshotForm(r *http.Request) (snapshot.Request, error) {
 // refuseKeyInAddress keeps people from relying on links with a subject's key, which proxies and browsers would record.
 func refuseKeyInAddress(r *http.Request) error {
 	if r.URL.Query().Get("subject") != "" {
-		return refuse(http.StatusBadRequest,
-			"subject: a key does not belong in an address; send it in the body of a POST")
+		return refuseField("subject", "subject: a key does not belong in an address; send it in the body of a POST")
 	}
 	return nil
 }
@@ -153,7 +164,7 @@ func boolValue(values url.Values, name string) (bool, error) {
 	}
 	value, err := strconv.ParseBool(text)
 	if err != nil {
-		return false, refuse(http.StatusBadRequest, "%s: write true or false", name)
+		return false, refuseField(name, name+": write true or false")
 	}
 	return value, nil
 }

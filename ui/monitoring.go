@@ -14,17 +14,17 @@ func (s *Site) serveMetrics(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// serveHealth needs no login, but names the cause of a failure only to those who have one, since it may hold addresses.
+// serveHealth needs no login, but names the cause of a failure only to admins, since it may hold addresses.
 func (s *Site) serveHealth(w http.ResponseWriter, r *http.Request) error {
 	component, err := s.checkHealth(r.Context())
 	if err == nil {
 		writeJSON(w, http.StatusOK, map[string]string{"status": "ok"})
 		return nil
 	}
-	if loggedIn := s.authenticate(r) == nil; loggedIn {
+	if person, _ := s.authenticate(r); person.IsAdmin() {
 		return err
 	}
-	return errors.New(component + " is not working; ask with the login to see why")
+	return errors.New(component + " is not working; ask with the token to see why")
 }
 
 // checkHealth returns the first component that is not working, and why.

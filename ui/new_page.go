@@ -22,7 +22,10 @@ import (
 type formPage struct {
 	snapshot.Request                   // as it was typed
 	Errors           map[string]string // what is wrong with the request, by field
-	ServerError      string            // why the archive is not available
+	// Suggested is the name that was last filled in for the visitor. While Name is that, it follows the dates.
+	Suggested   string
+	WasSent     bool   // whether the form comes back from a POST
+	ServerError string // why the archive is not available
 
 	ArchiveEmpty   bool
 	ArchiveRange   string // the days that the archive covers
@@ -54,9 +57,22 @@ func (p formPage) Field(name, label, value, example, hint string) textField {
 	return textField{Name: name, Label: label, Value: value, Example: example, Hint: hint, Error: p.Errors[name]}
 }
 
+// About is Field for a group of checkboxes, of which only the hint and the error are drawn.
+func (p formPage) About(name, hint string) textField { return p.Field(name, "", "", "", hint) }
+
 // Lines is Field for a text area, which has one value on each line.
 func (p formPage) Lines(name, label string, values []string, example, hint string) textField {
 	return p.Field(name, label, strings.Join(values, "\n"), example, hint)
+}
+
+// newFormPage renames a request whose name was suggested for other dates.
+func (s *Site) newFormPage(r *http.Request, request snapshot.Request) formPage {
+	page := formPage{Request: request, Suggested: s.suggestName(request), WasSent: r.Method == http.MethodPost}
+	if page.Name != "" && page.Name == r.Form.Get("suggested") {
+		page.Name = cmp.Or(page.Suggested, page.Name)
+		page.Suggested = page.Name
+	}
+	return page
 }
 
 // showForm shows the form, filled in from the query or the body. Without JavaScript, the presets and the estimate work
@@ -70,17 +86,19 @@ func (s *Site) showForm(w http.ResponseWriter, r *http.Request) error {
 		request.From = preset.From
 		request.To = preset.To
 		request.All = false
-		request.Name = cmp.Or(request.Name, preset.Name)
 	}
-	page := formPage{Request: request}
-	service, err := s.openService(r.Context())
+	page := s.newFormPage(r, request)
+	if page.Name == "" {
+		page.Name = page.Suggested
+	}
+	service, err := s.serviceFor(r)
 	if err == nil {
 		err = s.addArchiveData(r.Context(), service, &page)
 	}
 	if nothingTyped := len(r.Form) == 0; err != nil && nothingTyped {
 		return err
 	}
-	s.renderForm(w, page, err)
+	s.renderForm(w, r, page, err)
 	return nil
 }
 
@@ -90,26 +108,41 @@ func (s *Site) submitForm(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	page := formPage{Request: request}
-	service, err := s.openService(r.Context())
+	page := s.newFormPage(r, request)
+	service, err := s.serviceFor(r)
 	if err != nil {
-		s.renderForm(w, page, err)
+		s.renderForm(w, r, page, err)
 		return nil
 	}
-	_, err = service.Create(r.Context(), withoutUnusedDates(request))
-	if err == nil {
+	request = withoutUnusedDates(page.Request)
+	created, err := service.Create(r.Context(), request)
+	switch {
+	case err == nil && created.Existed:
+		s.redirect(w, r, "/?existed="+created.Name)
+		return nil
+	case err == nil:
 		s.redirect(w, r, "/")
 		return nil
 	}
-	if refused, ok := snapshot.AsRefusal(err); ok {
-		page.Errors = map[string]string{refused.Setting: refused.Message()}
+	if _, refused := snapshot.AsRefusal(err); refused {
+		page.Errors = errorsByField(append([]error{err}, service.Faults(r.Context(), request)...))
 		if loadErr := s.addArchiveData(r.Context(), service, &page); loadErr != nil {
 			err = loadErr
 		}
 		page.Estimate.Problem = "" // The same message is shown beside its field.
 	}
-	s.renderForm(w, page, err)
+	s.renderForm(w, r, page, err)
 	return nil
+}
+
+// errorsByField keeps the first of each field's refusals.
+func errorsByField(refusals []error) map[string]string {
+	messages := map[string]string{}
+	for _, err := range slices.Backward(refusals) {
+		refused, _ := snapshot.AsRefusal(err)
+		messages[refused.Setting] = refused.Message()
+	}
+	return messages
 }
 
 // withoutUnusedDates drops the dates that are left in a form when "the whole archive" is checked.
@@ -122,13 +155,13 @@ func withoutUnusedDates(request snapshot.Request) snapshot.Request {
 }
 
 // renderForm sends the form with the status of err, which may be nil. What was typed is kept, whatever has failed.
-func (s *Site) renderForm(w http.ResponseWriter, page formPage, err error) {
+func (s *Site) renderForm(w http.ResponseWriter, r *http.Request, page formPage, err error) {
 	status := statusOf(err)
 	if status == http.StatusServiceUnavailable {
 		page.ServerError = err.Error()
 		page.setChoices(rangeread.Coverage{})
 	}
-	s.render(w, status, "new", frame{
+	s.render(w, r, status, "new", frame{
 		Title:        "New snapshot",
 		Tab:          "/new",
 		PollPath:     "/new",

@@ -1,34 +1,23 @@
 package ui
 
 import (
-	"cmp"
-	"net"
 	"net/http"
 	"net/url"
 	"strings"
 )
 
-// setPublicURL takes the setting ui.public_url, which is the site's address behind a proxy. It may have a path, such
-// as /tools/coldgraph, which is called the base path.
+// setPublicURL takes the address at which people find the site. Behind a proxy it may have a path, such as
+// /tools/coldgraph, which is called the base path.
 func (s *Site) setPublicURL(address string) error {
 	parsed, err := url.Parse(address)
 	if err != nil {
 		return err
 	}
 	s.publicURL = parsed
-	if parsed.Host == "" {
+	if s.Settings.PublicURL == "" {
 		return nil
 	}
 	return s.crossOrigin.AddTrustedOrigin(parsed.Scheme + "://" + parsed.Host)
-}
-
-// Address returns the URL at which people find the site, given the address that it listens on.
-func (s *Site) Address(listen string) string {
-	host, port, _ := net.SplitHostPort(listen)
-	if host == "" || net.ParseIP(host).IsUnspecified() {
-		host = "localhost"
-	}
-	return cmp.Or(s.Settings.PublicURL, "http://"+net.JoinHostPort(host, port))
 }
 
 // href turns the path of a route into the path that a browser must ask for.
@@ -51,4 +40,11 @@ func (s *Site) stripBasePath(r *http.Request) *http.Request {
 		return stripped
 	}
 	return r
+}
+
+// withCleanPath takes "//" and ".." out of a request's path. The mux would redirect instead, and out of the base path.
+func withCleanPath(r *http.Request) *http.Request {
+	clean := r.WithContext(r.Context())
+	clean.URL = r.URL.JoinPath()
+	return clean
 }

@@ -13,13 +13,16 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config/when"
 	"github.com/coldgraph/coldgraph/internal/words"
+	"github.com/coldgraph/coldgraph/ui/auth"
 )
 
 //go:embed templates
 var templateFiles embed.FS
 
 // pageNames are the files in the folder templates that each define one page.
-var pageNames = []string{"login", "problem", "snapshots", "extend", "new", "archive", "run"}
+var pageNames = []string{
+	"login", "problem", "snapshots", "extend", "access", "link", "new", "archive", "run", "audit",
+}
 
 // How often an open page refreshes itself.
 const (
@@ -30,14 +33,17 @@ const (
 
 // A frame is the data of templates/frame.html, which surrounds every page.
 type frame struct {
-	Title     string
-	Tab       string // the path of the tab that the page belongs to
-	Anonymous bool   // leaves out all that only a logged-in visitor may see
+	Title  string
+	Tab    string      // the path of the tab that the page belongs to
+	Person auth.Person // who is looking; render sets it
 	// PollPath, if set, is where live.js fetches the elements marked data-live from, every PollInterval.
 	PollPath     string
 	PollInterval time.Duration
 	Page         any // the data of the page's own template
 }
+
+// Anonymous leaves out all that only a logged-in visitor may see.
+func (f frame) Anonymous() bool { return f.Person.Role == "" }
 
 func pollInterval(busy bool) time.Duration {
 	if busy {
@@ -69,6 +75,8 @@ func (s *Site) templateFuncs() template.FuncMap {
 		"zone":   s.Zone.String,
 		"date":   func(t time.Time) string { return when.Describe(t, s.Zone) },
 		"minute": func(t time.Time) string { return t.In(s.Zone).Format("2 Jan 2006, 15:04") },
+		"second": func(t time.Time) string { return t.In(s.Zone).Format("2 Jan 2006, 15:04:05") },
+		"since":  func(t time.Time) string { return describeDuration(time.Since(t)) },
 		"day":    func(t time.Time) string { return t.In(s.Zone).Format("2 Jan 2006") },
 		"until":  func(t time.Time) string { return describeDuration(time.Until(t)) },
 
@@ -82,7 +90,8 @@ func (s *Site) templateFuncs() template.FuncMap {
 }
 
 // render sends a whole page.
-func (s *Site) render(w http.ResponseWriter, status int, page string, data frame) {
+func (s *Site) render(w http.ResponseWriter, r *http.Request, status int, page string, data frame) {
+	data.Person = personOf(r)
 	writeHTML(w, status, s.templates[page].Lookup("frame"), data)
 }
 

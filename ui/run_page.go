@@ -28,7 +28,7 @@ func (s *Site) showRun(w http.ResponseWriter, r *http.Request, service *snapshot
 		data.PollPath = "/runs/" + id.String()
 		data.PollInterval = pollInterval(report.State == runs.Running)
 	}
-	s.render(w, http.StatusOK, "run", data)
+	s.render(w, r, http.StatusOK, "run", data)
 	return nil
 }
 

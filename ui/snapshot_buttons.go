@@ -11,7 +11,7 @@ import (
 // A snapshotAction is a method of the service that takes a snapshot's name.
 type snapshotAction func(*snapshot.Service, context.Context, string) (snapshot.Snapshot, error)
 
-// button returns the handler of a snapshot's button, which carries out an action and leads back to the list.
+// button returns the handler of a snapshot's button, which carries out an action and leads back to its page.
 //
 // The buttons of a snapshot that has ended ask for no confirmation, and send the value "ended". They do nothing if the
 // page was stale and the snapshot has come back since.
@@ -30,7 +30,11 @@ func (s *Site) button(action snapshotAction) handler {
 				return err
 			}
 		}
-		s.redirect(w, r, "/")
+		next := "/"
+		if r.Form.Has("from-link") {
+			next = browserPath(current.Name)
+		}
+		s.redirect(w, r, next)
 		return nil
 	})
 }
@@ -51,7 +55,7 @@ func (s *Site) submitExtend(w http.ResponseWriter, r *http.Request, service *sna
 	_, err := service.Extend(r.Context(), form.Name, strings.TrimSpace(form.Retain))
 	if refused, ok := snapshot.AsRefusal(err); ok && refused.Setting == "retain" {
 		form.Error = refused.Message()
-		s.render(w, statusOf(err), "extend", frame{Title: "Extend " + form.Name, Tab: "/", Page: form})
+		s.render(w, r, statusOf(err), "extend", frame{Title: "Extend " + form.Name, Tab: "/", Page: form})
 		return nil
 	}
 	if err != nil {

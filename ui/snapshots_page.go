@@ -25,6 +25,7 @@ const (
 type snapshotsPage struct {
 	TransferAgents transferAgents
 	Extended       *snapshotView // the one that the visitor has just extended, if any
+	Existed        *snapshotView // the one that the visitor has just asked for, if it was there already
 	Current        []snapshotView
 	Past           history
 }
@@ -34,6 +35,10 @@ type snapshotView struct {
 	snapshot.Snapshot
 	Range      string
 	ExtendForm extendForm
+	// CreateURL leads to the form with this selection. It is empty for subjects, whose keys are not stored.
+	CreateURL string
+	// Superseded says that its name has been used again.
+	Superseded bool
 }
 
 func (s *Site) viewOf(snap snapshot.Snapshot) snapshotView {
@@ -41,8 +46,12 @@ func (s *Site) viewOf(snap snapshot.Snapshot) snapshotView {
 		Snapshot:   snap,
 		Range:      capitalized(snap.Range(s.Zone)),
 		ExtendForm: extendForm{Name: snap.Name, Retain: ageAsTyped(snap.Retain)},
+		CreateURL:  s.createURL(snap),
 	}
 }
+
+// BrowserPath is the route of the snapshot's Neo4j Browser.
+func (v snapshotView) BrowserPath() string { return browserPath(v.Name) }
 
 // Badge is the word that shows the snapshot's status.
 func (v snapshotView) Badge() string {
@@ -51,6 +60,10 @@ func (v snapshotView) Badge() string {
 		return "Waiting"
 	case v.Status == snapshot.InProgress:
 		return "Building"
+	case v.StillRuns:
+		return "Stopping"
+	case v.EndReason == snapshot.EndExpired:
+		return "Expired"
 	default:
 		status := string(v.Status) // It is in capitals.
 		return status[:1] + strings.ToLower(status[1:])
@@ -58,11 +71,15 @@ func (v snapshotView) Badge() string {
 }
 
 func (s *Site) showSnapshots(w http.ResponseWriter, r *http.Request, service *snapshot.Service) error {
-	var snapshots []snapshot.Snapshot
+	var snapshots, superseded []snapshot.Snapshot
 	var agents transferAgents
 	group, ctx := errgroup.WithContext(r.Context())
 	group.Go(func() (err error) {
 		snapshots, err = service.List(ctx)
+		return err
+	})
+	group.Go(func() (err error) {
+		superseded, err = service.ListSuperseded(ctx)
 		return err
 	})
 	group.Go(func() (err error) {
@@ -73,12 +90,12 @@ func (s *Site) showSnapshots(w http.ResponseWriter, r *http.Request, service *sn
 		return err
 	}
 
-	page := s.newSnapshotsPage(snapshots, r.URL.Query())
+	page := s.newSnapshotsPage(snapshots, superseded, r.URL.Query())
 	page.TransferAgents = agents
 	if err := addPasswords(r.Context(), service, page.Current); err != nil {
 		return err
 	}
-	s.render(w, http.StatusOK, "snapshots", frame{
+	s.render(w, r, http.StatusOK, "snapshots", frame{
 		Title:        "Snapshots",
 		Tab:          "/",
 		PollPath:     r.URL.RequestURI(),
@@ -93,7 +110,7 @@ func isChanging(snap snapshot.Snapshot) bool {
 }
 
 // newSnapshotsPage divides the snapshots, which are newest first, into the current and the past ones.
-func (s *Site) newSnapshotsPage(snapshots []snapshot.Snapshot, query url.Values) snapshotsPage {
+func (s *Site) newSnapshotsPage(snapshots, superseded []snapshot.Snapshot, query url.Values) snapshotsPage {
 	var page snapshotsPage
 	var past []snapshotView
 	failuresShown := 0
@@ -102,25 +119,34 @@ func (s *Site) newSnapshotsPage(snapshots []snapshot.Snapshot, query url.Values)
 		failedRecently := snap.Status == snapshot.Failed && time.Since(snap.Requested) < recentFailureAge
 		if failedRecently && failuresShown < maxRecentFailures {
 			failuresShown++
-		} else if snap.Status.Ended() {
+		} else if snap.Status.Ended() && !snap.StillRuns {
 			past = append(past, view)
 			continue
 		}
 		page.Current = append(page.Current, view)
-		if snap.Name == query.Get("extended") && snap.Expires != nil {
+		if snap.Name == query.Get("extended") && snap.Expires != nil && !snap.Status.Ended() {
 			page.Extended = new(view)
 		}
+		if snap.Name == query.Get("existed") && !snap.Status.Ended() {
+			page.Existed = new(view)
+		}
 	}
+	for _, snap := range superseded {
+		view := s.viewOf(snap)
+		view.Superseded = true
+		past = append(past, view)
+	}
+	slices.SortStableFunc(past, func(a, b snapshotView) int { return b.Requested.Compare(a.Requested) })
 	page.Past = s.newHistory(past, query)
 	return page
 }
 
-// addPasswords reads each active snapshot by itself, since a list leaves out the passwords.
+// addPasswords reads each snapshot with a published password by itself, since a list leaves out the passwords.
 func addPasswords(ctx context.Context, service *snapshot.Service, views []snapshotView) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxConcurrentReads)
 	for i, view := range views {
-		if view.Status != snapshot.Active {
+		if view.Status != snapshot.Active || !view.HasPorts || service.Caller.IsAnalyst {
 			continue
 		}
 		group.Go(func() (err error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/coldgraph/coldgraph/agents/scheduler"
 	"github.com/coldgraph/coldgraph/agents/supervision"
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/rules"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -90,6 +91,14 @@ func (d *Daemon) expireOnce(ctx context.Context, archive archival.Archive, meter
 	}
 	if err != nil {
 		return usererror.Wrap("the run is over, but its expiry failed", err)
+	}
+	if record.Documents > 0 {
+		audit.Note(ctx, archive, audit.Entry{
+			Caller:  audit.Caller{User: Operator(), Via: audit.ViaSchedule},
+			Action:  audit.Expire,
+			Outcome: audit.Done,
+			Detail:  record.Why(d.settings.Zone()),
+		})
 	}
 	slog.Info("the expiry is finished", "before", record.Before.Format(time.RFC3339),
 		"nodes", record.Nodes, "relationships", record.Relationships)

@@ -3,10 +3,7 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"os"
-	"os/user"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
@@ -65,14 +62,4 @@ func (r *Removals) openSource(ctx context.Context) (_ *neo4jdb.Database, err err
 
 func (r *Removals) rebuildSnapshots(ctx context.Context, erased lifecycle.Extent) ([]string, error) {
 	return newSnapshotService(r.settings, r.Archive, nil).Replace(ctx, erased.Touches)
-}
-
-// Operator names the user of this process for a record, as "ann@host". It is the system's word, and no login.
-func Operator() string {
-	host, _ := os.Hostname()
-	current, err := user.Current()
-	if err != nil { // A container's user may have no name.
-		return fmt.Sprintf("uid %d@%s", os.Getuid(), host)
-	}
-	return current.Username + "@" + host
 }

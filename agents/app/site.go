@@ -38,7 +38,8 @@ func (d *Daemon) SiteLogin(ctx context.Context) (link, token string, err error) 
 	if err != nil {
 		return "", "", err
 	}
-	return site.Login(ctx, d.settings.UI.Listen)
+	defer site.Close()
+	return site.Login(ctx)
 }
 
 func (d *Daemon) newSite(hooks siteHooks) (*ui.Site, error) {
@@ -62,23 +63,28 @@ func (d *Daemon) newSite(hooks siteHooks) (*ui.Site, error) {
 
 // runSite serves until ctx ends.
 func (d *Daemon) runSite(ctx context.Context, hooks siteHooks) error {
+	if d.settings.UI.HasTLS() {
+		if _, err := d.settings.UI.Certificate(); err != nil {
+			return err
+		}
+	}
 	site, err := d.newSite(hooks)
 	if err != nil {
 		return err
 	}
+	defer site.Close()
 	listener, err := net.Listen("tcp", d.settings.UI.Listen)
 	if err != nil {
 		return fmt.Errorf("the web page cannot start (%w); choose another ui.listen", err)
 	}
-	address := listener.Addr().String()
-	slog.Info("the web page is up; `coldgraph ui --print-login` prints its login link", "url", site.Address(address))
-	go d.showLoginWhenKnown(ctx, site, address)
+	slog.Info("the web page is up; `coldgraph ui --print-login` prints its login link", "url", d.settings.UI.SiteURL())
+	go d.showLoginWhenKnown(ctx, site)
 	return site.Serve(ctx, listener)
 }
 
 // showLoginWhenKnown waits until the archive gives the login, and passes its link to ShowLogin.
-func (d *Daemon) showLoginWhenKnown(ctx context.Context, site *ui.Site, address string) {
-	link, _, err := site.Login(ctx, address)
+func (d *Daemon) showLoginWhenKnown(ctx context.Context, site *ui.Site) {
+	link, _, err := site.Login(ctx)
 	if err != nil && ctx.Err() == nil {
 		slog.Warn("the web page waits for Elasticsearch, which keeps its login", "error", err)
 	}
@@ -86,7 +92,7 @@ func (d *Daemon) showLoginWhenKnown(ctx context.Context, site *ui.Site, address 
 		if err := sleep.For(ctx, loginRetryInterval); err != nil {
 			return
 		}
-		link, _, err = site.Login(ctx, address)
+		link, _, err = site.Login(ctx)
 	}
 	d.options.ShowLogin(link)
 }

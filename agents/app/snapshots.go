@@ -51,7 +51,7 @@ func (s *Snapshots) Close() {
 }
 
 // newSnapshotService returns a service that announces each change: to the agent in this process, unless wakeLocal is
-// nil, and to the agents on the broker, if there is one.
+// nil, and to the agents on the broker, if there is one. Its caller is the user of this process.
 func newSnapshotService(settings *config.Config, archive archival.Archive, wakeLocal func()) *snapshot.Service {
 	wake := func(ctx context.Context, name string) error {
 		if wakeLocal != nil {
@@ -62,10 +62,17 @@ func newSnapshotService(settings *config.Config, archive archival.Archive, wakeL
 		}
 		return snapshotqueue.Wake(ctx, settings.AMQP, name)
 	}
-	return &snapshot.Service{Archive: archive, Settings: settings.Snapshots, Zone: settings.Zone(), Wake: wake}
+	return &snapshot.Service{
+		Archive:  archive,
+		Settings: settings.Snapshots,
+		Zone:     settings.Zone(),
+		Site:     settings.UI,
+		Caller:   snapshot.Caller{Caller: CommandCaller()},
+		Wake:     wake,
+	}
 }
 
 // newSnapshotAgent returns the agent that builds snapshots on an engine. Its Archive is still to be set.
 func newSnapshotAgent(settings *config.Config, engine snapshot.Engine) *agent.Agent {
-	return &agent.Agent{Engine: engine, Settings: settings.Snapshots, Zone: settings.Zone()}
+	return &agent.Agent{Engine: engine, Settings: settings.Snapshots, Zone: settings.Zone(), Site: settings.UI}
 }

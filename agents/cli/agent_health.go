@@ -28,13 +28,12 @@ func runAgentHealth(ctx context.Context, p *program) error {
 	if err != nil {
 		return err
 	}
-	var addresses []string
-	for _, address := range []string{settings.Metrics.Listen, settings.UI.Listen} {
-		if address != "" {
-			addresses = append(addresses, address)
-		}
+	var sites []string
+	if settings.Metrics.Listen != "" {
+		sites = append(sites, "http://"+settings.Metrics.Listen)
 	}
-	if err := monitor.AskHealth(ctx, addresses...); err != nil {
+	sites = append(sites, settings.UI.Scheme()+"://"+settings.UI.Listen)
+	if err := monitor.AskHealth(ctx, sites...); err != nil {
 		return err
 	}
 	return p.printResult(map[string]string{"status": "ok"}, func(w io.Writer) { render.Line(w, "ok") })

@@ -10,6 +10,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/cli/render"
+	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/backup"
 )
 
@@ -72,6 +73,8 @@ func runBackupRestore(ctx context.Context, p *program, options backupRestoreOpti
 	if err != nil {
 		return err
 	}
+	// Only now is there an archive to take the entry.
+	noteEnded(ctx, archive, audit.RestoreBackup, result.Backup, nil)
 	printErr := p.printResult(result, func(w io.Writer) { render.BackupRestored(w, archive.Names(), result) })
 	switch {
 	case !result.Verification.Sound:

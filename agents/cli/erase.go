@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/internal/words"
@@ -108,9 +109,13 @@ func erase(
 	if err != nil {
 		return nil, err
 	}
-	return client.run(ctx,
-		func(ctx context.Context) (*lifecycle.Record, error) { return client.PreviewErasure(ctx, request) },
-		func(ctx context.Context) (*lifecycle.Record, error) { return client.Erase(ctx, request) })
+	detail := request.Selection.Describe()
+	if len(request.Redact) > 0 {
+		detail += "; only " + strings.Join(request.Redact, ", ")
+	}
+	preview := func(ctx context.Context) (*lifecycle.Record, error) { return client.PreviewErasure(ctx, request) }
+	remove := func(ctx context.Context) (*lifecycle.Record, error) { return client.Erase(ctx, request) }
+	return client.run(ctx, preview, client.logged(audit.Erase, detail+"; "+request.Reason, remove))
 }
 
 // describeSource returns an error unless the source is known to be rid of the data.

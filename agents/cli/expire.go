@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/config/when"
@@ -80,9 +81,10 @@ func runExpire(ctx context.Context, p *program, options expireOptions) error {
 		return err
 	}
 	return withRemovalClient(ctx, p, settings, options.removalFlags, func(client *removalClient) error {
-		record, err := client.run(ctx,
-			func(ctx context.Context) (*lifecycle.Record, error) { return client.PreviewExpiry(ctx, before) },
-			func(ctx context.Context) (*lifecycle.Record, error) { return client.Expire(ctx, before) })
+		preview := func(ctx context.Context) (*lifecycle.Record, error) { return client.PreviewExpiry(ctx, before) }
+		remove := func(ctx context.Context) (*lifecycle.Record, error) { return client.Expire(ctx, before) }
+		detail := "before " + when.Describe(before, settings.Zone())
+		record, err := client.run(ctx, preview, client.logged(audit.Expire, detail, remove))
 		// The same command, repeated after a kill, finds nothing left once it has finished the earlier one.
 		if earlier := client.lastFinished(lifecycle.Expiry); err == nil && record.Documents == 0 && earlier != nil {
 			record = earlier

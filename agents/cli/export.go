@@ -11,6 +11,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/cli/render"
+	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
@@ -75,6 +76,7 @@ func runExport(ctx context.Context, p *program, options exportOptions) error {
 		return err
 	}
 
+	ended := noteBegun(ctx, archive, audit.Export, query.DescribeFully(settings.Zone())+"; as "+options.format)
 	meter := &progress.Meter{}
 	stopProgress := p.console.showProgress(meter.Read)
 	var manifest any
@@ -101,8 +103,9 @@ func runExport(ctx context.Context, p *program, options exportOptions) error {
 	}
 	stopProgress()
 	if errors.Is(err, exportdir.ErrOccupied) {
-		return usagef("--out: %w", err)
+		err = usagef("--out: %w", err)
 	}
+	ended(err)
 	if err != nil {
 		return err
 	}

@@ -4,12 +4,15 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/find"
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/archival/subject"
@@ -80,6 +83,8 @@ func runFind(ctx context.Context, p *program, options findOptions) error {
 		Meter:  meter,
 	})
 	stopProgress()
+	properties := strings.Join(slices.Sorted(maps.Keys(values)), ", ")
+	noteEnded(ctx, archive, audit.Find, options.label+" by "+properties, err)
 	if err != nil {
 		return err
 	}

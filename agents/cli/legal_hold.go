@@ -11,6 +11,7 @@ import (
 	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/backup"
 	"github.com/coldgraph/coldgraph/archival/legalhold"
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
@@ -76,6 +77,7 @@ func runLegalHoldAdd(ctx context.Context, p *program, name string, options legal
 	}
 
 	removalHasBegun, err := legalhold.Add(ctx, archive, hold)
+	noteEnded(ctx, archive, audit.Hold, hold.Name+", on "+hold.Describe(settings.Zone()), err)
 	if err != nil {
 		return err
 	}
@@ -169,6 +171,7 @@ func runLegalHoldRelease(ctx context.Context, p *program, name string) error {
 	if err != nil {
 		return err
 	}
+	noteEnded(ctx, archive, audit.Release, hold.Name, nil)
 	backUpHolds(ctx, settings, archive)
 	return p.printResult(hold, func(w io.Writer) { render.Line(w, "The legal hold %s is released.", hold.Name) })
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/cli/render"
+	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/config"
 )
@@ -87,6 +88,16 @@ func (c *removalClient) run(ctx context.Context, preview, remove removalStep) (*
 		return nil, err
 	}
 	return c.withProgress(ctx, remove)
+}
+
+// logged returns a step that is also added to the access log.
+func (c *removalClient) logged(action audit.Action, detail string, step removalStep) removalStep {
+	return func(ctx context.Context) (*lifecycle.Record, error) {
+		ended := noteBegun(ctx, c.Archive, action, detail)
+		record, err := step(ctx)
+		ended(err)
+		return record, err
+	}
 }
 
 func (c *removalClient) withProgress(ctx context.Context, step removalStep) (*lifecycle.Record, error) {

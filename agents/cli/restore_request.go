@@ -10,6 +10,7 @@ import (
 	"github.com/coldgraph/coldgraph/agents/app"
 	"github.com/coldgraph/coldgraph/agents/cli/render"
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/archival/runs"
@@ -153,11 +154,24 @@ func (r *restoreRequest) lookUpDeletion(ctx context.Context, archive archival.Ar
 // run restores the selection, and shows the progress. A restore that stopped midway returns a result and an error.
 func (r *restoreRequest) run(
 	ctx context.Context, console *console, servers app.Servers, dryRun bool,
-) (*render.RestoreResult, error) {
+) (_ *render.RestoreResult, err error) {
+	if !dryRun {
+		ended := noteBegun(ctx, servers.Archive, audit.Restore, r.describe())
+		defer func() { ended(err) }()
+	}
 	if r.options.given("into") {
 		return r.loadEmptyDatabase(ctx, console, servers, dryRun)
 	}
 	return r.restoreToSource(ctx, console, servers, dryRun)
+}
+
+// describe words the request for the access log.
+func (r *restoreRequest) describe() string {
+	target := "the source"
+	if r.options.given("into") {
+		target = r.options.into.URL
+	}
+	return r.selection.Describe(r.settings.Zone()) + "; into " + target
 }
 
 func (r *restoreRequest) restoreToSource(

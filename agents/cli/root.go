@@ -51,6 +51,7 @@ func newRootCommand(p *program) *cobra.Command {
 		newEraseCommand(p),
 		newExpireCommand(p),
 		newLegalHoldCommand(p),
+		newAuditCommand(p),
 	)
 	addGroup(root, "Run unattended:",
 		newServeCommand(p),

@@ -45,6 +45,7 @@ func (c *snapshotClient) followBuild(ctx context.Context, requested snapshot.Sna
 		return c.giveUpBuild(ctx, name, err)
 	}
 	if snap.Status == snapshot.Active {
+		snap.Existed = requested.Existed
 		return c.print(snap)
 	}
 
@@ -59,10 +60,14 @@ func (c *snapshotClient) followBuild(ctx context.Context, requested snapshot.Sna
 }
 
 func stalledBuildHint(snap snapshot.Snapshot) string {
-	if snap.Phase == snapshot.WaitingForPort {
+	switch snap.Phase {
+	case snapshot.WaitingForPort:
 		return "terminate another snapshot, or add to snapshots.ports"
+	case snapshot.WaitingForRoom:
+		return "terminate another snapshot, or raise snapshots.max_active"
+	default:
+		return "start `coldgraph agent transfer`, or see why it cannot work"
 	}
-	return "start `coldgraph agent transfer`, or see why it cannot work"
 }
 
 // giveUpBuild returns the error for a build that the command stops waiting for. It withdraws the request, unless

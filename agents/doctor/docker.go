@@ -73,6 +73,9 @@ func checkPorts(ctx context.Context, engine dockerEngine) findings {
 	if err != nil {
 		return unchecked(err)
 	}
+	if len(pairs) == 0 {
+		return ok("none are published")
+	}
 	var blocked []string
 	usedBySnapshots := 0
 	for _, pair := range pairs {

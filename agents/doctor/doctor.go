@@ -53,6 +53,7 @@ func Examine(ctx context.Context, settings *config.Examination) *Report {
 		e.elasticsearchArea(),
 		e.dockerArea(),
 		e.brokerArea(),
+		e.webPageArea(),
 	}
 	all := collect(areas, func(area area) findings {
 		return collect(area.checks, func(check check) findings { return e.run(ctx, area, check) })

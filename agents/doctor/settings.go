@@ -2,11 +2,7 @@ package doctor
 
 import (
 	"context"
-	"net"
-	"net/netip"
-	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/coldgraph/coldgraph/config"
@@ -24,7 +20,7 @@ func (e *examiner) settingsArea() area {
 				needs: []string{"timezone", "archive.rules", "archive.before", "archive.older_than", "archive.min_age"},
 				run:   e.checkCutoffs,
 			},
-			{name: "links", needs: []string{"ui", "snapshots.host", "snapshots.bind"}, run: e.checkSnapshotURLs},
+			{name: "links", needs: []string{"snapshots.ports", "snapshots.host", "snapshots.bind"}, run: e.checkSnapshotURLs},
 		},
 	}
 }
@@ -69,36 +65,17 @@ func (e *examiner) checkCutoffs(context.Context) findings {
 	return ok("before %s", words.ShortList(dates))
 }
 
-// checkSnapshotURLs checks that whoever can open the web page can also reach the snapshots that it points to.
+// checkSnapshotURLs checks that the links to published ports name a host on which those are published.
 func (e *examiner) checkSnapshotURLs(context.Context) findings {
 	host := e.config.Snapshots.Host
 	bind := e.config.Snapshots.Bind
 	switch {
-	case !isLoopback(webPageHost(e.config.UI)) && isLoopback(host):
-		return warning("the page is open to other machines, where its links to %s lead nowhere", host).
-			withHint("set snapshots.host to the Docker host's name, and snapshots.bind to an address of it")
-	case !isLoopback(host) && isLoopback(bind):
+	case len(e.config.Snapshots.Ports) == 0:
+		return ok("they lead through the gateway alone")
+	case !config.IsLoopback(host) && config.IsLoopback(bind):
 		return warning("links name %s, but ports are published on %s alone", host, bind).
 			withHint("set snapshots.bind to an address of that host")
 	default:
-		return ok("they name %s", host)
+		return ok("those of published ports name %s", host)
 	}
-}
-
-// webPageHost returns the host at which people find the web page. The settings must be sound.
-func webPageHost(settings config.UI) string {
-	if settings.PublicURL != "" {
-		public, _ := url.Parse(settings.PublicURL)
-		return public.Hostname()
-	}
-	host, _, _ := net.SplitHostPort(settings.Listen)
-	return host
-}
-
-func isLoopback(host string) bool {
-	if strings.EqualFold(host, "localhost") {
-		return true
-	}
-	address, err := netip.ParseAddr(host)
-	return err == nil && address.IsLoopback()
 }

@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,22 +44,24 @@ func (h healthHandler) problem(ctx context.Context) string {
 	return ""
 }
 
-// AskHealth asks /healthz at the first of the addresses where a process listens, and returns nil if that is healthy.
-func AskHealth(ctx context.Context, addresses ...string) error {
-	withoutProxy := &http.Transport{}
+// AskHealth asks /healthz at the first of the sites where a process listens, and returns nil if that is healthy. Each
+// site is a URL of this machine.
+func AskHealth(ctx context.Context, sites ...string) error {
+	// A certificate names the public host, and not the address that is listened on. The question holds no secret.
+	withoutProxy := &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	client := &http.Client{Timeout: requestTimeout, Transport: withoutProxy}
-	for _, address := range addresses {
-		err := askHealthAt(ctx, client, address)
+	for _, site := range sites {
+		err := askHealthAt(ctx, client, site)
 		if !errors.Is(err, syscall.ECONNREFUSED) {
 			return err
 		}
 	}
 	return fmt.Errorf("nothing listens at %s; an agent that runs alone needs metrics.listen",
-		strings.Join(addresses, " or "))
+		strings.Join(sites, " or "))
 }
 
-func askHealthAt(ctx context.Context, client *http.Client, address string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+address+"/healthz", nil)
+func askHealthAt(ctx context.Context, client *http.Client, site string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, site+"/healthz", nil)
 	if err != nil {
 		return err
 	}
@@ -69,7 +72,7 @@ func askHealthAt(ctx context.Context, client *http.Client, address string) error
 	defer response.Body.Close()
 	answer, _ := io.ReadAll(io.LimitReader(response.Body, maxQuotedBytes))
 	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answers %s: %s", address, response.Status, answer)
+		return fmt.Errorf("%s answers %s: %s", site, response.Status, answer)
 	}
 	return nil
 }

@@ -25,6 +25,9 @@ type Entry struct {
 	Query    string  `json:"query,omitempty"`
 }
 
+// Cursor returns the value of Filter.Before that selects the entries older than this one.
+func (e Entry) Cursor() string { return e.At.UTC().Format(time.RFC3339Nano) }
+
 // A Caller is whoever asks for something.
 type Caller struct {
 	// User is a name for people: the provider's, "token", "amqp", or "ann@host" for a command.
@@ -45,6 +48,8 @@ const (
 	ViaGateway Channel = "gateway"
 	ViaCLI     Channel = "cli"
 	ViaAMQP    Channel = "amqp"
+	// ViaSchedule is for the expiry that follows a scheduled run.
+	ViaSchedule Channel = "schedule"
 )
 
 // An Action is what a caller asked for.

@@ -22,10 +22,11 @@ type Cache[T any] struct {
 }
 
 type entry[T any] struct {
-	value   T
-	loaded  time.Time // when the load of value began; zero if value is outdated
-	used    time.Time
-	loading *load[T]
+	value    T
+	hasValue bool
+	loaded   time.Time // when the load of value began; zero if value is outdated
+	used     time.Time
+	loading  *load[T]
 }
 
 // A load is one call of a Loader. Its other fields are set once done is closed.
@@ -50,7 +51,7 @@ func (c *Cache[T]) Get(ctx context.Context, key string, maxAge time.Duration, lo
 	}
 	if e.loading == nil {
 		e.loading = &load[T]{done: make(chan struct{})}
-		go c.run(context.WithoutCancel(ctx), e, e.loading, loader)
+		go c.run(context.WithoutCancel(ctx), key, e, e.loading, loader)
 	}
 	loading := e.loading
 	c.mutex.Unlock()
@@ -76,7 +77,7 @@ func (c *Cache[T]) Outdate(key string) {
 	}
 }
 
-func (c *Cache[T]) run(ctx context.Context, e *entry[T], loading *load[T], loader Loader[T]) {
+func (c *Cache[T]) run(ctx context.Context, key string, e *entry[T], loading *load[T], loader Loader[T]) {
 	defer close(loading.done)
 	began := time.Now()
 	loading.value, loading.err = loader(ctx)
@@ -89,7 +90,11 @@ func (c *Cache[T]) run(ctx context.Context, e *entry[T], loading *load[T], loade
 	e.loading = nil
 	if loading.err == nil {
 		e.value = loading.value
+		e.hasValue = true
 		e.loaded = began
+	}
+	if !e.hasValue {
+		delete(c.entries, key) // Keys that are made up then take no memory.
 	}
 }
 

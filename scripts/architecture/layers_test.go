@@ -21,6 +21,8 @@ var layers = [][]string{
 	{"agents/cmd/coldgraph", "agents/cli", "agents/cli/render", "agents/app", "agents/setup"},
 	// What serves people and other programs.
 	{"agents/doctor", "agents/insights/convert", "agents/insights/importer", "ui", "ui/chart"},
+	{"ui/auth", "ui/gateway"},
+	{"ui/gateway/bolt", "ui/gateway/cypher"},
 	{"agents/scheduler", "agents/snapshotqueue", "agents/monitor", "agents/supervision"},
 	{"agents/messages", "agents/rabbit", "agents/scheduler/heartbeat"},
 	// The ways out of the archive.
@@ -41,7 +43,7 @@ var layers = [][]string{
 	{"archival/loss"},
 	// What all kinds of run share.
 	{"archival/guard", "archival/marker", "archival/placement", "archival/locate", "archival/scan"},
-	{"archival/runs", "archival/rules", "archival/throttle", "archival/waitnotice"},
+	{"archival/runs", "archival/audit", "archival/rules", "archival/throttle", "archival/waitnotice"},
 	{"archival/identity", "archival/holders", "archival/protection"},
 	// The reader of a graph.
 	{"archival/probe"},
@@ -51,7 +53,7 @@ var layers = [][]string{
 	{"archival", "archival/format", "archival/progress"},
 	{"config", "config/when"},
 	{"internal/usererror", "internal/idset", "internal/retry", "internal/sleep", "internal/words"},
-	{"internal/batches"},
+	{"internal/batches", "internal/cache"},
 }
 
 // onlyImportedBy names the only packages that may import a path, or any path below it. It holds for their tests too.
@@ -65,6 +67,7 @@ var onlyImportedBy = map[string][]string{
 	"github.com/containerd":     {"transfer/docker"},
 	"github.com/parquet-go":     {"transfer/parquetexport"},
 	"github.com/rabbitmq":       {"agents/rabbit"},
+	"github.com/coreos":         {"ui/auth"},
 	"github.com/spf13":          {"agents/cli"},
 }
 

@@ -70,3 +70,21 @@ func ParsePreset(text string) (preset Preset, ok bool) {
 	}
 	return newPreset(period{start: start, months: months}), true
 }
+
+// NameOf returns a name for a snapshot from start to before end: a preset's, or else one made of its first and its last
+// month or day.
+func NameOf(start, end time.Time) string {
+	firstDay := start.Format(time.DateOnly)
+	lastDay := end.Add(-time.Nanosecond).Format(time.DateOnly)
+	for _, length := range []int{oneMonth, oneQuarter, oneYear} {
+		preset := newPreset(period{start: monthOf(start).floor(length), months: length})
+		if preset.From == firstDay && preset.To == lastDay {
+			return preset.Name
+		}
+	}
+	if start.Day() == 1 && end.Day() == 1 && firstDay != lastDay {
+		const yearAndMonth = len("2006-01")
+		return firstDay[:yearAndMonth] + "_to_" + lastDay[:yearAndMonth]
+	}
+	return strings.Join(slices.Compact([]string{firstDay, lastDay}), "_to_")
+}

@@ -19,11 +19,34 @@ document.addEventListener("pointerover", ({ target }) => {
   }
 });
 
+// The tab keeps what was typed, for Back and for a login that has ended. A link to the form, or a logout, drops it.
+const draftKey = "coldgraph-draft";
+
+function keepDraft(form) {
+  sessionStorage.setItem(draftKey, JSON.stringify({ search: location.search, values: [...new FormData(form)] }));
+}
+
+function restoreDraft(form) {
+  const draft = JSON.parse(sessionStorage.getItem(draftKey));
+  if (!draft || "sent" in form.dataset || ![draft.search, ""].includes(location.search)) return false;
+  const values = new URLSearchParams(draft.values);
+  for (const control of form.querySelectorAll("input[name], textarea")) {
+    if (control.type === "checkbox") control.checked = values.has(control.name, control.value);
+    else control.value = values.get(control.name) ?? "";
+    if (control.type === "checkbox" ? control.checked : control.value) control.closest("details")?.setAttribute("open", "");
+  }
+  return true;
+}
+
+document.addEventListener("click", ({ target }) => {
+  if (target.closest("#logout button") || target.closest("a")?.pathname.endsWith("/new")) sessionStorage.removeItem(draftKey);
+});
+
 function enliven(form) {
-  const { from, to, all, name } = form.elements;
+  const { from, to, all, name, suggested } = form.elements;
   const estimate = document.getElementById("estimate");
   const bars = [...form.querySelectorAll(".bar")], presets = [...form.querySelectorAll(".presets button")];
-  let suggested = "", timer, latest = 0;
+  let timer, latest = 0;
 
   function mark(range) {
     for (const bar of bars) bar.classList.toggle("picked", range.all === "true" || (bar.dataset.from <= range.to && bar.dataset.to >= range.from));
@@ -33,14 +56,19 @@ function enliven(form) {
   async function reckon() {
     const mine = ++latest;
     estimate.ariaBusy = true;
+    const body = new URLSearchParams(new FormData(form));
+    if (errors().length) body.set("check", "true");
     // It is posted, so that a subject's key is in no address.
-    const response = await ask(form.dataset.estimate, { method: "POST", body: new URLSearchParams(new FormData(form)) }).catch(() => null);
+    const response = await ask(form.dataset.estimate, { method: "POST", body }).catch(() => null);
     const fresh = response?.ok && parse(await response.text()).querySelector(".estimate");
     if (mine !== latest) return;
     estimate.ariaBusy = null;
     if (!fresh) return estimate.replaceChildren(Object.assign(document.createElement("p"), { className: "error", textContent: "No estimate can be had just now." }));
     estimate.replaceChildren(fresh);
     mark(fresh.dataset);
+    const faulty = fresh.dataset.faulty.split(" ");
+    errors().map(({ dataset }) => dataset.field).filter((field) => !faulty.includes(field)).forEach(forgive);
+    suggest(fresh.dataset.name);
   }
 
   function reckonSoon() {
@@ -49,22 +77,31 @@ function enliven(form) {
     timer = setTimeout(reckon, 120);
   }
 
-  // An error is about what was sent, so it goes when the field changes.
-  function forgive(input) {
-    if (!input.ariaInvalid) return;
-    input.ariaInvalid = null;
-    document.getElementById("about-" + input.name).textContent = "";
+  const errors = () => [...form.querySelectorAll(".error[data-field]")];
+
+  // An error goes when its field changes, or when a change elsewhere has mended it.
+  function forgive(field) {
+    const about = errors().find(({ dataset }) => dataset.field === field);
+    if (!about) return;
+    Object.assign(about, { className: "hint", textContent: about.dataset.hint });
+    document.getElementById(field)?.removeAttribute("aria-invalid");
+  }
+
+  // The name follows the dates until the visitor types one.
+  function suggest(fitting) {
+    const isOurs = name.value === "" || name.value === suggested.value;
+    if (!isOurs || name.value === fitting || document.activeElement === name) return;
+    name.value = suggested.value = fitting;
+    forgive("name");
+    keepDraft(form);
   }
 
   function pick(range) {
     [from.value, to.value, all.checked] = [range.from, range.to, false];
-    const preset = presets.find(({ dataset }) => dataset.from === range.from && dataset.to === range.to);
-    if (name.value === "" || name.value === suggested) {
-      name.value = suggested = preset?.dataset.name ?? [...new Set([range.from.slice(0, 7), range.to.slice(0, 7)])].join("_to_");
-      forgive(name);
-    }
-    [from, to].forEach(forgive);
+    if (range.name) suggest(range.name);
+    ["from", "to"].forEach(forgive);
     mark(range);
+    keepDraft(form);
     reckonSoon();
   }
 
@@ -97,14 +134,16 @@ function enliven(form) {
       }
       return;
     }
-    forgive(target);
+    forgive(target.name);
     if (target === from || target === to) all.checked = false;
+    keepDraft(form);
     if (target !== name && target.name !== "retain" && !target.matches("textarea")) reckonSoon();
   });
   // Half a key matches nothing, and the search for it reads the whole label. So these wait until they are left.
   form.addEventListener("change", ({ target }) => { if (target.matches("textarea")) reckonSoon(); });
   form.addEventListener("keydown", (event) => { if (event.key === "Enter" && event.target.matches("[data-filter]")) event.preventDefault(); });
   mark(estimate.firstElementChild.dataset);
+  if (restoreDraft(form)) reckonSoon();
 }
 
 const request = document.getElementById("request");

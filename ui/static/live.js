@@ -41,11 +41,14 @@ const statuses = () => new Map([...document.querySelectorAll("[data-status]")].m
 
 // renew returns why the page could not be renewed, if it could not.
 async function renew() {
-  const response = await ask(document.body.dataset.poll);
+  // A passing page, such as an error's, waits to be replaced. A proxy's own error must not replace it, or it would stay.
+  const isPassing = document.querySelector("[data-passing]") !== null;
+  const response = await ask(document.body.dataset.poll, { redirect: isPassing ? "manual" : "follow" });
+  if (isPassing && response.status < 500) return location.reload();
   const fresh = parse(await response.text());
-  if (document.querySelector("[data-passing]")) return response.status === 503 ? "" : location.reload();
   if (response.status === 401) return "You are logged out. Reload the page to log in.";
-  if (!response.ok) return fresh.getElementById("problem")?.textContent ?? `The server answered ${response.status}.`;
+  const isSamePage = isPassing ? fresh.querySelector("[data-passing]") : response.ok;
+  if (!isSamePage) return fresh.getElementById("problem")?.textContent ?? `The server answered ${response.status}.`;
   const before = statuses();
   for (const part of document.querySelectorAll("[data-live]")) {
     const renewed = fresh.getElementById(part.id);

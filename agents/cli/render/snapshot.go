@@ -13,6 +13,12 @@ import (
 // Snapshot writes the details of one snapshot. Those of an active one include its password.
 func Snapshot(w io.Writer, snap snapshot.Snapshot, zone *time.Location) {
 	Line(w, "%s is %s", snap.Name, snapshotStatus(snap))
+	if snap.Existed {
+		Line(w, "It existed already, with this selection.")
+	}
+	if snap.StillRuns {
+		Line(w, "Its container still runs, until the transfer agent removes it. The gateway refuses it.")
+	}
 	var details Table
 	add := func(title, value string) {
 		if value != "" {
@@ -32,10 +38,17 @@ func Snapshot(w io.Writer, snap snapshot.Snapshot, zone *time.Location) {
 		}
 		add("Browser", snap.URL)
 		add("Bolt", snap.BoltURL)
-		add("User", snap.User)
-		add("Password", snap.Password)
+		if snap.HasPorts {
+			add("User", snap.User)
+			add("Password", snap.Password)
+			add("Gateway", snap.GatewayURL)
+		} else {
+			add("Login", "your own, which the snapshot's row on the web page offers")
+		}
 	}
+	add("Owner", snap.Owner)
 	add("Expires", snapshotExpiry(snap, zone))
+	add("Ended", snapshotEnd(snap, zone))
 	add("Error", snap.Error)
 	for _, warning := range snap.Warnings {
 		add("Warning", warning)
@@ -50,19 +63,36 @@ func SnapshotList(w io.Writer, snapshots []snapshot.Snapshot, zone *time.Locatio
 		return
 	}
 	var table Table
-	table.AddRow("Name", "Status", "Range", "Nodes", "Relationships", "Expires", "Bolt")
+	table.AddRow("Name", "Status", "Range", "Nodes", "Relationships", "Expires", "Owner", "Bolt")
 	for _, snap := range snapshots {
 		table.AddRow(snap.Name, snapshotStatus(snap), snap.Range(zone), snap.Nodes, snap.Relationships,
-			snapshotExpiry(snap, zone), snap.BoltURL)
+			snapshotExpiry(snap, zone), snap.Owner, snap.BoltURL)
 	}
 	table.Print(w)
 }
 
 func snapshotStatus(snap snapshot.Snapshot) string {
-	if snap.Phase == "" {
+	detail := snap.Phase
+	switch {
+	case snap.StillRuns:
+		detail = "still runs"
+	case snap.EndReason == snapshot.EndExpired:
+		detail = "expired"
+	case detail == "":
 		return string(snap.Status)
 	}
-	return string(snap.Status) + " (" + snap.Phase + ")"
+	return string(snap.Status) + " (" + detail + ")"
+}
+
+func snapshotEnd(snap snapshot.Snapshot, zone *time.Location) string {
+	if snap.Ended == nil {
+		return ""
+	}
+	ended := when.Describe(*snap.Ended, zone)
+	if snap.EndedBy != "" {
+		ended += ", by " + snap.EndedBy
+	}
+	return ended
 }
 
 func snapshotExpiry(snap snapshot.Snapshot, zone *time.Location) string {

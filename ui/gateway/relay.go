@@ -1,0 +1,207 @@
+package gateway
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/coldgraph/coldgraph/archival/audit"
+	"github.com/coldgraph/coldgraph/ui/auth"
+	"github.com/coldgraph/coldgraph/ui/gateway/bolt"
+	"github.com/coldgraph/coldgraph/ui/gateway/cypher"
+)
+
+const (
+	// watchInterval is how often a connection checks that it may go on, even if it sends no query.
+	watchInterval = 3 * time.Second
+
+	// A query may have maxQueryBytes, and maxLoggedBytes without its literals. Its parameters have no limit.
+	maxQueryBytes  = 1 << 20
+	maxLoggedBytes = 64 << 10
+)
+
+// Why the gateway refuses a query.
+const (
+	refusedTooLong = "coldgraph takes queries of up to 1 MiB, and 64 KiB without literals; pass values as parameters"
+	refusedUsers   = "coldgraph does not let anyone change the users of a snapshot"
+	refusedNoLog   = "coldgraph runs no query while its archive and its access log are not available; try again"
+)
+
+var errReplaced = errors.New("the snapshot's container was replaced")
+
+// A relay passes messages between a client that has logged in and its snapshot's server.
+type relay struct {
+	gateway *Gateway
+	client  *visitor
+	server  net.Conn
+	address string // the client's
+
+	requests *bolt.Reader
+	toServer *bolt.Writer
+	pass     atomic.Pointer[pass] // changes if the client logs in anew
+	nudged   chan struct{}
+}
+
+func newRelay(g *Gateway, client *visitor, server net.Conn, admitted pass, address string) *relay {
+	r := &relay{gateway: g, client: client, server: server, address: address, nudged: make(chan struct{}, 1)}
+	r.toServer = bolt.NewWriter(server)
+	r.requests = bolt.NewReader(bufio.NewReader(flushingReader{source: client, pending: r.toServer}))
+	r.pass.Store(&admitted)
+	return r
+}
+
+// A flushingReader sends on what is pending before it waits for more. Requests that came together thus go on together.
+type flushingReader struct {
+	source  io.Reader
+	pending *bolt.Writer
+}
+
+func (f flushingReader) Read(buffer []byte) (int, error) {
+	if err := f.pending.Flush(); err != nil {
+		return 0, err
+	}
+	return f.source.Read(buffer)
+}
+
+// run returns once both connections are closed.
+func (r *relay) run(ctx context.Context) {
+	defer r.gateway.track(r)()
+	ctx, stop := context.WithCancelCause(ctx)
+	var tasks sync.WaitGroup
+	tasks.Go(func() { stop(r.passRequests(ctx)) })
+	tasks.Go(func() { stop(r.watch(ctx)) })
+	tasks.Go(func() {
+		// Between two plain TCP connections, the kernel does this copy alone.
+		_, err := io.Copy(r.client.Conn, r.server)
+		stop(err)
+	})
+	<-ctx.Done()
+	_ = r.server.Close()
+	_ = r.client.Close()
+	tasks.Wait()
+	slog.Debug("a Bolt connection has ended", "snapshot", r.pass.Load().target.Name, "cause", context.Cause(ctx))
+}
+
+func (r *relay) nudge() {
+	select {
+	case r.nudged <- struct{}{}:
+	default:
+	}
+}
+
+// watch returns when the login or the snapshot has ended.
+func (r *relay) watch(ctx context.Context) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-r.nudged:
+		case <-time.After(watchInterval):
+		}
+		if over, err := r.check(ctx); over {
+			return err
+		}
+	}
+}
+
+// check reports whether the connection must close. An error without that says that it cannot be known just now.
+func (r *relay) check(ctx context.Context) (over bool, err error) {
+	held := r.pass.Load()
+	now, err := r.gateway.admit(ctx, held.login, auth.SessionMaxAge)
+	if err == nil && now.target.Build != held.target.Build {
+		return true, errReplaced
+	}
+	return isOver(err), err
+}
+
+func (r *relay) passRequests(ctx context.Context) error {
+	for {
+		head, err := r.requests.ReadHead()
+		if err != nil {
+			return err
+		}
+		switch head.Kind() {
+		case bolt.Run:
+			err = r.passRun(ctx, head)
+		case bolt.Logon:
+			err = r.passLogon(ctx, head)
+		default:
+			err = r.toServer.WriteAndPassOn(head, r.requests)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// passRun sends a query on once it is on its way into the access log.
+func (r *relay) passRun(ctx context.Context, head bolt.Message) error {
+	query, readErr := r.requests.ReadQuery(maxQueryBytes)
+	if readErr != nil && !errors.Is(readErr, bolt.ErrTooLarge) {
+		return readErr
+	}
+	over, err := r.check(ctx)
+	if over {
+		return err
+	}
+	held := r.pass.Load()
+	entry := audit.Entry{
+		Caller:   held.person.Caller(audit.ViaGateway, r.address),
+		Action:   audit.Query,
+		Outcome:  audit.Refused,
+		Snapshot: held.target.Name,
+		Query:    cypher.Redact(query),
+	}
+	switch {
+	case readErr != nil || len(entry.Query) > maxLoggedBytes:
+		entry.Query = ""
+		entry.Detail = refusedTooLong
+	case cypher.ChangesUsers(query):
+		entry.Detail = refusedUsers
+	default:
+		entry.Outcome = audit.Begun
+	}
+	switch {
+	case err != nil || r.gateway.log.Add(ctx, entry) != nil:
+		r.refuseQuery(refusedNoLog)
+	case entry.Outcome == audit.Refused:
+		r.refuseQuery(entry.Detail)
+	default:
+		return r.toServer.WriteAndPassOn(bolt.StartOfRun(head, query), r.requests)
+	}
+	return nil
+}
+
+// refuseQuery has the server itself fail, with the reason in its message. So the failure comes in its turn among the
+// answers, and the server's state is what the client takes it to be.
+func (r *relay) refuseQuery(reason string) {
+	r.toServer.Write(bolt.NewRun("CALL `" + reason + "`()"))
+}
+
+// passLogon handles a client that logs in again on an open connection, as a driver does when its password changes.
+func (r *relay) passLogon(ctx context.Context, head bolt.Message) error {
+	message, err := r.requests.ReadRest(head, maxLoginBytes)
+	if err != nil {
+		return err
+	}
+	logon, err := message.Map()
+	if err != nil {
+		return err
+	}
+	admitted, err := r.gateway.logIn(ctx, logon.Login(), r.address)
+	if err != nil {
+		return err
+	}
+	if admitted.target.Build != r.pass.Load().target.Build {
+		return errReplaced // or the login is for another snapshot; the driver then opens a new connection
+	}
+	r.pass.Store(&admitted)
+	r.toServer.Write(bolt.NewMessage(bolt.Logon, logon.WithLogin(serverLogin(admitted.target))))
+	return nil
+}
