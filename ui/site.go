@@ -153,6 +153,7 @@ func (s *Site) openService(ctx context.Context) (*snapshot.Service, error) {
 	if err != nil {
 		return nil, err
 	}
+	service.Site = s.Settings
 	return service, service.Archive.Ping(ctx)
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/agents/monitor"
+	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/sleep"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/ui"
@@ -34,7 +35,7 @@ func (d *Daemon) RunSite(ctx context.Context) error {
 
 // SiteLogin returns the web page's login link and the token in it, whether or not any process serves the page.
 func (d *Daemon) SiteLogin(ctx context.Context) (link, token string, err error) {
-	site, err := d.newSite(siteHooks{})
+	site, err := d.newSite(d.settings.UI, siteHooks{})
 	if err != nil {
 		return "", "", err
 	}
@@ -42,7 +43,7 @@ func (d *Daemon) SiteLogin(ctx context.Context) (link, token string, err error) 
 	return site.Login(ctx)
 }
 
-func (d *Daemon) newSite(hooks siteHooks) (*ui.Site, error) {
+func (d *Daemon) newSite(settings config.UI, hooks siteHooks) (*ui.Site, error) {
 	connect := func(ctx context.Context) (*snapshot.Service, error) {
 		archive, err := d.archive.get(ctx)
 		if err != nil {
@@ -51,7 +52,7 @@ func (d *Daemon) newSite(hooks siteHooks) (*ui.Site, error) {
 		return newSnapshotService(d.settings, archive, hooks.wakeAgent), nil
 	}
 	return ui.New(ui.Options{
-		Settings: d.settings.UI,
+		Settings: settings,
 		Prefix:   d.settings.Elasticsearch.Prefix,
 		Zone:     d.settings.Zone(),
 		Version:  d.options.Version,
@@ -68,16 +69,21 @@ func (d *Daemon) runSite(ctx context.Context, hooks siteHooks) error {
 			return err
 		}
 	}
-	site, err := d.newSite(hooks)
-	if err != nil {
-		return err
-	}
-	defer site.Close()
 	listener, err := net.Listen("tcp", d.settings.UI.Listen)
 	if err != nil {
 		return fmt.Errorf("the web page cannot start (%w); choose another ui.listen", err)
 	}
-	slog.Info("the web page is up; `coldgraph ui --print-login` prints its login link", "url", d.settings.UI.SiteURL())
+	defer listener.Close()
+	settings := d.settings.UI
+	if _, port, _ := net.SplitHostPort(settings.Listen); port == "0" {
+		settings.Listen = listener.Addr().String() // Links need the port that the system has chosen.
+	}
+	site, err := d.newSite(settings, hooks)
+	if err != nil {
+		return err
+	}
+	defer site.Close()
+	slog.Info("the web page is up; `coldgraph ui --print-login` prints its login link", "url", settings.SiteURL())
 	go d.showLoginWhenKnown(ctx, site)
 	return site.Serve(ctx, listener)
 }

@@ -124,7 +124,7 @@ func TestDoctorGoesOnWhenServersAreDown(t *testing.T) {
 	s.setEnv("COLDGRAPH_AMQP_URL", "amqp://user:hunter2@"+closedPort(t))
 	s.configure("ui: {public_url: https://graphs.example}")
 	report := s.expectFindings(exitFailed,
-		"Settings/cutoff warning no cutoff", "Settings/links warning localhost",
+		"Settings/cutoff warning no cutoff", "Web page/drivers warning ui.bolt_url",
 		"Neo4j/login fault cannot reach", "Neo4j/writes unchecked",
 		"Rules/rule1 unchecked",
 		"Elasticsearch/login ok", "Elasticsearch/indices ok",

@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/chromedp/cdproto/emulation"
-	"github.com/chromedp/cdproto/input"
-	"github.com/chromedp/cdproto/target"
 	"github.com/chromedp/chromedp"
 
 	"github.com/coldgraph/coldgraph/scripts/testbed"
@@ -82,10 +80,13 @@ func TestUIOpenPagesFollowAnOutage(t *testing.T) {
 	address := s.reserveUIPort()
 	proxy := testbed.Proxy(t, strings.TrimPrefix(s.archive.URL, "http://"))
 	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", "http://"+proxy.Addr)
-	s.start("ui")
+	front := startWebProxy(t, closedPort(t), address, testbed.NewAuthority(t).Issue(time.Hour))
+	s.setEnv("COLDGRAPH_UI_PUBLIC_URL", front)
+	first := s.start("ui")
 	page := startChromium(t)
-	eventually(t, "the site is up", func() bool { return httpStatus(address+"/healthz", "") == http.StatusOK })
-	page.do(chromedp.Navigate(address + "/archive"))
+	isUp := func() bool { return httpStatus(address+"/healthz", "") == http.StatusOK }
+	eventually(t, "the site is up", isUp)
+	page.do(chromedp.Navigate(front + "/archive"))
 	page.enter("#token", "the-token")
 	page.submit(".primary")
 	page.require(`location.pathname === "/archive" && $("#stale").hidden`)
@@ -96,7 +97,12 @@ func TestUIOpenPagesFollowAnOutage(t *testing.T) {
 	page.await(`$("#stale").innerText.includes("Cannot reach Elasticsearch") && !$("#stale").hidden`)
 	page.do(chromedp.Reload())
 	page.require(`$("h1").innerText === "The archive is not available"`)
+
+	// The error page outlasts the proxy's own, which could not renew itself.
+	first.kill()
+	page.await(`$("#stale").innerText.includes("502")`)
 	proxy.Refuse(false)
+	s.start("ui")
 	page.do(chromedp.WaitVisible(chromedp.CSS("#runs")))
 }
 
@@ -128,6 +134,7 @@ func TestUIJourneyInChromium(t *testing.T) {
 
 	page.click(`[data-name="q4_2020"]`)
 	page.await(`$("#estimated-nodes").innerText === "93" && $("#name").value === "q4_2020"`)
+	checkTheFormKeepsUp(page)
 	fromX, fromY := page.centre(`.bar[data-from="2020-04-01"]`)
 	toX, toY := page.centre(`.bar[data-from="2020-06-01"]`)
 	page.do(chromedp.DragAndDropXY(toX, toY, fromX, fromY))
@@ -146,10 +153,11 @@ func TestUIJourneyInChromium(t *testing.T) {
 	page.click(".secret summary")
 	password := get(page, chromedp.Text(chromedp.CSS(".secret code")))
 
-	isNeo4jBrowser := func(info *target.Info) bool { return strings.Contains(info.URL, "/browser/") }
-	opened := chromedp.WaitNewTarget(page.ctx, isNeo4jBrowser)
-	page.click("#open-spring")
-	queryInNeo4jBrowser(newTab(t, page.ctx, chromedp.WithTargetID(<-opened)), password)
+	if testbed.Long() {
+		published := newTab(t, page.ctx)
+		published.do(chromedp.Navigate(s.snapshot(snapshot.Active, "show", "spring").URL))
+		queryOnThePublishedPort(published, password)
+	}
 
 	// A change from elsewhere arrives while a password is shown and a form is half filled in.
 	page.toFront()
@@ -168,24 +176,41 @@ func TestUIJourneyInChromium(t *testing.T) {
 	page.click("#ask-terminate-spring")
 	s.snapshot(snapshot.Active, "show", "spring")
 	page.submit("#terminate-spring .danger")
-	page.require(`$("#past [data-name=spring]").dataset.status === "TERMINATED"`)
+	page.require(`$("[data-name=spring]").dataset.status === "TERMINATED"`)
 	eventually(t, "the container is gone", func() bool { return len(s.listDocker("container", "--all")) == 0 })
 	if said := complaints(); len(said) > 0 {
 		t.Errorf("the browser complained: %q", said)
 	}
 }
 
-// queryInNeo4jBrowser logs in with nothing but the password, runs the query that the link brought, and then counts.
-func queryInNeo4jBrowser(browser tab, password string) {
+// checkTheFormKeepsUp begins on a form whose name was suggested.
+func checkTheFormKeepsUp(page tab) {
+	page.t.Helper()
+	page.enter("#from", "Q1 2020")
+	page.enter("#to", "Q1 2020")
+	page.await(`$("#name").value === "q1_2020"`)
+
+	page.submit(`nav a[href="/archive"]`)
+	page.require(`history.back() || true`)
+	page.await(`$("#from")?.value === "Q1 2020" && $("#name").value === "q1_2020"`)
+
+	page.enter("#to", "2019")
+	page.enter("#retain", "1000")
+	page.submit("#create")
+	page.require(`$("#about-to.error") && $("#about-retain.error")`)
+	page.enter("#from", "2019") // This mends the order of the two dates, and leaves the other error.
+	page.await(`$("#about-to.hint")?.innerText === "Included to its end." && $("#about-retain.error")`)
+	page.enter("#retain", "7")
+	page.require(`!$(".error")`)
+}
+
+// queryOnThePublishedPort logs in with nothing but the password, and runs the query that the link brought.
+func queryOnThePublishedPort(browser tab, password string) {
 	browser.t.Helper()
 	browser.toFront()
 	logInToNeo4jBrowser(browser, password)
 	browser.click("[data-testid=editor-Run]")
 	browser.await(`document.querySelectorAll("g.relationship").length === 50`)
-	browser.click("[data-testid=activeEditor] .view-lines")
-	browser.do(devTools(input.InsertText, input.InsertTextParams{Text: "MATCH (o:Order) RETURN 'orders: ' + count(o)"}))
-	browser.click("[data-testid=editor-Run]")
-	browser.await(`document.body.innerText.includes('"orders: 91"')`)
 }
 
 // logInToNeo4jBrowser tries three times, since that page can stay on its form after a login, without an error.

@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net/url"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+	neo4jconfig "github.com/neo4j/neo4j-go-driver/v5/neo4j/config"
 )
 
 // Graph is a connection to a Neo4j database as the user neo4j. Its methods fail the test on any error.
@@ -68,7 +70,18 @@ func lockSource(t testing.TB, address string) {
 // Connect reaches any server, such as a snapshot. It neither locks nor empties it.
 func Connect(t testing.TB, address, password string) *Graph {
 	t.Helper()
-	driver, err := neo4j.NewDriverWithContext(address, neo4j.BasicAuth("neo4j", password, ""))
+	return ConnectAs(t, address, "neo4j", password, nil)
+}
+
+// ConnectAs is Connect for any user. Under TLS it trusts the given authority, which may be nil.
+func ConnectAs(t testing.TB, address, user, password string, authority *Authority) *Graph {
+	t.Helper()
+	trust := func(settings *neo4jconfig.Config) {
+		if authority != nil {
+			settings.TlsConfig = &tls.Config{RootCAs: authority.Pool}
+		}
+	}
+	driver, err := neo4j.NewDriverWithContext(address, neo4j.BasicAuth(user, password, ""), trust)
 	check(t, "connect to "+address, err)
 	t.Cleanup(func() {
 		ctx, cancel := timeoutContext()
