@@ -103,6 +103,10 @@ func TestBadCallsAreRefused(t *testing.T) {
 	f.send("GET /api/estimate", "").refusedWith(http.StatusBadRequest, "range is missing")
 	f.send("GET /api/estimate?all&labels=Order", "").refusedWith(http.StatusBadRequest, "not a parameter")
 	f.send("GET /api/estimate?all=perhaps", "").refusedWith(http.StatusBadRequest, "true or false")
+	f.send("GET /api/snapshots?status=ACTIVE", "").refusedWith(http.StatusBadRequest, "not a parameter")
+	f.send("GET /api/coverage?label=Order", "").is(http.StatusBadRequest, `"field":"label"`)
+	f.send(create, `{"name": 1}`).is(http.StatusBadRequest, `"field":"name"`)
+	f.send(create, `{"name": "q1", "labels": [1]}`).is(http.StatusBadRequest, `"field":"labels"`)
 	f.send("GET /api/runs?limit=0", "").refusedWith(http.StatusBadRequest, "1 to 1000")
 
 	const extend = "POST /api/snapshots/q1/extend"

@@ -12,7 +12,7 @@ import (
 // A response is what the site answered, with methods that assert on it.
 type response struct {
 	*httptest.ResponseRecorder
-	t           *testing.T
+	t           testing.TB
 	requestLine string
 }
 
@@ -42,6 +42,45 @@ func (f *fixture) logIn(token string) *http.Cookie {
 	f.t.Helper()
 	loggedIn := f.sendAnonymous("GET /login?token="+url.QueryEscape(token), "").is(http.StatusSeeOther)
 	return loggedIn.Result().Cookies()[0]
+}
+
+// A visitor sends requests with the headers that say who they are.
+type visitor struct {
+	*fixture
+	headers []string
+}
+
+func (v visitor) send(requestLine, body string) response {
+	return v.sendAnonymous(requestLine, body, v.headers...)
+}
+
+// at returns the same visitor at another process.
+func (v visitor) at(other *fixture) visitor { return visitor{fixture: other, headers: v.headers} }
+
+func (f *fixture) tokenHolder() visitor {
+	return visitor{fixture: f, headers: []string{"Authorization", "Bearer " + testToken}}
+}
+
+// visitProvider begins a company login. It returns the request line with which the provider sends the browser back, and
+// the cookie that the browser then has.
+func (f *fixture) visitProvider(name string, groups ...string) (callback, cookie string) {
+	f.t.Helper()
+	f.provider.Expect(name, groups...)
+	begun := f.sendAnonymous("GET /login/company?next=/archive", "").is(http.StatusSeeOther)
+	request := must(http.NewRequestWithContext(f.t.Context(), http.MethodGet, begun.Header().Get("Location"), nil))
+	answer := must(http.DefaultTransport.RoundTrip(request))
+	defer answer.Body.Close()
+	return "GET " + must(answer.Location()).RequestURI(), begun.Result().Cookies()[0].String()
+}
+
+// logInAs goes through the company login.
+func (f *fixture) logInAs(name string, groups ...string) visitor {
+	f.t.Helper()
+	callback, attempt := f.visitProvider(name, groups...)
+	loggedIn := f.sendAnonymous(callback, "", "Cookie", attempt)
+	loggedIn.redirectsTo("/archive")
+	cookies := loggedIn.Result().Cookies()
+	return visitor{fixture: f, headers: []string{"Cookie", cookies[len(cookies)-1].String()}}
 }
 
 // is requires a status, and each phrase in the body.

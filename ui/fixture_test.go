@@ -7,11 +7,13 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
@@ -31,18 +33,26 @@ func must[T any](value T, err error) T {
 // A fixture is a site on an archive of its own. No agent runs, so tests store the records that one would.
 type fixture struct {
 	*Site
-	t        *testing.T
+	t        testing.TB
 	settings *config.Config
 	archive  archival.Archive
+	provider *testbed.MockProvider // nil without a company login
 }
 
-func newFixture(t *testing.T, adjustments ...func(*config.Config)) *fixture {
+func newFixture(t testing.TB, adjustments ...func(*config.Config)) *fixture {
 	server := testbed.Elasticsearch(t)
 	settings := config.Default()
 	settings.Elasticsearch = config.Elasticsearch{URL: []string{server.URL}, Prefix: server.Prefix, Shards: 1}
 	settings.UI.Token = testToken
 	f := &fixture{t: t, settings: settings, archive: testarchive.Open(t, server.URL, server.Prefix)}
 	return f.restart(adjustments...)
+}
+
+// newCompanyFixture returns a site that has a company login.
+func newCompanyFixture(t testing.TB) *fixture {
+	f := newFixture(t)
+	f.provider = testbed.NewMockProvider(t)
+	return f.restart(func(settings *config.Config) { settings.UI.OIDC = f.provider.Settings })
 }
 
 // restart returns another site on the same archive, as a new process would be.
@@ -62,7 +72,8 @@ func (f *fixture) restart(adjustments ...func(*config.Config)) *fixture {
 			return &snapshot.Service{Archive: archive, Settings: settings.Snapshots, Zone: settings.Zone()}, err
 		},
 	}))
-	return &fixture{Site: site, t: f.t, settings: &settings, archive: f.archive}
+	f.t.Cleanup(site.Close)
+	return &fixture{Site: site, t: f.t, settings: &settings, archive: f.archive, provider: f.provider}
 }
 
 func withGeneratedToken(settings *config.Config) { settings.UI.Token = "" }
@@ -143,6 +154,29 @@ func (f *fixture) storeTransferAgent(problem string) {
 func (f *fixture) storeSnapshot(name string, status snapshot.Status, overrides object) {
 	f.t.Helper()
 	f.storeRecord("snapshot:"+name, "snapshot", snapshotRecord(name, status, overrides))
+}
+
+// ownedBy returns the overrides for a snapshot that someone has created after a company login.
+func ownedBy(name string) object {
+	return object{"owner": snapshot.Owner{Name: name, ID: "id-of-" + name}}
+}
+
+// trail returns the access log, oldest first. A line has the user, the action, the outcome, and any snapshot and query.
+func (f *fixture) trail() []string {
+	var lines []string
+	for _, entry := range slices.Backward(decoded[[]audit.Entry](f.send("GET /api/audit?limit=1000", ""))) {
+		line := fmt.Sprintln(entry.User, entry.Action, entry.Outcome, entry.Snapshot, entry.Query)
+		lines = append(lines, strings.TrimSpace(line))
+	}
+	return lines
+}
+
+// requireTrail requires that the access log is exactly these lines.
+func (f *fixture) requireTrail(want ...string) {
+	f.t.Helper()
+	if got := f.trail(); !slices.Equal(got, want) {
+		f.t.Errorf("the access log is\n%s\nwant\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
+	}
 }
 
 // storePastSnapshots stores ended snapshots in one request. The newest is named old_0.

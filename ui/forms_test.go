@@ -109,3 +109,29 @@ func checkButtons(f *fixture) {
 	f.send("POST /snapshots/taken/rebuild", "ended=true").redirectsTo("/")
 	f.send("GET /", "").is(http.StatusOK, `data-name="taken" data-status="INPROGRESS"`, snapshot.WaitingForAgent)
 }
+
+func TestAFormShowsAllItsErrorsAtOnce(t *testing.T) {
+	f := newFixture(t).fill("Order")
+	page := f.send("POST /new", "name=two+words&from=soon&to=later&retain=1000").lacks("max_retain")
+	for _, field := range []string{"name", "from", "to", "retain"} {
+		page.is(http.StatusBadRequest, `<p id="about-`+field+`" class="error">`)
+	}
+}
+
+func TestASuggestedNameFollowsTheDates(t *testing.T) {
+	f := newFixture(t).fill("Order")
+	f.send("GET /new?preset=2020-Q3", "").is(http.StatusOK, `name="name" value="q3_2020"`)
+	f.send("POST /new", "name=q3_2020&suggested=q3_2020&from=Q1+2020&to=Q1+2020").redirectsTo("/")
+	f.send("GET /api/snapshots/q1_2020", "").is(http.StatusOK, `"to":"2020-04-01T00:00:00Z"`)
+	f.send("POST /new", "name=typed&suggested=q3_2020&from=Q1+2020&to=Q1+2020").redirectsTo("/")
+	f.send("GET /api/snapshots/typed", "").is(http.StatusOK)
+}
+
+func TestAskingAgainSaysSoAndExtends(t *testing.T) {
+	f := newFixture(t).fill("Order")
+	f.storeSnapshot("q1", snapshot.Active, nil)
+	for _, days := range []string{"60", "1"} { // The second does not shorten it.
+		f.send("POST /new", "name=q1&from=2020-Q1&to=2020-Q1&retain="+days).redirectsTo("/?existed=q1")
+		f.send("GET /?existed=q1", "").is(http.StatusOK, "q1 exists already", "60 days")
+	}
+}

@@ -10,54 +10,8 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/transfer/snapshot"
+	"github.com/coldgraph/coldgraph/ui/auth"
 )
-
-// requestLines returns a request for each route.
-func (f *fixture) requestLines() []string {
-	wildcards := strings.NewReplacer("{$}", "", "{name}", "q1", "{run}", "20240331T020000Z", "{file}", "live.js")
-	var lines []string
-	for _, route := range f.routes() {
-		if route.pattern == fallbackPattern {
-			route.pattern = "GET /nowhere"
-		}
-		lines = append(lines, wildcards.Replace(route.pattern))
-	}
-	return lines
-}
-
-func TestEveryRouteNeedsTheLogin(t *testing.T) {
-	f := newFixture(t).fill("Order")
-	f.storeSnapshot("q1", snapshot.Active, nil)
-	public := []string{"GET /healthz", "GET /login", "POST /login", "GET /static/site.css", "GET /static/icon.svg"}
-	tomorrow := time.Now().Add(24 * time.Hour)
-	yesterday := time.Now().Add(-24 * time.Hour)
-	badLogins := [][]string{
-		nil,
-		{"Authorization", "Bearer "},
-		{"Authorization", "Bearer " + testToken[1:]},
-		{"Authorization", "Basic " + testToken},
-		{"Cookie", f.cookieName() + "=" + testToken},
-		{"Cookie", f.cookieName() + "=" + newSession("another token", tomorrow)},
-		{"Cookie", f.cookieName() + "=" + newSession(testToken, yesterday)},
-	}
-	for _, line := range f.requestLines() {
-		if slices.Contains(public, line) {
-			f.sendAnonymous(line, "").is(http.StatusOK).lacks(f.Prefix)
-			continue
-		}
-		for _, header := range badLogins {
-			f.sendAnonymous(line, `{"name": "made", "all": true}`, header...).
-				is(http.StatusUnauthorized).
-				lacks(f.Prefix, "Order", "secret-of")
-		}
-		f.sendAnonymous(line+"?token="+url.QueryEscape(testToken), "").is(http.StatusUnauthorized)
-	}
-	left := decoded[[]snapshot.Snapshot](f.send("GET /api/snapshots", ""))
-	if len(left) != 1 || left[0].Status != snapshot.Active {
-		t.Errorf("refused requests changed the snapshots to %+v", left)
-	}
-}
 
 func TestLogin(t *testing.T) {
 	f := newFixture(t)
@@ -82,17 +36,25 @@ func TestLogin(t *testing.T) {
 		t.Error("a wrong token got a cookie")
 	}
 
+	other := f.restart()
+	other.sendAnonymous("GET /", "", "Cookie", cookie.String()).is(http.StatusOK)
+	secondSession := f.logIn(testToken)
 	loggedOut := f.sendAnonymous("POST /logout", "", "Cookie", cookie.String()).Result().Cookies()
 	if len(loggedOut) != 1 || loggedOut[0].MaxAge >= 0 {
 		t.Errorf("logging out sets %v", loggedOut)
 	}
+	f.sendAnonymous("GET /", "", "Cookie", cookie.String()).is(http.StatusUnauthorized)
+	time.Sleep(auth.SessionMaxAge)
+	other.sendAnonymous("GET /", "", "Cookie", cookie.String()).is(http.StatusUnauthorized)
+	f.sendAnonymous("GET /", "", "Cookie", secondSession.String()).is(http.StatusOK)
+	f.requireTrail("token login done", "login refused", "token login done", "token logout done")
 }
 
 func TestALoginLeadsOnOnlyToTheSitesOwnPages(t *testing.T) {
 	f := newFixture(t)
 	f.sendAnonymous("GET /new?from=2020-Q1", "").is(http.StatusUnauthorized, `name="next" value="/new?from=2020-Q1"`)
 
-	loginURL, _, err := f.Login(t.Context(), "0.0.0.0:8080")
+	loginURL, _, err := f.Login(t.Context())
 	f.check(err)
 	redirects := map[string]string{
 		"/new?from=2020-Q1":     "/new?from=2020-Q1",
@@ -113,7 +75,7 @@ func TestGeneratedTokenIsSharedAndKept(t *testing.T) {
 	var started sync.WaitGroup
 	for i := range tokens {
 		site := f.restart()
-		started.Go(func() { tokens[i] = must(site.token(t.Context())) })
+		started.Go(func() { tokens[i] = must(site.authority.Token(t.Context())) })
 	}
 	started.Wait()
 	distinct := slices.Compact(slices.Clone(tokens))
@@ -129,22 +91,14 @@ func TestGeneratedTokenIsSharedAndKept(t *testing.T) {
 	otherArchive.sendAnonymous("GET /login?token="+token, "").is(http.StatusUnauthorized)
 }
 
-func TestOtherOriginsChangeNothing(t *testing.T) {
+func TestStrangersCannotFillTheAccessLog(t *testing.T) {
+	const attempts = 3 * refusedLoginsAtOnce
 	f := newFixture(t).fill("Order")
-	f.storeSnapshot("q1", snapshot.Active, nil)
-	cookie := f.logIn(testToken).String()
-	const form = "name=made&all=true"
-	for _, line := range f.requestLines() {
-		if strings.HasPrefix(line, "GET") {
-			continue
-		}
-		f.sendAnonymous(line, form, "Cookie", cookie, "Sec-Fetch-Site", "cross-site").
-			is(http.StatusForbidden, "another site")
-		f.sendAnonymous(line, form, "Cookie", cookie, "Sec-Fetch-Site", "same-site").is(http.StatusForbidden)
-		f.sendAnonymous(line, form, "Cookie", cookie, "Origin", "http://localhost:7575").is(http.StatusForbidden)
+	f.strangers.SetLimit(0) // The limit then does not depend on how long the test takes.
+	for range attempts {
+		f.sendAnonymous("POST /login", "token=guess").is(http.StatusUnauthorized)
 	}
-	f.send("GET /api/snapshots", "").is(http.StatusOK, `"ACTIVE"`).lacks("made")
-
-	const ownOrigin = "http://localhost:8080"
-	f.sendAnonymous("POST /snapshots/q1/terminate", "", "Cookie", cookie, "Origin", ownOrigin).redirectsTo("/")
+	if entries := len(f.trail()); entries != refusedLoginsAtOnce {
+		t.Errorf("the access log has %d entries", entries)
+	}
 }

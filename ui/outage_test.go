@@ -10,12 +10,13 @@ import (
 
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/ui/auth"
 )
 
 func TestWhileElasticsearchIsDown(t *testing.T) {
 	const unavailable = http.StatusServiceUnavailable
 	direct := newFixture(t, withGeneratedToken).fill("Order")
-	cookie := direct.logIn(must(direct.token(t.Context()))).String()
+	cookie := direct.logIn(must(direct.authority.Token(t.Context()))).String()
 	proxy := testbed.Proxy(t, strings.TrimPrefix(direct.settings.Elasticsearch.URL[0], "http://"))
 	proxyURL := "http://" + proxy.Addr
 
@@ -35,14 +36,15 @@ func TestWhileElasticsearchIsDown(t *testing.T) {
 	f.sendAnonymous("GET /healthz", "").is(unavailable, "an agent").lacks("private")
 	f.sendAnonymous("GET /healthz", "", "Cookie", cookie).is(unavailable, "private")
 
-	// In the next outage the token that was read stays valid, however old it is, and visitors see the cause.
+	// In the next outage a session that was read stays valid, and its visitor sees the cause.
 	proxy.Refuse(true)
 	proxy.Cut()
-	f.tokenCache.latest.Load().loaded = time.Time{}
+	time.Sleep(auth.SessionMaxAge)
 	const cannotReach = "annot reach Elasticsearch" // A page begins it with a capital, and the API does not.
 	for _, path := range []string{"/", "/new", "/archive", "/api/snapshots"} {
 		f.sendAnonymous("GET "+path, "", "Cookie", cookie).is(unavailable, cannotReach+" at "+proxyURL)
 	}
 	f.sendAnonymous("POST /new", "name=typed&from=2020&to=2020&label=Order", "Cookie", cookie).
 		is(unavailable, cannotReach, `value="typed"`, `value="Order" checked`)
+	f.sendAnonymous("POST /logout", "", "Cookie", cookie).is(unavailable, "The session goes on")
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coldgraph/coldgraph/agents/scheduler/heartbeat"
 	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
@@ -102,9 +103,10 @@ func TestRunsAndReports(t *testing.T) {
 	f.storeRun(restored, object{
 		"state": "finished",
 		"restore": runs.RestoreReport{
-			Selection: "2020",
-			Nodes:     runs.RestoreCounts{Restored: 4321},
-			Conflicts: []runs.Unrestored{{Name: "Order 7", Reason: "its key is taken"}},
+			Selection:    "2020",
+			Nodes:        runs.RestoreCounts{Restored: 4321, Conflicts: 20},
+			BroughtAlong: 17,
+			Conflicts:    []runs.Unrestored{{Name: "Order 7", Reason: "its key is taken"}},
 		},
 	})
 	f.storeRun(finished, object{
@@ -135,7 +137,8 @@ func TestRunsAndReports(t *testing.T) {
 	f.storeRecord("archival-agent", "", object{"next": "2099-01-02T02:00:00Z", "until": time.Now().Add(time.Hour)})
 
 	f.send("GET /runs/"+refused, "").is(http.StatusOK, "Nothing was deleted.")
-	f.send("GET /runs/"+restored, "").is(http.StatusOK, "Restore of 2020", "4,321", "needs a look", "Its key is taken")
+	f.send("GET /runs/"+restored, "").is(http.StatusOK, "Restore of 2020", "4,321", "needs a look", "Its key is taken",
+		"relationships: 17", "20 nodes", "only examples")
 	f.send("GET /runs/"+finished, "").is(http.StatusOK, "Took 5 minutes", "1,200", runs.KeptByNewerData.Explain(),
 		"7 entities", "SOLD</bdi> 5,432", "6,543",
 		"Customer", "8,765", "Device</bdi>: 2 may now be in the archive twice", "<bdi>Token</bdi>")
@@ -146,4 +149,38 @@ func TestRunsAndReports(t *testing.T) {
 		`href="/runs/`+finished+`"`, "1,193", "4,321",
 		"Customer", "8,765", // the context
 		"15 Dec 2020") // the newest node
+}
+
+func TestAnArchivalAgentThatIsDown(t *testing.T) {
+	f := newFixture(t).fill("Order")
+	seen := time.Date(2024, time.March, 30, 2, 5, 0, 0, time.UTC)
+	f.storeRecord("archival-agent", "", heartbeat.Record{
+		Next: time.Now().Add(time.Hour), Problem: "Neo4j refused the login", Seen: seen, Until: seen.Add(time.Minute),
+	})
+	f.send("GET /archive", "").
+		is(http.StatusOK, "The archival agent is down", "30 Mar 2024, 02:05", "Neo4j refused the login").
+		lacks("Set a cutoff", "Next run")
+}
+
+func TestATerminatedSnapshotThatStillRuns(t *testing.T) {
+	f := newFixture(t).fill("Order")
+	f.storeSnapshot("q1", snapshot.Active, nil)
+	f.send("DELETE /api/snapshots/q1", "").is(http.StatusOK, `"still_runs":true`)
+	f.send("GET /", "").is(http.StatusOK, ">Stopping<", "Its server still runs", "its published ports answer")
+	f.send("POST /api/snapshots/q1/access", "").refusedWith(http.StatusConflict, "is terminated")
+}
+
+func TestPastSnapshotsSayWhenAndWhyTheyEnded(t *testing.T) {
+	f := newFixture(t).fill("Order")
+	f.storeSnapshot("spring", snapshot.Active, object{"expires": "2024-03-30T02:05:00Z", "place": object{}})
+	f.send("GET /api/snapshots/spring", "").is(http.StatusOK, `"ended":"2024-03-30T02:05:00Z"`, `"end_reason":"expired"`)
+	f.send("GET /s/spring", "").is(http.StatusGone, "It expired on 30 Mar 2024, 02:05")
+
+	f.send("POST /new", "name=spring&from=2020-Q2&to=2020-Q2").redirectsTo("/")
+	f.send("GET /s/spring", "").is(http.StatusServiceUnavailable, "spring is being built")
+	for _, search := range []string{"", "2020-Q1", "Q1+2020", "2020-02", "expired"} {
+		f.send("GET /?search="+search, "").
+			is(http.StatusOK, ">Expired<", "30 Mar 2024, 02:05", "The name was used again", "Create again")
+	}
+	f.send("GET /?search=2020-Q2", "").is(http.StatusOK, "No past snapshot matches")
 }

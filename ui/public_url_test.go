@@ -17,7 +17,7 @@ func TestBehindAProxy(t *testing.T) {
 	// The last two base paths are also how routes begin.
 	for _, base := range []string{"/tools/coldgraph", "/archive", "/snapshots"} {
 		f := direct.restart(func(settings *config.Config) { settings.UI.PublicURL = publicOrigin + base })
-		loginURL, _, err := f.Login(t.Context(), "127.0.0.1:8080")
+		loginURL, _, err := f.Login(t.Context())
 		f.check(err)
 		if !strings.HasPrefix(loginURL, publicOrigin+base+"/login?token=") {
 			t.Errorf("the login URL is %s", loginURL)
@@ -36,6 +36,8 @@ func checkProxiedRequests(f *fixture, base, prefix string) {
 	f.sendAnonymous("GET "+prefix+"/api/runs", "").is(http.StatusUnauthorized, `{"error"`)
 	f.send("POST "+prefix+"/snapshots/q1/extend", "retain=1", "Origin", publicOrigin).
 		redirectsTo(base + "/?extended=q1")
+	f.send("GET "+prefix+"//archive", "").is(http.StatusOK, "<h1>Archive")
+	f.send("GET "+prefix+"/s/q1", "").redirectsTo(base + "/s/q1/browser/")
 	for path, title := range map[string]string{"/": "Snapshots", "/new": "New snapshot", "/archive": "Archive"} {
 		page := f.send("GET "+prefix+path, "").is(http.StatusOK, "<h1>"+title).Body.String()
 		allPaths := strings.Count(page, `="/`)
