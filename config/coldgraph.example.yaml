@@ -65,7 +65,8 @@ snapshots:
   network:                       # a Docker network that the agent shares with its snapshots
   bind: 127.0.0.1                # the address on which ports are published
   host: localhost                # the name in links
-  ports: 7575-7584               # two to a snapshot; or pairs: [[7575, 7001], [7576, 7002]]
+  ports:                         # two to a snapshot, or none; empty: 7575-7584, and none with ui.oidc
+  max_active: 5                  # how many run at once without ports
   password:                      # empty: each snapshot gets its own. The user is neo4j
   memory: 2g
   env: {}                        # more variables for the container
@@ -93,8 +94,20 @@ amqp:
 
 ui:
   listen: 127.0.0.1:8080
-  public_url:                    # behind a proxy; may have a path
+  public_url:                    # the address that people use; behind a proxy it may have a path
+  bolt_url:                      # the address that drivers use; empty: that of the page
   token:                         # empty: one is generated, and survives restarts
+  tls_cert_file:
+  tls_key_file:
+  oidc:                          # the company login
+    issuer:                      # empty: only the token
+    client_id:
+    client_secret:
+    groups_claim: groups
+    analysts: []                 # groups
+    admins: []
+    scopes: []                   # empty: profile, email and, where it is offered, groups
+    ca_file:
 
 metrics:
   listen:                        # for an agent that runs alone; empty: off

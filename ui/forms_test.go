@@ -56,13 +56,13 @@ func checkRefusedForms(f *fixture) {
 		for _, field := range []string{"name", "from", "to", "retain"} {
 			page.is(test.status, fmt.Sprintf(`name=%q value=%q`, field, form.Get(field)))
 		}
-		errorBesideField := regexp.MustCompile(`<p id="about-` + test.field + `" class="error">[^<]*` + test.says)
+		errorBesideField := regexp.MustCompile(`<p id="about-` + test.field + `" class="error"[^<]*` + test.says)
 		if !errorBesideField.Match(page.Body.Bytes()) {
 			f.t.Errorf("%s=%s: no error beside the field says %q", test.field, test.value, test.says)
 		}
 	}
 	f.send("POST /new", "name=mine&all=true&label=Ordr").
-		is(http.StatusBadRequest, `<p id="about-labels" class="error">`, "did you mean", `value="Ordr" checked`)
+		is(http.StatusBadRequest, `<p id="about-labels" class="error"`, "did you mean", `value="Ordr" checked`)
 }
 
 func checkPresetsAndEstimates(f *fixture) {
@@ -99,7 +99,7 @@ func checkButtons(f *fixture) {
 	f.send("POST /snapshots/taken/extend", "retain=3m").is(http.StatusBadRequest, `value="3m"`, "ambiguous")
 	f.send("POST /snapshots/taken/extend", "retain=30").redirectsTo("/?extended=taken")
 	f.send("GET /?extended=taken", "").is(http.StatusOK,
-		"is kept until", "30 days", "bolt://localhost:7576", "secret-of-taken", "http://localhost:7575/browser/?")
+		"is kept until", "30 days", "bolt://localhost:7576", "secret-of-taken", `href="/s/taken/browser/"`)
 
 	f.send("POST /snapshots/taken/terminate", "").redirectsTo("/")
 	f.send("GET /?extended=taken", "").
@@ -114,7 +114,7 @@ func TestAFormShowsAllItsErrorsAtOnce(t *testing.T) {
 	f := newFixture(t).fill("Order")
 	page := f.send("POST /new", "name=two+words&from=soon&to=later&retain=1000").lacks("max_retain")
 	for _, field := range []string{"name", "from", "to", "retain"} {
-		page.is(http.StatusBadRequest, `<p id="about-`+field+`" class="error">`)
+		page.is(http.StatusBadRequest, `<p id="about-`+field+`" class="error"`)
 	}
 }
 

@@ -25,6 +25,7 @@ func TestTheGateway(t *testing.T) {
 	server := testbed.Neo4j(t)
 	checks := map[string]func(*fixture, *testbed.Graph){
 		"queries pass and are logged":            checkQueriesPassAndAreLogged,
+		"a routing driver stays at the gateway":  checkARoutingDriverStays,
 		"a login opens no other snapshot":        checkALoginOpensNoOtherSnapshot,
 		"what ends closes its connections":       checkWhatEndsClosesItsConnections,
 		"a connection can change its user":       checkAConnectionCanChangeItsUser,
@@ -58,6 +59,14 @@ func checkQueriesPassAndAreLogged(f *fixture, server *testbed.Graph) {
 	f.requireTrail("ann login done", "ann access done q1", "ann connect done q1",
 		"ann query begun q1 UNWIND range(?, ?) AS i RETURN i, ? AS name, size($text) AS size, date(?) AS day")
 	f.send("GET /api/audit", "").lacks("Ada", "Lovelace", access.Password)
+}
+
+func checkARoutingDriverStays(f *fixture, _ *testbed.Graph) {
+	access := f.tokenHolder().access("q1")
+	access.BoltURL = strings.Replace(access.BoltURL, "bolt://", "neo4j://", 1)
+	f.connect(access).Run("RETURN 1 AS routed")
+	f.Close()
+	f.send("GET /api/audit", "").is(http.StatusOK, "RETURN ? AS routed")
 }
 
 func checkALoginOpensNoOtherSnapshot(f *fixture, server *testbed.Graph) {
@@ -99,10 +108,10 @@ func checkWhatEndsClosesItsConnections(f *fixture, server *testbed.Graph) {
 		for _, process := range []*fixture{f, other} {
 			f.storeServedSnapshot("q1", server)
 			eve := f.logInAs("eve", testbed.AdminsGroup)
-			graph := f.connect(eve.access("q1"))
-			idle := graph.Begin("RETURN 1")
+			access := eve.access("q1")
+			idle := f.connect(access).Begin("RETURN 1")
 			end(eve.at(process))
-			requireRefusal(f.t, graph, "RETURN 1", phrase)
+			requireRefusal(f.t, f.connect(access), "RETURN 1", phrase)
 			eventually(f.t, "the server loses the transaction", func() bool {
 				const find = "SHOW TRANSACTIONS YIELD transactionId WHERE transactionId = $id RETURN count(*)"
 				return server.Int(find, object{"id": idle.ID}) == 0

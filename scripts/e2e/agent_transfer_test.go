@@ -97,6 +97,9 @@ func TestAgentTransferFromMessageToCypher(t *testing.T) {
 		t.Errorf("the command sent %s", wake.Body)
 	}
 	agent.terminate()
+	if trail := s.trail("--user", "amqp"); trail != "create done, create done, terminate done" {
+		t.Errorf("the access log has of the queue: %s", trail)
+	}
 }
 
 func TestAgentTransferAnswersDespiteAKillAndALostContainer(t *testing.T) {

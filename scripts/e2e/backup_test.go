@@ -65,6 +65,9 @@ func TestTheArchiveComesBackFromItsBackups(t *testing.T) {
 	}
 	s.restore(exitOK, 30, 30, "--all")
 	requireGraph(t, source, original)
+	if trail := s.trail("--action", "restore"); trail != "restore begun, restore done, restore begun, restore done" {
+		t.Errorf("the access log has come back as %s", trail)
+	}
 }
 
 func TestBackupCommandsRefuseWrongCalls(t *testing.T) {

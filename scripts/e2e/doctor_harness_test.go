@@ -16,8 +16,8 @@ func (s *site) expectFindings(code int, want ...string) doctor.Report {
 	report := decode[doctor.Report](p)
 	var lines []string
 	for _, f := range report.Findings {
-		check := strings.ReplaceAll(f.Check, " ", "")
-		lines = append(lines, fmt.Sprintf("%s/%s %s %s -> %s", f.Area, check, f.Status, f.Detail, f.Hint))
+		check := strings.ReplaceAll(f.Area+"/"+f.Check, " ", "")
+		lines = append(lines, fmt.Sprintf("%s %s %s -> %s", check, f.Status, f.Detail, f.Hint))
 		if (f.Status == doctor.Fault || f.Status == doctor.Warning) && f.Hint == "" {
 			s.t.Errorf("no hint in %+v", f)
 		}

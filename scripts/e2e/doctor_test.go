@@ -124,7 +124,7 @@ func TestDoctorGoesOnWhenServersAreDown(t *testing.T) {
 	s.setEnv("COLDGRAPH_AMQP_URL", "amqp://user:hunter2@"+closedPort(t))
 	s.configure("ui: {public_url: https://graphs.example}")
 	report := s.expectFindings(exitFailed,
-		"Settings/cutoff warning no cutoff", "Web page/drivers warning ui.bolt_url",
+		"Settings/cutoff warning no cutoff", "Webpage/drivers warning ui.bolt_url",
 		"Neo4j/login fault cannot reach", "Neo4j/writes unchecked",
 		"Rules/rule1 unchecked",
 		"Elasticsearch/login ok", "Elasticsearch/indices ok",
@@ -237,4 +237,21 @@ func TestDoctorDoesNotWaitForSilentServers(t *testing.T) {
 	}
 	s.expectFindings(exitFailed,
 		"Neo4j/login fault", "Elasticsearch/login fault", "Docker/engine fault", "Broker/login fault")
+}
+
+func TestDoctorOnThePage(t *testing.T) {
+	s := newSite(t, "")
+	s.setEnv("COLDGRAPH_NEO4J_URL", "bolt://"+closedPort(t))
+	s.withEnv("COLDGRAPH_UI_PUBLIC_URL", "http://graphs.example").
+		expectFindings(exitFailed, "Webpage/address warning no TLS", "Webpage/login ok the token")
+
+	around := s.joinCompany()
+	s.expectFindings(exitFailed, "Webpage/login ok "+around.publicURL+"/login/callback")
+	keys := around.keys.Dir
+	s.withEnv("COLDGRAPH_SNAPSHOTS_PORTS", "7575-7576",
+		"COLDGRAPH_UI_TLS_CERT_FILE", keys+"/cert.pem", "COLDGRAPH_UI_TLS_KEY_FILE", keys+"/key.pem").
+		expectFindings(exitFailed, "Webpage/login warning no query is logged", "Webpage/address warning renew")
+	s.withEnv("COLDGRAPH_UI_OIDC_ISSUER", "http://"+closedPort(t),
+		"COLDGRAPH_UI_TLS_CERT_FILE", keys+"/key.pem", "COLDGRAPH_UI_TLS_KEY_FILE", keys+"/key.pem").
+		expectFindings(exitFailed, "Webpage/login fault ui.oidc.issuer", "Webpage/address fault PEM")
 }

@@ -42,7 +42,8 @@ func main() {
 	flag.StringVar(&b.stack, "stack", "", "the stack's name")
 	flag.StringVar(&b.folder, "folder", "", "where coldgraph and floor are, and where files may be written")
 	flag.IntVar(&b.nodes, "nodes", 400_000, "size of the graph")
-	only := flag.String("only", "copy,read,snapshot,purge", "the parts to measure; a first copy is always made")
+	only := flag.String("only", "copy,read,snapshot,gateway,purge",
+		"the parts to measure; a first copy is always made")
 	shapes := flag.String("shapes", "",
 		"instead, time the main job on these shapes of scripts/tools/graphgen, such as plain,hub")
 	context := flag.Int("context", 0, "instead, time the nights of so many context nodes, and of a quarter as many")
@@ -70,6 +71,9 @@ func main() {
 	}
 	if wanted("snapshot") {
 		b.snapshots()
+	}
+	if wanted("gateway") {
+		b.gateway()
 	}
 	if wanted("purge") {
 		b.purge()

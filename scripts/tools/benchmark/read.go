@@ -3,8 +3,6 @@ package main
 import (
 	"fmt"
 	"log"
-	"net"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -58,39 +56,16 @@ const uiToken = "benchmark-token-on-loopback"
 
 // pages times the web page's routes.
 func (b *bench) pages() {
-	address, stop := b.startUI()
-	defer stop()
+	page := b.startUI()
+	defer page.stop()
 	var times []string
 	routes := []string{"/", "/new", "/archive", "/api/snapshots", "/api/coverage", "/api/runs", "/api/estimate"}
 	for _, route := range routes {
-		median, slowest := timeRoute(address, route)
+		median, slowest := timeRoute(page.address, route)
 		times = append(times, fmt.Sprintf("`%s` %d (%d)", route, median.Milliseconds(), slowest.Milliseconds()))
 	}
 	b.note("The web page, in milliseconds, as the median (and the slowest) of nine requests; the target is 200: %s.",
 		strings.Join(times, ", "))
-}
-
-// startUI starts the web page on a free port, and waits up to ten seconds for it to answer.
-func (b *bench) startUI() (address string, stop func()) {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	address = listener.Addr().String()
-	_ = listener.Close()
-	ui := b.command("ui")
-	ui.Env = append(ui.Env, "COLDGRAPH_UI_LISTEN="+address, "COLDGRAPH_UI_TOKEN="+uiToken)
-	if err := ui.Start(); err != nil {
-		log.Fatal(err)
-	}
-	for range 100 {
-		if response, err := http.Get("http://" + address + "/healthz"); err == nil {
-			_ = response.Body.Close()
-			break
-		}
-		time.Sleep(100 * time.Millisecond)
-	}
-	return address, func() {
-		_ = ui.Process.Kill()
-		_ = ui.Wait()
-	}
 }
 
 // timeRoute sends nine requests. An estimate is for a new range each time, since Elasticsearch caches counts.

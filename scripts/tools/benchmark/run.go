@@ -49,11 +49,16 @@ func runToEnd(command *exec.Cmd, allowed ...int) outcome {
 	if err != nil && !slices.Contains(allowed, command.ProcessState.ExitCode()) {
 		log.Fatalf("%s: %v\n%s%s", command, err, printed, &stderr)
 	}
+	return outcome{took: took, peak: peakOf(command), Result: gjson.ParseBytes(printed)}
+}
+
+// peakOf returns the most resident bytes of a command that has ended.
+func peakOf(command *exec.Cmd) int64 {
 	usage, _ := command.ProcessState.SysUsage().(*syscall.Rusage)
 	if runtime.GOOS == "linux" {
-		usage.Maxrss <<= 10 // Linux counts kilobytes
+		return usage.Maxrss << 10 // Linux counts kilobytes
 	}
-	return outcome{took: took, peak: usage.Maxrss, Result: gjson.ParseBytes(printed)}
+	return usage.Maxrss
 }
 
 // median measures three times, since one measure of a few seconds is too noisy.

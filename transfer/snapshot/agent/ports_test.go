@@ -57,3 +57,25 @@ func TestPortsOfOtherProgramsAreSkipped(t *testing.T) {
 	f.Must(f.Rebuild(t.Context(), "second"))
 	f.await("second", snapshot.Active)
 }
+
+func TestWithoutPortsMaxActiveLimits(t *testing.T) {
+	f := newFixture(t)
+	f.Settings.Ports = nil
+	f.Settings.MaxActive = 2
+	engine := newFakeEngine("a")
+	f.request("s1", "s2", "s3")
+	f.run(f.newAgent(engine))
+	f.await("s1", snapshot.Active)
+	if second := f.await("s2", snapshot.Active); second.Password != "" || second.URL != second.GatewayURL {
+		t.Errorf("without ports, a snapshot is %+v", second)
+	}
+	f.await("s3", snapshot.WaitingForRoom)
+
+	f.Must(f.Terminate(t.Context(), "s1"))
+	f.await("s3", snapshot.Active)
+	for _, container := range engine.all() {
+		if container.Ports.IsPublished() {
+			t.Errorf("%s publishes %v", container.Snapshot, container.Ports)
+		}
+	}
+}
