@@ -62,9 +62,9 @@ snapshots:
   docker_host:                   # empty: the engine that the docker command uses
   registry_user:
   registry_password:
-  network:                       # a Docker network that the agent shares with its snapshots
+  network:                       # a Docker network that the agent and the page share with the snapshots
   bind: 127.0.0.1                # the address on which ports are published
-  host: localhost                # the name in links
+  host: localhost                # the name in links to published ports
   ports:                         # two to a snapshot, or none; empty: 7575-7584, and none with ui.oidc
   max_active: 5                  # how many run at once without ports
   password:                      # empty: each snapshot gets its own. The user is neo4j
