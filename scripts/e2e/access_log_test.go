@@ -24,7 +24,7 @@ func (s *site) trail(flags ...string) string {
 
 func TestCommandsLeaveATrailWithoutKeys(t *testing.T) {
 	s, source := newLenderSite(t)
-	s.run(exitOK, "audit").says("no entries")
+	s.run(exitOK, "audit").says("no such entries")
 	s.purge()
 	s.run(exitOK, "export", "--subject", ann, "--out", filepath.Join(t.TempDir(), "ann"))
 	s.run(exitOK, "find", "--label", "Borrower", "--key", "email="+annsAddress)
@@ -42,6 +42,6 @@ func TestCommandsLeaveATrailWithoutKeys(t *testing.T) {
 		t.Errorf("the access log is %s", got)
 	}
 	s.requireNoTrace(annsAddress)
-	s.run(exitOK, "audit", "--action", "restore").says(app.Operator(), "1 Jan 2020 to 31 Dec 2020").logOutput()
+	s.run(exitOK, "audit", "--action", "restore").says(app.Operator(), "1 Jan 2020 to 31 Dec 2020")
 	s.run(exitUsage, "audit", "--since", "soon").says("--since")
 }

@@ -135,6 +135,7 @@ func TestUIJourneyInChromium(t *testing.T) {
 	page.click(`[data-name="q4_2020"]`)
 	page.await(`$("#estimated-nodes").innerText === "93" && $("#name").value === "q4_2020"`)
 	checkTheFormKeepsUp(page)
+	page.do(chromedp.ScrollIntoView(chromedp.CSS("#chart")))
 	fromX, fromY := page.centre(`.bar[data-from="2020-04-01"]`)
 	toX, toY := page.centre(`.bar[data-from="2020-06-01"]`)
 	page.do(chromedp.DragAndDropXY(toX, toY, fromX, fromY))
