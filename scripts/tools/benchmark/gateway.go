@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"log"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -17,8 +18,12 @@ const (
 	millionRows = "UNWIND range(1, 1000000) AS round MATCH (n) RETURN round, elementId(n), labels(n), n.ref LIMIT 1000000"
 	sessions    = 200
 	// rounds is how often a work is timed each way. The two ways take turns, so that both meet the same noise.
-	rounds = 7
+	rounds = 5
 )
+
+// withoutKeepAlive makes the comparison fair. A server that sends keep-alives tells the driver so, which then times each
+// read, and takes twice as long. The gateway does not pass that hint on.
+const withoutKeepAlive = "snapshots: {env: {NEO4J_server_bolt_connection__keep__alive__for__requests: 'OFF'}}"
 
 // A way is a driver for a snapshot, with Neo4j's default settings but for its pool.
 type way struct{ neo4j.DriverWithContext }
@@ -56,7 +61,11 @@ func readInManySessions(w way) {
 
 // gateway times queries through `coldgraph ui`, beside the same on the snapshot's published port.
 func (b *bench) gateway() {
-	created := b.coldgraph("snapshot", "create", "bench", "--all")
+	settings := filepath.Join(b.folder, "gateway.yaml")
+	if err := os.WriteFile(settings, []byte(withoutKeepAlive), 0o600); err != nil {
+		log.Fatal(err)
+	}
+	created := b.coldgraph("snapshot", "create", "bench", "--all", "--config", settings)
 	defer b.coldgraph("snapshot", "terminate", "bench")
 	direct := newWay(created.Get("bolt_url").Str, created.Result)
 
