@@ -72,7 +72,8 @@ func (s *Site) finishCompanyLogin(w http.ResponseWriter, r *http.Request) error 
 		return providerFailure(err, next)
 	}
 	if s.authority.RoleOf(identity) == "" {
-		why := fmt.Sprintf("the claim %q has no group of ui.oidc.analysts or ui.oidc.admins", s.Settings.OIDC.GroupsClaim)
+		claim := s.Settings.OIDC.GroupsClaim
+		why := fmt.Sprintf("the claim %q has no group of ui.oidc.analysts or ui.oidc.admins", claim)
 		s.noteRefusedLogin(r, audit.Caller{User: identity.Name, UserID: identity.ID}, why)
 		const text = "the account %.100s is in no group that may use coldgraph; ask whoever runs this site to add it"
 		return companyLoginError{error: refuse(http.StatusForbidden, text, identity.Name), next: next}

@@ -10,8 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
-
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
@@ -20,7 +18,7 @@ import (
 
 const unknownLogin = "coldgraph has not given out this login"
 
-// TestTheGateway has the shared source stand in for the snapshots' servers. It is one test, so as to wait for that once.
+// TestTheGateway has the shared source stand in for the snapshots' servers. As one test, it waits for that once.
 func TestTheGateway(t *testing.T) {
 	server := testbed.Neo4j(t)
 	checks := map[string]func(*fixture, *testbed.Graph){
@@ -127,25 +125,17 @@ func checkWhatEndsClosesItsConnections(f *fixture, server *testbed.Graph) {
 }
 
 func checkAConnectionCanChangeItsUser(f *fixture, server *testbed.Graph) {
-	f.storeServedSnapshot("q2", server)
 	graph := f.connect(f.logInAs("ann", testbed.AnalystsGroup).access("q1"))
 	graph.Run("RETURN 1 AS first")
-	bob := f.logInAs("bob", testbed.AnalystsGroup)
-	runAs := func(access gateway.Access, query string) error {
-		ctx := f.t.Context()
-		login := neo4j.BasicAuth(access.User, access.Password, "")
-		session := graph.Driver().NewSession(ctx, neo4j.SessionConfig{Auth: &login})
-		defer session.Close(ctx)
-		_, err := session.Run(ctx, query, nil)
-		return err
-	}
-	f.check(runAs(bob.access("q1"), "RETURN 2 AS second"))
-	if runAs(gateway.Access{User: "neo4j", Password: server.Password}, "RETURN 3 AS third") == nil {
+	bob := f.logInAs("bob", testbed.AnalystsGroup).access("q1")
+	must(graph.TryAs(bob.User, bob.Password, "RETURN 2 AS second"))
+	if _, err := graph.TryAs("neo4j", server.Password, "RETURN 3 AS third"); err == nil {
 		f.t.Error("an open connection takes the server's own login")
 	}
 	f.Close()
 	queries := slices.DeleteFunc(f.trail(), func(line string) bool { return !strings.Contains(line, " query ") })
-	if want := "[ann query begun q1 RETURN ? AS first bob query begun q1 RETURN ? AS second]"; fmt.Sprint(queries) != want {
+	want := []string{"ann query begun q1 RETURN ? AS first", "bob query begun q1 RETURN ? AS second"}
+	if !slices.Equal(queries, want) {
 		f.t.Errorf("the access log has %q", queries)
 	}
 }
@@ -196,23 +186,19 @@ func checkNoQueryRunsWithoutTheLog(direct *fixture, _ *testbed.Graph) {
 
 func checkTwoHundredSessions(f *fixture, _ *testbed.Graph) {
 	const sessions = 200
-	ctx := f.t.Context()
 	access := f.tokenHolder().access("q1")
 	var allOpen, running sync.WaitGroup
 	allOpen.Add(sessions)
+	awaitTheOthers := func() {
+		allOpen.Done()
+		allOpen.Wait()
+	}
 	for number := range int64(sessions) {
-		session := f.connect(access).Driver().NewSession(ctx, neo4j.SessionConfig{})
+		graph := f.connect(access)
 		running.Go(func() {
-			defer session.Close(ctx)
-			result, err := session.Run(ctx, "RETURN $number", object{"number": number})
-			allOpen.Done()
-			allOpen.Wait()
-			var record *neo4j.Record
-			if err == nil {
-				record, err = result.Single(ctx)
-			}
-			if err != nil || record.Values[0] != number {
-				f.t.Errorf("session %d gets %v, and the error %v", number, record, err)
+			rows, err := graph.TryAndPause(awaitTheOthers, "RETURN $number AS own", object{"number": number})
+			if err != nil || rows[0]["own"] != number {
+				f.t.Errorf("session %d gets %v, and the error %v", number, rows, err)
 			}
 		})
 	}

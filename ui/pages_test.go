@@ -173,7 +173,8 @@ func TestATerminatedSnapshotThatStillRuns(t *testing.T) {
 func TestPastSnapshotsSayWhenAndWhyTheyEnded(t *testing.T) {
 	f := newFixture(t).fill("Order")
 	f.storeSnapshot("spring", snapshot.Active, object{"expires": "2024-03-30T02:05:00Z", "place": object{}})
-	f.send("GET /api/snapshots/spring", "").is(http.StatusOK, `"ended":"2024-03-30T02:05:00Z"`, `"end_reason":"expired"`)
+	f.send("GET /api/snapshots/spring", "").
+		is(http.StatusOK, `"ended":"2024-03-30T02:05:00Z"`, `"end_reason":"expired"`)
 	f.send("GET /s/spring", "").is(http.StatusGone, "It expired on 30 Mar 2024, 02:05")
 
 	f.send("POST /new", "name=spring&from=2020-Q2&to=2020-Q2").redirectsTo("/")

@@ -109,7 +109,7 @@ func erase(
 	if err != nil {
 		return nil, err
 	}
-	detail := request.Selection.Describe()
+	detail := request.Describe()
 	if len(request.Redact) > 0 {
 		detail += "; only " + strings.Join(request.Redact, ", ")
 	}

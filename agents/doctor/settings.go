@@ -20,7 +20,11 @@ func (e *examiner) settingsArea() area {
 				needs: []string{"timezone", "archive.rules", "archive.before", "archive.older_than", "archive.min_age"},
 				run:   e.checkCutoffs,
 			},
-			{name: "links", needs: []string{"snapshots.ports", "snapshots.host", "snapshots.bind"}, run: e.checkSnapshotURLs},
+			{
+				name:  "links",
+				needs: []string{"snapshots.ports", "snapshots.host", "snapshots.bind"},
+				run:   e.checkSnapshotURLs,
+			},
 		},
 	}
 }

@@ -83,7 +83,8 @@ func (e *examiner) checkCompanyLogin(ctx context.Context) findings {
 func (e *examiner) checkDriverURL(context.Context) findings {
 	settings := e.config.UI
 	if settings.BoltURL == "" && settings.IsBehindProxy() && !settings.HasTLS() {
-		return warning("a web proxy does not pass Bolt on, so drivers are sent to %s, without TLS", settings.DriverURL()).
+		address := settings.DriverURL()
+		return warning("a web proxy does not pass Bolt on, so drivers are sent to %s, without TLS", address).
 			withHint("have the proxy forward a TCP port to ui.listen, and name that in ui.bolt_url")
 	}
 	return ok("%s", settings.DriverURL())

@@ -63,7 +63,8 @@ func (s *site) joinCompany() *company {
 
 // documentedLocation returns the manual's own settings for nginx, so that those are what is tested.
 func documentedLocation(t *testing.T, upstream string) string {
-	block := regexp.MustCompile("(?s)```nginx\n(location .*?)```").FindStringSubmatch(readFile(t, "../../docs/gateway.md"))
+	manual := readFile(t, "../../docs/gateway.md")
+	block := regexp.MustCompile("(?s)```nginx\n(location .*?)```").FindStringSubmatch(manual)
 	if block == nil {
 		t.Fatal("docs/gateway.md has no location for nginx")
 	}

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"crypto/tls"
+	"fmt"
 	"net/http"
 	"path/filepath"
 	"slices"
@@ -120,7 +121,7 @@ func checkTheTrail(s *site) {
 	printed := s.run(exitOK, "audit", "--json", "--since", "1h", "--limit", "1000")
 	var trail []string
 	for _, entry := range decode[[]audit.Entry](printed) {
-		trail = append(trail, strings.Join([]string{entry.User, string(entry.Action), entry.Snapshot, entry.Query}, " "))
+		trail = append(trail, fmt.Sprintf("%s %s %s %s", entry.User, entry.Action, entry.Snapshot, entry.Query))
 	}
 	for _, want := range []string{
 		"analyst login  ",

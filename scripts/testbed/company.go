@@ -42,7 +42,8 @@ func NewMockProvider(t testing.TB) *MockProvider {
 	server, err := mockoidc.Run()
 	check(t, "start the provider", err)
 	t.Cleanup(func() { _ = server.Shutdown() })
-	return &MockProvider{MockOIDC: server, Settings: oidcSettings(server.Issuer(), server.ClientID, server.ClientSecret)}
+	settings := oidcSettings(server.Issuer(), server.ClientID, server.ClientSecret)
+	return &MockProvider{MockOIDC: server, Settings: settings}
 }
 
 // Expect says who logs in next.

@@ -96,15 +96,32 @@ func (g *Graph) Driver() neo4j.DriverWithContext { return g.driver }
 
 // Try runs one statement in an implicit transaction, and returns its rows or its error. Any goroutine may call it.
 func (g *Graph) Try(cypher string, params ...map[string]any) ([]map[string]any, error) {
+	return g.tryIn(neo4j.SessionConfig{FetchSize: neo4j.FetchAll}, func() {}, cypher, params...)
+}
+
+// TryAs is Try under another login, for which the driver uses a connection that it has open.
+func (g *Graph) TryAs(user, password, cypher string) ([]map[string]any, error) {
+	return g.tryIn(neo4j.SessionConfig{Auth: new(neo4j.BasicAuth(user, password, ""))}, func() {}, cypher)
+}
+
+// TryAndPause is Try, with a call of pause between the statement and the reading of its rows.
+func (g *Graph) TryAndPause(pause func(), cypher string, params ...map[string]any) ([]map[string]any, error) {
+	return g.tryIn(neo4j.SessionConfig{}, pause, cypher, params...)
+}
+
+func (g *Graph) tryIn(
+	settings neo4j.SessionConfig, pause func(), cypher string, params ...map[string]any,
+) ([]map[string]any, error) {
 	ctx, cancel := timeoutContext()
 	defer cancel()
-	session := g.driver.NewSession(ctx, neo4j.SessionConfig{FetchSize: neo4j.FetchAll})
+	session := g.driver.NewSession(ctx, settings)
 	defer session.Close(ctx)
 	var parameters map[string]any
 	if len(params) > 0 {
 		parameters = params[0]
 	}
 	result, err := session.Run(ctx, cypher, parameters)
+	pause()
 	if err != nil {
 		return nil, err
 	}

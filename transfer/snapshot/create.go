@@ -88,7 +88,7 @@ func (s *Service) repeatRequest(existing *Record, requested Record, extends bool
 	switch {
 	case !extends || !isLonger:
 	case !s.Caller.mayChange(existing):
-		return forbidden(existing, "it has this selection, so open it as it is, or choose another name to keep your own")
+		return forbidden(existing, "it has this selection, so open it, or choose another name to keep your own")
 	case existing.WasActive:
 		existing.KeepUntil(expiryAfter(requested.Retain, s.Zone))
 	default:

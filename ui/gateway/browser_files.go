@@ -55,7 +55,11 @@ func (g *Gateway) ServeFile(w http.ResponseWriter, r *http.Request, snapshotName
 	// To a browser, the sandbox is another site.
 	header.Set("Access-Control-Allow-Origin", "*")
 	header.Set("Cross-Origin-Resource-Policy", "cross-origin")
-	copyFile := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.Copy(w, response.Body) }
-	gzhttp.GzipHandler(http.HandlerFunc(copyFile)).ServeHTTP(w, r)
+	sendCompressed(w, r, response.Body)
 	return nil
+}
+
+func sendCompressed(w http.ResponseWriter, r *http.Request, content io.Reader) {
+	copyContent := func(w http.ResponseWriter, _ *http.Request) { _, _ = io.Copy(w, content) }
+	gzhttp.GzipHandler(http.HandlerFunc(copyContent)).ServeHTTP(w, r)
 }

@@ -15,14 +15,14 @@ import (
 )
 
 const (
-	millionRows = "UNWIND range(1, 1000000) AS round MATCH (n) RETURN round, elementId(n), labels(n), n.ref LIMIT 1000000"
+	millionRows = "UNWIND range(1, 1000000) AS i MATCH (n) RETURN i, elementId(n), labels(n), n.ref LIMIT 1000000"
 	sessions    = 200
 	// rounds is how often a work is timed each way. The two ways take turns, so that both meet the same noise.
 	rounds = 5
 )
 
-// withoutKeepAlive makes the comparison fair. A server that sends keep-alives tells the driver so, which then times each
-// read, and takes twice as long. The gateway does not pass that hint on.
+// withoutKeepAlive makes the comparison fair. A server that sends keep-alives tells the driver so, which then times
+// each read, and takes twice as long. The gateway does not pass that hint on.
 const withoutKeepAlive = "snapshots: {env: {NEO4J_server_bolt_connection__keep__alive__for__requests: 'OFF'}}"
 
 // A way is a driver for a snapshot, with Neo4j's default settings but for its pool.
@@ -40,11 +40,10 @@ func (w way) read(query string, times int) {
 	session := w.NewSession(ctx, neo4j.SessionConfig{})
 	defer session.Close(ctx)
 	for range times {
-		for _, err := range must(session.Run(ctx, query, nil)).Records(ctx) {
-			if err != nil {
-				log.Fatal(err)
-			}
+		result := must(session.Run(ctx, query, nil))
+		for result.Next(ctx) { // Each row is decoded, and dropped.
 		}
+		must(result.Consume(ctx))
 	}
 }
 

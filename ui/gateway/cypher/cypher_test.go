@@ -63,7 +63,8 @@ func FuzzRedact(f *testing.F) {
 		if joined.String() != decodeEscapes(text) {
 			t.Errorf("the tokens of %q are %q", text, joined.String())
 		}
-		if redacted := Redact(text); !strings.Contains(decodeEscapes(text), "`") && strings.ContainsAny(redacted, `'"`) {
+		hasQuotedName := strings.Contains(decodeEscapes(text), "`")
+		if redacted := Redact(text); !hasQuotedName && strings.ContainsAny(redacted, `'"`) {
 			t.Errorf("%q is logged as %q", text, redacted)
 		}
 		asString := "RETURN '" + escape.Replace(text) + "' AS x"
