@@ -31,5 +31,6 @@ type LogEntry struct {
 type LogQuery struct {
 	Since, Before          time.Time
 	User, Action, Snapshot string
+	ExceptAction           string
 	Limit                  int // from 1 to MaxListed
 }

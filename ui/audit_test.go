@@ -15,6 +15,7 @@ func TestReadingTheAccessLog(t *testing.T) {
 		{Caller: audit.Caller{User: "ann"}, Action: audit.Login, Detail: "first"},
 		{Caller: audit.Caller{User: "ann"}, Action: audit.Query, Snapshot: "q1", Detail: "second"},
 		{Caller: audit.Caller{User: "<b>bob"}, Action: audit.Query, Snapshot: "q2", Detail: "third", Query: "<i>"},
+		{Caller: audit.Caller{User: "ann"}, Action: audit.Poll, Detail: "fourth"},
 	} {
 		f.check(audit.Write(t.Context(), f.archive, entry))
 	}
@@ -25,6 +26,7 @@ func TestReadingTheAccessLog(t *testing.T) {
 		"user=an":               "",
 		"snapshot=q2":           "third ",
 		"user=ann&action=query": "second ",
+		"action=poll":           "fourth ",
 		"before=2020":           "",
 	} {
 		got := ""

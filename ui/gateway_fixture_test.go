@@ -54,7 +54,7 @@ func (f *fixture) storeServedSnapshot(name string, server *testbed.Graph, edits 
 // startBrowserStandIn returns the address of a server that answers every path with a page that names the path.
 func startBrowserStandIn(t testing.TB) string {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, _ = io.WriteString(w, "<html><head></head>"+r.URL.Path+r.Header.Get("Cookie"))
+		_, _ = io.WriteString(w, `<html><head></head><div id="mount"></div>`+r.URL.Path+r.Header.Get("Cookie"))
 	}))
 	t.Cleanup(server.Close)
 	return server.Listener.Addr().String()

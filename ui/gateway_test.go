@@ -3,6 +3,7 @@ package ui
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
@@ -236,4 +237,18 @@ func TestTheFilesOfNeo4jBrowser(t *testing.T) {
 
 	ann.send("POST /logout", "").redirectsTo("/login")
 	f.sendAnonymous(files+"main.js", "").is(http.StatusUnauthorized)
+}
+
+func TestALinkSaysWhyNeo4jBrowserDoesNotOpen(t *testing.T) {
+	const unavailable = http.StatusServiceUnavailable
+	f := newCompanyFixture(t).fill("Order")
+	ann := f.logInAs("ann", testbed.AnalystsGroup)
+	server := httptest.NewServer(http.NotFoundHandler())
+	address := server.Listener.Addr().String()
+	f.storeSnapshot("q1", snapshot.Active, object{"place": placeAt(snapshot.Address{HTTP: address, Bolt: address})})
+	ann.send("GET /s/q1/browser/", "").is(unavailable, "q1 cannot be opened", "has no Neo4j Browser")
+
+	server.Close()
+	ann.send("GET /s/q1/browser/", "").is(unavailable, "cannot reach its server").lacks(address, "published port")
+	f.send("GET /s/q1/browser/", "").is(unavailable, address, "snapshots.network", "Use its published port")
 }

@@ -9,13 +9,14 @@ import (
 	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/ui/auth"
+	"github.com/coldgraph/coldgraph/ui/gateway"
 )
 
 // A linkPage is the data of templates/link.html, which a snapshot's link shows when it cannot show Neo4j Browser.
 type linkPage struct {
 	Snapshot       snapshotView
 	TransferAgents transferAgents
-	Unreachable    string // why the server of an active snapshot does not answer
+	Problem        string // why an active snapshot cannot be opened
 }
 
 func browserPath(name string) string { return snapshot.GatewayPath(name) + "/browser/" }
@@ -55,8 +56,8 @@ func (s *Site) showBrowser(w http.ResponseWriter, r *http.Request, service *snap
 	return nil
 }
 
-// showLink says what has become of a snapshot. unreachable is why Neo4j Browser could not be had, if it was asked for.
-func (s *Site) showLink(w http.ResponseWriter, r *http.Request, service *snapshot.Service, unreachable error) error {
+// showLink says what has become of a snapshot. problem is why Neo4j Browser could not be had, if it was asked for.
+func (s *Site) showLink(w http.ResponseWriter, r *http.Request, service *snapshot.Service, problem error) error {
 	snap, err := service.Get(r.Context(), r.PathValue("name"))
 	if err != nil {
 		return err
@@ -71,14 +72,22 @@ func (s *Site) showLink(w http.ResponseWriter, r *http.Request, service *snapsho
 	switch {
 	case snap.Status.Ended():
 		status = http.StatusGone
-	case unreachable != nil:
-		page.Unreachable = unreachable.Error()
+	case problem != nil:
+		page.Problem = describeProblem(problem, personOf(r))
 	default:
 		data.PollPath = snapshot.GatewayPath(snap.Name)
 		data.PollInterval = pollWhileBusy
 	}
 	s.render(w, r, status, "link", data)
 	return nil
+}
+
+// describeProblem keeps addresses and settings from analysts, who can do nothing about them.
+func describeProblem(problem error, reader auth.Person) string {
+	if reader.IsAdmin() || errors.Is(problem, gateway.ErrUnknownBrowser) {
+		return problem.Error()
+	}
+	return "the gateway cannot reach its server; try again in a minute, or tell whoever runs this site"
 }
 
 // serveBrowserFile takes a ticket in place of the login.

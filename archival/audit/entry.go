@@ -69,6 +69,7 @@ const (
 	Access  Action = "access"
 	Connect Action = "connect"
 	Query   Action = "query"
+	Poll    Action = "poll"
 
 	Find          Action = "find"
 	Export        Action = "export"
@@ -82,7 +83,7 @@ const (
 
 // Actions lists them all.
 var Actions = []Action{
-	Login, Logout, Create, Extend, Rebuild, Terminate, Open, Access, Connect, Query,
+	Login, Logout, Create, Extend, Rebuild, Terminate, Open, Access, Connect, Query, Poll,
 	Find, Export, Restore, Erase, Expire, Hold, Release, RestoreBackup,
 }
 

@@ -17,7 +17,8 @@ import (
 // DefaultLimit is how many entries are read unless a filter says otherwise.
 const DefaultLimit = 100
 
-// A Filter selects entries, with its values as they were typed. An empty one selects all.
+// A Filter selects entries, with its values as they were typed. An empty one selects all but the polls, which would bury
+// the rest.
 type Filter struct {
 	Since    string // an age
 	Before   string // a date, or the time of an entry
@@ -30,6 +31,9 @@ type Filter struct {
 // Parse returns a *usererror.Error whose Setting is the field at fault, in lower case.
 func (f Filter) Parse(zone *time.Location) (archival.LogQuery, error) {
 	query := archival.LogQuery{User: f.User, Action: f.Action, Snapshot: f.Snapshot, Limit: DefaultLimit}
+	if f.Action == "" {
+		query.ExceptAction = string(Poll)
+	}
 	if f.Since != "" {
 		age, err := when.ParseAge(f.Since)
 		if err != nil {

@@ -72,6 +72,9 @@ func (a *Archive) ReadLog(ctx context.Context, query archival.LogQuery) ([]json.
 			filters = append(filters, terms(field, value))
 		}
 	}
+	if query.ExceptAction != "" {
+		filters = append(filters, not(terms(fieldLogAction, query.ExceptAction)))
+	}
 	newestFirst := map[fieldName]string{fieldLogOrder: "desc"}
 	answer, err := a.search(ctx, index, object{"size": query.Limit, "query": and(filters...), "sort": newestFirst})
 	if err != nil {

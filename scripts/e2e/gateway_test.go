@@ -135,7 +135,10 @@ func checkTheTrail(s *site) {
 			s.t.Errorf("the access log lacks %q", want)
 		}
 	}
-	if strings.Contains(printed.stdout.String(), "Ada") {
-		s.t.Error("the access log has a value of the graph")
+	for _, unwanted := range []string{"Ada", "db.labels()", "SHOW "} {
+		if strings.Contains(printed.stdout.String(), unwanted) {
+			s.t.Errorf("the access log shows %q", unwanted)
+		}
 	}
+	s.run(exitOK, "audit", "--action", "poll").says("CALL db.labels()")
 }

@@ -6,11 +6,13 @@ import (
 	"crypto/rand"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"html"
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -29,6 +31,13 @@ const (
 	// filesTicketLife is a whole number of days, so that the files keep their address, and stay in a browser's cache.
 	filesTicketLife = 24 * time.Hour
 )
+
+// classicPage matches the page of the classic Neo4j Browser, which is the one that browser.js knows how to log in.
+var classicPage = regexp.MustCompile(`(?s)<head>.*<div id="mount">`)
+
+// ErrUnknownBrowser says that a snapshot's image has no Neo4j Browser, or one that is not the classic one.
+var ErrUnknownBrowser = errors.New("its image has no Neo4j Browser that the gateway can log in; " +
+	"connect a driver, or have it rebuilt on Neo4j 5.26")
 
 //go:embed browser.js
 var browserScript string
@@ -113,9 +122,8 @@ func (g *Gateway) fetchPage(ctx context.Context, target snapshot.Target) ([]byte
 	}
 	defer response.Body.Close()
 	page, err := io.ReadAll(io.LimitReader(response.Body, maxPageBytes))
-	if err == nil && (response.StatusCode != http.StatusOK || !bytes.Contains(page, []byte("<head>"))) {
-		err = fmt.Errorf("the server of %s has no Neo4j Browser (%s); use a driver, or another snapshots.image",
-			target.Name, response.Status)
+	if err == nil && (response.StatusCode != http.StatusOK || !classicPage.Match(page)) {
+		return nil, ErrUnknownBrowser
 	}
 	return page, err
 }

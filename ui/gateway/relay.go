@@ -164,6 +164,9 @@ func (r *relay) passRun(ctx context.Context, head bolt.Message) error {
 		entry.Detail = refusedTooLong
 	case cypher.ChangesUsers(query):
 		entry.Detail = refusedUsers
+	case cypher.IsPoll(entry.Query):
+		entry.Action = audit.Poll
+		entry.Outcome = audit.Begun
 	default:
 		entry.Outcome = audit.Begun
 	}

@@ -40,6 +40,7 @@ func TestChangesUsers(t *testing.T) {
 		`\u0044ROP USER neo4j`:                                        true,
 		"RENAME\u00a0USER neo4j TO x":                                 true,
 		"CALL `dbms` . security.createUser('x', 'y')":                 true,
+		"CALL dbms.security.showCurrentUser()":                        false,
 		"SHOW CURRENT USER":                                           false,
 		"MATCH (user:User) WHERE user.note = 'DROP USER' RETURN user": false,
 	} {

@@ -34,5 +34,7 @@ func ChangesUsers(query string) bool {
 		}
 		previous = text
 	}
-	return strings.Contains(joined.String(), "DBMS.SECURITY.") // the procedures of Neo4j 4.4
+	const procedures = "DBMS.SECURITY." // of Neo4j 4.4
+	calls := joined.String()
+	return strings.Count(calls, procedures) > strings.Count(calls, procedures+"SHOWCURRENTUSER(")
 }
