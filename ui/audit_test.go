@@ -47,3 +47,12 @@ func TestReadingTheAccessLog(t *testing.T) {
 		f.send("GET /api/audit?"+field+"=wrong", "").is(http.StatusBadRequest, `"field":"`+field+`"`)
 	}
 }
+
+func TestAskingForASubjectIsLoggedWithoutItsKey(t *testing.T) {
+	f := newFixture(t).fill("Order")
+	f.send("POST /api/estimate", `{"all": true}`).is(http.StatusOK)
+	f.send("POST /api/estimate", `{"subject": ["Order:buyer=Ada"]}`).is(http.StatusBadRequest)
+	f.send("POST /new/estimate", "subject=Order:buyer%3DAda").is(http.StatusOK)
+	f.requireTrail("token find refused", "token find refused")
+	f.send("GET /api/audit", "").lacks("Ada")
+}

@@ -123,6 +123,10 @@ func checkWhatEndsClosesItsConnections(f *fixture, server *testbed.Graph) {
 	admin := must(f.authority.CheckToken(f.t.Context(), testToken))
 	expired := must(f.gateway.Grant(f.t.Context(), admin, target, time.Now()))
 	requireRefusal(f.t, f.connect(expired), "RETURN 1", "has expired")
+	f.Close()
+	if refused := strings.Count(fmt.Sprint(f.trail()), "eve connect refused q1"); refused != 4 {
+		f.t.Errorf("the access log names the user of %d refused logins", refused)
+	}
 }
 
 func checkAConnectionCanChangeItsUser(f *fixture, server *testbed.Graph) {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"crypto/tls"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/audit"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
+	"github.com/coldgraph/coldgraph/ui/gateway"
 )
 
 func TestAnAnalystGoesFromTheCompanyLoginToAGraph(t *testing.T) {
@@ -97,6 +99,7 @@ func checkADriverThroughOwnTLS(s *site, around *company, page tab) {
 	if orders := graph.Int("MATCH (o:Order) RETURN count(o)"); orders != 3 {
 		t.Errorf("a driver finds %d orders", orders)
 	}
+	requireNoPastQueries(t, graph)
 	if testbed.Long() {
 		snippet := strings.ReplaceAll(page.textOf("#python"), page.textOf("#bolt-url"), boltURL)
 		if printed := testbed.Python(t, snippet, around.authority); printed != "3 rows" {
@@ -141,4 +144,32 @@ func checkTheTrail(s *site) {
 		}
 	}
 	s.run(exitOK, "audit", "--action", "poll").says("CALL db.labels()")
+}
+
+// The matrix runs this on each version. Its graph has no index, so its build is the shortest one.
+func TestADriverOnAPlainSnapshot(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s := newOrdersSite(t)
+	s.enableSnapshots(1)
+	s.setEnv("COLDGRAPH_SNAPSHOTS_PORTS", "none")
+	s.setEnv("COLDGRAPH_UI_TOKEN", "the-token")
+	address := s.reserveUIPort()
+	s.start("ui")
+	s.snapshot(snapshot.Active, "create", "plain", "--all")
+
+	var access gateway.Access
+	_, answer := httpCall(http.MethodPost, address+"/api/snapshots/plain/access", "the-token")
+	must(t, json.Unmarshal([]byte(answer), &access))
+	graph := testbed.ConnectAs(t, access.BoltURL, access.User, access.Password, nil)
+	requireCount(t, graph, "(:Order)", 12)
+	requireNoPastQueries(t, graph)
+}
+
+// requireNoPastQueries requires that one user of a snapshot cannot read what the others have asked.
+func requireNoPastQueries(t *testing.T, graph *testbed.Graph) {
+	t.Helper()
+	graph.Run("RETURN 'a secret'")
+	if kept := graph.Run("CALL db.stats.retrieve('QUERIES')"); len(kept) > 0 {
+		t.Errorf("the server has kept %d queries", len(kept))
+	}
 }

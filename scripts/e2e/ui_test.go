@@ -29,7 +29,11 @@ func httpStatus(url, token string) int {
 }
 
 func httpGet(url, token string) (status int, body string) {
-	request, _ := http.NewRequest(http.MethodGet, url, nil)
+	return httpCall(http.MethodGet, url, token)
+}
+
+func httpCall(method, url, token string) (status int, body string) {
+	request, _ := http.NewRequest(method, url, nil)
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Close = true
 	response, err := http.DefaultClient.Do(request)

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
@@ -40,11 +41,15 @@ func (e *Engine) Build(ctx context.Context, spec snapshot.BuildSpec) (snapshot.B
 
 	result := snapshot.BuildResult{ID: id}
 	err = e.startAttached(ctx, spec.Container, func(ctx context.Context, s *session) error {
-		manifest, err := s.runImport(ctx, spec)
+		server, err := s.awaitStart(ctx)
 		if err != nil {
 			return err
 		}
-		if manifest.NeedsWrites() {
+		manifest, err := s.runImport(ctx, spec, server)
+		if err != nil {
+			return err
+		}
+		if needsWritableServer(server, manifest) {
 			result.Warnings, err = s.writePatchAndIndexes(ctx, spec, manifest)
 			if err != nil {
 				return err
@@ -61,16 +66,19 @@ func (e *Engine) Build(ctx context.Context, spec snapshot.BuildSpec) (snapshot.B
 	return result, err
 }
 
-// runImport sends the export to the importer, and returns when the script starts a server on the result.
-func (s *session) runImport(ctx context.Context, spec snapshot.BuildSpec) (*csvexport.Manifest, error) {
+// awaitStart returns the image's version of Neo4j, once the script runs.
+func (s *session) awaitStart(ctx context.Context) (neo4jdb.Server, error) {
 	kernelJar, err := s.awaitMessage(ctx, "start", startTimeout)
 	if err != nil {
-		return nil, err
+		return neo4jdb.Server{}, err
 	}
-	server, err := imageVersion(s.settings.Image, kernelJar)
-	if err != nil {
-		return nil, err
-	}
+	return imageVersion(s.settings.Image, kernelJar)
+}
+
+// runImport sends the export to the importer, and returns when the script starts a server on the result.
+func (s *session) runImport(
+	ctx context.Context, spec snapshot.BuildSpec, server neo4jdb.Server,
+) (*csvexport.Manifest, error) {
 	manifest, err := spec.Exported(ctx)
 	if err != nil {
 		return nil, err

@@ -66,10 +66,15 @@ func scriptFiles(
 	if entities <= maxOverlapEntities && settings.Memory >= minOverlapMemory {
 		files[stateDir+"/overlap"] = ""
 	}
-	if manifest.NeedsWrites() {
+	if needsWritableServer(server, manifest) {
 		files[stateDir+"/writable.conf"] = serverSettings(settings, server, spec.Ports, writable)
 	}
 	return files
+}
+
+// needsWritableServer is always true for 4.4, which cannot open a store read-only as its importer has left it.
+func needsWritableServer(server neo4jdb.Server, manifest *csvexport.Manifest) bool {
+	return manifest.NeedsWrites() || server.Major == 4
 }
 
 func countEntities(manifest *csvexport.Manifest) int64 {

@@ -20,8 +20,9 @@ const (
 )
 
 const (
-	readOnlySetting    = "server.databases.default_to_read_only"
-	quietPeriodSetting = "internal.dbms.bolt.netty_server_shutdown_quiet_period"
+	readOnlySetting      = "server.databases.default_to_read_only"
+	quietPeriodSetting   = "internal.dbms.bolt.netty_server_shutdown_quiet_period"
+	recentQueriesSetting = "internal.datacollector.max_recent_query_count"
 )
 
 // These shares of snapshots.memory leave the rest to the JVM itself.
@@ -34,6 +35,7 @@ const (
 var namesInNeo4j4 = map[string]string{
 	readOnlySetting:                     "dbms.databases.default_to_read_only",
 	quietPeriodSetting:                  "unsupported.dbms.bolt.netty_server_shutdown_quiet_period",
+	recentQueriesSetting:                "unsupported.datacollector.max_recent_query_count",
 	"server.memory.heap.max_size":       "dbms.memory.heap.max_size",
 	"server.memory.pagecache.size":      "dbms.memory.pagecache.size",
 	"server.bolt.advertised_address":    "dbms.connector.bolt.advertised_address",
@@ -87,6 +89,9 @@ func settingValues(
 		"internal.dbms.cypher_ip_blocklist":             "0.0.0.0/0,::/0",
 		"dbms.usage_report.enabled":                     false,
 		"client.allow_telemetry":                        false,
+
+		// All people share one user, so db.stats.retrieve would give each the queries of the others, with their values.
+		recentQueriesSetting: 0,
 
 		// An untested version may lack one of these settings, and strict validation would keep it from starting.
 		"server.config.strict_validation.enabled": isTestedVersion(server),

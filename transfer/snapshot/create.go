@@ -46,7 +46,7 @@ func (s *Service) recordFor(ctx context.Context, request Request) (Record, error
 	if err != nil {
 		return Record{}, err
 	}
-	query, err := s.Query(ctx, request)
+	query, err := s.queryOf(ctx, request)
 	if err != nil {
 		return Record{}, err
 	}
@@ -119,7 +119,7 @@ func (s *Service) checkSameSelection(existing *Record, query rangeread.Query) er
 func (s *Service) Faults(ctx context.Context, request Request) []error {
 	_, retainErr := s.parseRetain(request.Retain)
 	faults := append(request.SelectionFaults(s.Zone), checkName(request.Name), retainErr)
-	query, err := s.Query(ctx, request)
+	query, err := s.queryOf(ctx, request)
 	if err == nil {
 		_, err = s.checkRange(ctx, query)
 		if existing, loadErr := s.load(ctx, request.Name); loadErr == nil && existing.isLive() {

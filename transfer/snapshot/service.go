@@ -32,8 +32,17 @@ type Service struct {
 
 func (s *Service) store() RecordStore { return RecordStore{State: s.Archive} }
 
-// Query returns what a request selects, with its subjects resolved, and stores nothing.
+// Query returns what a request selects, with its subjects resolved. That tells whether the archive has a subject, so
+// the access log gets an entry for it.
 func (s *Service) Query(ctx context.Context, request Request) (rangeread.Query, error) {
+	query, err := s.queryOf(ctx, request)
+	if len(request.Subjects) > 0 {
+		s.note(ctx, audit.Find, "", "for an estimate of "+query.Describe(s.Zone), err)
+	}
+	return query, err
+}
+
+func (s *Service) queryOf(ctx context.Context, request Request) (rangeread.Query, error) {
 	query, err := request.Query(s.Zone)
 	if err != nil {
 		return rangeread.Query{}, err

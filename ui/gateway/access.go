@@ -87,6 +87,7 @@ func (g *Gateway) admit(ctx context.Context, login bolt.Login, maxAge time.Durat
 	case errors.Is(err, auth.ErrInvalid):
 		return admitted, errUnknownLogin
 	case errors.Is(err, auth.ErrEnded):
+		_, admitted.person.Name, _ = strings.Cut(login.User, "/") // The ticket's signature covers this.
 		return admitted, errEndedLogin
 	case err != nil:
 		return admitted, err
@@ -98,8 +99,10 @@ func (g *Gateway) admit(ctx context.Context, login bolt.Login, maxAge time.Durat
 	return admitted, nil
 }
 
-// isOver tells an error of admit that closes an open connection from one that says only that the archive is down.
-func isOver(err error) bool {
+func isDenial(err error) bool {
 	_, denied := errors.AsType[denial](err)
-	return denied || errors.Is(err, errRebuilding)
+	return denied
 }
+
+// isOver tells an error of admit that closes an open connection from one that says only that the archive is down.
+func isOver(err error) bool { return isDenial(err) || errors.Is(err, errRebuilding) }

@@ -135,7 +135,7 @@ func (g *Gateway) logIn(ctx context.Context, login bolt.Login, address string) (
 	case err == nil:
 		entry.Outcome = audit.Done
 		return admitted, g.log.Add(ctx, entry)
-	case isOver(err) && g.Strangers.Allow():
+	case isDenial(err) && g.Strangers.Allow():
 		entry.Outcome = audit.Refused
 		entry.Detail = err.Error()
 		_ = g.log.Add(ctx, entry) // The login is refused either way.
@@ -145,7 +145,7 @@ func (g *Gateway) logIn(ctx context.Context, login bolt.Login, address string) (
 
 // refusalFor names no server, since whoever reads it may be a stranger.
 func refusalFor(version bolt.Version, err error) bolt.Message {
-	if _, denied := errors.AsType[denial](err); denied {
+	if isDenial(err) {
 		return bolt.Refusal(version, codeUnauthorized, err.Error())
 	}
 	if errors.Is(err, errRebuilding) {

@@ -30,10 +30,7 @@ const (
 const (
 	refusedTooLong = "coldgraph takes queries of up to 1 MiB, and 64 KiB without literals; pass values as parameters"
 	refusedUsers   = "coldgraph does not let anyone change the users of a snapshot"
-	refusedNoLog   = "coldgraph runs no query while its archive and its access log are not available; try again"
 )
-
-var errReplaced = errors.New("the snapshot's container was replaced")
 
 // A relay passes messages between a client that has logged in and its snapshot's server.
 type relay struct {
@@ -104,20 +101,20 @@ func (r *relay) watch(ctx context.Context) error {
 		case <-r.nudged:
 		case <-time.After(watchInterval):
 		}
-		if over, err := r.check(ctx); over {
+		if err := r.check(ctx); isOver(err) {
 			return err
 		}
 	}
 }
 
-// check reports whether the connection must close. An error without that says that it cannot be known just now.
-func (r *relay) check(ctx context.Context) (over bool, err error) {
+// check fails unless it knows that the connection may go on.
+func (r *relay) check(ctx context.Context) error {
 	held := r.pass.Load()
 	now, err := r.gateway.admit(ctx, held.login, auth.SessionMaxAge)
 	if err == nil && now.target.Build != held.target.Build {
-		return true, errReplaced
+		return errRebuilding
 	}
-	return isOver(err), err
+	return err
 }
 
 func (r *relay) passRequests(ctx context.Context) error {
@@ -140,14 +137,14 @@ func (r *relay) passRequests(ctx context.Context) error {
 	}
 }
 
-// passRun sends a query on once it is on its way into the access log.
+// passRun sends a query on once it is on its way into the access log. While the archive is down it fails, which closes
+// the connection. A driver then tries again, and its next login is told why.
 func (r *relay) passRun(ctx context.Context, head bolt.Message) error {
 	query, readErr := r.requests.ReadQuery(maxQueryBytes)
 	if readErr != nil && !errors.Is(readErr, bolt.ErrTooLarge) {
 		return readErr
 	}
-	over, err := r.check(ctx)
-	if over {
+	if err := r.check(ctx); err != nil {
 		return err
 	}
 	held := r.pass.Load()
@@ -170,15 +167,14 @@ func (r *relay) passRun(ctx context.Context, head bolt.Message) error {
 	default:
 		entry.Outcome = audit.Begun
 	}
-	switch {
-	case err != nil || r.gateway.log.Add(ctx, entry) != nil:
-		r.refuseQuery(refusedNoLog)
-	case entry.Outcome == audit.Refused:
-		r.refuseQuery(entry.Detail)
-	default:
-		return r.toServer.WriteAndPassOn(bolt.StartOfRun(head, query), r.requests)
+	if err := r.gateway.log.Add(ctx, entry); err != nil {
+		return err
 	}
-	return nil
+	if entry.Outcome == audit.Refused {
+		r.refuseQuery(entry.Detail)
+		return nil
+	}
+	return r.toServer.WriteAndPassOn(bolt.StartOfRun(head, query), r.requests)
 }
 
 // refuseQuery has the server itself fail, with the reason in its message. So the failure comes in its turn among the
@@ -202,7 +198,7 @@ func (r *relay) passLogon(ctx context.Context, head bolt.Message) error {
 		return err
 	}
 	if admitted.target.Build != r.pass.Load().target.Build {
-		return errReplaced // or the login is for another snapshot; the driver then opens a new connection
+		return errors.New("the login is for another container") // The driver then opens a new connection.
 	}
 	r.pass.Store(&admitted)
 	r.toServer.Write(bolt.NewMessage(bolt.Logon, logon.WithLogin(serverLogin(admitted.target))))

@@ -18,10 +18,15 @@ var redactions = map[string]string{
 	`RETURN \u0027Ada\u0027, '\\u0027'`:                  "RETURN ?, ?",
 
 	// As people mistype them.
-	"WHERE n.name = 'Ada RETURN n":            "WHERE n.name = …",
-	"WHERE n.name = 'O'Brien' RETURN n":       "WHERE n.name = ?…",
-	"WHERE n.name = “Ada” RETURN n":           "WHERE n.name = …",
-	"WHERE n.mail = ada.l@example.com RETURN": "WHERE n.mail = …",
+	"WHERE n.name = 'Ada RETURN n":                     "WHERE n.name = …",
+	"WHERE n.name = 'O'Brien' RETURN n":                "WHERE n.name = ?…",
+	"WHERE n.name = 'Ada AND n.key =~ '(?i)ada l.*'":   "WHERE n.name = ?…",
+	"WHERE n.name IN ['Ada, '12 Baker Street', 'Bob']": "WHERE n.name IN [?…",
+	`WHERE n.path = 'C:\' AND n.url = '/home/ada'`:     "WHERE n.path = ?…",
+	"-- Ada\nRETURN 1":                                 "…",
+	"RETURN 1 # Ada":                                   "RETURN ? …",
+	"WHERE n.name = “Ada” RETURN n":                    "WHERE n.name = …",
+	"WHERE n.mail = ada.l@example.com RETURN":          "WHERE n.mail = …",
 }
 
 func TestRedact(t *testing.T) {

@@ -1,6 +1,7 @@
 package cypher
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 )
@@ -11,35 +12,47 @@ const cutMark = "…"
 var longList = regexp.MustCompile(`\?(\s*,\s*-?\?){3,}`)
 
 // Redact returns a query with a ? for each string, number and boolean, and without its comments. It shortens long lists
-// of them. Where a query is so invalid that a literal cannot be told from a name, it leaves out the rest.
+// of them. Of a query that is so invalid that a literal cannot be told from a name, it returns only the start.
 func Redact(query string) string {
+	if strings.HasPrefix(strings.TrimSpace(query), "--") {
+		return cutMark // It begins with a comment as SQL writes them.
+	}
 	return longList.ReplaceAllLiteralString(withoutLiterals(query), "?, "+cutMark)
 }
 
 func withoutLiterals(query string) string {
 	var redacted strings.Builder
 	var previous token
+	// One wrong quote turns strings and code inside out from there on, and may be noticed only at the query's end.
+	upToFirstString := ""
 	for current := range tokens(query) {
-		shown := current.text
-		switch {
-		case current.kind == invalid:
-			return cutAtWord(redacted.String(), previous)
-		case current.kind == word && previous.kind == literal && !isNumber(previous):
-			// An apostrophe has ended the string too early, as in 'O'Brien'. Only a keyword may follow that closely.
-			if !followsStrings[strings.ToUpper(current.text)] {
-				return redacted.String() + cutMark
-			}
-		case current.kind == literal && previous.kind == literal:
-			shown = "" // the fraction of a number
-		case current.kind == literal, isBoolean(current) && previous.text != ".":
-			shown = "?"
-		case current.kind == space && current.text[0] == '/':
-			shown = " "
+		if current.kind == invalid || interruptsString(previous, current) {
+			return cmp.Or(upToFirstString, withoutLastWord(redacted.String(), previous)) + cutMark
 		}
-		redacted.WriteString(shown)
+		redacted.WriteString(shownOf(previous, current))
+		if upToFirstString == "" && isString(current) {
+			upToFirstString = redacted.String()
+		}
 		previous = current
 	}
 	return strings.TrimSpace(redacted.String())
+}
+
+func shownOf(previous, current token) string {
+	switch {
+	case current.kind == literal && previous.kind == literal:
+		return "" // the fraction of a number
+	case current.kind == literal, isBoolean(current) && previous.text != ".":
+		return "?"
+	case current.kind == space && current.text[0] == '/':
+		return " "
+	}
+	return current.text
+}
+
+// interruptsString reports whether an apostrophe has ended a string too early, as in 'O'Brien'.
+func interruptsString(previous, current token) bool {
+	return isString(previous) && current.kind == word && !followsStrings[strings.ToUpper(current.text)]
 }
 
 // followsStrings has the keywords that can come right after a string, without a space. Neo4j runs such a query, so the
@@ -57,15 +70,15 @@ func setOf(words string) map[string]bool {
 	return set
 }
 
-// cutAtWord also leaves out a word that touches the invalid text, such as the first half of an address.
-func cutAtWord(redacted string, previous token) string {
-	if previous.kind == word {
-		redacted = strings.TrimRightFunc(redacted, func(r rune) bool { return isWordPart(r) || r == '.' })
+// withoutLastWord leaves out a word that touches invalid text, such as the first half of an address.
+func withoutLastWord(redacted string, last token) string {
+	if last.kind != word {
+		return redacted
 	}
-	return redacted + cutMark
+	return strings.TrimRightFunc(redacted, func(r rune) bool { return isWordPart(r) || r == '.' })
 }
 
-func isNumber(t token) bool { return t.kind == literal && t.text[0] != '\'' && t.text[0] != '"' }
+func isString(t token) bool { return t.kind == literal && (t.text[0] == '\'' || t.text[0] == '"') }
 
 func isBoolean(t token) bool {
 	return t.kind == word && (strings.EqualFold(t.text, "true") || strings.EqualFold(t.text, "false"))

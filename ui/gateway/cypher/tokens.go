@@ -83,7 +83,7 @@ func firstToken(text string) (_ kind, length int) {
 		return word, lengthWhile(text, isWordPart)
 	case strings.HasPrefix(text, ".."):
 		return symbol, len("..")
-	case first == '@', unicode.In(first, unicode.Quotation_Mark), first == '´':
+	case first == '@', first == '#', unicode.In(first, unicode.Quotation_Mark), first == '´':
 		return invalid, width // as in an address without quotes, or in quotes from a word processor
 	}
 	return symbol, width
