@@ -17,8 +17,8 @@ import (
 // DefaultLimit is how many entries are read unless a filter says otherwise.
 const DefaultLimit = 100
 
-// A Filter selects entries, with its values as they were typed. An empty one selects all but the polls, which would bury
-// the rest.
+// A Filter selects entries, with its values as they were typed. An empty one selects all but the polls, which would
+// bury the rest.
 type Filter struct {
 	Since    string // an age
 	Before   string // a date, or the time of an entry

@@ -150,7 +150,8 @@ func TestRestoreIntoAnEmptyDatabase(t *testing.T) {
 		CREATE (h:Host {n: n})<-[:TO]-(p:Ping {at: date('2020-01-01')}), (p)-[:SEEN_BY {n: n}]->(h), (p)-[:TO]->(h)`)
 	original := target.Fingerprint()
 	s.run(exitOK, "archive")
-	documents := s.archive.Count(s.archive.Prefix + "-*")
+	allButTheAccessLog := s.archive.Prefix + "-*,-" + s.archive.Prefix + "-audit*"
+	documents := s.archive.Count(allButTheAccessLog)
 	into := func(url string) []string { return []string{"restore", "--all", "--yes", "--into", url} }
 	s.setEnv("COLDGRAPH_NEO4J_URL", "")
 	s.setEnv("COLDGRAPH_INTO_PASSWORD", target.Password)
@@ -185,7 +186,7 @@ func TestRestoreIntoAnEmptyDatabase(t *testing.T) {
 		t.Error("the constraint is missing")
 	}
 	s.restore(exitOK, 0, 0, "--all", "--into", target.URL)
-	if s.archive.Count(s.archive.Prefix+"-*") != documents {
+	if s.archive.Count(allButTheAccessLog) != documents {
 		t.Error("a load wrote to the archive")
 	}
 }

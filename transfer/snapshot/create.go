@@ -85,8 +85,10 @@ func (s *Service) repeatRequest(existing *Record, requested Record, extends bool
 		return err
 	}
 	isLonger := expiryAfter(requested.Retain, s.Zone).After(existing.ExpiryOnActivation(s.Zone))
+	// The broker may deliver a request twice, which must change nothing.
+	mayBeRedelivered := requested.WantsReplies && requested.Retain == existing.Retain
 	switch {
-	case !extends || !isLonger:
+	case !extends || !isLonger || mayBeRedelivered:
 	case !s.Caller.mayChange(existing):
 		return forbidden(existing, "it has this selection, so open it, or choose another name to keep your own")
 	case existing.WasActive:
