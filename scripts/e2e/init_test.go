@@ -46,6 +46,7 @@ func expectProposal(t *testing.T, source *testbed.Graph, want string, phrases ..
 }
 
 func TestInitOnNorthwind(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	expectProposal(t, testbed.Northwind(t), `
 		rules: [{label: Order, time: orderDate, last_used: [requiredDate, shippedDate],
 			with_properties: [shippedDate], unless: {shippedDate: ["NULL"]}}],

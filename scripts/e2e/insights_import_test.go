@@ -186,6 +186,7 @@ func TestImportOddDocuments(t *testing.T) {
 }
 
 func TestImportAndLiveRunsMeet(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	source := testbed.Neo4j(t)
 	// This is how the old archiver leaves a graph when it does not delete: a and b are copied and flagged. Node a was
 	// edited since.

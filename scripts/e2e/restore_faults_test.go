@@ -14,6 +14,7 @@ import (
 )
 
 func TestRestoreKilledAtRandom(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s := newSite(t, northwindSettings)
 	source := s.useSource(testbed.Northwind(t))
 	original := source.Fingerprint()

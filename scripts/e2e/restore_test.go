@@ -10,6 +10,7 @@ import (
 const northwindSettings = "archive: {before: 1998, max_delete_percent: 100, rules: [{label: Order, time: orderDate}]}"
 
 func TestRestoreNorthwind(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s := newSite(t, northwindSettings)
 	source := s.useSource(testbed.Northwind(t))
 	original := source.Fingerprint()

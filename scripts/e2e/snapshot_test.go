@@ -15,6 +15,7 @@ import (
 )
 
 func TestSnapshotOfNorthwind(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	const revenue = `MATCH (c:Customer)-[:PURCHASED]->(o:Order)-[line:ORDERS]->() WHERE o.orderDate STARTS WITH '1997'
 		RETURN c.customerID AS customer,
 			sum(toInteger(round(toFloat(line.unitPrice) * 100)) * toInteger(line.quantity)) AS cents

@@ -63,6 +63,7 @@ func newOwnersSite(t *testing.T) *site {
 }
 
 func TestSubjectsOfABank(t *testing.T) {
+	testbed.SkipUnlessLong(t)
 	s := newOwnersSite(t)
 	const (
 		annsOld = "acc p20 shop friend20 ann-OWNS->acc acc-SENT->p20 p20-TO->shop acc-LENT->friend20 "
