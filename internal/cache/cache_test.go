@@ -52,10 +52,12 @@ func TestALoadFromBeforeAChangeIsNotKept(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var values Cache[int64]
 		var source counter
-		go source.require(t, &values, 1)
+		var first sync.WaitGroup
+		first.Go(func() { source.require(t, &values, 1) })
 		synctest.Wait()
 		values.Outdate("key")
 		source.require(t, &values, 2)
+		first.Wait()
 		source.require(t, &values, 2)
 	})
 }
