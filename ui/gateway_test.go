@@ -29,6 +29,7 @@ func TestTheGateway(t *testing.T) {
 		"what ends closes its connections":       checkWhatEndsClosesItsConnections,
 		"a connection can change its user":       checkAConnectionCanChangeItsUser,
 		"a refused query leaves the connection":  checkRefusedQueries,
+		"only an admin sees others' queries":     checkOnlyAnAdminSeesOthersQueries,
 		"another server at the address":          checkAnotherServerAtTheAddress,
 		"no query runs without the access log":   checkNoQueryRunsWithoutTheLog,
 		"two hundred sessions are open together": checkTwoHundredSessions,
@@ -158,6 +159,18 @@ func checkRefusedQueries(f *fixture, server *testbed.Graph) {
 	f.requireTrail("token access done q1", "token connect done q1",
 		"token query refused q1 CREATE USER back SET PASSWORD ?", "token query refused q1", "token query refused q1",
 		"token query begun q1 RETURN ?")
+}
+
+func checkOnlyAnAdminSeesOthersQueries(f *fixture, _ *testbed.Graph) {
+	const list = "SHOW TRANSACTIONS $id YIELD transactionId RETURN count(*)"
+	admin := f.connect(f.logInAs("eve", testbed.AdminsGroup).access("q1"))
+	running := admin.Begin("RETURN 1")
+	analyst := f.connect(f.logInAs("ann", testbed.AnalystsGroup).access("q1"))
+	requireRefusal(f.t, analyst, "SHOW TRANSACTIONS YIELD *", "only admins")
+	requireRefusal(f.t, analyst, "TERMINATE TRANSACTION '"+running.ID+"'", "only admins")
+	if listed := admin.Int(list, object{"id": running.ID}); listed != 1 {
+		f.t.Errorf("an admin finds the transaction %d times", listed)
+	}
 }
 
 func checkAnotherServerAtTheAddress(f *fixture, server *testbed.Graph) {

@@ -30,6 +30,7 @@ const (
 const (
 	refusedTooLong = "coldgraph takes queries of up to 1 MiB, and 64 KiB without literals; pass values as parameters"
 	refusedUsers   = "coldgraph does not let anyone change the users of a snapshot"
+	refusedOthers  = "coldgraph lets only admins list or end the running queries of a snapshot"
 )
 
 // A relay passes messages between a client that has logged in and its snapshot's server.
@@ -161,6 +162,8 @@ func (r *relay) passRun(ctx context.Context, head bolt.Message) error {
 		entry.Detail = refusedTooLong
 	case cypher.ChangesUsers(query):
 		entry.Detail = refusedUsers
+	case !held.person.IsAdmin() && cypher.ReachesOtherQueries(query):
+		entry.Detail = refusedOthers
 	case cypher.IsPoll(entry.Query):
 		entry.Action = audit.Poll
 		entry.Outcome = audit.Begun

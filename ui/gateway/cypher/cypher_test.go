@@ -55,6 +55,25 @@ func TestChangesUsers(t *testing.T) {
 	}
 }
 
+func TestReachesOtherQueries(t *testing.T) {
+	for query, want := range map[string]bool{
+		"SHOW TRANSACTIONS YIELD currentQuery, parameters":            true,
+		"USE system show /* one */ transaction 'neo4j-transaction-4'": true,
+		"TERMINATE TRANSACTIONS $ids":                                 true,
+		"CALL dbms.listQueries":                                       true,
+		"CALL dbms.`killConnections`(['bolt-1'])":                     true,
+		"SHOW INDEXES":           false,
+		"CALL dbms.listConfig()": false,
+		"MATCH (show)-->(transaction) RETURN show, transaction":        false,
+		"MATCH (n) CALL { WITH n RETURN 1 AS x } IN TRANSACTIONS":      false,
+		"MATCH (n) WHERE n.note = 'SHOW TRANSACTIONS' RETURN count(n)": false,
+	} {
+		if got := ReachesOtherQueries(query); got != want {
+			t.Errorf("%s: got %t", query, got)
+		}
+	}
+}
+
 // FuzzRedact requires that any text is split whole, and that what a string holds does not show in the log.
 func FuzzRedact(f *testing.F) {
 	for query := range redactions {
