@@ -81,6 +81,8 @@ type DocumentReader interface {
 	// EachRelationshipOf passes visit every version of the relationships that end on these nodes. It may pass those of
 	// other nodes too, and after a passing failure it repeats some.
 	EachRelationshipOf(ctx context.Context, nodes []format.Entity, visit func([]Version) error) error
+	// EachRelationshipBetween is EachRelationshipOf for those that end on a node of each list.
+	EachRelationshipBetween(ctx context.Context, some, others []format.Entity, visit func([]Version) error) error
 	// EachNewRelationshipOf is EachRelationshipOf for those that this run was the first to archive as due.
 	EachNewRelationshipOf(
 		ctx context.Context, nodes []format.Entity, run format.RunID, visit func([]Version) error,

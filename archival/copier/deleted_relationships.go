@@ -92,6 +92,10 @@ func (r review) reviewIntact(
 	if err := r.exclude(ctx, leaving); err != nil {
 		return err
 	}
+	gone, err = r.followRecreated(ctx, gone, fates)
+	if err != nil {
+		return err
+	}
 	return r.endRelationships(ctx, gone, fates)
 }
 
@@ -100,16 +104,28 @@ func (r review) reviewIntact(
 func (r review) exclude(ctx context.Context, versions []archival.Version) error {
 	batch := &Batch{}
 	for _, version := range versions {
-		content, err := version.Content.Relationship()
+		item, err := addCopyOf(batch, version)
 		if err != nil {
 			return err
 		}
-		draft := &format.Draft{Document: version.Document}
-		draft.Context = false
-		draft.Excluded = true
-		item := batch.Add(draft, strings.Clone(content.Type), nil)
+		item.Context = false
+		item.Excluded = true
 		item.supersede(version.Header, r.Writer.Run)
 	}
+	return r.store(ctx, batch)
+}
+
+// addCopyOf adds a draft that equals an archived relationship.
+func addCopyOf(batch *Batch, version archival.Version) (*Item, error) {
+	content, err := version.Content.Relationship()
+	if err != nil {
+		return nil, err
+	}
+	return batch.Add(&format.Draft{Document: version.Document}, strings.Clone(content.Type), nil), nil
+}
+
+// store writes items that have their entities and revisions already.
+func (r review) store(ctx context.Context, batch *Batch) error {
 	if err := r.Writer.create(ctx, batch); err != nil {
 		return err
 	}

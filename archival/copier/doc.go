@@ -19,6 +19,7 @@
 //
 // Last, the holders that no scan has met are looked for by their ids (deletions.go). Those that the application has
 // removed get an ending, whose cause says whether ranges still show them (deleted_nodes.go, deleted_relationships.go).
+// A relationship that it has only created again keeps its entity (recreated.go, twins.go).
 //
 // A purge that finds an entity changed or damaged has it copied again (recopy.go).
 //
@@ -36,5 +37,5 @@
 // The only state is the stage, the round and the cursor in runs.ArchiveState, and the linked sets. A run that resumes
 // repeats the windows at the cursor. After a kill it has forgotten what it had confirmed, and looks for that again.
 //
-// The tests are in package job, because they need a whole run.
+// Most tests are in package job, because they need a whole run.
 package copier

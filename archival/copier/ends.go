@@ -110,10 +110,7 @@ func (c *Copier) lookUpConfirmedEnds(ctx context.Context, ends map[int64]neo4jdb
 			confirmed = append(confirmed, id)
 		}
 	}
-	if err := c.Writer.seeOwnWrites(ctx, format.KindNode, confirmed); err != nil {
-		return nil, err
-	}
-	occupancies, err := c.Writer.Holders.At(ctx, format.KindNode, confirmed)
+	occupancies, err := c.Writer.occupancies(ctx, format.KindNode, confirmed)
 	if err != nil {
 		return nil, err
 	}

@@ -14,9 +14,14 @@ import (
 type fate struct {
 	live    bool
 	id      int64 // if it is live
+	isDue   bool  // if it is live
 	deleted bool  // by the application
 	wasDue  bool
+	// storedAsDue says that its newest version is due. That also serves for a node that has only ceased to be due.
+	storedAsDue bool
 }
+
+func (f fate) isLiveAndNotDue() bool { return f.live && !f.isDue }
 
 // liveID returns the node's id in the source, or one that no node has.
 func (f fate) liveID() int64 {
@@ -41,12 +46,16 @@ func (r review) fatesOfEnds(ctx context.Context, relationships []archival.Versio
 		}
 		// The application may have deleted it since the nodes were reviewed, so it counts as that until it is found.
 		deleted := shouldBeLive || version.Ending.IsHistory()
-		fates[entity] = fate{deleted: deleted, wasDue: version.IsDue() || version.WasDue}
+		fates[entity] = fate{deleted: deleted, wasDue: version.IsOrWasDue(), storedAsDue: version.IsDue()}
 	}
 
 	return fates, r.Selection.Nodes(ctx, slices.Sorted(maps.Keys(live)), 0, func(node *neo4jdb.Node) error {
-		entity := live[node.ID]
-		fates[entity] = fate{live: true, id: node.ID, wasDue: fates[entity].wasDue}
+		found := fates[live[node.ID]]
+		found.live = true
+		found.deleted = false
+		found.id = node.ID
+		found.isDue = node.Time.State == neo4jdb.Due
+		fates[live[node.ID]] = found
 		return nil
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/holders"
 	"github.com/coldgraph/coldgraph/internal/idset"
 )
 
@@ -24,6 +25,14 @@ func (w *Writer) noteUnseen(kind format.Kind, ids []int64) {
 	for _, id := range ids {
 		w.unseen(kind).Add(id)
 	}
+}
+
+// occupancies returns what the archive has under some ids, with what the writer has just written.
+func (w *Writer) occupancies(ctx context.Context, kind format.Kind, ids []int64) (map[int64]holders.Occupancy, error) {
+	if err := w.seeOwnWrites(ctx, kind, ids); err != nil {
+		return nil, err
+	}
+	return w.Holders.At(ctx, kind, ids)
 }
 
 // seeOwnWrites refreshes the archive if the writer has written under one of the ids since it last did.

@@ -15,7 +15,8 @@ func (r review) endRelationships(ctx context.Context, gone []archival.Version, f
 		return err
 	}
 	var ended []archival.EndedVersion
-	var dependents, onceDue []format.Entity
+	var ties []archival.Version
+	var onceDue []format.Entity
 	for _, version := range gone {
 		cause := causeOf(version.Header, fates[version.Start.Entity], fates[version.End.Entity])
 		if relinked[version.Ref()] {
@@ -24,17 +25,15 @@ func (r review) endRelationships(ctx context.Context, gone []archival.Version, f
 		ended = append(ended, r.ending(version.Header, cause))
 		switch {
 		case cause != format.Withdrawn:
-		case version.Owner == format.StartSide:
-			dependents = append(dependents, version.End.Entity)
-		case version.Owner == format.EndSide:
-			dependents = append(dependents, version.Start.Entity)
+		case version.Owner != format.NeitherSide:
+			ties = append(ties, version)
 		case version.WasDue && !version.IsDue():
 			onceDue = append(onceDue, version.Entity)
 		}
 	}
 
 	// These come first, since only a relationship without an ending leads to them again after a kill.
-	if err := r.withdrawLastDue(ctx, format.KindNode, dependents); err != nil {
+	if err := r.withdrawDependents(ctx, ties, fates); err != nil {
 		return err
 	}
 	if err := r.withdrawLastDue(ctx, format.KindRelationship, onceDue); err != nil {

@@ -70,11 +70,8 @@ func (w *Writer) identifyInStore(ctx context.Context, batch *Batch) (unmatched [
 
 // identify compares each item with the holder of its id. Headers decide all but the edited ones.
 func (w *Writer) identify(ctx context.Context, items []*Item) error {
-	kind, ids := items[0].Kind, idsOf(items)
-	if err := w.seeOwnWrites(ctx, kind, ids); err != nil {
-		return err
-	}
-	occupancies, err := w.Holders.At(ctx, kind, ids)
+	kind := items[0].Kind
+	occupancies, err := w.occupancies(ctx, kind, idsOf(items))
 	if err != nil {
 		return err
 	}

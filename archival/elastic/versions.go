@@ -76,6 +76,16 @@ func (a *Archive) EachRelationshipOf(
 	return a.eachIntactPage(ctx, format.KindRelationship, endingOn(nodes), visit)
 }
 
+// EachRelationshipBetween is EachRelationshipOf for those that end on a node of each list.
+func (a *Archive) EachRelationshipBetween(
+	ctx context.Context, some, others []format.Entity, visit func([]archival.Version) error,
+) error {
+	if len(some) == 0 {
+		return nil
+	}
+	return a.eachIntactPage(ctx, format.KindRelationship, and(endingOn(some), endingOn(others)), visit)
+}
+
 // EachNewRelationshipOf is EachRelationshipOf for those that this run was the first to archive as due.
 func (a *Archive) EachNewRelationshipOf(
 	ctx context.Context, nodes []format.Entity, run format.RunID, visit func([]archival.Version) error,

@@ -130,3 +130,15 @@ func (d *Document) secondsInID() int64 {
 	}
 	return 0
 }
+
+// Dependent returns the end of a relationship that the other owns, or the zero Entity.
+func (d *Document) Dependent() Entity {
+	switch d.Owner {
+	case StartSide:
+		return d.End.Entity
+	case EndSide:
+		return d.Start.Entity
+	default:
+		return Entity{}
+	}
+}

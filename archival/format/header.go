@@ -75,6 +75,9 @@ func (h Header) IsDue() bool {
 	return h.Kind == KindNode || (h.Kind == KindRelationship && !h.Context && !h.Excluded)
 }
 
+// IsOrWasDue reports whether this version or an earlier one was archived as due.
+func (h Header) IsOrWasDue() bool { return h.IsDue() || h.WasDue }
+
 // IsTimeless reports whether no rule gave the version a time, not even an unreadable one.
 func (h Header) IsTimeless() bool { return h.Time.IsZero() && !h.Excluded }
 

@@ -80,9 +80,32 @@ func (s *Selection) RelationshipsOf(
 func (s *Selection) AllRelationshipsOf(
 	ctx context.Context, node int64, detail Detail, visit func(*Relationship) error,
 ) error {
+	return s.streamRelationships(ctx, matchAttached+withEnds, parameters{"ids": []int64{node}}, detail, visit)
+}
+
+// RelationshipsBetween visits the relationships that lead from the first node of a pair to the second.
+func (s *Selection) RelationshipsBetween(
+	ctx context.Context, pairs [][2]int64, detail Detail, visit func(*Relationship) error,
+) error {
+	if len(pairs) == 0 {
+		return nil
+	}
+	lists := make([][]int64, len(pairs))
+	for i := range pairs {
+		lists[i] = pairs[i][:]
+	}
+	// With both nodes at hand, the server expands the one with fewer relationships, and so never a hub for its leaf.
+	const match = "UNWIND $pairs AS pair MATCH (a) WHERE id(a) = pair[0] MATCH (b) WHERE id(b) = pair[1] " +
+		"WITH DISTINCT a, b MATCH (a)-[r]->(b)"
+	return s.streamRelationships(ctx, match, parameters{"pairs": lists}, detail, visit)
+}
+
+// streamRelationships visits each r that leads from a to b after a clause.
+func (s *Selection) streamRelationships(
+	ctx context.Context, match string, values parameters, detail Detail, visit func(*Relationship) error,
+) error {
 	const packed = false // Each row is a record of its own, since a dense node's would not fit in the server's memory.
-	cypher := matchAttached + withEnds + " RETURN [[" + s.relationshipColumns(detail) + "]]"
-	values := parameters{"ids": []int64{node}}
+	cypher := match + " RETURN [[" + s.relationshipColumns(detail) + "]]"
 	maps.Copy(values, s.values)
 	return s.db.readPacks(ctx, s.db.stream, cypher, values, packed, s.relationshipRows(visit))
 }

@@ -126,6 +126,13 @@ var changes = []action{
 	{"move a line to another order", "HAS_LINE", moveStart("Order")},
 	{"sell an account", "OWNS", moveStart("Customer")},
 
+	// Saves, as an object mapper makes them.
+	{"save an order", "Order", (*Model).recreateLinks},
+	{"dispute an order and save it", "Order", func(m *Model, order *entity) {
+		m.edit(order, properties{"status": "DISPUTED"})
+		m.recreateLinks(order)
+	}},
+
 	// Additions to what may be archived already.
 	{"add a line", "Order", (*Model).addLine},
 	{"open an account", "Customer", (*Model).addAccount},
@@ -201,9 +208,8 @@ func increment(key string) func(*Model, *entity) {
 
 func moveStart(label string) func(*Model, *entity) {
 	return func(m *Model, r *entity) {
-		others := slices.DeleteFunc(m.all(label), func(node *entity) bool { return node == r.start })
 		m.remove(r)
-		m.link(oneOf(m, others...), r.names[0], r.end, r.properties)
+		m.link(m.anyOf(label), r.names[0], r.end, r.properties)
 	}
 }
 
@@ -211,6 +217,13 @@ func moveEnd(label string) func(*Model, *entity) {
 	return func(m *Model, r *entity) {
 		m.remove(r)
 		m.link(r.start, r.names[0], m.anyOf(label), r.properties)
+	}
+}
+
+func (m *Model) recreateLinks(node *entity) {
+	for _, r := range m.links(node) {
+		m.remove(r)
+		m.link(r.start, r.names[0], r.end, r.properties)
 	}
 }
 

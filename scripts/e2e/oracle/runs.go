@@ -22,6 +22,7 @@ func (m *Model) LastCutoff() time.Time { return m.lastRun().latestCutoff }
 
 // Copied tells the model that tonight's run has seen the source.
 func (m *Model) Copied() {
+	m.joinRecreated()
 	saw := m.look()
 	saw.markContext(m.labelSets)
 	passed := m.passedOver(saw)
@@ -43,6 +44,35 @@ func (m *Model) Copied() {
 		case e.archived != nil && e.fate != purged && !e.parted:
 			m.noticeParting(e, saw)
 		}
+	}
+}
+
+// joinRecreated takes a relationship that was made again between two nodes that are not due for the archived one.
+func (m *Model) joinRecreated() {
+	saw := m.look()
+	saw.markContext(m.labelSets)
+	isSpared := func(node *entity) bool { return saw[node] != nil && !saw[node].due }
+	for _, gone := range m.where(func(e *entity) bool { return !e.isNode() && e.fate == deleted && e.isArchived() }) {
+		wasOnADueNode := gone.start.archived != nil || gone.end.archived != nil
+		if gone.parted || !wasOnADueNode || !isSpared(gone.start) || !isSpared(gone.end) {
+			continue
+		}
+		twins := slices.DeleteFunc(m.links(gone.start, gone.names[0]), func(r *entity) bool {
+			isNew := len(m.versions(r)) == 0 && !saw[r].due && !saw[r].context
+			return !isNew || r.start != gone.start || r.end != gone.end
+		})
+		if len(twins) == 0 {
+			continue
+		}
+		twin := twins[0]
+		twin.fate = deleted
+		gone.fate = live
+		gone.id = twin.id
+		gone.content = twin.content
+		gone.contents = append(gone.contents, twin.contents...)
+		m.occupants[sourceID{false, twin.id}] = gone
+		m.note(gone, "goes on as #%d, with id %d", twin.serial, twin.id)
+		m.Statistics["relationships made again on nodes that are no longer due"]++
 	}
 }
 
