@@ -68,6 +68,8 @@ func (t *Trails) Within(bounds Bounds) Reached {
 			return false
 		case at.anchor != 0:
 			return counts[by.from] && at.during.Has(at.anchor)
+		case by.farIsDueSince:
+			return false
 		}
 		return counts[by.from] && at.during.Overlaps(bounds.Runs)
 	}

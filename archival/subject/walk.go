@@ -30,6 +30,8 @@ type way struct {
 	from  *visit
 	link  *Link
 	isDue bool // it is crossed as due, and not as a part of the context
+	// farIsDueSince says that the node to which the context led has fallen due without this relationship.
+	farIsDueSince bool
 }
 
 // A walker follows the paths of one selection.
@@ -132,6 +134,10 @@ func (w *walker) cross(
 		return nil, err
 	}
 
+	dueSince, err := w.findDueSince(ctx, links, step)
+	if err != nil {
+		return nil, err
+	}
 	after := layer{}
 	tried := 0
 	for _, link := range links {
@@ -143,7 +149,7 @@ func (w *walker) cross(
 		isDue := link.IsDue() || withdrawnToCross[link]
 		for _, from := range visitsAt[near] {
 			// A relationship that was context before it became due is crossed as both.
-			after.crossAsContext(from, link, far)
+			after.crossAsContext(way{from: from, link: link, farIsDueSince: dueSince[far]}, far)
 			if isDue {
 				after.crossAsDue(from, link, far, w.timeline.ContextOf(link.ArchivedBy()))
 			}
@@ -156,10 +162,10 @@ func (w *walker) cross(
 type layer map[arrival]*visit
 
 // crossAsContext adds a way for each span in which the relationship existed together with those before it.
-func (l layer) crossAsContext(from *visit, link *Link, far format.Entity) {
-	for _, span := range link.contextSpans() {
-		if during := span.intersect(from.during); !during.isEmpty() {
-			l.add(arrival{node: far, during: during, anchor: from.anchor}, way{from: from, link: link})
+func (l layer) crossAsContext(by way, far format.Entity) {
+	for _, span := range by.link.contextSpans() {
+		if during := span.intersect(by.from.during); !during.isEmpty() {
+			l.add(arrival{node: far, during: during, anchor: by.from.anchor}, by)
 		}
 	}
 }

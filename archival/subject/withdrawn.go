@@ -70,12 +70,6 @@ func (w *walker) findUnlinked(
 
 // dependent returns the end that was the other's dependent, or the zero Entity.
 func (l *Link) dependent() format.Entity {
-	switch l.Due.Owner {
-	case format.StartSide:
-		return l.End
-	case format.EndSide:
-		return l.Start
-	default:
-		return format.Entity{}
-	}
+	due := format.Document{Header: l.Due, Start: format.End{Entity: l.Start}, End: format.End{Entity: l.End}}
+	return due.Dependent()
 }

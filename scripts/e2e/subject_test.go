@@ -255,6 +255,23 @@ func TestASubjectKeepsItsDataWhenItsContextChanges(t *testing.T) {
 	s.requireSubjects(inYear("2020", along("Customer:name=ann", toPayments)), anns+" undated acc-SENT->undated")
 }
 
+func TestADraftBelongsToWhoeverHadItWhenItFellDue(t *testing.T) {
+	s := newSite(t, ownersSettings)
+	source := s.useSource(testbed.Neo4j(t))
+	source.Run(`CREATE (ann:Account {name: 'ann'})-[:SENT]->(:Payment {name: 'p20', at: date('2020-03-01')}),
+		(ann)-[:SENT]->(:Payment {name: 'moved', uuid: 'm'})-[:HAS]->(:Line {name: 'line', uuid: 'l'}),
+		(ann)-[:SENT]->(:Payment {name: 'unlinked', uuid: 'u'}), (:Account {name: 'bob'})`)
+	s.run(exitOK, "archive")
+	source.Run("MATCH ()-[r:SENT]->(p) WHERE p.at IS NULL DELETE r SET p.at = date('2020-06-01')")
+	source.Run("MATCH (bob {name: 'bob'}), (p {name: 'moved'}) CREATE (bob)-[:SENT]->(p)")
+	s.run(exitOK, "archive")
+
+	const toLines = "-SENT->-HAS->"
+	s.requireSubjects(along("Account:name=ann", toLines), "ann p20 ann-SENT->p20")
+	s.requireSubjects(along("Account:name=bob", toLines), "bob moved line bob-SENT->moved moved-HAS->line")
+	s.requireReach(along("Account:name=ann", toLines), "ann p20 unlinked")
+}
+
 func TestASubjectAmongEditsAndLosses(t *testing.T) {
 	testbed.SkipUnlessLong(t)
 	s := newSite(t, ownersSettings)

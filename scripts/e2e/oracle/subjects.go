@@ -135,7 +135,7 @@ func (m *Model) followAlso(s Subject, crosses func(withdrawn, far *entity) bool)
 				seen = always
 			case isDue || len(seen) == 0:
 				continue
-			case (Range{}).selects(far):
+			case (Range{}).selects(far) && !crosses(r, far):
 				continue // What was a draft once belongs to whoever had it when it was archived as due.
 			}
 			t.crossed[r] = true
