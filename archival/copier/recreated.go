@@ -9,8 +9,8 @@ import (
 )
 
 // An object mapper may save a node by deleting its relationships and creating them again. If the node is due, the scan
-// copies the new ones. If it has ceased to be due, its range would lose them. So such a relationship gets a next version
-// that differs only in its id, and all goes on as if it had kept its own.
+// copies the new ones. If it has ceased to be due, its range would lose them. So such a relationship gets a next
+// version that differs only in its id, and all goes on as if it had kept its own.
 
 // followRecreated continues the relationships that have a twin, and returns the others.
 func (r review) followRecreated(
