@@ -103,6 +103,7 @@ func TestABackupComesBackWithItsAliases(t *testing.T) {
 	taken := decode[backup.Backup](s.run(exitOK, "backup", "create", "--json"))
 	aliases := func() (byIndex map[string]any) {
 		must(t, json.Unmarshal(s.archive.Do(http.MethodGet, s.archive.Prefix+"-*/_alias", ""), &byIndex))
+		delete(byIndex, s.archive.Prefix+"-audit") // The restore is the first thing that is logged.
 		return byIndex
 	}
 	before := aliases()

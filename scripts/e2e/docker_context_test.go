@@ -70,9 +70,10 @@ func TestTheEngineIsTheOneThatTheDockerCommandUses(t *testing.T) {
 }
 
 // sshStub runs the remote command here, and on the engine of the tests. It gets: OPTION... -- HOST COMMAND
+// It refuses only after the first request, since Docker's client drops the message of a command that ends before.
 const sshStub = `#!/bin/sh
 while [ "$1" != -- ]; do shift; done
-[ "$2" = localhost ] || { echo "Permission denied (publickey)." >&2; exit 255; }
+[ "$2" = localhost ] || { read -r _; echo "Permission denied (publickey)." >&2; exit 255; }
 shift 2
 DOCKER_HOST=$TEST_ENGINE exec sh -c "exec $*"
 `
