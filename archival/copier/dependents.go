@@ -28,7 +28,8 @@ func (r review) withdrawDependents(ctx context.Context, ties []archival.Version,
 		}
 	}
 
-	// Under a new owner with the same time, a dependent's due version still serves, and would keep it in the range.
+	// Only a version that has ended can be withdrawn. A dependent whose new owner has the same time is unchanged, so it
+	// needs a new version to end the due one.
 	if len(stale) > 0 {
 		if _, err := r.Recopy(ctx, Recopy{Elements: stale, Renew: stale}); err != nil {
 			return err

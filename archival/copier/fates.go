@@ -17,7 +17,7 @@ type fate struct {
 	isDue   bool  // if it is live
 	deleted bool  // by the application
 	wasDue  bool
-	// storedAsDue says that its newest version is due. That also serves for a node that has only ceased to be due.
+	// storedAsDue says that its newest version is due. A node that ceases to be due gets no new version for that alone.
 	storedAsDue bool
 }
 

@@ -42,7 +42,7 @@ func needsTwin(gone archival.Version, fates map[format.Entity]fate) bool {
 func (r review) continueAll(ctx context.Context, continuations []continuation) error {
 	batch := &Batch{}
 	var ended []archival.EndedVersion
-	var nearContext []format.Header // These may have to join the context, or to leave it.
+	var toReview []format.Header // These may have to join the context, or to leave it.
 	for _, next := range continuations {
 		holder := next.twin.occupancy.Holder
 		successor := holder
@@ -59,20 +59,23 @@ func (r review) continueAll(ctx context.Context, continuations []continuation) e
 			}
 		}
 		if next.version.Context || next.twin.isStored {
-			nearContext = append(nearContext, successor)
+			toReview = append(toReview, successor)
 		}
 	}
 
 	if err := r.store(ctx, batch); err != nil {
 		return err
 	}
-	if err := r.Writer.Holders.End(ctx, format.KindRelationship, ended); err != nil || len(nearContext) == 0 {
+	if err := r.Writer.Holders.End(ctx, format.KindRelationship, ended); err != nil {
 		return err
+	}
+	if len(toReview) == 0 {
+		return nil
 	}
 	if err := r.Writer.Refresh(ctx); err != nil {
 		return err
 	}
-	return r.relationships(ctx, nearContext)
+	return r.relationships(ctx, toReview)
 }
 
 func (r review) addUnderNewID(batch *Batch, next continuation) (*Item, error) {

@@ -22,7 +22,7 @@ type twin struct {
 	isStored bool
 	// isNew says that the archive lacked it before this run, which may have stored it as context.
 	isNew bool
-	// hasParallels says that the source has other twins with its type and ends.
+	// hasParallels says that the source has other twins with its type and ends, matched already or not.
 	hasParallels bool
 }
 
@@ -81,7 +81,7 @@ func (r review) matchTwins(
 	return m, nil
 }
 
-// chooseSuccessor serves a review that is repeated after a failure, and meets its own work.
+// chooseSuccessor takes the twin that already continues the version. There is one if a failed review is repeated.
 func chooseSuccessor(version archival.Version, twins []twin) int {
 	return slices.IndexFunc(twins, func(t twin) bool { return t.occupancy.Holder.Entity == version.Entity })
 }
@@ -91,7 +91,8 @@ func chooseEqual(version archival.Version, twins []twin) int {
 	return slices.IndexFunc(twins, func(t twin) bool { return t.isNew && t.content == content })
 }
 
-// chooseInExchange takes any new twin if the equal one has got the id of a parallel relationship, and passes for that.
+// chooseInExchange handles parallel relationships whose ids were mixed up when they were created again. If the equal
+// twin has the old id of a different one, the archive takes it for that one. The version then gets any new twin.
 func chooseInExchange(version archival.Version, twins []twin) int {
 	content := version.Content.Digest()
 	passesForAnother := func(t twin) bool { return t.content == content && t.occupancy.Holder.Digest != version.Digest }

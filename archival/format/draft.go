@@ -91,7 +91,7 @@ func (d *Draft) Supersede(newest Header, run RunID) {
 	d.Run = run
 	d.Revision = newest.Revision + 1
 	d.TimeChanged = newest.TimeChanged || !newest.Time.Equal(d.Time)
-	d.WasDue = newest.WasDue || newest.IsDue()
+	d.WasDue = newest.IsOrWasDue()
 	d.Ending = Ending{}
 }
 

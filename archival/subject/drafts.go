@@ -17,7 +17,8 @@ func (w *walker) findDueSince(ctx context.Context, links []*Link, step config.Ho
 	var farEnds []format.Entity
 	for _, link := range links {
 		spans := link.contextSpans()
-		if hasLeft := len(spans) > 0 && spans[len(spans)-1].Last != Always.Last; hasLeft && !link.IsDue() {
+		hasLeftTheContext := len(spans) > 0 && spans[len(spans)-1].Last != Always.Last
+		if hasLeftTheContext && !link.IsDue() {
 			_, far := link.ends(step)
 			farEnds = append(farEnds, far)
 		}

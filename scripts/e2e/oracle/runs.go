@@ -47,14 +47,14 @@ func (m *Model) Copied() {
 	}
 }
 
-// joinRecreated takes a relationship that was made again between two nodes that are not due for the archived one.
+// joinRecreated revives an archived relationship that was deleted and made again, if neither end is due.
 func (m *Model) joinRecreated() {
 	saw := m.look()
 	saw.markContext(m.labelSets)
-	isSpared := func(node *entity) bool { return saw[node] != nil && !saw[node].due }
+	isLiveAndNotDue := func(node *entity) bool { return saw[node] != nil && !saw[node].due }
 	for _, gone := range m.where(func(e *entity) bool { return !e.isNode() && e.fate == deleted && e.isArchived() }) {
 		wasOnADueNode := gone.start.archived != nil || gone.end.archived != nil
-		if gone.parted || !wasOnADueNode || !isSpared(gone.start) || !isSpared(gone.end) {
+		if gone.parted || !wasOnADueNode || !isLiveAndNotDue(gone.start) || !isLiveAndNotDue(gone.end) {
 			continue
 		}
 		twins := slices.DeleteFunc(m.links(gone.start, gone.names[0]), func(r *entity) bool {

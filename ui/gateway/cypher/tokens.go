@@ -1,5 +1,6 @@
 // Package cypher reads the text of a query as far as the gateway needs: to keep its literals out of the access log,
-// to see whether it is an administrator's work, and to tell Neo4j Browser's own queries from those of people.
+// to see whether it touches the server's users or others' queries, and to tell Neo4j Browser's own queries from those
+// of people.
 package cypher
 
 import (
