@@ -9,7 +9,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/internal/words"
-	"github.com/coldgraph/coldgraph/transfer/docker"
+	"github.com/coldgraph/coldgraph/transfer/snapshot/launch"
 )
 
 func (e *examiner) dockerArea() area {
@@ -52,7 +52,7 @@ func (e *examiner) checkImage(ctx context.Context, engine dockerEngine) findings
 	image := e.config.Snapshots.Image
 	present, err := engine.CheckImage(ctx)
 	switch {
-	case errors.Is(err, docker.ErrNotCommunity):
+	case errors.Is(err, launch.ErrNotCommunity):
 		return foundError(Fault, err)
 	case err != nil:
 		return unchecked(err)

@@ -27,6 +27,7 @@ var layers = [][]string{
 	{"agents/messages", "agents/rabbit", "agents/scheduler/heartbeat"},
 	// The ways out of the archive.
 	{"transfer/docker"},
+	{"transfer/snapshot/launch"},
 	{"transfer/snapshot", "transfer/snapshot/agent", "transfer/restore"},
 	{"transfer/csvexport", "transfer/parquetexport"},
 	{"transfer/exportdir"},
@@ -53,7 +54,7 @@ var layers = [][]string{
 	{"archival", "archival/format", "archival/progress"},
 	{"config", "config/when"},
 	{"internal/usererror", "internal/idset", "internal/retry", "internal/sleep", "internal/words"},
-	{"internal/batches", "internal/cache"},
+	{"internal/batches", "internal/cache", "internal/stall"},
 }
 
 // onlyImportedBy names the only packages that may import a path, or any path below it. It holds for their tests too.

@@ -3,15 +3,14 @@ package docker
 import (
 	"context"
 	"maps"
-	"net"
 	"slices"
-	"strconv"
 
 	"github.com/docker/docker/api/types/network"
 
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
+	"github.com/coldgraph/coldgraph/transfer/snapshot/launch"
 )
 
 // usesPublishedPorts reports whether this process reaches a container through its ports, and not on its network.
@@ -23,7 +22,7 @@ func (e *Engine) usesPublishedPorts(ports config.PortPair) bool {
 func (e *Engine) addressOf(ctx context.Context, c snapshot.Container) (snapshot.Address, error) {
 	if e.usesPublishedPorts(c.Ports) {
 		host, err := e.publishedHost()
-		return addressAt(host, c.Ports), err
+		return launch.AddressAt(host, c.Ports), err
 	}
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -43,15 +42,8 @@ func (e *Engine) addressOf(ctx context.Context, c snapshot.Container) (snapshot.
 func addressOnNetwork(networks map[string]*network.EndpointSettings) snapshot.Address {
 	for _, name := range slices.Sorted(maps.Keys(networks)) {
 		if ip := networks[name].IPAddress; ip != "" {
-			return addressAt(ip, config.PortPair{HTTP: httpPort.Int(), Bolt: boltPort.Int()})
+			return launch.DirectAddress(ip)
 		}
 	}
 	return snapshot.Address{}
-}
-
-func addressAt(host string, ports config.PortPair) snapshot.Address {
-	return snapshot.Address{
-		HTTP: net.JoinHostPort(host, strconv.Itoa(ports.HTTP)),
-		Bolt: net.JoinHostPort(host, strconv.Itoa(ports.Bolt)),
-	}
 }

@@ -2,30 +2,25 @@ package docker
 
 import (
 	"context"
-	_ "embed" // for the container's command
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/docker/docker/api/types/container"
 	"github.com/docker/docker/api/types/mount"
 	"github.com/docker/go-connections/nat"
 
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
+	"github.com/coldgraph/coldgraph/transfer/snapshot/launch"
 )
 
 // The ports inside a container.
-const (
-	httpPort nat.Port = "7474/tcp"
-	boltPort nat.Port = "7687/tcp"
+var (
+	httpPort = nat.Port(fmt.Sprintf("%d/tcp", launch.HTTPPort))
+	boltPort = nat.Port(fmt.Sprintf("%d/tcp", launch.BoltPort))
 )
-
-// neo4jUID is the id of the image's user, and also of its group.
-const neo4jUID = 7474
-
-//go:embed start.sh
-var startScript string
 
 func containerName(c snapshot.Container) string {
 	return "coldgraph-" + c.Snapshot + "-" + c.Build
@@ -54,15 +49,24 @@ func (e *Engine) containerConfig(c snapshot.Container) *container.Config {
 	}
 	return &container.Config{
 		Image:        e.settings.Image,
-		Cmd:          []string{"bash", "-c", startScript, "start.sh", expiryScript},
+		Cmd:          launch.Command(),
 		Env:          variables,
 		Labels:       e.labelsFor(c),
-		User:         fmt.Sprintf("%d:%d", neo4jUID, neo4jUID),
+		User:         fmt.Sprintf("%d:%d", launch.UserID, launch.UserID),
 		ExposedPorts: nat.PortSet{httpPort: {}, boltPort: {}},
 		Healthcheck:  expiryHealthCheck(),
-		// The script's input ends when the session does, which is how it notices that coldgraph has died.
-		OpenStdin: true,
-		StdinOnce: true,
+		OpenStdin:    true,
+		StdinOnce:    true,
+	}
+}
+
+// expiryHealthCheck makes the engine stop a snapshot that has expired, even if no coldgraph is running. That
+// holds whatever becomes of the loop in start.sh, which is there for engines that run no health checks.
+func expiryHealthCheck() *container.HealthConfig {
+	return &container.HealthConfig{
+		Test:     []string{"CMD-SHELL", launch.ExpiryScript},
+		Interval: 5 * time.Second,
+		Timeout:  30 * time.Second,
 	}
 }
 

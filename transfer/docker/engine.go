@@ -1,18 +1,5 @@
 // Package docker is the snapshot.Engine that runs snapshots as containers of the official Neo4j image. No other package
-// uses the Docker SDK. It also works on Podman, through Podman's Docker API.
-//
-// Starting JVMs is most of the wait for a small snapshot, so one container does the whole build and then serves. Its
-// command is start.sh, which takes turns with Engine.Build over the container's standard streams:
-//
-//  1. The script reports the image's version. Build uploads the export and the settings, and tells it to proceed.
-//  2. The script runs the importer.
-//  3. If there are indexes or a patch, the script starts a writable server. Build writes them, and tells it to proceed.
-//  4. The script becomes the read-only server. Build verifies that, and uploads the expiry.
-//
-// From then on the container stops itself when it expires.
-//
-// Beyond the image's documented interface, this relies on bash and awk, on the name of the kernel's jar, on
-// `neo4j console --dry-run`, and on the format of auth.ini. If one of them changes, the build fails.
+// uses the Docker SDK. It also works on Podman, through Podman's Docker API. Package launch has the steps of a build.
 package docker
 
 import (

@@ -6,20 +6,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
+	"strings"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/registry"
 	"github.com/docker/docker/client"
 
-	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/internal/stall"
+	"github.com/coldgraph/coldgraph/transfer/snapshot/launch"
 )
 
 // CheckImage reports whether the engine has the snapshots' image, so that nothing must be pulled. The error is
-// ErrNotCommunity if the image declares another edition.
+// launch.ErrNotCommunity if the image declares another edition.
 func (e *Engine) CheckImage(ctx context.Context) (present bool, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
@@ -31,6 +31,20 @@ func (e *Engine) CheckImage(ctx context.Context) (present bool, err error) {
 		return false, e.explain("look for the image "+e.settings.Image, err)
 	}
 	return true, e.checkDeclaredEdition(details)
+}
+
+// checkDeclaredEdition refuses an image by the variable that the official ones have, and those built from them. It
+// passes an image that declares nothing.
+func (e *Engine) checkDeclaredEdition(details image.InspectResponse) error {
+	if details.Config == nil {
+		return nil
+	}
+	for _, variable := range details.Config.Env {
+		if edition, found := strings.CutPrefix(variable, "NEO4J_EDITION="); found {
+			return launch.CheckEdition(e.settings.Image, edition)
+		}
+	}
+	return nil
 }
 
 // ensureImage pulls the image unless the engine has it, and checks it.
@@ -60,11 +74,11 @@ func (e *Engine) pull(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ctx, watchdog := watchForStall(ctx, "nothing came")
-	defer watchdog.stop()
+	ctx, watchdog := stall.Watch(ctx, "nothing came")
+	defer watchdog.Stop()
 	stream, err := e.client.ImagePull(ctx, e.settings.Image, image.PullOptions{RegistryAuth: auth})
 	if err != nil {
-		return causeOf(ctx, err)
+		return stall.CauseOf(ctx, err)
 	}
 	defer stream.Close()
 
@@ -79,11 +93,11 @@ func (e *Engine) pull(ctx context.Context) error {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
-			return causeOf(ctx, err)
+			return stall.CauseOf(ctx, err)
 		case message.Error.Message != "":
 			return errors.New(message.Error.Message)
 		}
-		watchdog.reset()
+		watchdog.Reset()
 	}
 }
 
@@ -96,24 +110,4 @@ func (e *Engine) registryAuth() (string, error) {
 		Username: e.settings.RegistryUser,
 		Password: string(e.settings.RegistryPassword),
 	})
-}
-
-// kernelJarPattern captures the whole version, the major and the minor.
-var kernelJarPattern = regexp.MustCompile(`neo4j-kernel-((\d+)\.(\d+)\S*)\.jar`)
-
-// imageVersion reads Neo4j's version from the path of the kernel's jar, since an image's own name may be anything.
-func imageVersion(imageName, kernelJar string) (neo4jdb.Server, error) {
-	var server neo4jdb.Server
-	parts := kernelJarPattern.FindStringSubmatch(kernelJar)
-	if parts == nil {
-		return server, fmt.Errorf("%s is not a Neo4j image; correct snapshots.image", imageName)
-	}
-	server.Version = parts[1]
-	server.Major, _ = strconv.Atoi(parts[2])
-	server.Minor, _ = strconv.Atoi(parts[3])
-	if !server.AtLeast(4, 4) {
-		return server, fmt.Errorf("the image %s holds %s, which is too old for the importer's options; "+
-			"set snapshots.image to 4.4 or later", imageName, server)
-	}
-	return server, nil
 }

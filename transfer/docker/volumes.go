@@ -9,10 +9,11 @@ import (
 	"github.com/docker/docker/api/types/volume"
 
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
+	"github.com/coldgraph/coldgraph/transfer/snapshot/launch"
 )
 
 // volumeTargets are the volumes that the image declares.
-var volumeTargets = []string{dataDir, "/logs"}
+var volumeTargets = []string{launch.DataDir, launch.LogsDir}
 
 func volumeName(c snapshot.Container, target string) string {
 	return containerName(c) + "-" + path.Base(target)

@@ -10,7 +10,8 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/csvexport"
 )
 
-// An Engine runs the containers of snapshots. Package docker implements it.
+// An Engine runs the containers of snapshots. Packages docker and kubernetes implement it, and package
+// enginetest holds both to this contract.
 //
 // An engine sees only the containers that were made for its archive's prefix. It never reads or writes a record. It
 // must be safe for concurrent use, also by agents in several processes. Callers set no deadlines, so every method
@@ -34,14 +35,16 @@ type Engine interface {
 	//   - It will stop at spec.Expires(), even if no coldgraph process is running then.
 	//
 	// If this process dies earlier, the container must stop by itself. The error is ErrPortTaken if a port is in use,
-	// and the agent then tries another pair. After any error, the caller calls Remove.
+	// and the agent then tries another pair. It is ErrContainerLost if the container was taken away, and the agent then
+	// builds again. After any error, the caller calls Remove.
 	Build(ctx context.Context, spec BuildSpec) (BuildResult, error)
 
 	// Restart starts a container that was built and has stopped, and returns once it takes the login and is read-only.
 	// After an error, the agent builds the snapshot anew.
 	Restart(ctx context.Context, container Container, password config.Secret) (Address, error)
 
-	// SetExpiry replaces the time at which a built container stops by itself. The container need not be running.
+	// SetExpiry replaces the time at which a built container stops by itself. The container need not be running,
+	// unless the engine could not start it again either.
 	SetExpiry(ctx context.Context, container Container, expires time.Time) error
 
 	// Remove returns once the container and its volumes are gone, and succeeds if there is no such container. It must
@@ -54,6 +57,9 @@ type Engine interface {
 
 // ErrPortTaken is how an Engine says that something else listens on a container's port.
 var ErrPortTaken = errors.New("a port is in use by another program")
+
+// ErrContainerLost is how an Engine says that the container of a build was removed, evicted or cut off.
+var ErrContainerLost = errors.New("the container was lost")
 
 // A Container is one build of a snapshot.
 type Container struct {

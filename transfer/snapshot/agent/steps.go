@@ -10,7 +10,7 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// maxAttempts bounds the claims on a snapshot whose agents keep dying, perhaps because of it.
+// maxAttempts bounds the claims on a snapshot whose agents or containers keep dying, perhaps because of it.
 const maxAttempts = 5
 
 // syncRecord deals with what has happened to a snapshot since the last pass: its agent died, its container stopped or

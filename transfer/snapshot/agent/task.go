@@ -172,6 +172,8 @@ func (t *task) saveFailure(record *snapshot.Record, failure error, agentIsStoppi
 		record.Requeue()
 		warning := "it must be built again, because its container did not start: " + failure.Error()
 		record.Warnings = append(record.Warnings, warning)
+	case errors.Is(failure, snapshot.ErrContainerLost) && record.Attempts < maxAttempts:
+		record.Requeue()
 	default:
 		record.Requeue() // This clears the placement, since the build has removed its container.
 		record.Fail(failure.Error(), time.Now().UTC())

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -73,6 +74,19 @@ func TestASnapshotThatKillsItsAgentsFails(t *testing.T) {
 	if got := f.get("q1"); !strings.Contains(got.Error, "5 attempts") || len(engine.all()) != 0 {
 		t.Errorf("got %+v and %v", got, engine.all())
 	}
+}
+
+func TestABuildThatLosesItsContainerIsRepeatedFiveTimes(t *testing.T) {
+	f := newFixture(t)
+	engine := newFakeEngine("a")
+	engine.buildErr = fmt.Errorf("%w: the node is short of disk", snapshot.ErrContainerLost)
+	f.request("q1")
+	f.run(f.newAgent(engine))
+	failed := f.await("q1", snapshot.Failed)
+	if engine.buildCount() != 5 || !strings.Contains(failed.Error, "short of disk") {
+		t.Errorf("got %+v after %d builds", failed, engine.buildCount())
+	}
+	f.requireNoTrace("failing", engine)
 }
 
 func TestABuildEndsWithoutATrace(t *testing.T) {

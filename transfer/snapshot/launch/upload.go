@@ -1,8 +1,9 @@
-package docker
+package launch
 
 import (
 	"archive/tar"
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -10,23 +11,30 @@ import (
 	"strings"
 	"time"
 
-	"github.com/docker/docker/api/types/container"
-
 	"github.com/coldgraph/coldgraph/archival/progress"
+	"github.com/coldgraph/coldgraph/internal/stall"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// upload streams files into a container's dataDir. A bind mount would not do, since the engine may be on another host.
-func (e *Engine) upload(ctx context.Context, containerID string, addFiles func(*tar.Writer) error) error {
+// upload streams files into a container. A shared folder would not do, since the container may be on another host.
+func upload(ctx context.Context, volume DataVolume, operation string, addFiles func(*tar.Writer) error) error {
 	reader, writer := io.Pipe()
-	written := make(chan struct{})
+	written := make(chan error, 1)
 	go func() {
-		defer close(written)
-		writer.CloseWithError(writeTar(writer, addFiles))
+		err := writeTar(writer, addFiles)
+		writer.CloseWithError(err)
+		written <- err
 	}()
-	err := e.client.CopyToContainer(ctx, containerID, dataDir, reader, container.CopyToContainerOptions{})
+	err := volume.Extract(ctx, reader)
 	_ = reader.Close() // This ends the goroutine if the engine has not read everything.
-	<-written
-	return causeOf(ctx, err)
+	// An engine may take a stream that breaks off between two files for a whole one.
+	if writeErr := <-written; writeErr != nil && !errors.Is(writeErr, io.ErrClosedPipe) {
+		err = writeErr
+	}
+	if err != nil {
+		return usererror.Wrap(operation, stall.CauseOf(ctx, err))
+	}
+	return nil
 }
 
 func writeTar(output io.Writer, addFiles func(*tar.Writer) error) error {
@@ -40,11 +48,11 @@ func writeTar(output io.Writer, addFiles func(*tar.Writer) error) error {
 // addFile adds a file that belongs to the image's user. The target is its full path in the container.
 func addFile(files *tar.Writer, target string, size int64, content io.Reader) error {
 	header := &tar.Header{
-		Name:    strings.TrimPrefix(target, dataDir+"/"),
+		Name:    strings.TrimPrefix(target, DataDir+"/"),
 		Size:    size,
 		Mode:    0o644,
-		Uid:     neo4jUID,
-		Gid:     neo4jUID,
+		Uid:     UserID,
+		Gid:     UserID,
 		ModTime: time.Now(),
 	}
 	if err := files.WriteHeader(header); err != nil {

@@ -57,10 +57,13 @@ take_writes() {
 
 if [ -e "$state/expires" ]; then
   [ "$(date +%s)" -lt "$(<"$state/expires")" ] || { echo "This snapshot has expired." && exit; }
+elif [ -e "$state" ]; then
+  echo "The build of this snapshot did not finish." && exit # After another exit code, Kubernetes would start it again.
 else
   mkdir "$state" "$state/import"
   mkdir -p /data/dbms
-  echo "coldgraph:" "$NEO4J_HOME"/lib/neo4j-kernel-[0-9]*.jar
+  read -r -t 120 # There is no input that could end if coldgraph died before it attached.
+  echo "coldgraph:" "${NEO4J_EDITION:-community}" "$NEO4J_HOME"/lib/neo4j-kernel-[0-9]*.jar
   read -r
   if [ -e "$state/writable.conf" ]; then
     configure "$state/writable.conf"
@@ -73,7 +76,7 @@ else
   fi
   { read -r || [ -e "$state/expires" ] || kill 1; } <&0 &
 fi
-# The engine runs this script too, as the health check. Podman does so only where it finds systemd.
+# Docker runs this script too, as the health check. Podman does so only where it finds systemd, and Kubernetes never.
 while sleep 5; do sh -c "$1" || true; done &
 configure "$state/serving.conf"
 echo "coldgraph: serving"

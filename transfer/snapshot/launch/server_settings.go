@@ -1,4 +1,4 @@
-package docker
+package launch
 
 import (
 	"fmt"
@@ -68,7 +68,7 @@ func settingValues(
 	settings config.Snapshots, server neo4jdb.Server, ports config.PortPair, mode accessMode,
 ) map[string]any {
 	mebibytes := settings.Memory >> 20
-	advertised := addressAt(settings.Host, ports)
+	advertised := AddressAt(settings.Host, ports)
 	if !ports.IsPublished() {
 		advertised = snapshot.Address{HTTP: "unpublished.invalid:7474", Bolt: "unpublished.invalid:7687"}
 	}

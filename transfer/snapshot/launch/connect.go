@@ -1,4 +1,4 @@
-package docker
+package launch
 
 import (
 	"context"
@@ -28,25 +28,23 @@ func (s *session) connect(ctx context.Context, password config.Secret) (*neo4jdb
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkRunningEdition(ctx, db); err != nil {
+	if err := checkRunningEdition(ctx, s.settings.Image, db); err != nil {
 		db.Close()
 		return nil, err
 	}
 	return db, nil
 }
 
-// awaitLogin waits until the server takes the login. It notes the address in s.container.
+// awaitLogin waits until the server takes the login. It notes the address in s.address.
 func (s *session) awaitLogin(ctx context.Context, password config.Secret) (*neo4jdb.Database, error) {
 	var err error
-	s.container.Address, err = s.addressOf(ctx, s.container)
+	s.address, err = s.container.Address(ctx)
 	if err != nil {
 		return nil, err
 	}
-	address := s.container.Address.Bolt
-	login := config.Neo4j{URL: "bolt://" + address, User: snapshot.User, Password: password, Database: "neo4j"}
 	began := time.Now()
 	for {
-		db, err := neo4jdb.Connect(ctx, login)
+		db, err := logIn(ctx, s.address, password)
 		if ctx.Err() != nil || !neo4jdb.Failed(err, neo4jdb.Unreachable, neo4jdb.Denied) {
 			return db, err
 		}
@@ -58,19 +56,15 @@ func (s *session) awaitLogin(ctx context.Context, password config.Secret) (*neo4
 		startedAt, started := s.output.serverStarted()
 		if (started && time.Since(startedAt) > answerTimeout) || time.Since(began) > startTimeout {
 			return nil, fmt.Errorf("the snapshot's server does not answer at %s (%w); %s",
-				address, cause, s.reachHint())
+				s.address.Bolt, cause, s.container.ReachHint())
 		}
 		time.Sleep(boltPollInterval)
 	}
 }
 
-// reachHint says what may keep this process from a server that has started.
-func (s *session) reachHint() string {
-	const hint = "if coldgraph runs in a container, set snapshots.network to a network that it is on"
-	if s.settings.Network != "" || s.container.Ports.IsPublished() {
-		return hint
-	}
-	return hint + "; a host with Docker Desktop or a rootless engine reaches containers only by snapshots.ports"
+func logIn(ctx context.Context, address snapshot.Address, password config.Secret) (*neo4jdb.Database, error) {
+	login := config.Neo4j{URL: "bolt://" + address.Bolt, User: snapshot.User, Password: password, Database: "neo4j"}
+	return neo4jdb.Connect(ctx, login)
 }
 
 // awaitBrowser waits until the server logs that it has started, since HTTP comes up after Bolt. An image may log in

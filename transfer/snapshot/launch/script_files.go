@@ -1,4 +1,4 @@
-package docker
+package launch
 
 import (
 	"crypto/rand"
@@ -14,10 +14,9 @@ import (
 
 // These are paths in the container, which start.sh names too.
 const (
-	dataDir   = "/data"
-	stateDir  = dataDir + "/coldgraph"
+	stateDir  = DataDir + "/coldgraph"
 	importDir = stateDir + "/import"
-	loginFile = dataDir + "/dbms/auth.ini"
+	loginFile = DataDir + "/dbms/auth.ini"
 )
 
 // The options of the JVMs shorten their starts, which are most of the wait for a small snapshot.
