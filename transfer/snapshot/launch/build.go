@@ -125,6 +125,10 @@ func (s *session) writePatchAndIndexes(
 	if err != nil {
 		return nil, fmt.Errorf("finish the import: %w", err)
 	}
+	// A server that is stopped while it is starting does not close its store, and the read-only one cannot repair that.
+	if err := s.awaitStarted(ctx, writableTimeout); err != nil {
+		return nil, err
+	}
 	if err := s.proceed(); err != nil {
 		return nil, err
 	}
@@ -151,5 +155,5 @@ func (s *session) verify(
 	if err := checks.Wait(); err != nil {
 		return snapshot.Server{}, fmt.Errorf("verify the snapshot: %w", err)
 	}
-	return snapshot.Server{Version: db.Server.Version, StoreID: db.StoreID}, s.awaitBrowser(ctx)
+	return snapshot.Server{Version: db.Server.Version, StoreID: db.StoreID}, s.awaitStarted(ctx, browserTimeout)
 }

@@ -18,8 +18,11 @@ const (
 	answerTimeout    = time.Minute
 	boltPollInterval = 50 * time.Millisecond
 
-	browserTimeout      = 15 * time.Second
-	browserPollInterval = 20 * time.Millisecond
+	// browserTimeout is how long after Bolt a server's HTTP may come up.
+	browserTimeout = 15 * time.Second
+	// writableTimeout is how long after its last write a server may still be starting.
+	writableTimeout     = time.Minute
+	startedPollInterval = 20 * time.Millisecond
 )
 
 // connect waits for the server that is starting, and refuses it unless it is of the Community edition.
@@ -67,15 +70,15 @@ func logIn(ctx context.Context, address snapshot.Address, password config.Secret
 	return neo4jdb.Connect(ctx, login)
 }
 
-// awaitBrowser waits until the server logs that it has started, since HTTP comes up after Bolt. An image may log in
-// other words, so it is no error if that line never comes. It fails only if ctx ends.
-func (s *session) awaitBrowser(ctx context.Context) error {
-	deadline := time.Now().Add(browserTimeout)
+// awaitStarted waits until the server logs that it has started, which it does some time after Bolt is up. An image may
+// log in other words, so it is no error if that line does not come in time. It fails only if ctx ends.
+func (s *session) awaitStarted(ctx context.Context, timeout time.Duration) error {
+	deadline := time.Now().Add(timeout)
 	for ctx.Err() == nil && time.Now().Before(deadline) {
 		if _, started := s.output.serverStarted(); started {
 			break
 		}
-		time.Sleep(browserPollInterval)
+		time.Sleep(startedPollInterval)
 	}
 	return context.Cause(ctx)
 }

@@ -5,7 +5,11 @@ import (
 	"strings"
 
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
+
+// terminatedCode is the exit code after SIGTERM. A server that shuts down cleanly may give 0 instead.
+const terminatedCode = 143
 
 // An Exit says how a container has stopped.
 type Exit struct {
@@ -28,6 +32,10 @@ func (e Exit) explainWith(settings config.Snapshots, output *containerOutput) er
 	logLine := output.likelyError()
 	if e.OutOfMemory || strings.Contains(logLine, "OutOfMemoryError") {
 		return fmt.Errorf("the container ran out of its %s of memory; raise snapshots.memory", settings.Memory)
+	}
+	if e.Code == 0 || e.Code == terminatedCode {
+		return fmt.Errorf("%w: it was stopped, or cut off from coldgraph (its last words: %.400q)",
+			snapshot.ErrContainerLost, logLine)
 	}
 	return fmt.Errorf("the container stopped with code %d (its last words: %.400q); "+
 		"check snapshots.image, snapshots.env and snapshots.memory, and the disk of its host", e.Code, logLine)

@@ -52,7 +52,7 @@ func (o *containerOutput) addLine(line string) {
 		case o.messages <- message:
 		default:
 		}
-	case strings.HasSuffix(line, " Started."):
+	case strings.HasSuffix(line, " Started."), strings.Contains(line, `"Started."`): // as text, or as JSON
 		o.serverStartedAt = time.Now()
 	case errorRank(line) >= max(1, errorRank(o.errorLine)):
 		o.errorLine = line

@@ -22,7 +22,7 @@ func AwaitRestart(
 			return err
 		}
 		address = s.address
-		return s.awaitBrowser(ctx)
+		return s.awaitStarted(ctx, browserTimeout)
 	})
 	return address, err
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/config"
-	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 // An accessMode tells the server that people use from the one that a build writes to.
@@ -70,7 +69,9 @@ func settingValues(
 	mebibytes := settings.Memory >> 20
 	advertised := AddressAt(settings.Host, ports)
 	if !ports.IsPublished() {
-		advertised = snapshot.Address{HTTP: "unpublished.invalid:7474", Bolt: "unpublished.invalid:7687"}
+		// Nothing listens there. The server looks the host up as it starts, which takes ten seconds for any other name
+		// where DNS is cut off, as under the Helm chart's network policy.
+		advertised = AddressAt("localhost", config.PortPair{HTTP: 1, Bolt: 1})
 	}
 	values := map[string]any{
 		readOnlySetting:       mode == readOnly,

@@ -9,6 +9,9 @@ set -eu
 state=/data/coldgraph
 conf=$NEO4J_HOME/conf/neo4j.conf
 
+# await_turn [OPTION...] waits for coldgraph's next line. Without one it stops the container, as its engine would.
+await_turn() { read -r "$@" || { kill 1; exit 143; }; }
+
 # configure FILE lets the settings in that file replace the image's.
 configure() {
   local others
@@ -50,7 +53,7 @@ take_writes() {
     kill -CONT "$pid"
   fi
   echo "coldgraph: writable"
-  { read -r && touch "$state/written"; kill "$pid"; } <&0 &
+  { await_turn; touch "$state/written"; kill "$pid"; } <&0 &
   wait "$pid" || true
   [ -e "$state/written" ]
 }
@@ -62,9 +65,9 @@ elif [ -e "$state" ]; then
 else
   mkdir "$state" "$state/import"
   mkdir -p /data/dbms
-  read -r -t 120 # There is no input that could end if coldgraph died before it attached.
+  await_turn -t 120 # There is no input that could end if coldgraph died before it attached.
   echo "coldgraph:" "${NEO4J_EDITION:-community}" "$NEO4J_HOME"/lib/neo4j-kernel-[0-9]*.jar
-  read -r
+  await_turn
   if [ -e "$state/writable.conf" ]; then
     configure "$state/writable.conf"
     begin_import
