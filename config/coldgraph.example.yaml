@@ -58,6 +58,7 @@ backup:
   keep_for: 14d                  # the newest is always kept
 
 snapshots:
+  engine: docker                 # or kubernetes
   image: neo4j:5.26
   docker_host:                   # empty: the engine that the docker command uses
   registry_user:
@@ -65,7 +66,7 @@ snapshots:
   network:                       # a Docker network that the agent and the page share with the snapshots
   bind: 127.0.0.1                # the address on which ports are published
   host: localhost                # the name in links to published ports
-  ports:                         # two to a snapshot, or none; empty: 7575-7584, and none with ui.oidc
+  ports:                         # two to a snapshot, or none; empty: 7575-7584, and none with ui.oidc or on Kubernetes
   max_active: 5                  # how many run at once without ports
   password:                      # empty: each snapshot gets its own. The user is neo4j
   memory: 2g
@@ -74,6 +75,10 @@ snapshots:
   workers:                       # of the export; empty: the number of CPUs
   work_dir:                      # for CSV files; empty: under the user's cache folder
   keep_csv: false                # true: keep them in work_dir/NAME until the snapshot ends
+  kubernetes:
+    namespace:                   # of the pods; empty: the transfer agent's own
+    pod_template:                # a pod's metadata and spec, or the path of a file that has them
+    owner:                       # a ConfigMap with which Kubernetes deletes the pods; the Helm chart sets it
 
 amqp:
   url:                           # amqp://user:password@host:5672; empty: no broker

@@ -77,6 +77,7 @@ type Backup struct {
 
 // Snapshots says how ranges are served as containers.
 type Snapshots struct {
+	Engine           string            `yaml:"engine"` // EngineDocker or EngineKubernetes
 	Image            string            `yaml:"image"`
 	DockerHost       string            `yaml:"docker_host"` // empty leaves the choice to the Docker client
 	RegistryUser     string            `yaml:"registry_user"`
@@ -93,6 +94,7 @@ type Snapshots struct {
 	Workers          int               `yaml:"workers"`
 	WorkDir          string            `yaml:"work_dir"`
 	KeepCSV          bool              `yaml:"keep_csv"`
+	Kubernetes       Kubernetes        `yaml:"kubernetes"`
 }
 
 // AMQP is the message broker. Without a URL there is none.

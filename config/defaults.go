@@ -37,6 +37,7 @@ func Default() *Config {
 		},
 		Backup: Backup{KeepFor: when.MustAge("14d")},
 		Snapshots: Snapshots{
+			Engine:    EngineDocker,
 			Image:     "neo4j:5.26",
 			Bind:      "127.0.0.1",
 			Host:      "localhost",

@@ -132,6 +132,11 @@ func TestFaultsInTheFile(t *testing.T) {
 		{"snapshots: {env: {NEO4J_AUTH: neo4j/hunter22}}", "snapshots.password"},
 		{"snapshots: {env: [A=hunter2]}", "keys with values"},
 		{"snapshots: {max_retain: 0}", "max_retain"},
+		{"snapshots: {engine: k8s}", "docker, kubernetes"},
+		{"snapshots: {kubernetes: {namespace: a}}", "set snapshots.engine"},
+		{"snapshots: {engine: kubernetes, ports: 1-2}", "snapshots.ports: this is for Docker…max_active"},
+		{"snapshots: {engine: kubernetes, registry_user: a}", "imagePullSecrets"},
+		{"snapshots: {engine: kubernetes, kubernetes: {namespace: a/b}}", "namespace…lower-case"},
 
 		// Faults in amqp, ui, metrics and log.
 		{"amqp: {url: 'amqp://u:hunter#2@h'}", "%23"},

@@ -101,7 +101,8 @@ func (l *loader) fillDependentDefaults(settings *Config) {
 		settings.Snapshots.WorkDir = defaultWorkDir(settings.Elasticsearch.Prefix)
 	}
 	// A published port would be a way round the company's login and the access log.
-	if _, isSet := l.origins["snapshots.ports"]; !isSet && settings.UI.OIDC.IsOn() {
+	onlyByGateway := settings.UI.OIDC.IsOn() || settings.Snapshots.OnKubernetes()
+	if _, isSet := l.origins["snapshots.ports"]; !isSet && onlyByGateway {
 		settings.Snapshots.Ports = nil
 	}
 }

@@ -213,6 +213,7 @@ func (b Backup) validate(f *faults) {
 }
 
 func (s Snapshots) validate(f *faults) {
+	s.validateEngine(f)
 	if !imagePattern.MatchString(s.Image) {
 		f.add("snapshots.image", fmt.Sprintf("%.80q cannot be an image", s.Image), "write it as in neo4j:5.26")
 	}
@@ -235,7 +236,7 @@ func (s Snapshots) validate(f *faults) {
 		f.check("snapshots.password", CheckSnapshotPassword(s.Password))
 	}
 	if s.Memory < minContainerMemory {
-		f.add("snapshots.memory", "Docker refuses so little memory", "write a size with its unit, as in 2g")
+		f.add("snapshots.memory", "no container starts with so little memory", "write a size with its unit, as in 2g")
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
 		if !variablePattern.MatchString(name) {

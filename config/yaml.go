@@ -87,6 +87,9 @@ func (l *loader) decodeScalar(node *yaml.Node, target reflect.Value, key string)
 	if target.Type() == reflect.TypeFor[Ports]() {
 		text, isText = flattenList(node)
 	}
+	if target.Type() == reflect.TypeFor[PodTemplate]() && node.Kind == yaml.MappingNode {
+		text, isText = mappingAsText(node)
+	}
 	if !isText {
 		return l.faultIn(node, key, "one value is expected here, not a list or keys",
 			"if the brackets or the colon belong to it, put it in single quotes")

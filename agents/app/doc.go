@@ -1,5 +1,5 @@
 // Package app builds coldgraph's parts from the settings. It is where the adapters are chosen and connected, so the
-// commands need not know that the archive is Elasticsearch, or that snapshots run on Docker.
+// commands need not know that the archive is Elasticsearch, or which engine runs the snapshots.
 //
 // What a command that ends by itself needs:
 //

@@ -5,6 +5,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer/docker"
+	"github.com/coldgraph/coldgraph/transfer/kubernetes"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
@@ -19,9 +20,8 @@ type engine interface {
 // openEngine chooses the engine for every command and agent that builds snapshots. It does not dial yet, so it
 // succeeds on a host that has no engine. The caller closes it.
 func openEngine(settings *config.Config) (engine, error) {
-	dockerEngine, err := docker.Open(settings.Snapshots, settings.Elasticsearch.Prefix)
-	if err != nil {
-		return nil, err
+	if settings.Snapshots.OnKubernetes() {
+		return kubernetes.Open(settings.Snapshots, settings.Elasticsearch.Prefix)
 	}
-	return dockerEngine, nil
+	return docker.Open(settings.Snapshots, settings.Elasticsearch.Prefix)
 }

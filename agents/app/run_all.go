@@ -50,6 +50,6 @@ func (d *Daemon) RunAll(ctx context.Context, runNow bool) error {
 func warnIfEngineIsDown(ctx context.Context, engine engine) {
 	_, err := engine.Version(ctx)
 	if err != nil && ctx.Err() == nil {
-		slog.Warn("snapshots are off until Docker answers", "reason", err)
+		slog.Warn("snapshots are off until their engine answers", "reason", err)
 	}
 }

@@ -25,7 +25,7 @@ type siteHooks struct {
 
 // RunSite serves the web page and the HTTP API, and runs no agent.
 func (d *Daemon) RunSite(ctx context.Context) error {
-	if d.settings.AMQP.URL == "" {
+	if d.settings.AMQP.URL == "" && !d.settings.Snapshots.OnKubernetes() {
 		slog.Warn("this process builds no snapshots, and amqp.url is not set: " +
 			"a request waits until `coldgraph agent transfer` finds it in the archive; " +
 			"`coldgraph serve` runs the page and the agents together")

@@ -15,7 +15,7 @@ type Snapshots struct {
 	// Service stores requests in the archive, and reads how they stand.
 	Service *snapshot.Service
 	// LocalAgent lets a command do the work on the engine itself. It is nil if there is a broker, since a transfer
-	// agent is then expected to run.
+	// agent is then expected to run. It is nil on Kubernetes too, where only a process in the cluster reaches a pod.
 	LocalAgent *agent.Agent
 
 	archive Archive
@@ -29,7 +29,7 @@ func OpenSnapshots(ctx context.Context, settings *config.Config) (*Snapshots, er
 		return nil, err
 	}
 	snapshots := &Snapshots{Service: newSnapshotService(settings, archive, nil), archive: archive}
-	if settings.AMQP.URL != "" {
+	if settings.AMQP.URL != "" || settings.Snapshots.OnKubernetes() {
 		return snapshots, nil
 	}
 	snapshots.engine, err = openEngine(settings)

@@ -9,7 +9,7 @@ import (
 func newAgentTransferCommand(p *program) *cobra.Command {
 	return &cobra.Command{
 		Use:   "transfer",
-		Short: "Build snapshots on one Docker engine, and remove them when they expire",
+		Short: "Build snapshots on one Docker engine or Kubernetes namespace, and remove them when they expire",
 		Long: "Builds the snapshots that were asked for, starts them again when they have stopped, " +
 			"and removes them when they\n" +
 			"expire. With amqp.url it also takes requests from the broker, and replies there.",

@@ -19,7 +19,7 @@ func newDoctorCommand(p *program) *cobra.Command {
 	return &cobra.Command{
 		Use:   "doctor",
 		Short: "Check every server, permission and setting",
-		Long: "Checks the settings, Neo4j, the rules, Elasticsearch, Docker and the broker, " +
+		Long: "Checks the settings, Neo4j, the rules, Elasticsearch, Docker or Kubernetes, and the broker, " +
 			"says how to mend each finding,\n" +
 			"and prints the least privileges that the logins need. It writes nothing, and exits with 1 on a fault.",
 		Args: cobra.NoArgs,

@@ -13,12 +13,12 @@ import (
 )
 
 // A snapshotClient is what the snapshot commands share. A command stores its request through the service, and an agent
-// carries it out. With a broker that is a transfer agent in another process. Without one the command runs an agent of
-// its own, the local agent, though others may be running too.
+// carries it out. With a broker or on Kubernetes that is a transfer agent in another process. Otherwise the command
+// runs an agent of its own, the local agent, though others may be running too.
 type snapshotClient struct {
 	program    *program
 	service    *snapshot.Service
-	localAgent *agent.Agent // nil if there is a broker
+	localAgent *agent.Agent // may be nil
 }
 
 // withSnapshotClient connects, calls work, and disconnects. If the service refuses a request, the error names the flag
@@ -42,7 +42,7 @@ func withSnapshotClient(ctx context.Context, p *program, work func(*snapshotClie
 }
 
 // reconcile has the local agent bring the records and the containers into line, so that what is printed next is true.
-// With a broker, the transfer agent keeps them so.
+// Without a local agent, the transfer agent keeps them so.
 func (c *snapshotClient) reconcile(ctx context.Context) {
 	if c.localAgent == nil {
 		return

@@ -96,7 +96,7 @@ func (c *snapshotClient) followChange(ctx context.Context, name string) error {
 	snap, err := c.waitWhile(ctx, name, idleTimeout, isPending)
 	switch {
 	case errors.Is(err, errIdleTimeout):
-		slog.Warn("this is recorded, but reaches the container only when the agent of its Docker engine runs",
+		slog.Warn("this is recorded, but reaches the container only when the agent of its engine runs",
 			"snapshot", name)
 	case err != nil:
 		return fmt.Errorf("the change is recorded, but has not reached the container: %w", err)
@@ -144,6 +144,9 @@ func (c *snapshotClient) pollWhile(
 		switch {
 		case snap.Progress != nil: // An agent is at work.
 			idleSince = time.Now()
+			if reason := snap.Progress.Waiting; reason != "" && reason != shown.Load().Waiting {
+				slog.Warn("the build is held up", "reason", reason)
+			}
 			shown.Store(snap.Progress)
 		case idle > idleTimeout:
 			return snap, errIdleTimeout

@@ -16,6 +16,9 @@ func (e *examiner) brokerArea() area {
 
 func (e *examiner) checkBrokerLogin(ctx context.Context) findings {
 	broker := e.config.AMQP
+	if broker.URL == "" && e.config.Snapshots.OnKubernetes() {
+		return ok("none is set, so the transfer agents find requests in the archive")
+	}
 	if broker.URL == "" {
 		return ok("none is set, so `serve` and the snapshot commands build snapshots themselves")
 	}

@@ -18,14 +18,14 @@ func (e *examiner) dockerArea() area {
 		needs: []string{"snapshots"},
 		checks: []check{
 			{name: "engine", run: e.checkEngine},
-			{name: "image", run: ifConnected(e.engine, errNoDocker, e.checkImage)},
-			{name: "ports", run: ifConnected(e.engine, errNoDocker, checkPorts)},
+			{name: "image", run: ifConnected(e.docker, errNoDocker, e.checkImage)},
+			{name: "ports", run: ifConnected(e.docker, errNoDocker, checkPorts)},
 		},
 	}
 }
 
 func (e *examiner) checkEngine(context.Context) findings {
-	engine, err := e.engine()
+	engine, err := e.docker()
 	configured := cmp.Or(e.config.Snapshots.DockerHost, os.Getenv("DOCKER_HOST"), os.Getenv("DOCKER_CONTEXT")) != ""
 	var all findings
 	switch {

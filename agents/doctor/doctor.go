@@ -51,7 +51,7 @@ func Examine(ctx context.Context, settings *config.Examination) *Report {
 		e.neo4jArea(),
 		e.rulesArea(),
 		e.elasticsearchArea(),
-		e.dockerArea(),
+		e.engineArea(),
 		e.brokerArea(),
 		e.webPageArea(),
 	}
@@ -59,6 +59,13 @@ func Examine(ctx context.Context, settings *config.Examination) *Report {
 		return collect(area.checks, func(check check) findings { return e.run(ctx, area, check) })
 	})
 	return &Report{Findings: all, Privileges: e.leastPrivileges()}
+}
+
+func (e *examiner) engineArea() area {
+	if e.config.Snapshots.OnKubernetes() {
+		return e.kubernetesArea()
+	}
+	return e.dockerArea()
 }
 
 // collect examines all items concurrently, and returns their findings in the order of the items.

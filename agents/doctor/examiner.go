@@ -10,6 +10,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/probe"
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer/docker"
+	"github.com/coldgraph/coldgraph/transfer/kubernetes"
 )
 
 // One check of each server reports why it cannot be reached. The others say only this.
@@ -17,6 +18,7 @@ var (
 	errNoNeo4j         = errors.New("no connection to Neo4j")
 	errNoElasticsearch = errors.New("no connection to Elasticsearch")
 	errNoDocker        = errors.New("no connection to Docker")
+	errNoKubernetes    = errors.New("no connection to Kubernetes")
 )
 
 // An examiner holds what the checks share. Each function asks its server once, for the first check that calls it.
@@ -28,12 +30,19 @@ type examiner struct {
 	ruleChecker func() (*probe.Checker, error)
 	archive     func() (*elastic.Archive, error)
 	cluster     func() (elastic.Cluster, error)
-	engine      func() (dockerEngine, error)
+	docker      func() (dockerEngine, error)
+	kubernetes  func() (kubernetesEngine, error)
 }
 
 // A dockerEngine is a Docker engine with the version that it reported.
 type dockerEngine struct {
 	*docker.Engine
+	version string
+}
+
+// A kubernetesEngine is a namespace of a cluster, with the version that this reported.
+type kubernetesEngine struct {
+	*kubernetes.Engine
 	version string
 }
 
@@ -43,7 +52,8 @@ func newExaminer(ctx context.Context, settings *config.Examination) *examiner {
 	e.ruleChecker = once(ctx, e.newRuleChecker)
 	e.archive = once(ctx, e.connectArchive)
 	e.cluster = once(ctx, e.readCluster)
-	e.engine = once(ctx, e.connectEngine)
+	e.docker = once(ctx, e.connectDocker)
+	e.kubernetes = once(ctx, e.connectKubernetes)
 	return e
 }
 
@@ -81,9 +91,9 @@ func (e *examiner) readCluster(ctx context.Context) (elastic.Cluster, error) {
 	return archive.Cluster(ctx)
 }
 
-// connectEngine returns an engine that is closed when ctx ends. If the engine does not answer, it is returned together
+// connectDocker returns an engine that is closed when ctx ends. If the engine does not answer, it is returned together
 // with the error, since its address can still be checked.
-func (e *examiner) connectEngine(ctx context.Context) (dockerEngine, error) {
+func (e *examiner) connectDocker(ctx context.Context) (dockerEngine, error) {
 	engine, err := docker.Open(e.config.Snapshots, e.config.Elasticsearch.Prefix)
 	if err != nil {
 		return dockerEngine{}, err
@@ -91,6 +101,17 @@ func (e *examiner) connectEngine(ctx context.Context) (dockerEngine, error) {
 	context.AfterFunc(ctx, engine.Close)
 	version, err := engine.Version(ctx)
 	return dockerEngine{Engine: engine, version: version}, err
+}
+
+// connectKubernetes returns an engine that is closed when ctx ends.
+func (e *examiner) connectKubernetes(ctx context.Context) (kubernetesEngine, error) {
+	engine, err := kubernetes.Open(e.config.Snapshots, e.config.Elasticsearch.Prefix)
+	if err != nil {
+		return kubernetesEngine{}, err
+	}
+	context.AfterFunc(ctx, engine.Close)
+	version, err := engine.Version(ctx)
+	return kubernetesEngine{Engine: engine, version: version}, err
 }
 
 func (e *examiner) close() {

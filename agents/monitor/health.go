@@ -39,7 +39,7 @@ func (h healthHandler) problem(ctx context.Context) string {
 		return "Elasticsearch cannot be reached; the log says why"
 	}
 	if err := h.agentHealth(); err != nil {
-		return "the agent cannot use Docker, the broker or the archive; the log says why"
+		return "the agent cannot use its engine, the broker or the archive; the log says why"
 	}
 	return ""
 }

@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"agents/scheduler", "agents/snapshotqueue", "agents/monitor", "agents/supervision"},
 	{"agents/messages", "agents/rabbit", "agents/scheduler/heartbeat"},
 	// The ways out of the archive.
-	{"transfer/docker"},
+	{"transfer/docker", "transfer/kubernetes"},
 	{"transfer/snapshot/launch"},
 	{"transfer/snapshot", "transfer/snapshot/agent", "transfer/restore"},
 	{"transfer/csvexport", "transfer/parquetexport"},
@@ -59,17 +59,19 @@ var layers = [][]string{
 
 // onlyImportedBy names the only packages that may import a path, or any path below it. It holds for their tests too.
 var onlyImportedBy = map[string][]string{
-	module + "archival/elastic": {"agents/app", "agents/doctor"},
-	module + "agents/insights":  {"agents/cli"},
-	module + "transfer/docker":  {"agents/app", "agents/doctor"},
-	"github.com/neo4j":          {"archival/neo4jdb"},
-	"github.com/elastic":        {"archival/elastic"},
-	"github.com/docker":         {"transfer/docker"},
-	"github.com/containerd":     {"transfer/docker"},
-	"github.com/parquet-go":     {"transfer/parquetexport"},
-	"github.com/rabbitmq":       {"agents/rabbit"},
-	"github.com/coreos":         {"ui/auth"},
-	"github.com/spf13":          {"agents/cli"},
+	module + "archival/elastic":    {"agents/app", "agents/doctor"},
+	module + "agents/insights":     {"agents/cli"},
+	module + "transfer/docker":     {"agents/app", "agents/doctor"},
+	module + "transfer/kubernetes": {"agents/app", "agents/doctor"},
+	"k8s.io":                       {"transfer/kubernetes"},
+	"github.com/neo4j":             {"archival/neo4jdb"},
+	"github.com/elastic":           {"archival/elastic"},
+	"github.com/docker":            {"transfer/docker"},
+	"github.com/containerd":        {"transfer/docker"},
+	"github.com/parquet-go":        {"transfer/parquetexport"},
+	"github.com/rabbitmq":          {"agents/rabbit"},
+	"github.com/coreos":            {"ui/auth"},
+	"github.com/spf13":             {"agents/cli"},
 }
 
 // A goPackage is what `go list` says of a package.

@@ -3,7 +3,6 @@ package testbed
 import (
 	"encoding/json"
 	"errors"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -23,11 +22,7 @@ func DuckDB(t testing.TB, dir, sql string) []map[string]any {
 	script := filepath.Join(repositoryRoot(), "scripts", "testbed", "duckdb")
 	printed, err := run(startEnvironment, script, "query", dir, sql)
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == exitNoDuckDB {
-		const reason = "DuckDB is missing; `scripts/testbed/duckdb install` installs it"
-		if os.Getenv("COLDGRAPH_TEST_STRICT") == "1" {
-			t.Fatal(reason)
-		}
-		skip(t, reason)
+		skipUnlessStrict(t, "DuckDB is missing; `scripts/testbed/duckdb install` installs it")
 	}
 	check(t, "ask DuckDB", err)
 

@@ -22,7 +22,12 @@ type TCPProxy struct {
 // Proxy forwards connections to target, a host:port, until the test ends.
 func Proxy(t testing.TB, target string) *TCPProxy {
 	t.Helper()
-	listener, err := net.Listen("tcp", loopback(0))
+	return proxyAt(t, loopback(0), target)
+}
+
+func proxyAt(t testing.TB, listen, target string) *TCPProxy {
+	t.Helper()
+	listener, err := net.Listen("tcp", listen)
 	check(t, "start a proxy", err)
 	p := &TCPProxy{Addr: listener.Addr().String(), target: target, open: map[net.Conn]bool{}}
 	p.relays.Go(func() {

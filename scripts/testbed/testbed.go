@@ -40,13 +40,18 @@ func variable(t testing.TB, name string) string {
 	name = "COLDGRAPH_TEST_" + name
 	value := os.Getenv(name)
 	if value == "" {
-		reason := name + " is not set; scripts/test starts the servers"
-		if os.Getenv("COLDGRAPH_TEST_STRICT") == "1" {
-			t.Fatal(reason)
-		}
-		skip(t, reason)
+		skipUnlessStrict(t, name+" is not set; scripts/test starts the servers")
 	}
 	return value
+}
+
+// skipUnlessStrict ends a test that lacks something which scripts/test provides.
+func skipUnlessStrict(t testing.TB, reason string) {
+	t.Helper()
+	if os.Getenv("COLDGRAPH_TEST_STRICT") == "1" {
+		t.Fatal(reason)
+	}
+	skip(t, reason)
 }
 
 // skip skips the test, and tells the person who runs it why.

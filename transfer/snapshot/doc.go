@@ -19,7 +19,7 @@
 //	From               To          When
 //	(none), or ended   InProgress  Service.Create
 //	InProgress         Active      an agent has built its container, or started it again
-//	InProgress         Failed      the build failed, other programs use all ports, or its agents kept dying;
+//	InProgress         Failed      the build failed, other programs use all ports, or it kept being cut short;
 //	                               Service.Withdraw with a cause
 //	Active             InProgress  its container stopped or was removed
 //	any other          InProgress  Service.Rebuild
@@ -50,10 +50,9 @@
 //
 //  1. Implement [Engine] in a new package beside transfer/docker. The comments on the interface state the contract of
 //     each method. The engine also needs the methods Version and Close, for package app.
-//  2. How to import into Neo4j and start it read-only is private to transfer/docker. Move what both engines need into a
-//     package of its own.
-//  3. Add a setting that chooses the engine (see package config), and follow it in openEngine in agents/app.
-//  4. Give the doctor checks for it. Package doctor opens Docker itself, in examiner.go.
+//  2. Leave the steps of a build to package launch, and run package enginetest on the engine.
+//  3. Add it to snapshots.engine (see package config), and to openEngine in agents/app.
+//  4. Give the doctor an area for it. Package doctor opens each engine itself, in examiner.go.
 //  5. List the package in layers and onlyImportedBy, in scripts/architecture.
 //
 // Neither this package nor snapshot/agent has to change.

@@ -91,9 +91,18 @@ type Snapshot struct {
 	hidesPassword bool
 }
 
-// Waiting reports whether the snapshot is queued, and no agent is working on it.
+// Waiting reports whether the snapshot is queued: no agent works on it, or its engine holds the build up.
 func (s Snapshot) Waiting() bool {
-	return s.Phase == WaitingForAgent || s.Phase == WaitingForPort || s.Phase == WaitingForRoom
+	isUnclaimed := s.Phase == WaitingForAgent || s.Phase == WaitingForPort || s.Phase == WaitingForRoom
+	return isUnclaimed || s.HeldUpBy() != ""
+}
+
+// HeldUpBy returns the engine's reason for not going on with a build, such as a pod that no node has room for.
+func (s Snapshot) HeldUpBy() string {
+	if s.Progress == nil {
+		return ""
+	}
+	return s.Progress.Waiting
 }
 
 // Range describes the snapshot's dates and subjects for people.

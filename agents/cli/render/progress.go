@@ -19,7 +19,7 @@ func ProgressBar(reading progress.Reading, now time.Time) string {
 	bar := strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled)
 	detail := pace(reading, now)
 	if reading.Waiting != "" {
-		detail = "waiting for another transaction" // The log says for which.
+		detail = "held up" // The log says by what.
 	}
 	return bar + " " + Escape(reading.Phase) + "  " + detail
 }

@@ -46,6 +46,7 @@ func Snapshot(w io.Writer, snap snapshot.Snapshot, zone *time.Location) {
 			add("Login", "your own, which the snapshot's row on the web page offers")
 		}
 	}
+	add("Held up", snap.HeldUpBy())
 	add("Owner", snap.Owner)
 	add("Expires", snapshotExpiry(snap, zone))
 	add("Ended", snapshotEnd(snap, zone))
