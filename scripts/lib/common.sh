@@ -70,6 +70,18 @@ go_tool() {
   echo "$program"
 }
 
+# need_helm puts Helm on the PATH, unless it is there.
+need_helm() {
+  local folder
+  have helm && return
+  if have micromamba; then
+    folder=$(conda_prefix kubernetes-helm=4.2.0)/bin
+  else
+    folder=$(dirname "$(go_tool helm.sh/helm/v4/cmd/helm v4.2.0)")
+  fi
+  PATH=$PATH:$folder
+}
+
 # python_env NAME REQUIREMENT... prints the bin folder of a virtual environment with those packages, made on first use.
 python_env() {
   local prefix=$cache/python/$1
