@@ -1,6 +1,8 @@
 package config
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -48,6 +50,9 @@ func (p PodTemplate) Read() ([]byte, error) {
 		return []byte(text), nil
 	}
 	content, err := readFile(text)
+	if err == nil && len(bytes.TrimSpace(content)) == 0 {
+		err = errors.New("the file is empty")
+	}
 	if err != nil {
 		return nil, usererror.Invalid(PodTemplateKey, err.Error(),
 			"name a file with a pod in YAML, or write that pod's keys under the setting")

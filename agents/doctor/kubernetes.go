@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/coldgraph/coldgraph/internal/usererror"
+	"github.com/coldgraph/coldgraph/internal/words"
 	"github.com/coldgraph/coldgraph/transfer/kubernetes"
 )
 
@@ -18,6 +19,7 @@ func (e *examiner) kubernetesArea() area {
 			{name: "rights", run: ifConnected(e.kubernetes, errNoKubernetes, checkRights)},
 			{name: "pod", run: ifConnected(e.kubernetes, errNoKubernetes, e.checkPod)},
 			{name: "quota", run: ifConnected(e.kubernetes, errNoKubernetes, e.checkQuota)},
+			{name: "removals", run: ifConnected(e.kubernetes, errNoKubernetes, checkRemovals)},
 		},
 	}
 }
@@ -81,4 +83,23 @@ func (e *examiner) checkQuota(ctx context.Context, engine kubernetesEngine) find
 	}
 	return found(faultOrWarning(fit == 0), detail, room.Resource, room.Quota, fit, wanted, len(running)).
 		withHint("raise the quota, or lower snapshots.memory or snapshots.max_active")
+}
+
+// checkRemovals finds the pods that hold on to data which may have been erased, or whose time is up.
+func checkRemovals(ctx context.Context, engine kubernetesEngine) findings {
+	pods, err := engine.Containers(ctx)
+	if err != nil {
+		return unchecked(err)
+	}
+	var lingering []string
+	for _, pod := range pods {
+		if pod.Removing {
+			lingering = append(lingering, pod.ID)
+		}
+	}
+	if len(lingering) == 0 {
+		return ok("no deleted pod is still there")
+	}
+	return warning("deleted, but still there with its data: %s", words.ShortList(lingering)).
+		withHint("if that lasts, its node has failed; bring the node back, or wipe and delete it")
 }

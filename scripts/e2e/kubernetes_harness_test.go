@@ -138,13 +138,14 @@ func (r *release) terminate(name string) {
 	r.t.Helper()
 	callAPI[snapshot.Snapshot](r, http.MethodDelete, "snapshots/"+name, "")
 	r.awaitStatus(name, snapshot.Terminated)
-	r.awaitNoPod(name)
+	r.requireNoPod(name)
 }
 
-// awaitNoPod waits, because an agent takes a pod for gone once it is being deleted.
-func (r *release) awaitNoPod(name string) {
+func (r *release) requireNoPod(name string) {
 	r.t.Helper()
-	eventually(r.t, name+" has no pod", func() bool { return len(r.snapshots.Pods("coldgraph.snapshot="+name)) == 0 })
+	if pods := r.snapshots.Pods("coldgraph.snapshot=" + name); len(pods) > 0 {
+		r.t.Errorf("%s has left %v", name, pods)
+	}
 }
 
 // open connects a driver to a snapshot through the gateway at an address, with a login from any replica.

@@ -56,6 +56,7 @@ func TestInAClusterFromInstallToUninstall(t *testing.T) {
 		{"crash an agent during a build", func() { s.interruptBuild("crashed", s.crashAgent) }},
 		{"delete a replica of the page", s.deletePageReplicas},
 		{"helm upgrade, which adds a broker", s.upgradeWithBroker},
+		{"helm upgrade that would move the snapshots", s.refuseAnotherNamespace},
 		{"expire with no agent", s.expireWithoutAgents},
 		{"a pod that no node takes", s.showUnschedulable},
 		{"helm uninstall", s.uninstall},
@@ -190,6 +191,15 @@ func (s *clusterStory) upgradeWithBroker() {
 	s.terminate("by-message")
 }
 
+func (s *clusterStory) refuseAnotherNamespace() {
+	mistyped := testbed.File(s.t, strings.Replace(s.settings, "namespace:", "namspace:", 1))
+	_, err := s.agents.Try("helm", "upgrade", "coldgraph", testbed.Chart(), "--reuse-values",
+		"--set-file", "settings="+mistyped)
+	if !strings.Contains(fmt.Sprint(err), "would delete the snapshots that run in "+s.snapshots.Name) {
+		s.t.Fatalf("got %v", err)
+	}
+}
+
 func (s *clusterStory) scaleAgents(replicas int) {
 	s.agents.Kubectl("scale", "deploy/coldgraph-transfer", fmt.Sprint("--replicas=", replicas))
 	eventually(s.t, "the agents are scaled", func() bool { return len(s.podsOf("transfer")) == replicas })
@@ -214,7 +224,7 @@ func (s *clusterStory) expireWithoutAgents() {
 	if ended := s.awaitStatus("brief", snapshot.Terminated); ended.EndReason != snapshot.EndExpired {
 		s.t.Errorf("got %+v", ended)
 	}
-	s.awaitNoPod("brief")
+	s.requireNoPod("brief")
 }
 
 func (s *clusterStory) showUnschedulable() {

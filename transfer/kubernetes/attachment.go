@@ -13,6 +13,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/tools/remotecommand"
+	"k8s.io/client-go/util/exec"
 
 	"github.com/coldgraph/coldgraph/internal/sleep"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
@@ -61,10 +62,10 @@ func (v podVolume) Extract(ctx context.Context, files io.Reader) error {
 	switch {
 	case ctx.Err() != nil: // The client may still be writing to the buffers.
 		return context.Cause(ctx)
-	case err != nil && stderr.Len() > 0:
+	case errors.As(err, new(exec.CodeExitError)):
 		err = errors.New(quote(err.Error(), stderr.String()))
-	case err == nil && stdout.Len() == 0:
-		err = errDisconnected
+	case mayPass(err), err == nil && stdout.Len() == 0:
+		return fmt.Errorf("%w: %w", snapshot.ErrContainerLost, cmp.Or(err, errDisconnected))
 	}
 	return v.engine.explain("run tar in the pod "+v.pod.Name, err)
 }

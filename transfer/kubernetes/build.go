@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -25,7 +26,25 @@ func (e *Engine) Build(ctx context.Context, spec snapshot.BuildSpec) (snapshot.B
 		return snapshot.BuildResult{}, err
 	}
 	spec.ID = pod.Name
+
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watching.Go(func() { cancel(e.awaitLoss(ctx, pod.Name)) })
 	return launch.Build(ctx, e.settings, spec, e.attach(ctx, pod))
+}
+
+// awaitLoss returns once a pod is deleted or evicted, or ctx ends. The streams of a pod whose node has failed just fall
+// silent.
+func (e *Engine) awaitLoss(ctx context.Context, name string) error {
+	for sleep.For(ctx, slowPollInterval) == nil {
+		pod, err := e.getPod(ctx, name)
+		if err == nil && lossOf(pod) != nil {
+			return lossOf(pod)
+		}
+	}
+	return nil
 }
 
 // Restart waits for the kubelet, which starts a crashed server by itself. It fails for a pod that has ended.

@@ -202,6 +202,8 @@ func TestTheChartRefusesWrongValues(t *testing.T) {
 		{image, "coldgraph.yaml", "--set-file"},
 		{image, "\xff\xfea\x00:\x00", "UTF-8"},
 		{image, "neo4j: {password: hunter2}", "secrets.neo4jPassword"},
+		{image, "elasticsearch: {url: ['http://a:hunter2@b']}", "secrets.elasticsearchPassword"},
+		{image, "snapshots: {kubernetes: a}", "snapshots.kubernetes needs keys"},
 		{image, "amqp: {url: 'amqp://a:hunter2@b'}", "secrets.amqpUrl"},
 		{image, "ui: {oidc: {client_secret: hunter2}}", "secrets.oidcClientSecret"},
 	} {

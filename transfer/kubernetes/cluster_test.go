@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
+
+	"k8s.io/client-go/rest"
 
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
@@ -101,6 +104,7 @@ spec:
 	if err := b.engine.Remove(t.Context(), b.Container); err != nil {
 		t.Fatal(err)
 	}
+	b.AwaitRemoval(b.engine)
 	b.Await("its claim is gone", func() bool { return b.namespace.Kubectl("get", "pvc", "--output=name") == "" })
 }
 
@@ -127,6 +131,70 @@ func TestInAClusterAPodWaitsForItsQuota(t *testing.T) {
 	built := <-outcome
 	b.RequireServing(built.Address, built.Err)
 	requireRoom(2)
+}
+
+// behindProxy has the engine reach the API server through a proxy, for the rest of the test.
+func (b podBuild) behindProxy(t *testing.T) *testbed.TCPProxy {
+	server, err := url.Parse(b.engine.cluster.Host)
+	if err != nil {
+		t.Fatal(err)
+	}
+	proxy, proxied := testbed.ProxyURL(t, b.engine.cluster.Host)
+	cluster := rest.CopyConfig(b.engine.cluster)
+	cluster.Host = proxied
+	cluster.ServerName = server.Hostname()
+	if err := b.engine.connectTo(cluster); err != nil {
+		t.Fatal(err)
+	}
+	return proxy
+}
+
+func TestInAClusterAWaitingPodOutlastsAnOutage(t *testing.T) {
+	b := newPodBuild(t, "spec: {schedulingGates: [{name: coldgraph.test/gate}]}")
+	proxy := b.behindProxy(t)
+	proxy.Refuse(true)
+	outcome := b.Start(t.Context(), b.engine)
+	b.awaitReason(proxy.Addr)
+	proxy.Refuse(false)
+	b.awaitReason("SchedulingGated")
+
+	proxy.Refuse(true)
+	proxy.Cut()
+	b.awaitReason(proxy.Addr)
+	b.namespace.Kubectl("patch", "pod", podName(b.Container), "--type=merge", `--patch={"spec":{"schedulingGates":[]}}`)
+	proxy.Refuse(false)
+	built := <-outcome
+	b.RequireServing(built.Address, built.Err)
+}
+
+func TestInAClusterABuildThatIsCutOffIsLost(t *testing.T) {
+	for name, fail := range map[string]func(*testbed.TCPProxy){
+		"every connection breaks": (*testbed.TCPProxy).Cut,
+		"no new one opens":        func(proxy *testbed.TCPProxy) { proxy.Refuse(true) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newPodBuild(t, "")
+			proxy := b.behindProxy(t)
+			outcome := b.Start(t.Context(), b.engine)
+			b.Await("it imports", func() bool { return b.Meter.Read().Phase == "importing" })
+			fail(proxy)
+			if err := (<-outcome).Err; !errors.Is(err, snapshot.ErrContainerLost) {
+				t.Errorf("got %v", err)
+			}
+			proxy.Refuse(false)
+		})
+	}
+}
+
+func TestInAClusterASidecarThatCannotStartSaysWhy(t *testing.T) {
+	b := newPodBuild(t, `
+spec:
+  initContainers:
+    - {name: side, image: "no-such-sidecar", imagePullPolicy: Never, restartPolicy: Always,
+       securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}`)
+	if err := b.Run(b.engine).Err; !strings.Contains(fmt.Sprint(err), "no-such-sidecar") {
+		t.Errorf("got %v", err)
+	}
 }
 
 const smallLogs = "spec: {volumes: [{name: logs, emptyDir: {sizeLimit: 20Mi}}]}"

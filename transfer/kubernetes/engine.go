@@ -73,11 +73,11 @@ func Open(settings config.Snapshots, prefix string) (*Engine, error) {
 	return e, nil
 }
 
-func (e *Engine) connect() (err error) {
+func (e *Engine) connect() error {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.MigrationRules = nil // They would write files.
 	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{})
-	e.cluster, err = kubeconfig.ClientConfig()
+	cluster, err := kubeconfig.ClientConfig()
 	if err != nil {
 		return err
 	}
@@ -86,6 +86,11 @@ func (e *Engine) connect() (err error) {
 		return err
 	}
 	e.namespace = cmp.Or(e.settings.Kubernetes.Namespace, ownNamespace)
+	return e.connectTo(cluster)
+}
+
+func (e *Engine) connectTo(cluster *rest.Config) (err error) {
+	e.cluster = cluster
 	e.cluster.UserAgent = "coldgraph"
 	e.cluster.QPS = -1 // The server has limits of its own, and several builds at once would exceed the client's.
 	e.http, err = rest.HTTPClientFor(e.cluster)

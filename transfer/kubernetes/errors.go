@@ -3,6 +3,7 @@ package kubernetes
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"strings"
 
@@ -15,8 +16,6 @@ import (
 
 // ErrNoCluster is under the error of a process that has neither a kubeconfig nor a service account.
 var ErrNoCluster = errors.New("no cluster is set up")
-
-const quotaHint = "terminate another snapshot, raise the quota, or lower snapshots.memory"
 
 func noCluster(cause error) error {
 	if !clientcmd.IsEmptyConfig(cause) {
@@ -43,13 +42,23 @@ func (e *Engine) explain(operation string, err error) error {
 	case apierrors.IsNotFound(err):
 		failure.Hint = "create it, or correct snapshots.kubernetes"
 	case isOverQuota(err):
-		failure.Hint = quotaHint
+		failure.Hint = "terminate another snapshot, raise the quota, or lower snapshots.memory"
 	case lacksRight(err):
-		failure.Hint = "grant that right; `coldgraph doctor` lists all that are missing"
+		failure.Hint = "grant that right; `helm test` or `coldgraph doctor` lists all that are missing"
 	case apierrors.IsForbidden(err), apierrors.IsInvalid(err), apierrors.IsBadRequest(err):
 		failure.Hint = "give the pod what the cluster asks for in " + config.PodTemplateKey
 	}
 	return failure
+}
+
+// mayPass reports whether the same call may succeed later, as when an API server restarts or a webhook is down.
+func mayPass(err error) bool {
+	var status apierrors.APIStatus
+	if !errors.As(err, &status) {
+		return err != nil
+	}
+	isServerFault := status.Status().Code >= http.StatusInternalServerError
+	return isServerFault || apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err)
 }
 
 // isOverQuota and lacksRight are the only places that read the text of the API server's errors. It has one code for a

@@ -15,7 +15,7 @@ const (
 	prefixKey    = "coldgraph.archive"
 	snapshotKey  = "coldgraph.snapshot"
 	buildKey     = "coldgraph.build"
-	archiveIDKey = "coldgraph.owner"
+	archiveIDKey = "coldgraph.archive-id"
 )
 
 // The Helm chart's network policy selects pods by this label.

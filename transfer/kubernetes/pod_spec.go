@@ -24,7 +24,7 @@ const (
 // defaultCPU is only requested. There is no limit, since a build is short and uses all that it gets.
 const defaultCPU = "250m"
 
-// graceSeconds is short, since a pod's data is only a copy.
+// graceSeconds is short, since a pod's data is only a copy, and may have been erased from the archive.
 const graceSeconds = 1
 
 // newPod fills the template in for one build.
@@ -34,7 +34,7 @@ func (e *Engine) newPod(c snapshot.Container) *corev1.Pod {
 
 	spec := &pod.Spec
 	spec.RestartPolicy = corev1.RestartPolicyOnFailure
-	spec.TerminationGracePeriodSeconds = cmp.Or(spec.TerminationGracePeriodSeconds, new(int64(graceSeconds)))
+	spec.TerminationGracePeriodSeconds = new(int64(graceSeconds))
 	spec.AutomountServiceAccountToken = new(false)
 	spec.EnableServiceLinks = new(false) // The image would take the variables of a Service "neo4j" for settings.
 	// The server looks up the name of the address that it listens on. Under a network policy that takes ten seconds.

@@ -2,7 +2,6 @@ package kubernetes
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -10,18 +9,17 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/coldgraph/coldgraph/internal/sleep"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/transfer/snapshot/launch"
 )
 
 const (
 	pollInterval = 200 * time.Millisecond
-	// removalTimeout is enough for a node that works. On one that has failed, a pod stays until the node is deleted.
-	removalTimeout = 30 * time.Second
+	// slowPollInterval spares the API server during a wait that may be long.
+	slowPollInterval = 2 * time.Second
 )
 
-// Containers leaves out the pods that are being deleted, so that their snapshots are built again at once.
+// Containers returns the pods that are annotated with the archive's prefix.
 func (e *Engine) Containers(ctx context.Context) ([]snapshot.Container, error) {
 	if e.connectErr != nil {
 		return nil, e.connectErr
@@ -34,9 +32,10 @@ func (e *Engine) Containers(ctx context.Context) ([]snapshot.Container, error) {
 	var containers []snapshot.Container
 	for _, pod := range pods.Items {
 		c, isOurs := e.markedAs(&pod.ObjectMeta)
-		if !isOurs || pod.DeletionTimestamp != nil {
+		if !isOurs {
 			continue
 		}
+		c.Removing = pod.DeletionTimestamp != nil
 		c.Stopped = isStopped(&pod)
 		if !c.Stopped && pod.Status.PodIP != "" {
 			c.Address = launch.DirectAddress(pod.Status.PodIP)
@@ -77,26 +76,14 @@ func (e *Engine) podFor(ctx context.Context, c snapshot.Container) (*corev1.Pod,
 	return pod, nil
 }
 
-// Remove deletes the pod. Kubernetes deletes its volumes with it.
+// Remove does not wait, since a pod on a node that has failed stays until that node is back or deleted. Kubernetes
+// deletes its volumes with it.
 func (e *Engine) Remove(ctx context.Context, c snapshot.Container) error {
-	name := podName(c)
-	err := e.request(http.MethodDelete, "pods").Name(name).Do(ctx).Error()
-	if err != nil && !apierrors.IsNotFound(err) {
-		return e.explain("delete the pod "+name, err)
+	err := e.request(http.MethodDelete, "pods").Name(podName(c)).Do(ctx).Error()
+	if apierrors.IsNotFound(err) {
+		return nil
 	}
-	overdue := fmt.Errorf("the pod %s is still there %s after it was deleted; see whether its node works",
-		name, removalTimeout)
-	ctx, cancel := context.WithTimeoutCause(ctx, removalTimeout, overdue)
-	defer cancel()
-	for {
-		pod, err := e.getPod(ctx, name)
-		if pod == nil || (err != nil && ctx.Err() == nil) {
-			return err
-		}
-		if err := sleep.For(ctx, pollInterval); err != nil {
-			return context.Cause(ctx)
-		}
-	}
+	return e.explain("delete the pod "+podName(c), err)
 }
 
 // Prune has nothing to do, since no volume outlives its pod.

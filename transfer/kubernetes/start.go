@@ -8,15 +8,14 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/coldgraph/coldgraph/archival/progress"
 	"github.com/coldgraph/coldgraph/internal/sleep"
+	"github.com/coldgraph/coldgraph/internal/stall"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
-
-// obstaclePollInterval spares the API server while a pod waits for something slow.
-const obstaclePollInterval = 2 * time.Second
 
 // A startWait shows people what keeps a pod from running, and gives up once that has lasted too long.
 type startWait struct {
@@ -37,7 +36,22 @@ func (w *startWait) pause(ctx context.Context, current obstacle) error {
 	if current.reason == "" {
 		return sleep.For(ctx, pollInterval)
 	}
-	return sleep.For(ctx, obstaclePollInterval)
+	return sleep.For(ctx, slowPollInterval)
+}
+
+// retry repeats a call while the API server is away, or a quota is full, as one is for a moment after a pod has gone.
+func (w *startWait) retry(ctx context.Context, call func() error) error {
+	for {
+		err := call()
+		isWorthRetrying := mayPass(err) || isOverQuota(err)
+		if !isWorthRetrying || ctx.Err() != nil {
+			return stall.CauseOf(ctx, err)
+		}
+		failure := usererror.From(err)
+		if err := w.pause(ctx, obstacle{reason: failure.Cause, hint: failure.Hint, timeout: roomTimeout}); err != nil {
+			return err
+		}
+	}
 }
 
 // startPod creates the pod of a build, and returns it once its container runs.
@@ -45,11 +59,15 @@ func (e *Engine) startPod(ctx context.Context, c snapshot.Container, meter *prog
 	meter.Begin("starting its pod", 0, 0)
 	defer meter.Begin("", 0, 0) // With no phase here, people see that of the export again.
 	wait := &startWait{meter: meter, since: map[string]time.Time{}}
-	if err := e.createWithinQuota(ctx, c, wait); err != nil {
+	if err := wait.retry(ctx, func() error { return e.createPod(ctx, c) }); err != nil {
 		return nil, err
 	}
 	for {
-		pod, err := e.getPod(ctx, podName(c))
+		var pod *corev1.Pod
+		err := wait.retry(ctx, func() (err error) {
+			pod, err = e.getPod(ctx, podName(c))
+			return err
+		})
 		if err != nil {
 			return nil, err
 		}
@@ -68,20 +86,15 @@ func (e *Engine) startPod(ctx context.Context, c snapshot.Container, meter *prog
 	}
 }
 
-// createWithinQuota waits while the quota is full, as it is for a moment after a pod has gone.
-func (e *Engine) createWithinQuota(ctx context.Context, c snapshot.Container, wait *startWait) error {
+func (e *Engine) createPod(ctx context.Context, c snapshot.Container) error {
 	pod, err := e.podFor(ctx, c)
 	if err != nil {
 		return err
 	}
-	for {
-		// The call is not cancelled with ctx. It might still create the pod, after the caller has tried to remove it.
-		err := e.request(http.MethodPost, "pods").Body(pod).Do(context.WithoutCancel(ctx)).Error()
-		if !isOverQuota(err) {
-			return e.explain("create the pod", err)
-		}
-		if err := wait.pause(ctx, obstacle{reason: err.Error(), hint: quotaHint, timeout: roomTimeout}); err != nil {
-			return err
-		}
+	// The call is not cancelled with ctx. It might still create the pod, after the caller has tried to remove it.
+	err = e.request(http.MethodPost, "pods").Body(pod).Do(context.WithoutCancel(ctx)).Error()
+	if apierrors.IsAlreadyExists(err) {
+		return nil // Its name has the build's token, so an earlier try has made it.
 	}
+	return e.explain("create the pod", err)
 }

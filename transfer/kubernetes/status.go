@@ -3,6 +3,7 @@ package kubernetes
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -84,6 +85,16 @@ type obstacle struct {
 	timeout time.Duration
 }
 
+// firstWaiting returns why the first of a pod's containers that waits does so. The server waits for all others.
+func firstWaiting(pod *corev1.Pod) corev1.ContainerStateWaiting {
+	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
+		if status.State.Waiting != nil {
+			return *status.State.Waiting
+		}
+	}
+	return corev1.ContainerStateWaiting{}
+}
+
 // obstacleOf says why a pod does not run yet.
 func obstacleOf(pod *corev1.Pod) obstacle {
 	for _, condition := range pod.Status.Conditions {
@@ -92,9 +103,9 @@ func obstacleOf(pod *corev1.Pod) obstacle {
 			return obstacle{reason: quote(condition.Reason, condition.Message), hint: hint, timeout: roomTimeout}
 		}
 	}
-	waiting := cmp.Or(serverStatus(pod).State.Waiting, &corev1.ContainerStateWaiting{})
+	waiting := firstWaiting(pod)
 	reason := quote(waiting.Reason, waiting.Message)
-	const imageHint = "correct snapshots.image, or give imagePullSecrets in " + config.PodTemplateKey
+	const imageHint = "correct snapshots.image, or the images and imagePullSecrets in " + config.PodTemplateKey
 	switch waiting.Reason {
 	case "", "ContainerCreating", "PodInitializing":
 		return obstacle{hint: "`kubectl get events --namespace " + pod.Namespace + "` says why", timeout: roomTimeout}

@@ -83,10 +83,16 @@ func TestATemplateGivesTheSamePodInEveryForm(t *testing.T) {
 }
 
 func TestWrongTemplatesAreRefused(t *testing.T) {
+	const storeOnTheNode = "{spec: {volumes: [{name: fast, hostPath: {path: /ssd}}], " +
+		"containers: [{name: neo4j, volumeMounts: [{name: fast, mountPath: /data/databases}]}]}}"
 	for value, want := range map[string]string{
+		storeOnTheNode:        `"fast" outlives the pod`,
+		testbed.File(t, "\n"): "the file is empty",
+		"{spec: {volumes: [{name: date, emptyDir: {}}]}}": `no container mounts the volume "date"`,
+		"{spec: {terminationGracePeriodSeconds: 60}}":     "at once",
 		"/no/such/file":                                   "cannot read the file",
 		"{nodeSelector: {a: b}}":                          "metadata and spec",
-		"{spec: {nodeSelecter: {a: b}}}":                  `"nodeSelecter"`,
+		"{spec: {nodeSelecter: {a: b}}}":                  `pod_template: unknown field "nodeSelecter"`,
 		"{kind: Deployment}":                              "another kind",
 		"{metadata: {namespace: a}}":                      "snapshots.kubernetes.namespace",
 		"{spec: {containers: [{name: main}]}}":            "another container than neo4j",

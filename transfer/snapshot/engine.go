@@ -47,8 +47,9 @@ type Engine interface {
 	// unless the engine could not start it again either.
 	SetExpiry(ctx context.Context, container Container, expires time.Time) error
 
-	// Remove returns once the container and its volumes are gone, and succeeds if there is no such container. It must
-	// find the container by Snapshot and Build alone, since the ID is unknown after a failed Build.
+	// Remove returns once the container and its volumes are gone, or the container is listed as Removing. It succeeds
+	// if there is no such container. It must find the container by Snapshot and Build alone, since the ID is unknown
+	// after a failed Build.
 	Remove(ctx context.Context, container Container) error
 
 	// Prune removes the prefix's volumes that have lost their container, as when someone removed one by hand.
@@ -72,6 +73,8 @@ type Container struct {
 	// The engine sets these.
 	ID      string
 	Stopped bool // It has run and runs no more, so this is false for one that has yet to start.
+	// Removing says that it will go, and may still run and hold its data until then.
+	Removing bool
 	// Address is set for a running container whose address may change with each start.
 	Address Address
 }

@@ -93,8 +93,14 @@ func (p *pass) noteFailure(name string, err error) {
 	}
 }
 
-// containerOf returns the container of a record's current build, if this engine has it.
+// containerOf returns the container of a record's current build, if this engine has it and is not removing it.
 func (p *pass) containerOf(record *snapshot.Record) (snapshot.Container, bool) {
+	container, listed := p.listedContainerOf(record)
+	return container, listed && !container.Removing
+}
+
+// listedContainerOf is containerOf, but also finds a container that is being removed.
+func (p *pass) listedContainerOf(record *snapshot.Record) (snapshot.Container, bool) {
 	for _, container := range p.containers {
 		if container.Snapshot == record.Name && container.Build == record.Location.Build {
 			return container, true

@@ -55,6 +55,40 @@ func TestALostContainerComesBack(t *testing.T) {
 	requireBackAfter(3)
 }
 
+// Such a container stays for as long as its host is down.
+func TestAContainerThatIsBeingRemovedNeitherServesNorIsGone(t *testing.T) {
+	f := newFixture(t)
+	engine := newFakeEngine("a")
+	f.Settings.Ports = nil
+	beginRemoval := func() {
+		for _, container := range engine.all() {
+			container.Removing = true
+			engine.put(container)
+		}
+	}
+	stop := f.run(f.newAgent(engine))
+	f.request("q1")
+	f.await("q1", snapshot.Active)
+	beginRemoval()
+	f.waitUntil("it is built again", func() bool { return engine.buildCount() == 2 })
+	f.await("q1", snapshot.Active)
+	stop()
+
+	f.Must(f.Terminate(t.Context(), "q1"))
+	beginRemoval()
+	f.tidy(engine)
+	if got := f.get("q1"); !got.StillRuns || !got.Pending {
+		t.Errorf("while its container is there, got %+v", got)
+	}
+	for _, container := range engine.all() {
+		f.Check(engine.Remove(t.Context(), container))
+	}
+	f.tidy(engine)
+	if got := f.get("q1"); got.StillRuns || got.Pending {
+		t.Errorf("once its container is gone, got %+v", got)
+	}
+}
+
 func TestExpiryAndExtension(t *testing.T) {
 	f := newFixture(t)
 	engine := newFakeEngine("a")

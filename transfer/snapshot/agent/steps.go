@@ -80,7 +80,9 @@ func (p *pass) syncExpiry(ctx context.Context, record *snapshot.Record, containe
 	if record.Location.StopsAt.Equal(expires) && p.isPlacedHere(record) {
 		return nil
 	}
-	if err := p.Engine.SetExpiry(ctx, container, expires); err != nil {
+	limited, cancel := context.WithTimeout(ctx, setExpiryTimeout)
+	defer cancel()
+	if err := p.Engine.SetExpiry(limited, container, expires); err != nil {
 		return err
 	}
 	return p.update(ctx, record, func(latest *snapshot.Record) {
@@ -95,7 +97,7 @@ func (p *pass) clearPlacement(ctx context.Context, record *snapshot.Record) erro
 	if !record.Status.Ended() || record.Location.Build == "" {
 		return nil
 	}
-	if _, found := p.containerOf(record); found || p.hasTask(record.Name) {
+	if _, listed := p.listedContainerOf(record); listed || p.hasTask(record.Name) {
 		return nil
 	}
 	overFor := min(time.Since(record.Location.StopsAt), time.Since(record.EndedAt))

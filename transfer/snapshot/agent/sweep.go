@@ -10,21 +10,29 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// removeStrayContainers removes the containers that no record needs, from the engine and from p.containers.
+// removeStrayContainers removes the containers that no record needs, and brings p.containers up to date.
 func (p *pass) removeStrayContainers(ctx context.Context) {
-	var remaining []snapshot.Container
+	var removedAny bool
 	for _, container := range p.containers {
+		if container.Removing {
+			continue
+		}
 		stray, err := p.isStray(ctx, container)
 		if stray {
 			p.scope.logger(container.Snapshot).Info("removing a container that is no longer needed")
 			err = p.Engine.Remove(ctx, container)
+			removedAny = true
 		}
 		p.noteFailure(container.Snapshot, err)
-		if !stray || err != nil {
-			remaining = append(remaining, container)
-		}
 	}
-	p.containers = remaining
+	if !removedAny {
+		return
+	}
+	remaining, err := p.Engine.Containers(ctx)
+	p.noteFailure("", err)
+	if err == nil {
+		p.containers = remaining
+	}
 }
 
 // pruneVolumes removes the volumes that are left when someone removes a container by hand. It does so from time to

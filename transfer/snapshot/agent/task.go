@@ -113,7 +113,7 @@ func (t *task) run(ctx context.Context, work taskWork) {
 	case record.Status == snapshot.Failed:
 		t.log.Error("the snapshot failed", "error", failure)
 	case ctx.Err() == nil:
-		t.log.Info("the snapshot needs another container", "ports", t.container.Ports, "cause", failure)
+		t.log.Info("the snapshot needs another container", "cause", failure)
 	}
 	if !record.NeedsBuild(t.container.Build) {
 		t.removeContainer(ctx)

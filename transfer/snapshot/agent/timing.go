@@ -9,6 +9,8 @@ import (
 const (
 	defaultLease   = 15 * time.Second
 	cleanupTimeout = time.Minute
+	// setExpiryTimeout keeps a container on a host that has failed from holding up a pass for long.
+	setExpiryTimeout = 20 * time.Second
 )
 
 // lease is how long a claim lasts unless it is renewed. The intervals below are derived from it, so that a test can

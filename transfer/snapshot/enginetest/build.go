@@ -109,6 +109,15 @@ func (b *Build) AwaitStop(engine snapshot.Engine) (container snapshot.Container)
 	return container
 }
 
+// AwaitRemoval returns once the engine lists the build's container no more.
+func (b *Build) AwaitRemoval(engine snapshot.Engine) {
+	b.t.Helper()
+	b.Await("the container is gone", func() bool {
+		_, found := b.Listed(engine)
+		return !found
+	})
+}
+
 // RequireServing requires the orders at an address, read-only, and returns the connection.
 func (b *Build) RequireServing(address snapshot.Address, err error) *testbed.Graph {
 	b.t.Helper()

@@ -108,12 +108,12 @@ func (s Subject) servesUntilRemoved(t *testing.T) {
 	must(t, other.Prune(t.Context()))
 	b.RequireServing(built.Address, nil)
 
-	for range 2 {
-		must(t, other.Remove(t.Context(), snapshot.Container{Snapshot: b.Snapshot, Build: b.Build}))
-	}
-	if got, found := b.Listed(engine); found {
+	must(t, other.Remove(t.Context(), snapshot.Container{Snapshot: b.Snapshot, Build: b.Build}))
+	if got, found := b.Listed(engine); found && !got.Removing {
 		t.Errorf("%+v is left", got)
 	}
+	b.AwaitRemoval(engine)
+	must(t, other.Remove(t.Context(), b.Container))
 }
 
 func (s Subject) restarts(t *testing.T) {
@@ -188,10 +188,7 @@ func (s Subject) isLost(t *testing.T, phase string) {
 	if err := (<-outcome).Err; !errors.Is(err, snapshot.ErrContainerLost) {
 		t.Errorf("the build gave %v", err)
 	}
-	b.Await("it is not listed", func() bool {
-		_, found := b.Listed(engine)
-		return !found
-	})
+	b.AwaitRemoval(engine)
 }
 
 func (s Subject) namesAWrongSetting(t *testing.T) {

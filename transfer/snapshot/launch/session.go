@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"archive/tar"
 	"context"
 	"errors"
 	"fmt"
@@ -14,8 +15,11 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// stopNotice is how long a container may take to stop after its server has dropped a connection.
-const stopNotice = 3 * time.Second
+const (
+	// stopNotice is how long a container may take to stop after its server has dropped a connection.
+	stopNotice   = 3 * time.Second
+	reachTimeout = 20 * time.Second
+)
 
 // errStopped is the cause with which a session's context ends when its container stops.
 var errStopped = errors.New("the container stopped")
@@ -48,7 +52,11 @@ func inSession(
 	if err == nil {
 		return nil
 	}
-	_ = sleep.For(workCtx, stopNotice) // The failure may be only the first sign that the container is stopping.
+	// The failure may be only the first sign that the container is stopping, or that its host has failed.
+	_ = sleep.For(workCtx, stopNotice)
+	if !errors.Is(err, snapshot.ErrContainerLost) && !s.isInReach(workCtx) {
+		err = fmt.Errorf("%w: %w", snapshot.ErrContainerLost, err)
+	}
 	err = stall.CauseOf(workCtx, err)
 	if !errors.Is(err, errStopped) {
 		return err
@@ -58,6 +66,13 @@ func inSession(
 		return err
 	}
 	return exit.explainWith(settings, s.output)
+}
+
+// isInReach reports whether the container still takes an upload, of no files.
+func (s *session) isInReach(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, reachTimeout)
+	defer cancel()
+	return upload(ctx, s.container, "reach the container", func(*tar.Writer) error { return nil }) == nil
 }
 
 // awaitMessage waits for the script's next message. The action completes "the container did not ..." if none comes.

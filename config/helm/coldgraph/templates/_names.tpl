@@ -23,10 +23,6 @@ labels:
   {{- include "coldgraph.labels" $root | nindent 2 }}
 {{- end }}
 
-{{- define "coldgraph.snapshotNamespace" -}}
-{{- (((fromYaml .Values.settings).snapshots).kubernetes).namespace | default .Release.Namespace -}}
-{{- end }}
-
 {{/* The metadata of an object in the snapshots' namespace. */}}
 {{- define "coldgraph.snapshotMetadata" -}}
 name: {{ include "coldgraph.name" . }}-snapshots

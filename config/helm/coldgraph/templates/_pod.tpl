@@ -81,7 +81,7 @@ containers:
 {{- define "coldgraph.env" -}}
 {{- $values := .root.Values -}}
 {{- $name := include "coldgraph.name" .root -}}
-{{- $ui := (fromYaml $values.settings).ui -}}
+{{- $ui := (include "coldgraph.settings" .root | fromJson).ui -}}
 - {name: COLDGRAPH_CONFIG, value: /etc/coldgraph/coldgraph.yaml}
 - {name: COLDGRAPH_UI_LISTEN, value: ":8080"}
 - {name: COLDGRAPH_METRICS_LISTEN, value: ":9464"}

@@ -11,7 +11,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [create, get, list, delete]
-  # A build takes turns with the pod's script, and sends it the files and the expiry.
+  # The agent steers the import over the pod's input and output, and copies in the CSV files and the expiry.
   - apiGroups: [""]
     resources: [pods/attach, pods/exec]
     verbs: [create]

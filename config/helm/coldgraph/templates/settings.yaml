@@ -1,29 +1,19 @@
-{{- if contains "\x00" .Values.settings }}
-{{- fail "settings: the file is not UTF-8 text; save it as that" }}
-{{- end }}
-{{- $settings := fromYaml .Values.settings }}
-{{- with $settings.Error }}
-{{- fail (print "settings: this is not the text of a coldgraph.yaml (" . "); give the file with --set-file settings=coldgraph.yaml") }}
-{{- end }}
-{{- $amqpLogin := contains "@" (toString ($settings.amqp).url) }}
-{{- range $secret, $isSet := dict
-  "neo4jPassword" ($settings.neo4j).password
-  "elasticsearchPassword" ($settings.elasticsearch).password
-  "elasticsearchApiKey" ($settings.elasticsearch).api_key
-  "amqpUrl" $amqpLogin
-  "uiToken" ($settings.ui).token
-  "oidcClientSecret" (($settings.ui).oidc).client_secret
-  "snapshotPassword" ($settings.snapshots).password }}
-{{- if $isSet }}
-{{- fail (printf "settings: it has a secret, which a ConfigMap would show; put that in a Secret, and name it in secrets.%s" $secret) }}
+{{- $namespace := include "coldgraph.snapshotNamespace" . }}
+{{- /* An upgrade that moves the pods' owner deletes them, and a mistyped key is enough for that. */}}
+{{- $installed := lookup "v1" "ConfigMap" .Release.Namespace (print (include "coldgraph.name" .) "-settings") }}
+{{- $before := get (($installed.metadata).annotations | default dict) "coldgraph.snapshot-namespace" }}
+{{- if and $before (ne $before $namespace) }}
+{{- range (lookup "v1" "Pod" $before "").items }}
+{{- if eq (get (.metadata.labels | default dict) "app.kubernetes.io/name") "coldgraph-snapshot" }}
+{{- fail (printf "settings: snapshots.kubernetes.namespace now means %s, which would delete the snapshots that run in %s; correct it, or terminate them first" $namespace $before) }}
 {{- end }}
 {{- end }}
-{{- if ($settings.snapshots).registry_password }}
-{{- fail "settings: snapshots.registry_password is for Docker; give imagePullSecrets in snapshots.kubernetes.pod_template" }}
 {{- end -}}
 apiVersion: v1
 kind: ConfigMap
 metadata:
   {{- include "coldgraph.metadata" (list . "settings") | nindent 2 }}
+  annotations:
+    coldgraph.snapshot-namespace: {{ quote $namespace }}
 data:
   coldgraph.yaml: {{ quote .Values.settings }}

@@ -1,5 +1,5 @@
 {{- define "coldgraph.uiProbes" -}}
-{{- $scheme := ternary "HTTP" "HTTPS" (empty ((fromYaml .Values.settings).ui).tls_cert_file) -}}
+{{- $scheme := ternary "HTTP" "HTTPS" (empty ((include "coldgraph.settings" . | fromJson).ui).tls_cert_file) -}}
 ports:
   - {name: page, containerPort: 8080}
 # A new replica gets visitors once it has reached Elasticsearch. It keeps them in a later outage, to tell them of that.
