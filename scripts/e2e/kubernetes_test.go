@@ -168,9 +168,6 @@ func (s *clusterStory) upgradeWithBroker() {
 	s.values += "  amqpUrl: {name: broker, key: url}\n"
 	s.settings = fmt.Sprintf("amqp: {exchange: %q, queue: %q, data_key: %q, health_key: %q}\n",
 		peer.Exchange, testbed.QueueOf(peer.RequestKey), peer.DataKey, peer.HealthKey) + s.settings
-	// Where pods have no DNS, a server with this takes queries ten seconds before it has finished starting.
-	const slowStart = "  env: {NEO4J_server_bolt_listen__address: '[::]:7687'}\n"
-	s.settings = strings.Replace(s.settings, "snapshots:\n", "snapshots:\n"+slowStart, 1)
 
 	pod := s.podOf("all")
 	oldPods := s.agents.Pods("app.kubernetes.io/component in (archival, transfer, ui)")

@@ -37,6 +37,7 @@ func Run(t *testing.T, s Subject) {
 		t.Run("a container that is taken away while "+phase+" is lost", func(t *testing.T) { s.isLost(t, phase) })
 	}
 	t.Run("a wrong setting is named", s.namesAWrongSetting)
+	t.Run("too little memory is named", s.namesTooLittleMemory)
 	t.Run("a missing image is named", s.namesAMissingImage)
 	t.Run("an image that declares Enterprise is refused", s.refusesEnterprise)
 	t.Run("a file that cannot be read fails the build", s.failsOnAnUnreadableFile)
@@ -195,6 +196,12 @@ func (s Subject) namesAWrongSetting(t *testing.T) {
 	b := NewBuild(t)
 	b.Settings.Env = map[string]string{"NEO4J_server_memory_pagecache_size": "plenty"}
 	requireFailure(t, b.Run(s.engineFor(b)).Err, "plenty", "snapshots.env")
+}
+
+func (s Subject) namesTooLittleMemory(t *testing.T) {
+	b := NewBuild(t)
+	b.Settings.Memory = 64 << 20
+	requireFailure(t, b.Run(s.engineFor(b)).Err, "ran out of its 64 MiB", "raise snapshots.memory")
 }
 
 func (s Subject) namesAMissingImage(t *testing.T) {

@@ -5,10 +5,14 @@ import (
 	"errors"
 	"io"
 	"net"
+	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/coldgraph/coldgraph/config"
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+	"github.com/coldgraph/coldgraph/transfer/csvexport"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
@@ -42,5 +46,39 @@ func TestASilentContainerIsLostOnlyIfItIsOutOfReach(t *testing.T) {
 				t.Errorf("in reach is %t, and the build gave %v", isInReach, err)
 			}
 		})
+	}
+}
+
+// A startingContainer has a server that takes queries, and has not yet logged that it has started.
+type startingContainer struct {
+	Attachment
+	bolt    string
+	proceed func()
+}
+
+func (c startingContainer) Address(context.Context) (snapshot.Address, error) {
+	return snapshot.Address{Bolt: c.bolt}, nil
+}
+
+func (c startingContainer) Write(data []byte) (int, error) {
+	c.proceed()
+	return len(data), nil
+}
+
+func TestTheWritableServerIsNotStoppedWhileItIsStarting(t *testing.T) {
+	server := testbed.Neo4j(t)
+	for _, started := range []string{"INFO  Started.", `{"level":"INFO","message":"Started."}`} {
+		s := &session{output: newContainerOutput()}
+		s.container = startingContainer{bolt: strings.TrimPrefix(server.URL, "bolt://"), proceed: func() {
+			if _, hasStarted := s.output.serverStarted(); !hasStarted {
+				t.Errorf("the server is stopped before it has logged %s", started)
+			}
+			s.output.addLine(scriptPrefix + "serving")
+		}}
+		time.AfterFunc(time.Second, func() { s.output.addLine(started) })
+		spec := snapshot.BuildSpec{Password: config.Secret(server.Password)}
+		if _, err := s.writePatchAndIndexes(t.Context(), spec, &csvexport.Manifest{}); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
