@@ -88,11 +88,16 @@ spec:
 	outcome := b.Start(t.Context(), b.engine)
 	b.awaitReason("PersistentVolumeClaim")
 
+	folder, err := os.MkdirTemp("", "coldgraph-volume-")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer os.RemoveAll(folder) // Only root can, since the files are Neo4j's.
 	volume := testbed.File(t, fmt.Sprintf(`---
 {apiVersion: v1, kind: PersistentVolume, metadata: {name: v%s}, spec: {
   storageClassName: c%[1]s, accessModes: [ReadWriteOnce], capacity: {storage: 1Gi}, local: {path: %q},
   nodeAffinity: {required: {nodeSelectorTerms: [{matchExpressions: [{key: kubernetes.io/os, operator: Exists}]}]}}}}`,
-		class, t.TempDir()))
+		class, folder))
 	b.namespace.Kubectl("create", "--filename", volume)
 	t.Cleanup(func() { b.namespace.Kubectl("delete", "--filename", volume, "--wait=false") })
 	built := <-outcome

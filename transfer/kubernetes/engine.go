@@ -1,8 +1,8 @@
 // Package kubernetes is the snapshot.Engine that runs each snapshot as a pod. No other package uses Kubernetes' client.
 // Package launch has the steps of a build.
 //
-// A pod's data lives and dies with it, so only an agent can replace one that is evicted or deleted.
-// The kubelet restarts a server that has crashed, and the pod completes when the snapshot expires.
+// A pod's data lives and dies with it, so only an agent can replace one that is evicted or deleted. The kubelet
+// restarts a server that has crashed, and the pod completes when the snapshot expires.
 //
 // The agent and the gateway dial a pod's own IP address, so both must run in the cluster.
 package kubernetes

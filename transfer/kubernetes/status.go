@@ -3,13 +3,10 @@ package kubernetes
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/transfer/snapshot/launch"
 )
@@ -46,8 +43,8 @@ func exitOf(pod *corev1.Pod) (launch.Exit, bool) {
 	return launch.Exit{Code: int(exit.ExitCode), OutOfMemory: exit.Reason == "OOMKilled", Output: exit.Message}, true
 }
 
-// lossOf returns snapshot.ErrContainerLost if a pod, which may be nil, was deleted or evicted. If a server shuts
-// down cleanly, its evicted pod has just completed, and the kubelet gives no reason.
+// lossOf returns snapshot.ErrContainerLost if a pod, which may be nil, was deleted or evicted. It misses an eviction
+// in which the server shut down cleanly, since the kubelet reports that pod as completed.
 func lossOf(pod *corev1.Pod) error {
 	var reason string
 	switch {
@@ -69,50 +66,4 @@ func quote(reason, message string) string {
 		return reason
 	}
 	return fmt.Sprintf("%s: %.600s", reason, strings.TrimSuffix(strings.Join(words, " "), "."))
-}
-
-const (
-	// roomTimeout is long enough for an autoscaler to add a node, and for a node to pull the image.
-	roomTimeout = 15 * time.Minute
-	// retryTimeout gives the kubelet three tries at what has failed, as it doubles its pauses from ten seconds.
-	retryTimeout = 45 * time.Second
-)
-
-// An obstacle is what keeps a pod from running, and may still pass.
-type obstacle struct {
-	reason  string // in Kubernetes' words; empty while the pod is just starting
-	hint    string
-	timeout time.Duration
-}
-
-// firstWaiting returns why the first of a pod's containers that waits does so. The server waits for all others.
-func firstWaiting(pod *corev1.Pod) corev1.ContainerStateWaiting {
-	for _, status := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-		if status.State.Waiting != nil {
-			return *status.State.Waiting
-		}
-	}
-	return corev1.ContainerStateWaiting{}
-}
-
-// obstacleOf says why a pod does not run yet.
-func obstacleOf(pod *corev1.Pod) obstacle {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
-			const hint = "make room in the cluster, or correct snapshots.memory or " + config.PodTemplateKey
-			return obstacle{reason: quote(condition.Reason, condition.Message), hint: hint, timeout: roomTimeout}
-		}
-	}
-	waiting := firstWaiting(pod)
-	reason := quote(waiting.Reason, waiting.Message)
-	const imageHint = "correct snapshots.image, or the images and imagePullSecrets in " + config.PodTemplateKey
-	switch waiting.Reason {
-	case "", "ContainerCreating", "PodInitializing":
-		return obstacle{hint: "`kubectl get events --namespace " + pod.Namespace + "` says why", timeout: roomTimeout}
-	case "InvalidImageName", "ErrImageNeverPull":
-		return obstacle{reason: reason, hint: imageHint}
-	case "ErrImagePull", "ImagePullBackOff":
-		return obstacle{reason: reason, hint: imageHint, timeout: retryTimeout}
-	}
-	return obstacle{reason: reason, hint: "check " + config.PodTemplateKey, timeout: retryTimeout}
 }
