@@ -33,6 +33,7 @@ func TestTheGateway(t *testing.T) {
 		"another server at the address":          checkAnotherServerAtTheAddress,
 		"no query runs without the access log":   checkNoQueryRunsWithoutTheLog,
 		"two hundred sessions are open together": checkTwoHundredSessions,
+		"a transaction outlasts a stop":          checkATransactionOutlastsAStop,
 	}
 	var running sync.WaitGroup
 	for name, check := range checks {
@@ -200,6 +201,17 @@ func checkNoQueryRunsWithoutTheLog(direct *fixture, _ *testbed.Graph) {
 	if logged := strings.Count(fmt.Sprint(f.trail()), "query begun"); logged != answered {
 		f.t.Errorf("%d queries were answered, and the access log has %d", answered, logged)
 	}
+}
+
+func checkATransactionOutlastsAStop(f *fixture, _ *testbed.Graph) {
+	graph := f.connect(f.tokenHolder().access("q1"))
+	open := graph.Begin("RETURN 1")
+	var closing sync.WaitGroup
+	defer closing.Wait()
+	closing.Go(f.Close)
+	eventually(f.t, "no transaction begins", func() bool { return !graph.CanBegin() })
+	open.Run("RETURN 2")
+	open.Commit()
 }
 
 func checkTwoHundredSessions(f *fixture, _ *testbed.Graph) {

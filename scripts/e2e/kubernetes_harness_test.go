@@ -10,7 +10,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
@@ -163,7 +162,7 @@ func whileQuerying(t *testing.T, graph *testbed.Graph, event func()) {
 	over, end := context.WithCancel(t.Context())
 	defer end()
 	querying.Go(func() {
-		for isLast := false; !isLast; time.Sleep(100 * time.Millisecond) {
+		for isLast := false; !isLast; {
 			isLast = over.Err() != nil
 			result, err := neo4j.ExecuteQuery(t.Context(), graph.Driver(), "MATCH (o:Order) RETURN o.number", nil,
 				neo4j.EagerResultTransformer, neo4j.ExecuteQueryWithReadersRouting())

@@ -48,9 +48,10 @@ func NewNamespace(t testing.TB) *Namespace {
 }
 
 func (n *Namespace) logState() {
-	objects, _ := n.Try("kubectl", "get", "pods,events")
+	pods, _ := n.Try("kubectl", "get", "pods")
+	warnings, _ := n.Try("kubectl", "get", "events", "--field-selector=type=Warning,reason!=MissingClusterDNS")
 	logs, _ := n.Try("kubectl", "logs", "--selector=app.kubernetes.io/name", "--prefix", "--tail=25", "--ignore-errors")
-	n.t.Logf("in %s:\n%s\n%s", n.Name, objects, logs)
+	n.t.Logf("in %s:\n%s\n%s\n%s", n.Name, pods, warnings, logs)
 }
 
 // Try runs kubectl or helm in the namespace, and returns its standard output.

@@ -165,6 +165,16 @@ func (g *Graph) Begin(cypher string) *OpenTransaction {
 	return open
 }
 
+// CanBegin reports whether a transaction begins, and rolls that back.
+func (g *Graph) CanBegin() bool {
+	ctx, cancel := timeoutContext()
+	defer cancel()
+	session := g.driver.NewSession(ctx, neo4j.SessionConfig{})
+	defer session.Close(ctx)
+	_, err := session.BeginTransaction(ctx)
+	return err == nil
+}
+
 // Run runs another statement, and returns how many rows it gave.
 func (o *OpenTransaction) Run(cypher string) int {
 	o.t.Helper()

@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/coder/websocket"
@@ -46,6 +47,7 @@ type Gateway struct {
 
 	lifetime context.Context // of every connection
 	end      context.CancelFunc
+	closing  atomic.Bool
 	logging  sync.WaitGroup
 
 	mutex  sync.Mutex
@@ -67,8 +69,9 @@ func New(options Options) *Gateway {
 	return g
 }
 
-// Close ends every Bolt connection, and stores what the access log still lacks.
+// Close ends every Bolt connection once the open transactions are over, and stores what the access log still lacks.
 func (g *Gateway) Close() {
+	g.drain()
 	g.end()
 	g.logging.Wait()
 	g.files.CloseIdleConnections()

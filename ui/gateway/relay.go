@@ -44,6 +44,8 @@ type relay struct {
 	toServer *bolt.Writer
 	pass     atomic.Pointer[pass] // changes if the client logs in anew
 	nudged   chan struct{}
+
+	inTransactionUntil atomic.Int64 // in Unix nanoseconds
 }
 
 func newRelay(g *Gateway, client *visitor, server net.Conn, admitted pass, address string) *relay {
@@ -122,6 +124,9 @@ func (r *relay) passRequests(ctx context.Context) error {
 	for {
 		head, err := r.requests.ReadHead()
 		if err != nil {
+			return err
+		}
+		if err := r.followTransaction(head.Kind()); err != nil {
 			return err
 		}
 		switch head.Kind() {

@@ -16,10 +16,14 @@ type Kind byte
 
 // The kinds that the gateway tells apart.
 const (
-	Hello Kind = 0x01
-	Run   Kind = 0x10
-	Pull  Kind = 0x3F
-	Logon Kind = 0x6A
+	Hello    Kind = 0x01
+	Reset    Kind = 0x0F
+	Run      Kind = 0x10
+	Begin    Kind = 0x11
+	Commit   Kind = 0x12
+	Rollback Kind = 0x13
+	Pull     Kind = 0x3F
+	Logon    Kind = 0x6A
 
 	Success Kind = 0x70
 	Record  Kind = 0x71
