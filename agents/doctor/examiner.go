@@ -32,6 +32,7 @@ type examiner struct {
 	cluster     func() (elastic.Cluster, error)
 	docker      func() (dockerEngine, error)
 	kubernetes  func() (kubernetesEngine, error)
+	trialPod    func() (kubernetes.TrialPod, error)
 }
 
 // A dockerEngine is a Docker engine with the version that it reported.
@@ -54,6 +55,7 @@ func newExaminer(ctx context.Context, settings *config.Examination) *examiner {
 	e.cluster = once(ctx, e.readCluster)
 	e.docker = once(ctx, e.connectDocker)
 	e.kubernetes = once(ctx, e.connectKubernetes)
+	e.trialPod = once(ctx, e.tryPod)
 	return e
 }
 
@@ -112,6 +114,14 @@ func (e *examiner) connectKubernetes(ctx context.Context) (kubernetesEngine, err
 	context.AfterFunc(ctx, engine.Close)
 	version, err := engine.Version(ctx)
 	return kubernetesEngine{Engine: engine, version: version}, err
+}
+
+func (e *examiner) tryPod(ctx context.Context) (kubernetes.TrialPod, error) {
+	engine, err := e.kubernetes()
+	if err != nil {
+		return kubernetes.TrialPod{}, errNoKubernetes
+	}
+	return engine.TryPod(ctx)
 }
 
 func (e *examiner) close() {

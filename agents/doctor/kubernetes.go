@@ -52,8 +52,8 @@ func checkRights(ctx context.Context, engine kubernetesEngine) findings {
 		withHint("grant that by a Role in the snapshots' namespace, as the Helm chart does")
 }
 
-func (e *examiner) checkPod(ctx context.Context, engine kubernetesEngine) findings {
-	if err := engine.CheckPod(ctx); err != nil {
+func (e *examiner) checkPod(context.Context, kubernetesEngine) findings {
+	if _, err := e.trialPod(); err != nil {
 		return foundError(Fault, err)
 	}
 	return ok("the namespace admits one with %s and %s", e.config.Snapshots.Image, e.config.Snapshots.Memory)
@@ -61,10 +61,11 @@ func (e *examiner) checkPod(ctx context.Context, engine kubernetesEngine) findin
 
 // checkQuota checks that the namespace's quotas have room for snapshots.max_active.
 func (e *examiner) checkQuota(ctx context.Context, engine kubernetesEngine) findings {
-	if engine.CheckPod(ctx) != nil {
+	trial, err := e.trialPod()
+	if err != nil {
 		return unchecked(errors.New("no pod is admitted"))
 	}
-	room, err := engine.Room(ctx)
+	room, err := engine.Room(ctx, trial)
 	if err != nil {
 		return unchecked(err)
 	}

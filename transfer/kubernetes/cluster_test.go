@@ -122,7 +122,11 @@ func TestInAClusterAPodWaitsForItsQuota(t *testing.T) {
 	}
 	requireRoom := func(pods int) {
 		t.Helper()
-		room, err := b.engine.Room(t.Context())
+		trial, err := b.engine.TryPod(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		room, err := b.engine.Room(t.Context(), trial)
 		if want := (Room{Pods: pods, Quota: "team", Resource: "limits.memory"}); err != nil || *room != want {
 			t.Errorf("got %+v, %v, want %+v", room, err, want)
 		}
@@ -236,7 +240,8 @@ func TestInAClusterAnEvictedSnapshotIsGivenUp(t *testing.T) {
 
 func TestInAClusterAPodThatIsRefusedSaysWhy(t *testing.T) {
 	b := newPodBuild(t, "spec: {securityContext: {runAsUser: 0}}")
-	for _, err := range []error{b.engine.CheckPod(t.Context()), b.Run(b.engine).Err} {
+	_, trialErr := b.engine.TryPod(t.Context())
+	for _, err := range []error{trialErr, b.Run(b.engine).Err} {
 		if text := fmt.Sprint(err); !strings.Contains(text, "PodSecurity") || !strings.Contains(text, "pod_template") {
 			t.Errorf("got %v", err)
 		}

@@ -13,24 +13,22 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// CheckPod has the API server judge a snapshot's pod, without storing it. A quota that is full is no fault of the pod.
-func (e *Engine) CheckPod(ctx context.Context) error {
-	_, err := e.tryPod(ctx)
-	return err
-}
+// A TrialPod is a snapshot's pod as the API server would store it, with the namespace's defaults.
+type TrialPod struct{ pod *corev1.Pod }
 
-// tryPod returns a pod as it would be stored, with the namespace's defaults. If a quota is full, it lacks those.
-func (e *Engine) tryPod(ctx context.Context) (*corev1.Pod, error) {
+// TryPod has the API server judge a snapshot's pod, without storing it. A quota that is full is no fault of the pod,
+// but the result then lacks the namespace's defaults.
+func (e *Engine) TryPod(ctx context.Context) (TrialPod, error) {
 	pod, err := e.podFor(ctx, snapshot.Container{Snapshot: "trial", Build: snapshot.NewToken()})
 	if err != nil {
-		return nil, err
+		return TrialPod{}, err
 	}
 	var admitted corev1.Pod
 	err = e.request(http.MethodPost, "pods").Param("dryRun", metav1.DryRunAll).Body(pod).Do(ctx).Into(&admitted)
 	if isOverQuota(err) {
-		return pod, nil
+		return TrialPod{pod: pod}, nil
 	}
-	return &admitted, e.explain("create a pod on trial", err)
+	return TrialPod{pod: &admitted}, e.explain("create a pod on trial", err)
 }
 
 // A Room says how many more snapshots the tightest limit of the namespace's quotas allows.
@@ -41,16 +39,12 @@ type Room struct {
 }
 
 // Room returns nil if no quota limits the snapshots. It leaves out the quotas that have a scope.
-func (e *Engine) Room(ctx context.Context) (*Room, error) {
+func (e *Engine) Room(ctx context.Context, trial TrialPod) (*Room, error) {
 	var quotas corev1.ResourceQuotaList
 	if err := e.request(http.MethodGet, "resourcequotas").Do(ctx).Into(&quotas); err != nil {
 		return nil, e.explain("list the quotas", err)
 	}
-	pod, err := e.tryPod(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return tightestRoom(quotas.Items, quotaUse(pod)), nil
+	return tightestRoom(quotas.Items, quotaUse(trial.pod)), nil
 }
 
 func tightestRoom(quotas []corev1.ResourceQuota, perPod corev1.ResourceList) (tightest *Room) {
