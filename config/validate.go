@@ -212,6 +212,9 @@ func (b Backup) validate(f *faults) {
 	}
 }
 
+// IsLoginVariable reports whether Neo4j's image takes its login from a variable, which would replace a snapshot's.
+func IsLoginVariable(name string) bool { return strings.HasPrefix(name, "NEO4J_AUTH") }
+
 func (s Snapshots) validate(f *faults) {
 	s.validateEngine(f)
 	if !imagePattern.MatchString(s.Image) {
@@ -242,7 +245,7 @@ func (s Snapshots) validate(f *faults) {
 		if !variablePattern.MatchString(name) {
 			f.add("snapshots.env", "a name is not that of a variable", `write each entry as "NAME: value"`)
 		}
-		if strings.HasPrefix(name, "NEO4J_AUTH") {
+		if IsLoginVariable(name) {
 			f.add("snapshots.env."+name, "coldgraph sets the login itself", "use snapshots.password")
 		}
 	}

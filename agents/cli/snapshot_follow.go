@@ -144,7 +144,7 @@ func (c *snapshotClient) pollWhile(
 		switch {
 		case snap.Progress != nil: // An agent is at work.
 			idleSince = time.Now()
-			if reason := snap.Progress.Waiting; reason != "" && reason != shown.Load().Waiting {
+			if reason := snap.HeldUpBy(); reason != "" && reason != shown.Load().Waiting {
 				slog.Warn("the build is held up", "reason", reason)
 			}
 			shown.Store(snap.Progress)

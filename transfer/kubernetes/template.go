@@ -66,7 +66,7 @@ func checkTemplate(template *corev1.Pod) error {
 		{server.Image != "", "an image", "use snapshots.image"},
 		{len(server.Command)+len(server.Args) > 0, "a command or args", remove},
 		{hasMemoryLimit, "a memory limit", "use snapshots.memory"},
-		{slices.ContainsFunc(server.Env, isLoginVariable), "NEO4J_AUTH", "use snapshots.password"},
+		{slices.ContainsFunc(server.Env, setsLogin), "NEO4J_AUTH", "use snapshots.password"},
 		{len(server.Ports) > 0, "ports", onlyGateway},
 		{spec.HostNetwork, "hostNetwork", onlyGateway},
 		{spec.RestartPolicy != "", "restartPolicy", stopsItself},
@@ -89,9 +89,7 @@ func checkTemplate(template *corev1.Pod) error {
 
 func isTrue(value *bool) bool { return value != nil && *value }
 
-func isLoginVariable(variable corev1.EnvVar) bool {
-	return strings.HasPrefix(variable.Name, "NEO4J_AUTH")
-}
+func setsLogin(variable corev1.EnvVar) bool { return config.IsLoginVariable(variable.Name) }
 
 // checkVolume refuses a volume on which a snapshot's data would outlive its pod, and one whose name is mistyped.
 func checkVolume(volume corev1.Volume, spec corev1.PodSpec) error {
