@@ -41,7 +41,7 @@ type dockerEngine struct {
 	version string
 }
 
-// A kubernetesEngine is a namespace of a cluster, with the version that this reported.
+// A kubernetesEngine is a Kubernetes engine with the version that its cluster reported.
 type kubernetesEngine struct {
 	*kubernetes.Engine
 	version string

@@ -64,7 +64,7 @@ func (v podVolume) Extract(ctx context.Context, files io.Reader) error {
 		return context.Cause(ctx)
 	case errors.As(err, new(exec.CodeExitError)):
 		err = errors.New(quote(err.Error(), stderr.String()))
-	case mayPass(err), err == nil && stdout.Len() == 0:
+	case isTransient(err), err == nil && stdout.Len() == 0:
 		return fmt.Errorf("%w: %w", snapshot.ErrContainerLost, cmp.Or(err, errDisconnected))
 	}
 	return v.engine.explain("run tar in the pod "+v.pod.Name, err)
@@ -122,7 +122,7 @@ func (a *attachment) AwaitExit(ctx context.Context) (launch.Exit, error) {
 	if lacksRight(a.streamErr) {
 		return launch.Exit{}, streamErr
 	}
-	pod, err := a.awaitNews(ctx)
+	pod, err := a.awaitExitOrLoss(ctx)
 	if err != nil {
 		return launch.Exit{}, fmt.Errorf("%w: %w", snapshot.ErrContainerLost, err)
 	}
@@ -135,8 +135,9 @@ func (a *attachment) AwaitExit(ctx context.Context) (launch.Exit, error) {
 	return launch.Exit{}, fmt.Errorf("%w: %w", snapshot.ErrContainerLost, cmp.Or(streamErr, errDisconnected))
 }
 
-// awaitNews returns the pod once it is lost or its container has stopped, or else as it is after exitTimeout.
-func (a *attachment) awaitNews(ctx context.Context) (*corev1.Pod, error) {
+// awaitExitOrLoss returns the pod once it is lost or its container has stopped. After exitTimeout it returns the pod
+// as it is.
+func (a *attachment) awaitExitOrLoss(ctx context.Context) (*corev1.Pod, error) {
 	deadline := time.Now().Add(exitTimeout)
 	for {
 		pod, err := a.engine.getPod(ctx, a.pod.Name)

@@ -51,8 +51,8 @@ func (e *Engine) explain(operation string, err error) error {
 	return failure
 }
 
-// mayPass reports whether the same call may succeed later, as when an API server restarts or a webhook is down.
-func mayPass(err error) bool {
+// isTransient reports whether the same call may succeed later, as when an API server restarts or a webhook is down.
+func isTransient(err error) bool {
 	var status apierrors.APIStatus
 	if !errors.As(err, &status) {
 		return err != nil

@@ -16,7 +16,7 @@ const (
 	retryTimeout = 45 * time.Second
 )
 
-// An obstacle is what keeps a pod from running, and may still pass.
+// An obstacle is what keeps a pod from running. The build fails once it has lasted for its timeout.
 type obstacle struct {
 	reason  string // in Kubernetes' words; empty while the pod is just starting
 	hint    string

@@ -24,7 +24,7 @@ const (
 // defaultCPU is only requested. There is no limit, since a build is short and uses all that it gets.
 const defaultCPU = "250m"
 
-// graceSeconds is short, since a pod's data is only a copy, and may have been erased from the archive.
+// graceSeconds is short. A pod's data needs no clean shutdown, and must go quickly if it was erased from the archive.
 const graceSeconds = 1
 
 // newPod fills the template in for one build.

@@ -43,7 +43,7 @@ func (w *startWait) pause(ctx context.Context, current obstacle) error {
 func (w *startWait) retry(ctx context.Context, call func() error) error {
 	for {
 		err := call()
-		isWorthRetrying := mayPass(err) || isOverQuota(err)
+		isWorthRetrying := isTransient(err) || isOverQuota(err)
 		if !isWorthRetrying || ctx.Err() != nil {
 			return stall.CauseOf(ctx, err)
 		}

@@ -14,8 +14,8 @@ import (
 // enginetest holds both to this contract.
 //
 // An engine sees only the containers that were made for its archive's prefix. It never reads or writes a record. It
-// must be safe for concurrent use, also by agents in several processes. Callers set no deadlines, so every method
-// limits its own time. Errors are shown to people, and should say which setting to correct.
+// must be safe for concurrent use, also by agents in several processes. A caller need not set a deadline, so every
+// method limits its own time. Errors are shown to people, and should say which setting to correct.
 type Engine interface {
 	// Address tells people where the engine is. It does no I/O.
 	Address() string
@@ -43,8 +43,8 @@ type Engine interface {
 	// After an error, the agent builds the snapshot anew.
 	Restart(ctx context.Context, container Container, password config.Secret) (Address, error)
 
-	// SetExpiry replaces the time at which a built container stops by itself. The container need not be running,
-	// unless the engine could not start it again either.
+	// SetExpiry replaces the time at which a built container stops by itself. It also works on a container that has
+	// stopped, if Restart could start that one again.
 	SetExpiry(ctx context.Context, container Container, expires time.Time) error
 
 	// Remove returns once the container and its volumes are gone, or the container is listed as Removing. It succeeds

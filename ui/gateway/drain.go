@@ -12,7 +12,8 @@ const (
 	// drainTimeout is how long a gateway that closes waits for the open transactions.
 	drainTimeout      = 10 * time.Second
 	drainPollInterval = 20 * time.Millisecond
-	// commitTime is allowed for the answer to a commit, since the gateway does not read answers. Nothing was written.
+	// commitTime is how long a transaction counts as open after its commit, since the gateway does not read the answer.
+	// A snapshot is read-only, so a commit is quick.
 	commitTime = 500 * time.Millisecond
 )
 

@@ -59,7 +59,7 @@ type Attachment interface {
 	Address(ctx context.Context) (snapshot.Address, error)
 	// ReachHint says what may keep this process from that address.
 	ReachHint() string
-	// AwaitExit is called when the output has ended, and returns how the container did. The error is
+	// AwaitExit is called when the output has ended, and returns how the container stopped. The error is
 	// snapshot.ErrContainerLost if the container was taken away.
 	AwaitExit(ctx context.Context) (Exit, error)
 }

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// stopNotice is how long a container may take to stop after its server has dropped a connection.
-	stopNotice   = 3 * time.Second
+	// stopDelay is how long a container may take to stop after its server has dropped a connection.
+	stopDelay = 3 * time.Second
+	// reachTimeout is how long a container may take to show that its host still works.
 	reachTimeout = 20 * time.Second
 )
 
@@ -53,7 +54,7 @@ func inSession(
 		return nil
 	}
 	// The failure may be only the first sign that the container is stopping, or that its host has failed.
-	_ = sleep.For(workCtx, stopNotice)
+	_ = sleep.For(workCtx, stopDelay)
 	if !errors.Is(err, snapshot.ErrContainerLost) && !s.isInReach(workCtx) {
 		err = fmt.Errorf("%w: %w", snapshot.ErrContainerLost, err)
 	}

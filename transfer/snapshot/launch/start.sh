@@ -61,7 +61,7 @@ take_writes() {
 if [ -e "$state/expires" ]; then
   [ "$(date +%s)" -lt "$(<"$state/expires")" ] || { echo "This snapshot has expired." && exit; }
 elif [ -e "$state" ]; then
-  echo "The build of this snapshot did not finish." && exit # After another exit code, Kubernetes would start it again.
+  echo "The build of this snapshot did not finish." && exit # With code 0, Kubernetes does not start it again.
 else
   mkdir "$state" "$state/import"
   mkdir -p /data/dbms
