@@ -1,5 +1,5 @@
 # coldgraph's two agents and its page, with the servers that they work with. All is published on loopback only, and
-# nothing is deleted until config/compose.yaml says so. docs/agents.md explains it.
+# nothing is deleted until config/compose.yaml says so. docs/compose.md explains it.
 #
 #   docker compose up --wait
 #   docker compose exec ui coldgraph ui --print-login
