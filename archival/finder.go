@@ -19,7 +19,7 @@ type LinkSearch struct {
 type Finder interface {
 	// PlanLabelScan finds every version of the nodes with a label. The scan reads up to workers chunks at once.
 	PlanLabelScan(ctx context.Context, label string, workers int) (Scan, error)
-	// PlanKeyScan is PlanLabelScan for the versions that have one of these search keys.
+	// PlanKeyScan is PlanLabelScan for the versions that have one of these search keys. It may add a few others.
 	PlanKeyScan(ctx context.Context, label string, keys []format.Hash, workers int) (Scan, error)
 	// FirstWrittenNodes returns the first few nodes with a label that each index received, less the large ones.
 	FirstWrittenNodes(ctx context.Context, label string, perIndex int) (Page, error)

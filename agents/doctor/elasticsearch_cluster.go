@@ -65,7 +65,7 @@ func (e *examiner) checkShardLimit(ctx context.Context, archive *elastic.Archive
 	if cluster.ShardLimit == 0 {
 		return ok("%d in use, with no limit", cluster.Shards)
 	}
-	primariesPerIndex := int64(e.config.Elasticsearch.Shards + 1) // One more is for its schema index.
+	primariesPerIndex := int64(e.config.Elasticsearch.Shards)
 	shardsPerIndex := primariesPerIndex * elastic.ShardCopies(e.config.Elasticsearch.Replicas, cluster)
 	existing, _ := archive.Indices(ctx) // checkIndices reports the error.
 	newIndices := max(e.maxIndices()-len(existing), 0)

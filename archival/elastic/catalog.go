@@ -77,15 +77,20 @@ func (a *Archive) ForgetLostIndices(ctx context.Context, indices []string) error
 	})
 }
 
+// addToLedger also adds the indices of the callers that wait, so that many new labels take few writes.
 func (a *Archive) addToLedger(ctx context.Context, index string) error {
+	a.unledgered.Store(index, true)
+	defer a.unledgered.Delete(index)
 	a.ledgerMutex.Lock()
 	defer a.ledgerMutex.Unlock()
 	return archival.Update(ctx, a, ledgerID, ledgerID, func(ledger *[]string) bool {
-		if slices.Contains(*ledger, index) {
-			return false
+		before := len(*ledger)
+		for waiting := range a.unledgered.Range {
+			if !slices.Contains(*ledger, waiting.(string)) {
+				*ledger = append(*ledger, waiting.(string))
+			}
 		}
-		*ledger = append(*ledger, index)
-		return true
+		return len(*ledger) > before
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/elastic/elastic-transport-go/v8/elastictransport"
@@ -31,7 +32,11 @@ type Archive struct {
 
 	ensured     sync.Map   // an *ensuredIndex for each format.IndexKey
 	nameMutexes sync.Map   // a *sync.Mutex for each label or type, in lower case
-	ledgerMutex sync.Mutex // lets one goroutine at a time add an index to the ledger
+	ledgerMutex sync.Mutex // lets one goroutine at a time add to the ledger
+	unledgered  sync.Map   // has the name of each index that waits for that
+
+	schemasMutex     sync.Mutex // lets one goroutine at a time create the index of the schemas
+	hasSharedSchemas atomic.Bool
 
 	recentRules recentRules
 	oversized   oversizedDocuments

@@ -71,7 +71,7 @@ func (a *Archive) MissingAliases(ctx context.Context) ([]MissingAlias, error) {
 	return all, nil
 }
 
-// missingAliasOf returns nil if both an index and its schema index have their plain alias.
+// missingAliasOf returns nil if both an index and its schema have their plain alias.
 func (a *Archive) missingAliasOf(ctx context.Context, index archival.Index) (*MissingAlias, error) {
 	preferred := a.Names().Candidates(index.Key)[0]
 	if preferred.Index != index.Name || preferred.Alias == "" {
@@ -91,7 +91,7 @@ func (a *Archive) missingAliasOf(ctx context.Context, index archival.Index) (*Mi
 	return nil, nil
 }
 
-// whyNoAlias returns "" if the alias leads to the index.
+// whyNoAlias returns "" if the alias leads to the index of that name, or to one that has the name as an alias.
 func (a *Archive) whyNoAlias(ctx context.Context, index, alias string) (string, error) {
 	answer, err := a.once(ctx, esapi.IndicesGetAliasRequest{Index: []string{alias}})
 	switch {
@@ -101,7 +101,7 @@ func (a *Archive) whyNoAlias(ctx context.Context, index, alias string) (string, 
 		return "the name is free, and the next run that writes to the index adds it", nil
 	case err != nil:
 		return "", err
-	case answer.Get(gjson.Escape(index)).Exists():
+	case answer.Get(gjson.Escape(index)).Exists(), answer.Get("*.aliases." + gjson.Escape(index)).Exists():
 		return "", nil
 	}
 	return "the name is taken by " + answer.Get("@keys.0").Str, nil

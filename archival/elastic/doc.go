@@ -1,9 +1,9 @@
 // Package elastic keeps an archive in Elasticsearch or OpenSearch. It implements the interfaces of package archival,
 // and is the only package that builds a query or talks to that server. It also tells the doctor about the cluster.
 //
-// An archive is a set of indices under one prefix: one for each label and each relationship type, with a small schema
-// index beside it; one for all context nodes; one for deletion receipts; and one for state records. Nodes are searched
-// through one alias and relationships through another. docs/format.md describes the documents.
+// An archive is a set of indices under one prefix: one for each label and each relationship type; one for their
+// schemas; one for all context nodes; one for deletion receipts; and one for state records. Nodes are searched through
+// one alias and relationships through another. docs/format.md describes the documents.
 //
 // The layers, from the bottom:
 //

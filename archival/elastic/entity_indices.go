@@ -2,7 +2,6 @@ package elastic
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -15,18 +14,11 @@ import (
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
-// schemaID names the one document of a schema index.
-const schemaID = "schema"
-
 // An ensuredIndex is an entity index that this process has checked or made.
 type ensuredIndex struct {
-	name   string
-	schema format.Schema // as stored; nil until this process has read or written it
-}
-
-type schemaDocument struct {
-	format.IndexKey
-	Properties format.Schema `json:"properties"`
+	name        string
+	schemaPlace schemaPlace   // zero for the context index, which has no schema
+	schema      format.Schema // as stored; nil until this process has read or written it
 }
 
 // EnsureIndex returns the name of the index for a key. It creates the index if need be, and adds seen to its schema.
@@ -40,13 +32,13 @@ func (a *Archive) EnsureIndex(ctx context.Context, key format.IndexKey, seen for
 	if err != nil {
 		return "", err
 	}
-	if key.Kind == format.KindContextNode { // the context index has no schema
+	if index.schemaPlace == (schemaPlace{}) {
 		return index.name, nil
 	}
 	schema := index.schema.Clone()
 	grew := schema.Merge(seen)
 	if grew || index.schema == nil {
-		if err := a.mergeSchema(ctx, index.name+format.SchemaSuffix, schemaDocument{key, schema}); err != nil {
+		if err := a.mergeSchema(ctx, index.schemaPlace, schemaDocument{key, schema}); err != nil {
 			return "", fmt.Errorf("store the schema of %s: %w", index.name, err)
 		}
 		index.schema = schema
@@ -66,6 +58,7 @@ func (a *Archive) ForgetDeletedIndices(ctx context.Context) error {
 	}
 	if len(deleted) > 0 {
 		a.ensured.Clear()
+		a.hasSharedSchemas.Store(false)
 	}
 	return nil
 }
@@ -81,30 +74,39 @@ func (a *Archive) cachedIndex(ctx context.Context, key format.IndexKey) (*ensure
 	if cached, found := a.ensured.Load(key); found {
 		return cached.(*ensuredIndex), nil
 	}
-	name, err := a.setUpEntityIndex(ctx, key)
+	index, err := a.setUpEntityIndex(ctx, key)
 	if err != nil {
 		return nil, err
 	}
-	index := &ensuredIndex{name: name}
 	a.ensured.Store(key, index)
 	return index, nil
 }
 
-// setUpEntityIndex makes whatever is missing of an index, its schema index, its plain aliases and its ledger entry.
-func (a *Archive) setUpEntityIndex(ctx context.Context, key format.IndexKey) (string, error) {
+// setUpEntityIndex makes whatever is missing of an index, its ledger entry, its schema's place and its plain aliases.
+func (a *Archive) setUpEntityIndex(ctx context.Context, key format.IndexKey) (*ensuredIndex, error) {
 	name, err := a.claimIndexName(ctx, key)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	if schemaIndex, hasSchema := a.schemaSpec(key, name); hasSchema {
-		if err := a.createIfAbsent(ctx, schemaIndex); err != nil {
-			return "", err
-		}
+	if err := a.addToLedger(ctx, name.Index); err != nil {
+		return nil, err
 	}
-	if a.settings.PlainAliases && name.Alias != "" {
-		a.addPlainAliases(ctx, name)
+	place, err := a.setUpSchemaAndAliases(ctx, key, name)
+	return &ensuredIndex{name: name.Index, schemaPlace: place}, err
+}
+
+// setUpSchemaAndAliases returns the zero place for the context index, which has neither.
+func (a *Archive) setUpSchemaAndAliases(
+	ctx context.Context, key format.IndexKey, name format.IndexName,
+) (schemaPlace, error) {
+	if key.Kind == format.KindContextNode {
+		return schemaPlace{}, nil
 	}
-	return name.Index, a.addToLedger(ctx, name.Index)
+	place, err := a.setUpSchemaPlace(ctx, key, name)
+	if err == nil && a.settings.PlainAliases && name.Alias != "" {
+		a.addFreeAliases(ctx, readOnlyAlias(name.Index, name.Alias), place.alias(name.Alias+format.SchemaSuffix))
+	}
+	return place, err
 }
 
 // claimIndexName finds or creates the index for a key, under the first of its possible names that nothing else has.
@@ -119,16 +121,18 @@ func (a *Archive) claimIndexName(ctx context.Context, key format.IndexKey) (form
 	return format.IndexName{}, err
 }
 
-// addPlainAliases gives an index and its schema index their names without the prefix. Nothing depends on those, so
-// it passes over a name that is taken or not permitted.
-func (a *Archive) addPlainAliases(ctx context.Context, name format.IndexName) {
+// readOnlyAlias describes an alias for the action that adds it.
+func readOnlyAlias(index, alias string) object {
+	return object{"index": index, "alias": alias, "is_write_index": false}
+}
+
+// addFreeAliases adds aliases on which nothing depends. So it passes over a name that is taken or not permitted.
+func (a *Archive) addFreeAliases(ctx context.Context, aliases ...object) {
 	var actions []object
-	for _, suffix := range []string{"", format.SchemaSuffix} {
-		alias := name.Alias + suffix
-		_, err := a.once(ctx, esapi.IndicesExistsRequest{Index: []string{alias}})
+	for _, alias := range aliases {
+		_, err := a.once(ctx, esapi.IndicesExistsRequest{Index: []string{alias["alias"].(string)}})
 		if hasStatus(err, http.StatusNotFound) {
-			add := object{"index": name.Index + suffix, "alias": alias, "is_write_index": false}
-			actions = append(actions, object{"add": add})
+			actions = append(actions, object{"add": alias})
 		}
 	}
 	if len(actions) == 0 {
@@ -136,28 +140,6 @@ func (a *Archive) addPlainAliases(ctx context.Context, name format.IndexName) {
 	}
 	_, err := a.once(ctx, esapi.IndicesUpdateAliasesRequest{Body: jsonBody(object{"actions": actions})})
 	if err != nil {
-		slog.Debug("no plain alias", "index", name.Index, "error", err)
+		slog.Debug("an alias was not added", "aliases", aliases, "error", err)
 	}
-}
-
-// mergeSchema adds the stored schema to the given one, in place, and stores the result if that adds anything.
-func (a *Archive) mergeSchema(ctx context.Context, schemaIndex string, schema schemaDocument) error {
-	source, etag, err := a.get(ctx, schemaIndex, schemaID)
-	if err != nil {
-		return err
-	}
-	stored := format.Schema{}
-	if etag.Exists() {
-		if err := json.Unmarshal([]byte(source.Get("properties").Raw), &stored); err != nil {
-			return fmt.Errorf("read it: %w", err)
-		}
-	}
-	schema.Properties.Merge(stored)
-	grew := stored.Merge(schema.Properties)
-	if !grew && etag.Exists() {
-		return nil
-	}
-	request := esapi.IndexRequest{Index: schemaIndex, DocumentID: schemaID, Refresh: "true"}
-	_, err = a.compareAndSet(ctx, request, schema, etag)
-	return err
 }

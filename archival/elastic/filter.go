@@ -110,11 +110,11 @@ func originsOf(entities []format.Entity) []int64 {
 	return origins
 }
 
-// withSearchKeys selects the documents that have one of these search keys.
+// withSearchKeys selects the documents that have one of these search keys, and a few others besides.
 func withSearchKeys(keys []format.Hash) queryFilter {
-	values := make([]int64, len(keys))
-	for i, key := range keys {
-		values[i] = key.Term()
+	var values []int64
+	for _, key := range keys {
+		values = append(values, key.Terms()...)
 	}
 	return terms(fieldKey, values...)
 }

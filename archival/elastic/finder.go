@@ -13,7 +13,7 @@ func (a *Archive) PlanLabelScan(ctx context.Context, label string, workers int) 
 	return a.planNodesBySequence(ctx, terms(fieldLabels, label), workers)
 }
 
-// PlanKeyScan finds the versions of nodes that have a label and one of these search keys.
+// PlanKeyScan finds the versions of nodes that have a label and one of these search keys, and a few others.
 func (a *Archive) PlanKeyScan(
 	ctx context.Context, label string, keys []format.Hash, workers int,
 ) (archival.Scan, error) {

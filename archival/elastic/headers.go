@@ -114,7 +114,7 @@ func (a *Archive) RevisionsOf(
 
 // HeadersWithKeys returns the versions that have one of these search keys.
 func (a *Archive) HeadersWithKeys(ctx context.Context, kind format.Kind, keys []format.Hash) ([]format.Header, error) {
-	return a.lookUpHeaders(ctx, kind, withSearchKeys(keys))
+	return a.HeadersByIDOrKey(ctx, kind, nil, keys)
 }
 
 // AnyHeader returns the header of some node, if the archive holds one.

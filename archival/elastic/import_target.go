@@ -2,6 +2,7 @@ package elastic
 
 import (
 	"context"
+	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
 )
@@ -11,7 +12,19 @@ import (
 func (a *Archive) HeadersByIDOrKey(
 	ctx context.Context, kind format.Kind, ids []int64, keys []format.Hash,
 ) ([]format.Header, error) {
-	return a.lookUpHeaders(ctx, kind, or(versionsOfOrigins(ids...), withSearchKeys(keys)))
+	headers, err := a.lookUpHeaders(ctx, kind, or(versionsOfOrigins(ids...), withSearchKeys(keys)))
+	wantedIDs, wantedKeys := setOf(ids), setOf(keys)
+	return slices.DeleteFunc(headers, func(header format.Header) bool {
+		return !wantedIDs[header.Source.ID] && !wantedIDs[header.Entity.ID] && !wantedKeys[header.SearchKey()]
+	}), err
+}
+
+func setOf[T comparable](values []T) map[T]bool {
+	set := make(map[T]bool, len(values))
+	for _, value := range values {
+		set[value] = true
+	}
+	return set
 }
 
 // CountUnlabelledContextNodes counts the context nodes without any label that a run wrote.

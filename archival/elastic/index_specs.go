@@ -26,15 +26,6 @@ func (a *Archive) accessLogSpec() indexSpec {
 	return indexSpec{name: a.Names().AccessLog(), fields: accessLogFields, shards: 1}
 }
 
-// specsOf describes all indices for a key, under one of its possible names.
-func (a *Archive) specsOf(key format.IndexKey, name format.IndexName) []indexSpec {
-	specs := []indexSpec{a.entitySpec(key, name)}
-	if schema, hasSchema := a.schemaSpec(key, name); hasSchema {
-		specs = append(specs, schema)
-	}
-	return specs
-}
-
 // entitySpec describes the index that holds the entities of a key.
 func (a *Archive) entitySpec(key format.IndexKey, name format.IndexName) indexSpec {
 	fields := nodeFields
@@ -44,28 +35,27 @@ func (a *Archive) entitySpec(key format.IndexKey, name format.IndexName) indexSp
 	return indexSpec{name: name.Index, key: key, fields: fields, shards: a.settings.Shards, alias: a.aliasOf(key.Kind)}
 }
 
-// schemaSpec describes the schema index of a key. Context nodes have none.
-func (a *Archive) schemaSpec(key format.IndexKey, name format.IndexName) (spec indexSpec, hasSchema bool) {
-	if key.Kind == format.KindContextNode {
-		return indexSpec{}, false
-	}
-	return indexSpec{
-		name:   name.Index + format.SchemaSuffix,
-		key:    key,
-		fields: schemaFields,
-		shards: 1,
-		alias:  a.Names().Schemas(),
-	}, true
+// sharedSchemasSpec describes the index that an archive gets with its first label or type.
+func (a *Archive) sharedSchemasSpec() indexSpec {
+	return indexSpec{name: a.Names().SharedSchemas(), fields: schemaFields, shards: 1, alias: a.Names().Schemas()}
+}
+
+// ownSchemaSpec describes the schema index that format 1 made beside an entity index.
+func (a *Archive) ownSchemaSpec(key format.IndexKey, name format.IndexName) indexSpec {
+	spec := a.sharedSchemasSpec()
+	spec.name = name.Index + format.SchemaSuffix
+	spec.key = key
+	return spec
 }
 
 // possibleSpecs describes all indices that may have this key in their indexMeta.
 func (a *Archive) possibleSpecs(key format.IndexKey) []indexSpec {
 	if key == (format.IndexKey{}) {
-		return append(a.commonSpecs(), a.accessLogSpec())
+		return append(a.commonSpecs(), a.accessLogSpec(), a.sharedSchemasSpec())
 	}
 	var specs []indexSpec
 	for _, name := range a.Names().Candidates(key) {
-		specs = append(specs, a.specsOf(key, name)...)
+		specs = append(specs, a.entitySpec(key, name), a.ownSchemaSpec(key, name))
 	}
 	return specs
 }

@@ -193,11 +193,14 @@ func (a *Archive) addAliases(ctx context.Context) error {
 		if index.spec.alias == "" {
 			continue
 		}
-		add := object{"index": index.name, "alias": index.spec.alias, "is_write_index": false}
-		actions = append(actions, object{"add": add})
-		preferred := a.Names().Candidates(index.spec.key)[0]
-		if a.settings.PlainAliases && preferred.Index == index.name && preferred.Alias != "" {
-			a.addPlainAliases(ctx, preferred)
+		actions = append(actions, object{"add": readOnlyAlias(index.name, index.spec.alias)})
+		for _, name := range a.Names().Candidates(index.spec.key) {
+			if name.Index != index.name {
+				continue
+			}
+			if _, err := a.setUpSchemaAndAliases(ctx, index.spec.key, name); err != nil {
+				return err
+			}
 		}
 	}
 	if len(actions) == 0 {

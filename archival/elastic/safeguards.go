@@ -51,8 +51,11 @@ func (a *Archive) allFlaws(ctx context.Context, indices []describedIndex) ([]fla
 // missingSpecs describes the indices that are yet to be created, for every archive and for these keys.
 func (a *Archive) missingSpecs(existing []describedIndex, planned []format.IndexKey) []indexSpec {
 	specs := a.commonSpecs()
+	if len(planned) > 0 {
+		specs = append(specs, a.sharedSchemasSpec())
+	}
 	for _, key := range planned {
-		specs = append(specs, a.specsOf(key, a.Names().Candidates(key)[0])...)
+		specs = append(specs, a.entitySpec(key, a.Names().Candidates(key)[0]))
 	}
 	exists := map[string]bool{}
 	for _, index := range existing {

@@ -21,7 +21,7 @@ func TestSafeguardsCorrectEveryIndex(t *testing.T) {
 	}
 	changes := []change{
 		{"PREFIX-node-event", "index.lifecycle.name", "30-days", archival.Endangers},
-		{"PREFIX-node-event_neo4j_schema", "index.default_pipeline", "PREFIX", archival.Endangers},
+		{"PREFIX-schema", "index.default_pipeline", "PREFIX", archival.Endangers},
 		{"PREFIX-receipts", "index.translog.durability", "async", archival.Endangers},
 		{"PREFIX-state", "index.max_result_window", "100", archival.Hinders},
 	}

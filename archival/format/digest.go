@@ -41,6 +41,3 @@ func (d Digest) String() string { return hex.EncodeToString(d[:]) }
 type Hash uint64
 
 func hashOf(b []byte) Hash { return digestOf(b).Short() }
-
-// Term is the hash as the signed number that Elasticsearch indexes.
-func (h Hash) Term() int64 { return int64(h) }

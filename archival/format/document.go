@@ -36,15 +36,17 @@ func (d *Document) Encode() (id, source string) {
 	return id, d.EncodeUnder(id)
 }
 
-// AppendMetadata appends the document's text up to its content: the header, and the fields that queries use. The
+// AppendMetadata appends a new document's text up to its content: the header, and the fields that queries use. The
 // content and a closing brace complete a document that has not ended.
-func (d *Document) AppendMetadata(b []byte) []byte {
+func (d *Document) AppendMetadata(b []byte) []byte { return d.appendMetadata(b, compact) }
+
+func (d *Document) appendMetadata(b []byte, hashes spelling) []byte {
 	b = append(b, `{"stamp":"`...)
-	b = d.appendTo(b)
+	b = d.appendTo(b, hashes)
 	b = append(b, '"')
 	b = appendIntMember(b, "id", d.Source.ID)
 	b = appendIntMember(b, "run", int64(d.Run))
-	b = appendIntMember(b, "key", d.SearchKey().Term())
+	b = appendIntMember(b, "key", hashes.term(d.SearchKey()))
 	if !d.Time.IsZero() {
 		b = append(b, `,"time":`...)
 		b = AppendSearchTime(b, d.Time)
@@ -111,24 +113,26 @@ func AppendSearchTime(b []byte, t time.Time) []byte {
 	return strconv.AppendInt(b, t.UnixMilli(), 10)
 }
 
-// AppendID appends the document's _id: the Neo4j id, a time, and a hash of the metadata. The metadata holds the digest
-// of the content, so a change to any byte of a document shows, and writing the same version twice is harmless.
+// AppendID appends a new document's _id: the Neo4j id, and a hash of the metadata. The metadata holds the digest of the
+// content, so a change to any byte of a document shows, and writing the same version twice is harmless.
 func (d *Document) AppendID(b, metadata []byte) []byte {
-	b = strconv.AppendInt(b, d.Source.ID, 10)
-	b = append(b, '_')
-	b = strconv.AppendInt(b, d.secondsInID(), 10)
-	b = append(b, '_')
-	return strconv.AppendUint(b, uint64(hashOf(metadata)), 16)
+	return compact.appendID(b, d, hashOf(metadata))
 }
 
-// secondsInID returns the time in the _id: that of the start, or else of the end, or else the entity's own, or zero.
-func (d *Document) secondsInID() int64 {
-	for _, t := range [...]time.Time{d.Start.Time, d.End.Time, d.Time} {
+// isIDOf reports whether an _id, of either spelling, follows from this metadata.
+func (d *Document) isIDOf(id string, metadata []byte) bool {
+	return id == string(spellingOf(id).appendID(make([]byte, 0, 64), d, hashOf(metadata)))
+}
+
+// FilingTime is the one time that stands for a document: that of the start, or else of the end, or else the entity's
+// own. It is zero if there is none.
+func (d *Document) FilingTime() time.Time {
+	for _, t := range [...]time.Time{d.Start.Time, d.End.Time} {
 		if !t.IsZero() {
-			return t.Unix()
+			return t
 		}
 	}
-	return 0
+	return d.Time
 }
 
 // Dependent returns the end of a relationship that the other owns, or the zero Entity.

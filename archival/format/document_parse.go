@@ -82,6 +82,15 @@ func parseSearchTime(stored gjson.Result) time.Time {
 	return stored.Time()
 }
 
+// FilingTimeIn reads the FilingTime from the members that repeat it, for a document whose header is unreadable.
+func FilingTimeIn(source string) time.Time {
+	var document Document
+	document.Time = parseSearchTime(gjson.Get(source, "time"))
+	document.Start.Time = parseSearchTime(gjson.Get(source, "end_times.0"))
+	document.End.Time = parseSearchTime(gjson.Get(source, "end_times.1"))
+	return document.FilingTime()
+}
+
 // cutContent splits a document that is laid out as Encode writes it.
 func cutContent(source string, kind Kind) (metadata string, content Content, found bool) {
 	opening := `,"labels":`
@@ -108,8 +117,7 @@ func (d *Document) hasID(id, metadata string) bool {
 	}
 	metadataBytes := append(make([]byte, 0, 512), '{')
 	metadataBytes = append(metadataBytes, members...)
-	wantID := d.AppendID(make([]byte, 0, 64), metadataBytes)
-	return string(wantID) == id
+	return d.isIDOf(id, metadataBytes)
 }
 
 // parseReformatted accepts a document that a migration tool has given other spacing or another order of members. It

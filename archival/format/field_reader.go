@@ -1,6 +1,7 @@
 package format
 
 import (
+	"encoding/binary"
 	"encoding/hex"
 	"fmt"
 	"strconv"
@@ -74,13 +75,38 @@ func (r *fieldReader) time(separator byte) (time.Time, WallOffset) {
 	return time.Unix(seconds, nanoseconds).UTC(), WallOffset{IsSet: hasOffset, Seconds: int32(offset)}
 }
 
-func (r *fieldReader) digest(separator byte) Digest {
+// digest also tells the spelling of the hashes that follow.
+func (r *fieldReader) digest(separator byte) (Digest, spelling) {
 	var digest Digest
-	decoded, err := hex.AppendDecode(digest[:0], []byte(r.next(separator)))
-	if err != nil || len(decoded) != len(digest) {
+	text := r.next(separator)
+	if len(text) != hex.EncodedLen(len(digest)) {
+		r.decodeBase64(digest[:], text)
+		return digest, compact
+	}
+	if _, err := hex.Decode(digest[:], []byte(text)); err != nil {
 		r.malformed = true
 	}
-	return digest
+	return digest, hexadecimal
+}
+
+func (r *fieldReader) hash(separator byte, hashes spelling) Hash {
+	if hashes == hexadecimal {
+		return Hash(r.hexadecimal(separator, 64))
+	}
+	var bytes [8]byte
+	r.decodeBase64(bytes[:], r.next(separator))
+	return Hash(binary.BigEndian.Uint64(bytes[:]))
+}
+
+// decodeBase64 requires the text to fill into exactly.
+func (r *fieldReader) decodeBase64(into []byte, text string) {
+	if len(text) != base64URL.EncodedLen(len(into)) {
+		r.malformed = true
+		return
+	}
+	if count, err := base64URL.Decode(into, []byte(text)); err != nil || count != len(into) {
+		r.malformed = true
+	}
 }
 
 // finish fails if a field was malformed or text is left over. The error calls the whole text by this noun.

@@ -3,7 +3,6 @@ package format
 import (
 	"bytes"
 	"cmp"
-	"encoding/hex"
 	"strconv"
 	"time"
 )
@@ -99,9 +98,9 @@ func (h Header) SearchKey() Hash {
 }
 
 // String gives the stored form.
-func (h Header) String() string { return string(h.appendTo(nil)) }
+func (h Header) String() string { return string(h.appendTo(nil, compact)) }
 
-func (h Header) appendTo(b []byte) []byte {
+func (h *Header) appendTo(b []byte, hashes spelling) []byte {
 	const omitted = '-'
 	b = h.Entity.appendTo(b)
 
@@ -129,7 +128,7 @@ func (h Header) appendTo(b []byte) []byte {
 	}
 
 	b = append(b, ' ')
-	b = hex.AppendEncode(b, h.Digest[:])
+	b = hashes.appendDigest(b, h.Digest)
 
 	b = append(b, ' ')
 	if h.Key.IsZero() {
@@ -137,7 +136,7 @@ func (h Header) appendTo(b []byte) []byte {
 	} else {
 		b = strconv.AppendUint(b, uint64(h.Key.Definition), 16)
 		b = append(b, '.')
-		b = strconv.AppendUint(b, uint64(h.Key.Hash), 16)
+		b = hashes.appendHash(b, h.Key.Hash)
 	}
 
 	b = append(b, ' ', byte(h.Kind))
@@ -175,7 +174,7 @@ func appendRunAndRevision(b []byte, run RunID, revision int64) []byte {
 	return strconv.AppendInt(b, revision, 10)
 }
 
-// ParseHeader reads what String wrote.
+// ParseHeader reads a stored header, in either spelling.
 func ParseHeader(text string) (Header, error) {
 	fields := fieldReader{rest: text}
 	var header Header
@@ -190,10 +189,11 @@ func ParseHeader(text string) (Header, error) {
 	if !fields.skipOmitted() {
 		header.Time, header.WallOffset = fields.time(' ')
 	}
-	header.Digest = fields.digest(' ')
+	var hashes spelling
+	header.Digest, hashes = fields.digest(' ')
 	if !fields.skipOmitted() {
 		header.Key.Definition = uint16(fields.hexadecimal('.', 16))
-		header.Key.Hash = Hash(fields.hexadecimal(' ', 64))
+		header.Key.Hash = fields.hash(' ', hashes)
 	}
 	if !header.parseKind(fields.next(' ')) {
 		fields.malformed = true

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// SchemaSuffix turns the name of a node or relationship index into that of its schema index.
+// SchemaSuffix turns the name of a node or relationship index into the name under which its schema is found.
 const SchemaSuffix = "_neo4j_schema"
 
 // maxSlugBytes limits the part of an index's name that comes from a label or a type.
@@ -23,6 +23,9 @@ func (n Names) Relationships() string { return string(n) + "-rels" }
 
 // Schemas is the alias of every schema index.
 func (n Names) Schemas() string { return string(n) + "-schemas" }
+
+// SharedSchemas is the index with a schema for each node and relationship index that has no schema index of its own.
+func (n Names) SharedSchemas() string { return string(n) + "-schema" }
 
 // Context is the index of the nodes that were not due.
 func (n Names) Context() string { return string(n) + "-context" }

@@ -8,9 +8,9 @@ import "strconv"
 // right to delete. Where the _id is not the one that follows from the metadata, the member "rewritten" ties the two
 // together.
 func (d *Document) EncodeUnder(id string) string {
-	metadata := d.AppendMetadata(nil)
+	metadata := d.appendMetadata(nil, spellingOf(id))
 	opening := d.openingUnder(id)
-	if string(d.AppendID(nil, metadata)) != id {
+	if !d.isIDOf(id, metadata) {
 		opening += rewrittenMember(id, string(metadata[1:]))
 	}
 	return opening + string(metadata[1:]) + string(d.Content) + "}"

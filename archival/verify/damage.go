@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
 )
 
@@ -59,54 +59,46 @@ func (v *verifier) reportAltered(ctx context.Context, kind format.Kind, altered 
 }
 
 // reportUnreadable reports documents without a readable header. One counts as replaced if a later run wrote an intact
-// document whose _id has the same prefix.
+// document with the same Neo4j id and time.
 func (v *verifier) reportUnreadable(ctx context.Context, kind format.Kind, unreadable []suspect, found findings) error {
 	if len(unreadable) == 0 {
 		return nil
 	}
 	sourceIDs := make([]int64, len(unreadable))
 	for i, document := range unreadable {
-		sourceIDs[i] = parseIDPrefix(document.raw.ID).sourceID
+		sourceIDs[i] = placeOf(document.raw).sourceID
 	}
 	intact, err := v.archive.IntactDocumentsAt(ctx, kind, sourceIDs)
 	if err != nil {
 		return err
 	}
-	lastCopiedBy := map[idPrefix]format.RunID{}
+	lastCopiedBy := map[place]format.RunID{}
 	for _, document := range intact {
-		prefix := parseIDPrefix(string(document.AppendID(nil, nil)))
-		lastCopiedBy[prefix] = max(lastCopiedBy[prefix], document.Run)
+		at := place{sourceID: document.Source.ID, unixSeconds: document.FilingTime().Unix()}
+		lastCopiedBy[at] = max(lastCopiedBy[at], document.Run)
 	}
 
 	for _, document := range unreadable {
-		prefix := parseIDPrefix(document.raw.ID)
 		run := format.RunID(gjson.Get(document.raw.Source, "run").Int())
 		problem := Unreadable
-		if lastCopiedBy[prefix] > run {
+		if lastCopiedBy[placeOf(document.raw)] > run {
 			problem = Replaced
 		}
-		found.of(problem).add(document.raw.Index, run, document.raw.Path(), prefix.time())
+		found.of(problem).add(document.raw.Index, run, document.raw.Path(), format.FilingTimeIn(document.raw.Source))
 	}
 	return nil
 }
 
-// An idPrefix is the two numbers with which a document's _id begins.
-type idPrefix struct {
+// A place is what a document still tells of its entity without a header.
+type place struct {
 	sourceID    int64 // -1 if the _id is malformed
-	unixSeconds int64 // zero if the document has no time
+	unixSeconds int64
 }
 
-func parseIDPrefix(documentID string) idPrefix {
-	var prefix idPrefix
-	if _, err := fmt.Sscanf(documentID, "%d_%d_", &prefix.sourceID, &prefix.unixSeconds); err != nil {
-		return idPrefix{sourceID: -1}
+func placeOf(document archival.RawDocument) place {
+	sourceID, wellFormed := format.Neo4jIDIn(document.ID)
+	if !wellFormed {
+		return place{sourceID: -1}
 	}
-	return prefix
-}
-
-func (p idPrefix) time() time.Time {
-	if p.unixSeconds == 0 {
-		return time.Time{}
-	}
-	return time.Unix(p.unixSeconds, 0)
+	return place{sourceID: sourceID, unixSeconds: format.FilingTimeIn(document.Source).Unix()}
 }
