@@ -126,7 +126,7 @@ func (c *Copier) copyRelationships(ctx context.Context, read reader[neo4jdb.Rela
 		item := batch.Add(draft, relationship.Type, properties)
 		item.Renew = c.renew[neo4jdb.RelationshipElement(relationship.ID)]
 		item.premise = c.premise
-		ends = append(ends, endPair{relationship.Start, relationship.End})
+		ends = append(ends, endPair{&relationship.Start, &relationship.End})
 		return nil
 	})
 	if err != nil {

@@ -92,7 +92,7 @@ func (c *endCache) positionOf(tag uint32) (position uint32, found bool) {
 	return position, true
 }
 
-func (c *endCache) recall(node neo4jdb.End) (end format.End, known bool) {
+func (c *endCache) recall(node *neo4jdb.End) (end format.End, known bool) {
 	c.mutex.RLock()
 	defer c.mutex.RUnlock()
 	timeHash := hashTime(node.Time.At)

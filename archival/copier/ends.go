@@ -12,7 +12,7 @@ import (
 )
 
 // An endPair is the start node and the end node of a relationship, as the source has them.
-type endPair [2]neo4jdb.End
+type endPair [2]*neo4jdb.End
 
 // An archivedEnd is a node as a relationship's document names it, or the reason why the archive cannot have the node.
 type archivedEnd struct {
@@ -28,7 +28,7 @@ func archivedEndOf(header format.Header) archivedEnd {
 // have them.
 func (c *Copier) attachEnds(ctx context.Context, batch *Batch, ends []endPair, report func(result)) error {
 	archived := make([][2]archivedEnd, len(ends))
-	unknown := map[int64]neo4jdb.End{}
+	unknown := map[int64]*neo4jdb.End{}
 	for i, pair := range ends {
 		for side, end := range pair {
 			cached, known := c.ends.recall(end)
@@ -66,7 +66,7 @@ func (c *Copier) attachEnds(ctx context.Context, batch *Batch, ends []endPair, r
 
 // findEnds finds the entities of nodes that the cache does not know, and copies those that the archive lacks. A node
 // that the source no longer has is missing from the result. findEnds deletes entries from unknown as it goes.
-func (c *Copier) findEnds(ctx context.Context, unknown map[int64]neo4jdb.End) (map[int64]archivedEnd, error) {
+func (c *Copier) findEnds(ctx context.Context, unknown map[int64]*neo4jdb.End) (map[int64]archivedEnd, error) {
 	found, err := c.lookUpConfirmedEnds(ctx, unknown)
 	if err != nil {
 		return nil, err
@@ -103,7 +103,7 @@ func (c *Copier) findEnds(ctx context.Context, unknown map[int64]neo4jdb.End) (m
 
 // lookUpConfirmedEnds finds the nodes that this run has copied already. It only reads, so workers need not take turns
 // at it.
-func (c *Copier) lookUpConfirmedEnds(ctx context.Context, ends map[int64]neo4jdb.End) (map[int64]archivedEnd, error) {
+func (c *Copier) lookUpConfirmedEnds(ctx context.Context, ends map[int64]*neo4jdb.End) (map[int64]archivedEnd, error) {
 	var confirmed []int64
 	for id := range ends {
 		if c.Writer.Holders.IsConfirmed(format.KindNode, id) {

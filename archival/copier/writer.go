@@ -1,6 +1,7 @@
 package copier
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -23,12 +24,15 @@ type Writer struct {
 	Run     format.RunID
 	// OtherStores makes it look for an entity in other stores before it begins a new one.
 	OtherStores bool
+	// IsSoleAuthor says that the archive has no document but those that this Writer has stored. It spares most
+	// look-ups, and may be changed only while the Writer is idle.
+	IsSoleAuthor bool
 
 	matching sync.Mutex // lets one batch at a time claim entities of other stores
 
 	refreshing sync.Mutex // guards the rest
-	// These have the ids under which it has written since its last refresh.
-	unseenNodes, unseenRelationships idset.Set
+	// written has the ids under which it has written, and unseen those since its last refresh.
+	written, unseen archival.PerKind[idset.Set]
 }
 
 // Write returns once every item is stored, was there already, is rejected, or is a stranger that is not wanted.
@@ -77,12 +81,13 @@ func (w *Writer) identify(ctx context.Context, items []*Item) error {
 	}
 
 	needContent := map[format.Ref]*Item{}
+	holder := &format.Document{} // One serves all items, since it has only a header.
 	for _, item := range items {
 		item.occupancy = occupancies[item.Source.ID]
-		holder := item.occupancy.Holder
-		if !holder.IsZero() && identity.NeedsContent(holder, item.Draft) {
+		holder.Header = item.occupancy.Holder
+		if !holder.IsZero() && identity.NeedsContent(holder.Header, item.Draft) {
 			needContent[holder.Ref()] = item
-		} else if err := w.decide(ctx, item, &format.Document{Header: holder}); err != nil {
+		} else if err := w.decide(ctx, item, holder); err != nil {
 			return err
 		}
 	}
@@ -139,7 +144,7 @@ func (w *Writer) create(ctx context.Context, batch *Batch) error {
 		return err
 	}
 	kind := items[0].Kind
-	defer w.noteUnseen(kind, idsOf(items)) // A write that has failed may have been made in part.
+	defer w.noteWritten(kind, idsOf(items)) // A write that has failed may have been made in part.
 	if err := w.Archive.Create(ctx, writes); err != nil {
 		return err
 	}
@@ -156,20 +161,38 @@ func (w *Writer) create(ctx context.Context, batch *Batch) error {
 }
 
 func (w *Writer) prepareWrites(ctx context.Context, batch *Batch, items []*Item) ([]*archival.Write, error) {
+	// A new label costs each server some work, which they can do at the same time.
+	var marking errgroup.Group
+	if items[0].Kind != format.KindRelationship {
+		marking.Go(func() error { return w.markIndistinct(ctx, items) })
+	}
 	indices, err := w.ensureIndices(ctx, batch, items)
-	if err != nil {
+	if err := cmp.Or(err, marking.Wait()); err != nil {
 		return nil, err
 	}
 	writes := make([]*archival.Write, len(items))
 	for i, item := range items {
-		if item.Kind != format.KindRelationship {
-			if item.Indistinct, err = w.Judge.Indistinct(ctx, item.Draft); err != nil {
-				return nil, err
-			}
-		}
 		writes[i] = &archival.Write{Index: *indices[item.IndexKey], Document: &item.Document}
 	}
 	return writes, nil
+}
+
+// markIndistinct gives each node its indistinct properties. Those follow from its labels and its property keys, which
+// it mostly shares with the node before it in its index.
+func (w *Writer) markIndistinct(ctx context.Context, nodes []*Item) (err error) {
+	previous := map[format.IndexKey]*Item{}
+	for _, node := range nodes {
+		like := previous[node.IndexKey]
+		if like != nil && slices.Equal(like.Labels, node.Labels) && slices.Equal(like.PropertyKeys, node.PropertyKeys) {
+			node.Indistinct = like.Indistinct
+			continue
+		}
+		if node.Indistinct, err = w.Judge.Indistinct(ctx, node.Draft); err != nil {
+			return err
+		}
+		previous[node.IndexKey] = node
+	}
+	return nil
 }
 
 // ensureIndices returns the name of each index that the items need. It asks for several at once, since the cluster then

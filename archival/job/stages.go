@@ -3,29 +3,55 @@ package job
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// runStages works from the run's stage to the last.
+// runStages works from the run's stage to the last. Each stage sees what the ones before it wrote.
 func (r *run) runStages(ctx context.Context) error {
+	var refreshes sync.WaitGroup
+	defer refreshes.Wait()
+	background, cancel := context.WithCancel(ctx)
+	defer cancel()
 	for {
 		stage := r.session.ArchiveState().Stage
 		if stage == runs.StageFileReport || stage == runs.StageRemoveHidden {
 			return nil
 		}
+		if err := r.noteEmptyArchive(ctx, stage); err != nil {
+			return err
+		}
 		next, err := r.runStage(ctx, stage)
 		if err != nil {
 			return err
 		}
-		if r.anythingIsDue() {
-			// The next stage must see what this one wrote.
-			if err := r.copier.Writer.Refresh(ctx); err != nil {
-				return err
-			}
-		}
 		r.session.SaveSoon(func(c *runs.Control) { c.Archiving.Enter(next(c)) })
+		if !r.anythingIsDue() {
+			continue
+		}
+		if r.session.ArchiveState().Stage.Copies() {
+			// Such a stage refreshes for itself where it must. This one only saves a later stage the wait.
+			refreshes.Go(func() { _ = r.job.Archive.Refresh(background) })
+		} else if err := r.copier.Writer.Refresh(ctx); err != nil {
+			return err
+		}
 	}
+}
+
+// noteEmptyArchive tells the writer, before a stage, whether all documents are its own. That holds in a first copy,
+// and until the copy is over: a purge also stores versions in other ways.
+func (r *run) noteEmptyArchive(ctx context.Context, stage runs.Stage) error {
+	writer := r.copier.Writer
+	if !stage.Copies() {
+		writer.IsSoleAuthor = false
+	}
+	if stage != runs.StageCopyNodes || r.session.ArchiveState().Documents > 0 {
+		return nil
+	}
+	documents, err := r.job.Archive.CountAll(ctx)
+	writer.IsSoleAuthor = err == nil && documents.Total() == 0
+	return err
 }
 
 // A transition picks the stage that follows. It may change the control record, in the same save that enters the stage.

@@ -27,6 +27,12 @@ const (
 	StageFileReport   Stage = "writing the receipt"
 )
 
+// Copies reports whether the stage is one of the scans that copy.
+func (s Stage) Copies() bool {
+	return s == StageCopyNodes || s == StageCopyContextNodes ||
+		s == StageCopyRelationships || s == StageCopyContextRelationships
+}
+
 // Purges reports whether the stage deletes what is due.
 func (s Stage) Purges() bool { return s == StagePurgeNodes || s == StagePurgeRelationships }
 
