@@ -37,6 +37,8 @@ type Database struct {
 	applicationSeen atomic.Bool
 	// markerNodeID is where the marker was last seen. It spares a scan of all nodes where labels have no lookup index.
 	markerNodeID atomic.Int64
+	// hiddenLabels are those that Hide has taken from nodes lately.
+	hiddenLabels labelUnion
 }
 
 // Connect logs in and identifies the server and the store. It tries once, so that a wrong setting is reported in

@@ -52,65 +52,50 @@ func (h *HiddenNode) Revealed() format.Node {
 	return format.Node{Labels: slices.Compact(labels), Properties: h.properties}
 }
 
-// A NodeLabels names a node and its labels.
-type NodeLabels struct {
-	ID     int64
-	Labels []string
-}
-
-// Hide replaces the labels of nodes with HiddenLabel, so that no later statement finds them by label or index. It fails
-// as Contended if one no longer exists.
+// Hide replaces the labels of locked nodes with HiddenLabel, so that no later statement finds them by label or index.
+// It fails as Contended if one no longer exists.
 func (t *Transaction) Hide(ctx context.Context, archive format.Names, batch string, nodes []NodeLabels) error {
-	const hide = "SET n." + noteKey + " = $note + $labels, n:" + HiddenLabel
-	values := parameters{"note": []string{string(archive), batch}}
-	return t.relabel(ctx, nodes, values, func(labels string) string {
-		if labels == "" {
-			return hide
-		}
-		return "REMOVE n" + labels + " " + hide
-	})
+	if len(nodes) == 0 {
+		return nil
+	}
+	// One statement takes every label from every node. One for each set of labels would take long to plan.
+	var groups []any
+	var labels []string
+	for _, group := range byLabelSet(nodes) {
+		note := append([]string{string(archive), batch}, group.labels...)
+		groups = append(groups, parameters{"ids": group.ids, "note": note})
+		labels = append(labels, group.labels...)
+	}
+	change := "SET n." + noteKey + " = group.note, n:" + HiddenLabel
+	if len(labels) > 0 {
+		change = "REMOVE n" + labelList(t.db.hiddenLabels.covering(labels)) + " " + change
+	}
+	cypher := "UNWIND $groups AS group MATCH (n) WHERE id(n) IN group.ids " + change
+	return t.changeAll(ctx, cypher, parameters{"groups": groups}, len(nodes))
 }
 
 // Reveal gives hidden nodes these labels again. It fails as Contended if one is no longer hidden.
 func (t *Transaction) Reveal(ctx context.Context, nodes []NodeLabels) error {
-	const reveal = "AND n:" + HiddenLabel + " REMOVE n:" + HiddenLabel + ", n." + noteKey
-	return t.relabel(ctx, nodes, parameters{}, func(labels string) string {
-		if labels == "" {
-			return reveal
+	for _, group := range byLabelSet(nodes) {
+		cypher := "MATCH (n) WHERE id(n) IN $ids AND n:" + HiddenLabel + " REMOVE n:" + HiddenLabel + ", n." + noteKey
+		if len(group.labels) > 0 {
+			cypher += " SET n" + labelList(group.labels)
 		}
-		return reveal + " SET n" + labels
-	})
-}
-
-// relabel runs one statement for each set of labels. change is given the set as a labelList, and returns what follows
-// the WHERE that finds the nodes n. That may use values, and the set as $labels.
-func (t *Transaction) relabel(
-	ctx context.Context, nodes []NodeLabels, values parameters, change func(labels string) string,
-) error {
-	var groups clauseGroups[NodeLabels]
-	for _, node := range nodes {
-		groups.add(labelList(node.Labels), node)
-	}
-	for _, labels := range groups.clauses {
-		group := groups.rows[labels]
-		ids := make([]int64, len(group))
-		for i, node := range group {
-			ids[i] = node.ID
-		}
-		values["ids"] = ids
-		values["labels"] = append([]string{}, group[0].Labels...) // never nil
-		cypher := "MATCH (n) WHERE id(n) IN $ids " + change(labels) + " RETURN count(*)"
-		err := t.run(ctx, cypher, values, func(row []any) error {
-			if as[int64](row[0]) != int64(len(ids)) {
-				return Contention("another transaction has deleted a node")
-			}
-			return nil
-		})
-		if err != nil {
+		if err := t.changeAll(ctx, cypher, parameters{"ids": group.ids}, len(group.ids)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// changeAll runs a statement that must find so many nodes.
+func (t *Transaction) changeAll(ctx context.Context, cypher string, values parameters, count int) error {
+	return t.run(ctx, cypher+" RETURN count(*)", values, func(row []any) error {
+		if as[int64](row[0]) != int64(count) {
+			return Contention("another transaction has deleted a node")
+		}
+		return nil
+	})
 }
 
 // Hidden visits those of the nodes that are hidden.
