@@ -41,6 +41,12 @@ func TestSnapshotsOnPodman(t *testing.T) {
 		s.requireSnapshots(0)
 	})
 
+	t.Run("share their classes", func(t *testing.T) {
+		s := newPodmanSite(t, podman)
+		s.enableSnapshots(1)
+		s.sharesClasses()
+	})
+
 	t.Run("skip a port that is taken, and expire with no process running", func(t *testing.T) {
 		s := newPodmanSite(t, podman)
 		firstPort, _, _ := strings.Cut(s.enableSnapshots(2), "-")

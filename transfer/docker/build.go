@@ -18,7 +18,11 @@ func (e *Engine) Build(ctx context.Context, spec snapshot.BuildSpec) (snapshot.B
 	if err := e.ensureImage(ctx, spec.Meter); err != nil {
 		return snapshot.BuildResult{}, err
 	}
-	id, err := e.create(ctx, spec.Container)
+	classes, err := e.ensureClassesVolume(ctx)
+	if err != nil {
+		return snapshot.BuildResult{}, err
+	}
+	id, err := e.create(ctx, spec.Container, classes)
 	if err != nil {
 		return snapshot.BuildResult{}, err
 	}
@@ -27,7 +31,11 @@ func (e *Engine) Build(ctx context.Context, spec snapshot.BuildSpec) (snapshot.B
 	if err != nil {
 		return snapshot.BuildResult{}, err
 	}
-	return launch.Build(ctx, e.settings, spec, attached)
+	result, err := launch.Build(ctx, e.settings, spec, attached)
+	if err == nil {
+		e.fillClassesVolume(ctx, classes, id)
+	}
+	return result, err
 }
 
 // Restart starts a container again, and waits for its server.

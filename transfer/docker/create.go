@@ -22,12 +22,14 @@ var (
 	boltPort = nat.Port(fmt.Sprintf("%d/tcp", launch.BoltPort))
 )
 
+var imageUser = fmt.Sprintf("%d:%d", launch.UserID, launch.UserID)
+
 func containerName(c snapshot.Container) string {
 	return "coldgraph-" + c.Snapshot + "-" + c.Build
 }
 
 // create creates a container, and does not start it.
-func (e *Engine) create(ctx context.Context, c snapshot.Container) (id string, err error) {
+func (e *Engine) create(ctx context.Context, c snapshot.Container, classes classesVolume) (id string, err error) {
 	e.volumeMutex.Lock()
 	defer e.volumeMutex.Unlock()
 	// The call is not cancelled with ctx. It might still create the container, after the caller has tried to remove it.
@@ -37,7 +39,7 @@ func (e *Engine) create(ctx context.Context, c snapshot.Container) (id string, e
 	if err != nil {
 		return "", err
 	}
-	host := e.hostConfig(c, mounts)
+	host := e.hostConfig(c, append(mounts, classes.readOnlyMount()))
 	created, err := e.client.ContainerCreate(ctx, e.containerConfig(c), host, nil, nil, containerName(c))
 	return created.ID, e.explain("create the container", err)
 }
@@ -52,7 +54,7 @@ func (e *Engine) containerConfig(c snapshot.Container) *container.Config {
 		Cmd:          launch.Command(),
 		Env:          variables,
 		Labels:       e.labelsFor(c),
-		User:         fmt.Sprintf("%d:%d", launch.UserID, launch.UserID),
+		User:         imageUser,
 		ExposedPorts: nat.PortSet{httpPort: {}, boltPort: {}},
 		Healthcheck:  expiryHealthCheck(),
 		OpenStdin:    true,
@@ -74,16 +76,20 @@ func (e *Engine) hostConfig(c snapshot.Container, mounts []mount.Mount) *contain
 	publishAt := func(port int) []nat.PortBinding {
 		return []nat.PortBinding{{HostIP: e.settings.Bind, HostPort: strconv.Itoa(port)}}
 	}
-	var published nat.PortMap
+	host := e.confinedHostConfig(mounts)
+	host.NetworkMode = container.NetworkMode(e.settings.Network)
 	if c.Ports.IsPublished() {
-		published = nat.PortMap{httpPort: publishAt(c.Ports.HTTP), boltPort: publishAt(c.Ports.Bolt)}
+		host.PortBindings = nat.PortMap{httpPort: publishAt(c.Ports.HTTP), boltPort: publishAt(c.Ports.Bolt)}
 	}
+	return host
+}
+
+// confinedHostConfig has the limits that hold for every container of the image.
+func (e *Engine) confinedHostConfig(mounts []mount.Mount) *container.HostConfig {
 	return &container.HostConfig{
-		PortBindings: published,
-		NetworkMode:  container.NetworkMode(e.settings.Network),
-		Mounts:       mounts,
-		CapDrop:      []string{"ALL"},
-		SecurityOpt:  []string{"no-new-privileges"},
-		Resources:    container.Resources{Memory: int64(e.settings.Memory)},
+		Mounts:      mounts,
+		CapDrop:     []string{"ALL"},
+		SecurityOpt: []string{"no-new-privileges"},
+		Resources:   container.Resources{Memory: int64(e.settings.Memory)},
 	}
 }

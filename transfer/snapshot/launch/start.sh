@@ -19,12 +19,23 @@ configure() {
   printf '%s\n' "$others" | cat - "$1" >"$conf"
 }
 
+# options NAME prints those options for a JVM, and those for the class data archive where the engine keeps one.
+options() {
+  cat "$state/$1.options"
+  if [ -e /classes/classes.jsa ]; then
+    echo " -XX:SharedArchiveFile=/classes/classes.jsa -XX:+VerifySharedSpaces"
+  elif [ -d "$state/class-lists" ]; then
+    echo " -XX:DumpLoadedClassList=$state/class-lists/%p"
+  fi
+}
+
 # The server's command line takes a JVM to work out, so that is done once, beside the import.
 begin_import() {
   local arguments
   mapfile -d '' arguments <"$state/import-arguments"
-  _JAVA_OPTIONS=$(<"$state/build.options") neo4j-admin "${arguments[@]}" &
+  _JAVA_OPTIONS=$(options build) neo4j-admin "${arguments[@]}" &
   importer=$!
+  # This one gets no class data archive, since a JVM that cannot use it says so on the output.
   _JAVA_OPTIONS=$(<"$state/brief.options") neo4j console --dry-run >"$state/command"
 }
 
@@ -35,7 +46,7 @@ await_import() {
 
 # server OPTIONS becomes the server.
 server() {
-  _JAVA_OPTIONS=$(<"$state/$1.options")
+  _JAVA_OPTIONS=$(options "$1")
   export _JAVA_OPTIONS
   eval "exec $(<"$state/command")"
 }
@@ -65,6 +76,7 @@ elif [ -e "$state" ]; then
 else
   mkdir "$state" "$state/import"
   mkdir -p /data/dbms
+  [ ! -d /classes ] || [ -e /classes/tried ] || mkdir "$state/class-lists"
   await_turn -t 120 # There is no input that could end if coldgraph died before it attached.
   echo "coldgraph:" "${NEO4J_EDITION:-community}" "$NEO4J_HOME"/lib/neo4j-kernel-[0-9]*.jar
   await_turn
