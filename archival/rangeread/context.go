@@ -65,7 +65,7 @@ func (r *reader) connectWithinContext(versions []archival.Version) []Relationshi
 	defer r.mutex.Unlock()
 	relationships := make([]Relationship, 0, len(versions))
 	for _, version := range versions {
-		start, end := r.slots[version.Start.Entity], r.slots[version.End.Entity]
+		start, end := r.slots.of(version.Start.Entity), r.slots.of(version.End.Entity)
 		if start.role() == Context && end.role() == Context && r.seenRelationships.add(version.Entity) {
 			relationships = append(relationships, Relationship{StartID: start.id(), EndID: end.id(), Version: version})
 		}

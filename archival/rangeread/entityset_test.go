@@ -10,7 +10,7 @@ import (
 
 func TestAnEntitySetAgreesWithAMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		set := newEntitySet()
+		set := entitySet{}
 		seen := map[format.Entity]bool{}
 		// One bit each for id, store and tag makes entities collide often.
 		for _, bits := range rapid.SliceOf(rapid.Uint32Max(7)).Draw(t, "entities") {

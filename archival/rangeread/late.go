@@ -35,7 +35,7 @@ func (r *reader) noteLateEndsOf(relationship *Relationship) {
 	defer r.mutex.Unlock()
 	for _, end := range relationship.ends() {
 		first, noted := r.touchedLate[end]
-		if !r.slots[end].numbered() && (!noted || relationship.Run < first) {
+		if !r.slots.of(end).numbered() && (!noted || relationship.Run < first) {
 			r.touchedLate[end] = relationship.Run
 		}
 	}

@@ -93,7 +93,7 @@ func (r *reader) chooseNeighbours(ctx context.Context, batch []Relationship) (ma
 func (r *reader) excuseMissingEnds(batch []Relationship, choices map[format.Entity]choice) ([]Relationship, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	isMissing := func(end format.Entity) bool { return choices[end].role == 0 && !r.slots[end].numbered() }
+	isMissing := func(end format.Entity) bool { return choices[end].role == 0 && !r.slots.of(end).numbered() }
 	batch = slices.DeleteFunc(batch, func(relationship Relationship) bool {
 		isWithdrawn := relationship.Ending.Cause == format.Withdrawn
 		return isWithdrawn && (isMissing(relationship.Start.Entity) || isMissing(relationship.End.Entity))
@@ -145,7 +145,7 @@ func (r *reader) unnumberedEnds(batch []Relationship) []format.Entity {
 	ends := map[format.Entity]bool{}
 	for i := range batch {
 		for _, end := range batch[i].ends() {
-			if !r.slots[end].numbered() {
+			if !r.slots.of(end).numbered() {
 				ends[end] = true
 			}
 		}
@@ -158,7 +158,7 @@ func (r *reader) recordRoles(choices map[format.Entity]choice) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for entity, chosen := range choices {
-		r.slots[entity] = chosenSlot(chosen.role)
+		r.slots.set(entity, chosenSlot(chosen.role))
 	}
 }
 
@@ -171,7 +171,7 @@ func (r *reader) dropLeftOut(
 	kept = batch[:0]
 	needed = map[format.Entity]choice{}
 	for _, relationship := range batch {
-		if r.leavesOut(&relationship, r.slots[relationship.Start.Entity], r.slots[relationship.End.Entity]) {
+		if r.leavesOut(&relationship, r.slots.of(relationship.Start.Entity), r.slots.of(relationship.End.Entity)) {
 			r.countLeftOut(&relationship)
 			continue
 		}
@@ -191,9 +191,9 @@ func (r *reader) connectEnds(relationships []Relationship) {
 	defer r.mutex.Unlock()
 	for i := range relationships {
 		relationship := &relationships[i]
-		r.slots[relationship.Start.Entity] |= emittedFlag
-		r.slots[relationship.End.Entity] |= emittedFlag
-		relationship.StartID = r.slots[relationship.Start.Entity].id()
-		relationship.EndID = r.slots[relationship.End.Entity].id()
+		r.slots.set(relationship.Start.Entity, r.slots.of(relationship.Start.Entity)|emittedFlag)
+		r.slots.set(relationship.End.Entity, r.slots.of(relationship.End.Entity)|emittedFlag)
+		relationship.StartID = r.slots.of(relationship.Start.Entity).id()
+		relationship.EndID = r.slots.of(relationship.End.Entity).id()
 	}
 }

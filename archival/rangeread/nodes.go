@@ -97,9 +97,9 @@ func (r *reader) numberNewNodes(nodes []Node, flags slot) []Node {
 	defer r.mutex.Unlock()
 	fresh := nodes[:0]
 	for _, node := range nodes {
-		if known := r.slots[node.Entity]; known.numbered() {
+		if known := r.slots.of(node.Entity); known.numbered() {
 			if known.role() == Neighbour && node.Role == Context { // The range predates the context, which has it too.
-				r.slots[node.Entity] = known.withRole(Context)
+				r.slots.set(node.Entity, known.withRole(Context))
 			}
 			continue
 		}
@@ -110,7 +110,7 @@ func (r *reader) numberNewNodes(nodes []Node, flags slot) []Node {
 		} else {
 			r.counts.ContextNodes++
 		}
-		r.slots[node.Entity] = numberedSlot(node.Role, node.ID) | flags
+		r.slots.set(node.Entity, numberedSlot(node.Role, node.ID)|flags)
 		fresh = append(fresh, node)
 	}
 	return fresh

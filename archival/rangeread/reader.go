@@ -66,7 +66,7 @@ type reader struct {
 	// mutex guards the fields below. It is never held during a call to the archive or to the sink.
 	mutex             sync.Mutex
 	counts            Counts
-	slots             map[format.Entity]slot
+	slots             slotTable
 	nextID            int64
 	seenRelationships entitySet
 	pending           pendingRelationships
@@ -89,8 +89,8 @@ func newReader(
 		parallel:          archival.Parallelism{Workers: workers, MinChunkSize: minChunkSize},
 		meter:             options.Meter,
 		verb:              cmp.Or(options.Verb, "reading"),
-		slots:             map[format.Entity]slot{},
-		seenRelationships: newEntitySet(),
+		slots:             slotTable{},
+		seenRelationships: entitySet{},
 	}, nil
 }
 

@@ -91,12 +91,7 @@ func (r *reader) readRelationships(ctx context.Context) error {
 func (r *reader) selectedNodes() archival.RangeNodes {
 	nodes := archival.RangeNodes{TimeChanged: r.timeChanged}
 	if len(r.query.Labels) > 0 {
-		nodes.Selected = make([]int64, 0, r.counts.Nodes)
-		for entity, known := range r.slots {
-			if known.role() == Selected {
-				nodes.Selected = append(nodes.Selected, entity.ID)
-			}
-		}
+		nodes.Selected = r.slots.idsWith(Selected)
 	}
 	return nodes
 }
@@ -134,8 +129,8 @@ func (r *reader) triage(relationships []Relationship) (ready, fullBatch []Relati
 	defer r.mutex.Unlock()
 	ready = relationships[:0]
 	for _, relationship := range relationships {
-		start := r.slots[relationship.Start.Entity]
-		end := r.slots[relationship.End.Entity]
+		start := r.slots.of(relationship.Start.Entity)
+		end := r.slots.of(relationship.End.Entity)
 		if !r.belongs(&relationship, start, end) {
 			continue
 		}
@@ -188,7 +183,7 @@ func (s *scope) leavesOut(relationship *Relationship, start, end slot) bool {
 
 // countLeftOut needs the mutex to be held.
 func (r *reader) countLeftOut(relationship *Relationship) {
-	if r.slots[relationship.Start.Entity].role() == lost || r.slots[relationship.End.Entity].role() == lost {
+	if r.slots.of(relationship.Start.Entity).role() == lost || r.slots.of(relationship.End.Entity).role() == lost {
 		r.counts.RelationshipsLost++
 		return
 	}

@@ -1,5 +1,7 @@
 package rangeread
 
+import "github.com/coldgraph/coldgraph/archival/format"
+
 // A slot packs what the reader knows of a node into one word, since it keeps one for every node of a range. The three
 // lowest bits are the Role, the next two are flags, and the rest is the Node.ID. An unknown node has the zero slot.
 type slot uint64
@@ -21,3 +23,34 @@ func (s slot) role() Role     { return Role(s & roleMask) }
 func (s slot) id() int64      { return int64(s >> idShift) }
 func (s slot) numbered() bool { return s&numberedFlag != 0 }
 func (s slot) emitted() bool  { return s&emittedFlag != 0 }
+
+// A slotTable keeps the slots by id, under the rest of the entity's name. All that one run began share that.
+type slotTable map[format.Entity]map[int64]slot
+
+func withoutID(node format.Entity) format.Entity {
+	return format.Entity{Store: node.Store, Tag: node.Tag}
+}
+
+func (t slotTable) of(node format.Entity) slot { return t[withoutID(node)][node.ID] }
+
+func (t slotTable) set(node format.Entity, value slot) {
+	byID := t[withoutID(node)]
+	if byID == nil {
+		byID = map[int64]slot{}
+		t[withoutID(node)] = byID
+	}
+	byID[node.ID] = value
+}
+
+// idsWith lists the entity ids of the nodes that have a role.
+func (t slotTable) idsWith(role Role) []int64 {
+	ids := []int64{} // never nil
+	for _, byID := range t {
+		for id, known := range byID {
+			if known.role() == role {
+				ids = append(ids, id)
+			}
+		}
+	}
+	return ids
+}
