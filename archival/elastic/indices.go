@@ -32,8 +32,11 @@ func (a *Archive) Prepare(ctx context.Context) error {
 		if err := a.createIfAbsent(ctx, spec); err != nil {
 			return err
 		}
+		if err := a.extendCommon(ctx, spec.name); err != nil {
+			return err
+		}
 	}
-	return a.extendState(ctx)
+	return nil
 }
 
 // createIfAbsent creates an index unless it is there, and fails with errTaken if it is there for something else.

@@ -3,10 +3,7 @@ package elastic
 import (
 	"context"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/tidwall/gjson"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -48,42 +45,6 @@ func (a *Archive) readRaw(ctx context.Context, chunk scanChunk, visit func([]arc
 		}
 		return visit(page)
 	})
-}
-
-// EachRawReceipt passes visit every receipt. There are none if their index is missing.
-func (a *Archive) EachRawReceipt(ctx context.Context, start func(), visit func(archival.RawReceipt) error) error {
-	visitPage := func(hits []searchHit) error {
-		for _, hit := range hits {
-			if err := visit(rawReceipt(hit.id, hit.source)); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	err := withRetries(ctx, func() error {
-		start()
-		return a.scroll(ctx, a.Names().Receipts(), object{"size": receiptsPerPage}, visitPage)
-	})
-	if isMissingIndex(err) {
-		return nil
-	}
-	return err
-}
-
-func rawReceipt(id, source string) archival.RawReceipt {
-	// The _id names the run even if the body cannot be read. A malformed _id gives the zero run.
-	runName, _, _ := strings.Cut(id, "-")
-	run, _ := format.ParseRunID(runName)
-	return archival.RawReceipt{
-		ID:  id,
-		Run: run,
-		Listed: archival.DocumentCounts{
-			Nodes: gjson.Get(source, "body.nodes.#").Int() + gjson.Get(source, "body.removed_nodes").Int(),
-			Relationships: gjson.Get(source, "body.relationships.#").Int() +
-				gjson.Get(source, "body.removed_relationships").Int(),
-		},
-		Decode: func() (*format.Receipt, error) { return parseReceipt(id, source) },
-	}
 }
 
 // IntactDocumentsOf returns the versions of these entities that match their digests, and perhaps some others.

@@ -28,10 +28,12 @@ const (
 
 // The fields of receipts and of state records, and the name of any document's index.
 const (
-	fieldNodeIDs         fieldName = "node_ids"
-	fieldRelationshipIDs fieldName = "relationship_ids"
-	fieldRecordKind      fieldName = "kind"
-	fieldIndex           fieldName = "_index"
+	fieldNodeIDs           fieldName = "node_ids"
+	fieldRelationshipIDs   fieldName = "relationship_ids"
+	fieldNodeCount         fieldName = "node_count"
+	fieldRelationshipCount fieldName = "relationship_count"
+	fieldRecordKind        fieldName = "kind"
+	fieldIndex             fieldName = "_index"
 )
 
 // The fields of the access log.
@@ -102,9 +104,11 @@ var (
 		"body":     storedJSON,
 	}
 	receiptFields = object{
-		"run":              searchableNumber,
-		"node_ids":         searchableNumber,
-		"relationship_ids": searchableNumber,
-		"body":             storedJSON,
+		"run":                searchableNumber,
+		"node_ids":           searchableNumber,
+		"relationship_ids":   searchableNumber,
+		"node_count":         object{"type": "long"},
+		"relationship_count": object{"type": "long"},
+		"body":               storedJSON,
 	}
 )

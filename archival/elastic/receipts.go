@@ -2,10 +2,10 @@ package elastic
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
+	"github.com/go-json-experiment/json"
 	"github.com/tidwall/gjson"
 
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -33,10 +33,12 @@ func (a *Archive) ReplaceReceipt(ctx context.Context, receipt *format.Receipt) e
 
 func (a *Archive) storeReceipt(ctx context.Context, receipt *format.Receipt, operation string) error {
 	document := map[fieldName]any{
-		fieldRun:             int64(receipt.Run),
-		fieldNodeIDs:         format.IDsOf(receipt.Nodes),
-		fieldRelationshipIDs: format.IDsOf(receipt.Relationships),
-		"body":               receipt,
+		fieldRun:               int64(receipt.Run),
+		fieldNodeIDs:           format.IDsOf(receipt.Nodes),
+		fieldRelationshipIDs:   format.IDsOf(receipt.Relationships),
+		fieldNodeCount:         int64(len(receipt.Nodes)) + receipt.RemovedNodes,
+		fieldRelationshipCount: int64(len(receipt.Relationships)) + receipt.RemovedRelationships,
+		"body":                 receipt,
 	}
 	_, err := a.call(ctx, func() esapi.Request {
 		return esapi.IndexRequest{
@@ -146,17 +148,12 @@ func (a *Archive) eachReceipt(ctx context.Context, filter queryFilter, visit fun
 // scrollReceipts passes visit each receipt that filter selects. It does not retry.
 func (a *Archive) scrollReceipts(ctx context.Context, filter queryFilter, visit func(*format.Receipt) error) error {
 	query := object{"size": receiptsPerPage, "query": filter}
-	err := a.scroll(ctx, a.Names().Receipts(), query, func(hits []searchHit) error {
-		for _, hit := range hits {
-			receipt, err := parseReceipt(hit.id, hit.source)
-			if err != nil {
-				return err
-			}
-			if err := visit(receipt); err != nil {
-				return err
-			}
+	err := a.scrollEachReceipt(ctx, query, func(hit searchHit) error {
+		receipt, err := parseReceipt(hit.id, hit.source)
+		if err != nil {
+			return err
 		}
-		return nil
+		return visit(receipt)
 	})
 	if isMissingIndex(err) {
 		return nil

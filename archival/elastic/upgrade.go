@@ -27,10 +27,10 @@ func (a *Archive) UpgradeIndices(ctx context.Context) error {
 	return nil
 }
 
-// extendState lets a state index of an older format take this program's records. It leaves the format as it is, since
-// those who only keep records, such as the page, do not upgrade an archive.
-func (a *Archive) extendState(ctx context.Context) error {
-	indices, err := a.describeIndices(ctx, a.Names().State())
+// extendCommon lets the state or the receipts of an older format take what this program writes there before an upgrade.
+// It leaves the format as it is, since those who only keep records, such as the page, do not upgrade an archive.
+func (a *Archive) extendCommon(ctx context.Context, index string) error {
+	indices, err := a.describeIndices(ctx, index)
 	if err != nil || len(indices) == 0 || len(indices[0].missingFields()) == 0 {
 		return err
 	}

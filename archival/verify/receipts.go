@@ -32,14 +32,18 @@ func (v *verifier) checkReceipts(ctx context.Context) (int64, error) {
 		purges = &purgeCheck{verifier: v, found: found, listed: idset.Set{}}
 		listedByRun = map[format.RunID]archival.DocumentCounts{}
 	}
-	err := v.archive.EachRawReceipt(ctx, start, func(raw archival.RawReceipt) error {
+	var wantsBody func() bool
+	if v.share < 1 {
+		wantsBody = v.drawSample
+	}
+	err := v.archive.EachRawReceipt(ctx, wantsBody, start, func(raw archival.RawReceipt) error {
 		receipts++
 		listed := listedByRun[raw.Run]
 		listed.Nodes += raw.Listed.Nodes
 		listed.Relationships += raw.Listed.Relationships
 		listedByRun[raw.Run] = listed
 		v.meter.Advance(raw.Listed.Total(), raw.Listed.Total())
-		if !v.drawSample() {
+		if raw.Decode == nil {
 			return nil
 		}
 		return v.checkReceipt(ctx, raw, purges, found)
