@@ -11,8 +11,9 @@ import (
 // A chunk is several batches, since most neighbours of one small batch are candidates of the next.
 const (
 	// MaxChunkCandidates is the most candidates that are proven together.
-	MaxChunkCandidates    = 5 * MaxBatchGroups
-	maxChunkRelationships = 3 * MaxBatchRelationships
+	MaxChunkCandidates = 5 * MaxBatchGroups
+	// maxChunkRelationships bounds the memory. It is a little under two batches, so that no third one is nearly empty.
+	maxChunkRelationships = 2*MaxBatchRelationships - 200
 )
 
 // A chunk is the candidates from the end of the chunk before up to a cursor. A dense node is a chunk of its own.
