@@ -20,15 +20,23 @@ var (
 			`(hash|digest|enc|encrypted|history)?$`)
 	tokenName = regexp.MustCompile(
 		`(token|nonce|jwt|(api|access|secret|session|signing|encryption)key)s?(hash|digest)?$`)
-	// secretValue matches the hashes of passwords, private keys, common tokens, and addresses or settings with a
-	// password.
-	secretValue = regexp.MustCompile(`^\$(2[abxy]?|argon2\w*|scrypt|pbkdf2[\w-]*|[156y])\$` +
-		`|^\{?(bcrypt|pbkdf2|SSHA)\w*[}$:]` +
-		`|^-----BEGIN [A-Z ]*PRIVATE KEY` +
-		`|^eyJ[\w-]+\.eyJ|^([sr]k_live_|gh[ops]_|xox[bp]-|AKIA)\w{8}` +
-		`|(?i:(^|[?;&_"])(password|pwd|secret)"?\s*[=:]\s*"?[^\s";&]{3})` +
-		`|^\w[\w+]*://[^/\s:@]+:[^/\s@]+@`)
+	// secretStart matches the hashes of passwords, private keys, common tokens, and addresses with a password.
+	secretStart = regexp.MustCompile(`^(?:\$(2[abxy]?|argon2\w*|scrypt|pbkdf2[\w-]*|[156y])\$` +
+		`|\{?(bcrypt|pbkdf2|SSHA)\w*[}$:]` +
+		`|-----BEGIN [A-Z ]*PRIVATE KEY` +
+		`|eyJ[\w-]+\.eyJ|([sr]k_live_|gh[ops]_|xox[bp]-|AKIA)\w{8}` +
+		`|\w[\w+]*://[^/\s:@]+:[^/\s@]+@)`)
+	// passwordSetting matches text in lower case.
+	passwordSetting = regexp.MustCompile(`(^|[?;&_"])(password|pwd|secret)"?\s*[=:]\s*"?[^\s";&]{3}`)
 )
+
+func looksSecret(text string) bool {
+	// A search anywhere in the text is slow, so it is made only where one of its words occurs.
+	lower := strings.ToLower(text)
+	isInText := func(word string) bool { return strings.Contains(lower, word) }
+	hasName := isInText("password") || isInText("pwd") || isInText("secret")
+	return secretStart.MatchString(text) || (hasName && passwordSetting.MatchString(lower))
+}
 
 // shortPasswordWords count only as whole words, since other words end in them.
 var shortPasswordWords = strings.Fields(`pass pw pin psk otp totp cvv cvc`)
@@ -77,7 +85,7 @@ func secretTest(label, property string) func(value any) bool {
 	isToken := tokenName.MatchString(name)
 	isSecretText := func(text string) bool {
 		mayBeWord := name == "token" && (len(text) < minTokenLength || strings.Contains(text, " "))
-		return text != "" && (isPassword || (isToken && !mayBeWord) || secretValue.MatchString(text))
+		return text != "" && (isPassword || (isToken && !mayBeWord) || looksSecret(text))
 	}
 	return func(value any) bool {
 		switch v := value.(type) {
