@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
+	"unsafe"
 )
 
 // A Digest is the first 96 bits of a SHA-256.
@@ -16,9 +17,7 @@ func digestOf(b []byte) Digest {
 
 // Digest identifies a node's content.
 func (c Content) Digest() Digest {
-	b := make([]byte, 0, 2048) // This stays on the stack, so typical content is hashed without an allocation.
-	b = append(b, c...)
-	return digestOf(b)
+	return digestOf(unsafe.Slice(unsafe.StringData(string(c)), len(c))) // Content can be too large to copy.
 }
 
 // DigestBetween identifies a relationship's content together with its ends.
