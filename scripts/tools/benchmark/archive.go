@@ -35,7 +35,7 @@ func (b *bench) copy(measure bool) {
 	again := b.coldgraph("archive")
 	peer := run("scripts/tools/baselines/peer", cutoffSeconds)
 	b.compare("First copy", first, "A tuned Python script with no checks", peer.seconds("copy"), 0.5)
-	b.compare("The same copy again", again, "Our first copy", first.took, 0.7)
+	b.compare("The same copy again", again, "Our first copy", first.took, 0.35)
 	b.note("The servers alone take %.1f s to stream the due entities, and %.1f s to index them.",
 		floor.Get("read").Float(), floor.Get("write").Float())
 }

@@ -48,22 +48,28 @@ func main() {
 		"instead, time the main job on these shapes of scripts/tools/graphgen, such as plain,hub")
 	context := flag.Int("context", 0, "instead, time the nights of so many context nodes, and of a quarter as many")
 	lifecycle := flag.Bool("lifecycle", false, "instead, time subjects, Parquet, backups, erasure and expiry")
+	payments := flag.Bool("payments", false, "instead, time the commands on a graph of payments")
+	nights := flag.Int("nights", 0, "instead, count what so many nights with reused ids read from the archive")
 	flag.Parse()
 	defer b.dropArchive()
-	if *lifecycle {
+	switch {
+	case *lifecycle:
 		fmt.Println(b.lifecycle())
-		return
-	}
-	if *context > 0 {
+	case *payments:
+		fmt.Println(b.payments())
+	case *nights > 0:
+		fmt.Println(b.reusedIDs(*nights))
+	case *context > 0:
 		fmt.Println(b.context([]int{*context / 4, *context}))
-		return
-	}
-	if *shapes != "" {
+	case *shapes != "":
 		fmt.Println(b.shapes(strings.Split(*shapes, ",")))
-		return
+	default:
+		b.compareWithBaselines(strings.Split(*only, ","))
 	}
-	wanted := func(part string) bool { return slices.Contains(strings.Split(*only, ","), part) }
+}
 
+func (b *bench) compareWithBaselines(parts []string) {
+	wanted := func(part string) bool { return slices.Contains(parts, part) }
 	b.fill(b.nodes)
 	b.copy(wanted("copy"))
 	if wanted("read") {

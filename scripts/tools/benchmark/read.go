@@ -6,9 +6,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 func (b *bench) export(name string, args ...string) (folder string, _ outcome) {
@@ -29,7 +30,7 @@ func (b *bench) read() {
 	}
 	all := exporting("--all")
 	tenDays := exporting("--from", "2021-06-01", "--to", "2021-06-11")
-	b.compare("Export", all, "The raw scroll", b.scroll, 2)
+	b.compare("Export", all, "The raw scroll", b.scroll, 1.5)
 	b.compare("Export of a 1% range", tenDays, "5% of twice the raw scroll", b.scroll/10, 1)
 	verify := median(func() outcome { return b.coldgraph("verify") })
 	b.compare("`verify`", verify, "The raw scroll", b.scroll, 2)
@@ -47,11 +48,10 @@ func (b *bench) lookUps() {
 		sample.took.Seconds(), status.took.Seconds(), find.took.Seconds(), doctor.took.Seconds())
 	plan := b.coldgraph("plan")
 	b.note("`plan` takes %.1f s and %d MB.", plan.took.Seconds(), plan.peak>>20)
-	b.note("The archive takes %s on disk.", diskOf(b.prefix))
+	b.noteDisk()
 	b.pages()
 }
 
-// pages asks for a new range each time, since Elasticsearch caches counts.
 const uiToken = "benchmark-token-on-loopback"
 
 // pages times the web page's routes.
@@ -84,11 +84,9 @@ func timeRoute(address, route string) (median, slowest time.Duration) {
 	return took[len(took)/2], took[len(took)-1]
 }
 
-func diskOf(prefix string) string {
-	var total int64
-	sizes := onElasticsearch("GET", "/_cat/indices/"+prefix+"-*?h=pri.store.size&bytes=b")
-	for size := range strings.FieldsSeq(sizes) {
-		total += must(strconv.ParseInt(size, 10, 64))
-	}
-	return fmt.Sprintf("%d MB", total>>20)
+func (b *bench) noteDisk() {
+	stats := gjson.Get(onElasticsearch("GET", "/"+b.prefix+"-*/_stats/store,docs"), "_all.primaries")
+	bytes := stats.Get("store.size_in_bytes").Int()
+	b.note("The archive takes %d MB on disk, which is %d bytes for each document.",
+		bytes>>20, bytes/stats.Get("docs.count").Int())
 }

@@ -14,12 +14,23 @@ func (b *bench) snapshots() {
 	b.coldgraph("archive", "--before", "2000") // records the index
 	onSource("DROP INDEX commits")
 
+	b.awaitClasses()
+
 	// The graph has the same number of nodes in every hour.
 	from := time.Date(2021, time.June, 1, 0, 0, 0, 0, time.UTC)
 	to := from.Add(4 * 365 * 24 * time.Hour / time.Duration(b.nodes) * 200)
-	b.snapshot("A 200-node snapshot, request to ACTIVE", 0.5,
+	b.snapshot("A 200-node snapshot, request to ACTIVE", 0.25,
 		"--from", from.Format(time.RFC3339), "--to", to.Format(time.RFC3339))
 	b.snapshot("The whole archive as a snapshot", 1, "--all")
+}
+
+// awaitClasses has the engine keep the image's classes, as it does from the first snapshot on.
+func (b *bench) awaitClasses() {
+	b.coldgraph("snapshot", "create", "first", "--from", "2021-06-01", "--to", "2021-06-01")
+	b.coldgraph("snapshot", "terminate", "first")
+	for len(must(exec.Command("docker", "ps", "--quiet", "--filter", "label=coldgraph.classes").Output())) > 0 {
+		time.Sleep(time.Second)
+	}
 }
 
 func (b *bench) snapshot(work string, target float64, args ...string) {

@@ -75,7 +75,7 @@ func (g *graph) events(yield func([]string) bool) {
 // event returns one row. The order of its random draws is part of what makes the same flags give the same graph.
 func (g *graph) event(id int, execution string) []string {
 	tool := rotation[id%len(rotation)]
-	at := g.start + spanSeconds*int64(id)/int64(g.eventCount)
+	at := g.timeOf(id)
 	ref := fmt.Sprintf("%016x%016x%08x", g.rng.Uint64(), g.rng.Uint64(), g.rng.Uint32())
 	project := "project-" + strconv.Itoa(g.pareto(1.1, 200))
 	return []string{
@@ -83,7 +83,7 @@ func (g *graph) event(id int, execution string) []string {
 		"RAW;" + tool.category + ";" + tool.name + ";DATA",
 		g.uuid(),
 		strconv.FormatInt(at, 10),
-		time.Unix(at, 0).UTC().Format(time.RFC3339),
+		isoTime(at),
 		tool.name,
 		tool.category,
 		execution,
@@ -100,6 +100,11 @@ func (g *graph) event(id int, execution string) []string {
 		strconv.FormatInt(at+3600, 10), // correlationTime
 	}
 }
+
+// timeOf spreads the events evenly over the four years.
+func (g *graph) timeOf(id int) int64 { return g.start + spanSeconds*int64(id)/int64(g.eventCount) }
+
+func isoTime(seconds int64) string { return time.Unix(seconds, 0).UTC().Format(time.RFC3339) }
 
 func (g *graph) branches(yield func([]string) bool) {
 	if !yield([]string{":ID", ":LABEL", "uuid", "branchName"}) {
