@@ -15,8 +15,8 @@ type Inspector interface {
 	InspectIndices(ctx context.Context) ([]IndexCondition, error)
 	// PlanSample picks a random share of the documents of a kind. The share is above 0, and 1 picks them all.
 	PlanSample(ctx context.Context, kind format.Kind, share float64) (Sample, error)
-	// EachRawReceipt passes visit every receipt. It starts over as Chunk.Read does. If wantsBody is not nil, it is asked
-	// once for each receipt, and one that is not wanted is spared the reading and has no Decode.
+	// EachRawReceipt passes visit every receipt. It starts over as Chunk.Read does. If wantsBody is not nil, it is
+	// asked once for each receipt, and one that is not wanted is spared the reading and has no Decode.
 	EachRawReceipt(ctx context.Context, wantsBody func() bool, start func(), visit func(RawReceipt) error) error
 
 	// IntactDocumentsOf returns the versions of these entities that match their digests, without their content. It may

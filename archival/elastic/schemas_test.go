@@ -14,7 +14,9 @@ func TestEachSchemaIsFoundUnderItsOwnName(t *testing.T) {
 	f.check(f.Prepare(ctx))
 	f.createAsFormat1(f.ownSchemaSpec(eventKey, f.Names().Candidates(eventKey)[0]))
 
-	keys := []format.IndexKey{eventKey, {Kind: format.KindNode, Name: "Order"}, {Kind: format.KindRelationship, Name: "OF"}}
+	keys := []format.IndexKey{
+		eventKey, {Kind: format.KindNode, Name: "Order"}, {Kind: format.KindRelationship, Name: "OF"},
+	}
 	for _, typeName := range []string{"Integer", "String"} {
 		for _, key := range keys {
 			_, err := f.EnsureIndex(ctx, key, format.Schema{key.Name: {typeName}})

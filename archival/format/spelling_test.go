@@ -14,7 +14,8 @@ var spelled = map[spelling]struct{ id, metadata string }{
 	},
 	hexadecimal: {
 		id: "42_1600000000_e5a96c02cb5873c",
-		metadata: `{"stamp":"abc-42-6553f100 - 1700000000.1 1600000000+5 3e63758f55ca20662564f6f6 1d46.13aaa3aefdbfcb76 n",` +
+		metadata: `{"stamp":"abc-42-6553f100 - 1700000000.1 1600000000+5 ` +
+			`3e63758f55ca20662564f6f6 1d46.13aaa3aefdbfcb76 n",` +
 			`"id":42,"run":1700000000,"key":1417125004738284406,"time":1600000000000,`,
 	},
 }

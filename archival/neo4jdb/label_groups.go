@@ -31,7 +31,7 @@ func byLabelSet(nodes []NodeLabels) []*labelGroup {
 	return groups
 }
 
-// A labelUnion keeps a list of labels the same from batch to batch, so that the server can use a statement's plan again.
+// A labelUnion keeps a list of labels the same from batch to batch, so that the server can reuse a statement's plan.
 // It is safe for concurrent use.
 type labelUnion struct {
 	mutex  sync.Mutex

@@ -154,7 +154,7 @@ func TestDoctorOnATroubledCluster(t *testing.T) {
 			"b": {"name": "cache", "roles": ["data_frozen"],
 				"fs": {"total": {"total_in_bytes": 1000000, "available_in_bytes": 1}}}}}`,
 		"/_cluster/health": `{"status": "yellow", "number_of_data_nodes": 1,
-			"active_shards": 17, "unassigned_shards": 2}`,
+			"active_shards": 18, "unassigned_shards": 2}`,
 		"/_cluster/settings": `{"persistent": {"cluster.max_shards_per_node": "20"},
 			"defaults": {"cluster.max_shards_per_node": "1000",
 				"cluster.routing.allocation.disk.watermark.flood_stage": "95%"}}`,
@@ -165,7 +165,7 @@ func TestDoctorOnATroubledCluster(t *testing.T) {
 		"Elasticsearch/version warning 8.3.1 is untested",
 		"Elasticsearch/disk fault node one",
 		"Elasticsearch/health warning yellow",
-		"Elasticsearch/shards fault 19 of 20",
+		"Elasticsearch/shards fault 20 of 20",
 		"Elasticsearch/replicas warning one data node",
 		"Elasticsearch/privileges fault lacks create on x-* ->")
 }
