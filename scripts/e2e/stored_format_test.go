@@ -84,7 +84,8 @@ func TestIndicesThatAnUpgradeRenamed(t *testing.T) {
 	s.purge("--new-store", fmt.Sprint(source.Run("CALL db.info()")[0]["id"]))
 	s.run(exitOK, "verify")
 	s.requireArchived(3, 4)
-	isNew := func(name string) bool { return !strings.HasPrefix(name, mark) }
+	accessLog := format.Names(s.archive.Prefix).AccessLog() // Format 1 had none.
+	isNew := func(name string) bool { return !strings.HasPrefix(name, mark) && name != accessLog }
 	if indices := s.archive.Indices(); slices.ContainsFunc(indices, isNew) {
 		t.Errorf("indices were made anew: %v", indices)
 	}
