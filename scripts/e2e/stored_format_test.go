@@ -46,6 +46,7 @@ func TestEveryFormatOpens(t *testing.T) {
 		s := newSite(t, "")
 		stored := s.loadSample(file)
 		s.run(exitOK, "verify")
+		s.run(exitOK, "verify", "--sample", "50%")
 		s.run(exitOK, "status").says("finished")
 		s.run(exitOK, "find", "--label", "Order", "--key", "uuid=edited").says("second")
 		empty := testbed.Neo4j(t)

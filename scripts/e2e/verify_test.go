@@ -117,7 +117,10 @@ func TestVerifyFindsDamage(t *testing.T) {
 	s.verify(exitFailed, "receipts 24")
 	receipt.remove()
 	s.run(exitFailed, "verify").says("deleted 12 nodes and 12 relationships, and its receipts list 0 and 0")
+	// A sample that draws no receipt still counts what each of them lists.
+	s.run(exitFailed, "verify", "--sample", "0.001%").says("its receipts list 0 and 0")
 	receipt.putBack()
+	s.run(exitOK, "verify", "--sample", "0.001%")
 	report := s.document("state", `"run":"`+later.Run.String())
 	report.remove()
 	s.archive.Count(s.archive.Prefix + "-state")
