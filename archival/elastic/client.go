@@ -33,7 +33,7 @@ type Archive struct {
 	ensured     sync.Map   // an *ensuredIndex for each format.IndexKey
 	nameMutexes sync.Map   // a *sync.Mutex for each label or type, in lower case
 	ledgerMutex sync.Mutex // lets one goroutine at a time add to the ledger
-	unledgered  sync.Map   // has the name of each index that waits for that
+	unledgered  sync.Map   // the names of the indices that wait to be added to the ledger
 
 	schemasMutex     sync.Mutex // lets one goroutine at a time create the index of the schemas
 	hasSharedSchemas atomic.Bool

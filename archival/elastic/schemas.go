@@ -27,7 +27,8 @@ func (p schemaPlace) alias(name string) object {
 	return with(readOnlyAlias(p.index, name), object{"filter": terms("_id", p.id)})
 }
 
-// setUpSchemaPlace makes whatever is missing of the index that has an entity index's schema, and of its alias there.
+// setUpSchemaPlace finds where an entity index's schema goes. For one without a schema index of format 1, it creates
+// the shared index and the alias INDEX_neo4j_schema, unless they exist.
 func (a *Archive) setUpSchemaPlace(
 	ctx context.Context, key format.IndexKey, name format.IndexName,
 ) (schemaPlace, error) {

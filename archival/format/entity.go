@@ -41,6 +41,9 @@ func (e Entity) Compare(other Entity) int {
 // Origin is the source id under which the entity was first seen.
 func (e Entity) Origin() SourceID { return SourceID{Store: e.Store, ID: e.ID} }
 
+// WithoutID returns the part of the name that all entities share which one run saw first in one store.
+func (e Entity) WithoutID() Entity { return Entity{Store: e.Store, Tag: e.Tag} }
+
 // appendTo appends "store-id-tag", with the store and the tag in hexadecimal.
 func (e Entity) appendTo(b []byte) []byte {
 	b = e.Origin().appendTo(b)

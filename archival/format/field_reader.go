@@ -75,7 +75,7 @@ func (r *fieldReader) time(separator byte) (time.Time, WallOffset) {
 	return time.Unix(seconds, nanoseconds).UTC(), WallOffset{IsSet: hasOffset, Seconds: int32(offset)}
 }
 
-// digest also tells the spelling of the hashes that follow.
+// digest also returns the header's spelling, which the length of the digest shows.
 func (r *fieldReader) digest(separator byte) (Digest, spelling) {
 	var digest Digest
 	text := r.next(separator)
@@ -98,7 +98,7 @@ func (r *fieldReader) hash(separator byte, hashes spelling) Hash {
 	return Hash(binary.BigEndian.Uint64(bytes[:]))
 }
 
-// decodeBase64 requires the text to fill into exactly.
+// decodeBase64 counts a text as malformed unless it has exactly as many bytes as the buffer.
 func (r *fieldReader) decodeBase64(into []byte, text string) {
 	if len(text) != base64URL.EncodedLen(len(into)) {
 		r.malformed = true

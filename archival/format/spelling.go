@@ -66,7 +66,7 @@ func (s spelling) appendID(b []byte, d *Document, hash Hash) []byte {
 		b = append(b, '_')
 		return s.appendHash(b, hash)
 	}
-	// The Neo4j id comes first, so that a scan writes ascending _ids, which cost the server least.
+	// The Neo4j id comes first, so that neighbouring _ids share a prefix, which the server stores once.
 	var bytes [16]byte
 	binary.BigEndian.PutUint64(bytes[:], uint64(d.Source.ID))
 	binary.BigEndian.PutUint64(bytes[8:], uint64(hash))

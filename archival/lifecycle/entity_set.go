@@ -23,16 +23,12 @@ func setOf(entities []format.Entity) entitySet {
 	return set
 }
 
-func withoutID(entity format.Entity) format.Entity {
-	return format.Entity{Store: entity.Store, Tag: entity.Tag}
-}
-
 // add reports whether the entity is new to the set.
 func (s entitySet) add(entity format.Entity) (isNew bool) {
 	if s.has(entity) {
 		return false
 	}
-	key := withoutID(entity)
+	key := entity.WithoutID()
 	if s[key] == nil {
 		s[key] = &idset.Set{}
 	}
@@ -41,7 +37,7 @@ func (s entitySet) add(entity format.Entity) (isNew bool) {
 }
 
 func (s entitySet) has(entity format.Entity) bool {
-	ids := s[withoutID(entity)]
+	ids := s[entity.WithoutID()]
 	return ids != nil && ids.Has(entity.ID)
 }
 

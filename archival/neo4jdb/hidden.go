@@ -88,7 +88,7 @@ func (t *Transaction) Reveal(ctx context.Context, nodes []NodeLabels) error {
 	return nil
 }
 
-// changeAll runs a statement that must find so many nodes.
+// changeAll runs a statement on nodes, and fails as Contended unless it has found count of them.
 func (t *Transaction) changeAll(ctx context.Context, cypher string, values parameters, count int) error {
 	return t.run(ctx, cypher+" RETURN count(*)", values, func(row []any) error {
 		if as[int64](row[0]) != int64(count) {

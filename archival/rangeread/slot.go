@@ -24,20 +24,16 @@ func (s slot) id() int64      { return int64(s >> idShift) }
 func (s slot) numbered() bool { return s&numberedFlag != 0 }
 func (s slot) emitted() bool  { return s&emittedFlag != 0 }
 
-// A slotTable keeps the slots by id, under the rest of the entity's name. All that one run began share that.
+// A slotTable has the slots by Entity.WithoutID, and then by id. That takes less memory than a map of whole entities.
 type slotTable map[format.Entity]map[int64]slot
 
-func withoutID(node format.Entity) format.Entity {
-	return format.Entity{Store: node.Store, Tag: node.Tag}
-}
-
-func (t slotTable) of(node format.Entity) slot { return t[withoutID(node)][node.ID] }
+func (t slotTable) of(node format.Entity) slot { return t[node.WithoutID()][node.ID] }
 
 func (t slotTable) set(node format.Entity, value slot) {
-	byID := t[withoutID(node)]
+	byID := t[node.WithoutID()]
 	if byID == nil {
 		byID = map[int64]slot{}
-		t[withoutID(node)] = byID
+		t[node.WithoutID()] = byID
 	}
 	byID[node.ID] = value
 }
