@@ -22,21 +22,22 @@ func (s *soak) runApplication() {
 }
 
 func (s *soak) deleteSome() {
-	markDeleted := func(e *modelEntity) {
-		if e.where == inSource {
-			e.where = deletedByApplication
-		}
-	}
 	relationships := s.sampleLive(s.random.IntN(4), "BY", "NEXT")
 	s.write(matchRelationship+"DELETE e", relationships)
-	orders := s.sampleLive(s.random.IntN(3), "Order")
-	customers := s.sampleLive(s.random.IntN(10)/9, "Customer") // one, every tenth time
-	nodes := slices.Concat(orders, customers)
+	for _, relationship := range relationships {
+		relationship.where = deletedByApplication
+	}
+	s.deleteNodes(s.sampleLive(s.random.IntN(3), "Order"))
+	s.deleteNodes(s.sampleLive(s.random.IntN(10)/9, "Customer")) // one, every tenth time
+}
+
+func (s *soak) deleteNodes(nodes []*modelEntity) {
 	s.write(matchNode+"DETACH DELETE e", nodes)
-	for _, e := range slices.Concat(relationships, nodes) {
-		markDeleted(e)
-		for _, relationship := range s.relationshipsOf(e) {
-			markDeleted(relationship)
+	for _, node := range nodes {
+		for _, e := range append(s.relationshipsOf(node), node) {
+			if e.where == inSource {
+				e.where = deletedByApplication
+			}
 		}
 	}
 }
@@ -71,7 +72,8 @@ func (s *soak) createSome() {
 	})
 }
 
-// create adds count entities with a label or type. Each gets its time or its ends from fill.
+// create adds count entities with a label or type. Each gets its time or its ends from fill. Two more properties repeat
+// the uuid, so that no edit changes half of a node's properties.
 func (s *soak) create(name string, count int, fill func(i int, e *entityState)) (made []*modelEntity) {
 	for i := range count {
 		state := entityState{UUID: fmt.Sprint(name, len(s.entities)+i), Name: name, Version: 1}
@@ -82,7 +84,8 @@ func (s *soak) create(name string, count int, fill func(i int, e *entityState)) 
 	if count > 0 && made[0].isRelationship() {
 		statement = matchEnds + "CREATE (a)-[e:" + name + "]->(b)"
 	}
-	s.write(statement+" SET e = {uuid: row.uuid, version: row.version, at: row.at}", made)
+	const properties = "{uuid: row.uuid, serial: row.uuid, code: row.uuid, version: row.version, at: row.at}"
+	s.write(statement+" SET e = "+properties, made)
 	return made
 }
 
@@ -95,6 +98,7 @@ func (s *soak) write(statement string, entities []*modelEntity) {
 	for i, e := range entities {
 		s.entities[e.UUID] = e
 		s.written[e.entityState] = true
+		e.wasOld = e.wasOld || e.isOld()
 		row := map[string]any{"uuid": e.UUID, "version": e.Version, "from": e.From, "to": e.To}
 		if e.At != 0 {
 			row["at"] = e.At

@@ -27,6 +27,11 @@ func (s *soak) byUUID(readFrom string, states []entityState) map[string]entitySt
 
 // observe checks what must hold at any moment, also amid a command, and notes in the model what that command moved.
 func (s *soak) observe(by soakCommand) {
+	s.observeSource(by)
+	s.observeArchive()
+}
+
+func (s *soak) observeSource(by soakCommand) {
 	s.awaitTransactions()
 	live := s.byUUID("the source", readGraph(s.source))
 	deletable := s.deletable()
@@ -41,7 +46,7 @@ func (s *soak) observe(by soakCommand) {
 			s.deletions++
 			s.statistics["entities purged"]++
 		case present && e.where != inSource:
-			if by != soakRestore || e.where == deletedByApplication {
+			if by != soakRestore || e.where != onlyInArchive {
 				s.failOn(uuid, "%s brought back %+v", by, *e)
 			}
 			e.where = inSource
@@ -51,7 +56,6 @@ func (s *soak) observe(by soakCommand) {
 			s.failOn(uuid, "the source has %+v, and the application wrote %+v", now, e.entityState)
 		}
 	}
-	s.observeArchive()
 }
 
 // observeArchive reads the archive. It requires that no document is lost, that the versions of each entity belong
@@ -59,10 +63,7 @@ func (s *soak) observe(by soakCommand) {
 func (s *soak) observeArchive() {
 	versions, receipts := s.readArchive()
 	s.receipts = receipts
-	if len(versions) < s.documents {
-		s.t.Fatalf("the archive had %d documents, and has %d", s.documents, len(versions))
-	}
-	s.documents = len(versions)
+	s.observeDocuments(versions)
 	s.newest = map[string]storedVersion{}
 	last := map[string]storedVersion{} // by the archive's name for the entity
 	for _, v := range versions {
@@ -83,10 +84,30 @@ func (s *soak) observeArchive() {
 		s.newest[v.UUID] = v
 	}
 	for uuid, e := range s.entities {
-		if e.where == onlyInArchive && last[s.newest[uuid].entity].entityState != e.entityState {
-			s.failOn(uuid, "%+v is in neither place; the archive has %+v", e.entityState, last[s.newest[uuid].entity])
+		stored := last[s.newest[uuid].entity]
+		if e.where != onlyInArchive || stored.entityState == e.entityState {
+			continue
+		}
+		if s.mayLose == nil || !s.mayLose(e.entityState) {
+			s.failOn(uuid, "%+v is in neither place; the archive has %+v", e.entityState, stored)
+		}
+		e.where = removedFromArchive
+		s.statistics["purged entities erased or expired"]++
+	}
+}
+
+// observeDocuments requires that the archive has all documents that it had, but for those that a removal may take.
+func (s *soak) observeDocuments(versions []storedVersion) {
+	documents := map[entityState]int{}
+	for _, v := range versions {
+		documents[v.entityState]++
+	}
+	for state, had := range s.documents {
+		if documents[state] < had && (s.mayLose == nil || !s.mayLose(state)) {
+			s.failOn(state.UUID, "the archive had %d documents of %+v, and has %d", had, state, documents[state])
 		}
 	}
+	s.documents = documents
 }
 
 // awaitTransactions returns once no transaction of coldgraph's can still change the source.
@@ -103,11 +124,16 @@ func (s *soak) awaitTransactions() {
 func (s *soak) checkBetweenCommands() {
 	listed := 0
 	for _, receipt := range s.receipts {
-		listed += len(receipt.entities())
+		listed += receipt.count()
 	}
-	reported := s.checkReports()
-	if listed != reported || listed != s.deletions {
-		s.t.Fatalf("purges deleted %d entities; receipts list %d, and reports count %d", s.deletions, listed, reported)
+	deleted, putBack := s.checkReports()
+	if s.recount {
+		s.deletions = deleted
+		s.recount = false
+	}
+	if listed != deleted+putBack || deleted != s.deletions {
+		s.t.Fatalf("purges deleted %d entities; receipts list %d, and reports count %d and %d put back",
+			s.deletions, listed, deleted, putBack)
 	}
 	if hidden := hiddenNodes(s.source); hidden > 0 {
 		s.t.Fatalf("%d nodes are still hidden", hidden)
@@ -117,8 +143,8 @@ func (s *soak) checkBetweenCommands() {
 	s.checkHoldsOnly(s.disk, "work")
 }
 
-// checkReports requires that no run is unfinished and that each report adds up. It returns the sum of their deletions.
-func (s *soak) checkReports() (deleted int) {
+// checkReports requires that no run is unfinished and that each report adds up. It returns their sums.
+func (s *soak) checkReports() (deleted, putBack int) {
 	for _, record := range searchAll[struct{ Body json.RawMessage }](s, "-state*") {
 		var state struct {
 			runs.Report
@@ -131,12 +157,13 @@ func (s *soak) checkReports() (deleted int) {
 		}
 		for _, c := range []runs.Counts{state.Nodes, state.Relationships} {
 			deleted += int(c.Deleted)
-			if c.Due != c.Written+c.Unchanged+c.NotArchivable || c.Seen != c.Deleted+c.Kept+c.Vanished {
+			putBack += int(c.PutBack)
+			if c.Due != c.Written+c.Unchanged+c.NotArchivable+c.Expired || c.Seen != c.Deleted+c.Kept+c.Vanished {
 				s.t.Fatalf("a report does not balance: %s", record.Body)
 			}
 		}
 	}
-	return deleted
+	return deleted, putBack
 }
 
 func (s *soak) checkHoldsOnly(dir, allowed string) {
@@ -149,11 +176,12 @@ func (s *soak) checkHoldsOnly(dir, allowed string) {
 	}
 }
 
-// checkCopied requires the last state of all that is due in the archive.
+// checkCopied requires the last state of all that is due in the archive. After an expiry, a copy passes over old data.
 func (s *soak) checkCopied() {
 	for uuid, e := range s.entities {
 		due := e.isDue() || (e.isRelationship() && (s.entities[e.From].isDue() || s.entities[e.To].isDue()))
-		if due && e.where == inSource && s.newest[uuid].entityState != e.entityState {
+		passedOver := s.hasExpired && s.touchesOldData(e.entityState)
+		if due && !passedOver && e.where == inSource && s.newest[uuid].entityState != e.entityState {
 			s.failOn(uuid, "%+v is due, and the archive has %+v", e.entityState, s.newest[uuid])
 		}
 	}

@@ -8,13 +8,24 @@ import (
 
 // Orders have a time from 2018 to 2022, and those before 2022 are due. Customers have none.
 const (
-	soakSettings = `archive: {before: 2022, max_delete_percent: 100, batch_size: 6, rules: [{label: Order, time: at}]}`
-
 	firstSoakYear  = 2018
+	soakExpiryYear = 2019 // An expiry takes what is dated before it.
 	soakCutoffYear = 2022
 
 	allYears = 0 // in place of a year
 )
+
+func soakSettings(hasKeys bool) string {
+	settings := `archive:
+  before: 2022
+  max_delete_percent: 100
+  batch_size: 6
+  rules: [{label: Order, time: at}]`
+	if !hasKeys {
+		settings += "\n  keys: {'*': []}"
+	}
+	return settings
+}
 
 // An entityState is one state of a node or a relationship. Each entity has a uuid of its own, and each edit raises its
 // version.
@@ -29,6 +40,7 @@ type entityState struct {
 func (e entityState) isRelationship() bool { return e.From != "" }
 func (e entityState) year() int            { return time.Unix(e.At, 0).UTC().Year() }
 func (e entityState) isDue() bool          { return e.Name == "Order" && e.year() < soakCutoffYear }
+func (e entityState) isOld() bool          { return e.Name == "Order" && e.year() < soakExpiryYear }
 
 // A location is where an entity should be.
 type location int
@@ -37,12 +49,14 @@ const (
 	inSource location = iota
 	onlyInArchive
 	deletedByApplication
+	removedFromArchive // purged, and then erased or expired
 )
 
 // A modelEntity is what the model knows of one uuid.
 type modelEntity struct {
 	entityState // as last written
 	where       location
+	wasOld      bool // some state that it has had is old enough to expire
 }
 
 // A model is all that the application wrote, and where each entity should be.
@@ -50,6 +64,12 @@ type model struct {
 	entities  map[string]*modelEntity // by uuid
 	written   map[entityState]bool
 	deletions int // how many entities were seen to go in purges
+	// recount says that a source was lost before anyone saw what a purge had deleted from it.
+	recount bool
+
+	hasExpired bool
+	// mayLose says whose documents the removal that is under way may take. It is nil at other times.
+	mayLose func(entityState) bool
 }
 
 // filter returns entities in a fixed order, so that a seed makes the same choices.
@@ -85,6 +105,14 @@ func (m *model) deletable() map[string]bool {
 		deletable[r.UUID] = deletable[r.From] || deletable[r.To]
 	}
 	return deletable
+}
+
+// touchesOldData reports whether an entity is, or ends on, an order that was ever old enough to expire.
+func (m *model) touchesOldData(e entityState) bool {
+	if e.isRelationship() {
+		return m.entities[e.From].wasOld || m.entities[e.To].wasOld
+	}
+	return m.entities[e.UUID].wasOld
 }
 
 // lostAnEnd reports whether the application has deleted an end of a relationship, so that it cannot be restored.

@@ -45,6 +45,7 @@ func (e *entityState) setProperty(key, value string) {
 		e.At = number
 	case "version":
 		e.Version = number
+	case "serial", "code":
 	default:
 		e.Name += " with " + key
 	}
@@ -128,6 +129,13 @@ type storedVersion struct {
 type storedReceipt struct {
 	Run                  string
 	Nodes, Relationships []string
+	RemovedNodes         int `json:"removed_nodes"`
+	RemovedRelationships int `json:"removed_relationships"`
+}
+
+// count includes what an erasure or an expiry has taken out of the lists.
+func (r storedReceipt) count() int {
+	return len(r.Nodes) + len(r.Relationships) + r.RemovedNodes + r.RemovedRelationships
 }
 
 // entities returns names as in storedVersion.entity.
@@ -142,7 +150,6 @@ func (r storedReceipt) entities() (entities []string) {
 
 // readArchive returns the versions, oldest first, and the receipts.
 func (s *soak) readArchive() (versions []storedVersion, receipts []storedReceipt) {
-	uuids := map[string]string{} // of nodes, by the archive's name for them
 	for _, document := range searchAll[rawDocument](s, "-*") {
 		if document.NodeIDs != nil {
 			var receipt storedReceipt
@@ -154,14 +161,14 @@ func (s *soak) readArchive() (versions []storedVersion, receipts []storedReceipt
 		}
 		name, version := s.parseVersion(document)
 		if !version.isRelationship() {
-			uuids[name] = version.UUID
+			s.nodeUUIDs[name] = version.UUID
 		}
 		versions = append(versions, version)
 	}
 	for i := range versions {
 		v := &versions[i]
-		v.From = cmp.Or(uuids[v.From], v.From)
-		v.To = cmp.Or(uuids[v.To], v.To)
+		v.From = cmp.Or(s.nodeUUIDs[v.From], v.From)
+		v.To = cmp.Or(s.nodeUUIDs[v.To], v.To)
 	}
 	slices.SortFunc(versions, func(a, b storedVersion) int {
 		return cmp.Or(cmp.Compare(a.run, b.run), cmp.Compare(a.revision, b.revision))

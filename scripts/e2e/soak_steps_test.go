@@ -1,98 +1,12 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
-
-type soakCommand string
-
-const (
-	soakCopy     soakCommand = "archive"
-	soakPurge    soakCommand = "archive --delete"
-	soakRestore  soakCommand = "restore"
-	soakVerify   soakCommand = "verify"
-	soakExport   soakCommand = "export"
-	soakSnapshot soakCommand = "snapshot create"
-)
-
-// A soakStep is a command that is repeated until it finishes.
-type soakStep struct {
-	command soakCommand
-	args    []string
-	// check requires the whole result. It is skipped if the application has written since the first attempt.
-	check       func(*process)
-	interleaved bool // the application has written since the first attempt
-	done        bool
-}
-
-// newStep chooses a command's arguments, and the check of its result.
-func (s *soak) newStep(command soakCommand) *soakStep {
-	step := &soakStep{command: command, check: func(*process) {}}
-	year, rangeArgs := s.randomRange()
-	switch command {
-	case soakCopy:
-		step.args = []string{"archive"}
-		step.check = func(*process) { s.checkCopied() }
-	case soakPurge:
-		step.args = []string{"archive", "--delete", "--yes"}
-		step.check = func(*process) { s.checkPurged() }
-	case soakVerify:
-		step.args = []string{"verify"}
-	case soakRestore:
-		wanted := s.purgedIn(year)
-		if s.random.IntN(4) == 0 {
-			rangeArgs, wanted = s.lastPurge()
-		}
-		step.args = append([]string{"restore", "--yes", "--hold", "0"}, rangeArgs...)
-		step.check = func(*process) { s.checkRestored(wanted) }
-	case soakExport:
-		out := filepath.Join(s.disk, "out")
-		step.args = append([]string{"export", "--neighbors", "--out", out}, rangeArgs...)
-		step.check = func(*process) {
-			s.checkView("the export", s.readExport(out), year)
-			must(s.t, os.RemoveAll(out))
-		}
-	case soakSnapshot:
-		step.args = []string{"snapshot", "create", "soak", "--all"}
-		step.check = s.checkAndTerminateSnapshot
-	}
-	step.args = append(step.args, "--json")
-	return step
-}
-
-// randomRange chooses a year that has purged nodes, or all years, and returns it with the arguments that select it.
-func (s *soak) randomRange() (year int, args []string) {
-	nodes := s.filter(func(e *modelEntity) bool { return e.where == onlyInArchive && e.At != 0 })
-	if len(nodes) == 0 || s.random.IntN(3) == 0 {
-		return allYears, []string{"--all"}
-	}
-	year = pick(s, nodes...).year()
-	return year, []string{"--from", strconv.Itoa(year), "--to", strconv.Itoa(year)}
-}
-
-// lastPurge returns the arguments that undo the last run that deleted, and what it deleted that is still purged.
-func (s *soak) lastPurge() (args []string, wanted []*modelEntity) {
-	var runs, entities []string
-	for _, receipt := range s.receipts {
-		runs = append(runs, receipt.Run)
-	}
-	run := slices.Max(runs)
-	for _, receipt := range s.receipts {
-		if receipt.Run == run {
-			entities = append(entities, receipt.entities()...)
-		}
-	}
-	return []string{"--run", run}, s.filter(func(e *modelEntity) bool {
-		return e.where == onlyInArchive && slices.Contains(entities, s.newest[e.UUID].entity)
-	})
-}
 
 // finished waits for an attempt, and reports whether it has done the job. It fails the test unless the attempt ended
 // in one of the ways below. Only with mayFail may it have been killed, or have given up with an error.
@@ -100,6 +14,9 @@ func (s *soak) finished(step *soakStep, p *process, mayFail bool) bool {
 	code := s.await(p).wait()
 	s.logf("exit %d\n%s", code, &p.stderr)
 	switch {
+	case code == exitOK && step.command == soakPurge:
+		// What was copied after the backup is left for the next run.
+		return decode[runs.Report](p).KeptReasons[runs.KeptNotBackedUp] == 0
 	case code == exitOK:
 		return true
 	case code == exitIncomplete && step.command == soakRestore && len(s.filter(s.lostAnEnd)) > 0:
@@ -110,6 +27,8 @@ func (s *soak) finished(step *soakStep, p *process, mayFail bool) bool {
 		if report.Incomplete() == report.KeptReasons[runs.KeptBusy]+report.KeptReasons[runs.KeptOverBudget] {
 			return false
 		}
+	case code == exitUsage && step.command == soakErase && s.faultInjected:
+		return true // an earlier attempt has left no subject
 	case code == exitBusy && s.faultInjected: // a dead process's last renewal came late
 		return false
 	case mayFail && code == exitKilled:
@@ -135,7 +54,8 @@ func (s *soak) runStep(command soakCommand, fault *soakFault) bool {
 	select {
 	case decision := <-intercepted:
 		s.logf("%s at %s %d", fault.name, message, nth)
-		s.statistics["faults: "+fault.name]++
+		s.countFault(fault.name)
+		s.statistics["faults in: "+string(command)]++
 		s.faultInjected = true
 		defer close(decision) // a failed test must not leave the message waiting
 		fault.inject(s, &injection{
@@ -160,11 +80,18 @@ func (s *soak) runStep(command soakCommand, fault *soakFault) bool {
 		s.interleave(step)
 		s.retry(step)
 	}
+	s.mayLose = nil
 	s.checkBetweenCommands()
 	return s.faultInjected
 }
 
-// chooseMessage chooses where to inject a fault, among the messages that the command sent last time.
+func (s *soak) countFault(name string) {
+	s.statistics["faults"]++
+	s.statistics["faults: "+name]++
+}
+
+// chooseMessage chooses where to inject a fault, among the messages that the command sent last time. For a command's
+// first time, it guesses.
 func (s *soak) chooseMessage(command soakCommand, fault *soakFault) (message testbed.Message, nth int) {
 	if fault == nil {
 		return "", 0
@@ -172,16 +99,15 @@ func (s *soak) chooseMessage(command soakCommand, fault *soakFault) (message tes
 	sent := s.messages[command]
 	candidates := slices.DeleteFunc(slices.Clone(fault.messages), func(m testbed.Message) bool { return sent[m] == 0 })
 	if len(candidates) == 0 {
-		return fault.messages[0], 1
+		return pick(s, fault.messages...), 1 + s.random.IntN(5)
 	}
 	message = pick(s, candidates...)
 	return message, 1 + int(s.random.Float64()*float64(sent[message]))
 }
 
-// interleave may let the application write, and a copy run, while a command that writes is unfinished.
+// interleave may let the application write, and a copy run, while a command is unfinished.
 func (s *soak) interleave(step *soakStep) {
-	writes := step.command == soakCopy || step.command == soakPurge || step.command == soakRestore
-	if !writes || s.random.IntN(3) == 0 {
+	if !step.mayInterleave || s.random.IntN(3) == 0 {
 		return
 	}
 	s.observe(step.command)

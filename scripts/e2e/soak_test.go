@@ -16,16 +16,18 @@ import (
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
-// commandLimit is longer than any wait of coldgraph's that the soak can cause.
+// commandTimeout is longer than any wait of coldgraph's that the soak can cause.
 const commandTimeout = 4 * time.Minute
 
 // A soak is one round: a new graph and archive, and a sequence of steps that a seed chooses.
 type soak struct {
 	*site
 	model
-	source *testbed.Graph
-	random *rand.Rand
-	long   bool
+	soakVariant
+	source     *testbed.Graph
+	repository *testbed.Repository // nil without backups
+	random     *rand.Rand
+	long       bool
 
 	disk    string // the folder that holds --out and work_dir
 	mounted bool   // whether disk is a small file system of its own
@@ -37,10 +39,22 @@ type soak struct {
 	// The archive, as last observed.
 	newest    map[string]storedVersion // by uuid
 	receipts  []storedReceipt
-	documents int
+	documents map[entityState]int
+	nodeUUIDs map[string]string // by the archive's name for them; it keeps those that a removal has taken
 
 	began      time.Time
 	statistics map[string]int // logged at the end of the test
+}
+
+// A soakVariant is what the last three bits of a round's seed choose.
+type soakVariant struct {
+	hasKeys     bool // whether the uuid is a key; nodes without one are known by their distinctive properties
+	hasBackups  bool
+	wasReleased bool // the released program has begun the archive, in format 1
+}
+
+func variantOf(seed uint64) soakVariant {
+	return soakVariant{hasKeys: seed&1 != 0, hasBackups: seed&2 == 0, wasReleased: seed&4 == 0}
 }
 
 // TestSoak drives the binary through random application writes, commands and faults, and checks the source and the
@@ -66,7 +80,7 @@ func TestSoak(t *testing.T) {
 	for seed := firstSeed; ; seed++ {
 		passed := t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			s := newSoak(t, seed, long, statistics)
-			for _, fault := range s.faultsOfRound(seed) {
+			for _, fault := range s.faultsOfRound() {
 				if long && time.Since(began) > duration {
 					break
 				}
@@ -100,32 +114,54 @@ func firstSoakSeed(t *testing.T, long bool) uint64 {
 
 // newSoak fills a graph, and runs the main commands once without a fault, to learn how many messages each sends.
 func newSoak(t *testing.T, seed uint64, long bool, statistics map[string]int) *soak {
+	variant := variantOf(seed)
 	s := &soak{
-		site:       newSite(t, soakSettings),
-		model:      model{entities: map[string]*modelEntity{}, written: map[entityState]bool{}},
-		random:     rand.New(rand.NewPCG(seed, 0)),
-		long:       long,
-		messages:   map[soakCommand]map[testbed.Message]int{},
-		statistics: statistics,
+		site:        newSite(t, soakSettings(variant.hasKeys)),
+		model:       model{entities: map[string]*modelEntity{}, written: map[entityState]bool{}},
+		soakVariant: variant,
+		random:      rand.New(rand.NewPCG(seed, 0)),
+		long:        long,
+		messages:    map[soakCommand]map[testbed.Message]int{},
+		nodeUUIDs:   map[string]string{},
+		began:       time.Now(),
+		statistics:  statistics,
 	}
-	s.source = s.useSource(testbed.Neo4j(t))
-	s.began = time.Now()
-	s.setEnv("COLDGRAPH_NEO4J_URL", testbed.BoltFaultProxy(t, s.source.URL, s.interceptor.pickFault))
-	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", testbed.SearchFaultProxy(t, s.archive.URL, 10, s.interceptor.pickFault))
+	s.logf("%+v", variant)
+	s.switchSource(testbed.StartNeo4j(t, nil))
+	searchURL := testbed.SearchFaultProxy(t, s.archive.WithoutRetentionLeases(), 10, s.interceptor.pickFault)
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", searchURL)
 	t.Cleanup(func() { s.interceptor.disarm() })
 	s.mountDisk()
-	if long {
-		s.enableSnapshots(1)
-	}
-	if s.random.IntN(2) == 0 {
+	if !s.hasKeys {
+		statistics["rounds without keys"]++
+	} else if s.random.IntN(2) == 0 {
 		s.source.Run("CREATE CONSTRAINT FOR (o:Order) REQUIRE o.uuid IS UNIQUE")
 	}
 	s.runApplication()
+	if s.wasReleased {
+		s.runReleasedNights()
+	}
+	if long {
+		s.enableSnapshots(1)
+	}
+	if s.hasBackups {
+		statistics["rounds with backups"]++
+		s.repository = s.useRepository()
+	}
+	if s.wasReleased {
+		s.runStep(soakUpgrade, new(pick(s, upgradeFaults...)))
+	}
 	s.runApplication()
 	for _, command := range []soakCommand{soakCopy, soakPurge, soakExport, soakRestore} {
 		s.runStep(command, nil)
 	}
 	return s
+}
+
+// switchSource makes a server the source. Commands reach it through the interceptor.
+func (s *soak) switchSource(source *testbed.Graph) {
+	s.source = s.useSource(source)
+	s.setEnv("COLDGRAPH_NEO4J_URL", testbed.BoltFaultProxy(s.t, source.URL, s.interceptor.pickFault))
 }
 
 // runUntilInjected runs steps until the fault has been injected into one. A step may end before it sends the message
@@ -134,8 +170,8 @@ func (s *soak) runUntilInjected(fault soakFault) {
 	for range 4 {
 		s.runApplication()
 		command := pick(s, fault.commands...)
-		readsArchive := command != soakCopy && command != soakPurge
-		if readsArchive && len(s.purgedIn(allYears)) < 30 {
+		needsPurgedData := command != soakCopy && command != soakPurge
+		if needsPurgedData && len(s.purgedIn(allYears)) < 30 {
 			s.runStep(soakPurge, nil)
 		} else if s.long && s.random.IntN(3) == 0 {
 			s.runStep(pick(s, soakCopy, soakCopy, soakExport), nil)

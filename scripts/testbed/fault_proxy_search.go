@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 const rejection = `{"type":"es_rejected_execution_exception","reason":"the queue is full"}`
@@ -117,13 +119,15 @@ func (s *searchRelay) withSmallPages(body []byte) []byte {
 	return body
 }
 
-// sendEveryOtherItem applies the first, third and so on of a bulk of creates, and answers 429 for the others.
+// sendEveryOtherItem applies the first, third and so on of a bulk's items, and answers 429 for the others.
 func (s *searchRelay) sendEveryOtherItem(r *http.Request, body []byte) (status int, answer []byte) {
-	lines := slices.Collect(bytes.Lines(body))
-	items := slices.Collect(slices.Chunk(lines, 2)) // an action and a document
 	var sent []byte
-	for i := 0; i < len(items); i += 2 {
-		sent = append(sent, slices.Concat(items[i]...)...)
+	var outcomes []json.RawMessage
+	for i, item := range bulkItems(body) {
+		if i%2 == 0 {
+			sent = append(sent, item.lines...)
+		}
+		outcomes = append(outcomes, json.RawMessage(`{"`+item.action+`":{"status":429,"error":`+rejection+`}}`))
 	}
 	status, answer = s.send(r.Method, r.RequestURI, sent)
 	if status != http.StatusOK {
@@ -131,12 +135,30 @@ func (s *searchRelay) sendEveryOtherItem(r *http.Request, body []byte) (status i
 	}
 	var applied struct{ Items []json.RawMessage }
 	abortOnError(json.Unmarshal(answer, &applied))
-	rejected := json.RawMessage(`{"create":{"status":429,"error":` + rejection + `}}`)
-	outcomes := slices.Repeat([]json.RawMessage{rejected}, len(items))
 	for i, outcome := range applied.Items {
 		outcomes[2*i] = outcome
 	}
 	answer, err := json.Marshal(map[string]any{"errors": true, "items": outcomes})
 	abortOnError(err)
 	return status, answer
+}
+
+// A bulkItem is a line with an action and, unless that is a deletion, a line with a document.
+type bulkItem struct {
+	action string
+	lines  []byte
+}
+
+func bulkItems(body []byte) (items []bulkItem) {
+	lines := slices.Collect(bytes.Lines(body))
+	for len(lines) > 0 {
+		action := gjson.GetBytes(lines[0], "@keys.0").String()
+		length := 2
+		if action == "delete" {
+			length = 1
+		}
+		items = append(items, bulkItem{action: action, lines: slices.Concat(lines[:length]...)})
+		lines = lines[length:]
+	}
+	return items
 }

@@ -28,6 +28,12 @@ func (g *Graph) Restart(settings ...string) {
 	g.boot("restart")
 }
 
+// Stop kills a server from StartNeo4j before the test ends.
+func (g *Graph) Stop() {
+	g.t.Helper()
+	g.docker("kill", g.Container)
+}
+
 // Clone starts a second server on a copy of the data folder of one from StartNeo4j, as for staging. It has the same
 // store id and password.
 func (g *Graph) Clone() *Graph {
