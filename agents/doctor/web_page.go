@@ -44,7 +44,11 @@ func (e *examiner) checkCertificate(site *url.URL) findings {
 		return foundError(Fault, err)
 	}
 	leaf := certificate.Leaf
-	end := when.Describe(leaf.NotAfter, e.config.Zone())
+	zone := time.UTC
+	if e.settings.Sound("timezone") { // Zone panics on a faulty one.
+		zone = e.config.Zone()
+	}
+	end := when.Describe(leaf.NotAfter, zone)
 	drivers, _ := url.Parse(e.config.UI.DriverURL())
 	switch {
 	case time.Until(leaf.NotAfter) < certificateNotice:
