@@ -15,10 +15,11 @@ func (e *Engine) Build(ctx context.Context, spec snapshot.BuildSpec) (snapshot.B
 	if err := e.CheckReach(); err != nil {
 		return snapshot.BuildResult{}, err
 	}
-	if err := e.ensureImage(ctx, spec.Meter); err != nil {
+	imageID, err := e.ensureImage(ctx, spec.Meter)
+	if err != nil {
 		return snapshot.BuildResult{}, err
 	}
-	classes, err := e.ensureClassesVolume(ctx)
+	classes, err := e.ensureClassesVolume(ctx, imageID)
 	if err != nil {
 		return snapshot.BuildResult{}, err
 	}

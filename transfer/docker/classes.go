@@ -34,16 +34,12 @@ func (v classesVolume) readOnlyMount() mount.Mount {
 	return mount.Mount{Type: mount.TypeVolume, Source: v.name(), Target: launch.ClassesDir, ReadOnly: true}
 }
 
-// ensureClassesVolume creates the volume for the snapshots' image, unless it exists.
-func (e *Engine) ensureClassesVolume(ctx context.Context) (classesVolume, error) {
+// ensureClassesVolume creates the volume for an image, unless it exists.
+func (e *Engine) ensureClassesVolume(ctx context.Context, imageID string) (classesVolume, error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	details, err := e.client.ImageInspect(ctx, e.settings.Image)
-	if err != nil {
-		return classesVolume{}, e.explain("look for the image "+e.settings.Image, err)
-	}
-	classes := classesVolume{imageID: details.ID}
-	_, err = e.client.VolumeCreate(ctx, volume.CreateOptions{Name: classes.name(), Labels: classes.labels()})
+	classes := classesVolume{imageID: imageID}
+	_, err := e.client.VolumeCreate(ctx, volume.CreateOptions{Name: classes.name(), Labels: classes.labels()})
 	return classes, e.explain("create a volume", err)
 }
 

@@ -21,16 +21,22 @@ import (
 // CheckImage reports whether the engine has the snapshots' image, so that nothing must be pulled. The error is
 // launch.ErrNotCommunity if the image declares another edition.
 func (e *Engine) CheckImage(ctx context.Context) (present bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	details, err := e.client.ImageInspect(ctx, e.settings.Image)
+	id, err := e.inspectImage(ctx)
 	if errdefs.IsNotFound(err) {
 		return false, nil
 	}
+	return id != "", err
+}
+
+// inspectImage returns the id of the snapshots' image if the engine has it, even along with launch.ErrNotCommunity.
+func (e *Engine) inspectImage(ctx context.Context) (id string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	details, err := e.client.ImageInspect(ctx, e.settings.Image)
 	if err != nil {
-		return false, e.explain("look for the image "+e.settings.Image, err)
+		return "", e.explain("look for the image "+e.settings.Image, err)
 	}
-	return true, e.checkDeclaredEdition(details)
+	return details.ID, e.checkDeclaredEdition(details)
 }
 
 // checkDeclaredEdition refuses an image by the variable that the official ones have, and those built from them. It
@@ -47,24 +53,23 @@ func (e *Engine) checkDeclaredEdition(details image.InspectResponse) error {
 	return nil
 }
 
-// ensureImage pulls the image unless the engine has it, and checks it.
-func (e *Engine) ensureImage(ctx context.Context, meter *progress.Meter) error {
-	present, err := e.CheckImage(ctx)
-	if present || err != nil {
-		return err
+// ensureImage pulls the image unless the engine has it, checks it, and returns its id.
+func (e *Engine) ensureImage(ctx context.Context, meter *progress.Meter) (id string, err error) {
+	id, err = e.inspectImage(ctx)
+	if !errdefs.IsNotFound(err) {
+		return id, err
 	}
 	meter.Begin("pulling the image", 0, 0)
 	defer meter.Begin("", 0, 0) // With no phase here, people see that of the export again.
 
 	err = e.pull(ctx)
 	if err == nil {
-		_, err = e.CheckImage(ctx)
-		return err
+		return e.inspectImage(ctx)
 	}
 	if client.IsErrConnectionFailed(err) {
-		return e.unreachable(err)
+		return "", e.unreachable(err)
 	}
-	return fmt.Errorf("the image %s is not on the Docker host, and cannot be pulled (%.300v); "+
+	return "", fmt.Errorf("the image %s is not on the Docker host, and cannot be pulled (%.300v); "+
 		"correct snapshots.image, or snapshots.registry_user and snapshots.registry_password, "+
 		"or load the image with `docker load`", e.settings.Image, err)
 }

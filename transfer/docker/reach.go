@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 
+	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
@@ -28,7 +29,7 @@ func (e *Engine) remoteHost() string {
 		return ""
 	}
 	host := address.Hostname()
-	if host == "localhost" || net.ParseIP(host).IsLoopback() {
+	if config.IsLoopback(host) {
 		return ""
 	}
 	return host
