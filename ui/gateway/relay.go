@@ -161,13 +161,14 @@ func (r *relay) passRun(ctx context.Context, head bolt.Message) error {
 		Snapshot: held.target.Name,
 		Query:    cypher.Redact(query),
 	}
+	abilities := cypher.AbilitiesOf(query)
 	switch {
 	case readErr != nil || len(entry.Query) > maxLoggedBytes:
 		entry.Query = ""
 		entry.Detail = refusedTooLong
-	case cypher.ChangesUsers(query):
+	case abilities.ChangesUsers:
 		entry.Detail = refusedUsers
-	case !held.person.IsAdmin() && cypher.ReachesOtherQueries(query):
+	case !held.person.IsAdmin() && abilities.ReachesOtherQueries:
 		entry.Detail = refusedOthers
 	case cypher.IsPoll(entry.Query):
 		entry.Action = audit.Poll

@@ -35,15 +35,19 @@ var reachingOtherQueries = ability{
 	procedures: []string{"DBMS.LISTQUERIES", "DBMS.LISTTRANSACTIONS", "DBMS.LISTCONNECTIONS", "DBMS.KILL"},
 }
 
-// ChangesUsers reports whether a query may add, change or remove a user of the server. A snapshot's graph is read-only,
-// but its users are not: a new one could log in past the gateway, and a new password would lock the gateway out.
-func ChangesUsers(query string) bool { return changingUsers.isUsedBy(query) }
+// Abilities says what a query may do to the server, beyond reading its graph.
+type Abilities struct {
+	// ChangesUsers says that it may add, change or remove a user. A snapshot's graph is read-only, but its users are
+	// not: a new one could log in past the gateway, and a new password would lock the gateway out.
+	ChangesUsers bool
+	// ReachesOtherQueries says that it may list or end the running queries, or their connections. The server takes
+	// everyone for the same user, so it would show anyone's queries, with their values.
+	ReachesOtherQueries bool
+}
 
-// ReachesOtherQueries reports whether a query may list or end the server's running queries, or their connections. The
-// server takes everyone for the same user, so it would show anyone's queries, with their values.
-func ReachesOtherQueries(query string) bool { return reachingOtherQueries.isUsedBy(query) }
-
-func (a ability) isUsedBy(query string) bool {
+// AbilitiesOf reads the whole of a query, even an invalid one.
+func AbilitiesOf(query string) Abilities {
+	var changesUsers, reachesOthers bool
 	var joined strings.Builder // the query without its spaces, backticks and literals
 	previous := ""
 	for current := range tokens(query) {
@@ -51,15 +55,25 @@ func (a ability) isUsedBy(query string) bool {
 			continue
 		}
 		text := strings.ToUpper(current.text)
-		if slices.Contains(a.commands, [2]string{previous, text}) {
-			return true
-		}
+		changesUsers = changesUsers || changingUsers.hasCommand(previous, text)
+		reachesOthers = reachesOthers || reachingOtherQueries.hasCommand(previous, text)
 		if current.kind != literal {
 			joined.WriteString(strings.Trim(text, "`"))
 		}
 		previous = text
 	}
-	return countAll(joined.String(), a.procedures) > countAll(joined.String(), a.harmless)
+	return Abilities{
+		ChangesUsers:        changesUsers || changingUsers.isCalledIn(joined.String()),
+		ReachesOtherQueries: reachesOthers || reachingOtherQueries.isCalledIn(joined.String()),
+	}
+}
+
+func (a ability) hasCommand(first, second string) bool {
+	return slices.Contains(a.commands, [2]string{first, second})
+}
+
+func (a ability) isCalledIn(joined string) bool {
+	return countAll(joined, a.procedures) > countAll(joined, a.harmless)
 }
 
 func countAll(text string, parts []string) (count int) {

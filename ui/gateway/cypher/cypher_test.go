@@ -49,7 +49,7 @@ func TestChangesUsers(t *testing.T) {
 		"SHOW CURRENT USER":                                           false,
 		"MATCH (user:User) WHERE user.note = 'DROP USER' RETURN user": false,
 	} {
-		if got := ChangesUsers(query); got != want {
+		if got := AbilitiesOf(query).ChangesUsers; got != want {
 			t.Errorf("%s: got %t", query, got)
 		}
 	}
@@ -68,7 +68,7 @@ func TestReachesOtherQueries(t *testing.T) {
 		"MATCH (n) CALL { WITH n RETURN 1 AS x } IN TRANSACTIONS":      false,
 		"MATCH (n) WHERE n.note = 'SHOW TRANSACTIONS' RETURN count(n)": false,
 	} {
-		if got := ReachesOtherQueries(query); got != want {
+		if got := AbilitiesOf(query).ReachesOtherQueries; got != want {
 			t.Errorf("%s: got %t", query, got)
 		}
 	}
@@ -93,7 +93,7 @@ func FuzzRedact(f *testing.F) {
 			t.Errorf("%q is logged as %q", text, redacted)
 		}
 		asString := "RETURN '" + escape.Replace(text) + "' AS x"
-		if got := Redact(asString); got != "RETURN ? AS x" || ChangesUsers(asString) {
+		if got := Redact(asString); got != "RETURN ? AS x" || AbilitiesOf(asString).ChangesUsers {
 			t.Errorf("%q is logged as %q, or refused", asString, got)
 		}
 	})
