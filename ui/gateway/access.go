@@ -64,25 +64,25 @@ const (
 // errRebuilding is no denial, since the login holds again once the build is done.
 var errRebuilding = errors.New("this snapshot is being built; try again when it is active")
 
-// A pass is a login that holds.
-type pass struct {
+// An admission is a login that holds.
+type admission struct {
 	login  bolt.Login
 	person auth.Person
 	target snapshot.Target
 }
 
-// admit checks a login against the records as they were at most maxAge ago. If the login is genuine, the pass has its
-// person even along with an error.
-func (g *Gateway) admit(ctx context.Context, login bolt.Login, maxAge time.Duration) (pass, error) {
+// admit checks a login against the records as they were at most maxAge ago. If the login is genuine, the admission has
+// its person even along with an error.
+func (g *Gateway) admit(ctx context.Context, login bolt.Login, maxAge time.Duration) (admission, error) {
 	target, err := g.target(ctx, snapshotOf(login), maxAge)
 	if errors.Is(err, snapshot.ErrNotFound) {
-		return pass{}, errUnknownLogin
+		return admission{}, errUnknownLogin
 	}
 	if err != nil {
-		return pass{}, err
+		return admission{}, err
 	}
 	person, err := g.Authority.CheckTicket(ctx, login.Password, boltPurpose(login.User, target), maxAge)
-	admitted := pass{login: login, person: person, target: target}
+	admitted := admission{login: login, person: person, target: target}
 	switch {
 	case errors.Is(err, auth.ErrInvalid):
 		return admitted, errUnknownLogin

@@ -91,3 +91,7 @@ func send(w io.Writer, messages ...bolt.Message) error {
 	writer.Write(messages...)
 	return writer.Flush()
 }
+
+func serverLogin(target snapshot.Target) bolt.Login {
+	return bolt.Login{User: snapshot.User, Password: string(target.Password)}
+}

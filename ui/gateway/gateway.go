@@ -140,3 +140,9 @@ func (g *Gateway) target(ctx context.Context, name string, maxAge time.Duration)
 		return service.Target(ctx, name)
 	})
 }
+
+// ClientAddress returns the host of an address such as http.Request.RemoteAddr, for the access log.
+func ClientAddress(remote string) string {
+	host, _, _ := net.SplitHostPort(remote)
+	return host
+}

@@ -61,9 +61,3 @@ func (v *visitor) dismiss() {
 	v.leave()
 	_ = v.Close()
 }
-
-// ClientAddress returns the host of an address such as http.Request.RemoteAddr, for the access log.
-func ClientAddress(remote string) string {
-	host, _, _ := net.SplitHostPort(remote)
-	return host
-}

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival/audit"
-	"github.com/coldgraph/coldgraph/transfer/snapshot"
 	"github.com/coldgraph/coldgraph/ui/gateway/bolt"
 )
 
@@ -125,7 +124,7 @@ func (g *Gateway) oldestRelease(ctx context.Context) string {
 }
 
 // logIn is admit by the latest records, with an entry in the access log.
-func (g *Gateway) logIn(ctx context.Context, login bolt.Login, address string) (pass, error) {
+func (g *Gateway) logIn(ctx context.Context, login bolt.Login, address string) (admission, error) {
 	const latest = 0
 	admitted, err := g.admit(ctx, login, latest)
 	entry := audit.Entry{Caller: admitted.person.Caller(audit.ViaGateway, address), Action: audit.Connect}
@@ -153,8 +152,4 @@ func refusalFor(version bolt.Version, err error) bolt.Message {
 	}
 	slog.Warn("the gateway cannot check a login", "error", err)
 	return bolt.Refusal(version, codeUnavailable, "coldgraph cannot check logins while its archive is not available")
-}
-
-func serverLogin(target snapshot.Target) bolt.Login {
-	return bolt.Login{User: snapshot.User, Password: string(target.Password)}
 }

@@ -40,19 +40,19 @@ type relay struct {
 	server  net.Conn
 	address string // the client's
 
-	requests *bolt.Reader
-	toServer *bolt.Writer
-	pass     atomic.Pointer[pass] // changes if the client logs in anew
-	nudged   chan struct{}
+	requests  *bolt.Reader
+	toServer  *bolt.Writer
+	admission atomic.Pointer[admission] // changes if the client logs in anew
+	nudged    chan struct{}
 
 	inTransactionUntil atomic.Int64 // in Unix nanoseconds
 }
 
-func newRelay(g *Gateway, client *visitor, server net.Conn, admitted pass, address string) *relay {
+func newRelay(g *Gateway, client *visitor, server net.Conn, admitted admission, address string) *relay {
 	r := &relay{gateway: g, client: client, server: server, address: address, nudged: make(chan struct{}, 1)}
 	r.toServer = bolt.NewWriter(server)
 	r.requests = bolt.NewReader(bufio.NewReader(flushingReader{source: client, pending: r.toServer}))
-	r.pass.Store(&admitted)
+	r.admission.Store(&admitted)
 	return r
 }
 
@@ -85,7 +85,7 @@ func (r *relay) run(ctx context.Context) {
 	_ = r.server.Close()
 	_ = r.client.Close()
 	tasks.Wait()
-	slog.Debug("a Bolt connection has ended", "snapshot", r.pass.Load().target.Name, "cause", context.Cause(ctx))
+	slog.Debug("a Bolt connection has ended", "snapshot", r.admission.Load().target.Name, "cause", context.Cause(ctx))
 }
 
 func (r *relay) nudge() {
@@ -112,7 +112,7 @@ func (r *relay) watch(ctx context.Context) error {
 
 // check fails unless it knows that the connection may go on.
 func (r *relay) check(ctx context.Context) error {
-	held := r.pass.Load()
+	held := r.admission.Load()
 	now, err := r.gateway.admit(ctx, held.login, auth.SessionMaxAge)
 	if err == nil && now.target.Build != held.target.Build {
 		return errRebuilding
@@ -153,7 +153,7 @@ func (r *relay) passRun(ctx context.Context, head bolt.Message) error {
 	if err := r.check(ctx); err != nil {
 		return err
 	}
-	held := r.pass.Load()
+	held := r.admission.Load()
 	entry := audit.Entry{
 		Caller:   held.person.Caller(audit.ViaGateway, r.address),
 		Action:   audit.Query,
@@ -206,10 +206,10 @@ func (r *relay) passLogon(ctx context.Context, head bolt.Message) error {
 	if err != nil {
 		return err
 	}
-	if admitted.target.Build != r.pass.Load().target.Build {
+	if admitted.target.Build != r.admission.Load().target.Build {
 		return errors.New("the login is for another container") // The driver then opens a new connection.
 	}
-	r.pass.Store(&admitted)
+	r.admission.Store(&admitted)
 	r.toServer.Write(bolt.NewMessage(bolt.Logon, logon.WithLogin(serverLogin(admitted.target))))
 	return nil
 }
