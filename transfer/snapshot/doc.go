@@ -38,8 +38,8 @@
 //   - A record changes only by compare-and-set, in [RecordStore.Change].
 //   - A build's token is in the record before its container or folder exists. So any container or folder of this
 //     archive with another token is a stray, and can be removed.
-//   - Only the owner of the claim can record the outcome of a build. An agent that was too slow, and was taken over,
-//     removes what it built.
+//   - Only the task that has the claim can record the outcome of a build. An agent that was too slow, and was taken
+//     over, removes what it built.
 //   - A snapshot becomes Active only when its content is verified and its server is read-only.
 //   - Expiry needs no coldgraph process: the container stops by itself, and the RecordStore returns an expired record
 //     as Terminated. A snapshot gets no extra time for having lost its container.

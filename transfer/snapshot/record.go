@@ -47,10 +47,10 @@ type Record struct {
 	ContainerIDs []string      `json:"containers,omitempty"` // of every container in which it has been active
 }
 
-// A Claim is a lease that gives one task of one agent the right to work on a snapshot. A Claim without an Owner says
+// A Claim is a lease that gives one task of one agent the right to work on a snapshot. A Claim without a Task says
 // that an agent has seen the request, and has no room for it.
 type Claim struct {
-	Owner    string           `json:"holder,omitempty"` // the task's token
+	Task     string           `json:"holder,omitempty"` // its token
 	Until    time.Time        `json:"until"`
 	Progress progress.Reading `json:"progress"`
 }
@@ -85,7 +85,7 @@ func (r *Record) isLive() bool { return r.exists() && !r.Status.Ended() }
 
 // IsClaimed reports whether a task has a claim that has not run out.
 func (r *Record) IsClaimed(now time.Time) bool {
-	return r.Claim.Owner != "" && now.Before(r.Claim.Until)
+	return r.Claim.Task != "" && now.Before(r.Claim.Until)
 }
 
 // NeedsBuild reports whether the container and the files of that build are still needed.
@@ -163,7 +163,7 @@ func (r *Record) endReason() EndReason {
 	return EndTerminated
 }
 
-// end keeps the placement, which an agent clears once the container is gone.
+// end keeps the location, which an agent clears once the container is gone.
 func (r *Record) end(status Status, cause string, now time.Time) {
 	r.Status = status
 	r.Error = cause

@@ -20,7 +20,7 @@ type Target struct {
 	Build      string // changes whenever the container is replaced
 	Expires    time.Time
 	Address    Address // as this machine reaches it
-	Server     Server  // zero if the released format 1 has built it
+	Server     Server  // zero in a record of format 1
 	Password   config.Secret
 	FirstQuery string // draws a part of the graph
 }

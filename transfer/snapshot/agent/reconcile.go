@@ -58,7 +58,7 @@ func (a *Agent) reconcile(ctx context.Context, scope scope) error {
 	p.removeStrayContainers(ctx)
 	p.pruneVolumes(ctx)
 	p.removeStrayFiles(ctx)
-	p.forEachRecord(ctx, p.clearPlacement)
+	p.forEachRecord(ctx, p.clearLocation)
 	p.findPortsInUse()
 	p.refusedPorts.keepOnlyInProgress(records)
 	p.forEachRecord(ctx, p.advance)
@@ -146,6 +146,6 @@ func inSameState(a, b *snapshot.Record) bool {
 	return a.Requested.Equal(b.Requested) &&
 		a.Status == b.Status &&
 		a.Location.Build == b.Location.Build &&
-		a.Claim.Owner == b.Claim.Owner &&
+		a.Claim.Task == b.Claim.Task &&
 		a.Claim.Until.Equal(b.Claim.Until)
 }

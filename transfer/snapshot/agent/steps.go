@@ -19,7 +19,7 @@ func (p *pass) syncRecord(ctx context.Context, record *snapshot.Record) error {
 	if p.isAbandoned(record) {
 		return p.releaseAbandoned(ctx, record)
 	}
-	if record.Status.Ended() || record.Claim.Owner != "" {
+	if record.Status.Ended() || record.Claim.Task != "" {
 		return nil
 	}
 	container, found := p.containerOf(record)
@@ -34,7 +34,7 @@ func (p *pass) syncRecord(ctx context.Context, record *snapshot.Record) error {
 		return nil
 	case container.Stopped:
 		slog.Warn("the container of a snapshot has stopped", "snapshot", record.Name)
-		// The placement stays, so advance restarts the container.
+		// The location stays, so advance restarts the container.
 		return p.update(ctx, record, func(latest *snapshot.Record) { latest.Status = snapshot.InProgress })
 	}
 	if err := p.syncAddress(ctx, record, container); err != nil {
@@ -54,7 +54,7 @@ func (p *pass) syncAddress(ctx context.Context, record *snapshot.Record, contain
 
 // isAbandoned reports whether a claim has run out, and its task is not one of this agent's.
 func (p *pass) isAbandoned(record *snapshot.Record) bool {
-	hasExpiredClaim := record.Claim.Owner != "" && !record.IsClaimed(time.Now())
+	hasExpiredClaim := record.Claim.Task != "" && !record.IsClaimed(time.Now())
 	return record.Status == snapshot.InProgress && hasExpiredClaim && !p.hasTask(record.Name)
 }
 
@@ -80,7 +80,7 @@ func (p *pass) syncExpiry(ctx context.Context, record *snapshot.Record, containe
 	if record.Location.StopsAt.Equal(expires) && p.isPlacedHere(record) {
 		return nil
 	}
-	limited, cancel := context.WithTimeout(ctx, setExpiryTimeout)
+	limited, cancel := context.WithTimeout(ctx, syncExpiryTimeout)
 	defer cancel()
 	if err := p.Engine.SetExpiry(limited, container, expires); err != nil {
 		return err
@@ -91,9 +91,9 @@ func (p *pass) syncExpiry(ctx context.Context, record *snapshot.Record, containe
 	})
 }
 
-// clearPlacement records that an ended snapshot's container is gone. That is up to the agents of its engine. In case
+// clearLocation records that an ended snapshot's container is gone. That is up to the agents of its engine. In case
 // there are none any more, any other agent does it once the container must have stopped by itself.
-func (p *pass) clearPlacement(ctx context.Context, record *snapshot.Record) error {
+func (p *pass) clearLocation(ctx context.Context, record *snapshot.Record) error {
 	if !record.Status.Ended() || record.Location.Build == "" {
 		return nil
 	}
@@ -113,7 +113,7 @@ func (p *pass) advance(ctx context.Context, record *snapshot.Record) error {
 		// It expired while it had no container. Saving it takes it off the list of open records.
 		return p.update(ctx, record, func(*snapshot.Record) {})
 	}
-	isWaiting := record.Status == snapshot.InProgress && record.Claim.Owner == "" && !p.hasTask(record.Name)
+	isWaiting := record.Status == snapshot.InProgress && record.Claim.Task == "" && !p.hasTask(record.Name)
 	if !isWaiting || !p.scope.includes(record.Name) {
 		return nil
 	}
@@ -151,7 +151,7 @@ func (p *pass) countLiveHere() (count int) {
 	return count
 }
 
-// showWaiting tells people what a snapshot waits for, by a claim without an owner, which it renews halfway.
+// showWaiting tells people what a snapshot waits for, by a claim without a task, which it renews halfway.
 func (p *pass) showWaiting(ctx context.Context, record *snapshot.Record, phase string) error {
 	if time.Until(record.Claim.Until) >= p.lease()/2 {
 		return nil

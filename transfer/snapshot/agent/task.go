@@ -18,7 +18,7 @@ import (
 // A task is one build or one restart of a snapshot, under one claim.
 type task struct {
 	*Agent
-	token     string // names the task as the owner of its claim
+	token     string // names the task in its claim
 	container snapshot.Container
 	record    snapshot.Record // as it was when claimed
 	log       *slog.Logger
@@ -60,7 +60,7 @@ func (t *task) claim(record *snapshot.Record, engineID string) {
 }
 
 func (t *task) renewClaim(record *snapshot.Record) {
-	record.Claim = snapshot.Claim{Owner: t.token, Until: time.Now().Add(t.lease()), Progress: t.progress()}
+	record.Claim = snapshot.Claim{Task: t.token, Until: time.Now().Add(t.lease()), Progress: t.progress()}
 }
 
 // progress returns that of the engine while it is in a phase, and otherwise that of the export.
@@ -75,7 +75,7 @@ func (t *task) progress() progress.Reading {
 // returns the latest record also with errClaimLost.
 func (t *task) editClaimed(ctx context.Context, edit func(*snapshot.Record)) (*snapshot.Record, error) {
 	return t.store().Change(ctx, t.container.Snapshot, func(record *snapshot.Record) error {
-		if record.Claim.Owner != t.token {
+		if record.Claim.Task != t.token {
 			return errClaimLost
 		}
 		edit(record)
@@ -175,7 +175,7 @@ func (t *task) saveFailure(record *snapshot.Record, failure error, agentIsStoppi
 	case errors.Is(failure, snapshot.ErrContainerLost) && record.Attempts < maxAttempts:
 		record.Requeue()
 	default:
-		record.Requeue() // This clears the placement, since the build has removed its container.
+		record.Requeue() // This clears the location, since the build has removed its container.
 		record.Fail(failure.Error(), time.Now().UTC())
 	}
 }

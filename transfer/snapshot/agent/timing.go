@@ -9,8 +9,9 @@ import (
 const (
 	defaultLease   = 15 * time.Second
 	cleanupTimeout = time.Minute
-	// setExpiryTimeout keeps a container on a host that has failed from holding up a pass for long.
-	setExpiryTimeout = 20 * time.Second
+	// syncExpiryTimeout is shorter than an engine's own limit on SetExpiry. It keeps a container on a host that has
+	// failed from holding up a pass for long.
+	syncExpiryTimeout = 20 * time.Second
 )
 
 // lease is how long a claim lasts unless it is renewed. The intervals below are derived from it, so that a test can
