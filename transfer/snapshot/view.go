@@ -66,7 +66,7 @@ func (s *Snapshot) addPhase(r *Record) {
 		s.Phase = r.Claim.Progress.Phase
 		s.Progress = new(r.Claim.Progress)
 	case now.Before(r.Claim.Until):
-		s.Phase = cmp.Or(r.Claim.Progress.Phase, WaitingForPort)
+		s.Phase = r.Claim.Progress.Phase
 	default:
 		s.Phase = WaitingForAgent
 	}
