@@ -13,7 +13,6 @@ import (
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/archival/subject"
 	"github.com/coldgraph/coldgraph/internal/words"
-	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
 type eraseOptions struct {
@@ -92,7 +91,8 @@ func runErase(ctx context.Context, p *program, options eraseOptions) error {
 		}
 		earlier := client.lastFinished(lifecycle.Erasure)
 		if isGone && earlier != nil && earlier.Reason == request.Reason {
-			record, err = earlier, nil
+			record = earlier
+			err = nil
 		}
 		if err != nil {
 			return client.print(record, err)
@@ -145,7 +145,6 @@ func rebuildSnapshots(ctx context.Context, p *program, names []string) error {
 		if err := client.localAgent.Tidy(ctx); err != nil {
 			return err
 		}
-		isBuilding := func(snap snapshot.Snapshot) bool { return snap.Status == snapshot.InProgress }
 		for _, name := range names {
 			// The old container is gone, so the erasure is complete whatever becomes of the new one.
 			if _, err := client.waitWhile(ctx, name, changeTimeout, isBuilding); err != nil {

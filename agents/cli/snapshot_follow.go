@@ -36,7 +36,6 @@ func (c *snapshotClient) followBuild(ctx context.Context, requested snapshot.Sna
 		c.reconcile(ctx) // It was built earlier, and its container may have been lost since.
 	}
 	name := requested.Name
-	isBuilding := func(snap snapshot.Snapshot) bool { return snap.Status == snapshot.InProgress }
 	snap, err := c.waitWhile(ctx, name, wait.idleTimeout, isBuilding)
 	if errors.Is(err, errIdleTimeout) {
 		err = fmt.Errorf("%s is still %s after %s; %s", name, snap.Phase, wait.idleTimeout, stalledBuildHint(snap))
@@ -58,6 +57,8 @@ func (c *snapshotClient) followBuild(ctx context.Context, requested snapshot.Sna
 	}
 	return errors.New(snap.Error)
 }
+
+func isBuilding(snap snapshot.Snapshot) bool { return snap.Status == snapshot.InProgress }
 
 func stalledBuildHint(snap snapshot.Snapshot) string {
 	switch snap.Phase {
