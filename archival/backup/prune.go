@@ -66,13 +66,6 @@ func (k Keeper) isPastItsAge(backup Backup) bool {
 
 // checkNothingIsLost fails while documents are missing that nobody has accounted for. The newer backups lack them too.
 func (k Keeper) checkNothingIsLost(ctx context.Context) error {
-	assessment, err := loss.Assess(ctx, k.Archive)
-	if err != nil {
-		return err
-	}
-	if len(assessment.Losses.With(loss.Open)) == 0 {
-		return nil
-	}
 	const cause = "the archive has lost documents, and an old backup may be the only place that has them"
-	return usererror.New(cause, "run `coldgraph verify`, and bring them back or accept their loss")
+	return loss.CheckNoneOpen(ctx, k.Archive, cause)
 }

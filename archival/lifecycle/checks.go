@@ -39,11 +39,9 @@ func (j Job) checkInReach(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, condition := range conditions {
-		if condition.Unavailable || condition.OutsideAlias {
-			return usererror.New("nothing can be removed while the index "+condition.Index+" cannot be read",
-				"`coldgraph verify` says how to bring it back")
-		}
+	if index, found := loss.FirstOutOfReach(conditions); found {
+		return usererror.New("nothing can be removed while the index "+index+" cannot be read",
+			"`coldgraph verify` says how to bring it back")
 	}
 	return j.Archive.Refresh(ctx)
 }
@@ -51,10 +49,5 @@ func (j Job) checkInReach(ctx context.Context) error {
 // checkNoLoss fails while documents are missing that may still come back. A removal would leave its data in those, and
 // would not see what they link to a subject, to a hold or to newer data.
 func (j Job) checkNoLoss(ctx context.Context) error {
-	assessment, err := loss.Assess(ctx, j.Archive)
-	if err != nil || len(assessment.Losses.With(loss.Open)) == 0 {
-		return err
-	}
-	return usererror.New("nothing can be removed while the archive has lost documents",
-		"run `coldgraph verify`, and bring them back or accept their loss")
+	return loss.CheckNoneOpen(ctx, j.Archive, "nothing can be removed while the archive has lost documents")
 }

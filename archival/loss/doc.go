@@ -1,5 +1,5 @@
 // Package loss tells which documents the runs have recorded and the archive no longer has, and what became of each such
-// loss. Verification and the reading of ranges both ask it.
+// loss. Verification, the reading of ranges, removals and the pruning of backups all ask it.
 //
 // # Pipeline
 //

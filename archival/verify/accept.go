@@ -53,11 +53,9 @@ func checkAllIsInReach(ctx context.Context, archive archival.Archive) error {
 	if len(conditions) == 0 {
 		return ErrNoArchive
 	}
-	for _, condition := range conditions {
-		if condition.Unavailable || condition.OutsideAlias {
-			cause := "no loss was accepted, because the index " + condition.Index + " exists and cannot be read"
-			return usererror.New(cause, "`coldgraph verify` says how to bring it back; or else delete it first")
-		}
+	if index, found := loss.FirstOutOfReach(conditions); found {
+		cause := "no loss was accepted, because the index " + index + " exists and cannot be read"
+		return usererror.New(cause, "`coldgraph verify` says how to bring it back; or else delete it first")
 	}
 	return nil
 }
