@@ -37,14 +37,14 @@ func (f Filter) Parse(zone *time.Location) (archival.LogQuery, error) {
 	if f.Since != "" {
 		age, err := when.ParseAge(f.Since)
 		if err != nil {
-			return query, invalid("since", err)
+			return query, usererror.InSetting("since", err)
 		}
 		query.Since = age.Before(time.Now().In(zone))
 	}
 	if f.Before != "" {
 		date, err := when.ParseDate(f.Before, zone)
 		if err != nil {
-			return query, invalid("before", err)
+			return query, usererror.InSetting("before", err)
 		}
 		query.Before = date.Start
 	}
@@ -60,11 +60,6 @@ func (f Filter) Parse(zone *time.Location) (archival.LogQuery, error) {
 		return query, usererror.Invalid("limit", cause, "for more, ask again for those before the last entry")
 	}
 	return query, nil
-}
-
-func invalid(field string, err error) error {
-	fault := usererror.From(err)
-	return usererror.Invalid(field, fault.Cause, fault.Hint)
 }
 
 // Read returns entries, newest first. The list is never nil.

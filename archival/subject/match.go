@@ -35,31 +35,12 @@ var errTooMany = errors.New("too many nodes match")
 func Match(
 	ctx context.Context, archive archival.Finder, search Search,
 ) (nodes []format.Entity, scanned bool, err error) {
-	return newMatcher(archive, search).findMatches(ctx)
-}
-
-// A matcher finds the nodes that match one search.
-type matcher struct {
-	archive archival.Finder
-	search  Search
-	wanted  wantedValues
-
-	mutex sync.Mutex
-	// firstRuns has the nodes that match, each with the first run that wrote a matching version of it.
-	firstRuns map[format.Entity]format.RunID
-}
-
-func newMatcher(archive archival.Finder, search Search) *matcher {
-	return &matcher{
+	m := &matcher{
 		archive:   archive,
 		search:    search,
 		wanted:    parseWantedValues(search.Values),
 		firstRuns: map[format.Entity]format.RunID{},
 	}
-}
-
-// findMatches returns the matching nodes, oldest first, and says whether it had to scan the whole label for them.
-func (m *matcher) findMatches(ctx context.Context) (matches []format.Entity, scanned bool, err error) {
 	scanReason, err := m.lookUpByKey(ctx)
 	if err != nil {
 		return nil, false, err
@@ -75,6 +56,17 @@ func (m *matcher) findMatches(ctx context.Context) (matches []format.Entity, sca
 		return cmp.Or(cmp.Compare(m.firstRuns[a], m.firstRuns[b]), a.Compare(b))
 	}
 	return slices.SortedFunc(maps.Keys(m.firstRuns), oldestFirst), scanned, nil
+}
+
+// A matcher finds the nodes that match one search.
+type matcher struct {
+	archive archival.Finder
+	search  Search
+	wanted  wantedValues
+
+	mutex sync.Mutex
+	// firstRuns has the nodes that match, each with the first run that wrote a matching version of it.
+	firstRuns map[format.Entity]format.RunID
 }
 
 // lookUpByKey collects the matches that a key leads to. Unless these are all, it returns a reason to scan the label.

@@ -16,10 +16,6 @@ type createdIDs struct {
 	relationships idset.Set
 }
 
-func newCreatedIDs() *createdIDs {
-	return &createdIDs{}
-}
-
 // add takes the ids of a batch, in its order.
 func (c *createdIDs) add(batch []*item, ids []int64) {
 	c.mutex.Lock()

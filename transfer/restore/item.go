@@ -114,16 +114,6 @@ func filterItems(items []*item, keep func(*item) bool) (kept []*item) {
 	return kept
 }
 
-// perKind has one value for nodes and one for relationships.
-type perKind[T any] struct{ nodes, relationships T }
-
-func (p *perKind[T]) of(kind format.Kind) *T {
-	if kind == format.KindRelationship {
-		return &p.relationships
-	}
-	return &p.nodes
-}
-
 // growTo lengthens a list that is indexed by position, so that it has this one.
 func growTo[T any](list []T, position int64) []T {
 	lacking := max(0, int(position)+1-len(list))

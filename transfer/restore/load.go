@@ -52,7 +52,7 @@ type loader struct {
 	writer  *batchWriter
 	counter *counter
 	// sizes counts what the database holds. Only the hooks of a transaction change it.
-	sizes perKind[int64]
+	sizes archival.PerKind[int64]
 	// liveRelationships counts those that the database held at the start, by hashRelationship.
 	liveRelationships map[format.Hash]int32
 
@@ -126,13 +126,13 @@ func (l *loader) readDatabase(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		*l.sizes.of(kind) = size
+		*l.sizes.Of(kind) = size
 	}
 	archived, err := l.Archive.CountAll(ctx)
 	if err != nil {
 		return err
 	}
-	if l.sizes.nodes > archived.Nodes || l.sizes.relationships > archived.Relationships {
+	if l.sizes.Nodes > archived.Nodes || l.sizes.Relationships > archived.Relationships {
 		return ErrOccupied
 	}
 	return neo4jdb.Retry(ctx, func() error { return l.readLiveEntities(ctx) })
@@ -162,7 +162,7 @@ func (l *loader) readLiveEntities(ctx context.Context) error {
 // commit needs no marker. Nobody else writes here, so the database's size says whether an unanswered commit was made.
 func (l *loader) commit(ctx context.Context, batch []*item) error {
 	kind := batch[0].Kind
-	expectedSize := l.sizes.of(kind)
+	expectedSize := l.sizes.Of(kind)
 	return l.writer.insert(ctx, batch, transactionHooks{
 		begin: func() string { return loadTransaction },
 		beforeCommit: func(neo4jdb.Writer, []int64) error {

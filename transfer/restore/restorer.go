@@ -36,7 +36,7 @@ type restorer struct {
 	// neighboursToCreate has, by position, the neighbours that are only in the archive so far.
 	neighboursToCreate map[int64]format.Ref
 
-	created *createdIDs
+	created createdIDs
 
 	creatingNeighbours sync.Mutex // so that a neighbour is created once
 	equalRelationships equalRelationships
@@ -51,7 +51,6 @@ func newRestorer(job Job, session *runs.Session) *restorer {
 		history:            newHistory(job.Archive),
 		counter:            newCounter(job.Selection.Describe(job.Zone)),
 		neighboursToCreate: map[int64]format.Ref{},
-		created:            newCreatedIDs(),
 		equalRelationships: equalRelationships{listed: map[format.Hash]struct{}{}, free: map[format.Hash][]int64{}},
 	}
 }
