@@ -62,6 +62,19 @@ func Check(
 	return slices.Concat(warnings, opened.lossWarnings(), removed, partial, replaced, opened.zoneWarnings(zone)), err
 }
 
+// IsEmpty reports whether a range has no due data. Check refuses such a range, whatever context it would have.
+func IsEmpty(ctx context.Context, archive archival.Archive, query Query) (bool, error) {
+	if query.HasSubjects() {
+		return false, nil // It has the subjects themselves.
+	}
+	indices, err := archive.Indices(ctx)
+	if err != nil {
+		return false, err
+	}
+	counts, err := archive.CountRange(ctx, query.toRange(indices))
+	return counts.Total() == 0, err
+}
+
 // checkNames warns of each label and type that the archive has never seen. It refuses the query if an unknown label
 // may be why the range is empty, or if all of its types are unknown.
 func (s *scope) checkNames(ctx context.Context, rangeIsEmpty bool) (warnings []string, err error) {

@@ -47,11 +47,7 @@ func (r *reader) scanContext(
 }
 
 func (r *reader) emitContextNodes(ctx context.Context, versions []archival.Version) error {
-	nodes := make([]Node, len(versions))
-	for i, version := range versions {
-		nodes[i] = Node{Role: Context, Version: version}
-	}
-	return r.emitNodes(ctx, nodes, emittedFlag)
+	return r.emitNodes(ctx, asNodes(versions, Context), emittedFlag)
 }
 
 func (r *reader) emitContextRelationships(ctx context.Context, versions []archival.Version) error {

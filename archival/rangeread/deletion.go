@@ -54,22 +54,14 @@ func (d Deletion) Read(ctx context.Context, archive archival.Archive, sink Sink,
 func (r *reader) readDeletedNodes(ctx context.Context, deletion Deletion) error {
 	r.meter.Begin(r.verb+" nodes", 0, deletion.Nodes)
 	return r.eachDeleted(ctx, deletion, format.KindNode, func(page []archival.Version) error {
-		nodes := make([]Node, len(page))
-		for i, version := range page {
-			nodes[i] = Node{Role: Selected, Version: version}
-		}
-		return r.emitNodes(ctx, nodes, emittedFlag)
+		return r.emitNodes(ctx, asNodes(page, Selected), emittedFlag)
 	})
 }
 
 func (r *reader) readDeletedRelationships(ctx context.Context, deletion Deletion) error {
 	r.meter.Begin(r.verb+" relationships", 0, deletion.Relationships)
 	err := r.eachDeleted(ctx, deletion, format.KindRelationship, func(page []archival.Version) error {
-		relationships := make([]Relationship, len(page))
-		for i, version := range page {
-			relationships[i] = Relationship{Version: version}
-		}
-		return r.emitOrQueue(ctx, relationships)
+		return r.emitOrQueue(ctx, asRelationships(page))
 	})
 	if err != nil {
 		return err

@@ -45,19 +45,6 @@ func Estimate(ctx context.Context, archive archival.Archive, query Query) (Count
 	return counts, nil
 }
 
-// IsEmpty reports whether a range has no due data. Check refuses such a range, whatever context it would have.
-func IsEmpty(ctx context.Context, archive archival.Archive, query Query) (bool, error) {
-	if query.HasSubjects() {
-		return false, nil // It has the subjects themselves.
-	}
-	indices, err := archive.Indices(ctx)
-	if err != nil {
-		return false, err
-	}
-	counts, err := archive.CountRange(ctx, query.toRange(indices))
-	return counts.Total() == 0, err
-}
-
 // An estimator is the state of one estimate.
 type estimator struct {
 	*reader // for its decisions alone

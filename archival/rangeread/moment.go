@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
@@ -111,15 +110,4 @@ func (m moment) warnings() []string {
 	}
 	return []string{fmt.Sprintf("the range was archived without its whole context: it keeps the neighbours "+
 		"that it had, and takes the rest of the context from the later run %s", m.Run)}
-}
-
-// zoneSlack is how far outside a range the archive may have stored a time without a zone that is inside it.
-func zoneSlack(zone *time.Location, reports []runs.Report) time.Duration {
-	hasOtherZone := func(report runs.Report) bool {
-		return len(report.Basis.Rules) > 0 && report.Basis.Timezone != zone.String()
-	}
-	if zone == nil || !slices.ContainsFunc(reports, hasOtherZone) {
-		return 0
-	}
-	return archival.MaxZoneShift
 }

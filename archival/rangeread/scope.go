@@ -2,6 +2,8 @@ package rangeread
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/loss"
@@ -71,4 +73,15 @@ func describeScope(ctx context.Context, archive archival.Archive, query Query) (
 	}
 	opened.selection.Slack = zoneSlack(query.Zone, reports)
 	return opened, nil
+}
+
+// zoneSlack is how far outside a range the archive may have stored a time without a zone that is inside it.
+func zoneSlack(zone *time.Location, reports []runs.Report) time.Duration {
+	hasOtherZone := func(report runs.Report) bool {
+		return len(report.Basis.Rules) > 0 && report.Basis.Timezone != zone.String()
+	}
+	if zone == nil || !slices.ContainsFunc(reports, hasOtherZone) {
+		return 0
+	}
+	return archival.MaxZoneShift
 }

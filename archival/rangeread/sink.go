@@ -31,6 +31,15 @@ type Node struct {
 	archival.Version
 }
 
+// asNodes gives versions a role, and no ids yet.
+func asNodes(versions []archival.Version, role Role) []Node {
+	nodes := make([]Node, len(versions))
+	for i, version := range versions {
+		nodes[i] = Node{Role: role, Version: version}
+	}
+	return nodes
+}
+
 // Shown returns the node's content as a snapshot has it, which differs from the stored one by the OutOfRangeLabel.
 func (n *Node) Shown() (format.Content, error) {
 	if n.Role != OutOfRange {
@@ -50,6 +59,15 @@ func (n *Node) Shown() (format.Content, error) {
 type Relationship struct {
 	StartID, EndID int64 // the Node.ID of each end
 	archival.Version
+}
+
+// asRelationships leaves the ids of the ends unset.
+func asRelationships(versions []archival.Version) []Relationship {
+	relationships := make([]Relationship, len(versions))
+	for i, version := range versions {
+		relationships[i] = Relationship{Version: version}
+	}
+	return relationships
 }
 
 func (r *Relationship) ends() [2]format.Entity { return [2]format.Entity{r.Start.Entity, r.End.Entity} }

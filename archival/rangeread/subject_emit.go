@@ -38,10 +38,7 @@ func (s *subjectReader) emitGraph(ctx context.Context, links []shownLink) error 
 	s.countSubjects()
 	s.meter.Begin(s.verb+" relationships", 0, int64(len(refs)))
 	return s.eachVersion(ctx, format.KindRelationship, refs, func(page []archival.Version) error {
-		relationships := make([]Relationship, len(page))
-		for i, version := range page {
-			relationships[i] = Relationship{Version: version}
-		}
+		relationships := asRelationships(page)
 		s.connectEnds(relationships)
 		s.meter.Advance(int64(len(page)), 0)
 		return s.emitRelationships(ctx, relationships)
