@@ -31,7 +31,7 @@ type Result struct {
 
 // Nodes returns the nodes of which any version matches the search.
 func Nodes(ctx context.Context, archive archival.Archive, search Search) (*Result, error) {
-	upgrade, err := subject.Open(ctx, archive)
+	watch, err := subject.Open(ctx, archive)
 	if err != nil {
 		return nil, err
 	}
@@ -59,5 +59,5 @@ func Nodes(ctx context.Context, archive archival.Archive, search Search) (*Resul
 		}
 		result.Nodes = append(result.Nodes, history)
 	}
-	return result, upgrade.After(ctx, nil)
+	return result, watch.After(ctx, nil)
 }

@@ -17,8 +17,8 @@ type History struct {
 	// is set, for whichever happened last.
 	DeletedBy  format.RunID `json:"deleted_by,omitzero"`
 	RestoredBy format.RunID `json:"restored_by,omitzero"`
-	// Removal is set if the application, and no run, has deleted the node.
-	Removal           *Removal       `json:"deleted_by_application,omitempty"`
+	// Disappearance is set if the application, and no run, has deleted the node.
+	Disappearance     *Disappearance `json:"deleted_by_application,omitempty"`
 	VersionCount      int64          `json:"version_count"`
 	Versions          []Version      `json:"versions"` // the last ones, oldest first
 	RelationshipCount int64          `json:"relationship_count"`
@@ -53,7 +53,7 @@ type historyReader struct {
 	keys     format.Keys
 	limit    int                      // for a node's versions, and for its relationships
 	runKinds map[format.RunID]RunKind // of the runs whose reports were read
-	reports  []runs.Report            // of all runs, once a Removal has needed them
+	reports  []runs.Report            // of all runs, once a Disappearance has needed them
 }
 
 func (r *historyReader) history(ctx context.Context, node format.Entity) (*History, error) {
@@ -73,7 +73,7 @@ func (r *historyReader) history(ctx context.Context, node format.Entity) (*Histo
 	history.DeletedBy, history.RestoredBy = deletedOrRestoredBy(history.Versions)
 
 	if len(headers) > 0 {
-		history.Removal, err = r.removalOf(ctx, headers[len(headers)-1])
+		history.Disappearance, err = r.disappearanceOf(ctx, headers[len(headers)-1])
 		if err != nil {
 			return nil, err
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// ErrNoArchive says that no run has written to the archive.
-var ErrNoArchive = usererror.Invalid("", "the archive is empty", "correct elasticsearch.prefix")
+// errEmptyArchive says that no run has written to the archive.
+var errEmptyArchive = usererror.Invalid("", "the archive is empty", "correct elasticsearch.prefix")
 
 // errFormat1 refuses whatever would name an entity before the upgrade, which parts and joins some.
 var errFormat1 = usererror.New("the archive is of format 1, which has no erasure, expiry or legal hold",
@@ -23,7 +23,7 @@ func CheckArchive(ctx context.Context, state archival.State) error {
 	case err != nil:
 		return err
 	case control.LastRun == 0:
-		return ErrNoArchive
+		return errEmptyArchive
 	case !control.Upgrade.Done:
 		return errFormat1
 	}

@@ -26,14 +26,14 @@ func TestWhatTheApplicationDeletedIsFoundAndWarnedOf(t *testing.T) {
 	missedBy := archive("2020-03")
 
 	type history struct {
-		Removal           *find.Removal `json:"deleted_by_application"`
-		RelationshipCount int           `json:"relationship_count"`
+		Removal           *find.Disappearance `json:"deleted_by_application"`
+		RelationshipCount int                 `json:"relationship_count"`
 	}
 	findOne := func(label, key string) history {
 		found := s.run(exitOK, "find", "--json", "--label", label, "--key", key)
 		return decode[struct{ Nodes []history }](found).Nodes[0]
 	}
-	want := find.Removal{LastSeenBy: lastSeenBy, MissedBy: missedBy, Cause: format.Deleted}
+	want := find.Disappearance{LastSeenBy: lastSeenBy, MissedBy: missedBy, Cause: format.Deleted}
 	if deleted := findOne("Order", "number=0"); deleted.Removal == nil || *deleted.Removal != want {
 		t.Errorf("the deleted order has %+v, want %+v", deleted.Removal, want)
 	}

@@ -44,8 +44,8 @@ func whereabouts(node *find.History) string {
 	switch {
 	case node.DeletedBy != 0:
 		return fmt.Sprintf("was deleted from the source by run %s", node.DeletedBy)
-	case node.Removal != nil:
-		return describeRemoval(node.Removal)
+	case node.Disappearance != nil:
+		return describeRemoval(node.Disappearance)
 	case node.RestoredBy != 0:
 		return fmt.Sprintf("was restored to the source by run %s", node.RestoredBy)
 	default:
@@ -54,7 +54,7 @@ func whereabouts(node *find.History) string {
 }
 
 // describeRemoval completes the same sentence.
-func describeRemoval(removal *find.Removal) string {
+func describeRemoval(removal *find.Disappearance) string {
 	text := fmt.Sprintf("was deleted by the application between run %s and run %s",
 		removal.LastSeenBy, removal.MissedBy)
 	if removal.LastSeenBy == removal.MissedBy {

@@ -8,15 +8,15 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// A Removal says between which runs the application deleted a node.
-type Removal struct {
+// A Disappearance says between which runs the application deleted a node.
+type Disappearance struct {
 	LastSeenBy format.RunID `json:"last_seen_by"`
 	MissedBy   format.RunID `json:"missed_by"` // the first run that found it gone
 	Cause      format.Cause `json:"cause"`
 }
 
-// removalOf takes a node's newest version, and returns nil unless the application has deleted the node.
-func (r *historyReader) removalOf(ctx context.Context, newest format.Header) (*Removal, error) {
+// disappearanceOf takes a node's newest version, and returns nil unless the application has deleted the node.
+func (r *historyReader) disappearanceOf(ctx context.Context, newest format.Header) (*Disappearance, error) {
 	ending := newest.Ending
 	if !ending.IsGone() {
 		return nil, nil
@@ -30,13 +30,13 @@ func (r *historyReader) removalOf(ctx context.Context, newest format.Header) (*R
 	}
 
 	// A run that looked for the node, and gave it no ending, has seen it. One with nothing due skips the context.
-	removal := &Removal{LastSeenBy: newest.Run, MissedBy: ending.Run, Cause: ending.Cause}
+	disappearance := &Disappearance{LastSeenBy: newest.Run, MissedBy: ending.Run, Cause: ending.Cause}
 	for _, report := range slices.Backward(r.reports) {
 		lookedForIt := report.WholeContext || (report.Copied && newest.IsDue())
 		if lookedForIt && report.Run < ending.Run {
-			removal.LastSeenBy = max(newest.Run, report.Run)
+			disappearance.LastSeenBy = max(newest.Run, report.Run)
 			break
 		}
 	}
-	return removal, nil
+	return disappearance, nil
 }
