@@ -31,7 +31,7 @@ type Version struct {
 	RunKind   RunKind      `json:"run_kind"`
 	ID        int64        `json:"id"` // in Neo4j, except after an import
 	Time      time.Time    `json:"time,omitzero"`
-	Context   bool         `json:"context"` // stored only as the neighbour of a due node
+	Context   bool         `json:"context"` // not due: a part of the context, or a neighbour
 	DeletedBy format.RunID `json:"deleted_by,omitzero"`
 	Damaged   bool         `json:"damaged,omitempty"`
 	format.Node

@@ -11,7 +11,7 @@ import (
 // batchSize is how many entities or versions one request names.
 const batchSize = 4000
 
-// An entitySet holds nodes, or relationships, in a bit or a few bytes each. Its keys are entities without their ids,
+// An entitySet holds nodes, or relationships, at the cost of an idset.Set. Its keys are entities without their ids,
 // since all that one run saw first have the same store and tag.
 type entitySet map[format.Entity]*idset.Set
 

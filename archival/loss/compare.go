@@ -91,7 +91,7 @@ func (a *assessor) excess(report *runs.Report, larger, smaller map[string]archiv
 		months := monthsOf(kind, counts).less(monthsOf(kind, smaller[index]))
 		months.add(Months{undated: count - months.sum()})
 		if len(counts.OwnMonths) == 0 && a.mayHaveOwnTimes(report, index) {
-			months[undated] = count // Earlier versions of coldgraph recorded only the times of a relationship's ends.
+			months[undated] = count // Format 1 recorded only the times of a relationship's ends.
 		}
 		excess = append(excess, Loss{Run: report.Run, Index: index, Kind: kind, Count: count, Months: months})
 	}

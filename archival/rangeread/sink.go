@@ -73,8 +73,8 @@ func asRelationships(versions []archival.Version) []Relationship {
 func (r *Relationship) ends() [2]format.Entity { return [2]format.Entity{r.Start.Entity, r.End.Entity} }
 
 // A Sink takes the entities of a range, each once and each checked against its digest. Calls come from several
-// goroutines at once. A call for a node has returned before a relationship names
-// it. A document's content shares memory with a whole page, so clone what outlives the call.
+// goroutines at once. A call for a node has returned before a relationship names it. A document's content shares memory
+// with a whole page, so clone what outlives the call.
 type Sink interface {
 	Nodes(context.Context, []Node) error
 	Relationships(context.Context, []Relationship) error

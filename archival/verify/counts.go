@@ -9,7 +9,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
-// problemByCause says how missing documents are reported. Those that were removed on purpose are not.
+// problemByCause says how missing documents are reported.
 var problemByCause = map[loss.Cause]ProblemKind{
 	loss.Open:        Missing,
 	loss.CopiedAgain: Recopied,

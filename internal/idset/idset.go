@@ -11,6 +11,9 @@ import (
 
 // A Set takes about one bit for each id where they are dense, and two bytes where they are not. The zero Set is empty.
 // It must not be copied once it is in use.
+//
+// It does not suit many hashed ids, such as those of an import. Each takes about 150 bytes, and the time to add them in
+// no order grows with the square of their number.
 type Set struct{ bitmap roaring64.Bitmap }
 
 // Add puts an id into the set.

@@ -31,7 +31,8 @@ func (w *Watchdog) Stop() {
 	w.cancel(nil)
 }
 
-// CauseOf prefers the reason why ctx ended to the error that this led to.
+// CauseOf prefers the reason why ctx ended to the error that this led to. It serves for any context that ends with a
+// cause, such as a timeout, and not only for that of a Watchdog.
 func CauseOf(ctx context.Context, err error) error {
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)

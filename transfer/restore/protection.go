@@ -10,8 +10,7 @@ import (
 )
 
 // What is restored is due again at once. So no purge may delete what a restore wrote, for as long as Job.ProtectFor
-// says.
-// Users know that as the hold.
+// says. The flag --hold sets that time, but the code calls it protection, to tell it from a legal hold.
 
 func (j Job) protectionEnd() time.Time {
 	return time.Now().Add(j.ProtectFor).UTC().Truncate(time.Second)
