@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -134,7 +133,7 @@ func notInForce(name string, holds Holds) error {
 	if names := holds.InForce().Names(); len(names) > 0 {
 		hint = "there is " + words.ShortList(names)
 	}
-	return usererror.Invalid("", fmt.Sprintf("no legal hold in force is named %.80q", strings.TrimSpace(name)), hint)
+	return usererror.Invalid("", fmt.Sprintf("no legal hold in force is named %.80q", name), hint)
 }
 
 // change saves what edit makes of the holds, unless it fails.
