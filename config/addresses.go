@@ -172,3 +172,12 @@ func isIP(text string) bool {
 	_, err := netip.ParseAddr(text)
 	return err == nil
 }
+
+// IsLoopback reports whether a host's name or address means this machine alone.
+func IsLoopback(host string) bool {
+	if strings.EqualFold(host, "localhost") {
+		return true
+	}
+	address, err := netip.ParseAddr(host)
+	return err == nil && address.IsLoopback()
+}

@@ -10,7 +10,7 @@
 //     variables. A password or a token has the type Secret. A new type of value needs an UnmarshalText method, as Bytes
 //     has.
 //  2. Give it a default in defaults.go, unless that is the zero value.
-//  3. Check it in its section's validate method in validate.go.
+//  3. Check it in its section's validate method, which is in validate.go or, for the page, in ui.go.
 //  4. Add it, with its default, to coldgraph.example.yaml. A test fails without that.
 //  5. Describe it in docs/settings.md. The test only checks that the page has the key somewhere.
 //  6. If it changes what a run archives or deletes, add it to Job.requestHash in archival/job, so that no run resumes

@@ -7,8 +7,6 @@ import (
 	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
@@ -58,16 +56,6 @@ func (p PodTemplate) Read() ([]byte, error) {
 			"name a file with a pod in YAML, or write that pod's keys under the setting")
 	}
 	return content, nil
-}
-
-// mappingAsText turns keys with values back into YAML, with their aliases resolved.
-func mappingAsText(node *yaml.Node) (text string, ok bool) {
-	var value any
-	if err := node.Decode(&value); err != nil {
-		return "", false
-	}
-	encoded, err := yaml.Marshal(value)
-	return string(encoded), err == nil
 }
 
 // OnKubernetes reports whether snapshots are pods.

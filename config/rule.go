@@ -10,7 +10,7 @@ import (
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
-// AnyLabel stands for every label, in a rule and in Archive.Settings.
+// AnyLabel stands for every label, in a rule and in Archive.Keys.
 const AnyLabel = "*"
 
 // Rule gives a time to the nodes, or the relationships, that it matches. The first that matches applies.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/tls"
 	"net"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -88,15 +87,6 @@ func (u UI) DriverPort() int {
 	}
 	port, _ := strconv.Atoi(cmp.Or(address.Port(), boltsOwn))
 	return port
-}
-
-// IsLoopback reports whether a host's name or address means this machine alone.
-func IsLoopback(host string) bool {
-	if strings.EqualFold(host, "localhost") {
-		return true
-	}
-	address, err := netip.ParseAddr(host)
-	return err == nil && address.IsLoopback()
 }
 
 func (u UI) validate(f *faults) {

@@ -48,3 +48,13 @@ func seemsCutShort(name, value *yaml.Node) bool {
 	becameAnchor := value.Anchor != "" && value.Value == ""
 	return isPlain(value) && (becameComment || becameAnchor)
 }
+
+// mappingAsText turns keys with values back into YAML, with their aliases resolved.
+func mappingAsText(node *yaml.Node) (text string, ok bool) {
+	var value any
+	if err := node.Decode(&value); err != nil {
+		return "", false
+	}
+	encoded, err := yaml.Marshal(value)
+	return string(encoded), err == nil
+}

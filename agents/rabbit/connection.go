@@ -163,3 +163,15 @@ func (c *connection) close() {
 	_ = c.channel.Close()
 	_ = c.client.Close()
 }
+
+// whileOpen returns a context that also ends when the channel fails, with that failure as its cause.
+func (c *connection) whileOpen(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	closed := c.channel.NotifyClose(make(chan *amqp.Error, 1))
+	go func() {
+		if cause := <-closed; cause != nil {
+			cancel(explain(c.settings, cause))
+		}
+	}()
+	return ctx, func() { cancel(nil) }
+}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
-	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/coldgraph/coldgraph/config"
 	"github.com/coldgraph/coldgraph/internal/usererror"
@@ -208,16 +207,4 @@ func catchPanic(work func()) (cause error) {
 	}()
 	work()
 	return nil
-}
-
-// whileOpen returns a context that also ends when the channel fails, with that failure as its cause.
-func (c *connection) whileOpen(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancelCause(ctx)
-	closed := c.channel.NotifyClose(make(chan *amqp.Error, 1))
-	go func() {
-		if cause := <-closed; cause != nil {
-			cancel(explain(c.settings, cause))
-		}
-	}()
-	return ctx, func() { cancel(nil) }
 }

@@ -60,7 +60,8 @@ func init() {
 }
 
 // Open reads the pod template and prepares a client, and does not dial yet. It finds the cluster as kubectl does. If
-// there is none, each later call fails instead of this one, so that it does not stop a service that only archives.
+// there is none, it still succeeds, so that it does not stop a service that only archives. Version, Identify and
+// Containers then fail, and no other call to the cluster may be made.
 func Open(settings config.Snapshots, prefix string) (*Engine, error) {
 	template, err := readTemplate(settings.Kubernetes.PodTemplate)
 	if err != nil {

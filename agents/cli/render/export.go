@@ -91,7 +91,7 @@ func graphSize(nodes, contextNodes, relationships int64) string {
 // leftOut gives "3 relationships leading out of the range (NEXT 2, BY 1)".
 func leftOut(count int64, byType map[string]int64) string {
 	text := words.Counted(count, "relationship") + " leading out of the range"
-	if len(byType) == 0 { // A snapshot that an earlier version built has only the total.
+	if len(byType) == 0 { // A snapshot's record of format 1 has only the total.
 		return text
 	}
 	return text + " (" + words.ByName(byType) + ")"

@@ -1,6 +1,6 @@
 // Package render turns results into text for people: reports, plans, tables, counts and progress.
 //
-// It reads from no server and knows no flags. Each result has a function of its name, such as Plan or Report, that
+// It reads from no server and knows no flags. Each result has a function of its name, such as Plan or Restore, that
 // writes to an io.Writer. Write errors are ignored, since callers collect the text in memory.
 //
 // Labels and property values may hold control characters that a terminal would obey. So all text from the data must
