@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"context"
+	"encoding/json"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
@@ -10,6 +11,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/legalhold"
 	"github.com/coldgraph/coldgraph/archival/loss"
 	"github.com/coldgraph/coldgraph/archival/runs"
+	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
 // journalID is the id of the record that has the change of the removal under way.
@@ -41,16 +43,33 @@ var errNewHold = &archival.Refusal{
 	Hint:  "run the same command again",
 }
 
+// maxJournalBytes keeps the journal below the 100 MB that Elasticsearch takes in one request. Only the hashed ids of an
+// import can reach it, with about 8 million documents.
+const maxJournalBytes = 90_000_000
+
+func journalOf(planned *change) (json.RawMessage, error) {
+	journal, err := json.Marshal(planned)
+	if len(journal) > maxJournalBytes {
+		return nil, usererror.New("nothing was removed, because one removal cannot take so many imported documents",
+			"expire them in steps, with `coldgraph expire --before` and an earlier date")
+	}
+	return journal, err
+}
+
 // begin makes a planned removal binding. It is that from the moment at which its Record is saved.
 func (j Job) begin(ctx context.Context, session *runs.Session, planned *removal) error {
 	if err := j.Archive.CheckDeletable(ctx, planned.Record.Indices); err != nil {
 		return err
 	}
-	if err := put(ctx, j.Archive, journalID, planned.change); err != nil {
+	journal, err := journalOf(planned.change)
+	if err != nil {
+		return err
+	}
+	if err := put(ctx, j.Archive, journalID, journal); err != nil {
 		return err
 	}
 	record := planned.Record
-	err := session.SaveNow(func(c *runs.Control) {
+	err = session.SaveNow(func(c *runs.Control) {
 		if record.ID == 0 {
 			record.ID = format.NextRun(c.Removal.Latest, time.Now())
 		}

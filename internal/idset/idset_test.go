@@ -41,3 +41,44 @@ func TestTheRelationshipsOfADenseNodeTakeLittleRoom(t *testing.T) {
 		t.Errorf("%d ids take %d bytes", count, bytes)
 	}
 }
+
+func TestHashedIDsStayOutOfTheBitmap(t *testing.T) {
+	const count = 10_000
+	random := rand.New(rand.NewPCG(1, 2))
+	var all, half Set
+	for i := range count {
+		id := random.Int64() >> 1
+		all.Add(id)
+		if i%2 == 0 {
+			half.Add(id)
+		}
+	}
+	if inBitmap := all.bitmap.GetCardinality(); inBitmap > count/100 {
+		t.Errorf("the bitmap has %d of %d", inBitmap, count)
+	}
+
+	rest := all.Clone()
+	rest.RemoveAll(&half)
+	if rest.Len() != count/2 || rest.Intersection(&half).Len() != 0 || all.Intersection(&half).Len() != count/2 {
+		t.Errorf("%d less %d leaves %d", all.Len(), half.Len(), rest.Len())
+	}
+	rest.AddAll(&half)
+	if !slices.Equal(slices.Collect(rest.All()), slices.Collect(all.All())) {
+		t.Error("the two halves are not the whole")
+	}
+	for id := range all.All() {
+		rest.Remove(id)
+	}
+	if rest.Len() != 0 {
+		t.Errorf("%d ids were not removed", rest.Len())
+	}
+}
+
+func BenchmarkAddHashedIDs(b *testing.B) {
+	for b.Loop() {
+		var set Set
+		for range 400_000 {
+			set.Add(rand.Int64() >> 1)
+		}
+	}
+}
