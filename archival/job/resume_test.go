@@ -92,3 +92,20 @@ func TestTheStricterLimitWinsOnResume(t *testing.T) {
 	equal(t, "nodes", refused.Nodes, stopped.Nodes)
 	equal(t, "live events", f.liveEvents(), 30-stopped.Nodes.Deleted)
 }
+
+func TestALooserLimitOnResumeFreesNoMoreRelationships(t *testing.T) {
+	f := newFixture(t, `batch_size: 1, max_delete_percent: 50,
+		rules: [{label: Event, time: at}, {type: PAID, time: at}]`)
+	f.do("UNWIND [OLD, OLD, OLD, NEW, NEW, NEW] AS at CREATE (:Event {name: 'e', at: at})")
+	f.do(`CREATE (a:Account {name: 'a'}), (b:Account {name: 'b'})
+		FOREACH (at IN [OLD, NEW, NEW, NEW] | CREATE (a)-[:PAID {at: at}]->(b))`)
+	stopped := f.interruptPurge()
+	equal(t, "the stage", f.control().Archiving.Stage, runs.StagePurgeNodes)
+
+	f.do("MATCH ()-[r:PAID]->() SET r.at = OLD")
+	f.job.Settings.MaxDeletePercent = 100
+	report := f.purge()
+	equal(t, "the run", report.Run, stopped.Run)
+	equal(t, "deleted", report.Relationships.Deleted, 2)
+	equal(t, "over the budget", report.KeptReasons[runs.KeptOverBudget], 2)
+}

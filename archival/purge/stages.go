@@ -27,8 +27,9 @@ func (p *Purger) DeleteDueRelationships(ctx context.Context) error {
 		return nil
 	}
 	if state.RelationshipBudget == 0 {
-		// The relationships that went with their nodes do not count against it.
-		budget := guard.Budget(state.Report.MatchedRelationships, p.Rules.Settings.MaxDeletePercent)
+		// The relationships that went with their nodes do not count against it. The limit is the run's own, since the
+		// settings of a resumed run may be looser.
+		budget := guard.Budget(state.Report.MatchedRelationships, state.Percent)
 		p.Session.ChangeArchiveState(func(state *runs.ArchiveState) {
 			state.RelationshipBudget = state.Report.Relationships.Deleted + budget
 		})
