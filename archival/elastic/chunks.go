@@ -111,6 +111,22 @@ func (a *Archive) readChunkHeaders(ctx context.Context, chunk scanChunk, visit f
 	})
 }
 
+// eachPage reads a selection of any size, one chunk after another. After a passing failure it repeats some pages.
+func eachPage[T any](
+	ctx context.Context, a *Archive, kind format.Kind, filter queryFilter, read chunkReader[T], visit func([]T) error,
+) error {
+	chunks, err := a.chunksOf(ctx, kind, filter)
+	if err != nil {
+		return err
+	}
+	for _, chunk := range chunks {
+		if err := readWithRetry(ctx, chunk, read, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // readWithRetry starts a chunk again after a passing failure, so visit may see a page twice. An error from visit is
 // never a reason to start again, even a transient one: visit may have taken a part of that page already.
 func readWithRetry[T any](ctx context.Context, chunk scanChunk, read chunkReader[T], visit func([]T) error) error {

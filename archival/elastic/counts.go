@@ -85,7 +85,12 @@ func (a *Archive) countBothKinds(ctx context.Context, filter queryFilter) (count
 
 // count counts the documents of a kind that pass filter. Both kinds of node are always counted together.
 func (a *Archive) count(ctx context.Context, kind format.Kind, filter queryFilter) (int64, error) {
-	answer, err := a.search(ctx, a.aliasOf(kind), object{"size": 0, "query": filter})
+	return a.countIn(ctx, a.aliasOf(kind), filter)
+}
+
+// countIn counts the documents that pass filter in an index, or behind an alias.
+func (a *Archive) countIn(ctx context.Context, index string, filter queryFilter) (int64, error) {
+	answer, err := a.search(ctx, index, object{"size": 0, "query": filter})
 	return answer.Get("hits.total").Int(), err
 }
 

@@ -41,16 +41,7 @@ func (a *Archive) lookUpHeaders(ctx context.Context, kind format.Kind, filter qu
 func (a *Archive) eachHeaderPage(
 	ctx context.Context, kind format.Kind, filter queryFilter, visit func([]format.Header) error,
 ) error {
-	chunks, err := a.chunksOf(ctx, kind, filter)
-	if err != nil {
-		return err
-	}
-	for _, chunk := range chunks {
-		if err := readWithRetry(ctx, chunk, a.readChunkHeaders, visit); err != nil {
-			return err
-		}
-	}
-	return nil
+	return eachPage(ctx, a, kind, filter, a.readChunkHeaders, visit)
 }
 
 // HeadersAt returns, by id, every version that was read under these ids of a store. It may add the ids between them.

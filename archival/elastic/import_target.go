@@ -19,14 +19,6 @@ func (a *Archive) HeadersByIDOrKey(
 	}), err
 }
 
-func setOf[T comparable](values []T) map[T]bool {
-	set := make(map[T]bool, len(values))
-	for _, value := range values {
-		set[value] = true
-	}
-	return set
-}
-
 // CountUnlabelledContextNodes counts the context nodes without any label that a run wrote.
 func (a *Archive) CountUnlabelledContextNodes(ctx context.Context, run format.RunID) (int64, error) {
 	return a.count(ctx, format.KindContextNode, and(writtenBy(run), not(has(fieldLabels)), a.inContextIndex()))

@@ -91,6 +91,5 @@ func (a *Archive) refreshAndCount(ctx context.Context, index string) (int64, err
 	if err := a.refresh(ctx, index); err != nil {
 		return 0, err
 	}
-	answer, err := a.search(ctx, index, object{"size": 0})
-	return answer.Get("hits.total").Int(), err
+	return a.countIn(ctx, index, and())
 }

@@ -13,7 +13,7 @@ import (
 // CountRange counts the versions of the due nodes in a range, and of the relationships in it by their own time.
 func (a *Archive) CountRange(ctx context.Context, r archival.Range) (counts archival.DocumentCounts, err error) {
 	filters := a.filtersOf(r)
-	counts.Nodes, err = a.count(ctx, format.KindNode, and(filters.dueInRange(), filters.withLabels()))
+	counts.Nodes, err = a.count(ctx, format.KindNode, filters.selectedNodes())
 	if err != nil {
 		return counts, err
 	}

@@ -34,16 +34,13 @@ func (f rangeFilters) inRange(field fieldName) queryFilter {
 	return during(field, f.From.Add(-f.Slack), f.roundedEnd().Add(f.Slack))
 }
 
-// dueInRange selects the versions of due nodes with a time in the range, whatever their labels.
-func (f rangeFilters) dueInRange() queryFilter {
-	return and(f.inRange(fieldTime), f.due)
-}
-
-func (f rangeFilters) withLabels() queryFilter {
+// selectedNodes selects the versions of due nodes that have a time in the range, and one of its labels if it has any.
+func (f rangeFilters) selectedNodes() queryFilter {
+	dueInRange := and(f.inRange(fieldTime), f.due)
 	if len(f.Labels) == 0 {
-		return and()
+		return dueInRange
 	}
-	return terms(fieldLabels, f.Labels...)
+	return and(dueInRange, terms(fieldLabels, f.Labels...))
 }
 
 // ofTypes selects the due relationships of the range's types. It goes by index, because a type is not searchable.

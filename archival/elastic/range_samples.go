@@ -45,7 +45,7 @@ func (a *Archive) SampleNodes(
 
 func (a *Archive) nodeStratum(from archival.NodeSelection) queryFilter {
 	filters := a.filtersOf(from.Range)
-	selected := and(filters.dueInRange(), filters.withLabels())
+	selected := filters.selectedNodes()
 	superseded := endedBy(format.Superseded)
 	revised := or(has(fieldRevised), superseded)
 	currentThen := or(not(superseded), between(fieldUntil, int64(min(from.AsOf, math.MaxInt64-1))+1, math.MaxInt64))
@@ -69,7 +69,7 @@ func (a *Archive) nodeStratum(from archival.NodeSelection) queryFilter {
 // DueHeadersOf returns the versions of these nodes that are due in a range and have its labels, and perhaps others.
 func (a *Archive) DueHeadersOf(ctx context.Context, r archival.Range, nodes []format.Entity) ([]format.Header, error) {
 	filters := a.filtersOf(r)
-	return a.lookUpHeaders(ctx, format.KindNode, and(versionsOf(nodes), filters.dueInRange(), filters.withLabels()))
+	return a.lookUpHeaders(ctx, format.KindNode, and(versionsOf(nodes), filters.selectedNodes()))
 }
 
 // SampleRelationships shares a draw out among the strata.

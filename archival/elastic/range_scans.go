@@ -24,7 +24,7 @@ func (a *Archive) PlanNodeScan(
 	ctx context.Context, r archival.Range, parallel archival.Parallelism, revised func(format.Header),
 ) (archival.Scan, error) {
 	filters := a.filtersOf(r)
-	selected := and(filters.dueInRange(), filters.withLabels())
+	selected := filters.selectedNodes()
 	if err := a.eachRevision(ctx, format.KindNode, selected, parallel.Workers, revised); err != nil {
 		return nil, err
 	}

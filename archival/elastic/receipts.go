@@ -80,8 +80,7 @@ func (a *Archive) EachReceiptBetween(
 
 // CountReceipts counts the receipts of the runs after one and through another.
 func (a *Archive) CountReceipts(ctx context.Context, after, through format.RunID) (int64, error) {
-	answer, err := a.search(ctx, a.Names().Receipts(), object{"size": 0, "query": writtenBetween(after, through)})
-	return answer.Get("hits.total").Int(), err
+	return a.countIn(ctx, a.Names().Receipts(), writtenBetween(after, through))
 }
 
 // EachReceiptListing visits the receipts that list one of these Neo4j ids, of the run since and of later ones.

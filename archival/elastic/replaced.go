@@ -17,7 +17,7 @@ func (a *Archive) CountReplaced(
 		withLabel = not(has(fieldLabels))
 	}
 	filters := a.filtersOf(r)
-	held := or(and(filters.dueInRange(), filters.withLabels()), rememberedAt(moment))
+	held := or(filters.selectedNodes(), rememberedAt(moment))
 
 	// After the moment, a replacement matters only if a due relationship has followed it to the new node.
 	followed := and(filters.ofTypes(), has(fieldWasDue), writtenBy(endedIn...), writtenSince(moment.Run+1),

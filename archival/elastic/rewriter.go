@@ -44,10 +44,6 @@ func (a *Archive) EachEndTime(
 	ctx context.Context, after format.RunID, window archival.IDWindow, others []int64, visit func(format.Ref, int64),
 ) error {
 	filter := and(writtenSince(after+1), inWindowOr(fieldEnds, window, others))
-	chunks, err := a.chunksOf(ctx, format.KindRelationship, filter)
-	if err != nil {
-		return err
-	}
 	fields := []any{"stamp", object{"field": fieldEndTimes, "format": "epoch_millis"}}
 	read := func(ctx context.Context, chunk scanChunk, visit func([]searchHit) error) error {
 		return a.scroll(ctx, chunk.index, with(headersQuery(chunk.filter), object{"docvalue_fields": fields}), visit)
@@ -62,12 +58,7 @@ func (a *Archive) EachEndTime(
 		}
 		return nil
 	}
-	for _, chunk := range chunks {
-		if err := readWithRetry(ctx, chunk, read, visitPage); err != nil {
-			return err
-		}
-	}
-	return nil
+	return eachPage(ctx, a, format.KindRelationship, filter, read, visitPage)
 }
 
 // RewriteVersions stores what edit makes of the named versions, each under its old _id.

@@ -49,10 +49,7 @@ func (a *Archive) findVersions(
 	if len(refs) == 0 {
 		return nil, nil
 	}
-	wanted := make(map[format.Ref]bool, len(refs))
-	for _, ref := range refs {
-		wanted[ref] = true
-	}
+	wanted := setOf(refs)
 	err = a.eachIntactPage(ctx, kind, versionsNamed(refs), func(page []archival.Version) error {
 		named := page[:0]
 		for _, version := range page {
@@ -123,16 +120,7 @@ func (a *Archive) eachIntactPage(
 func (a *Archive) eachHitPage(
 	ctx context.Context, kind format.Kind, filter queryFilter, visit func([]searchHit) error,
 ) error {
-	chunks, err := a.chunksOf(ctx, kind, filter)
-	if err != nil {
-		return err
-	}
-	for _, chunk := range chunks {
-		if err := readWithRetry(ctx, chunk, a.readChunk, visit); err != nil {
-			return err
-		}
-	}
-	return nil
+	return eachPage(ctx, a, kind, filter, a.readChunk, visit)
 }
 
 // intactVersionsIn decodes hits, and leaves out those that do not match their digests.
@@ -144,4 +132,12 @@ func intactVersionsIn(hits []searchHit) []archival.Version {
 		}
 	}
 	return versions
+}
+
+func setOf[T comparable](values []T) map[T]bool {
+	set := make(map[T]bool, len(values))
+	for _, value := range values {
+		set[value] = true
+	}
+	return set
 }
