@@ -1,7 +1,6 @@
 package elastic
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"math"
@@ -15,7 +14,7 @@ import (
 
 // AppendToLog stores entries in one request.
 func (a *Archive) AppendToLog(ctx context.Context, entries []archival.LogEntry) error {
-	var bulk bytes.Buffer
+	var bulk []byte
 	for _, entry := range entries {
 		document, err := json.Marshal(map[fieldName]any{
 			"at":             entry.At.UnixMilli(),
@@ -28,12 +27,12 @@ func (a *Archive) AppendToLog(ctx context.Context, entries []archival.LogEntry) 
 		if err != nil {
 			return err
 		}
-		a.addToBulk(&bulk, "create", a.Names().AccessLog(), entry.ID, string(document))
+		bulk = a.appendWrite(bulk, "create", a.Names().AccessLog(), entry.ID, string(document))
 	}
 	if err := a.ensureAccessLog(ctx); err != nil {
 		return err
 	}
-	err := withRetries(ctx, func() error { return a.sendSmallBulk(ctx, bulk.Bytes()) })
+	err := withRetries(ctx, func() error { return a.sendSmallBulk(ctx, bulk) })
 	return usererror.Wrap("write to the access log", err)
 }
 

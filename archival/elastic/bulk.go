@@ -121,7 +121,7 @@ func (a *Archive) bulkBody(writes []*archival.Write) []byte {
 	var metadata []byte
 	for _, write := range writes {
 		if write.Replacement != nil {
-			body = a.appendReplacement(body, write.Index, write.Replacement)
+			body = a.appendWrite(body, "index", write.Index, write.Replacement.ID, write.Replacement.Source)
 			continue
 		}
 		metadata = write.Document.AppendMetadata(metadata[:0])
@@ -139,9 +139,17 @@ func (a *Archive) bulkBody(writes []*archival.Write) []byte {
 	return body
 }
 
-func (a *Archive) appendReplacement(body []byte, index string, document *archival.RawDocument) []byte {
-	id, _ := json.Marshal(document.ID) // Text cannot fail.
-	return fmt.Appendf(body, "%s%s\",\"_id\":%s}}\n%s\n", a.Server.bulkAction("index"), index, id, document.Source)
+// appendAction appends the line that begins an item of a bulk request. The _id may be any text.
+func (a *Archive) appendAction(body []byte, action, index, id string) []byte {
+	quotedID, _ := json.Marshal(id) // A string cannot fail.
+	return fmt.Appendf(body, "%s%s\",\"_id\":%s}}\n", a.Server.bulkAction(action), index, quotedID)
+}
+
+// appendWrite is appendAction followed by a source, which must be on one line.
+func (a *Archive) appendWrite(body []byte, action, index, id, source string) []byte {
+	body = a.appendAction(body, action, index, id)
+	body = append(body, source...)
+	return append(body, '\n')
 }
 
 // sendBulk makes one attempt. It returns the writes that are still to be made, and an error that says why.

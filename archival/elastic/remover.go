@@ -3,7 +3,6 @@ package elastic
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"time"
@@ -81,8 +80,7 @@ func (a *Archive) Delete(ctx context.Context, documents []archival.StoredVersion
 	}
 	var body []byte
 	for _, document := range documents {
-		id, _ := json.Marshal(document.DocumentID) // Text cannot fail.
-		body = fmt.Appendf(body, "%s%s\",\"_id\":%s}}\n", a.Server.bulkAction("delete"), document.Index, id)
+		body = a.appendAction(body, "delete", document.Index, document.DocumentID)
 	}
 	if err := withRetries(ctx, func() error { return a.sendDeletions(ctx, body, len(documents)) }); err != nil {
 		return usererror.Wrap("delete from the archive", err)

@@ -3,8 +3,6 @@ package elastic
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
 	"net/http"
 
 	"github.com/elastic/go-elasticsearch/v8/esapi"
@@ -14,12 +12,6 @@ import (
 )
 
 // This file writes records and log entries in bulk. They are small, so none of it deals with size as bulk.go must.
-
-// addToBulk takes a source that is on one line.
-func (a *Archive) addToBulk(bulk *bytes.Buffer, action, index, id, source string) {
-	quotedID, _ := json.Marshal(id) // A string cannot fail.
-	fmt.Fprintf(bulk, "%s%s\",\"_id\":%s}}\n%s\n", a.Server.bulkAction(action), index, quotedID, source)
-}
 
 // sendSmallBulk makes one attempt. It is no failure if a document that should be created is there already.
 func (a *Archive) sendSmallBulk(ctx context.Context, bulk []byte) error {
@@ -46,14 +38,14 @@ func (a *Archive) copyDocuments(ctx context.Context, from, to string, choose fun
 	const documentsPerPage = 200
 	actions := map[archival.CopyMode]string{archival.CopyAlways: "index", archival.CopyIfAbsent: "create"}
 	copyPage := func(hits []searchHit) error {
-		var bulk bytes.Buffer
+		var bulk []byte
 		for _, hit := range hits {
 			if action, isWanted := actions[choose(hit.id)]; isWanted {
 				oneLine := gjson.Get(hit.source, "@ugly").Raw // Someone may have edited the document by hand.
-				a.addToBulk(&bulk, action, to, hit.id, oneLine)
+				bulk = a.appendWrite(bulk, action, to, hit.id, oneLine)
 			}
 		}
-		return a.sendSmallBulk(ctx, bulk.Bytes())
+		return a.sendSmallBulk(ctx, bulk)
 	}
 	query := object{"size": documentsPerPage, "query": and()}
 	if err := withRetries(ctx, func() error { return a.scroll(ctx, from, query, copyPage) }); err != nil {
