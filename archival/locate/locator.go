@@ -22,15 +22,11 @@ type Locator struct {
 	drafter rules.Drafter
 }
 
-// New reads the definitions of the keys from the archive.
+// New learns the keys from the settings, the source and the archive.
 func New(
 	ctx context.Context, source *neo4jdb.Database, archive archival.Archive, ruleSet rules.Rules,
 ) (*Locator, error) {
-	indexes, err := source.Definitions(ctx)
-	if err != nil {
-		return nil, err
-	}
-	judge, err := ruleSet.NewJudge(ctx, source, indexes, archive)
+	judge, err := ruleSet.ReadJudge(ctx, source, archive)
 	if err != nil {
 		return nil, err
 	}

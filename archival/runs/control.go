@@ -72,12 +72,18 @@ func LoadControl(ctx context.Context, state archival.State) (*Control, error) {
 // LastClosedRun is the last run up to which none is unfinished, so that no more is written in the name of any.
 func (c *Control) LastClosedRun() format.RunID {
 	last := c.LastRun
-	for _, kind := range []Kind{KindArchive, KindRestore, KindImport} {
+	for _, kind := range allKinds {
 		if report := c.storedReport(kind); report != nil {
 			last = min(last, report.Run-1)
 		}
 	}
 	return last
+}
+
+// AwaitsSource reports whether an earlier run has left something that only the source can settle.
+func (c *Control) AwaitsSource() bool {
+	hasOpenBatch := c.Pending != nil || c.Restoring != nil || (c.Archiving != nil && c.Archiving.Open != nil)
+	return hasOpenBatch || c.HiddenSince != 0 || len(c.Detached) > 0
 }
 
 // ClosePending ends the pending transaction, if there is one, once its outcome is known.

@@ -44,6 +44,20 @@ func countDocuments(ctx context.Context, archive archival.Archive, report *Repor
 	return nil
 }
 
+// Amend changes the filed report of a run, if there is one.
+func Amend(ctx context.Context, state archival.State, run format.RunID, change func(*Report)) error {
+	var report *Report
+	etag, err := state.Load(ctx, recordID(run), &report)
+	if err != nil || report == nil {
+		return err
+	}
+	change(report)
+	// Reports are listed by this time, so it must keep their order.
+	record := archival.Record{ID: recordID(run), Kind: recordKind, At: report.Started, Body: report}
+	_, err = state.Save(ctx, record, etag)
+	return err
+}
+
 // Runs returns up to limit reports, newest first. The first may be of a run that is not over.
 func Runs(ctx context.Context, state archival.State, limit int) ([]Report, error) {
 	unfinished, err := unfinishedReports(ctx, state)
@@ -121,7 +135,7 @@ func unfinishedReports(ctx context.Context, state archival.State) ([]Report, err
 		return nil, err
 	}
 	var reports []Report
-	for _, kind := range []Kind{KindArchive, KindRestore, KindImport} {
+	for _, kind := range allKinds {
 		if report := control.unfinishedReport(kind); report != nil {
 			reports = append(reports, *report)
 		}

@@ -72,7 +72,7 @@ func (r *Report) AllowFor(removal format.RunID, isErasure bool, byIndex map[stri
 // AmendAny changes the report of a run, whether or not that is filed. An archive run that is not filed cannot be
 // resumed afterwards.
 func (s *Session) AmendAny(ctx context.Context, run format.RunID, change func(*Report)) error {
-	for _, kind := range []Kind{KindArchive, KindRestore, KindImport} {
+	for _, kind := range allKinds {
 		if unfinished := s.Report(kind); unfinished == nil || unfinished.Run != run {
 			continue
 		}
@@ -105,10 +105,4 @@ func (r *Report) ForgetValues(isErased func(Problem) bool) (changed bool) {
 		changed = true
 	}
 	return changed
-}
-
-// AwaitsSource reports whether an earlier run has left something that only the source can settle.
-func (c *Control) AwaitsSource() bool {
-	hasOpenBatch := c.Pending != nil || c.Restoring != nil || (c.Archiving != nil && c.Archiving.Open != nil)
-	return hasOpenBatch || c.HiddenSince != 0 || len(c.Detached) > 0
 }

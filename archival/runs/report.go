@@ -21,6 +21,8 @@ const (
 	KindImport              // brings in another program's archive
 )
 
+var allKinds = [...]Kind{KindArchive, KindRestore, KindImport}
+
 // A Report says what a run has done so far. Its JSON is stored, and is what `--json` and the API give.
 type Report struct {
 	Run      format.RunID `json:"run"`

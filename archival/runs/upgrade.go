@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/coldgraph/coldgraph/archival"
-	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 	"github.com/coldgraph/coldgraph/internal/words"
 )
@@ -65,18 +63,4 @@ func (c *Control) takeUpgradeReport(report *Report) {
 		report.Upgrade = c.Upgrade.Unreported
 		c.Upgrade.Unreported = nil
 	}
-}
-
-// Amend changes the filed report of a run, if there is one.
-func Amend(ctx context.Context, state archival.State, run format.RunID, change func(*Report)) error {
-	var report *Report
-	etag, err := state.Load(ctx, recordID(run), &report)
-	if err != nil || report == nil {
-		return err
-	}
-	change(report)
-	// Reports are listed by this time, so it must keep their order.
-	record := archival.Record{ID: recordID(run), Kind: recordKind, At: report.Started, Body: report}
-	_, err = state.Save(ctx, record, etag)
-	return err
 }
