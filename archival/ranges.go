@@ -172,7 +172,7 @@ type RangeCounter interface {
 	// CountRange counts the versions of the due nodes in a range, and of the relationships in it by their own time.
 	CountRange(ctx context.Context, r Range) (DocumentCounts, error)
 	// CountReplaced counts the nodes with a label, or with none for "", that ended as format.Replaced and that a range
-	// holds, as due or as context.
+	// holds, as due or as context. endedIn are the runs that gave such endings.
 	CountReplaced(
 		ctx context.Context, r Range, moment ContextMoment, label string, endedIn []format.RunID,
 	) (int64, error)

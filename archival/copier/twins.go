@@ -92,7 +92,9 @@ func chooseEqual(version archival.Version, twins []twin) int {
 }
 
 // chooseInExchange handles parallel relationships whose ids were mixed up when they were created again. If the equal
-// twin has the old id of a different one, the archive takes it for that one. The version then gets any new twin.
+// twin has the old id of a different one, the archive takes it for that one. The version then gets any new twin, so
+// the range keeps both. Their ids are crossed until they are due again: if the application deletes one of them before
+// that, the range loses the other.
 func chooseInExchange(version archival.Version, twins []twin) int {
 	content := version.Content.Digest()
 	passesForAnother := func(t twin) bool { return t.content == content && t.occupancy.Holder.Digest != version.Digest }

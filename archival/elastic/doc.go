@@ -2,8 +2,8 @@
 // and is the only package that builds a query or talks to that server. It also tells the doctor about the cluster.
 //
 // An archive is a set of indices under one prefix: one for each label and each relationship type; one for their
-// schemas; one for all context nodes; one for deletion receipts; and one for state records. Nodes are searched through
-// one alias and relationships through another. docs/format.md describes the documents.
+// schemas; one for all context nodes; one for deletion receipts; one for state records; and one for the access log.
+// Nodes are searched through one alias and relationships through another. docs/format.md describes the documents.
 //
 // The layers, from the bottom:
 //

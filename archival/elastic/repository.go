@@ -95,7 +95,7 @@ func (r repository) List(ctx context.Context, namePrefix string) ([]archival.Bac
 	pattern := namePrefix + "*"
 	answer, err := r.call(ctx, http.MethodGet, r.path(pattern), nil)
 	if refused, ok := errors.AsType[*HTTPError](err); ok && refused.Type == snapshotMissingException {
-		if strings.Contains(refused.Reason, pattern) { // So Elasticsearch 6.8 says that nothing matches.
+		if strings.Contains(refused.Reason, pattern) { // That is how Elasticsearch 6.8 says that nothing matches.
 			return nil, nil
 		}
 	}

@@ -44,7 +44,7 @@ type Job struct {
 	// FinishRemovals, if set, tries to finish the erasures and expiries that were stopped. It takes its own lease.
 	FinishRemovals func(context.Context, *progress.Meter)
 
-	// justRestored says that the archive has come back from a backup, which so holds all that it has.
+	// justRestored says that the archive has just come back from a backup, so that it needs no new one.
 	justRestored bool
 
 	// These are for tests.

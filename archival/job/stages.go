@@ -68,8 +68,8 @@ func (r *run) runStage(ctx context.Context, stage runs.Stage) (transition, error
 	case runs.StageCopyRelationships, runs.StageCopyContextRelationships:
 		return r.afterRelationships, r.copier.CopyRelationships(ctx, r.stop)
 	case runs.StageNoteDeletions:
-		// A run with nothing due skips the context.
-		return r.nextRoundOr(runs.StageCheckCopy), r.copier.NoteDeletions(ctx, r.stop, !r.anythingIsDue())
+		dueOnly := !r.anythingIsDue() // A run with nothing due skips the context.
+		return r.nextRoundOr(runs.StageCheckCopy), r.copier.NoteDeletions(ctx, r.stop, dueOnly)
 	case runs.StageCheckCopy:
 		next, err := r.checkCopy(ctx)
 		return to(next), err

@@ -103,11 +103,11 @@ func (r *run) prepare(ctx context.Context) error {
 		return err
 	}
 	var otherStores bool
-	var holds map[format.RunID]bool
+	var protectedRuns map[format.RunID]bool
 	r.session.SaveSoon(func(c *runs.Control) {
 		c.Archiving.Report.Basis.Keys = judge.Keys()
 		otherStores = c.OtherStores
-		holds = c.ProtectedRuns()
+		protectedRuns = c.ProtectedRuns()
 	})
 
 	state := r.session.ArchiveState()
@@ -120,7 +120,7 @@ func (r *run) prepare(ctx context.Context) error {
 	}
 
 	writer := &copier.Writer{Archive: archive, Holders: r.holders, Judge: judge, Run: run, OtherStores: otherStores}
-	protected := protection.Finder{Archive: archive, Runs: holds, Store: drafter.Store, OtherStores: otherStores}
+	finder := protection.Finder{Archive: archive, Runs: protectedRuns, Store: drafter.Store, OtherStores: otherStores}
 	limiter := throttle.New(r.stop, r.job.Settings)
 	r.selection = r.job.rules().Select(r.job.Source, state.Cutoffs)
 	r.copier = copier.New(copier.Options{
@@ -139,7 +139,7 @@ func (r *run) prepare(ctx context.Context) error {
 		Copier:      r.copier,
 		Throttle:    limiter,
 		Constraints: constraints,
-		Protection:  protected,
+		Protection:  finder,
 		Cover:       r.purgeCover(),
 		Stop:        r.stop,
 		Hooks:       r.job.hooks,

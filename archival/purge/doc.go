@@ -67,8 +67,8 @@
 //     itself, when it copies again or puts back, is in none, and so waits for the next run (backed_up.go).
 //   - Neither step calls the archive while it has locks, so no writer waits for Elasticsearch. Only a put-back does,
 //     to save the new ids of its relationships before their commit.
-//   - A receipt lists exactly what its transaction deleted or hid, whenever the process is killed. Only an
-//     erasure or an expiry changes it.
+//   - A receipt lists exactly what its transaction deleted or hid, whenever the process is killed. Only an erasure,
+//     an expiry or the upgrade from format 1 changes it.
 //   - No node is deleted with DETACH, so Neo4j refuses to take a relationship that was not proven.
 //
 // # States

@@ -55,8 +55,8 @@ type ArchiveState struct {
 	Documents int64 `json:"documents"`
 
 	// NodeBudget and RelationshipBudget are the counts of deleted entities at which the percentage guard stops the
-	// purge.
-	// Percent is the limit from which they come.
+	// purge. The latter is zero until its stage begins. Percent is the limit from which they come: the strictest that
+	// the run has been given.
 	NodeBudget         int64   `json:"node_budget"`
 	RelationshipBudget int64   `json:"link_budget"`
 	Percent            float64 `json:"percent,omitempty"`

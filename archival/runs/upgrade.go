@@ -10,7 +10,7 @@ import (
 
 // An UpgradeState says how the mending of what format 1 stored stands. Package upgrade does it, and keeps the details.
 type UpgradeState struct {
-	// Changed is set before the first document is changed, and stays. Until Done, the archive is then no right graph.
+	// Changed is set before the first document is changed, and stays. From then until Done, readers are refused.
 	Changed bool `json:"changed,omitempty"`
 	Done    bool `json:"done,omitempty"`
 	// Unreported waits for the report of the run that follows the upgrade.
