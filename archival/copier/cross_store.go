@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
 // Neo4j ids mean nothing across stores. So where the archive also holds another store, an entity that is new under its
@@ -39,7 +40,7 @@ func (w *Writer) matchAndCreate(ctx context.Context, batch *Batch, newEntities [
 
 // findMatches returns, for each item that has a match, the newest version of that entity.
 func (w *Writer) findMatches(ctx context.Context, items []*Item) (map[*Item]format.Header, error) {
-	unpurged, err := w.unpurgedByKey(ctx, items)
+	byKey, err := w.candidatesByKey(ctx, items)
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +49,7 @@ func (w *Writer) findMatches(ctx context.Context, items []*Item) (map[*Item]form
 	for _, item := range items {
 		var candidates []format.Header
 		for _, key := range item.CrossStoreKeys() {
-			candidates = append(candidates, unpurged[key]...)
+			candidates = append(candidates, byKey[key]...)
 		}
 		// A node must have one candidate. Parallel relationships with equal content cannot be told apart, so any will
 		// do.
@@ -66,8 +67,8 @@ func (w *Writer) findMatches(ctx context.Context, items []*Item) (map[*Item]form
 	return matches, nil
 }
 
-// unpurgedByKey returns, by search key, the newest versions of the unpurged entities that may be one of these items.
-func (w *Writer) unpurgedByKey(ctx context.Context, items []*Item) (map[format.Hash][]format.Header, error) {
+// candidatesByKey returns, by search key, the newest versions of the entities that may be one of these items.
+func (w *Writer) candidatesByKey(ctx context.Context, items []*Item) (map[format.Hash][]format.Header, error) {
 	var keys []format.Hash
 	for _, item := range items {
 		keys = append(keys, item.CrossStoreKeys()...)
@@ -81,12 +82,45 @@ func (w *Writer) unpurgedByKey(ctx context.Context, items []*Item) (map[format.H
 	if err != nil {
 		return nil, err
 	}
-	unpurged := map[format.Hash][]format.Header{}
+	candidates := map[format.Hash][]format.Header{}
 	for _, header := range newest {
-		if purged[header.Ref()] == 0 {
+		hadEnded, err := w.hadEndedInItsStore(ctx, header)
+		if err != nil {
+			return nil, err
+		}
+		if purged[header.Ref()] == 0 && !hadEnded {
 			key := header.SearchKey()
-			unpurged[key] = append(unpurged[key], header)
+			candidates[key] = append(candidates[key], header)
 		}
 	}
-	return unpurged, nil
+	return candidates, nil
+}
+
+// hadEndedInItsStore reports whether the application had deleted the entity, or given a node another key, before the
+// store was rebuilt. An ending from a run on another store says only that no match has been found so far.
+func (w *Writer) hadEndedInItsStore(ctx context.Context, newestWithKey format.Header) (bool, error) {
+	ending := newestWithKey.Ending
+	lostItsKey := ending.Cause == format.Superseded && newestWithKey.Kind != format.KindRelationship
+	if !ending.IsGone() && !lostItsKey {
+		return false, nil
+	}
+	store, err := w.storeOfRun(ctx, ending.Run)
+	return store == newestWithKey.Source.Store, err
+}
+
+// storeOfRun returns the store that a run has read, or zero if its report is gone.
+func (w *Writer) storeOfRun(ctx context.Context, run format.RunID) (format.Store, error) {
+	if store, isKnown := w.storesOfRuns.Load(run); isKnown {
+		return store.(format.Store), nil
+	}
+	report, err := runs.FindRun(ctx, w.Archive, run)
+	if err != nil {
+		return 0, err
+	}
+	var store format.Store
+	if report != nil {
+		store = format.StoreOf(report.Basis.Store)
+	}
+	w.storesOfRuns.Store(run, store)
+	return store, nil
 }

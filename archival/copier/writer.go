@@ -28,7 +28,8 @@ type Writer struct {
 	// look-ups, and may be changed only while the Writer is idle.
 	IsSoleAuthor bool
 
-	matching sync.Mutex // lets one batch at a time claim entities of other stores
+	matching     sync.Mutex // lets one batch at a time claim entities of other stores
+	storesOfRuns sync.Map   // caches storeOfRun
 
 	refreshing sync.Mutex // guards the rest
 	// written has the ids under which it has written, and unseen those since its last refresh.

@@ -187,6 +187,34 @@ func TestARebuiltStore(t *testing.T) {
 	f.wantGraphs("h'2", "a h'2 a-T->h'2 a-T->h'2 twin twin purged purged")
 }
 
+// What had ended before the store was rebuilt is no match for a node that has its key afterwards.
+func TestARebuiltStoreRevivesNothing(t *testing.T) {
+	f := newFixture(t, eventRule)
+	f.do(`CREATE (:Event {name: 'deleted', uuid: 1, at: OLD}), (:Event {name: 'first', uuid: 2, at: OLD}),
+		(:Event {name: 'rekeyed', uuid: 3, at: OLD}), (:Event {name: 'resting', uuid: 4, at: OLD, v: 1})`)
+	f.copy()
+	f.do("CREATE (:Event {name: 'second', uuid: 2, at: OLD})",
+		"MATCH (e:Event) WHERE e.name IN ['deleted', 'first'] DELETE e")
+	f.do("MATCH (e {name: 'rekeyed'}) SET e.uuid = 5")
+	f.copy()
+	const archived = "deleted first second rekeyed resting'1"
+	f.wantGraphs("second rekeyed resting'1", archived)
+
+	f.Wipe()
+	f.do(`CREATE (:Event {name: 'heir', uuid: 1, at: OLD}), (:Event {name: 'second', uuid: 2, at: OLD}),
+		(:Event {name: 'other', uuid: 3, at: OLD}), (:Event {name: 'rekeyed', uuid: 5, at: OLD}),
+		(:Event {name: 'resting', uuid: 4, at: NEW, v: 2})`)
+	f.job.Source.StoreID = "rebuilt"
+	f.job.NewStore = "rebuilt"
+	f.copy()
+	f.wantGraph("the archive", f.archived(), archived+" heir other")
+
+	// The first run on the new store did not meet this one, and has taken it for gone.
+	f.do("MATCH (e {name: 'resting'}) SET e.at = OLD")
+	f.copy()
+	f.wantGraph("the archive", f.archived(), "deleted first second rekeyed resting'2 heir other")
+}
+
 // A node that falls due after a run has copied is first met by its purge. It may equal the purged node that had its id.
 func TestALateNodeIsNotTakenForThePurgedOccupantOfItsID(t *testing.T) {
 	f := newFixture(t, eventRule)
