@@ -64,6 +64,7 @@ func (v *verifier) blameIndex(problem ProblemKind, index string, documents int64
 		if written, wrote := report.Documents[index]; wrote {
 			finding.runs[report.Run] = true
 			finding.coverMonths(written.Months)
+			finding.coverMonths(written.OwnMonths)
 		}
 	}
 }

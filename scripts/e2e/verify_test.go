@@ -207,3 +207,13 @@ func TestVerifyBesideARun(t *testing.T) {
 		}
 	}
 }
+
+func TestADeletedIndexIsDatedByItsRelationshipsOwnTimes(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s, _ := newLenderSite(t)
+	s.run(exitOK, "archive")
+	s.archive.Do("DELETE", s.archive.Prefix+"-rel-visited", "")
+	if lost := s.verify(exitFailed, "deleted_index 9"); lost.From.Year() != 2020 || lost.To.Year() != 2022 {
+		t.Errorf("the deleted index: %+v", lost)
+	}
+}
