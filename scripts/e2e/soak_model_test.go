@@ -64,7 +64,7 @@ type model struct {
 	entities  map[string]*modelEntity // by uuid
 	written   map[entityState]bool
 	deletions int // how many entities were seen to go in purges
-	// recount says that a source was lost before anyone saw what a purge had deleted from it.
+	// recount says that the source went back, so that what was restored since counts as deleted once more.
 	recount bool
 
 	hasExpired bool

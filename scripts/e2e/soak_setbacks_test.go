@@ -55,6 +55,7 @@ func (s *soak) rewindSource() {
 	s.countFault("source went back")
 	s.source.Stop()
 	s.switchSource(backup)
+	s.recount = true
 	for uuid, where := range locations {
 		s.entities[uuid].where = where
 	}
@@ -72,5 +73,4 @@ func (s *soak) killPurgeAtCommit() {
 		decision <- testbed.LoseAnswer
 	case <-p.ended:
 	}
-	s.recount = true
 }
