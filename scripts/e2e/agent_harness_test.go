@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"io"
 	"net/http"
 	"path/filepath"
 	"regexp"
@@ -52,10 +51,10 @@ func (s *site) startService(args ...string) *service {
 }
 
 // awaitPhrases waits until the log has each phrase.
-func (v *service) awaitPhrases(phrases ...string) {
-	v.t.Helper()
+func (p *process) awaitPhrases(phrases ...string) {
+	p.t.Helper()
 	for _, phrase := range phrases {
-		v.awaitLog(phrase, func(log string) bool { return strings.Contains(log, phrase) })
+		p.awaitLog(phrase, func(log string) bool { return strings.Contains(log, phrase) })
 	}
 }
 
@@ -67,17 +66,11 @@ func (v *service) terminate() {
 
 func (v *service) fetch(path string) (status int, body string) {
 	v.t.Helper()
-	request, _ := http.NewRequest(http.MethodGet, "http://"+v.address+path, nil)
-	if v.token != "" {
-		request.Header.Set("Authorization", "Bearer "+v.token)
-	}
-	response, err := http.DefaultClient.Do(request)
+	status, body, err := exchange(newRequest(http.MethodGet, "http://"+v.address+path, v.token, ""))
 	if err != nil {
 		v.t.Fatalf("%v\n%s", err, &v.stderr)
 	}
-	defer response.Body.Close()
-	text, _ := io.ReadAll(response.Body)
-	return response.StatusCode, string(text)
+	return status, body
 }
 
 func (v *service) awaitHealth(want int) {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"io"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -29,14 +28,13 @@ func newBrokerSite(t *testing.T, deadLetters bool) (*site, *testbed.Peer) {
 // requireOrders posts Cypher to the address in a reply, as the reports of Insights do.
 func requireOrders(t *testing.T, reply map[string]any, count string) {
 	t.Helper()
-	statement := strings.NewReader(`{"statements": [{"statement": "MATCH (o:Order) RETURN count(o)"}]}`)
-	request, _ := http.NewRequest(http.MethodPost, reply["sourceUrl"].(string)+"/db/neo4j/tx/commit", statement)
+	const statement = `{"statements": [{"statement": "MATCH (o:Order) RETURN count(o)"}]}`
+	request := newRequest(http.MethodPost, reply["sourceUrl"].(string)+"/db/neo4j/tx/commit", "", statement)
 	request.Header.Set("Content-Type", "application/json")
 	request.SetBasicAuth("neo4j", sharedPassword)
-	response, err := http.DefaultClient.Do(request)
+	_, answer, err := exchange(request)
 	must(t, err)
-	defer response.Body.Close()
-	if answer, _ := io.ReadAll(response.Body); !strings.Contains(string(answer), `"row":[`+count+`]`) {
+	if !strings.Contains(answer, `"row":[`+count+`]`) {
 		t.Fatalf("the snapshot of %v answers %s", reply, answer)
 	}
 }

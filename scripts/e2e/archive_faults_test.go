@@ -61,7 +61,7 @@ func TestArchiveExitCodes(t *testing.T) {
 	stopped := decode[runs.Report](slow.run(exitTimeLimit, "archive", "--max-duration", "1s", "--json"))
 
 	first := slow.start("archive")
-	first.awaitLog("it has resumed", func(log string) bool { return strings.Contains(log, "resuming") })
+	first.awaitPhrases("resuming")
 	s.run(exitBusy, "archive").says("another run holds this archive")
 	_ = first.Process.Signal(os.Interrupt)
 	first.expect(exitInterrupted).says("the same command resumes")

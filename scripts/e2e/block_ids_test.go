@@ -47,7 +47,7 @@ func TestRelationshipIDsOfTheBlockFormat(t *testing.T) {
 
 	address := s.reserveUIPort()
 	s.start("ui")
-	eventually(t, "the site is up", func() bool { return httpStatus(address+"/healthz", "") == http.StatusOK })
+	awaitHTTPStatus(t, address+"/healthz", "", http.StatusOK)
 	_, page := httpGet(address+"/runs/"+report.Run.String(), "the-token")
 	for _, id := range unreadable {
 		if !strings.Contains(page, "(Neo4j id "+id) {

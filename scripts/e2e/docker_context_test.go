@@ -92,7 +92,7 @@ func TestASnapshotOverSSH(t *testing.T) {
 	s.dockerContext("create", "remote", "--docker", "host=ssh://ada@localhost")
 	s.dockerContext("use", "remote")
 	s.startBuild("", "importing").kill()
-	eventually(t, "the abandoned container has stopped", func() bool { return len(s.listDocker("container")) == 0 })
+	s.awaitNoRunningContainer()
 	shown := s.snapshot(snapshot.Active, "create", "q1", "--from", "2020-Q1", "--to", "2020-Q1")
 	requireCount(t, testbed.Connect(t, shown.BoltURL, shown.Password), "(:Order)", 3)
 	s.snapshot(snapshot.Terminated, "terminate", "q1")

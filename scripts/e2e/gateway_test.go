@@ -27,7 +27,7 @@ func TestAnAnalystGoesFromTheCompanyLoginToAGraph(t *testing.T) {
 	around := s.joinCompany()
 	serve := s.start("serve")
 	page := startChromium(t)
-	serve.awaitLog("the page", func(log string) bool { return strings.Contains(log, "the web page is up") })
+	serve.awaitPhrases("the web page is up")
 
 	page.do(chromedp.Navigate(around.publicURL + "/new?from=2020-Q1&to=2020-Q1"))
 	around.logIn(page, "analyst", testbed.AnalystsGroup)

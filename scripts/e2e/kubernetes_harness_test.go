@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"strings"
@@ -57,10 +56,7 @@ secrets:
 	var login printedLogin
 	must(t, json.Unmarshal([]byte(r.coldgraph("ui", "ui", "--print-login", "--json")), &login))
 	r.token = login.Token
-	eventually(t, "the Service answers", func() bool {
-		status, _ := httpCall(http.MethodGet, "http://"+r.address+"/healthz", "")
-		return status == http.StatusOK
-	})
+	awaitHTTPStatus(t, "http://"+r.address+"/healthz", "", http.StatusOK)
 	return r
 }
 
@@ -95,16 +91,10 @@ func (r *release) podOf(name string) (pod string) {
 // callAPI decodes the answer to a request that must succeed.
 func callAPI[T any](r *release, method, path, body string) (answer T) {
 	r.t.Helper()
-	request, err := http.NewRequest(method, "http://"+r.address+"/api/"+path, strings.NewReader(body))
+	status, text, err := exchange(newRequest(method, "http://"+r.address+"/api/"+path, r.token, body))
 	must(r.t, err)
-	request.Header.Set("Authorization", "Bearer "+r.token)
-	request.Close = true // The next request may go to another replica.
-	response, err := http.DefaultClient.Do(request)
-	must(r.t, err)
-	defer response.Body.Close()
-	text, _ := io.ReadAll(response.Body)
-	if response.StatusCode >= http.StatusMultipleChoices || json.Unmarshal(text, &answer) != nil {
-		r.t.Fatalf("%s %s: %s %s", method, path, response.Status, text)
+	if status >= http.StatusMultipleChoices || json.Unmarshal([]byte(text), &answer) != nil {
+		r.t.Fatalf("%s %s: %d %s", method, path, status, text)
 	}
 	return answer
 }

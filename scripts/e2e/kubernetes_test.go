@@ -96,7 +96,7 @@ func (s *clusterStory) openFirstSnapshot(wantSchema []map[string]any) {
 		s.t.Error(diff)
 	}
 	requireStaysReadOnly(s.t, s.all)
-	if status, _ := httpCall(http.MethodGet, "http://"+s.address+"/s/all/browser/", s.token); status != http.StatusOK {
+	if status := httpStatus("http://"+s.address+"/s/all/browser/", s.token); status != http.StatusOK {
 		s.t.Errorf("Neo4j Browser answers %d", status)
 	}
 }
@@ -232,7 +232,7 @@ func (s *clusterStory) showUnschedulable() {
 
 	s.request("nowhere", "1h")
 	s.await("nowhere", "is held up", func(shown snapshot.Snapshot) bool { return shown.HeldUpBy() != "" })
-	_, page := httpCall(http.MethodGet, "http://"+s.address+"/", s.token)
+	_, page := httpGet("http://"+s.address+"/", s.token)
 	for _, text := range []string{html.UnescapeString(page), s.coldgraph("ui", "snapshot", "show", "nowhere")} {
 		if !strings.Contains(text, reason) {
 			s.t.Errorf("the reason is not in\n%s", text)

@@ -61,7 +61,7 @@ func TestSnapshotsOnPodman(t *testing.T) {
 		if strings.Contains(brief.URL, ":"+firstPort+"/") {
 			t.Errorf("it is on the port that was taken: %s", brief.URL)
 		}
-		eventually(t, "the container has stopped", func() bool { return len(s.listDocker("container")) == 0 })
+		s.awaitNoRunningContainer()
 		if time.Now().Before(*brief.Expires) {
 			t.Errorf("it stopped before %s", brief.Expires)
 		}

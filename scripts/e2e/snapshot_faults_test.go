@@ -76,11 +76,8 @@ func TestSnapshotFailuresAreOneLineAndLeaveNothing(t *testing.T) {
 // startBuild returns once the build has logged a phase. It ignores the log up to the words in after.
 func (s *site) startBuild(after, phase string) *process {
 	p := s.start("snapshot", "create", "q1", "--from", "2020-Q1", "--to", "2020-Q1")
-	eventually(s.t, "it is "+phase, func() bool {
-		if p.hasEnded() {
-			s.t.Fatalf("it ended before it was %s:\n%s", phase, &p.stderr)
-		}
-		_, since, _ := strings.Cut(p.stderr.String(), after)
+	p.awaitLog(phase, func(log string) bool {
+		_, since, _ := strings.Cut(log, after)
 		return strings.Contains(since, phase)
 	})
 	return p
@@ -113,7 +110,7 @@ func (s *site) outliveWhatHappens() {
 	after := ""
 	for _, phase := range phases {
 		s.startBuild(after, phase).kill()
-		eventually(t, "the abandoned container has stopped", func() bool { return len(s.listDocker("container")) == 0 })
+		s.awaitNoRunningContainer()
 		after = "is gone" // until its claim lapses, the phase of the killed process is shown
 	}
 	first := s.snapshot(snapshot.Active, "create", "q1", "--from", "2020-Q1", "--to", "2020-Q1")

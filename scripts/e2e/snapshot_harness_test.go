@@ -43,6 +43,11 @@ func (s *site) listDocker(kind string, more ...string) []string {
 	return strings.Fields(s.dockerCLI(append(args, more...)...))
 }
 
+func (s *site) awaitNoRunningContainer() {
+	s.t.Helper()
+	eventually(s.t, "the snapshot's container has stopped", func() bool { return len(s.listDocker("container")) == 0 })
+}
+
 // requireSnapshots requires the containers and volumes of exactly this many snapshots, and no work files.
 func (s *site) requireSnapshots(snapshots int) {
 	s.t.Helper()

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"io"
 	"io/fs"
 	"net/http"
 	"path/filepath"
@@ -19,24 +18,21 @@ import (
 const (
 	subjectToken = "the-token"
 	subjectPath  = "<-BY-"
-	// The key is only in the orders' customer, whom newOrdersSite names so.
+	// subjectKey names the customer of newOrdersSite.
 	subjectKey = "Customer:name=Ada"
 )
 
 // postTo sends a request with the token, and requires the status. The API ignores that the body is declared as a form.
 func postTo(t *testing.T, url, body string, status int) string {
 	t.Helper()
-	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))
-	request.Header.Set("Authorization", "Bearer "+subjectToken)
+	request := newRequest(http.MethodPost, url, subjectToken, body)
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	response, err := http.DefaultClient.Do(request)
+	got, answer, err := exchange(request)
 	must(t, err)
-	defer response.Body.Close()
-	answer, _ := io.ReadAll(response.Body)
-	if response.StatusCode != status {
-		t.Fatalf("%s with %s: status %d, want %d\n%s", url, body, response.StatusCode, status, answer)
+	if got != status {
+		t.Fatalf("%s with %s: status %d, want %d\n%s", url, body, got, status, answer)
 	}
-	return string(answer)
+	return answer
 }
 
 // requireKeyless requires that none of the texts has the key's value.

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"io"
 	"net/http"
 	"strings"
 	"syscall"
@@ -15,48 +14,14 @@ import (
 	"github.com/coldgraph/coldgraph/transfer/snapshot"
 )
 
-// reserveUIPort gives the site a port for its page, and returns the page's address.
-func (s *site) reserveUIPort() string {
-	port, _, _ := strings.Cut(testbed.FreePorts(s.t, 1), "-")
-	s.setEnv("COLDGRAPH_UI_LISTEN", "127.0.0.1:"+port)
-	return "http://127.0.0.1:" + port
-}
-
-// httpStatus returns 0 if nothing answers.
-func httpStatus(url, token string) int {
-	status, _ := httpGet(url, token)
-	return status
-}
-
-func httpGet(url, token string) (status int, body string) {
-	return httpCall(http.MethodGet, url, token)
-}
-
-func httpCall(method, url, token string) (status int, body string) {
-	request, _ := http.NewRequest(method, url, nil)
-	request.Header.Set("Authorization", "Bearer "+token)
-	request.Close = true
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return 0, ""
-	}
-	defer response.Body.Close()
-	text, _ := io.ReadAll(response.Body)
-	return response.StatusCode, string(text)
-}
-
-type printedLogin struct{ URL, Token string }
-
 func TestUIKeepsItsLoginOutOfTheLog(t *testing.T) {
 	s := newSite(t, "log: {level: debug}")
 	address := s.reserveUIPort()
-	proxy := testbed.Proxy(t, strings.TrimPrefix(s.archive.URL, "http://"))
+	proxy, proxied := testbed.ProxyURL(t, s.archive.URL)
 	proxy.Refuse(true)
-	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", "http://"+proxy.Addr)
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", proxied)
 	first := s.start("ui")
-	eventually(t, "the site says that Elasticsearch is down", func() bool {
-		return httpStatus(address+"/healthz", "") == http.StatusServiceUnavailable
-	})
+	awaitHTTPStatus(t, address+"/healthz", "", http.StatusServiceUnavailable)
 	s.run(exitFailed, "ui", "--print-login").says("cannot reach Elasticsearch")
 	s.run(exitFailed, "ui").says("choose another ui.listen")
 
@@ -70,9 +35,7 @@ func TestUIKeepsItsLoginOutOfTheLog(t *testing.T) {
 	first.expect(exitOK).says(address, "builds no snapshots", "coldgraph agent transfer")
 
 	second := s.start("ui")
-	eventually(t, "the token holds after a restart", func() bool {
-		return httpStatus(address+"/api/snapshots", login.Token) == http.StatusOK
-	})
+	awaitHTTPStatus(t, address+"/api/snapshots", login.Token, http.StatusOK) // The token holds after a restart.
 	s.run(exitOK, "ui", "--print-login").says(login.URL + "\n")
 	if logged := first.printed() + second.stderr.String(); strings.Contains(logged, login.Token) {
 		t.Errorf("the token is in the log:\n%s", logged)
@@ -82,14 +45,13 @@ func TestUIKeepsItsLoginOutOfTheLog(t *testing.T) {
 func TestUIOpenPagesFollowAnOutage(t *testing.T) {
 	s := newSite(t, "ui: {token: the-token}")
 	address := s.reserveUIPort()
-	proxy := testbed.Proxy(t, strings.TrimPrefix(s.archive.URL, "http://"))
-	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", "http://"+proxy.Addr)
+	proxy, proxied := testbed.ProxyURL(t, s.archive.URL)
+	s.setEnv("COLDGRAPH_ELASTICSEARCH_URL", proxied)
 	front := startWebProxy(t, closedPort(t), address, testbed.NewAuthority(t).Issue(time.Hour))
 	s.setEnv("COLDGRAPH_UI_PUBLIC_URL", front)
 	first := s.start("ui")
 	page := startChromium(t)
-	isUp := func() bool { return httpStatus(address+"/healthz", "") == http.StatusOK }
-	eventually(t, "the site is up", isUp)
+	awaitHTTPStatus(t, address+"/healthz", "", http.StatusOK)
 	page.do(chromedp.Navigate(front + "/archive"))
 	page.enter("#token", "the-token")
 	page.submit(".primary")
@@ -128,7 +90,7 @@ func TestUIJourneyInChromium(t *testing.T) {
 	s.start("serve")
 	page := startChromium(t)
 	complaints := complaintsOf(page)
-	eventually(t, "the site is up", func() bool { return httpStatus(address+"/login", "") == http.StatusOK })
+	awaitHTTPStatus(t, address+"/login", "", http.StatusOK)
 
 	page.do(chromedp.Navigate(decode[printedLogin](s.run(exitOK, "ui", "--print-login", "--json")).URL))
 	page.require(`location.search === "" && document.cookie === "" && $("main").innerText.includes("No snapshots yet")`)
