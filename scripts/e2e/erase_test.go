@@ -51,9 +51,7 @@ func TestErasureOfASubjectWithItsData(t *testing.T) {
 	s.run(exitUsage, eraseCommand(request...)...).says("no node in the archive matches")
 
 	s.restore(exitOK, 24, 43, "--run", purge.Run.String(), "--hold", "0")
-	if diff := oracle.Diff(want, oracle.ReadSource(source)); diff != "" {
-		t.Errorf("the restored source differs:\n%s", diff)
-	}
+	requireGraphIs(t, source, want)
 	s.purgeUnchanged(24, 43)
 	s.verify(exitOK)
 }
@@ -128,9 +126,7 @@ func TestARedactedNodeIsRestoredWithoutThoseProperties(t *testing.T) {
 	requireExtent(t, s.erase(exitOK, append(loan, "--redact", "amount")...), 12, 0)
 	s.verify(exitOK)
 	s.restore(exitOK, 36, 64, "--all", "--hold", "0")
-	if diff := oracle.Diff(want, oracle.ReadSource(source)); diff != "" {
-		t.Errorf("the restored source differs:\n%s", diff)
-	}
+	requireGraphIs(t, source, want)
 	s.purgeUnchanged(36, 64)
 }
 

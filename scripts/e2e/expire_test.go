@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"testing"
 	"time"
 
@@ -16,10 +15,6 @@ import (
 var delete2020 = []string{
 	"MATCH (r:Repayment)-[:HAS_FEE]->(fee) WHERE r.at.year = 2020 DETACH DELETE r, fee",
 	"MATCH ()-[v:VISITED]->() WHERE v.at.year = 2020 DELETE v",
-}
-
-func year(number int) []string {
-	return []string{"--from", fmt.Sprint(number), "--to", fmt.Sprint(number)}
 }
 
 func TestExpiryLeavesLaterRangesAsTheyWere(t *testing.T) {

@@ -1,11 +1,13 @@
 package e2e
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/coldgraph/coldgraph/scripts/e2e/oracle"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -34,4 +36,17 @@ func graphSize(graph *testbed.Graph) int64 {
 
 func hiddenNodes(graph *testbed.Graph) int64 {
 	return graph.Int("MATCH (n:_ColdgraphPurged) RETURN count(n)")
+}
+
+// storeID returns what --new-store takes.
+func storeID(graph *testbed.Graph) string {
+	return fmt.Sprint(graph.Run("CALL db.info() YIELD id")[0]["id"])
+}
+
+// requireGraphIs is requireGraph for a graph of the oracle's, whose comparison also tells equal nodes apart.
+func requireGraphIs(t *testing.T, graph *testbed.Graph, want oracle.Graph) {
+	t.Helper()
+	if diff := oracle.Diff(want, oracle.ReadSource(graph)); diff != "" {
+		t.Errorf("the graph differs:\n%s", diff)
+	}
 }

@@ -29,6 +29,14 @@ func (o *oracleRound) monthsBegun() (months int) {
 	return months
 }
 
+// firstUnexpiredMonth returns a month, or else the first after it that no expiry has reached.
+func (o *oracleRound) firstUnexpiredMonth(month int) int {
+	for o.model.ReachesExpired(oracle.Months(month, 1)) {
+		month++
+	}
+	return month
+}
+
 // checkSomeRanges reads the newest month, the one before it, an older one, and a range of any length.
 func (o *oracleRound) checkSomeRanges() {
 	months := o.monthsBegun()

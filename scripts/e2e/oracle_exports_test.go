@@ -27,10 +27,7 @@ func subjectStep(o *oracleRound) {
 
 // parquetStep has DuckDB count and sum each table of some months that have not expired, and join three of them.
 func parquetStep(o *oracleRound) {
-	month := o.random.IntN(o.monthsBegun())
-	for o.model.ReachesExpired(oracle.Months(month, 1)) {
-		month++
-	}
+	month := o.firstUnexpiredMonth(o.random.IntN(o.monthsBegun()))
 	r := oracle.Months(month, 1+o.random.IntN(3))
 	r.Neighbors = o.random.IntN(2) == 0
 	dir := o.t.TempDir()

@@ -25,10 +25,7 @@ func holdSubjectStep(o *oracleRound) {
 
 // holdRangeStep holds one of the last months that have not expired, so that the next expiry meets it.
 func holdRangeStep(o *oracleRound) {
-	month := max(0, o.monthsBegun()-2-o.random.IntN(2))
-	for o.model.ReachesExpired(oracle.Months(month, 1)) {
-		month++
-	}
+	month := o.firstUnexpiredMonth(max(0, o.monthsBegun()-2-o.random.IntN(2)))
 	o.addHold(oracle.Hold{Range: oracle.Months(month, 1)})
 	o.model.Statistics[rangeHolds]++
 }

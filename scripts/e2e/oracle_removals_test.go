@@ -94,10 +94,7 @@ func expireStep(o *oracleRound) {
 	if o.holdInForce != nil && o.holdInForce.Subject == nil {
 		month = o.monthsBegun() - 1 // The hold is of no use unless the expiry reaches its range.
 	}
-	for oracle.Months(month, 1).From.Before(o.model.ExpiredBefore()) {
-		month++
-	}
-	remaining := oracle.Months(month, 1)
+	remaining := oracle.Months(o.firstUnexpiredMonth(month), 1)
 	before := remaining.From.Format("2006-01-02")
 	o.t.Logf("after night %d: expire --before %s", o.model.Night(), before)
 	var record lifecycle.Record

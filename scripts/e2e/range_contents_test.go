@@ -9,8 +9,6 @@ import (
 
 // These tests each show one rule of what a range holds, on a graph that is small enough to read.
 
-var year2020 = []string{"--from", "2020", "--to", "2020"}
-
 // newRangeSite fills the source, and has settings under which all of 2020 may be purged. They end with more keys of
 // `archive`, which include the rules.
 func newRangeSite(t *testing.T, keys string, statements ...string) (*site, *testbed.Graph) {
@@ -37,7 +35,7 @@ func TestARangeHasTheContextSeveralHopsDeep(t *testing.T) {
 	s, source := newRangeSite(t, "rules: [{label: Transaction, time: at}]", graph, "CREATE (:Unrelated)")
 	s.purge()
 	want := graphOf(source, graph, "MATCH (t:Transaction) WHERE t.at.year = 2021 DETACH DELETE t")
-	s.requireExport(want, year2020...)
+	s.requireExport(want, year(2020)...)
 }
 
 func TestARangeHasWhatWasPurgedAndNotWhatWasCopied(t *testing.T) {
@@ -59,7 +57,7 @@ func TestARangeHasWhatWasPurgedAndNotWhatWasCopied(t *testing.T) {
 	if report := s.purge(); report.Nodes.Deleted != 13 || report.Relationships.Deleted != 12 {
 		t.Errorf("purged %+v and %+v, want 13 and 12", report.Nodes, report.Relationships)
 	}
-	s.requireExport(want, year2020...)
+	s.requireExport(want, year(2020)...)
 	s.requireArchived(13, 12)
 }
 
@@ -105,14 +103,12 @@ func TestRestoreIntoMarksAnEndOutsideTheRange(t *testing.T) {
 	s, database := newRangeSite(t, "rules: [{label: Order, time: at}, {type: PAID, time: at}]", graph)
 	s.purge()
 	want := graphOf(database, graph, "MATCH (o:Order) WHERE o.at.year = 2019 SET o:_OutOfRange")
-	s.requireExport(want, year2020...)
+	s.requireExport(want, year(2020)...)
 
 	database.Wipe()
 	s.setEnv("COLDGRAPH_INTO_PASSWORD", database.Password)
-	s.run(exitOK, append([]string{"restore", "--yes", "--into", database.URL}, year2020...)...)
-	if diff := oracle.Diff(want, oracle.ReadSource(database)); diff != "" {
-		t.Error(diff)
-	}
+	s.run(exitOK, append([]string{"restore", "--yes", "--into", database.URL}, year(2020)...)...)
+	requireGraphIs(t, database, want)
 }
 
 // twoCustomers are Ann, who has an order of 2020, and Bo, who has none.
@@ -129,7 +125,7 @@ func TestAClosedYearKeepsItsCustomersWhenTheyGetARule(t *testing.T) {
 	if report := s.purge("--before", "2022"); report.Nodes.Deleted != 2 {
 		t.Fatalf("purged %+v, want both customers", report.Nodes)
 	}
-	s.requireExport(want, year2020...)
+	s.requireExport(want, year(2020)...)
 }
 
 func TestLateDataAddsOnlyTheContextThatItTouches(t *testing.T) {
@@ -144,7 +140,7 @@ func TestLateDataAddsOnlyTheContextThatItTouches(t *testing.T) {
 		SET ann.vip = 1 DELETE r
 		CREATE (ann)-[:LIVES_IN]->(be), (cy)-[:LIVES_IN]->(:Country {name: 'FR'}), (:Customer {name: 'Di'})`)
 	s.purge()
-	s.requireExport(graphOf(source, twoCustomers, lateOrders), year2020...)
+	s.requireExport(graphOf(source, twoCustomers, lateOrders), year(2020)...)
 }
 
 func TestADraftThatIsDatedLateIsInItsRangeWithItsDate(t *testing.T) {
@@ -155,7 +151,7 @@ func TestADraftThatIsDatedLateIsInItsRangeWithItsDate(t *testing.T) {
 	s.purge()
 	source.Run(dateIt)
 	s.purge()
-	s.requireExport(graphOf(source, twoCustomers, draft, dateIt), year2020...)
+	s.requireExport(graphOf(source, twoCustomers, draft, dateIt), year(2020)...)
 }
 
 func TestLinkedContextIsWhatTheRangeTouches(t *testing.T) {
@@ -182,6 +178,6 @@ func TestWhatIsLeftOutLeavesNoTrace(t *testing.T) {
 
 	want := graphOf(source, `CREATE (o:Order {at: date('2020-05-01')})-[:BY]->(:Customer {name: 'Ann'}),
 		(o)-[:SIGNED_WITH]->(:Credential:Card {id: 7})`)
-	s.requireExport(want, year2020...)
+	s.requireExport(want, year(2020)...)
 	s.requireNoTrace("secret")
 }

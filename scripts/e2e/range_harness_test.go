@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -14,6 +15,11 @@ const (
 	partialWarning = "reaches past what has been archived"
 	splitWarning   = "may hold a node twice"
 )
+
+// year returns the flags that select a year.
+func year(number int) []string {
+	return []string{"--from", fmt.Sprint(number), "--to", fmt.Sprint(number)}
+}
 
 // export exports a range, and reads the files.
 func (s *site) export(flags ...string) oracle.Export {

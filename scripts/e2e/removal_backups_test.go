@@ -8,7 +8,6 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/backup"
 	"github.com/coldgraph/coldgraph/archival/runs"
-	"github.com/coldgraph/coldgraph/scripts/e2e/oracle"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
@@ -48,9 +47,7 @@ func TestAnOlderBackupGetsTheErasuresAndHoldsOfTheNewest(t *testing.T) {
 		s.run(exitRefused, eraseCommand("--subject", "Loan:number=3")...).says("case-1")
 	}
 	s.restore(exitOK, 24, 43, "--all")
-	if diff := oracle.Diff(want, oracle.ReadSource(source)); diff != "" {
-		t.Errorf("the restored source differs:\n%s", diff)
-	}
+	requireGraphIs(t, source, want)
 }
 
 func TestWhatExpiredIsPurgedThoughEachPurgeNeedsABackup(t *testing.T) {

@@ -20,10 +20,10 @@ func TestRestoreKilledAtRandom(t *testing.T) {
 	original := source.Fingerprint()
 	random := rand.New(rand.NewPCG(7, 9))
 	s.purge()
-	for range testbed.Scale(1, 4) {
+	for range 4 {
 		killed := s.withEnv("COLDGRAPH_ARCHIVE_BATCH_SIZE", "25")
-		for kill := range testbed.Scale(2, 6) {
-			progress := random.Int64N(int64(testbed.Scale(900, 500))) + 1
+		for kill := range 6 {
+			progress := random.Int64N(500) + 1
 			until := min(graphSize(source)+progress, int64(len(original)))
 			p := killed.start("restore", "--all", "--yes", "--hold", "0")
 			eventually(t, "the restore has come far enough", func() bool { return graphSize(source) >= until })

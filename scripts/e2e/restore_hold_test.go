@@ -15,15 +15,14 @@ func TestAHoldOutlastsARebuildOfTheStore(t *testing.T) {
 	t.Run("restore", func(t *testing.T) {
 		s.useSource(testbed.Neo4j(t)).Run(held)
 		s.purge()
-		s.restore(exitOK, 2, 2, year2020...)
+		s.restore(exitOK, 2, 2, year(2020)...)
 	})
 
 	rebuilt := s.useSource(testbed.StartNeo4j(t, nil))
 	rebuilt.Run(held)
 	want := rebuilt.Fingerprint()
 	rebuilt.Run("CREATE (:Order {number: 2, at: date('2021-03-01')})")
-	store := rebuilt.Run("CALL db.info() YIELD id")[0]["id"].(string)
-	s.purge("--new-store", store)
+	s.purge("--new-store", storeID(rebuilt))
 	requireGraph(t, rebuilt, want)
 	s.purge()
 	requireGraph(t, rebuilt, want)

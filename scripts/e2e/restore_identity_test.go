@@ -128,7 +128,7 @@ func TestRestoreIntoARebuiltStore(t *testing.T) {
 	})
 	rebuilt := s.useSource(testbed.StartNeo4j(t, nil))
 	rebuilt.Run(stayed)
-	store := rebuilt.Run("CALL db.info() YIELD id")[0]["id"].(string)
+	store := storeID(rebuilt)
 	s.run(exitRefused, "restore", "--all", "--yes").says("--new-store " + store)
 	got := s.restore(exitOK, 1, 1, "--all", "--new-store", store, "--hold", "0")
 	if got.Nodes.Live != 1 || got.Relationships.Live != 1 {

@@ -17,12 +17,8 @@ import (
 func TestSnapshotFailuresAreOneLineAndLeaveNothing(t *testing.T) {
 	s := newOrdersSite(t)
 	firstPort, lastPort, _ := strings.Cut(s.enableSnapshots(2), "-")
-	fails := func(variables map[string]string, phrases ...string) {
+	fails := func(attempt *site, phrases ...string) {
 		t.Helper()
-		attempt := *s
-		for name, value := range variables {
-			attempt.setEnv(name, value)
-		}
 		p := attempt.run(exitFailed, "snapshot", "create", "q1", "--all").says(phrases...)
 		if strings.Contains(p.stderr.String(), "ERR") || strings.Contains(p.stderr.String(), "opensesame") {
 			t.Errorf("it says too much:\n%s", &p.stderr)
@@ -44,25 +40,25 @@ func TestSnapshotFailuresAreOneLineAndLeaveNothing(t *testing.T) {
 		http.Error(w, `{"errors": [{"code": "MANIFEST_UNKNOWN", "message": "manifest unknown"}]}`, http.StatusNotFound)
 	}))
 	defer registry.Close()
-	fails(map[string]string{
-		"COLDGRAPH_SNAPSHOTS_IMAGE":             registry.Listener.Addr().String() + "/neo4j:missing",
-		"COLDGRAPH_SNAPSHOTS_REGISTRY_USER":     "ada",
-		"COLDGRAPH_SNAPSHOTS_REGISTRY_PASSWORD": "opensesame",
-	}, "cannot be pulled", "snapshots.image")
+	missingImage := s.withEnv(
+		"COLDGRAPH_SNAPSHOTS_IMAGE", registry.Listener.Addr().String()+"/neo4j:missing",
+		"COLDGRAPH_SNAPSHOTS_REGISTRY_USER", "ada",
+		"COLDGRAPH_SNAPSHOTS_REGISTRY_PASSWORD", "opensesame")
+	fails(missingImage, "cannot be pulled", "snapshots.image")
 	if !loggedIn.Load() {
 		t.Error("the registry saw no login")
 	}
 
-	fails(map[string]string{"COLDGRAPH_SNAPSHOTS_DOCKER_HOST": "unix://" + filepath.Join(s.dir, "none")},
+	fails(s.withEnv("COLDGRAPH_SNAPSHOTS_DOCKER_HOST", "unix://"+filepath.Join(s.dir, "none")),
 		"cannot reach Docker", "snapshots.docker_host")
-	fails(map[string]string{"COLDGRAPH_SNAPSHOTS_NETWORK": s.archive.Prefix}, "has no network", "snapshots.network")
+	fails(s.withEnv("COLDGRAPH_SNAPSHOTS_NETWORK", s.archive.Prefix), "has no network", "snapshots.network")
 	host, certificates := dockerOverTLS(t)
-	fails(map[string]string{"DOCKER_HOST": byName(host), "DOCKER_TLS_VERIFY": "1", "DOCKER_CERT_PATH": certificates},
+	fails(s.withEnv("DOCKER_HOST", byName(host), "DOCKER_TLS_VERIFY", "1", "DOCKER_CERT_PATH", certificates),
 		"x509", "ca.pem")
 
 	s.configure("snapshots: {env: {NEO4J_no_such_setting: '1'}}")
 	if !strings.Contains(testbed.Image(t), ":4.") { // 4.4 only warns
-		fails(nil, "no.such.setting", "snapshots.env")
+		fails(s, "no.such.setting", "snapshots.env")
 	}
 
 	for _, port := range []string{firstPort, lastPort} {
@@ -70,7 +66,7 @@ func TestSnapshotFailuresAreOneLineAndLeaveNothing(t *testing.T) {
 		must(t, err)
 		defer listener.Close()
 	}
-	fails(nil, "other programs hold", "snapshots.ports")
+	fails(s, "other programs hold", "snapshots.ports")
 }
 
 // startBuild returns once the build has logged a phase. It ignores the log up to the words in after.

@@ -82,7 +82,7 @@ func TestIndicesThatAnUpgradeRenamed(t *testing.T) {
 	}
 	source := s.useSource(testbed.Neo4j(t))
 	source.Run("CREATE (:Order {at: 1600000000})")
-	s.purge("--new-store", fmt.Sprint(source.Run("CALL db.info()")[0]["id"]))
+	s.purge("--new-store", storeID(source))
 	s.run(exitOK, "verify")
 	s.requireArchived(3, 4)
 	accessLog := format.Names(s.archive.Prefix).AccessLog() // Format 1 had none.

@@ -63,7 +63,7 @@ func rebuiltSource(t *testing.T) *testbed.Graph {
 
 // upgradeCommand is a run for which nothing is due, so that it only upgrades.
 func upgradeCommand(source *testbed.Graph) []string {
-	store := fmt.Sprint(source.Run("CALL db.info()")[0]["id"])
+	store := storeID(source)
 	return []string{"archive", "--before", "2000", "--json", "--new-store", store}
 }
 

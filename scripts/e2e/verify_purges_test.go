@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"path"
 	"path/filepath"
 	"strings"
@@ -54,6 +53,6 @@ func TestWhatFormat1LeavesBehindIsNamed(t *testing.T) {
 
 	// The two carts cannot be told from one that a backup of the source brought back.
 	source := s.useSource(testbed.Neo4j(t))
-	s.run(exitOK, "archive", "--new-store", fmt.Sprint(source.Run("CALL db.info()")[0]["id"]))
+	s.run(exitOK, "archive", "--new-store", storeID(source))
 	s.run(exitOK, "verify").says("No fault. Nodes and relationships that format 1 deleted twice")
 }

@@ -70,7 +70,7 @@ func TestVerifyFindsDamage(t *testing.T) {
 	var purge, later runs.Report
 	t.Run("archive", func(t *testing.T) {
 		fillShop(s.useSource(testbed.Neo4j(t)))
-		purge = decode[runs.Report](s.run(exitOK, "archive", "--before", "2021", "--delete", "--yes", "--json"))
+		purge = s.purge("--before", "2021")
 		later = decode[runs.Report](s.run(exitOK, "archive", "--before", "2022", "--json"))
 	})
 	s.run(exitOK, "verify").says("Read back 49 documents", "2 runs", "No fault was found")

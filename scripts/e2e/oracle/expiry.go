@@ -8,15 +8,11 @@ import (
 // The statistics on expiry.
 const (
 	ExpiredEntities = "entities expired"
-	HeldEntities    = "old entities that a hold has spared"
-	PassedOver      = "old entities that a copy has passed over"
 	CopiedToPurge   = "old entities that a purge has copied again"
 )
 
-// ExpiredBefore is the latest date before which the archive has expired, or zero.
-func (m *Model) ExpiredBefore() time.Time { return m.expiredBefore }
-
-// ReachesExpired reports whether a range begins before that date. Only its timed data is then known exactly.
+// ReachesExpired reports whether a range begins before the date of the last expiry. Only its timed data is then known
+// exactly.
 func (m *Model) ReachesExpired(r Range) bool { return r.From.Before(m.expiredBefore) }
 
 func (m *Model) isOld(s *sighting) bool { return s.isTimed() && s.time.Before(m.expiredBefore) }
@@ -34,7 +30,7 @@ func (m *Model) Expired(before time.Time, hold *Hold, leftAMark bool) {
 	old := map[*entity]bool{}
 	for _, node := range m.where(func(e *entity) bool { return e.isNode() && e.isArchived() && m.isOld(e.archived) }) {
 		if held.entities[node] {
-			m.Statistics[HeldEntities]++
+			m.Statistics["old entities that a hold has spared"]++
 		} else {
 			old[node] = true
 		}
@@ -67,6 +63,7 @@ func (m *Model) linkExpires(r *entity, old map[*entity]bool, first int) bool {
 	return (old[r.start] || old[r.end]) && !staysFor(r.start, r.end) && !staysFor(r.end, r.start)
 }
 
+// isContextSince reports whether the archive has an entity as context of the run with the index first, or a later one.
 func (m *Model) isContextSince(e *entity, first int) bool {
 	return slices.ContainsFunc(m.runs[first:], func(run run) bool { return run.saw[e].isKeptContext() })
 }
@@ -125,7 +122,7 @@ func (m *Model) passedOver(saw view) map[*entity]bool {
 			delete(passed, e.end)
 		}
 	}
-	m.Statistics[PassedOver] += len(passed)
+	m.Statistics["old entities that a copy has passed over"] += len(passed)
 	return passed
 }
 

@@ -101,6 +101,4 @@ func (m *Model) mayBeShownAs(e *entity, shown *element, t trails) bool {
 	return !e.withdrawn && slices.ContainsFunc(e.ends(), wasOnThePath)
 }
 
-func (m *Model) wasEverContext(e *entity) bool {
-	return slices.ContainsFunc(m.runs, func(run run) bool { return run.saw[e].isKeptContext() })
-}
+func (m *Model) wasEverContext(e *entity) bool { return m.isContextSince(e, 0) }
