@@ -1,26 +1,11 @@
 package e2e
 
 import (
-	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/coldgraph/coldgraph/agents/app"
-	"github.com/coldgraph/coldgraph/archival/audit"
 )
-
-// trail returns what `coldgraph audit` shows of these flags, oldest first, as the action and the outcome of each entry.
-func (s *site) trail(flags ...string) string {
-	s.t.Helper()
-	var lines []string
-	entries := decode[[]audit.Entry](s.run(exitOK, append([]string{"audit", "--json"}, flags...)...))
-	for _, entry := range slices.Backward(entries) {
-		lines = append(lines, fmt.Sprint(entry.Action, " ", entry.Outcome))
-	}
-	return strings.Join(lines, ", ")
-}
 
 func TestCommandsLeaveATrailWithoutKeys(t *testing.T) {
 	s, source := newLenderSite(t)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"sync"
@@ -172,4 +173,11 @@ func complaintsOf(page tab) func() []string {
 		defer mutex.Unlock()
 		return said
 	}
+}
+
+// textOf returns the text of an element.
+func (b tab) textOf(selector string) string {
+	b.t.Helper()
+	quoted, _ := json.Marshal(selector)
+	return get(b, chromedp.Evaluate[string](fmt.Sprintf("document.querySelector(%s).textContent", quoted)))
 }

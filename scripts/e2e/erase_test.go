@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/e2e/oracle"
@@ -75,8 +73,7 @@ func TestARedactedAddressLeavesTheDisk(t *testing.T) {
 	s.archive.Do("POST", s.archive.Prefix+"*/_flush", "")
 	// Each of these is a hash of her address, or of a content that has it.
 	traces := []string{annsAddress}
-	stored := s.archive.Do("GET", s.archive.Prefix+"-context/_search?size=100", "")
-	for _, hit := range gjson.GetBytes(stored, "hits.hits").Array() {
+	for _, hit := range s.hits(s.archive.Prefix + "-context") {
 		if hit.Get("_source.properties.email").Str == annsAddress {
 			stamp := strings.Fields(hit.Get("_source.stamp").Str)
 			traces = append(traces, hit.Get("_id").Str, hit.Get("_source.key").Raw, stamp[4], stamp[5])
@@ -216,7 +213,7 @@ func TestErasureKeepsAnEarlierLossInSight(t *testing.T) {
 	s.purge()
 	source.Run(deleteAnn)
 	repayments := s.archive.Prefix + "-node-repayment"
-	for _, hit := range gjson.GetBytes(s.archive.Do("GET", repayments+"/_search?size=100", ""), "hits.hits").Array() {
+	for _, hit := range s.hits(repayments) {
 		switch hit.Get("_source.properties.amount").Int() {
 		case 22031: // Bob's is lost.
 			s.archive.Do("DELETE", repayments+"/_doc/"+hit.Get("_id").Str+"?refresh=true", "")

@@ -8,42 +8,6 @@ import (
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
 
-// foundNodes is what `find --json` prints.
-type foundNodes struct {
-	Total   int
-	Scanned bool
-	Nodes   []struct {
-		DeletedBy         string `json:"deleted_by"`
-		RestoredBy        string `json:"restored_by"`
-		RelationshipCount int    `json:"relationship_count"`
-		Versions          []struct {
-			Run        string
-			Labels     []string
-			Properties map[string]any
-		}
-		Relationships []struct{ Type string }
-	}
-}
-
-// find runs the command with keys such as "number=3", and requires that it finds total nodes.
-func (s *site) find(total int, label string, keys ...string) foundNodes {
-	s.t.Helper()
-	args := []string{"find", "--json", "--label", label}
-	for _, key := range keys {
-		args = append(args, "--key", key)
-	}
-	code := exitOK
-	if total == 0 {
-		code = exitFailed
-	}
-	p := s.run(code, args...)
-	found := decode[foundNodes](p)
-	if found.Total != total {
-		s.t.Fatalf("find %s %v: want %d nodes:\n%s", label, keys, total, &p.stdout)
-	}
-	return found
-}
-
 func TestFind(t *testing.T) {
 	const rules = "archive: {before: 2021, max_delete_percent: 100, " +
 		"rules: [{label: Order, time: at}, {label: Invoice, time: at}], keys: "

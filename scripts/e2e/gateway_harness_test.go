@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"crypto/tls"
-	"encoding/json"
-	"fmt"
 	"io"
 	"log"
 	"net"
@@ -121,11 +119,4 @@ func runInNeo4jBrowser(browser tab, query string) {
 	browser.click("[data-testid=activeEditor] .view-lines")
 	browser.do(devTools(input.InsertText, input.InsertTextParams{Text: query}))
 	browser.click("[data-testid=editor-Run]")
-}
-
-// textOf returns the text of an element.
-func (b tab) textOf(selector string) string {
-	b.t.Helper()
-	quoted, _ := json.Marshal(selector)
-	return get(b, chromedp.Evaluate[string](fmt.Sprintf("document.querySelector(%s).textContent", quoted)))
 }

@@ -2,55 +2,13 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/coldgraph/coldgraph/archival/loss"
-	"github.com/coldgraph/coldgraph/archival/rangeread"
-	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 	"github.com/coldgraph/coldgraph/scripts/testbed/testarchive"
 )
-
-// exportPeriod exports a year, a quarter or a month, and requires the exit code.
-func (s *site) exportPeriod(code int, period string, more ...string) *process {
-	s.t.Helper()
-	args := []string{"export", "--from", period, "--to", period, "--out", s.t.TempDir()}
-	return s.run(code, append(args, more...)...)
-}
-
-// requirePeriod requires the due nodes and the relationships of a period, and one warning for each phrase.
-func (s *site) requirePeriod(period string, nodes, relationships int64, phrases ...string) {
-	s.t.Helper()
-	got := decode[struct {
-		rangeread.Counts
-		Warnings []string
-	}](s.exportPeriod(exitOK, period, "--json"))
-	matches := got.Nodes == nodes && got.Relationships == relationships && len(got.Warnings) == len(phrases)
-	for i, phrase := range phrases {
-		matches = matches && strings.Contains(got.Warnings[i], phrase)
-	}
-	if !matches {
-		s.t.Errorf("%s has %+v, want %d nodes, %d relationships and the warnings %q",
-			period, got, nodes, relationships, phrases)
-	}
-}
-
-// stopAmidCopy leaves a run unfinished. Some thousands of nodes must be due, since it finishes its windows at hand.
-func (s *site) stopAmidCopy() {
-	s.t.Helper()
-	slow := s.withEnv("COLDGRAPH_ARCHIVE_MAX_RATE", "100", "COLDGRAPH_ARCHIVE_BATCH_SIZE", "10")
-	run := slow.start("archive")
-	archive := testarchive.Open(s.t, s.archive.URL, s.archive.Prefix)
-	eventually(s.t, "the run has written", func() bool {
-		control, err := runs.LoadControl(s.t.Context(), archive)
-		return err == nil && control.Archiving != nil && control.Archiving.Report.Nodes.Written > 0
-	})
-	must(s.t, run.Process.Signal(os.Interrupt))
-	run.expect(exitInterrupted)
-}
 
 func TestALossFailsTheRangesThatItConcerns(t *testing.T) {
 	s := newSite(t, shopSettings)

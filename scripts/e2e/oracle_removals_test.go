@@ -126,12 +126,7 @@ func (o *oracleRound) checkArchive() {
 // checkNoTraces requires that no document of any index has a unique value that was removed.
 func (o *oracleRound) checkNoTraces() {
 	removed := o.model.RemovedValues()
-	indices := o.archive.Prefix + "-*"
-	const most = 10000
-	if count := o.archive.Count(indices); count > most {
-		o.t.Fatalf("one search cannot read all %d documents", count)
-	}
-	documents := string(o.archive.Do("GET", indices+"/_search?size=10000", ""))
+	documents := o.storedText(o.archive.Prefix + "-*")
 	for _, value := range slices.Compact(slices.Sorted(slices.Values(oracle.ValuesIn(documents)))) {
 		if _, isRemoved := slices.BinarySearch(removed, value); isRemoved {
 			o.t.Errorf("after night %d, the archive still has %s, of\n%s",

@@ -4,8 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tidwall/gjson"
-
+	"github.com/coldgraph/coldgraph/archival/rangeread"
 	"github.com/coldgraph/coldgraph/scripts/e2e/oracle"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
@@ -47,20 +46,26 @@ func (s *site) requireExport(want oracle.Graph, flags ...string) oracle.Export {
 	return got
 }
 
-// requireNoTrace requires that no document of any of the archive's indices has a text.
-func (s *site) requireNoTrace(text string) {
+// exportPeriod exports a year, a quarter or a month, and requires the exit code.
+func (s *site) exportPeriod(code int, period string, more ...string) *process {
 	s.t.Helper()
-	for _, index := range s.archive.Indices() {
-		count := s.archive.Count(index)
-		documents := gjson.GetBytes(s.archive.Do("GET", index+"/_search?size=10000", ""), "hits.hits").Array()
-		if int64(len(documents)) != count {
-			s.t.Fatalf("read %d of the %d documents of %s", len(documents), count, index)
-		}
-		for _, document := range documents {
-			if strings.Contains(document.Raw, text) {
-				s.t.Errorf("%s has %q in %.1000s", index, text, document.Raw)
-				break
-			}
-		}
+	args := []string{"export", "--from", period, "--to", period, "--out", s.t.TempDir()}
+	return s.run(code, append(args, more...)...)
+}
+
+// requirePeriod requires the due nodes and the relationships of a period, and one warning for each phrase.
+func (s *site) requirePeriod(period string, nodes, relationships int64, phrases ...string) {
+	s.t.Helper()
+	got := decode[struct {
+		rangeread.Counts
+		Warnings []string
+	}](s.exportPeriod(exitOK, period, "--json"))
+	matches := got.Nodes == nodes && got.Relationships == relationships && len(got.Warnings) == len(phrases)
+	for i, phrase := range phrases {
+		matches = matches && strings.Contains(got.Warnings[i], phrase)
+	}
+	if !matches {
+		s.t.Errorf("%s has %+v, want %d nodes, %d relationships and the warnings %q",
+			period, got, nodes, relationships, phrases)
 	}
 }

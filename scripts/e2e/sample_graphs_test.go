@@ -1,6 +1,8 @@
 package e2e
 
-import "github.com/coldgraph/coldgraph/scripts/testbed"
+import (
+	"github.com/coldgraph/coldgraph/scripts/testbed"
+)
 
 // fillReadings adds 480 readings with native datetimes, one every 73 hours: 121, 120, 120 and 119 in the years 2020
 // to 2023. Each belongs to one of 6 timeless sensors, and those to 2 sites. No label has a key.
@@ -38,6 +40,10 @@ func fillEvents(source *testbed.Graph) {
 	source.Run(`CREATE (h:Hub {uuid: 0}) WITH h UNWIND range(1, 30) AS i
 		CREATE (:Event {uuid: i, at: date('2020-01-01')})-[:ON]->(h)`)
 }
+
+// shopSettings are for the graph of fillShop. They have no cutoff.
+const shopSettings = "archive: {max_delete_percent: 100, rules: [{label: Order, time: at}], " +
+	"keys: {Order: [number], Customer: [name]}}"
 
 // fillShop makes 24 orders, one on the tenth of each month of 2020 and 2021, all by one customer.
 func fillShop(source *testbed.Graph) {

@@ -139,10 +139,9 @@ func recordSample(t *testing.T, file string) {
 // saveSample adds the site's archive to a sample, and writes that to a file.
 func (s *site) saveSample(file string, recorded sample) {
 	for _, name := range s.archive.Indices() {
-		s.archive.Count(name) // refreshes the index
 		definition := gjson.GetBytes(s.archive.Do("GET", name, ""), "*.{aliases,mappings}").Raw
 		index := sampleIndex{Name: name, Definition: json.RawMessage(definition), Documents: map[string]string{}}
-		for _, hit := range gjson.GetBytes(s.archive.Do("GET", name+"/_search?size=1000", ""), "hits.hits").Array() {
+		for _, hit := range s.hits(name) {
 			index.Documents[hit.Get("_id").Str] = hit.Get("_source").Raw
 		}
 		recorded.Indices = append(recorded.Indices, index)

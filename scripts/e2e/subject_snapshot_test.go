@@ -45,11 +45,7 @@ func requireKeyless(t *testing.T, texts ...string) {
 	}
 }
 
-func (s *site) stateRecords() string {
-	index := s.archive.Prefix + "-state"
-	s.archive.Count(index) // refreshes the index
-	return string(s.archive.Do("GET", index+"/_search?size=1000", ""))
-}
+func (s *site) stateRecords() string { return s.storedText(s.archive.Prefix + "-state") }
 
 func TestASubjectOverHTTP(t *testing.T) {
 	s := newOrdersSite(t)

@@ -6,63 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/verify"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
-
-const shopSettings = "archive: {max_delete_percent: 100, rules: [{label: Order, time: at}], " +
-	"keys: {Order: [number], Customer: [name]}}"
-
-// A storedDocument is a document of the archive that a test damages, and may put back.
-type storedDocument struct {
-	archive  *testbed.Archive
-	path     string
-	original string
-}
-
-// document returns the first document of an index that holds a text.
-func (s *site) document(index, text string) storedDocument {
-	s.t.Helper()
-	index = s.archive.Prefix + "-" + index
-	s.archive.Count(index) // refreshes the index
-	answer := s.archive.Do("GET", index+"/_search?size=1000&sort=_seq_no", "")
-	for _, hit := range gjson.GetBytes(answer, "hits.hits").Array() {
-		if source := hit.Get("_source").Raw; strings.Contains(source, text) {
-			return storedDocument{archive: s.archive, path: index + "/_doc/" + hit.Get("_id").Str, original: source}
-		}
-	}
-	s.t.Fatalf("no document of %s holds %s", index, text)
-	return storedDocument{}
-}
-
-// replace stores the original with one text replaced.
-func (d storedDocument) replace(old, with string) {
-	d.archive.Do("PUT", d.path, strings.Replace(d.original, old, with, 1))
-}
-
-func (d storedDocument) remove()  { d.archive.Do("DELETE", d.path, "") }
-func (d storedDocument) putBack() { d.archive.Do("PUT", d.path, d.original) }
-
-// verify requires the exit code and exactly these findings, each as "problem count", and returns the first.
-func (s *site) verify(code int, want ...string) *verify.Finding {
-	s.t.Helper()
-	p := s.run(code, "verify", "--json")
-	result := decode[verify.Result](p)
-	var got []string
-	for _, finding := range result.Findings {
-		got = append(got, fmt.Sprint(finding.Problem, " ", finding.Count))
-	}
-	if !slices.Equal(got, want) || result.Sound != (code == exitOK) {
-		s.t.Fatalf("verify found %q, want %q:\n%s", got, want, &p.stdout)
-	}
-	if len(result.Findings) == 0 {
-		return nil
-	}
-	return result.Findings[0]
-}
 
 func TestVerifyFindsDamage(t *testing.T) {
 	s := newSite(t, shopSettings)
