@@ -10,8 +10,8 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j/dbtype"
 )
 
-// AwkwardTime is the lowest `at` in the awkward graph: 1 June 2020, in epoch seconds.
-const AwkwardTime = 1590969600
+// awkwardTime is the lowest `at` in the awkward graph: 1 June 2020, in epoch seconds.
+const awkwardTime = 1590969600
 
 var offsetWithSeconds = time.Date(1930, time.June, 1, 12, 0, 0, 0, time.FixedZone("Offset", 19*60+32))
 
@@ -127,7 +127,7 @@ var awkwardNames = []string{
 // The rule {label: "*", time: at} with the cutoff 2021 makes everything due, but for a few neighbours without `at`.
 func (g *Graph) FillAwkward() {
 	g.t.Helper()
-	at := AwkwardTime
+	at := awkwardTime
 	create := func(cypher string, value any) {
 		g.t.Helper()
 		g.Run(cypher, map[string]any{"at": at, "value": value})

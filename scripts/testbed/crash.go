@@ -25,11 +25,7 @@ func (a *Archive) Crash() {
 func crash(t testing.TB, container string, ping func() error) {
 	t.Helper()
 	docker(t, "restart", "-t", "0", container)
-	deadline := time.Now().Add(serverTimeout)
-	for ping() != nil {
-		if time.Now().After(deadline) {
-			t.Fatalf("%s did not come back", container)
-		}
-		time.Sleep(250 * time.Millisecond)
+	if err := awaitContainer(t, container, 250*time.Millisecond, ping); err != nil {
+		t.Fatalf("%s did not come back: %v", container, err)
 	}
 }

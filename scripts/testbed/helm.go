@@ -18,11 +18,3 @@ func Helm(t testing.TB, args ...string) (string, error) {
 	}
 	return run([]string{"KUBECONFIG=" + os.DevNull}, "helm", args...)
 }
-
-// File writes a text to a new file, and returns its path.
-func File(t testing.TB, text string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), "file")
-	check(t, "write a file", os.WriteFile(path, []byte(text), 0o600))
-	return path
-}

@@ -1,7 +1,7 @@
 // Package testbed gives tests the real servers that scripts/stack runs, and graphs to put in them.
 //
-// It imports nothing of the product, so what it reports is independent of the code under test. A test that asks for a
-// server whose variable is unset is skipped, or fails if COLDGRAPH_TEST_STRICT is 1.
+// Of the product it imports only the settings, so what it reports is independent of the code under test. A test that
+// asks for a server whose variable is unset is skipped, or fails if COLDGRAPH_TEST_STRICT is 1.
 package testbed
 
 import (
@@ -32,6 +32,14 @@ func AMQP(t testing.TB) string {
 func Image(t testing.TB) string {
 	t.Helper()
 	return variable(t, "IMAGE")
+}
+
+// File writes a text to a new file, and returns its path.
+func File(t testing.TB, text string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "file")
+	check(t, "write a file", os.WriteFile(path, []byte(text), 0o600))
+	return path
 }
 
 // variable returns the value of COLDGRAPH_TEST_<name>. Without one it skips the test, or fails it in strict mode.
