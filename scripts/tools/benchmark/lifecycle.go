@@ -12,6 +12,8 @@ const exitIncomplete = 3
 // A timeTable has a row for each piece of work, in Markdown.
 type timeTable []string
 
+func newTimeTable() timeTable { return timeTable{"| Work | Time | Peak memory |", "|---|--:|--:|"} }
+
 func (t *timeTable) add(work string, result outcome) {
 	row := fmt.Sprintf("| %s | %.1f s | %d MB |", work, result.took.Seconds(), result.peak>>20)
 	log.Print(row)
@@ -22,7 +24,7 @@ func (t *timeTable) add(work string, result outcome) {
 func (b *bench) lifecycle() string {
 	b.fill(b.nodes)
 	b.newArchive()
-	table := timeTable{"| Work | Time | Peak memory |", "|---|--:|--:|"}
+	table := newTimeTable()
 	first := b.coldgraph("archive")
 	table.add(fmt.Sprintf("First copy of %.0f entities", first.total("due")), first)
 	awaitMerges()
@@ -45,16 +47,10 @@ func branch(number int) []string {
 }
 
 func (b *bench) timeExports(table *timeTable) {
-	exporting := func(args ...string) outcome {
-		return median(func() outcome {
-			_, export := b.export("files", args...)
-			return export
-		})
-	}
-	table.add("Export as CSV", exporting("--all"))
-	table.add("Export as Parquet", exporting("--all", "--format", "parquet"))
+	table.add("Export as CSV", b.medianExport("--all"))
+	table.add("Export as Parquet", b.medianExport("--all", "--format", "parquet"))
 	for _, number := range []int{50, 1} {
-		export := exporting(branch(number)...)
+		export := b.medianExport(branch(number)...)
 		table.add(fmt.Sprintf("Export of a subject with %d nodes", export.Get("nodes").Int()), export)
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -109,9 +108,6 @@ func (b *bench) note(format string, args ...any) {
 	log.Print(line)
 	b.notes = append(b.notes, line)
 }
-
-// stackVariable returns one of the variables that `scripts/stack env` prints.
-func stackVariable(name string) string { return os.Getenv("COLDGRAPH_TEST_" + name) }
 
 func must[T any](value T, err error) T {
 	if err != nil {

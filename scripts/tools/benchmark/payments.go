@@ -20,7 +20,7 @@ func (b *bench) payments() string {
 	onSource("CREATE CONSTRAINT FOR (n:Payment) REQUIRE n.paymentId IS UNIQUE")
 	onSource("CREATE CONSTRAINT FOR (n:Customer) REQUIRE n.id IS UNIQUE")
 	b.newArchive()
-	table := timeTable{"| Work | Time | Peak memory |", "|---|--:|--:|"}
+	table := newTimeTable()
 	table.add("`init`", b.coldgraph("init", "--before", cutoff))
 	defer os.Remove(filepath.Join(b.folder, "coldgraph.yaml"))
 	b.warmUp()

@@ -1,13 +1,9 @@
 package main
 
 import (
-	"fmt"
 	"log"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/tidwall/gjson"
 )
@@ -20,16 +16,17 @@ func (b *bench) export(name string, args ...string) (folder string, _ outcome) {
 	return folder, b.coldgraph(append([]string{"export", "--out", folder}, args...)...)
 }
 
+func (b *bench) medianExport(args ...string) outcome {
+	return median(func() outcome {
+		_, export := b.export("files", args...)
+		return export
+	})
+}
+
 func (b *bench) read() {
 	awaitMerges()
-	exporting := func(args ...string) outcome {
-		return median(func() outcome {
-			_, export := b.export("files", args...)
-			return export
-		})
-	}
-	all := exporting("--all")
-	tenDays := exporting("--from", "2021-06-01", "--to", "2021-06-11")
+	all := b.medianExport("--all")
+	tenDays := b.medianExport("--from", "2021-06-01", "--to", "2021-06-11")
 	b.compare("Export", all, "The raw scroll", b.scroll, 1.5)
 	b.compare("Export of a 1% range", tenDays, "5% of twice the raw scroll", b.scroll/10, 1)
 	verify := median(func() outcome { return b.coldgraph("verify") })
@@ -50,38 +47,6 @@ func (b *bench) lookUps() {
 	b.note("`plan` takes %.1f s and %d MB.", plan.took.Seconds(), plan.peak>>20)
 	b.noteDisk()
 	b.pages()
-}
-
-const uiToken = "benchmark-token-on-loopback"
-
-// pages times the web page's routes.
-func (b *bench) pages() {
-	page := b.startUI()
-	defer page.stop()
-	var times []string
-	routes := []string{"/", "/new", "/archive", "/api/snapshots", "/api/coverage", "/api/runs", "/api/estimate"}
-	for _, route := range routes {
-		median, slowest := timeRoute(page.address, route)
-		times = append(times, fmt.Sprintf("`%s` %d (%d)", route, median.Milliseconds(), slowest.Milliseconds()))
-	}
-	b.note("The web page, in milliseconds, as the median (and the slowest) of nine requests; the target is 200: %s.",
-		strings.Join(times, ", "))
-}
-
-// timeRoute sends nine requests. An estimate is for a new range each time, since Elasticsearch caches counts.
-func timeRoute(address, route string) (median, slowest time.Duration) {
-	var took []time.Duration
-	for month := 1; month <= 9; month++ {
-		query := ""
-		if route == "/api/estimate" {
-			query = fmt.Sprintf("?from=2020-%02d&to=2022-%02[1]d", month)
-		}
-		start := time.Now()
-		request("GET", "http://"+address+route+query, uiToken)
-		took = append(took, time.Since(start))
-	}
-	slices.Sort(took)
-	return took[len(took)/2], took[len(took)-1]
 }
 
 func (b *bench) noteDisk() {

@@ -28,7 +28,7 @@ func (b *bench) snapshots() {
 func (b *bench) awaitClasses() {
 	b.coldgraph("snapshot", "create", "first", "--from", "2021-06-01", "--to", "2021-06-01")
 	b.coldgraph("snapshot", "terminate", "first")
-	for len(must(exec.Command("docker", "ps", "--quiet", "--filter", "label=coldgraph.classes").Output())) > 0 {
+	for docker("ps", "--quiet", "--filter", "label=coldgraph.classes") != "" {
 		time.Sleep(time.Second)
 	}
 }
@@ -46,9 +46,6 @@ func (b *bench) snapshot(work string, target float64, args ...string) {
 func (b *bench) byHand(files string) time.Duration {
 	const password = "benchmark-password"
 	name := b.prefix + "-by-hand"
-	docker := func(args ...string) string {
-		return strings.TrimSpace(string(must(exec.Command("docker", args...).Output())))
-	}
 	serve := func(statement string, env ...string) {
 		args := []string{
 			"run", "--detach", "--name", name, "--volume", name + ":/data", "--publish", "127.0.0.1::7687",
@@ -87,4 +84,9 @@ func retryCypher(url, password, statement string) {
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
+}
+
+// docker runs a command that must succeed, and returns what it printed.
+func docker(args ...string) string {
+	return strings.TrimSpace(string(must(exec.Command("docker", args...).Output())))
 }

@@ -1,9 +1,12 @@
 package main
 
 import (
+	"fmt"
 	"log"
 	"net"
 	"os/exec"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -38,4 +41,36 @@ func (u ui) stop() (peak int64) {
 	_ = u.Process.Kill()
 	_ = u.Wait()
 	return peakOf(u.Cmd)
+}
+
+const uiToken = "benchmark-token-on-loopback"
+
+// pages times the web page's routes.
+func (b *bench) pages() {
+	page := b.startUI()
+	defer page.stop()
+	var times []string
+	routes := []string{"/", "/new", "/archive", "/api/snapshots", "/api/coverage", "/api/runs", "/api/estimate"}
+	for _, route := range routes {
+		median, slowest := timeRoute(page.address, route)
+		times = append(times, fmt.Sprintf("`%s` %d (%d)", route, median.Milliseconds(), slowest.Milliseconds()))
+	}
+	b.note("The web page, in milliseconds, as the median (and the slowest) of nine requests; the target is 200: %s.",
+		strings.Join(times, ", "))
+}
+
+// timeRoute sends nine requests. An estimate is for a new range each time, since Elasticsearch caches counts.
+func timeRoute(address, route string) (median, slowest time.Duration) {
+	var took []time.Duration
+	for month := 1; month <= 9; month++ {
+		query := ""
+		if route == "/api/estimate" {
+			query = fmt.Sprintf("?from=2020-%02d&to=2022-%02[1]d", month)
+		}
+		start := time.Now()
+		request("GET", "http://"+address+route+query, uiToken)
+		took = append(took, time.Since(start))
+	}
+	slices.Sort(took)
+	return took[len(took)/2], took[len(took)-1]
 }
