@@ -60,7 +60,8 @@ has_image() { docker image inspect "$1" >/dev/null 2>&1; }
 ensure_image() {
   if has_image "$1"; then
     echo "$1"
-  elif ! has_image "$("$root/scripts/tools/standin/build" --name "$1")" && say "Pulling $1" && quietly docker pull "$1"; then
+  elif ! has_image "$("$root/scripts/tools/standin/build" --name "$1")" &&
+    say "Pulling $1" && quietly docker pull "$1"; then
     echo "$1"
   else
     "$root/scripts/tools/standin/build" "$1"

@@ -18,7 +18,7 @@ build_image() (
   quietly docker build --label "$label" "${@/#/--tag=}" "$context"
 )
 
-# remove_images KEY=VALUE
+# remove_images KEY=VALUE removes the images that carry a label.
 remove_images() {
   local id
   for id in $(docker images --quiet --filter "label=$1" | sort -u); do quietly docker rmi --force "$id"; done

@@ -10,7 +10,10 @@ contents:
   - {src: "${PROGRAM}", dst: /usr/bin/coldgraph, expand: true}
   - {src: scripts/packaging/debian/*.service, dst: /usr/lib/systemd/system/}
   - {src: config/coldgraph.example.yaml, dst: /etc/coldgraph/coldgraph.yaml, type: config|noreplace}
-  - {src: scripts/packaging/debian/environment, dst: /etc/coldgraph/environment, type: config|noreplace, file_info: {mode: 0600}}
+  - src: scripts/packaging/debian/environment
+    dst: /etc/coldgraph/environment
+    type: config|noreplace
+    file_info: {mode: 0600}
   - {src: README.md, dst: /usr/share/doc/coldgraph/README.md}
   - {src: CHANGELOG.md, dst: /usr/share/doc/coldgraph/CHANGELOG.md}
   - {src: LICENSE, dst: /usr/share/doc/coldgraph/copyright}

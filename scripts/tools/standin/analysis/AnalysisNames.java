@@ -25,6 +25,7 @@ public class AnalysisNames extends Plugin implements AnalysisPlugin {
 
     @Override
     public Map<String, AnalysisProvider<TokenizerFactory>> getTokenizers() {
-        return Map.of("uax_url_email", (index, environment, name, settings) -> TokenizerFactory.newFactory(name, StandardTokenizer::new));
+        return Map.of("uax_url_email",
+            (index, environment, name, settings) -> TokenizerFactory.newFactory(name, StandardTokenizer::new));
     }
 }
