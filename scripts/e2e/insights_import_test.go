@@ -169,10 +169,12 @@ func TestImportOddDocuments(t *testing.T) {
 
 	withoutIndex := s.run(exitIncomplete, "insights", "import", "--from-url", old.URL, "--dry-run", "--json")
 	all := decode[runs.Report](withoutIndex)
+	if all.Import.Indices[old.Prefix+"_git"] != 8 {
+		t.Errorf("without --index, it reads %v", all.Import.Indices)
+	}
 	for index := range all.Import.Indices {
-		if strings.HasPrefix(index, s.archive.Prefix) || strings.HasSuffix(index, "_schema") ||
-			all.Import.Indices[old.Prefix+"_git"] != 8 {
-			t.Errorf("without --index, it reads %v", all.Import.Indices)
+		if strings.HasPrefix(index, s.archive.Prefix) || strings.HasSuffix(index, "_schema") {
+			t.Errorf("without --index, it reads %s", index)
 		}
 	}
 	s.run(exitUsage, old.arguments("--dry-run", "--index", s.archive.Prefix+"-nodes")...).
@@ -241,11 +243,12 @@ func TestImportResumes(t *testing.T) {
 		start := old.node(gitNode(i, fmt.Sprint("u", i), i), "")
 		old.relationship(i, start, gitNode(i+1, fmt.Sprint("u", i+1), i+1))
 	}
-	first := s.start(old.arguments("--no-source")...)
-	eventually(t, "the import writes relationships", func() bool {
-		return slices.Contains(s.archive.Indices(), s.archive.Prefix+"-rel-next")
-	})
-	first.kill()
+	killAmidRelationships := func(p *process, message testbed.Message) {
+		if message == testbed.Bulk && slices.Contains(s.archive.Indices(), s.archive.Prefix+"-rel-next") {
+			p.kill()
+		}
+	}
+	s.startWatchingWrites(old.arguments("--no-source"), killAmidRelationships).expect(exitKilled)
 	status := decode[struct{ Runs []runs.Report }](s.run(exitOK, "status", "--json"))
 	if len(status.Runs) != 1 || status.Runs[0].Import == nil {
 		t.Errorf("status does not show the unfinished import: %+v", status.Runs)

@@ -14,6 +14,7 @@ import (
 // A purge of two batches has seven commits at least: two of each step, and for a late write to the first batch one that
 // puts it back and one more of each step. The process is killed just before and just after each of them.
 func TestKilledAtEveryCommit(t *testing.T) {
+	const fewestCommits = 7
 	reached := true
 	for commit := int64(1); reached; commit++ {
 		for _, made := range []bool{false, true} {
@@ -24,7 +25,11 @@ func TestKilledAtEveryCommit(t *testing.T) {
 				continue
 			}
 			t.Run(fmt.Sprintf("commit %d, made %v", commit, made), func(t *testing.T) {
+				reached = false // A test that always fails or is skipped must end the loop too.
 				reached = killAtCommit(t, commit, made)
+				if !reached && commit <= fewestCommits {
+					t.Error("the purge ended before that commit, so nothing was killed")
+				}
 			})
 		}
 	}
