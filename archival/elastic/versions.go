@@ -8,6 +8,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival"
 	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/internal/sets"
 	"github.com/coldgraph/coldgraph/internal/usererror"
 )
 
@@ -49,7 +50,7 @@ func (a *Archive) findVersions(
 	if len(refs) == 0 {
 		return nil, nil
 	}
-	wanted := setOf(refs)
+	wanted := sets.Of(refs)
 	err = a.eachIntactPage(ctx, kind, versionsNamed(refs), func(page []archival.Version) error {
 		named := page[:0]
 		for _, version := range page {
@@ -132,12 +133,4 @@ func intactVersionsIn(hits []searchHit) []archival.Version {
 		}
 	}
 	return versions
-}
-
-func setOf[T comparable](values []T) map[T]bool {
-	set := make(map[T]bool, len(values))
-	for _, value := range values {
-		set[value] = true
-	}
-	return set
 }

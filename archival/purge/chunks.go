@@ -6,6 +6,7 @@ import (
 
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/scan"
+	"github.com/coldgraph/coldgraph/internal/sets"
 )
 
 // A chunk is several batches, since most neighbours of one small batch are candidates of the next.
@@ -98,7 +99,7 @@ func (c *chunker) scan(ctx context.Context, windows *scan.Windows) error {
 
 // add takes in the candidates of one window in the order of the scan, less those that the stage will revisit.
 func (c *chunker) add(ctx context.Context, candidates []*candidate) error {
-	toRevisit := setOf(c.purger.state().Revisit)
+	toRevisit := sets.Of(c.purger.state().Revisit)
 	slices.SortFunc(candidates, func(a, b *candidate) int { return a.cursor().Compare(b.cursor()) })
 	for _, next := range candidates {
 		// A relationship's id can come twice, if it was freed and then taken at a later start node.

@@ -16,6 +16,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/archival/throttle"
 	"github.com/coldgraph/coldgraph/archival/waitnotice"
+	"github.com/coldgraph/coldgraph/internal/sets"
 )
 
 // The size of a batch decides how long the application's writers may have to wait.
@@ -122,16 +123,8 @@ func ignore(err, expected error) error {
 	return err
 }
 
-func setOf(ids []int64) map[int64]bool {
-	set := make(map[int64]bool, len(ids))
-	for _, id := range ids {
-		set[id] = true
-	}
-	return set
-}
-
 // without returns a new list of the ids that are not among the unwanted.
 func without(ids, unwanted []int64) []int64 {
-	set := setOf(unwanted)
+	set := sets.Of(unwanted)
 	return slices.DeleteFunc(slices.Clone(ids), func(id int64) bool { return set[id] })
 }

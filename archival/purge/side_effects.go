@@ -7,6 +7,7 @@ import (
 	"github.com/coldgraph/coldgraph/archival/neo4jdb"
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/internal/idset"
+	"github.com/coldgraph/coldgraph/internal/sets"
 )
 
 // A batch cannot know whether a due neighbour will stay, or go with a later batch. So each receipt notes what its
@@ -15,7 +16,7 @@ import (
 // noteNeighbours gives a receipt, which lists what its batch has deleted, the losses of the nodes that it does not
 // list.
 func noteNeighbours(receipt *format.Receipt, open *runs.OpenBatch, wasSkipped elementSet) {
-	deletedNodes := setOf(format.IDsOf(receipt.Nodes))
+	deletedNodes := sets.Of(format.IDsOf(receipt.Nodes))
 	for _, listed := range open.ByIndex {
 		for i, ends := range listed.Ends {
 			if wasSkipped[neo4jdb.RelationshipElement(listed.Refs[i].ID)] {

@@ -54,7 +54,7 @@ var layers = [][]string{
 	{"archival", "archival/format", "archival/progress"},
 	{"config", "config/when"},
 	{"internal/usererror", "internal/idset", "internal/retry", "internal/sleep", "internal/words"},
-	{"internal/batches", "internal/cache", "internal/stall"},
+	{"internal/batches", "internal/cache", "internal/sets", "internal/stall"},
 }
 
 // onlyImportedBy names the only packages that may import a path, or any path below it. It holds for their tests too.
