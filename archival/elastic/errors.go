@@ -24,6 +24,7 @@ const (
 	indexNotFoundException   = "index_not_found_exception"
 	mapperParsingException   = "mapper_parsing_exception"
 	scrollLostException      = "search_context_missing_exception"
+	unknownFieldException    = "strict_dynamic_mapping_exception"
 	versionConflictException = "version_conflict_engine_exception"
 )
 

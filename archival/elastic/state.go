@@ -28,7 +28,7 @@ func (a *Archive) Load(ctx context.Context, id string, body any) (archival.ETag,
 }
 
 // Save writes a record if it still has the ETag that was read, and fails with ErrConflict otherwise.
-// Prepare must have run.
+// Unless the record exists, Prepare must have run.
 func (a *Archive) Save(
 	ctx context.Context, record archival.Record, read archival.ETag,
 ) (archival.ETag, error) {
@@ -46,6 +46,13 @@ func (a *Archive) Save(
 		request.Refresh = "true" // so that a search by kind finds it at once
 	}
 	etag, err := a.compareAndSet(ctx, request, stored, read)
+	// Whoever only changes a record has had no need of Prepare, so the index may still be as format 1 made it.
+	if hasType(err, unknownFieldException) {
+		if err := a.extendCommon(ctx, request.Index); err != nil {
+			return archival.ETag{}, err
+		}
+		etag, err = a.compareAndSet(ctx, request, stored, read)
+	}
 	if err != nil {
 		return archival.ETag{}, fmt.Errorf("save the record %s: %w", record.ID, err)
 	}

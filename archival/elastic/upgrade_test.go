@@ -56,6 +56,20 @@ func TestIndicesOfFormat1TakeEndings(t *testing.T) {
 	}
 }
 
+func TestARecordOfFormat1CanBeChangedBeforeTheUpgrade(t *testing.T) {
+	f := newFixture(t)
+	f.createAsFormat1(f.commonSpecs()[0], "needs")
+	f.server.Do("PUT", f.Names().State()+"/_doc/old", `{"body": "as it was"}`)
+	var body string
+	etag, err := f.Load(t.Context(), "old", &body)
+	f.check(err)
+	_, err = f.Save(t.Context(), archival.Record{ID: "old", Body: "changed"}, etag)
+	f.check(err)
+	if _, err := f.Load(t.Context(), "old", &body); err != nil || body != "changed" {
+		t.Errorf("the record reads %q, %v", body, err)
+	}
+}
+
 func TestARecordOfANewerProgramIsNotOverwritten(t *testing.T) {
 	f := newFixture(t)
 	ctx := t.Context()
