@@ -33,6 +33,7 @@ func partialWarnings(
 	ctx context.Context, archive archival.Archive, reports []runs.Report, query Query, zone *time.Location,
 ) ([]string, error) {
 	p := &partialRange{archive: archive, selection: query.toRange(nil), zone: zone}
+	p.ofSubjects = query.HasSubjects()
 	for _, report := range slices.Backward(reports) {
 		switch {
 		case report.Kind() == runs.KindImport:
@@ -55,9 +56,10 @@ func partialWarnings(
 
 // A partialRange compares a range with what the recent runs have done.
 type partialRange struct {
-	archive   archival.Archive
-	selection archival.Range
-	zone      *time.Location
+	archive    archival.Archive
+	selection  archival.Range
+	ofSubjects bool
+	zone       *time.Location
 
 	copies, imports []runs.Report // newest first
 }
@@ -124,9 +126,11 @@ func (p *partialRange) exemptWarnings() []string {
 	if !hasWholeMonths {
 		nodes = "up to " + nodes
 	}
-	return []string{fmt.Sprintf("the range lacks %s of its time (%s), "+
-		"which a rule's `unless` or `last_used` keeps in the source",
-		nodes, words.ShortList(byLabel))}
+	lacks := fmt.Sprintf("the range lacks %s of its time (%s)", nodes, words.ShortList(byLabel))
+	if p.ofSubjects { // The count is of the whole graph.
+		lacks = fmt.Sprintf("the subject lacks those of its %s nodes, if it has any", words.ShortList(byLabel))
+	}
+	return []string{lacks + ", which a rule's `unless` or `last_used` keeps in the source"}
 }
 
 // lastCopyOfMost returns the newest of the copies that came to their end and covered most of the range, or nil.

@@ -9,7 +9,7 @@ import (
 	"github.com/coldgraph/coldgraph/config/when"
 )
 
-// removalWarnings says what erasures and expiries have taken from the range's own data.
+// removalWarnings says what erasures and expiries have taken from the range.
 func (s *scope) removalWarnings(ctx context.Context, zone *time.Location) (warnings []string, err error) {
 	control, err := runs.LoadControl(ctx, s.archive)
 	if err != nil {
@@ -22,17 +22,30 @@ func (s *scope) removalWarnings(ctx context.Context, zone *time.Location) (warni
 			when.Describe(expired, zone)))
 	}
 
-	var erased int64
-	for _, report := range s.reports {
-		erased += s.selection.CountMonths(report.Removed.ErasedMonths, time.UTC)
-	}
-	if erased > 0 && !s.query.HasSubjects() {
-		warnings = append(warnings,
-			"an erasure has removed data of the range's months; `coldgraph status` lists erasures")
+	if lacks := s.describeErased(); lacks != "" && !s.query.HasSubjects() {
+		warnings = append(warnings, "an erasure has removed "+lacks+"; `coldgraph status` lists erasures")
 	}
 	if removal.Changing {
 		warnings = append(warnings,
 			"an erasure or an expiry is unfinished, so the range may have a part of what it removes")
 	}
 	return warnings, nil
+}
+
+// describeErased says what the range may have lost to erasures. It is empty if that is nothing.
+func (s *scope) describeErased() string {
+	var timed, timeless int64
+	for _, report := range s.reports {
+		timed += s.selection.CountMonths(report.Removed.ErasedMonths, time.UTC)
+		if report.Run <= s.moment.Run {
+			timeless += report.Removed.ErasedTimeless
+		}
+	}
+	switch {
+	case timed > 0:
+		return "data of the range's months"
+	case timeless > 0 && s.query.Context != Linked:
+		return "context that the range may have shown"
+	}
+	return ""
 }

@@ -44,6 +44,8 @@ type Removed struct {
 	Uncounted map[string]int64 `json:"uncounted,omitempty"`
 	// ErasedMonths counts those that were erased, by the months in UTC of their times and of their ends' times.
 	ErasedMonths map[string]int64 `json:"erased_months,omitempty"`
+	// ErasedTimeless counts the others that were erased, which were context.
+	ErasedTimeless int64 `json:"erased_timeless,omitempty"`
 }
 
 // AllowFor lowers the run's count of its documents by those that a removal takes, unless it has done so before.
@@ -61,6 +63,7 @@ func (r *Report) AllowFor(removal format.RunID, isErasure bool, byIndex map[stri
 		if !isErasure {
 			continue
 		}
+		r.Removed.ErasedTimeless += removed.Timeless
 		for _, months := range []map[string]int64{removed.Months, removed.OwnMonths} {
 			for month, count := range months {
 				r.Removed.ErasedMonths = added(r.Removed.ErasedMonths, month, count)

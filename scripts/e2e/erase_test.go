@@ -54,6 +54,26 @@ func TestErasureOfASubjectWithItsData(t *testing.T) {
 	s.verify(exitOK)
 }
 
+func TestARangeSaysThatItsContextWasErased(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s, source := newLenderSite(t)
+	source.Run("CREATE (:Borrower {email: 'early'})")
+	s.run(exitOK, "archive", "--before", "2021")
+	source.Run("CREATE (:Borrower {email: 'late'})")
+	s.run(exitOK, "archive")
+	source.Run("MATCH (b:Borrower) WHERE b.email IN ['early', 'late'] DELETE b")
+	warns := func(flags ...string) bool { return s.export(flags...).Warning("removed context") != "" }
+
+	s.erase(exitOK, "--subject", "Borrower:email=late")
+	if warns(year(2020)...) || !warns(year(2021)...) {
+		t.Error("only 2021 had that borrower, and should warn")
+	}
+	s.erase(exitOK, "--subject", "Borrower:email=early")
+	if !warns(year(2020)...) || warns(append(year(2020), "--context", "linked")...) {
+		t.Error("2020 had that borrower in its whole context, and should warn only with that")
+	}
+}
+
 // The test waits for the server, so it runs beside the others that do.
 func TestARedactedAddressLeavesTheDisk(t *testing.T) {
 	s := newSite(t, lenderSettings)

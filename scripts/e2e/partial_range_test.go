@@ -25,6 +25,7 @@ archive:
 	s.requirePeriod("2020", 24, 0, exempt)
 	s.requirePeriod("2020-02", 2, 0, "lacks 1 node of its time")
 	s.requirePeriod("2020-02-01", 2, 0, "lacks up to 1 node of its time")
+	s.exportPeriod(exitOK, "2020", "--subject", "Click:at=2020-02-01").says("its Order nodes, if it has any")
 	s.requirePeriod("2021", 12, 0, "by the rule for Order: newer data, from 1 Jan 2021 on")
 	s.run(exitOK, "restore", "--from", "2020", "--to", "2022", "--dry-run").
 		says("for Order: newer data, from 1 Jan 2021 on", "for Click: newer data, from 1 Jan 2022 on", exempt)
