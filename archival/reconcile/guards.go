@@ -74,7 +74,7 @@ func (r Reconciler) checkStore(ctx context.Context, control *runs.Control) (stor
 		return storeCheck{Result: guard.Pass(guard.Store, "the new store is confirmed"), isNew: true}, nil
 	}
 	cause := fmt.Sprintf("the archive %q holds another Neo4j store than this one", r.Archive.Names())
-	hint := fmt.Sprintf("if this is the same graph, rebuilt, pass --new-store %s, "+
+	hint := fmt.Sprintf("if this is the same graph, rebuilt, pass --new-store %s to `archive` or `restore`, "+
 		"and otherwise choose another elasticsearch.prefix", id)
 	return storeCheck{Result: guard.Refuse(guard.Store, cause, hint), isNew: true}, nil
 }

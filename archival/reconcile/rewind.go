@@ -37,8 +37,9 @@ func (r Reconciler) acceptMarker(ctx context.Context, session *runs.Session, fou
 	case r.closesGap(found):
 		err = r.closeGap(ctx, session, run)
 	case found.ahead:
-		slog.Warn("the archive lacks the receipts of the source's last purges; " +
-			"`coldgraph restore --include-deleted` brings back what it still has of them")
+		slog.Warn("the archive lacks the source's last purges or restores; " +
+			"`coldgraph restore --include-deleted` brings back what it still has of such a purge, " +
+			"and what such a restore brought back is archived a second time")
 	default:
 		err = r.rewindTo(ctx, session, run, found.marker)
 	}

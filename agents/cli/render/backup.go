@@ -35,7 +35,7 @@ func BackupList(w io.Writer, prefix format.Names, repository string, backups []b
 	var table Table
 	table.AddRow("Backup", "Taken", "State", "Kept until")
 	for _, listed := range backups {
-		keptUntil := "the next backup"
+		keptUntil := "the next backup, at least"
 		if !listed.Expires.IsZero() {
 			keptUntil = listed.Expires.In(zone).Format(backupTimeLayout)
 		}
