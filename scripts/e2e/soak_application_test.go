@@ -99,6 +99,7 @@ func (s *soak) write(statement string, entities []*modelEntity) {
 		s.entities[e.UUID] = e
 		s.written[e.entityState] = true
 		e.wasOld = e.wasOld || e.isOld()
+		e.history = append(e.history, fmt.Sprintf("%.0fs: %d", time.Since(s.began).Seconds(), e.year()))
 		row := map[string]any{"uuid": e.UUID, "version": e.Version, "from": e.From, "to": e.To}
 		if e.At != 0 {
 			row["at"] = e.At

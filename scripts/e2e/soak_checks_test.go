@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
@@ -224,13 +225,22 @@ func (s *soak) checkView(readFrom string, states []entityState, year int) {
 	}
 }
 
-// failOn fails the test, and first logs what the archive has of the entity.
+// failOn fails the test, and first logs what the model and the archive have of the entity, and of its ends.
 func (s *soak) failOn(uuid, format string, args ...any) {
 	s.t.Helper()
-	versions, _ := s.readArchive()
-	for _, v := range versions {
-		if v.UUID == uuid {
+	versions, receipts := s.readArchive()
+	for _, e := range s.filter(func(e *modelEntity) bool { return s.isOrEnds(e, uuid) }) {
+		s.logf("model: %+v", *e)
+		for _, v := range versions {
+			if v.UUID != e.UUID {
+				continue
+			}
 			s.logf("stored: %s %+v", v.header, v.entityState)
+			for _, receipt := range receipts {
+				if slices.Contains(receipt.entities(), v.entity) {
+					s.logf("its entity is in a receipt of %s", receipt.Run)
+				}
+			}
 		}
 	}
 	s.t.Fatalf(format, args...)

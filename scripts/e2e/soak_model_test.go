@@ -56,7 +56,8 @@ const (
 type modelEntity struct {
 	entityState // as last written
 	where       location
-	wasOld      bool // some state that it has had is old enough to expire
+	wasOld      bool     // some state that it has had is old enough to expire
+	history     []string // when it was written, and with which year; for the log
 }
 
 // A model is all that the application wrote, and where each entity should be.
@@ -84,6 +85,12 @@ func (m *model) filter(keep func(*modelEntity) bool) (found []*modelEntity) {
 
 func (m *model) relationshipsOf(node *modelEntity) []*modelEntity {
 	return m.filter(func(e *modelEntity) bool { return e.From == node.UUID || e.To == node.UUID })
+}
+
+// isOrEnds reports whether an entity has a uuid, or is an end of the relationship that has it.
+func (m *model) isOrEnds(e *modelEntity, uuid string) bool {
+	named := m.entities[uuid]
+	return named != nil && (e == named || e.UUID == named.From || e.UUID == named.To)
 }
 
 // deletable says by uuid whether a purge should delete an entity. It should delete due nodes that have no relationship

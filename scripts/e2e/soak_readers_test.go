@@ -110,6 +110,7 @@ func searchAll[T any](s *soak, pattern string) (documents []T) {
 type rawDocument struct {
 	Header           string `json:"stamp"` // only in a version
 	Type, Start, End string
+	Ending           string
 	Labels           []string
 	Properties       map[string]json.RawMessage
 
@@ -122,7 +123,7 @@ type storedVersion struct {
 	entityState
 	entity        string // "n" or "r", followed by the archive's name for the entity
 	run, revision int64
-	header        string
+	header        string // for the log
 }
 
 // A storedReceipt lists what one transaction deleted.
@@ -178,7 +179,7 @@ func (s *soak) readArchive() (versions []storedVersion, receipts []storedReceipt
 
 // parseVersion also returns the archive's name for the entity. A relationship's ends are such names, not yet uuids.
 func (s *soak) parseVersion(document rawDocument) (name string, version storedVersion) {
-	version.header = document.Header
+	version.header = strings.Join([]string{document.Header, document.Start, document.End, document.Ending}, " ")
 	version.Name = document.Type + strings.Join(document.Labels, " ")
 	version.From = document.Start
 	version.To = document.End

@@ -15,7 +15,11 @@ func (s *soak) runReleasedNights() {
 		s.logf("the released coldgraph %s", command)
 		s.await(s.released().start(s.newStep(command).args...)).expect(exitOK)
 		s.observeSource(command)
-		s.runApplication()
+		if s.hasKeys { // Without a key, format 1 took a node for a deleted one that had had its id and its time.
+			s.deleteSome()
+		}
+		s.editSome()
+		s.createSome()
 	}
 }
 
