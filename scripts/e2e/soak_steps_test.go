@@ -105,9 +105,9 @@ func (s *soak) chooseMessage(command soakCommand, fault *soakFault) (message tes
 	return message, 1 + int(s.random.Float64()*float64(sent[message]))
 }
 
-// interleave may let the application write, and a copy run, while a command is unfinished.
+// interleave may let the application write, and a copy run, while a fault keeps a command unfinished.
 func (s *soak) interleave(step *soakStep) {
-	if !step.mayInterleave || s.random.IntN(3) == 0 {
+	if !step.mayInterleave || !s.faultInjected || s.random.IntN(3) == 0 {
 		return
 	}
 	s.observe(step.command)
