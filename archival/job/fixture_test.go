@@ -128,7 +128,7 @@ func (f *fixture) check(err error) {
 // eventually waits for a condition. The limit only keeps a broken test from hanging.
 func (f *fixture) eventually(what string, condition func() bool) {
 	f.t.Helper()
-	deadline := time.Now().Add(time.Minute)
+	deadline := time.Now().Add(5 * time.Minute)
 	for !condition() {
 		if time.Now().After(deadline) {
 			f.t.Fatalf("waited in vain until %s", what)

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -139,9 +140,31 @@ func (s *soak) checkBetweenCommands() {
 	if hidden := hiddenNodes(s.source); hidden > 0 {
 		s.t.Fatalf("%d nodes are still hidden", hidden)
 	}
+	s.checkHolders()
 	s.await(s.start("verify")).expect(exitOK)
 	s.checkHoldsOnly(s.dir, "coldgraph.yaml")
 	s.checkHoldsOnly(s.disk, "work")
+}
+
+// checkHolders requires what lets a run know the holder of an id: a run, a revision and an id name one version; no
+// purged version has an ending; and the newest version of what the source has is neither purged nor ended.
+func (s *soak) checkHolders() {
+	versions, receipts := s.readArchive()
+	names := map[string]bool{}
+	for _, v := range versions {
+		name := fmt.Sprint(v.isRelationship(), v.run, v.revision, v.id)
+		isPurged := slices.ContainsFunc(receipts, func(r storedReceipt) bool { return r.lists(v) })
+		isHolder := v == s.newest[v.UUID] && s.entities[v.UUID].where == inSource
+		switch {
+		case names[name]:
+			s.failOn(v.UUID, "another version has the run, the revision and the id of %+v", v)
+		case isPurged && v.ending != "":
+			s.failOn(v.UUID, "%+v is both purged and ended", v)
+		case isHolder && (isPurged || v.ending != ""):
+			s.failOn(v.UUID, "the source has %+v, and the archive takes it for gone", v)
+		}
+		names[name] = true
+	}
 }
 
 // checkReports requires that no run is unfinished and that each report adds up. It returns their sums.
@@ -237,8 +260,8 @@ func (s *soak) failOn(uuid, format string, args ...any) {
 			}
 			s.logf("stored: %s %+v", v.header, v.entityState)
 			for _, receipt := range receipts {
-				if slices.Contains(receipt.entities(), v.entity) {
-					s.logf("its entity is in a receipt of %s", receipt.Run)
+				if receipt.lists(v) {
+					s.logf("that is in a receipt of %s", receipt.Run)
 				}
 			}
 		}

@@ -31,7 +31,7 @@ type soakStep struct {
 	// check requires the whole result. It is skipped if the application has written since the first attempt.
 	check         func(*process)
 	mayInterleave bool // the application may write between two attempts
-	interleaved   bool // it has done so
+	interleaved   bool // it has written since the first began
 	done          bool
 }
 

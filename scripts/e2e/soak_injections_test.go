@@ -88,7 +88,7 @@ func (s *soak) pause(in *injection) {
 func (s *soak) holdCommit(in *injection) {
 	holder := s.source.Begin("MATCH (c:Customer) SET c.held = true REMOVE c.held")
 	in.release(testbed.NoFault)
-	awaitWriters := s.startLateWriters()
+	awaitWriters := s.startLateWriters(in.step)
 	time.Sleep(time.Duration(500+s.random.IntN(5500)) * time.Millisecond)
 	const closing = "SHOW TRANSACTIONS YIELD metaData, status WHERE metaData.purge IS NOT NULL AND status = 'Closing' "
 	if s.source.Int(closing+"RETURN count(*)") > 0 {
@@ -104,7 +104,7 @@ func (s *soak) holdCommit(in *injection) {
 
 // startLateWriters edits some due orders, each in a transaction of its own. The result waits for the writers, and notes
 // in the model each edit that Neo4j has acknowledged.
-func (s *soak) startLateWriters() (await func()) {
+func (s *soak) startLateWriters(step *soakStep) (await func()) {
 	const edit = "MATCH (o:Order {uuid: $uuid}) SET o.version = $version RETURN o.uuid"
 	orders := slices.DeleteFunc(s.sampleLive(12, "Order"), func(e *modelEntity) bool { return !e.isDue() })
 	acknowledged := make([]bool, len(orders))
@@ -121,6 +121,7 @@ func (s *soak) startLateWriters() (await func()) {
 			if acknowledged[i] {
 				order.Version++
 				s.written[order.entityState] = true
+				step.interleaved = true
 				s.statistics["writes acknowledged amid a purge"]++
 			}
 		}

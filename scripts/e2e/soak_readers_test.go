@@ -109,6 +109,7 @@ func searchAll[T any](s *soak, pattern string) (documents []T) {
 // A rawDocument has the fields of both a version and a deletion receipt.
 type rawDocument struct {
 	Header           string `json:"stamp"` // only in a version
+	ID               json.Number
 	Type, Start, End string
 	Ending           string
 	Labels           []string
@@ -123,6 +124,8 @@ type storedVersion struct {
 	entityState
 	entity        string // "n" or "r", followed by the archive's name for the entity
 	run, revision int64
+	id            string // the Neo4j id under which it was read
+	ending        string
 	header        string // for the log
 }
 
@@ -137,6 +140,15 @@ type storedReceipt struct {
 // count includes what an erasure or an expiry has taken out of the lists.
 func (r storedReceipt) count() int {
 	return len(r.Nodes) + len(r.Relationships) + r.RemovedNodes + r.RemovedRelationships
+}
+
+// lists reports whether the receipt has this very version.
+func (r storedReceipt) lists(v storedVersion) bool {
+	refs := r.Nodes
+	if v.isRelationship() {
+		refs = r.Relationships
+	}
+	return slices.Contains(refs, fmt.Sprintf("%s %s %d.%d", v.entity[1:], v.id, v.run, v.revision))
 }
 
 // entities returns names as in storedVersion.entity.
@@ -181,6 +193,8 @@ func (s *soak) readArchive() (versions []storedVersion, receipts []storedReceipt
 func (s *soak) parseVersion(document rawDocument) (name string, version storedVersion) {
 	version.header = strings.Join([]string{document.Header, document.Start, document.End, document.Ending}, " ")
 	version.Name = document.Type + strings.Join(document.Labels, " ")
+	version.id = document.ID.String()
+	version.ending = document.Ending
 	version.From = document.Start
 	version.To = document.End
 	for key, value := range document.Properties {
