@@ -2,7 +2,10 @@ package job
 
 import (
 	"testing"
+	"time"
 
+	"github.com/coldgraph/coldgraph/archival/format"
+	"github.com/coldgraph/coldgraph/archival/placement"
 	"github.com/coldgraph/coldgraph/archival/purge"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
@@ -101,4 +104,35 @@ func TestARelationshipWhoseEndIsGoneStaysPurged(t *testing.T) {
 	equal(t, "not put back", report.NotPutBack, map[runs.Reason]int64{runs.EndGone: 1})
 	equal(t, "the problem's type", report.Problems[0].Name, "T")
 	equal(t, "deleted relationships", report.Relationships.Deleted, 1)
+}
+
+// A put-back or a restore may get an id from Neo4j that its run has given to another entity before.
+func TestTheLaterOfTwoPlacementsUnderOneIDHoldsIt(t *testing.T) {
+	f := newFixture(t, eventRule)
+	ctx, archive := t.Context(), f.job.Archive
+	f.do("CREATE (:Event {name: 'earlier', uuid: 1, at: OLD}), (:Event {name: 'later', uuid: 2, at: OLD})")
+	f.copy()
+	f.do("MATCH (e {name: 'earlier'}) SET e.v = 2")
+	run := f.copy().Run + 1
+
+	lease, err := runs.Acquire(ctx, archive, time.Minute)
+	f.check(err)
+	defer lease.Release()
+	session := &runs.Session{Lease: lease, Archive: archive}
+	recorder := placement.Recorder{Session: session, StoreID: f.job.Source.StoreID, Run: run}
+	versionsAt := func(id int64) []format.Header {
+		byID, err := archive.HeadersAt(ctx, format.KindNode, format.StoreOf(f.job.Source.StoreID), []int64{id})
+		f.check(err)
+		return byID[id]
+	}
+	const sharedID = 1 << 30
+	var last format.Header
+	for _, name := range []string{"earlier", "later", "later"} { // A recording may be repeated after a kill.
+		last = format.Occupants(versionsAt(f.nodeID(name)))[0]
+		placed := &runs.Placement{Kind: format.KindNode, Refs: []format.Ref{last.Ref()}, IDs: []int64{sharedID}}
+		f.check(recorder.RecordCommitted(ctx, placed))
+	}
+	stored := versionsAt(sharedID)
+	equal(t, "versions", len(stored), 2)
+	equal(t, "the holder", format.Occupants(stored)[0].Entity, last.Entity)
 }

@@ -21,11 +21,17 @@ type Recorder struct {
 	Session *runs.Session
 	StoreID string // of the source
 	Run     format.RunID
+	// IDsAreNew says that the run has written under none of the placed ids before, which spares a look-up.
+	IDsAreNew bool
 }
 
 // Record stores a new version of each entity. versions are in the order of the placement, and a zero one is skipped.
 func (r Recorder) Record(ctx context.Context, placement *runs.Placement, versions []archival.Version) error {
 	store := format.StoreOf(r.StoreID)
+	occupants, err := r.occupantsOf(ctx, placement, store)
+	if err != nil {
+		return err
+	}
 	writes := make([]*archival.Write, 0, len(versions))
 	for i, version := range versions {
 		if version.IsZero() {
@@ -34,6 +40,7 @@ func (r Recorder) Record(ctx context.Context, placement *runs.Placement, version
 		draft := &format.Draft{Document: version.Document}
 		draft.Supersede(version.Header, r.Run)
 		move(&draft.Header, store, placement, i)
+		r.follow(&draft.Header, occupants[draft.Source.ID])
 		writes = append(writes, &archival.Write{Index: version.Index, Document: &draft.Document})
 	}
 	if err := r.Session.Archive.Create(ctx, writes); err != nil {
@@ -45,6 +52,29 @@ func (r Recorder) Record(ctx context.Context, placement *runs.Placement, version
 		}
 	}
 	return nil
+}
+
+// occupantsOf returns, by id, the versions that the archive has under a placement's new ids.
+func (r Recorder) occupantsOf(
+	ctx context.Context, placement *runs.Placement, store format.Store,
+) (map[int64][]format.Header, error) {
+	if r.IDsAreNew {
+		return map[int64][]format.Header{}, nil
+	}
+	if err := r.Session.Archive.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	return r.Session.Archive.HeadersAt(ctx, placement.Kind, store, placement.IDs)
+}
+
+// follow raises a version's revision above those that the run has given to others under its id. Neo4j may hand out an
+// id twice in one run, and only the revision then tells which of the two holds it, or was purged.
+func (r Recorder) follow(version *format.Header, occupants []format.Header) {
+	for _, other := range occupants {
+		if other.Run == r.Run && other.Entity != version.Entity {
+			version.Revision = max(version.Revision, other.Revision+1)
+		}
+	}
 }
 
 // RecordCommitted reads the versions of placements that are known to be committed, and records them. It records

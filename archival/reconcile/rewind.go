@@ -103,7 +103,7 @@ func (r Reconciler) rewindTo(ctx context.Context, session *runs.Session, run for
 	w := &rewind{
 		archive:  r.Archive,
 		locator:  locator,
-		recorder: placement.Recorder{Session: session, StoreID: r.Source.StoreID, Run: run},
+		recorder: placement.Recorder{Session: session, StoreID: r.Source.StoreID, Run: run, IDsAreNew: true},
 		store:    format.StoreOf(r.Source.StoreID),
 		backup:   backup,
 		receipts: receiptWriter{archive: r.Archive, run: run},

@@ -19,6 +19,7 @@ func (r *restorer) commit(ctx context.Context, batch []*item) error {
 	}
 	placed := placementOf(batch)
 	position := format.Marker{Run: r.run}
+	recorder := placement.Recorder{Session: r.session, StoreID: r.Source.StoreID, Run: r.run}
 	err := r.writer.insert(ctx, batch, transactionHooks{
 		begin: func() string {
 			r.lastBatch++
@@ -27,7 +28,7 @@ func (r *restorer) commit(ctx context.Context, batch []*item) error {
 		},
 		beforeCommit: func(tx neo4jdb.Writer, ids []int64) error {
 			placed.IDs = ids
-			r.created.add(batch, ids)
+			recorder.IDsAreNew = r.created.add(batch[0].Kind, ids)
 			return r.openBatch(ctx, tx, position, placed)
 		},
 		wasCommitted: func(confirmed bool) (bool, error) { return r.closePending(ctx, position, confirmed) },
@@ -36,7 +37,6 @@ func (r *restorer) commit(ctx context.Context, batch []*item) error {
 		return err
 	}
 
-	recorder := placement.Recorder{Session: r.session, StoreID: r.Source.StoreID, Run: r.run}
 	versions := mapItems(batch, func(it *item) archival.Version { return it.Version })
 	if err := recorder.Record(ctx, placed, versions); err != nil {
 		return err

@@ -1,8 +1,11 @@
 package restore
 
 import (
+	"slices"
 	"sync"
 
+	"github.com/coldgraph/coldgraph/archival"
+	"github.com/coldgraph/coldgraph/archival/format"
 	"github.com/coldgraph/coldgraph/internal/idset"
 )
 
@@ -10,35 +13,30 @@ import (
 // concurrent use.
 type createdIDs struct {
 	mutex sync.Mutex
-	nodes idset.Set
-	// relationships has only those between two nodes that were live before. The others are known by their ends, which
-	// saves memory because relationship ids need not be dense.
-	relationships idset.Set
+	ids   archival.PerKind[idset.Set]
 }
 
-// add takes the ids of a batch, in its order.
-func (c *createdIDs) add(batch []*item, ids []int64) {
+// add takes the ids of a batch, and reports whether it had none of them.
+func (c *createdIDs) add(kind format.Kind, ids []int64) (allNew bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	for i, it := range batch {
-		switch {
-		case !it.isRelationship():
-			c.nodes.Add(ids[i])
-		case !c.nodes.Has(it.relationship.Start) && !c.nodes.Has(it.relationship.End):
-			c.relationships.Add(ids[i])
-		}
+	set := c.ids.Of(kind)
+	allNew = !slices.ContainsFunc(ids, set.Has)
+	for _, id := range ids {
+		set.Add(id)
 	}
+	return allNew
 }
 
 func (c *createdIDs) hasNode(id int64) bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return c.nodes.Has(id)
+	return c.ids.Nodes.Has(id)
 }
 
 // hasRelationship reports whether the relationship with this id, between these nodes, is newer than the run.
 func (c *createdIDs) hasRelationship(id, start, end int64) bool {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	return c.relationships.Has(id) || c.nodes.Has(start) || c.nodes.Has(end)
+	return c.ids.Relationships.Has(id) || c.ids.Nodes.Has(start) || c.ids.Nodes.Has(end)
 }
