@@ -65,6 +65,10 @@ func (r review) fatesOfEnds(ctx context.Context, relationships []archival.Versio
 func (r review) newestOfEnds(
 	ctx context.Context, relationships []archival.Version,
 ) (map[format.Entity]format.Header, error) {
+	// An end may just have been copied for another relationship. Its older version would make it pass for purged.
+	if err := r.Writer.seeOwnNodes(ctx); err != nil {
+		return nil, err
+	}
 	var ends []format.Entity
 	var ids []int64
 	for _, relationship := range relationships {

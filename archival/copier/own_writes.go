@@ -50,6 +50,17 @@ func (w *Writer) seeOwnWrites(ctx context.Context, kind format.Kind, ids []int64
 	return w.Refresh(ctx)
 }
 
+// seeOwnNodes is seeOwnWrites for a caller that knows nodes by their entities, and not by their present ids.
+func (w *Writer) seeOwnNodes(ctx context.Context) error {
+	w.refreshing.Lock()
+	isStale := w.unseen.Nodes.Len() > 0
+	w.refreshing.Unlock()
+	if !isStale {
+		return nil
+	}
+	return w.Refresh(ctx)
+}
+
 // Refresh makes all that was written so far visible.
 func (w *Writer) Refresh(ctx context.Context) error {
 	w.refreshing.Lock()

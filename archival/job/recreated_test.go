@@ -3,6 +3,7 @@ package job
 import (
 	"testing"
 
+	"github.com/coldgraph/coldgraph/archival/purge"
 	"github.com/coldgraph/coldgraph/archival/runs"
 )
 
@@ -83,4 +84,16 @@ func TestADependentThatIsNoLongerDueLeavesWithItsLastTie(t *testing.T) {
 	f.do("MATCH (e:Event) REMOVE e.open")
 	f.purge()
 	f.wantGraphs("h", "a b c h l c-HAS->l l-OF->h")
+}
+
+// The review stores the edited neighbour for b's relationship, and must find that version when it comes to a's.
+func TestARelationshipStaysInItsRangeWhileItsEndIsEdited(t *testing.T) {
+	f := newFixture(t, eventRule)
+	f.do(`CREATE (n:Event {name: 'n', uuid: 0, at: NEW}), (:Event {name: 'purged', uuid: 1, at: OLD}),
+		(:Event {name: 'a', uuid: 2, at: OLD})-[:T]->(n), (:Event {name: 'b', uuid: 3, at: OLD})-[:T]->(n)`)
+	f.purge()
+	f.onceAt(purge.BeforeScan, func() { f.do("MATCH (a {name: 'a'})-->(n) SET a.at = NEW, n.v = 2") })
+	report := f.purge()
+	equal(t, "deleted by the application", report.DeletedByApplication, runs.EntityCounts{})
+	f.wantGraph("the archive", f.archived(), "purged a b n'2 a-T->n'2 b-T->n'2")
 }
