@@ -152,7 +152,7 @@ func (s *soak) checkHolders() {
 	versions, receipts := s.readArchive()
 	names := map[string]bool{}
 	for _, v := range versions {
-		name := fmt.Sprint(v.isRelationship(), v.run, v.revision, v.id)
+		name := fmt.Sprintln(v.isRelationship(), v.run, v.revision, v.id)
 		isPurged := slices.ContainsFunc(receipts, func(r storedReceipt) bool { return r.lists(v) })
 		isHolder := v == s.newest[v.UUID] && s.entities[v.UUID].where == inSource
 		switch {
