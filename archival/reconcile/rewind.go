@@ -146,11 +146,11 @@ func (w *rewind) laterBatches(ctx context.Context) (batches []format.Marker, err
 // undoRestores gives a receipt to what a later run restored or put back, and the source does not have.
 func (w *rewind) undoRestores(ctx context.Context, kind format.Kind) error {
 	return w.archive.EachRevisionSince(ctx, kind, w.backup.Run, func(page []archival.Version) error {
-		restorable, err := w.purgedOrImported(ctx, kind, archival.EntitiesOf(page))
+		restored, err := w.broughtBackSince(ctx, kind, archival.EntitiesOf(page))
 		if err != nil {
 			return err
 		}
-		located, err := w.locator.Locate(ctx, kind, restorable)
+		located, err := w.locator.Locate(ctx, kind, restored)
 		if err != nil {
 			return err
 		}
@@ -165,8 +165,9 @@ func (w *rewind) undoRestores(ctx context.Context, kind format.Kind) error {
 	})
 }
 
-// purgedOrImported returns those of the entities that a restore would have brought back at some time.
-func (w *rewind) purgedOrImported(
+// broughtBackSince returns those of the entities that came into the source by the backup's run or a later one. If one
+// that came earlier is missing, the application has deleted it.
+func (w *rewind) broughtBackSince(
 	ctx context.Context, kind format.Kind, entities []format.Entity,
 ) ([]format.Entity, error) {
 	versions, err := w.archive.HeadersOf(ctx, kind, entities)
@@ -181,7 +182,13 @@ func (w *rewind) purgedOrImported(
 		return purged[version.Ref()] != 0 || version.Source.Store == format.ImportedStore
 	}
 	return slices.DeleteFunc(entities, func(entity format.Entity) bool {
-		return !slices.ContainsFunc(versions[entity], wasOutOfSource)
+		history := slices.SortedFunc(slices.Values(versions[entity]), format.Header.Compare)
+		for i := 1; i < len(history); i++ {
+			if wasOutOfSource(history[i-1]) && history[i].Run >= w.backup.Run {
+				return false
+			}
+		}
+		return true
 	}), nil
 }
 

@@ -28,6 +28,26 @@ func TestAStagingCopyIsRefused(t *testing.T) {
 	requireGraph(t, production, original)
 }
 
+// The first event is restored, edited and then deleted by the application, all before the backup.
+func TestGoingBackRevivesNothingThatTheApplicationDeleted(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s := newSite(t, eventSettings)
+	production := s.useSource(testbed.StartNeo4j(t, nil))
+	production.Run("CREATE (:Event {uuid: 1, at: date('2019-01-01')})")
+	s.purge()
+	s.restore(exitOK, 1, 0, "--all")
+	production.Run("MATCH (e:Event) SET e.edited = true CREATE (:Event {uuid: 2, at: date('2019-01-01')})")
+	s.purge() // The first is held, and only copied.
+	production.Run("MATCH (e:Event) DELETE e CREATE (:Event {uuid: 3, at: date('2019-01-01')})")
+	backup := production.Clone()
+	s.purge()
+
+	s.useSource(backup)
+	s.run(exitOK, "archive", "--rewound")
+	s.restore(exitOK, 1, 0, "--all")
+	requireCount(t, backup, "(e:Event) WHERE e.uuid IN [2, 3]", 2)
+}
+
 func TestTheSourceGoesBackToABackup(t *testing.T) {
 	testbed.SkipUnlessLong(t)
 	s := newSite(t, eventSettings)
