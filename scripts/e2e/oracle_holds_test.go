@@ -52,13 +52,13 @@ func (o *oracleRound) requireRefusal(flags []string) {
 
 // liftHoldFor releases a hold on a subject once it has refused an erasure, and leaves one that must not refuse it. A
 // hold on a range covers nearly all of the context, and is always released.
-func (o *oracleRound) liftHoldFor(erasure oracle.Erasure) {
+func (o *oracleRound) liftHoldFor(erasure oracle.Erasure, flags []string) {
 	switch {
 	case o.holdInForce == nil:
 	case o.holdInForce.Subject == nil:
 		releaseStep(o)
 	case o.model.Forbids(*o.holdInForce, erasure):
-		o.requireRefusal(erasureFlags(erasure))
+		o.requireRefusal(flags)
 		releaseStep(o)
 	}
 }

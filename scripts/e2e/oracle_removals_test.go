@@ -59,16 +59,25 @@ func (o *oracleRound) chooseErasure(
 	return oracle.Erasure{}
 }
 
-func erasureFlags(erasure oracle.Erasure) []string {
-	if len(erasure.Redact) == 0 {
-		return erasure.Flags()
+// erasureFlags follows the advice to leave out a step, which comes for a customer who has only been paid.
+func (o *oracleRound) erasureFlags(erasure oracle.Erasure) []string {
+	flags := erasure.Flags()
+	if len(erasure.Redact) > 0 {
+		flags = append(flags, "--redact", strings.Join(erasure.Redact, ","))
 	}
-	return append(erasure.Flags(), "--redact", strings.Join(erasure.Redact, ","))
+	if path := slices.Index(flags, "-OWNS->-PAID->"); path >= 0 {
+		dryRun := o.start(append(eraseCommand(flags...), "--dry-run")...)
+		if dryRun.wait() == exitUsage && strings.Contains(dryRun.printed(), "leave the step out") {
+			flags[path] = "-OWNS->"
+		}
+	}
+	return flags
 }
 
 // eraseAndCheck first sees to a hold that is in the way. If forget is set, the application removes the data first.
 func (o *oracleRound) eraseAndCheck(erasure oracle.Erasure, forget bool) {
-	o.liftHoldFor(erasure)
+	flags := o.erasureFlags(erasure)
+	o.liftHoldFor(erasure, flags)
 	if forget {
 		o.model.Forget(erasure)
 	}
@@ -82,8 +91,8 @@ func (o *oracleRound) eraseAndCheck(erasure oracle.Erasure, forget bool) {
 	} else {
 		o.model.Statistics[erasures]++
 	}
-	o.t.Logf("after night %d: erase %s", o.model.Night(), strings.Join(erasureFlags(erasure), " "))
-	o.erase(code, erasureFlags(erasure)...)
+	o.t.Logf("after night %d: erase %s", o.model.Night(), strings.Join(flags, " "))
+	o.erase(code, flags...)
 	o.checkRemoval(func() { o.model.Erased(erasure) })
 	o.checkRange(oracle.Range{})
 }

@@ -47,7 +47,8 @@ func (m *Model) Copied() {
 	}
 }
 
-// joinRecreated revives an archived relationship that was deleted and made again, if neither end is due.
+// joinRecreated revives an archived relationship that was deleted and made again with the same time of its own, if
+// neither end is due.
 func (m *Model) joinRecreated() {
 	saw := m.look()
 	saw.markContext(m.labelSets)
@@ -59,7 +60,8 @@ func (m *Model) joinRecreated() {
 		}
 		twins := slices.DeleteFunc(m.links(gone.start, gone.names[0]), func(r *entity) bool {
 			isNew := len(m.versions(r)) == 0 && !saw[r].due && !saw[r].context
-			return !isNew || r.start != gone.start || r.end != gone.end
+			isSameEvent := saw[r].time.Equal(gone.archived.time)
+			return !isNew || !isSameEvent || r.start != gone.start || r.end != gone.end
 		})
 		if len(twins) == 0 {
 			continue
