@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/coldgraph/coldgraph/archival/runs"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
 )
@@ -19,6 +21,8 @@ func (s *soak) finished(step *soakStep, p *process, mayFail bool) bool {
 		return decode[runs.Report](p).KeptReasons[runs.KeptNotBackedUp] == 0
 	case code == exitOK:
 		return true
+	case code == exitIncomplete && mayFail && gjson.Get(p.stdout.String(), "backups.error").Exists():
+		return false // the next attempt takes the backup
 	case code == exitIncomplete && step.command == soakRestore && len(s.filter(s.lostAnEnd)) > 0:
 		return true // the check says whether the conflicts are those
 	case code == exitIncomplete && step.command == soakPurge:

@@ -60,8 +60,8 @@ func (m *Model) joinRecreated() {
 		}
 		twins := slices.DeleteFunc(m.links(gone.start, gone.names[0]), func(r *entity) bool {
 			isNew := len(m.versions(r)) == 0 && !saw[r].due && !saw[r].context
-			isSameEvent := saw[r].time.Equal(gone.archived.time)
-			return !isNew || !isSameEvent || r.start != gone.start || r.end != gone.end
+			isSameEvent := isNew && saw[r].time.Equal(gone.archived.time)
+			return !isSameEvent || r.start != gone.start || r.end != gone.end
 		})
 		if len(twins) == 0 {
 			continue
