@@ -3,6 +3,7 @@ package lifecycle
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/coldgraph/coldgraph/archival"
@@ -117,8 +118,8 @@ func (j Job) finishChange(ctx context.Context, session *runs.Session) error {
 		return session.SaveNow(func(c *runs.Control) { c.Removal.Changing = false })
 	}
 
-	pending := newChange()
-	if _, err := j.Archive.Load(ctx, journalID, pending); err != nil {
+	pending, err := loadJournal(ctx, j.Archive, record.ID)
+	if err != nil {
 		return err
 	}
 	if err := j.noteExpiry(ctx, session, record); err != nil {
@@ -141,6 +142,17 @@ func (j Job) finishChange(ctx context.Context, session *runs.Session) error {
 		return err
 	}
 	return put(ctx, j.Archive, journalID, struct{}{})
+}
+
+// loadJournal returns the change of the removal under way. Without its journal, a removal must not pass for finished.
+func loadJournal(ctx context.Context, state archival.State, removal format.RunID) (*change, error) {
+	pending := newChange()
+	etag, err := state.Load(ctx, journalID, pending)
+	if err == nil && !etag.Exists() {
+		cause := fmt.Sprintf("removal %s cannot be finished, because the state index has lost its journal", removal)
+		return nil, usererror.New(cause, "bring the archive back with `coldgraph backup restore`")
+	}
+	return pending, err
 }
 
 // put stores a record in place of any other. Only the owner of the lease writes the ones that it is used for.

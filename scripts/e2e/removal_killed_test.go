@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/tidwall/gjson"
 
 	"github.com/coldgraph/coldgraph/archival/lifecycle"
 	"github.com/coldgraph/coldgraph/scripts/testbed"
@@ -31,6 +32,26 @@ func TestRemovalsKilledAtEveryWrite(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) { killRemovalInTurn(t, purged, command) })
 	}
+}
+
+func TestARemovalThatLostItsJournalIsNotReportedAsFinished(t *testing.T) {
+	testbed.SkipUnlessLong(t)
+	s, _ := newLenderSite(t)
+	s.purge()
+	command := eraseCommand("--subject", ann, "--along", toRepayment, "--redact", "email")
+	state := s.archive.Prefix + "-state"
+	hasJournal := func() bool {
+		answer := s.archive.Do("POST", state+"/_mget", `{"ids": ["removal-journal"]}`)
+		return gjson.GetBytes(answer, "docs.0.found").Bool()
+	}
+	s.startWatchingWrites(command, func(p *process, message testbed.Message) {
+		if message == testbed.Bulk && hasJournal() {
+			p.kill()
+		}
+	}).expect(exitKilled)
+
+	s.archive.Do("DELETE", state+"/_doc/removal-journal", "")
+	s.run(exitFailed, command...).says("lost its journal", "backup restore")
 }
 
 func killRemovalInTurn(t *testing.T, purged string, command []string) {
