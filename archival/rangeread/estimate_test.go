@@ -76,19 +76,26 @@ func choices(seed uint64, more int) []rangeread.Request {
 	return requests
 }
 
-// largestError is a share of what is wanted, and infinite for a count that should be zero.
-func largestError(got, want rangeread.Counts) (largest float64) {
-	for _, pair := range [][2]int64{
-		{got.Nodes, want.Nodes},
-		{got.ContextNodes, want.ContextNodes},
-		{got.Relationships, want.Relationships},
-		{got.RelationshipsLeftOut, want.RelationshipsLeftOut},
-	} {
-		if pair[0] != pair[1] {
-			largest = max(largest, math.Abs(float64(pair[0])/float64(pair[1])-1))
-		}
+// largestError is the greatest countError of an estimate.
+func largestError(got, want rangeread.Counts) float64 {
+	return max(
+		countError(got.Nodes, want.Nodes),
+		countError(got.ContextNodes, want.ContextNodes),
+		countError(got.Relationships, want.Relationships),
+		countError(got.RelationshipsLeftOut, want.RelationshipsLeftOut),
+	)
+}
+
+// smallCount is the count below which a sample meets too few entities to be within a tenth. No seed fixes the sample,
+// since it depends on the order in which the documents reached Elasticsearch.
+const smallCount = 300
+
+// countError is a share of what is wanted, or of smallCount if that is more. It is infinite if only one count is zero.
+func countError(got, want int64) float64 {
+	if (got == 0) != (want == 0) {
+		return math.Inf(1)
 	}
-	return largest
+	return math.Abs(float64(got-want)) / float64(max(want, smallCount))
 }
 
 type discard struct{}
