@@ -60,11 +60,19 @@ func (r *run) work(ctx context.Context) error {
 
 	switch {
 	case r.wasToldToStop(cause):
-		return cmp.Or(r.holders.Save(ctx), cause)
+		return cmp.Or(r.saveHolders(ctx), cause)
 	case cause == nil || endsAsRefused(cause):
 		return cmp.Or(r.closeHolders(ctx), cause)
 	}
 	return cause
+}
+
+// saveHolders outlasts the grace of a stopped run. The checkpoint counts each reviewed version as headway, so the next
+// run must not have to review it again.
+func (r *run) saveHolders(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lastSaveTimeout)
+	defer cancel()
+	return r.holders.Save(ctx)
 }
 
 func (r *run) closeHolders(ctx context.Context) error {

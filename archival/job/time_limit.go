@@ -14,6 +14,9 @@ import (
 // stopGrace is how long a run that is overdue may take over the work that it has begun.
 const stopGrace = 20 * time.Second
 
+// lastSaveTimeout is how long a stopped run may take to save what it has confirmed, even after its grace.
+const lastSaveTimeout = 5 * time.Second
+
 const headwayPause = 50 * time.Millisecond
 
 // watchTime sets r.overdue, and returns a context that ends stopGrace after that, or with ctx.

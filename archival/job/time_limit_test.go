@@ -142,7 +142,11 @@ func TestAStepThatCannotBeResumedIsNotCutShortEachTime(t *testing.T) {
 			FOREACH (k IN range(1, 300) | CREATE (kept)-[:T]->(new)))`)
 	f.job.Delete = true
 	f.job.grace = time.Nanosecond
-	f.runOutOfTime(inStage(runs.StagePurgeNodes))
+	_, states := f.runOutOfTime(inStage(runs.StagePurgeNodes))
+	const entities = 11 + 2700
+	if reviewed := states[len(states)-1].Report.Reviewed; reviewed > entities {
+		t.Errorf("%d versions were reviewed, so some of the %d more than once", reviewed, entities)
+	}
 	f.purge()
 	equal(t, "live events", f.liveEvents(), 10)
 }
