@@ -45,7 +45,7 @@ func whereabouts(node *find.History) string {
 	case node.DeletedBy != 0:
 		return fmt.Sprintf("was deleted from the source by run %s", node.DeletedBy)
 	case node.Disappearance != nil:
-		return describeRemoval(node.Disappearance)
+		return describeDisappearance(node.Disappearance)
 	case node.RestoredBy != 0:
 		return fmt.Sprintf("was restored to the source by run %s", node.RestoredBy)
 	default:
@@ -53,14 +53,14 @@ func whereabouts(node *find.History) string {
 	}
 }
 
-// describeRemoval completes the same sentence.
-func describeRemoval(removal *find.Disappearance) string {
+// describeDisappearance completes the same sentence.
+func describeDisappearance(gone *find.Disappearance) string {
 	text := fmt.Sprintf("was deleted by the application between run %s and run %s",
-		removal.LastSeenBy, removal.MissedBy)
-	if removal.LastSeenBy == removal.MissedBy {
-		text = fmt.Sprintf("was deleted by the application during run %s", removal.MissedBy)
+		gone.LastSeenBy, gone.MissedBy)
+	if gone.LastSeenBy == gone.MissedBy {
+		text = fmt.Sprintf("was deleted by the application during run %s", gone.MissedBy)
 	}
-	switch removal.Cause {
+	switch gone.Cause {
 	case format.Replaced:
 		return text + ", or edited so much that it is now archived as another node"
 	case format.Withdrawn:
